@@ -1,0 +1,120 @@
+//! Failures that end a read or an analysis.
+
+use std::{fmt, io};
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ErrorKind {
+    Io,
+    /// Not the format that was asked for, or none at all.
+    Type,
+    Parse,
+    Unsupported,
+    Archive,
+    Limit,
+    Interrupted,
+}
+
+impl ErrorKind {
+    /// The suffix of the R condition class.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Io => "io",
+            Self::Type => "type",
+            Self::Parse => "parse",
+            Self::Unsupported => "unsupported",
+            Self::Archive => "archive",
+            Self::Limit => "limit",
+            Self::Interrupted => "interrupted",
+        }
+    }
+}
+
+/// Where in the input something was found.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Place {
+    Whole,
+    Line(usize),
+    Byte(u64),
+    Named(String),
+}
+
+impl Place {
+    /// The same place, inside one file of a folder.
+    pub fn within(self, file: &str) -> Self {
+        match self {
+            Self::Whole => Self::Named(file.to_owned()),
+            place => Self::Named(format!("{file}, {place}")),
+        }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Whole => out.write_str("whole file"),
+            Self::Line(line) => write!(out, "line {line}"),
+            Self::Byte(byte) => write!(out, "byte {byte}"),
+            Self::Named(name) => out.write_str(name),
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Error {
+    pub kind: ErrorKind,
+    pub place: Place,
+    pub message: String,
+}
+
+impl Error {
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, place: Place::Whole, message: message.into() }
+    }
+
+    pub fn parse(place: Place, expected: &str) -> Self {
+        let message = format!(
+            "expected {expected}. The file is damaged or cut short: copy it again, or repeat the run."
+        );
+        Self::new(ErrorKind::Parse, message).at(place)
+    }
+
+    pub fn limit(what: &str, limit: u64, option: &str) -> Self {
+        let message = format!(
+            "{what} is over the limit of {limit}. If the file is sound, raise the limit with \
+             options(mpiprof.{option} = ...)."
+        );
+        Self::new(ErrorKind::Limit, message)
+    }
+
+    pub fn at(self, place: Place) -> Self {
+        Self { place, ..self }
+    }
+
+    pub fn within(self, file: &str) -> Self {
+        Self { place: self.place.within(file), ..self }
+    }
+
+    /// Whether this ends the whole read even when only one file of a folder caused it.
+    pub fn is_fatal(&self) -> bool {
+        matches!(self.kind, ErrorKind::Interrupted | ErrorKind::Limit | ErrorKind::Unsupported)
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        Self::new(ErrorKind::Io, format!("{error}."))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.place {
+            Place::Whole => out.write_str(&self.message),
+            _ => write!(out, "{}: {}", self.place, self.message),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

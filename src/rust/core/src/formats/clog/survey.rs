@@ -1,0 +1,199 @@
+//! The first pass. Definitions can come anywhere, and those of MPI calls come last.
+
+use super::records::{
+    Layout, Record, CONSTANT, EVENT_DEFINITION, RAW_EVENT, SEND, STATE_DEFINITION,
+};
+use crate::binary::until_nul;
+use crate::mpe::{call_labelled, call_starting_with, is_known_call};
+use crate::mpi::{Group, Role};
+use crate::problems::{Problem, Problems};
+use crate::source::Blob;
+use crate::table::{Table, NA_INT};
+use crate::trace::{KindId, Kinds};
+use crate::{Control, Place, Result, Run};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+
+/// MPI calls start with an odd event below this.
+const FIRST_FREE_EVENT: i32 = 360;
+
+struct Definition {
+    end_event: i32,
+    name: String,
+    colour: Option<String>,
+    /// Its place in the file, since the last definition of an event wins.
+    order: usize,
+}
+
+#[derive(Default)]
+pub struct Survey {
+    /// One more than the highest rank.
+    pub ranks: u64,
+    /// The stored time of the first raw event.
+    pub origin: Option<f64>,
+    pub event_names: BTreeMap<i32, String>,
+    pub doubtful_sizes: usize,
+    pub problems: Problems,
+    /// By start event.
+    states: BTreeMap<i32, Definition>,
+    definitions_seen: usize,
+    constants: BTreeMap<String, i32>,
+    ended: bool,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Meaning {
+    pub kind: KindId,
+    pub opens: bool,
+    pub is_call: bool,
+    pub is_start_call: bool,
+}
+
+#[derive(Default)]
+pub struct Meanings {
+    pub kinds: Kinds,
+    by_event: FxHashMap<i32, Meaning>,
+}
+
+impl Meanings {
+    #[inline]
+    pub fn of(&self, event: i32) -> Option<Meaning> {
+        self.by_event.get(&event).copied()
+    }
+
+    fn define(&mut self, start: i32, end: i32, name: &str, group: Group) {
+        let kind = self.kinds.add(name, group);
+        let (is_call, is_start_call) =
+            (group == Group::Mpi, self.kinds.get(kind).role == Role::Start);
+        self.by_event.insert(end, Meaning { kind, opens: false, is_call, is_start_call });
+        self.by_event.insert(start, Meaning { kind, opens: true, is_call, is_start_call });
+    }
+}
+
+impl Survey {
+    pub fn of(blob: &Blob, layout: Layout, control: &Control) -> Result<Self> {
+        control.begin_stage(blob.size());
+        let parts = control.map(blob.split_blocks(0, layout.block_size, control), |range| {
+            let (mut part, mut problems) = (Self::default(), Problems::default());
+            blob.for_each_block(range, layout.block_size, control, |position, block| {
+                let flow = layout.walk(position, block, &mut problems, |record| {
+                    part.note(record);
+                    Ok(())
+                })?;
+                part.ended = flow.is_break();
+                Ok(flow)
+            })?;
+            Ok(Self { problems, ..part })
+        })?;
+        let mut survey = Self::default();
+        for part in parts {
+            if !survey.ended {
+                survey.append(part);
+            }
+        }
+        if !survey.ended {
+            let message =
+                "The file ends before its end record. Whole records up to here were read.";
+            survey.problems.add(Problem::CutShort, Place::Byte(blob.size()), message);
+        }
+        Ok(survey)
+    }
+
+    #[inline]
+    fn note(&mut self, Record { time, kind, rank, body }: Record) -> Option<()> {
+        self.ranks = self.ranks.max(rank as u64 + 1);
+        match kind {
+            RAW_EVENT => {
+                self.origin.get_or_insert(time);
+                match body.i32(0)? {
+                    SEND => {
+                        self.doubtful_sizes +=
+                            usize::from(until_nul(body.part(16, 16)?.bytes).len() >= 15)
+                    }
+                    CONSTANT => drop(self.constants.insert(body.text(16, 16)?, body.i32(4)?)),
+                    _ => {}
+                }
+            }
+            EVENT_DEFINITION => drop(self.event_names.insert(body.i32(0)?, body.text(8, 16)?)),
+            STATE_DEFINITION => {
+                self.definitions_seen += 1;
+                let (name, colour, order) =
+                    (body.text(40, 16)?, body.text(16, 24), self.definitions_seen);
+                self.states.insert(
+                    body.i32(4)?,
+                    Definition { end_event: body.i32(8)?, name, colour, order },
+                );
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn append(&mut self, later: Self) {
+        let earlier = self.definitions_seen;
+        let renumber = |(start, state): (i32, Definition)| {
+            (start, Definition { order: earlier + state.order, ..state })
+        };
+        self.states.extend(later.states.into_iter().map(renumber));
+        self.definitions_seen += later.definitions_seen;
+        self.ranks = self.ranks.max(later.ranks);
+        self.origin = self.origin.or(later.origin);
+        self.event_names.extend(later.event_names);
+        self.constants.extend(later.constants);
+        self.doubtful_sizes += later.doubtful_sizes;
+        self.problems.absorb(later.problems);
+        self.ended = later.ended;
+    }
+
+    pub fn meanings(&self, problems: &mut Problems) -> Meanings {
+        let mut meanings = Meanings::default();
+        // Only the MPI wrappers log the constants, so the reserved numbers are theirs.
+        if problems.lost_data() && !self.constants.is_empty() {
+            let is_free = |event: &i32| {
+                !self.event_names.contains_key(event) && !self.states.contains_key(event)
+            };
+            for start in (1..FIRST_FREE_EVENT).step_by(2).filter(is_free) {
+                if let Some(name) = call_starting_with(start - 1) {
+                    meanings.define(start, start + 1, name, Group::Mpi);
+                }
+            }
+            let message = "Definitions may be lost, so undefined events were named by MPE's numbering of MPI calls.";
+            problems.add(Problem::Doubtful, Place::Named("definitions".into()), message);
+        }
+        let mut states: Vec<_> = self.states.iter().collect();
+        states.sort_by_key(|(_, state)| state.order);
+        for (&start, state) in states {
+            let is_reserved = (1..FIRST_FREE_EVENT).contains(&start) && start % 2 == 1;
+            let call = is_reserved.then(|| call_labelled(&state.name, Some(start - 1))).flatten();
+            let group =
+                if call.is_some() || is_known_call(&state.name) { Group::Mpi } else { Group::User };
+            meanings.define(start, state.end_event, call.unwrap_or(&state.name), group);
+        }
+        meanings.kinds.set_unmeasured(|name| matches!(name, "MPI_Irsend" | "MPI_Ibsend"));
+        meanings
+    }
+
+    pub fn store(&self, meanings: &Meanings, run: &mut Run) {
+        let states = self
+            .states
+            .iter()
+            .map(|(&start, s)| ("state", &s.name, start, s.end_event, s.colour.as_ref()));
+        let events =
+            self.event_names.iter().map(|(&event, name)| ("event", name, event, NA_INT, None));
+        let rows: Vec<_> = states.chain(events).collect();
+        let routine = |event| meanings.of(event).map(|meaning| meanings.kinds.name(meaning.kind));
+        let table = Table::of(&rows)
+            .text("Type", |r| r.0)
+            .text("Name", |r| r.1)
+            .optional_text("Routine", |r| routine(r.2))
+            .int("Start.Event", |r| r.2)
+            .int("End.Event", |r| r.3)
+            .optional_text("Colour", |r| r.4);
+        run.table("definitions", table.done());
+        let constants: Vec<_> = self.constants.iter().collect();
+        run.table(
+            "constants",
+            Table::of(&constants).text("Name", |c| c.0).int("Value", |c| *c.1).done(),
+        );
+    }
+}

@@ -1,0 +1,183 @@
+//! The first pass: definitions and communicators can come after the records that need them.
+
+use super::definitions::Definitions;
+use super::preamble::{Preamble, PREAMBLE_BYTES};
+use super::records::{
+    self, Record, COMMUNICATOR, CONSTANT, EVENT, EVENT_DEFINITION, EVENT_WITH_INFO,
+};
+use super::records::{MESSAGE, STATE_DEFINITION, TIME_SHIFT, WORLD};
+use crate::problems::{Problem, Problems};
+use crate::source::Blob;
+use crate::table::{Column, Table, NA_INT};
+use crate::trace::Communicator;
+use crate::{Control, Place, Result, Run};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeMap;
+
+const SELF_CREATED: i32 = 1;
+const FREED: i32 = 10;
+const LOCAL_GROUP: i32 = 101;
+
+#[derive(Default)]
+pub struct Survey {
+    pub definitions: Definitions,
+    /// World ranks, by communicator and rank in it.
+    pub members: FxHashMap<(i32, i32), i32>,
+    /// One more than the highest rank in a header.
+    pub ranks_seen: u64,
+    pub problems: Problems,
+    /// An intercommunicator's collectives are logged on its local group, and cannot be matched up.
+    local_groups: FxHashSet<i32>,
+    hosts: BTreeMap<i32, String>,
+    constants: BTreeMap<String, i32>,
+    /// Rank, time and seconds.
+    shifts: Vec<(i32, f64, f64)>,
+    wrapped_sizes: usize,
+    ended: bool,
+}
+
+impl Survey {
+    pub fn of(blob: &Blob, preamble: &Preamble, control: &Control) -> Result<Self> {
+        control.begin_stage(blob.size());
+        let parts = control.map(blob.split_blocks(PREAMBLE_BYTES, preamble.block_size, control), |range| {
+            let (mut part, mut problems) = (Self::default(), Problems::default());
+            let range = range.start..range.end.min(preamble.blocks_end);
+            blob.for_each_block(range, preamble.block_size, control, |position, block| {
+                let flow = records::walk(preamble, position, block, &mut problems, |record| {
+                    part.note(record, preamble);
+                    Ok(())
+                })?;
+                part.ended = flow.is_break();
+                let next = position + preamble.block_size;
+                if part.ended && preamble.blocks_end != u64::MAX && next < preamble.blocks_end {
+                    let message = "The log has its end record here, although more blocks follow. They were skipped.";
+                    problems.add(Problem::Corrupt, Place::Byte(position), message);
+                }
+                Ok(flow)
+            })?;
+            Ok(Self { problems, ..part })
+        })?;
+        let mut survey = Self::default();
+        for part in parts {
+            if !survey.ended {
+                survey.append(part);
+            }
+        }
+        survey.report(preamble, blob.size());
+        Ok(survey)
+    }
+
+    #[inline]
+    fn note(&mut self, record: Record, preamble: &Preamble) -> Option<()> {
+        self.ranks_seen = self.ranks_seen.max(u64::try_from(record.rank).ok()? + 1);
+        match record.kind {
+            EVENT | EVENT_WITH_INFO => self.definitions.note_event(record.body.i32(0)?),
+            MESSAGE => self.wrapped_sizes += usize::from(record.body.i32(16)? < 0),
+            _ => self.note_rare(record, preamble)?,
+        }
+        Some(())
+    }
+
+    #[cold]
+    fn note_rare(
+        &mut self,
+        Record { time, communicator, rank, kind, body, .. }: Record,
+        preamble: &Preamble,
+    ) -> Option<()> {
+        match kind {
+            STATE_DEFINITION => self.definitions.note_state(body)?,
+            EVENT_DEFINITION => self.definitions.note_solo(body)?,
+            CONSTANT => drop(self.constants.insert(body.text(8, 32)?, body.i32(4)?)),
+            TIME_SHIFT => self.shifts.push((
+                if communicator == WORLD { rank } else { NA_INT },
+                time,
+                body.f64(0)?,
+            )),
+            COMMUNICATOR if preamble.has_communicators => {
+                let (change, new, own_rank, world_rank) =
+                    (body.i32(0)?, body.i32(4)?, body.i32(8)?, body.i32(12)?);
+                if change != FREED && own_rank >= 0 && new != WORLD {
+                    self.members.insert((new, own_rank), world_rank);
+                }
+                match change {
+                    SELF_CREATED => drop(self.hosts.insert(world_rank, body.text(28, 20)?)),
+                    LOCAL_GROUP => drop(self.local_groups.insert(new)),
+                    _ => {}
+                }
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn append(&mut self, later: Self) {
+        self.definitions.append(later.definitions);
+        self.members.extend(later.members);
+        self.ranks_seen = self.ranks_seen.max(later.ranks_seen);
+        self.problems.absorb(later.problems);
+        self.local_groups.extend(later.local_groups);
+        self.hosts.extend(later.hosts);
+        self.constants.extend(later.constants);
+        self.shifts.extend(later.shifts);
+        self.wrapped_sizes += later.wrapped_sizes;
+        self.ended = later.ended;
+    }
+
+    fn report(&mut self, preamble: &Preamble, size: u64) {
+        if !preamble.is_finalized {
+            let message = "This is the temporary file of one process, as a crashed run leaves it.";
+            self.problems.add(Problem::MissingRanks, Place::Named("preamble".into()), message);
+        }
+        if !self.ended {
+            let message =
+                "The file ends before its end record. Whole records up to here were read.";
+            self.problems.add(Problem::CutShort, Place::Byte(size), message);
+        }
+        if self.wrapped_sizes > 0 {
+            let message = format!(
+                "{} message records have a negative size (2 GiB or more): Bytes is NA.",
+                self.wrapped_sizes
+            );
+            self.problems.add(Problem::Overflow, Place::Named("messages".into()), message);
+        }
+    }
+
+    pub fn communicators(&self, processes: i32, preamble: &Preamble) -> Vec<Communicator> {
+        let mut sizes = BTreeMap::new();
+        for &(communicator, rank) in self.members.keys() {
+            let size = sizes.entry(communicator).or_insert(0);
+            *size = rank.saturating_add(1).max(*size);
+        }
+        sizes.extend(preamble.has_communicators.then_some((WORLD, processes)));
+        let describe = |(id, size)| Communicator {
+            id,
+            name: (id == WORLD).then(|| "MPI_COMM_WORLD".to_owned()),
+            // One process's file does not show the other members.
+            size: if self.local_groups.contains(&id) || (!preamble.is_finalized && id != WORLD) {
+                NA_INT
+            } else {
+                size
+            },
+        };
+        sizes.into_iter().map(describe).collect()
+    }
+
+    pub fn store(&self, processes: i32, run: &mut Run) {
+        if self.hosts.keys().copied().eq(0..processes) {
+            run.detail_column("hosts", Column::texts(self.hosts.values().map(Some)));
+        }
+        run.table("definitions", self.definitions.table());
+        let hosts: Vec<_> = self.hosts.iter().collect();
+        run.table("hosts", Table::of(&hosts).int("Rank", |h| *h.0).text("Host", |h| h.1).done());
+        let constants: Vec<_> = self.constants.iter().collect();
+        run.table(
+            "constants",
+            Table::of(&constants).text("Name", |c| c.0).int("Value", |c| *c.1).done(),
+        );
+        let shifts = Table::of(&self.shifts)
+            .int("Rank", |s| s.0)
+            .real("From", |s| s.1)
+            .real("Shift", |s| s.2);
+        run.table("clock_shifts", shifts.done());
+    }
+}

@@ -1,0 +1,45 @@
+//! mpiP's text reports: totals per call site and rank.
+
+mod callsites;
+mod doubts;
+mod grid;
+mod header;
+mod places;
+mod rows;
+mod sections;
+mod task_times;
+
+use crate::problems::{Problem, Problems};
+use crate::text::{Report, Signature};
+use crate::{Control, Format, Result, Run};
+use sections::Sections;
+use task_times::TaskTimes;
+
+const SIGNATURE: Signature = Signature { marker: "@ mpiP", confirm: |_, after| after.is_empty() };
+
+pub fn locate(text: &[u8]) -> Option<usize> {
+    SIGNATURE.starts(text).next()
+}
+
+pub fn read(text: &[u8], wanted: Option<usize>, control: &Control) -> Result<Run> {
+    let mut problems = Problems::default();
+    let report = Report::pick(text, &SIGNATURE, wanted, &mut problems)?;
+    let sections = Sections::parse(&report, control, &mut problems)?;
+    if !sections.complete {
+        let message =
+            "The report stops before \"End of Report\". Whole rows up to here were read, so \
+                       sums may be too small.";
+        problems.add(Problem::CutShort, report.last_line(), message);
+    }
+
+    let mut run = Run::new(Format::Mpip, problems);
+    let header = header::read(sections.header.clone(), &mut run, control)?;
+    let times = TaskTimes::read(&sections, &header, &mut run, control)?;
+    doubts::check(&sections, &header, &mut run);
+    let rows = rows::Rows::derive(&sections, &times, &mut run.problems);
+    control.check()?;
+    places::describe(&sections, &rows, &mut run);
+    rows.store(&mut run);
+    sections.store(&mut run);
+    Ok(run)
+}

@@ -1,0 +1,131 @@
+//! Finds the call site IDs that are one place in the program, and the traffic between ranks.
+
+use super::callsites::Frame;
+use super::rows::Rows;
+use super::sections::Sections;
+use crate::run::{Topic, Traffic};
+use crate::table::{Table, NA_INT};
+use crate::Run;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeMap;
+
+/// Address randomisation moves whole pages, so an address keeps these bits.
+const PAGE_OFFSET: u64 = 0xfff;
+/// Different places that share their low bits are few; this bounds the search among them.
+const MOST_LOOKALIKES: usize = 16;
+
+struct Site<'a> {
+    id: i32,
+    /// Innermost first.
+    frames: Vec<&'a Frame>,
+    /// Ranks known to have used it.
+    ranks: Vec<i32>,
+    /// How many ranks used it, if a concise report says so.
+    tasks: i32,
+    place: i32,
+}
+
+impl Site<'_> {
+    fn stack(&self, address_bits: u64) -> Vec<String> {
+        self.frames.iter().map(|frame| describe_frame(frame, address_bits)).collect()
+    }
+}
+
+fn describe_frame(frame: &Frame, address_bits: u64) -> String {
+    match frame.address() {
+        Some(address) => format!("{} ({:#x})", frame.function, address & address_bits),
+        None if frame.line == NA_INT => format!("{} ({})", frame.function, frame.file_or_address),
+        None => format!("{} ({}:{})", frame.function, frame.file_or_address, frame.line),
+    }
+}
+
+pub fn describe(sections: &Sections, rows: &Rows, run: &mut Run) {
+    store_traffic(sections, run);
+    let Some(frames) = sections.frames() else { return };
+    let mut sites = collect_sites(frames, sections, rows);
+    assign_places(&mut sites);
+    let table = Table::of(&sites)
+        .int("Site", |s| s.id)
+        .int("Place", |s| s.place)
+        .text("File", |s| &s.frames[0].file_or_address)
+        .int("Line", |s| if s.frames[0].line == 0 { NA_INT } else { s.frames[0].line })
+        .optional_text("Function", |s| {
+            Some(&s.frames[0].function).filter(|name| *name != "[unknown]")
+        })
+        .optional_text("Callers", |s| {
+            (s.frames.len() > 1).then(|| s.stack(u64::MAX)[1..].join(" < "))
+        })
+        .text("Match", |s| match s.frames[0].address() {
+            Some(address) => format!("{:#x}", address & PAGE_OFFSET),
+            None if s.frames[0].line > 0 => s.frames[0].file_or_address.clone(),
+            None => describe_frame(s.frames[0], 0),
+        })
+        .int("Tasks", |s| s.tasks)
+        .int("Only.Rank", |s| if s.tasks == 1 { s.ranks[0] } else { NA_INT });
+    run.fact("sites", table.done());
+}
+
+fn collect_sites<'a>(frames: &'a [Frame], sections: &Sections, rows: &Rows) -> Vec<Site<'a>> {
+    let mut sites: BTreeMap<i32, Site> = BTreeMap::new();
+    for frame in frames {
+        let new = || Site {
+            id: frame.id,
+            frames: Vec::new(),
+            ranks: Vec::new(),
+            tasks: NA_INT,
+            place: 0,
+        };
+        sites.entry(frame.id).or_insert_with(new).frames.push(frame);
+    }
+    for same_site in rows.rows.chunk_by(|a, b| a.key.site == b.key.site) {
+        if let Some(site) = sites.get_mut(&same_site[0].key.site) {
+            site.ranks
+                .extend(same_site.iter().map(|row| row.key.rank).filter(|&rank| rank != NA_INT));
+        }
+    }
+    let concise = sections.grid("concise_time").and_then(|grid| {
+        Some([grid.ints("Site")?, grid.ints("Tasks")?, grid.ints("MaxRnk")?, grid.ints("MinRnk")?])
+    });
+    if let Some([ids, tasks, slowest, fastest]) = concise {
+        for (i, id) in ids.iter().enumerate() {
+            if let Some(site) = sites.get_mut(id) {
+                (site.tasks, site.ranks) = (tasks[i], vec![slowest[i], fastest[i]]);
+            }
+        }
+    }
+    sites.into_values().collect()
+}
+
+/// Sites with one stack are one place. So are those whose addresses differ only in the page,
+/// unless one rank used both: within a process an address is not ambiguous.
+fn assign_places(sites: &mut [Site]) {
+    let mut twins: BTreeMap<(Option<String>, Vec<String>), Vec<usize>> = BTreeMap::new();
+    for (i, site) in sites.iter().enumerate() {
+        twins.entry((site.frames[0].call.clone(), site.stack(u64::MAX))).or_default().push(i);
+    }
+    let mut lookalikes: FxHashMap<_, Vec<(i32, FxHashSet<i32>)>> = FxHashMap::default();
+    for ((call, _), members) in twins {
+        let first = &sites[members[0]];
+        let ranks = || members.iter().flat_map(|&i| &sites[i].ranks);
+        let places = lookalikes.entry((call, first.stack(PAGE_OFFSET))).or_default();
+        let is_free = |(_, used): &(i32, FxHashSet<i32>)| !ranks().any(|rank| used.contains(rank));
+        let index = places.iter().take(MOST_LOOKALIKES).position(is_free).unwrap_or_else(|| {
+            places.push((first.id, FxHashSet::default()));
+            places.len() - 1
+        });
+        places[index].1.extend(ranks());
+        members.iter().for_each(|&i| sites[i].place = places[index].0);
+    }
+}
+
+fn store_traffic(sections: &Sections, run: &mut Run) -> Option<()> {
+    let grid = sections.grid("communication_matrix")?;
+    let (from, to) = (grid.ints("Source")?, grid.ints("Target")?);
+    let (bytes, messages) = (grid.reals("Total.Amount")?, grid.reals("Total.Count")?);
+    let pair =
+        |i: usize| Traffic { from: from[i], to: to[i], messages: messages[i], bytes: bytes[i] };
+    run.set_traffic(&(0..grid.rows).map(pair).collect::<Vec<_>>());
+    let message = "The matrix is as a modified mpiP printed it; what it counts is not documented.";
+    run.caveat(Topic::Peers, message);
+    Some(())
+}

@@ -1,0 +1,198 @@
+//! The global definitions. Their ids can be sparse, huge and out of order.
+
+use super::anchor::Anchor;
+use super::chunks::{for_each_record, Cursor, UNDEFINED};
+use crate::problems::Problems;
+use crate::source::Blob;
+use crate::{Control, Error, ErrorKind, Place, Result};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+
+pub const PARADIGM_MPI: u8 = 4;
+const LOCATION_LIST: u8 = 4;
+
+#[derive(Debug, Default, Clone, Copy)]
+pub struct Clock {
+    pub ticks_per_second: u64,
+    pub offset: u64,
+    pub unix_nanoseconds: Option<u64>,
+}
+
+pub struct LocationGroup {
+    pub kind: u8,
+    pub system_node: u32,
+    pub creator: u32,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Location {
+    pub id: u64,
+    pub name: u32,
+    pub kind: u8,
+    pub events: u64,
+    pub group: u32,
+}
+
+pub struct Region {
+    pub name: u32,
+    pub file: u32,
+    pub line: u32,
+    pub paradigm: Option<u8>,
+}
+
+pub struct Group {
+    pub kind: u8,
+    pub flags: u32,
+    pub members: Vec<u64>,
+}
+
+pub struct Comm {
+    pub name: u32,
+    pub group: u32,
+    /// The second group of an intercommunicator.
+    pub remote_group: Option<u32>,
+}
+
+#[derive(Default)]
+pub struct Definitions {
+    pub clock: Clock,
+    strings: FxHashMap<u32, String>,
+    pub system_node_names: FxHashMap<u32, u32>,
+    pub location_groups: BTreeMap<u32, LocationGroup>,
+    pub locations: BTreeMap<u64, Location>,
+    pub regions: BTreeMap<u32, Region>,
+    /// Locations in world-rank order. Kept apart, because EZTrace gives its id to another group too.
+    pub mpi_locations: Vec<u64>,
+    /// Those of MPI only.
+    pub groups: FxHashMap<u32, Group>,
+    pub communicators: BTreeMap<u32, Comm>,
+    pub context_regions: FxHashMap<u32, u32>,
+}
+
+impl Definitions {
+    pub fn read(anchor: &Anchor, control: &Control, problems: &mut Problems) -> Result<Self> {
+        let (path, name) = anchor.global_definitions();
+        let blob = Blob::open(&path).map_err(|error| {
+            let message = format!(
+                "its definitions, {name}, must lie beside it and cannot be opened: {error}"
+            );
+            Error::new(ErrorKind::Io, message)
+        })?;
+        let (mut definitions, mut found) = (Self::default(), Problems::default());
+        for_each_record(
+            &blob,
+            anchor.definition_chunk_bytes,
+            false,
+            control,
+            &mut found,
+            |kind, body| definitions.note(kind, body).map(Ok),
+        )
+        .map_err(|error| error.within(&name))?;
+        problems.absorb_from(&name, found);
+        if definitions.clock.ticks_per_second == 0 || definitions.locations.is_empty() {
+            return Err(Error::parse(
+                Place::Named(name),
+                "the clock and the locations among the definitions",
+            ));
+        }
+        Ok(definitions)
+    }
+
+    /// Fields that older versions lack are read without `?`.
+    fn note(&mut self, kind: u8, mut body: Cursor) -> Option<()> {
+        match kind {
+            5 => {
+                let (ticks_per_second, offset, _length) = (body.c64()?, body.c64()?, body.c64()?);
+                let unix_nanoseconds = body.c64().filter(|&time| time != u64::MAX && time != 0);
+                self.clock = Clock { ticks_per_second, offset, unix_nanoseconds };
+            }
+            10 => drop(self.strings.insert(body.c32()?, body.text()?)),
+            12 => drop(self.system_node_names.insert(body.c32()?, body.c32()?)),
+            13 => {
+                let (id, _name, kind, system_node) =
+                    (body.c32()?, body.c32()?, body.u8()?, body.c32()?);
+                self.location_groups.insert(
+                    id,
+                    LocationGroup { kind, system_node, creator: body.c32().unwrap_or(UNDEFINED) },
+                );
+            }
+            14 => {
+                let (id, name, kind) = (body.c64()?, body.c32()?, body.u8()?);
+                self.locations.insert(
+                    id,
+                    Location { id, name, kind, events: body.c64()?, group: body.c32()? },
+                );
+            }
+            15 => {
+                let (id, name, _description, _old_kind) =
+                    (body.c32()?, body.c32()?, body.c32()?, body.u8()?);
+                let (file, line, _last_line) = (body.c32()?, body.c32()?, body.c32()?);
+                let (_canonical_name, _role, paradigm) = (body.c32(), body.u8(), body.u8());
+                self.regions.insert(id, Region { name, file, line, paradigm });
+            }
+            18 => self.note_group(body)?,
+            22 | 43 => {
+                let (id, name, group) = (body.c32()?, body.c32()?, body.c32()?);
+                let remote_group = if kind == 43 { Some(body.c32()?) } else { None };
+                self.communicators.insert(id, Comm { name, group, remote_group });
+            }
+            34 => drop(self.context_regions.insert(body.c32()?, body.c32()?)),
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn note_group(&mut self, mut body: Cursor) -> Option<()> {
+        let (id, _name, old_kind) = (body.c32()?, body.c32()?, body.u8()?);
+        let members: Vec<u64> = (0..body.c32()?).map(|_| body.c64()).collect::<Option<_>>()?;
+        let (kind, paradigm) = match (body.u8().zip(body.u8()), old_kind) {
+            (Some(new), _) => new,
+            (None, 4) => (5, PARADIGM_MPI),
+            (None, 5) => (6, PARADIGM_MPI),
+            (None, 6) => (LOCATION_LIST, PARADIGM_MPI),
+            (None, _) => return Some(()),
+        };
+        match (kind, paradigm) {
+            (LOCATION_LIST, PARADIGM_MPI) => self.mpi_locations = members,
+            (_, PARADIGM_MPI) => drop(
+                self.groups.insert(id, Group { kind, flags: body.c32().unwrap_or(0), members }),
+            ),
+            _ => {}
+        }
+        Some(())
+    }
+
+    /// `None` for an undefined or empty string.
+    pub fn string(&self, id: u32) -> Option<&str> {
+        self.strings.get(&id).map(String::as_str).filter(|text| !text.is_empty())
+    }
+
+    /// In ISO 8601, UTC.
+    pub fn start_date(&self) -> Option<String> {
+        let seconds = self.clock.unix_nanoseconds? / 1_000_000_000;
+        let (mut days, mut year, mut month) = (seconds / 86400, 1970, 1);
+        loop {
+            let is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+            let length =
+                [31, 28 + u64::from(is_leap), 31, 30, 31, 30, 31, 31, 30, 31, 30, 31][month - 1];
+            if days < length {
+                break;
+            }
+            (days, year, month) = (days - length, year + month / 12, month % 12 + 1);
+        }
+        let (hour, minute, second) = (seconds / 3600 % 24, seconds / 60 % 60, seconds % 60);
+        Some(format!("{year}-{month:02}-{:02}T{hour:02}:{minute:02}:{second:02}Z", days + 1))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_start_date_counts_leap_days() {
+        let clock = Clock { unix_nanoseconds: Some(1_709_251_199_000_000_000), ..Clock::default() };
+        let definitions = Definitions { clock, ..Definitions::default() };
+        assert_eq!(definitions.start_date().unwrap(), "2024-02-29T23:59:59Z");
+    }
+}

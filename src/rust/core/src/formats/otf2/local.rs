@@ -1,0 +1,106 @@
+//! One location's own definitions: its ids, and the offsets of its clock.
+
+use super::anchor::Anchor;
+use super::chunks::{for_each_record, Cursor};
+use crate::problems::{Problem, Problems};
+use crate::source::Blob;
+use crate::{Control, Error, Place, Result};
+use rustc_hash::FxHashMap;
+
+/// An id without an entry is global already.
+#[derive(Default)]
+pub struct Mapping(FxHashMap<u32, u32>);
+
+impl Mapping {
+    #[inline]
+    pub fn global(&self, local: u32) -> u32 {
+        self.0.get(&local).copied().unwrap_or(local)
+    }
+}
+
+#[derive(Default)]
+pub struct LocalDefinitions {
+    pub regions: Mapping,
+    pub communicators: Mapping,
+    pub contexts: Mapping,
+    /// Raw time and offset, ascending.
+    offsets: Vec<(u64, i64)>,
+}
+
+impl LocalDefinitions {
+    /// Damaged definitions are an error: with them the events would get wrong names and times.
+    pub fn read(
+        anchor: &Anchor,
+        location: u64,
+        control: &Control,
+        problems: &mut Problems,
+    ) -> Result<Self> {
+        let (path, name) = anchor.part(location, "def");
+        let mut local = Self::default();
+        if !path.exists() {
+            if anchor.is_score_p() && anchor.part(location, "evt").0.exists() {
+                let message =
+                    "The file is missing, so this thread's names, peers and clock may be wrong.";
+                problems.add(Problem::UnreadableFile, Place::Named(name), message);
+            }
+            return Ok(local);
+        }
+        let blob = Blob::open(&path).map_err(|error| error.within(&name))?;
+        let visit = |kind, body: Cursor| local.note(kind, body).map(Ok);
+        let is_sound = for_each_record(
+            &blob,
+            anchor.definition_chunk_bytes,
+            false,
+            control,
+            &mut Problems::default(),
+            visit,
+        )
+        .map_err(|error| error.within(&name))?;
+        if !is_sound {
+            return Err(Error::parse(Place::Named(name), "whole local definitions"));
+        }
+        Ok(local)
+    }
+
+    fn note(&mut self, kind: u8, mut body: Cursor) -> Option<()> {
+        match kind {
+            5 => {
+                let mapping = match body.u8()? {
+                    3 => &mut self.regions,
+                    6 => &mut self.communicators,
+                    10 => &mut self.contexts,
+                    _ => return Some(()),
+                };
+                let (count, is_sparse) = (body.c64()?, body.u8()? == 1);
+                for position in 0..count {
+                    let local = if is_sparse { body.c64()? } else { position };
+                    mapping.0.insert(local as u32, body.c64()? as u32);
+                }
+            }
+            6 => {
+                let (time, offset) = (body.fixed64()?, body.c64()? as i64);
+                self.offsets
+                    .last()
+                    .is_none_or(|last| last.0 < time)
+                    .then(|| self.offsets.push((time, offset)))?;
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    /// Interpolates between the neighbouring offsets. Ticks can pass 2^53, so only differences
+    /// become doubles.
+    #[inline]
+    pub fn corrected(&self, raw: u64) -> u64 {
+        if self.offsets.len() < 2 {
+            return raw;
+        }
+        let later =
+            self.offsets.partition_point(|&(time, _)| time < raw).clamp(1, self.offsets.len() - 1);
+        let ((t0, o0), (t1, o1)) = (self.offsets[later - 1], self.offsets[later]);
+        let slope = o1.wrapping_sub(o0) as f64 / (t1 - t0) as f64;
+        let drift = (slope * (raw.wrapping_sub(t0) as i64) as f64).round_ties_even() as i64;
+        raw.wrapping_add_signed(o0).wrapping_add_signed(drift)
+    }
+}

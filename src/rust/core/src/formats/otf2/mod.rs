@@ -1,0 +1,136 @@
+//! OTF2, the trace archives of Score-P, EZTrace and others.
+
+mod anchor;
+mod chunks;
+mod definitions;
+mod events;
+mod local;
+mod regions;
+mod topology;
+
+use crate::problems::{Problem, Problems};
+use crate::source::Blob;
+use crate::trace::{assemble, Outline, Process, Setup};
+use crate::{Control, Error, ErrorKind, Format, Place, Result, Run, Selection};
+use anchor::Anchor;
+use definitions::Definitions;
+use events::{Archive, MpiRecord};
+use local::LocalDefinitions;
+use regions::Regions;
+use std::path::Path;
+use topology::{Rank, Topology};
+
+pub use anchor::{anchor_in, recognise};
+
+pub fn needs_folder() -> Error {
+    let message = "it is the anchor of an OTF2 archive, whose events are in the files beside it. Give the path \
+                   of the anchor or of its folder, uncompressed.";
+    Error::new(ErrorKind::Unsupported, message)
+}
+
+pub fn read(path: &Path, selection: &Selection, control: &Control) -> Result<Run> {
+    let anchor = Anchor::read(path)?;
+    let mut run = Run::new(Format::Otf2, Problems::default());
+    let definitions = Definitions::read(&anchor, control, &mut run.problems)?;
+    let topology = Topology::of(&definitions);
+    run.processes =
+        Some(control.checked_processes(topology.processes as u64)?).filter(|&count| count > 0);
+
+    let regions = Regions::of(&definitions, &anchor);
+    let setup = Setup { kinds: &regions.kinds, selection, control };
+    let archive = Archive { definitions: &definitions, regions: &regions, topology: &topology };
+    let locations = topology.ranks.iter().flat_map(|rank| &rank.locations);
+    control.begin_stage(
+        locations.filter_map(|l| anchor.part(l.id, "evt").0.metadata().ok()).map(|m| m.len()).sum(),
+    );
+    let built = control
+        .map(topology.ranks.iter().collect(), |rank| read_rank(rank, &anchor, &archive, setup))?;
+    let mut processes = Vec::new();
+    for (process, problems) in built {
+        processes.push(process);
+        run.problems.absorb(problems);
+    }
+    if processes.iter().all(Process::is_empty) {
+        let message = format!(
+            "none of its event files could be read. They belong in the folder {}, beside it.",
+            anchor.name
+        );
+        return Err(Error::new(ErrorKind::Io, message));
+    }
+
+    let outline = Outline {
+        communicators: topology.communicators(&definitions),
+        peers_are_local: false,
+        unmatched_reason: if anchor.is_eztrace() {
+            "EZTrace logs no receive for MPI_Waitall."
+        } else {
+            ""
+        },
+        event_name: &events::solo_event_name,
+    };
+    assemble(processes, setup, &outline, &mut run)?;
+    anchor.store(&mut run);
+    run.date = definitions.start_date();
+    run.table("definitions", regions::table(&definitions));
+    topology.store(&definitions, &mut run);
+    Ok(run)
+}
+
+/// A file that cannot be read costs its thread, not the run.
+fn read_rank<'a>(
+    rank: &Rank,
+    anchor: &Anchor,
+    archive: &Archive,
+    setup: Setup<'a>,
+) -> Result<(Process<'a>, Problems)> {
+    let mut process = Process::new(rank.number, setup);
+    let mut problems = Problems::default();
+    let mut records: Vec<MpiRecord> = Vec::new();
+    let mut threads_with_records = 0;
+    for (thread, location) in (0..).zip(&rank.locations) {
+        let (path, name) = anchor.part(location.id, "evt");
+        if location.events == 0 && !path.exists() {
+            continue;
+        }
+        let before = records.len();
+        let mut found = Problems::default();
+        let outcome = LocalDefinitions::read(anchor, location.id, setup.control, &mut problems)
+            .and_then(|local| {
+                let blob = Blob::open(&path).map_err(|error| error.within(&name))?;
+                let lane = process.add_thread(thread);
+                let mut reader = events::Reader::new(
+                    archive,
+                    &local,
+                    rank.number,
+                    lane,
+                    &mut process,
+                    &mut records,
+                );
+                reader
+                    .read(&blob, anchor.event_chunk_bytes, setup.control, &mut found)
+                    .map_err(|error| error.within(&name))
+            });
+        problems.absorb_from(&name, found);
+        match outcome {
+            Err(error) if error.is_fatal() || error.message.contains("shrank") => {
+                return Err(error)
+            }
+            Err(Error { place, message, .. }) => {
+                let place = if place == Place::Whole { Place::Named(name) } else { place };
+                problems.add(
+                    Problem::UnreadableFile,
+                    place,
+                    format!("This thread was left out: {message}"),
+                );
+            }
+            Ok(()) => {}
+        }
+        threads_with_records += usize::from(records.len() > before);
+    }
+    // Requests and the order of matching belong to the process, not to the thread.
+    if threads_with_records > 1 {
+        records.sort_by(|a, b| a.at.time.total_cmp(&b.at.time));
+    }
+    records.into_iter().for_each(|record| record.feed(&mut process));
+    Ok((process, problems))
+}

@@ -1,0 +1,137 @@
+//! From locations and communicators to world ranks.
+
+use super::definitions::{Definitions, Group, Location};
+use crate::table::{Column, Table, NA_INT};
+use crate::trace::Communicator;
+use crate::Run;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeMap;
+
+const PROCESS: u8 = 1;
+const METRIC_LOCATION: u8 = 3;
+const SELF_GROUP: u8 = 6;
+const GLOBAL_MEMBERS: u32 = 1;
+
+pub struct Rank {
+    /// `NA_INT` for locations that belong to no process.
+    pub number: i32,
+    /// By thread number; the one that MPI knows comes first.
+    pub locations: Vec<Location>,
+}
+
+pub struct Topology {
+    pub processes: usize,
+    pub ranks: Vec<Rank>,
+    /// The members of each intercommunicator's first group, by group.
+    first_sides: FxHashMap<u32, FxHashSet<u64>>,
+}
+
+impl Topology {
+    pub fn of(definitions: &Definitions) -> Self {
+        let mut rank_of_group: FxHashMap<u32, i32> = FxHashMap::default();
+        let mut rank_of_location: FxHashMap<u64, i32> = FxHashMap::default();
+        for (rank, id) in (0..).zip(&definitions.mpi_locations) {
+            rank_of_location.entry(*id).or_insert(rank);
+            if let Some(location) = definitions.locations.get(id) {
+                rank_of_group.entry(location.group).or_insert(rank);
+            }
+        }
+        let mut processes = definitions.mpi_locations.len();
+        for (&id, _) in
+            definitions.location_groups.iter().filter(|(_, group)| group.kind == PROCESS)
+        {
+            rank_of_group.entry(id).or_insert_with(|| {
+                processes += 1;
+                processes as i32 - 1
+            });
+        }
+
+        let mut ranks: BTreeMap<i32, Vec<Location>> = BTreeMap::new();
+        for location in
+            definitions.locations.values().filter(|location| location.kind != METRIC_LOCATION)
+        {
+            let creator =
+                definitions.location_groups.get(&location.group).map(|group| group.creator);
+            let rank = rank_of_location.get(&location.id).or(rank_of_group.get(&location.group));
+            let rank = rank.or_else(|| rank_of_group.get(&creator?)).copied().unwrap_or(NA_INT);
+            ranks.entry(rank).or_default().push(*location);
+        }
+        let into_rank = |(number, mut locations): (i32, Vec<Location>)| {
+            locations.sort_by_key(|location| {
+                (!rank_of_location.contains_key(&location.id), location.kind)
+            });
+            Rank { number, locations }
+        };
+        let mut first_sides = FxHashMap::default();
+        for comm in definitions.communicators.values().filter(|comm| comm.remote_group.is_some()) {
+            let members =
+                definitions.groups.get(&comm.group).into_iter().flat_map(|group| &group.members);
+            first_sides.entry(comm.group).or_insert_with(|| members.copied().collect());
+        }
+        Self { processes, ranks: ranks.into_iter().map(into_rank).collect(), first_sides }
+    }
+
+    /// The world rank of `rank` in a communicator, as seen from the process `own`.
+    #[inline]
+    pub fn world_rank(
+        &self,
+        definitions: &Definitions,
+        communicator: u32,
+        rank: u32,
+        own: i32,
+    ) -> Option<i32> {
+        let comm = definitions.communicators.get(&communicator)?;
+        let group = match comm.remote_group {
+            Some(remote) if self.first_sides.get(&comm.group)?.contains(&(own as u64)) => remote,
+            _ => comm.group,
+        };
+        let world = match definitions.groups.get(&group)? {
+            Group { kind: SELF_GROUP, .. } => return (rank == 0).then_some(own),
+            Group { flags, .. } if flags & GLOBAL_MEMBERS != 0 => rank.into(),
+            Group { members, .. } => *members.get(rank as usize)?,
+        };
+        (world < self.processes as u64).then_some(world as i32)
+    }
+
+    pub fn communicators(&self, definitions: &Definitions) -> Vec<Communicator> {
+        let mut communicators = Vec::new();
+        for (&id, comm) in &definitions.communicators {
+            let Some(group) = definitions.groups.get(&comm.group) else { continue };
+            let size = match group.kind {
+                _ if comm.remote_group.is_some() => NA_INT,
+                SELF_GROUP => 1,
+                _ => group.members.len() as i32,
+            };
+            communicators.push(Communicator {
+                id: id as i32,
+                name: definitions.string(comm.name).map(str::to_owned),
+                size,
+            });
+        }
+        communicators
+    }
+
+    pub fn store(&self, definitions: &Definitions, run: &mut Run) {
+        let host = |location: &Location| {
+            let node = definitions.location_groups.get(&location.group)?.system_node;
+            definitions.string(*definitions.system_node_names.get(&node)?)
+        };
+        let ranks = || self.ranks.iter().filter(|rank| rank.number != NA_INT);
+        if ranks().count() == self.processes {
+            run.detail_column("hosts", Column::texts(ranks().map(|rank| host(&rank.locations[0]))));
+        }
+        let threads = self
+            .ranks
+            .iter()
+            .flat_map(|rank| (0..).zip(&rank.locations).map(|(t, l)| (rank.number, t, l)));
+        let threads: Vec<(i32, i32, &Location)> = threads.collect();
+        let table = Table::of(&threads)
+            .int("Rank", |t| t.0)
+            .int("Thread", |t| t.1)
+            .optional_text("Name", |t| definitions.string(t.2.name))
+            .text("Kind", |t| if t.2.kind == 2 { "GPU stream" } else { "CPU thread" })
+            .text("Location", |t| t.2.id.to_string())
+            .optional_text("Host", |t| host(t.2));
+        run.table("threads", table.done());
+    }
+}

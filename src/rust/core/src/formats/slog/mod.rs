@@ -1,0 +1,78 @@
+//! SLOG version 1, the interval trace of Jumpshot-3.
+
+mod frames;
+mod header;
+mod records;
+mod tables;
+
+use crate::problems::{Problem, Problems};
+use crate::run::Topic;
+use crate::source::Blob;
+use crate::table::NA;
+use crate::trace::{assemble, Intervals, Outline, Setup};
+use crate::{Control, Format, Place, Result, Run, Selection};
+use header::Header;
+use records::Record;
+use tables::Tables;
+
+pub fn recognise(head: &[u8]) -> bool {
+    Header::parse(head).is_some()
+}
+
+pub fn read(blob: &Blob, selection: &Selection, control: &Control) -> Result<Run> {
+    let mut run = Run::new(Format::Slog, Problems::default());
+    let header = Header::read(blob, &mut run.problems)?;
+    let tables = Tables::read(blob, &header, control)?;
+    run.processes = Some(control.checked_processes(tables.ranks().len() as u64)?);
+    run.detail("version", format!("0.{}", header.minor_version));
+
+    let setup = Setup { kinds: &tables.kinds, selection, control };
+    let mut intervals = Intervals::new(setup);
+    for &(rank, thread) in tables.threads() {
+        intervals.route(rank, thread);
+    }
+    let frames = frames::locate(blob, &header, control, &mut run.problems)?;
+    let scan = |problems: &mut Problems, visit: &mut dyn FnMut(Record)| {
+        control.begin_stage(blob.size());
+        frames::for_each_record(blob, &header, &frames, control, problems, |bytes| {
+            records::decode(bytes, &header, &tables).map(&mut *visit)
+        })
+    };
+    if selection.from.is_finite() {
+        scan(&mut Problems::default(), &mut |record| {
+            if let Record::State { rank, thread, part, interval, .. } = record {
+                intervals.preview(rank, thread, part, interval);
+            }
+        })?;
+        intervals.end_preview();
+    }
+    scan(&mut run.problems, &mut |record| match record {
+        Record::State { rank, thread, part, interval, arguments } => {
+            intervals.add(rank, thread, part, interval, arguments)
+        }
+        Record::Arrow(arrow) => intervals.add_arrow(arrow),
+    })?;
+
+    if intervals.sends_without_arrow > 0 {
+        let message = format!(
+            "{} sending calls have no arrow: SLOG drops unmatched messages, so some may be missing.",
+            intervals.sends_without_arrow
+        );
+        run.caveat(Topic::Peers, message);
+    }
+    let built = intervals
+        .into_processes(|kind, part| tables.labelled(kind, part, std::iter::repeat(NA)))?;
+    let outline = Outline {
+        communicators: Vec::new(),
+        peers_are_local: true,
+        unmatched_reason: "",
+        event_name: &|_| None,
+    };
+    assemble(built, setup, &outline, &mut run)?;
+    if !tables.ranks().into_iter().eq(0..run.processes.unwrap_or(0)) {
+        let message = "The thread table's ranks do not run from 0 without gaps, so `processes` counts those it has.";
+        run.problems.add(Problem::MissingRanks, Place::Named("thread table".into()), message);
+    }
+    tables.store(&mut run);
+    Ok(run)
+}

@@ -1,0 +1,164 @@
+//! The main frame, and each rank's time.
+
+use super::messages::SentBytes;
+use super::profile::{Function, Profile, ThreadId, SYNC};
+use crate::mpi::{Group, Role};
+use crate::problems::Problem;
+use crate::run::{RankTime, Topic};
+use crate::table::{Names, Table, NA, NA_INT};
+use crate::{Control, Place, Result, Run};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
+
+struct Row {
+    thread: ThreadId,
+    routine: i32,
+    group: Group,
+    calls: f64,
+    exclusive: f64,
+    inclusive: f64,
+    bytes: f64,
+}
+
+/// Seconds per unit of the profile's metric.
+fn scale(profile: &Profile) -> f64 {
+    if profile.is_time() {
+        1e-6
+    } else {
+        NA
+    }
+}
+
+/// Each thread's profile of the metric that is closest to wall-clock time.
+pub fn main_profiles<'a>(profiles: &'a [Profile], run: &mut Run) -> Vec<&'a Profile> {
+    let is_cpu_time =
+        |p: &Profile| ["CPU", "VIRTUAL", "USER", "GPU"].iter().any(|word| p.metric.contains(word));
+    let preference =
+        |p: &&'a Profile| (p.metric != "TIME", !p.is_time(), is_cpu_time(p), &p.metric);
+    let Some(best) = profiles.iter().min_by_key(preference) else { return Vec::new() };
+    run.detail("metric", &best.metric);
+    if !best.is_time() || is_cpu_time(best) {
+        let consequence = if best.is_time() { "Time is not wall-clock time" } else { "Time is NA" };
+        let message = format!(
+            "The run measured {} and no wall clock, so {consequence}. Add TIME to TAU_METRICS.",
+            best.metric
+        );
+        run.caveat(Topic::Span, &message);
+        run.problems.add(Problem::Doubtful, Place::Whole, message);
+    }
+    let mut chosen = Vec::new();
+    for own in profiles.chunk_by(|a, b| a.thread == b.thread) {
+        let found = chosen.len();
+        chosen.extend(own.iter().filter(|profile| profile.metric == best.metric));
+        if chosen.len() == found {
+            let place = Place::Named(format!(
+                "rank {}, thread {}",
+                own[0].thread.rank, own[0].thread.thread
+            ));
+            run.problems.add(
+                Problem::MissingRanks,
+                place,
+                format!("It has no profile of {}.", best.metric),
+            );
+        }
+    }
+    chosen
+}
+
+pub fn store(threads: &[&Profile], control: &Control, run: &mut Run) -> Result<()> {
+    let mut names = Names::default();
+    let mut rows: Vec<Row> = Vec::new();
+    let logged = SentBytes::logged_collectives(threads);
+    for profile in threads {
+        control.check()?;
+        let sent = SentBytes::of(profile, &logged);
+        // A name can occur twice in one file.
+        let mut positions: FxHashMap<i32, usize> = FxHashMap::default();
+        for function in profile.plain() {
+            let routine = names.code(&function.name);
+            let position = *positions.entry(routine).or_insert_with(|| {
+                let group = if function.is_mpi { Group::Mpi } else { Group::User };
+                let bytes = sent.by(function);
+                rows.push(Row {
+                    thread: profile.thread,
+                    routine,
+                    group,
+                    calls: 0.0,
+                    exclusive: 0.0,
+                    inclusive: 0.0,
+                    bytes,
+                });
+                rows.len() - 1
+            });
+            rows[position].calls += function.calls;
+            rows[position].exclusive += function.exclusive * scale(profile);
+            rows[position].inclusive += function.inclusive * scale(profile);
+        }
+    }
+    let sync = names.as_slice().iter().position(|name| name == SYNC).map(|code| code as i32);
+    let common = |calls: &dyn Fn(&Row) -> f64| {
+        Table::of(&rows)
+            .coded("Routine", names.as_slice().to_vec(), |r| r.routine)
+            .real("Calls", calls)
+            .real("Time", |r| r.exclusive)
+            .real("Data.Sent", |r| r.bytes)
+            .int("Rank", |r| r.thread.rank)
+            .group(|r| r.group)
+            .int("Thread", |r| r.thread.thread)
+    };
+    run.frame = common(&|r| r.calls).real("Inclusive", |r| r.inclusive).done();
+    if sync.is_some() {
+        // TAU's own barrier is waiting time, but no call of the program.
+        let costs = common(&|r| if Some(r.routine) == sync { 0.0 } else { r.calls });
+        run.fact(
+            "costs",
+            costs
+                .real("Sync.Time", |r| if Some(r.routine) == sync { r.exclusive } else { 0.0 })
+                .done(),
+        );
+    }
+    store_ranks(threads, run);
+    report_throttling(threads, run);
+    Ok(())
+}
+
+fn store_ranks(threads: &[&Profile], run: &mut Run) {
+    let main_threads = threads.chunk_by(|a, b| a.thread.rank == b.thread.rank);
+    run.time = main_threads.clone().map(|own| own[0].elapsed() * scale(own[0])).fold(NA, f64::max);
+    let mut ranks = Vec::new();
+    for own in main_threads {
+        let profile = own.iter().find(|profile| profile.calls_mpi()).unwrap_or(&own[0]);
+        // Without its main thread, a helper thread would pass for the rank.
+        let is_main = profile.calls_mpi() || profile.thread.thread == 0;
+        if profile.lost_functions || profile.thread.rank == NA_INT || !is_main {
+            continue;
+        }
+        let is_outside =
+            |function: &&Function| matches!(Role::of(&function.name), Role::Init | Role::Finalize);
+        let calls = || profile.plain().filter(|function| function.is_mpi);
+        let time = (profile.elapsed()
+            - calls().filter(is_outside).map(|f| f.inclusive).sum::<f64>())
+            * scale(profile);
+        let mpi_time =
+            calls().filter(|f| !is_outside(f)).map(|f| f.exclusive).sum::<f64>() * scale(profile);
+        // MPI calls made inside MPI_Finalize cannot be told from the others.
+        let mpi_time = if mpi_time > time { time } else { mpi_time };
+        ranks.push(RankTime { rank: profile.thread.rank, time, mpi_time });
+    }
+    run.set_rank_times(&ranks);
+    let message = "MPI_Init and MPI_Finalize are left out, but a TAU profile cannot leave out what comes before and after them.";
+    run.note(Topic::Span, message);
+}
+
+fn report_throttling(threads: &[&Profile], run: &mut Run) {
+    let throttled = || {
+        threads.iter().flat_map(|profile| profile.plain()).filter(|function| function.is_throttled)
+    };
+    let message = "TAU stopped timing it (throttling), so its calls and time are lower bounds. Set TAU_THROTTLE=0.";
+    for name in throttled().map(|function| &function.name).collect::<BTreeSet<_>>() {
+        run.problems.add(Problem::Doubtful, Place::Named(name.clone()), message);
+    }
+    if throttled().any(|function| function.is_mpi) {
+        run.caveat(Topic::Span, "TAU throttled MPI calls, so part of their time counts as useful.");
+    }
+}

@@ -1,0 +1,55 @@
+//! The profile's own tables, in its own units.
+
+use super::profile::{Profile, RowKind};
+use crate::table::{FromRows, Table};
+use crate::Run;
+
+type Owned<'a, T> = (&'a Profile, &'a T);
+
+fn by_thread<'a, T>(rows: &'a [Owned<'a, T>]) -> FromRows<'a, Owned<'a, T>> {
+    Table::of(rows).int("Rank", |r| r.0.thread.rank).int("Thread", |r| r.0.thread.thread)
+}
+
+/// Every metric repeats the user events and the metadata, so these come from `threads` alone.
+pub fn store(profiles: &[Profile], threads: &[&Profile], run: &mut Run) {
+    let kinds = [
+        ("metrics", RowKind::Plain),
+        ("call_paths", RowKind::CallPath),
+        ("samples", RowKind::Sample),
+        ("call_sites", RowKind::CallSite),
+        ("parameters", RowKind::Parameter),
+    ];
+    for (name, kind) in kinds {
+        let rows = profiles
+            .iter()
+            .flat_map(|p| p.functions.iter().filter(move |f| f.kind == kind).map(move |f| (p, f)));
+        let rows: Vec<_> = rows.collect();
+        let table = by_thread(&rows)
+            .text("Metric", |r| &r.0.metric)
+            .text("Name", |r| &r.1.name)
+            .real("Calls", |r| r.1.calls)
+            .real("Subroutines", |r| r.1.subroutines)
+            .real("Exclusive", |r| r.1.exclusive)
+            .real("Inclusive", |r| r.1.inclusive)
+            .text("Groups", |r| &r.1.groups);
+        run.table(name, table.done());
+    }
+
+    let rows: Vec<_> =
+        threads.iter().flat_map(|&p| p.events.iter().map(move |event| (p, event))).collect();
+    let table = by_thread(&rows)
+        .text("Name", |r| &r.1.name)
+        .real("Count", |r| r.1.count)
+        .real("Max", |r| r.1.max)
+        .real("Min", |r| r.1.min)
+        .real("Mean", |r| r.1.mean)
+        .real("Sum.Of.Squares", |r| r.1.sum_of_squares);
+    run.table("user_events", table.done());
+
+    let rows: Vec<_> =
+        threads.iter().flat_map(|&p| p.metadata.iter().map(move |pair| (p, pair))).collect();
+    run.table(
+        "metadata",
+        by_thread(&rows).text("Key", |r| &r.1 .0).text("Value", |r| &r.1 .1).done(),
+    );
+}

@@ -1,0 +1,132 @@
+//! `profile.N.C.T`. Names are not escaped, so rows are read from the right.
+
+use super::markup;
+use super::profile::{Function, Profile, ThreadId, UserEvent};
+use crate::problems::{Problem, Problems};
+use crate::table::NA;
+use crate::text::{
+    decode, integer, number, refuse_decimal_commas, split_last_word, words, Line, Report, Signature,
+};
+use crate::{Control, Error, Place, Result};
+use memchr::memmem;
+
+const MARKER: &str = "templated_functions";
+pub const SIGNATURE: Signature = Signature {
+    marker: MARKER,
+    confirm: |before, after| {
+        before.last().is_some_and(u8::is_ascii_digit) && after.first().is_none_or(|&b| b == b'_')
+    },
+};
+
+pub fn parse(
+    text: &[u8],
+    thread: ThreadId,
+    control: &Control,
+    problems: &mut Problems,
+) -> Result<Profile> {
+    let expected = || {
+        Error::parse(Place::Line(1), "a first line such as \"12 templated_functions_MULTI_TIME\"")
+    };
+    SIGNATURE.starts(text).next().ok_or_else(expected)?;
+    let report = Report::pick(text, &SIGNATURE, None, problems)?;
+    let mut lines = report.lines().filled();
+    let (promised, metric) =
+        lines.next().filter(|line| line.terminated).and_then(first_line).ok_or_else(expected)?;
+    let mut profile = Profile::new(thread, &metric);
+
+    let mut promised_events = None;
+    let (mut functions_ended, mut is_cut) = (false, false);
+    for line in lines {
+        control.check()?;
+        let (before, last) = split_last_word(line.raw);
+        let count = integer(before.trim_ascii());
+        if line.trimmed().starts_with(b"# Name") {
+            let start = memmem::find(line.raw, b"<metadata>").unwrap_or(line.raw.len());
+            profile.metadata = markup::metadata(&line.raw[start..]);
+        } else if count.is_some() && last == b"aggregates" {
+            functions_ended = true;
+        } else if count.is_some() && last == b"userevents" {
+            (functions_ended, promised_events) = (true, count.map(|count| count as usize));
+        } else if !functions_ended {
+            let function = function_row(&line);
+            keep(function, &mut profile.functions, &line, problems)?;
+        } else if promised_events.is_some_and(|count| profile.events.len() < count)
+            && !line.trimmed().starts_with(b"#")
+        {
+            is_cut = line.may_end_inside_a_word();
+            keep(event_row(&line), &mut profile.events, &line, problems)?;
+        } else if promised_events.is_none() && !line.terminated {
+            // The count of user events may be half written; other text is the job's.
+            is_cut = words(line.raw).next().and_then(integer).is_some();
+        }
+    }
+
+    profile.lost_functions = profile.functions.len() != promised;
+    profile.lost_events =
+        !functions_ended || promised_events.map_or(is_cut, |count| profile.events.len() < count);
+    let (functions, events) = (profile.functions.len(), profile.events.len());
+    if is_cut || profile.lost_events {
+        let message = format!(
+            "The file ends early, or inside a number: {functions} of {promised} functions and {events} user events were read."
+        );
+        problems.add(Problem::CutShort, report.last_line(), message);
+    } else if profile.lost_functions {
+        let message =
+            format!("The first line promises {promised} functions, but {functions} were read.");
+        problems.add(Problem::Corrupt, Place::Line(report.first_line), message);
+    }
+    Ok(profile)
+}
+
+fn keep<T>(row: Option<T>, rows: &mut Vec<T>, line: &Line, problems: &mut Problems) -> Result<()> {
+    if row.is_none() && line.terminated {
+        let quote = memchr::memchr(b'"', line.raw).unwrap_or(line.raw.len());
+        refuse_decimal_commas(&Line { raw: &line.raw[quote..], ..*line })?;
+        problems.add(
+            Problem::Skipped,
+            line.place(),
+            format!("{} is no row of a TAU profile.", line.excerpt()),
+        );
+    }
+    rows.extend(row);
+    Ok(())
+}
+
+fn first_line(line: Line) -> Option<(usize, String)> {
+    let marker = memmem::find(line.raw, MARKER.as_bytes())?;
+    let count = integer(split_last_word(&line.raw[..marker]).1)?;
+    let metric = match decode(line.raw[marker + MARKER.len()..].trim_ascii()).as_ref() {
+        "" => "TIME".to_owned(),
+        suffix => suffix.trim_start_matches('_').trim_start_matches("MULTI_").to_owned(),
+    };
+    Some((count as usize, metric))
+}
+
+/// A quoted name and `N` numbers.
+fn named_numbers<const N: usize>(mut row: &[u8]) -> Option<(String, [f64; N])> {
+    let mut values = [0.0; N];
+    for value in values.iter_mut().rev() {
+        let (rest, word) = split_last_word(row);
+        (row, *value) = (rest, number(word)?);
+    }
+    Some((decode(row.trim_ascii().strip_prefix(b"\"")?.strip_suffix(b"\"")?).into_owned(), values))
+}
+
+fn function_row(line: &Line) -> Option<Function> {
+    let row = line.trimmed();
+    let (row, groups) = match memmem::rfind(row, b"GROUP=\"").filter(|_| row.ends_with(b"\"")) {
+        Some(at) => (&row[..at], row[at + "GROUP=\"".len()..].strip_suffix(b"\"")?),
+        None if line.terminated => (row, &b""[..]),
+        None => return None,
+    };
+    let (name, [calls, subroutines, exclusive, inclusive, _profile_calls]) = named_numbers(row)?;
+    Some(Function::new(&name, &decode(groups), [calls, subroutines, exclusive, inclusive]))
+}
+
+fn event_row(line: &Line) -> Option<UserEvent> {
+    let (name, mut values) = named_numbers::<5>(line.raw)?;
+    if line.may_end_inside_a_word() {
+        values[4] = NA;
+    }
+    Some(UserEvent::new(&name, values))
+}

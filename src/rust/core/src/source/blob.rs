@@ -1,0 +1,136 @@
+//! Random access to a binary file. It is read, not mapped: a mapped file that shrinks would kill R.
+
+use crate::{Control, Error, ErrorKind, Result};
+use std::borrow::Cow;
+use std::fs::File;
+use std::io;
+use std::ops::{ControlFlow, Range};
+use std::path::Path;
+
+/// Small enough to stay in the processor's cache between reading and decoding.
+const BATCH_BYTES: u64 = 1 << 18;
+
+enum Store<'a> {
+    File(File),
+    Memory(Cow<'a, [u8]>),
+}
+
+pub struct Blob<'a> {
+    store: Store<'a>,
+    size: u64,
+}
+
+pub fn shrank() -> Error {
+    let message =
+        "the file shrank while it was being read. Read it again when nothing writes to it.";
+    Error::new(ErrorKind::Io, message)
+}
+
+impl<'a> Blob<'a> {
+    pub fn open(path: &Path) -> Result<Self> {
+        // Opening a pipe would block, with no way to interrupt it.
+        if !path.metadata()?.is_file() {
+            return Err(Error::new(ErrorKind::Io, "it is not a regular file."));
+        }
+        let file = File::open(path)?;
+        Ok(Self { size: file.metadata()?.len(), store: Store::File(file) })
+    }
+
+    pub fn of_bytes(bytes: impl Into<Cow<'a, [u8]>>) -> Self {
+        let bytes = bytes.into();
+        Self { size: bytes.len() as u64, store: Store::Memory(bytes) }
+    }
+
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    /// Fills `buffer` with `length` bytes from `start`, or with as many as the file has.
+    pub fn read_into(&self, start: u64, length: u64, buffer: &mut Vec<u8>) -> Result<()> {
+        let start = start.min(self.size);
+        let length = length.min(self.size - start) as usize;
+        let room = length.saturating_sub(buffer.len());
+        buffer.try_reserve(room).map_err(|_| io::Error::from(io::ErrorKind::OutOfMemory))?;
+        buffer.resize(length, 0);
+        match &self.store {
+            Store::Memory(bytes) => buffer.copy_from_slice(&bytes[start as usize..][..length]),
+            Store::File(file) => read_exact_at(file, buffer, start).map_err(|error| {
+                if error.kind() == io::ErrorKind::UnexpectedEof {
+                    shrank()
+                } else {
+                    error.into()
+                }
+            })?,
+        }
+        Ok(())
+    }
+
+    pub fn read(&self, start: u64, length: u64) -> Result<Vec<u8>> {
+        let mut buffer = Vec::new();
+        self.read_into(start, length, &mut buffer)?;
+        Ok(buffer)
+    }
+
+    /// Visits equally sized blocks with their positions. The last one may be short.
+    pub fn for_each_block(
+        &self,
+        range: Range<u64>,
+        block_size: u64,
+        control: &Control,
+        mut visit: impl FnMut(u64, &[u8]) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
+        let batch = (BATCH_BYTES / block_size).max(1) * block_size;
+        let (mut position, end) = (range.start, range.end.min(self.size));
+        let mut buffer = Vec::new();
+        while position < end {
+            self.read_into(position, batch.min(end - position), &mut buffer)?;
+            control.advance(buffer.len() as u64)?;
+            for block in buffer.chunks(block_size as usize) {
+                if visit(position, block)?.is_break() {
+                    return Ok(());
+                }
+                position += block.len() as u64;
+            }
+        }
+        Ok(())
+    }
+
+    /// Divides the blocks from `start` on into one range for each thread.
+    pub fn split_blocks(&self, start: u64, block_size: u64, control: &Control) -> Vec<Range<u64>> {
+        let blocks = self.size.saturating_sub(start).div_ceil(block_size);
+        let share = blocks.div_ceil(control.threads() as u64).max(1) * block_size;
+        (start..self.size).step_by(share as usize).map(|first| first..first + share).collect()
+    }
+}
+
+#[cfg(unix)]
+fn read_exact_at(file: &File, buffer: &mut [u8], start: u64) -> io::Result<()> {
+    std::os::unix::fs::FileExt::read_exact_at(file, buffer, start)
+}
+
+#[cfg(windows)]
+fn read_exact_at(file: &File, mut buffer: &mut [u8], mut start: u64) -> io::Result<()> {
+    while !buffer.is_empty() {
+        match std::os::windows::fs::FileExt::seek_read(file, buffer, start)? {
+            0 => return Err(io::ErrorKind::UnexpectedEof.into()),
+            count => (buffer, start) = (&mut buffer[count..], start + count as u64),
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_shrinks_is_an_error() {
+        let path = std::env::temp_dir().join(format!("mpiprof-shrink-{}", std::process::id()));
+        std::fs::write(&path, [7; 4096]).unwrap();
+        let blob = Blob::open(&path).unwrap();
+        std::fs::write(&path, [7; 100]).unwrap();
+        let error = blob.read(0, 4096).unwrap_err();
+        std::fs::remove_file(&path).unwrap();
+        assert!(error.message.contains("shrank"));
+    }
+}

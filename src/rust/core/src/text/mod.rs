@@ -1,0 +1,22 @@
+//! What the text formats share: encodings, lines, numbers and job logs.
+
+mod encoding;
+mod job_log;
+mod lines;
+mod numbers;
+
+pub use encoding::{decode, is_utf16, normalise};
+pub use job_log::{without_rank_prefix, Report, Signature};
+pub use lines::{split_last_word, words, Line, Lines};
+pub use numbers::{integer, number, refuse_decimal_commas};
+
+/// `final_output_dir` for `Final Output Dir`.
+pub fn snake_case(title: &str) -> String {
+    let words = title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("_").to_lowercase()
+}
+
+/// Trims, and turns every run of white space into one blank.
+pub fn collapse_blanks(text: &str) -> String {
+    text.split_ascii_whitespace().collect::<Vec<_>>().join(" ")
+}

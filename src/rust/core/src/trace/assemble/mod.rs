@@ -1,0 +1,49 @@
+//! Turns the processes of a read into the tables of a run.
+
+mod doubts;
+mod frame;
+mod records;
+mod spans;
+
+use super::{Process, Setup};
+use crate::table::NA_INT;
+use crate::{Result, Run};
+
+pub struct Communicator {
+    pub id: i32,
+    pub name: Option<String>,
+    /// `NA_INT` where its collectives cannot be matched up.
+    pub size: i32,
+}
+
+/// What the format knows beyond its records.
+pub struct Outline<'a> {
+    pub communicators: Vec<Communicator>,
+    /// Whether peers are ranks in a communicator that the file does not name.
+    pub peers_are_local: bool,
+    /// The usual reason, in this format, for messages that lack an end.
+    pub unmatched_reason: &'a str,
+    pub event_name: &'a dyn Fn(i32) -> Option<String>,
+}
+
+pub fn assemble(
+    mut processes: Vec<Process>,
+    setup: Setup,
+    outline: &Outline,
+    run: &mut Run,
+) -> Result<()> {
+    processes.sort_by_key(|process| (process.rank == NA_INT, process.rank));
+    for process in &mut processes {
+        process.forget_dropped();
+        process.lanes.iter_mut().for_each(|lane| spans::count_unended(lane, setup));
+    }
+    spans::store(&processes, run);
+    doubts::about_states(&processes, run);
+    let rows = frame::store(&mut processes, setup, run)?;
+    let unmatched = records::store_messages(&mut processes, &rows, setup, run)?;
+    doubts::about_messages(&processes, unmatched, outline, run);
+    records::store_collectives(&processes, &rows, outline, run);
+    records::store_events(&processes, outline, run);
+    records::store_annotations(&processes, &rows, run);
+    Ok(())
+}

@@ -1,0 +1,32 @@
+//! The one builder behind every trace format.
+//!
+//! A format decodes records and tells a [`Process`] what happened. The builder pairs states, finds
+//! depth and exclusive time, matches messages and numbers collectives.
+
+mod assemble;
+mod builder;
+pub mod exclusive;
+mod intervals;
+mod kinds;
+mod lane;
+mod matching;
+mod open_states;
+mod process;
+mod selection;
+
+pub use assemble::{assemble, Communicator, Outline};
+pub use builder::Builder;
+pub use intervals::{Argument, Arrow, Interval, Intervals, Part};
+pub use kinds::{KindId, Kinds};
+pub use process::{Collective, Envelope, Process, Spot};
+pub use selection::Selection;
+
+use crate::Control;
+
+/// What all processes of one read share.
+#[derive(Clone, Copy)]
+pub struct Setup<'a> {
+    pub kinds: &'a Kinds,
+    pub selection: &'a Selection,
+    pub control: &'a Control,
+}
