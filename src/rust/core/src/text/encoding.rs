@@ -24,7 +24,8 @@ pub fn is_utf16(bytes: &[u8]) -> bool {
     utf16_order(bytes).is_some()
 }
 
-/// Undoes what other systems do to a text file: UTF-16, a byte-order mark, CRLF or CR.
+/// Undoes what other systems do to a text file: UTF-16, a byte-order mark, CRLF or CR, and the
+/// no-break spaces of a web page or an e-mail.
 pub fn normalise(mut text: Vec<u8>) -> Vec<u8> {
     if let Some(unit) = utf16_order(&text) {
         let units: Vec<u16> = text.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect();
@@ -44,7 +45,23 @@ pub fn normalise(mut text: Vec<u8>) -> Vec<u8> {
             !repeats_line_end
         });
     }
-    text
+    without_no_break_spaces(text)
+}
+
+fn without_no_break_spaces(text: Vec<u8>) -> Vec<u8> {
+    const NO_BREAK_SPACE: &str = "\u{a0}";
+    let mut plain = Vec::new();
+    let mut copied = 0;
+    for found in memchr::memmem::find_iter(&text, NO_BREAK_SPACE) {
+        plain.extend_from_slice(&text[copied..found]);
+        plain.push(b' ');
+        copied = found + NO_BREAK_SPACE.len();
+    }
+    if copied == 0 {
+        return text;
+    }
+    plain.extend_from_slice(&text[copied..]);
+    plain
 }
 
 #[cfg(test)]

@@ -8,9 +8,12 @@ use once_cell::sync::Lazy;
 use regex::bytes::Regex;
 use std::borrow::Cow;
 
-/// The labels of `srun -l`, `mpiexec -l` and `mpirun --tag-output`.
+/// The labels of `srun -l`, `mpiexec -l` (which on Crays names the host) and `mpirun --tag-output`.
 static RANK_PREFIX: Lazy<Regex> = Lazy::new(|| {
-    Regex::new(r"(?-u)^ *(\d+:|\[\d+\]|\[[^\] ]*,\d+\] ?<std(out|err)>:)").expect("a valid pattern")
+    Regex::new(
+        r"(?-u)^[ \t]*(([a-z][\w.-]*\d[\w.-]* )?\d+:|\[\d+\]|\[[^\] ]*,\d+\] ?<std(out|err)>:)",
+    )
+    .expect("a valid pattern")
 });
 
 /// How a format's first line is known.
@@ -82,9 +85,6 @@ impl<'a> Report<'a> {
 /// Strips the label of the rank that wrote the first line. Lines of other ranks are the
 /// program's own output: they become blank, which keeps the line numbers.
 pub fn without_rank_prefix(text: &[u8]) -> Cow<'_, [u8]> {
-    if !text.trim_ascii_start().first().is_some_and(|&b| b.is_ascii_digit() || b == b'[') {
-        return text.into();
-    }
     let Some(own) = RANK_PREFIX.find(text).map(|found| found.as_bytes().trim_ascii()) else {
         return text.into();
     };

@@ -12,12 +12,16 @@ use rustc_hash::FxHashMap;
 const SUMMARY_NAME_LENGTH: usize = 20;
 /// Up to this many ranks fpMPI always writes the parts after the Details.
 const MOST_RANKS_WITH_DESTINATIONS: i32 = 512;
+/// Up to this many it lists each rank's partners too.
+const MOST_RANKS_WITH_PARTNERS: usize = 8;
 
 pub fn check(phases: &mut [Phase], end: Place, run: &mut Run) {
     let count = phases.len();
+    let ending = phases.first().map_or(Part::Start, |first| first.last_part);
     for (index, phase) in phases.iter_mut().enumerate() {
         let kind = if index + 1 == count { Problem::CutShort } else { Problem::Corrupt };
-        let unfinished = unfinished_part(phase, run.processes);
+        let unfinished = unfinished_part(phase, run.processes)
+            .or((phase.last_part < ending).then_some("a phase"));
         if let (Some(last), Some("its details")) = (phase.routines.last_mut(), unfinished) {
             last.incomplete |= last.bins.is_empty();
         }
@@ -63,6 +67,7 @@ fn unfinished_part(phase: &Phase, processes: Option<i32>) -> Option<&'static str
         Part::Summary => Some("its summary"),
         Part::Details if ranks <= MOST_RANKS_WITH_DESTINATIONS as usize => Some("its details"),
         Part::Distances if !phase.has_whole_mesh => Some("the distances"),
+        Part::Distances if ranks <= MOST_RANKS_WITH_PARTNERS => Some("the partners"),
         Part::Partners if phase.partners.len() < ranks => Some("the partners"),
         Part::Volume if phase.volume_sources.len() < ranks => Some("the data volume"),
         Part::Volume | Part::CooVolume if lacks_last_pair() => Some("the data volume"),

@@ -29,6 +29,9 @@ const HEADINGS: [(&str, Part); 7] = [
     ("------ Hardware Performance", Part::Counters),
 ];
 
+/// The dashes before a phase.
+const RULE_LENGTH: usize = 79;
+
 /// Starts of the lines that only explain a table.
 const CAPTIONS: [&str; 10] = [
     "Average of sums",
@@ -78,12 +81,14 @@ pub fn read<'a>(
     let mut strange: Vec<Line> = Vec::new();
     let mut next_phase = None;
     let mut after_rule = true;
+    let mut last_line = None;
     let processes = run.processes.unwrap_or(i32::MAX);
     for line in lines {
         control.check()?;
         let text = collapse_blanks(&decode(line.raw));
         let follows_rule =
             std::mem::replace(&mut after_rule, text.bytes().all(|byte| byte == b'-'));
+        last_line = Some(line);
         if after_rule {
             continue;
         }
@@ -114,7 +119,12 @@ pub fn read<'a>(
             run.problems.add(Problem::Skipped, line.place(), message);
         }
     }
-    if let Some((line, _)) = next_phase {
+    let opens_phase = |line: &Line| {
+        let is_own_rule = after_rule && (!line.terminated || line.trimmed().len() == RULE_LENGTH);
+        let starts_title = !line.terminated && b"Phase".starts_with(line.trimmed());
+        phase.name.is_some() && (is_own_rule || starts_title)
+    };
+    if let Some(line) = next_phase.map(|(line, _)| line).or(last_line.filter(opens_phase)) {
         run.problems.add(
             Problem::CutShort,
             line.place(),
@@ -140,6 +150,12 @@ impl Phase {
                 // A bare last rank is a whole row if that rank sent nothing.
                 Part::Volume if integer(text.as_bytes()) == Some(last_rank) => {
                     self.partners.get(&last_rank).is_some_and(|partners| !partners.is_empty())
+                }
+                // Every partner is followed by a blank, so only their number can show a cut.
+                Part::Partners => {
+                    let most = self.routines.iter().filter_map(|r| Some(r.partners.as_ref()?.max));
+                    let listed = text.split([':', ' ']).skip(1).filter(|w| !w.is_empty()).count();
+                    line.may_end_inside_a_word() || (listed as f64) < most.fold(0.0, f64::max)
                 }
                 Part::Volume => !text.ends_with(','),
                 _ => line.may_end_inside_a_word(),

@@ -147,7 +147,7 @@ impl Grid {
         words.next().is_none().then(|| self.rows += 1)
     }
 
-    fn cells(&self, name: &str) -> Option<&Cells> {
+    pub fn cells(&self, name: &str) -> Option<&Cells> {
         self.columns.iter().find(|(found, _)| found == name).map(|(_, cells)| cells)
     }
 

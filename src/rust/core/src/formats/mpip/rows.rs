@@ -220,8 +220,10 @@ impl Rows {
         }
 
         let lists_all = match by_rank.or(sections.grid("concise_sent")) {
-            Some(grid) => !grid.lost_rows,
-            None => top.is_none_or(|top| top.rows == 0 || (!has_rank_rows && top.rows < TOP_ROWS)),
+            Some(grid) => !grid.lost_rows && (grid.rows > 0 || top.is_none_or(|top| top.rows == 0)),
+            None => top.is_none_or(|top| {
+                !top.lost_rows && (top.rows == 0 || (!has_rank_rows && top.rows < TOP_ROWS))
+            }),
         };
         if sections.complete && lists_all && !bytes.is_empty() {
             self.add_hidden_bytes(printed.into_iter().filter(|(key, _)| bytes.contains_key(key)));

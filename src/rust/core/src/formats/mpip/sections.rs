@@ -1,7 +1,7 @@
 //! Splits a report at its headings, and gives each section to the parser for its title.
 
 use super::callsites::{self, Frame};
-use super::grid::Grid;
+use super::grid::{Grid, ALL_RANKS};
 use super::task_times;
 use crate::problems::{Problem, Problems};
 use crate::table::{Column, Table};
@@ -43,6 +43,17 @@ const FIXED_COLUMNS: [(&str, &str); 3] = [
     ),
     ("top_p2p", "Call MPI.Sent.. Comm.Size.Min - Comm.Size.Max Data.Size.Min - Data.Size.Max"),
     ("communication_matrix", "Source Target Total.Amount Total.Count"),
+];
+
+/// The columns that the main frame is made from. Every version has them.
+const NEEDED_COLUMNS: [(&str, &str); 7] = [
+    ("mpi_time", "Task AppTime MPITime"),
+    ("top_time", "Call Site Time"),
+    ("top_sent", "Call Site Count Total"),
+    ("site_time", "Name Site Rank Count Mean"),
+    ("site_sent", "Name Site Rank Sum"),
+    ("concise_time", "Name Site Tasks Mean"),
+    ("concise_sent", "Name Site Tasks Mean"),
 ];
 
 struct Unparsed<'a> {
@@ -230,7 +241,12 @@ fn parse_section(
         Some(name) => {
             let fixed =
                 FIXED_COLUMNS.iter().find(|(fixed, _)| *fixed == name).map(|(_, columns)| *columns);
-            (name.to_owned(), Body::Grid(Grid::parse(lines, fixed, control, problems)?))
+            let mut grid = Grid::parse(lines, fixed, control, problems)?;
+            check_columns(name, &mut grid, &place, problems);
+            if name == "site_sent" {
+                check_byte_sums(&mut grid, &place, problems);
+            }
+            (name.to_owned(), Body::Grid(grid))
         }
         None => {
             let name =
@@ -244,6 +260,36 @@ fn parse_section(
         }
     };
     Ok(Some(Section { name, place, body, threshold_line }))
+}
+
+fn check_columns(section: &str, grid: &mut Grid, place: &Place, problems: &mut Problems) {
+    let needed = NEEDED_COLUMNS.iter().filter(|(name, _)| *name == section && grid.rows > 0);
+    let mut columns = needed.flat_map(|(_, columns)| columns.split(' '));
+    if let Some(column) = columns.find(|column| grid.cells(column).is_none()) {
+        let message = format!("The table has no column \"{column}\", so its values were not used.");
+        problems.add(Problem::Corrupt, place.clone(), message);
+        grid.lost_rows = true;
+    }
+}
+
+/// A rank without a row sent nothing, so a lost row has to be noticed. It shows against the `*` row.
+fn check_byte_sums(grid: &mut Grid, place: &Place, problems: &mut Problems) -> Option<()> {
+    /// Sums have four digits.
+    const ROUNDING: f64 = 2e-3;
+    let (sites, ranks, sums) = (grid.ints("Site")?, grid.ints("Rank")?, grid.reals("Sum")?);
+    let mut start = 0;
+    let site = sites.chunk_by(|a, b| a == b).find(|site| {
+        let rows = start..start + site.len();
+        start = rows.end;
+        let sum = |in_total: bool| -> f64 {
+            rows.clone().filter(|&i| (ranks[i] == ALL_RANKS) == in_total).map(|i| sums[i]).sum()
+        };
+        sum(true) > 0.0 && sum(true) - sum(false) > ROUNDING * sum(true)
+    })?[0];
+    let message = format!("The ranks of call site {site} do not add up to its total of bytes.");
+    problems.add(Problem::Corrupt, place.clone(), message);
+    grid.lost_rows = true;
+    Some(())
 }
 
 fn check_site_count(title: &str, frames: &[Frame], place: &Place, problems: &mut Problems) {

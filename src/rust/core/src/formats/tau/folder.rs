@@ -132,7 +132,7 @@ fn read_one(file: &File, control: &Control, problems: &mut Problems) -> Result<V
 fn drop_leftovers(profiles: &mut Vec<Profile>, problems: &mut Problems) -> Option<()> {
     let lifetime = |profile: &Profile| {
         let start: f64 = profile.metadata("Starting Timestamp")?.parse().ok()?;
-        let is_whole = profile.metric == "TIME" && !profile.lost_functions && !profile.is_merged;
+        let is_whole = &*profile.metric == "TIME" && !profile.lost_functions && !profile.is_merged;
         is_whole.then(|| (start, start + profile.elapsed()))
     };
     let (reference, (start, end)) =
@@ -156,11 +156,7 @@ fn drop_leftovers(profiles: &mut Vec<Profile>, problems: &mut Problems) -> Optio
         "{} threads did not run at the same time as rank 0. They are left over from another run and were left out.",
         threads.len()
     );
-    problems.add(
-        Problem::SeveralReports,
-        Place::Named(format!("rank {}, thread {}", first.rank, first.thread)),
-        message,
-    );
+    problems.add(Problem::SeveralReports, first.place(), message);
     let is_gone =
         |id: ThreadId| threads.contains(&id) || threads.contains(&ThreadId { thread: 0, ..id });
     profiles.retain(|profile| !is_gone(profile.thread));

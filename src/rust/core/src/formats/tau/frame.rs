@@ -20,10 +20,10 @@ struct Row {
     bytes: f64,
 }
 
-/// Seconds per unit of the profile's metric.
-fn scale(profile: &Profile) -> f64 {
+/// Units of the profile's metric in a second.
+fn per_second(profile: &Profile) -> f64 {
     if profile.is_time() {
-        1e-6
+        1e6
     } else {
         NA
     }
@@ -34,7 +34,7 @@ pub fn main_profiles<'a>(profiles: &'a [Profile], run: &mut Run) -> Vec<&'a Prof
     let is_cpu_time =
         |p: &Profile| ["CPU", "VIRTUAL", "USER", "GPU"].iter().any(|word| p.metric.contains(word));
     let preference =
-        |p: &&'a Profile| (p.metric != "TIME", !p.is_time(), is_cpu_time(p), &p.metric);
+        |p: &&'a Profile| (&*p.metric != "TIME", !p.is_time(), is_cpu_time(p), &p.metric);
     let Some(best) = profiles.iter().min_by_key(preference) else { return Vec::new() };
     run.detail("metric", &best.metric);
     if !best.is_time() || is_cpu_time(best) {
@@ -51,13 +51,9 @@ pub fn main_profiles<'a>(profiles: &'a [Profile], run: &mut Run) -> Vec<&'a Prof
         let found = chosen.len();
         chosen.extend(own.iter().filter(|profile| profile.metric == best.metric));
         if chosen.len() == found {
-            let place = Place::Named(format!(
-                "rank {}, thread {}",
-                own[0].thread.rank, own[0].thread.thread
-            ));
             run.problems.add(
                 Problem::MissingRanks,
-                place,
+                own[0].thread.place(),
                 format!("It has no profile of {}.", best.metric),
             );
         }
@@ -91,8 +87,8 @@ pub fn store(threads: &[&Profile], control: &Control, run: &mut Run) -> Result<(
                 rows.len() - 1
             });
             rows[position].calls += function.calls;
-            rows[position].exclusive += function.exclusive * scale(profile);
-            rows[position].inclusive += function.inclusive * scale(profile);
+            rows[position].exclusive += function.exclusive / per_second(profile);
+            rows[position].inclusive += function.inclusive / per_second(profile);
         }
     }
     let sync = names.as_slice().iter().position(|name| name == SYNC).map(|code| code as i32);
@@ -124,7 +120,8 @@ pub fn store(threads: &[&Profile], control: &Control, run: &mut Run) -> Result<(
 
 fn store_ranks(threads: &[&Profile], run: &mut Run) {
     let main_threads = threads.chunk_by(|a, b| a.thread.rank == b.thread.rank);
-    run.time = main_threads.clone().map(|own| own[0].elapsed() * scale(own[0])).fold(NA, f64::max);
+    run.time =
+        main_threads.clone().map(|own| own[0].elapsed() / per_second(own[0])).fold(NA, f64::max);
     let mut ranks = Vec::new();
     for own in main_threads {
         let profile = own.iter().find(|profile| profile.calls_mpi()).unwrap_or(&own[0]);
@@ -138,9 +135,9 @@ fn store_ranks(threads: &[&Profile], run: &mut Run) {
         let calls = || profile.plain().filter(|function| function.is_mpi);
         let time = (profile.elapsed()
             - calls().filter(is_outside).map(|f| f.inclusive).sum::<f64>())
-            * scale(profile);
-        let mpi_time =
-            calls().filter(|f| !is_outside(f)).map(|f| f.exclusive).sum::<f64>() * scale(profile);
+            / per_second(profile);
+        let mpi_time = calls().filter(|f| !is_outside(f)).map(|f| f.exclusive).sum::<f64>()
+            / per_second(profile);
         // MPI calls made inside MPI_Finalize cannot be told from the others.
         let mpi_time = if mpi_time > time { time } else { mpi_time };
         ranks.push(RankTime { rank: profile.thread.rank, time, mpi_time });
@@ -156,7 +153,7 @@ fn report_throttling(threads: &[&Profile], run: &mut Run) {
     };
     let message = "TAU stopped timing it (throttling), so its calls and time are lower bounds. Set TAU_THROTTLE=0.";
     for name in throttled().map(|function| &function.name).collect::<BTreeSet<_>>() {
-        run.problems.add(Problem::Doubtful, Place::Named(name.clone()), message);
+        run.problems.add(Problem::Doubtful, Place::Named(name.to_string()), message);
     }
     if throttled().any(|function| function.is_mpi) {
         run.caveat(Topic::Span, "TAU throttled MPI calls, so part of their time counts as useful.");

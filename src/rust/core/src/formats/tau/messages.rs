@@ -2,6 +2,7 @@
 
 use super::profile::{Function, Profile, UserEvent};
 use crate::mpi::Role;
+use crate::problems::{Problem, Problems};
 use crate::run::{Topic, Traffic};
 use crate::table::{NA, NA_INT};
 use crate::text::integer;
@@ -51,12 +52,12 @@ impl<'a> SentBytes<'a> {
             profile
                 .events
                 .iter()
-                .filter(|e| e.name == name)
+                .filter(|e| &*e.name == name)
                 .map(UserEvent::total_bytes)
                 .reduce(|a, b| a + b)
         };
         let calls: FxHashSet<&str> =
-            profile.plain().filter(|f| f.is_mpi).map(|f| f.name.as_str()).collect();
+            profile.plain().filter(|f| f.is_mpi).map(|f| &*f.name).collect();
         for (event, candidates, is_root_only) in COLLECTIVES {
             let total = named(&format!("{FOR_COLLECTIVE}{event}"))
                 .or((is_root_only && logged.contains(event)).then_some(0.0));
@@ -89,7 +90,32 @@ impl<'a> SentBytes<'a> {
         if !function.is_mpi || !Role::of(&function.name).sends_data() {
             return 0.0;
         }
-        self.0.get(function.name.as_str()).copied().unwrap_or(NA)
+        self.0.get(&*function.name).copied().unwrap_or(NA)
+    }
+}
+
+/// A file that is cut just before its user events looks like one that has none. It shows by
+/// having made a call for which other threads have an event.
+pub fn notice_lost_events(profiles: &mut [Profile], problems: &mut Problems) {
+    let logged = SentBytes::logged_collectives(&profiles.iter().collect::<Vec<_>>());
+    let always_logged: Vec<&str> = COLLECTIVES
+        .iter()
+        .filter(|(event, calls, is_root_only)| {
+            logged.contains(event) && calls.len() == 1 && !is_root_only
+        })
+        .map(|(_, calls, _)| calls[0])
+        .collect();
+    for profile in profiles.iter_mut().filter(|p| p.events.is_empty() && !p.lost_events) {
+        let logs_sends = profile.metadata("TAU_COMM_MATRIX") == Some("on");
+        let is_logged = |call: &str| {
+            always_logged.contains(&call)
+                || (logs_sends && matches!(call, "MPI_Send" | "MPI_Isend"))
+        };
+        if profile.plain().any(|f| f.is_mpi && f.calls > 0.0 && is_logged(&f.name)) {
+            profile.lost_events = true;
+            let message = "The profile ends without the user events that its MPI calls log.";
+            problems.add(Problem::CutShort, profile.thread.place(), message);
+        }
     }
 }
 

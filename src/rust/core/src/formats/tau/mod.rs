@@ -26,7 +26,10 @@ pub fn locate(text: &[u8]) -> Option<usize> {
 pub fn read_file(text: &[u8], name: &str, control: &Control) -> Result<Run> {
     let mut problems = Problems::default();
     let (profiles, is_whole_run) = parse(text, name, control, &mut problems)?;
-    let is_serial = !profiles.iter().any(Profile::calls_mpi);
+    let is_serial = profiles.iter().all(|profile| {
+        let ThreadId { rank, thread } = profile.thread;
+        rank <= 0 && thread <= 0 && !profile.lost_functions && !profile.calls_mpi()
+    });
     into_run(profiles, is_whole_run || is_serial, problems, control)
 }
 
@@ -59,12 +62,14 @@ fn into_run(
 ) -> Result<Run> {
     profiles.sort_by(|a, b| (a.thread, &a.metric).cmp(&(b.thread, &b.metric)));
     let mut run = Run::new(Format::Tau, problems);
+    messages::notice_lost_events(&mut profiles, &mut run.problems);
     let ranks: BTreeSet<i32> = profiles.iter().map(|profile| profile.thread.rank).collect();
     let world =
         control.checked_processes(ranks.last().map_or(0, |&last| last.max(0) as u64 + 1))?;
     // The ranks of a cut merged file come in any order, so its highest says nothing.
-    let lost_ranks =
-        run.problems.has(Problem::CutShort) && profiles.iter().any(|profile| profile.is_merged);
+    let lost_ranks = run.problems.has(Problem::CutShort)
+        && profiles.iter().any(|profile| profile.is_merged)
+        && !profiles.iter().any(Profile::ends_merge);
     if is_whole_run && !lost_ranks && world > 0 {
         let world = world
             .max(profiles.iter().map(|profile| profile.files_up_to_rank + 1).max().unwrap_or(0));

@@ -1,10 +1,13 @@
 //! One thread's measurements of one metric, whichever layout they came from.
 
 use crate::mpi::is_spelt_like_a_call;
-use crate::table::NA_INT;
+use crate::table::{NA, NA_INT};
 use crate::text::{collapse_blanks, integer};
+use crate::Place;
+use std::sync::Arc;
 
 pub const SYNC: &str = "MPI Collective Sync";
+const ROOT: &str = ".TAU application";
 const THROTTLED: &str = "[THROTTLED]";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -14,6 +17,13 @@ pub struct ThreadId {
 }
 
 impl ThreadId {
+    pub fn place(self) -> Place {
+        match self.rank {
+            NA_INT => Place::Whole,
+            rank => Place::Named(format!("rank {rank}, thread {}", self.thread)),
+        }
+    }
+
     /// The stem and thread of `profile.N.C.T`, which may have a compressor's suffix.
     pub fn in_file_name(name: &str) -> Option<(&str, Self)> {
         let name = [".gz", ".bz2", ".xz"]
@@ -38,10 +48,11 @@ pub enum RowKind {
     Parameter,
 }
 
+/// Its texts are shared, since XML defines a name once for any number of rows.
 #[derive(Debug, Clone)]
 pub struct Function {
-    pub name: String,
-    pub groups: String,
+    pub name: Arc<str>,
+    pub groups: Arc<str>,
     pub kind: RowKind,
     pub is_mpi: bool,
     pub is_throttled: bool,
@@ -52,11 +63,8 @@ pub struct Function {
 }
 
 impl Function {
-    pub fn new(
-        name: &str,
-        groups: &str,
-        [calls, subroutines, exclusive, inclusive]: [f64; 4],
-    ) -> Self {
+    /// A timer that has no values yet.
+    pub fn named(name: &str, groups: &str) -> Self {
         let mut name = collapse_blanks(name);
         let groups: Vec<&str> = groups.split('|').map(str::trim).collect();
         let has = |group| groups.contains(&group);
@@ -85,22 +93,26 @@ impl Function {
             name = call.to_owned();
         }
         Self {
-            name,
-            groups: groups.join("|"),
+            name: name.into(),
+            groups: groups.join("|").into(),
             kind,
             is_mpi,
             is_throttled,
-            calls,
-            subroutines,
-            exclusive,
-            inclusive,
+            calls: NA,
+            subroutines: NA,
+            exclusive: NA,
+            inclusive: NA,
         }
+    }
+
+    pub fn with(self, [calls, subroutines, exclusive, inclusive]: [f64; 4]) -> Self {
+        Self { calls, subroutines, exclusive, inclusive, ..self }
     }
 }
 
 #[derive(Debug, Clone)]
 pub struct UserEvent {
-    pub name: String,
+    pub name: Arc<str>,
     pub count: f64,
     pub max: f64,
     pub min: f64,
@@ -109,8 +121,17 @@ pub struct UserEvent {
 }
 
 impl UserEvent {
-    pub fn new(name: &str, [count, max, min, mean, sum_of_squares]: [f64; 5]) -> Self {
-        Self { name: collapse_blanks(name), count, max, min, mean, sum_of_squares }
+    pub fn new(name: Arc<str>, [count, max, min, mean, sum_of_squares]: [f64; 5]) -> Self {
+        Self { name, count, max, min, mean, sum_of_squares }
+    }
+
+    /// Whether the other values prove that the sum of squares has lost no digit.
+    pub fn confirms_sum_of_squares(&self) -> bool {
+        let (least, most) = (self.count * self.mean.powi(2), self.count * self.mean * self.max);
+        // Sizes are whole numbers, so a lost digit would make the sum ten times too small.
+        let is_size = self.name.starts_with("Message size") && self.min >= 0.0;
+        (self.min == self.max && self.sum_of_squares == least)
+            || (is_size && self.sum_of_squares >= least && self.sum_of_squares * 9.0 > most)
     }
 
     pub fn total_bytes(&self) -> f64 {
@@ -121,10 +142,10 @@ impl UserEvent {
 #[derive(Debug, Clone)]
 pub struct Profile {
     pub thread: ThreadId,
-    pub metric: String,
+    pub metric: Arc<str>,
     pub functions: Vec<Function>,
     pub events: Vec<UserEvent>,
-    pub metadata: Vec<(String, String)>,
+    pub metadata: Arc<[(String, String)]>,
     pub lost_functions: bool,
     pub lost_events: bool,
     /// Whether it came from one file for the whole run.
@@ -134,13 +155,13 @@ pub struct Profile {
 }
 
 impl Profile {
-    pub fn new(thread: ThreadId, metric: &str) -> Self {
+    pub fn new(thread: ThreadId, metric: Arc<str>) -> Self {
         Self {
             thread,
-            metric: metric.to_owned(),
+            metric,
             functions: Vec::new(),
             events: Vec::new(),
-            metadata: Vec::new(),
+            metadata: Arc::new([]),
             lost_functions: false,
             lost_events: false,
             is_merged: false,
@@ -158,12 +179,20 @@ impl Profile {
 
     /// In the metric's unit. The root is not always named, nor first.
     pub fn elapsed(&self) -> f64 {
+        if self.lost_functions && !self.plain().any(|function| &*function.name == ROOT) {
+            return NA;
+        }
         self.plain().map(|function| function.inclusive).fold(f64::NAN, f64::max)
     }
 
     /// Clocks count microseconds; other metrics count events.
     pub fn is_time(&self) -> bool {
         self.metric.contains("TIME")
+    }
+
+    /// TAU notes this in a merged file after the last rank's profile.
+    pub fn ends_merge(&self) -> bool {
+        self.metadata("TAU Profile Merge Time").is_some()
     }
 
     pub fn metadata(&self, key: &str) -> Option<&str> {

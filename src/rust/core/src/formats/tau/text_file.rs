@@ -5,7 +5,8 @@ use super::profile::{Function, Profile, ThreadId, UserEvent};
 use crate::problems::{Problem, Problems};
 use crate::table::NA;
 use crate::text::{
-    decode, integer, number, refuse_decimal_commas, split_last_word, words, Line, Report, Signature,
+    collapse_blanks, decode, integer, number, refuse_decimal_commas, split_last_word, words, Line,
+    Report, Signature,
 };
 use crate::{Control, Error, Place, Result};
 use memchr::memmem;
@@ -28,11 +29,17 @@ pub fn parse(
         Error::parse(Place::Line(1), "a first line such as \"12 templated_functions_MULTI_TIME\"")
     };
     SIGNATURE.starts(text).next().ok_or_else(expected)?;
-    let report = Report::pick(text, &SIGNATURE, None, problems)?;
+    let report = Report::pick(text, &SIGNATURE, Some(1), problems)?;
+    if SIGNATURE.starts(text).nth(1).is_some() {
+        let message =
+            "The file holds several profiles, and the first was read. Only file names tell \
+                       TAU's ranks apart: read the folder that TAU wrote.";
+        problems.add(Problem::SeveralReports, report.last_line(), message);
+    }
     let mut lines = report.lines().filled();
     let (promised, metric) =
         lines.next().filter(|line| line.terminated).and_then(first_line).ok_or_else(expected)?;
-    let mut profile = Profile::new(thread, &metric);
+    let mut profile = Profile::new(thread, metric.into());
 
     let mut promised_events = None;
     let (mut functions_ended, mut is_cut) = (false, false);
@@ -42,7 +49,7 @@ pub fn parse(
         let count = integer(before.trim_ascii());
         if line.trimmed().starts_with(b"# Name") {
             let start = memmem::find(line.raw, b"<metadata>").unwrap_or(line.raw.len());
-            profile.metadata = markup::metadata(&line.raw[start..]);
+            profile.metadata = markup::metadata(&line.raw[start..]).into();
         } else if count.is_some() && last == b"aggregates" {
             functions_ended = true;
         } else if count.is_some() && last == b"userevents" {
@@ -53,8 +60,9 @@ pub fn parse(
         } else if promised_events.is_some_and(|count| profile.events.len() < count)
             && !line.trimmed().starts_with(b"#")
         {
-            is_cut = line.may_end_inside_a_word();
-            keep(event_row(&line), &mut profile.events, &line, problems)?;
+            let event = event_row(&line);
+            is_cut = !line.terminated && event.as_ref().is_none_or(|e| e.sum_of_squares.is_nan());
+            keep(event, &mut profile.events, &line, problems)?;
         } else if promised_events.is_none() && !line.terminated {
             // The count of user events may be half written; other text is the job's.
             is_cut = words(line.raw).next().and_then(integer).is_some();
@@ -120,13 +128,14 @@ fn function_row(line: &Line) -> Option<Function> {
         None => return None,
     };
     let (name, [calls, subroutines, exclusive, inclusive, _profile_calls]) = named_numbers(row)?;
-    Some(Function::new(&name, &decode(groups), [calls, subroutines, exclusive, inclusive]))
+    Some(Function::named(&name, &decode(groups)).with([calls, subroutines, exclusive, inclusive]))
 }
 
 fn event_row(line: &Line) -> Option<UserEvent> {
-    let (name, mut values) = named_numbers::<5>(line.raw)?;
-    if line.may_end_inside_a_word() {
-        values[4] = NA;
+    let (name, values) = named_numbers(line.raw)?;
+    let mut event = UserEvent::new(collapse_blanks(&name).into(), values);
+    if line.may_end_inside_a_word() && !event.confirms_sum_of_squares() {
+        event.sum_of_squares = NA;
     }
-    Some(UserEvent::new(&name, values))
+    Some(event)
 }

@@ -4,12 +4,14 @@ use super::markup::{attribute, Mark, Markup};
 use super::profile::{Function, Profile, ThreadId, UserEvent};
 use crate::problems::{Problem, Problems};
 use crate::text::{
-    integer, number, refuse_decimal_commas, without_rank_prefix, words, Line, Lines, Signature,
+    collapse_blanks, integer, number, refuse_decimal_commas, without_rank_prefix, words, Line,
+    Lines, Signature,
 };
 use crate::{Control, Error, Place, Result};
 use quick_xml::events::BytesStart;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 const SIGNATURE: Signature = Signature { marker: "<profile_xml>", confirm: |_, _| true };
 const ALL_THREADS: &str = "*";
@@ -20,12 +22,12 @@ pub fn locate(text: &[u8]) -> Option<usize> {
     SIGNATURE.starts(text).next()
 }
 
-/// Names by id, and for timers their groups too.
+/// By id.
 #[derive(Default)]
 struct Definitions {
-    metrics: FxHashMap<i32, String>,
-    timers: FxHashMap<i32, (String, String)>,
-    events: FxHashMap<i32, String>,
+    metrics: FxHashMap<i32, Arc<str>>,
+    timers: FxHashMap<i32, Function>,
+    events: FxHashMap<i32, Arc<str>>,
 }
 
 #[derive(Default)]
@@ -75,26 +77,11 @@ pub fn parse(
     let (read, unread) = body.split_at(markup.position().min(body.len()));
     let end = Place::Line(1 + lines(&text[..start]) + lines(read));
     let is_merged = parser.definitions.contains_key(ALL_THREADS);
-    // A merged file ends with statistics over all ranks, which tell it from one cut between two.
-    let lacks_ending = is_merged && memchr::memmem::rfind(&body, b"derivedprofile>").is_none();
-    if parser.open_roots > 0 || locate(unread).is_some() {
-        if innermost == b"interval_data" {
-            parser.read_functions(markup.unclosed_text(), true)?;
-        }
-        problems.add(
-            Problem::CutShort,
-            end.clone(),
-            "The XML stops, or is broken, here. Whole rows before it were read.",
-        );
-    } else if lacks_ending
-        && parser.metadata.values().all(|pairs| pairs.get("TAU_SUMMARY").is_none_or(|v| v != "on"))
-    {
-        problems.add(
-            Problem::Doubtful,
-            end.clone(),
-            "The closing statistics are missing, so ranks may be too.",
-        );
+    let is_broken = parser.open_roots > 0 || locate(unread).is_some() || ends_inside_tag(&body);
+    if is_broken && innermost == b"interval_data" {
+        parser.read_functions(markup.unclosed_text(), true)?;
     }
+    let has_statistics = memchr::memmem::rfind(&body, b"derivedprofile>").is_some();
     if parser.skipped_rows > 0 {
         let message = format!(
             "{} rows with too few numbers or an undefined id were skipped.",
@@ -104,7 +91,7 @@ pub fn parse(
     }
     let mut profiles = Vec::new();
     for (thread, mut own) in parser.profiles {
-        let metadata: Vec<_> = parser.metadata.remove(&thread).into_iter().flatten().collect();
+        let metadata: Arc<[_]> = parser.metadata.remove(&thread).into_iter().flatten().collect();
         own.iter_mut().for_each(|profile| {
             (profile.metadata, profile.is_merged) = (metadata.clone(), is_merged)
         });
@@ -113,7 +100,17 @@ pub fn parse(
     if profiles.is_empty() {
         return Err(Error::parse(end, "a <profile> element with the timers of a thread"));
     }
+    // Between two ranks, a merged file is well formed.
+    let lacks_ending = is_merged && !has_statistics && !profiles.iter().any(Profile::ends_merge);
+    if is_broken || lacks_ending {
+        let message = "The XML stops early, or is broken, here. Whole rows before it were read.";
+        problems.add(Problem::CutShort, end, message);
+    }
     Ok((profiles, is_merged))
+}
+
+fn ends_inside_tag(text: &[u8]) -> bool {
+    memchr::memrchr(b'<', text).is_some_and(|start| b"<profile_xml".starts_with(&text[start..]))
 }
 
 impl Parser {
@@ -156,26 +153,23 @@ impl Parser {
                         .insert(std::mem::take(&mut self.name), text);
                 }
             }
-            "metric" | "event" | "userevent" => {
-                if let (Some(owner), Some(id)) = (self.owner.clone(), self.id) {
-                    let (definitions, name) = (
-                        self.definitions.entry(owner).or_default(),
-                        std::mem::take(&mut self.name),
-                    );
-                    match tag {
-                        "metric" => drop(definitions.metrics.insert(id, name)),
-                        "event" => drop(
-                            definitions.timers.insert(id, (name, std::mem::take(&mut self.group))),
-                        ),
-                        _ => drop(definitions.events.insert(id, name)),
-                    }
-                }
-            }
+            "metric" | "event" | "userevent" => self.define(tag),
             "interval_data" => self.read_functions(&text, false)?,
             "atomic_data" => self.read_events(&text)?,
             _ => {}
         }
         Ok(())
+    }
+
+    fn define(&mut self, tag: &str) {
+        let (Some(owner), Some(id)) = (self.owner.clone(), self.id.take()) else { return };
+        let definitions = self.definitions.entry(owner).or_default();
+        let name = collapse_blanks(&self.name);
+        match tag {
+            "metric" => drop(definitions.metrics.insert(id, name.into())),
+            "event" => drop(definitions.timers.insert(id, Function::named(&name, &self.group))),
+            _ => drop(definitions.events.insert(id, name.into())),
+        }
     }
 
     fn thread(&self) -> Option<ThreadId> {
@@ -196,27 +190,27 @@ impl Parser {
             return Ok(());
         };
         let metric = |id: &i32| {
-            self.defined(|d| d.metrics.get(id)).cloned().unwrap_or_else(|| format!("metric {id}"))
+            self.defined(|d| d.metrics.get(id))
+                .cloned()
+                .unwrap_or_else(|| format!("metric {id}").into())
         };
         let mut profiles: Vec<Profile> =
-            self.metric_ids.iter().map(|id| Profile::new(thread, &metric(id))).collect();
+            self.metric_ids.iter().map(|id| Profile::new(thread, metric(id))).collect();
         let mut skipped = 0;
         for line in
             Lines::new(text.as_bytes(), 1).filled().filter(|line| line.terminated || !is_cut)
         {
             let row = row(&line, 2 + 2 * profiles.len())?;
-            let Some(((name, groups), values)) =
+            let Some((timer, values)) =
                 row.and_then(|(id, values)| Some((self.defined(|d| d.timers.get(&id))?, values)))
             else {
                 skipped += 1;
                 continue;
             };
             for (profile, pair) in profiles.iter_mut().zip(values[2..].chunks_exact(2)) {
-                profile.functions.push(Function::new(
-                    name,
-                    groups,
-                    [values[0], values[1], pair[0], pair[1]],
-                ));
+                profile
+                    .functions
+                    .push(timer.clone().with([values[0], values[1], pair[0], pair[1]]));
             }
         }
         // The user events follow, and count as lost until they are read.
@@ -233,7 +227,10 @@ impl Parser {
         let (mut events, mut skipped) = (Vec::new(), 0);
         for line in Lines::new(text.as_bytes(), 1).filled() {
             let event = |(id, values): (i32, Vec<f64>)| {
-                Some(UserEvent::new(self.defined(|d| d.events.get(&id))?, values.try_into().ok()?))
+                Some(UserEvent::new(
+                    self.defined(|d| d.events.get(&id))?.clone(),
+                    values.try_into().ok()?,
+                ))
             };
             match row(&line, 5)?.and_then(event) {
                 Some(event) => events.extend(Some(event).filter(|event| event.count > 0.0)),
