@@ -1,0 +1,66 @@
+//! The imaginary MPI programs whose traces are written.
+
+use crate::trace::Event::{Enter, Leave, Receive, Send};
+use crate::trace::{Log, Recorder, State};
+use std::io::Result;
+
+/// Ranks finish computing in an order that turns with each step, so all of them wait and all
+/// are waited for.
+pub fn ring<L: Log>(trace: &mut Recorder<L>, ranks: i32, steps: i32) -> Result<()> {
+    for step in 0..steps {
+        let order = (0..ranks).map(|turn| (turn + step) % ranks);
+        for rank in order.clone() {
+            trace.record(rank, [Enter(State::Compute)])?;
+        }
+        for rank in order.clone() {
+            let send = Send { peer: (rank + ranks - 1) % ranks, tag: 0 };
+            trace.record(rank, [Leave(State::Compute), Enter(State::Isend), send])?;
+            trace.record(rank, [Leave(State::Isend), Enter(State::Wait)])?;
+        }
+        for rank in order.clone() {
+            let receive = Receive { peer: (rank + 1) % ranks, tag: 0 };
+            trace.record(rank, [receive, Leave(State::Wait), Enter(State::Allreduce)])?;
+        }
+        for rank in order {
+            trace.record(rank, [Leave(State::Allreduce)])?;
+        }
+    }
+    Ok(())
+}
+
+pub fn unreceived<L: Log>(trace: &mut Recorder<L>, ranks: i32, count: i32) -> Result<()> {
+    (0..count).try_for_each(|_| send_to_next(trace, ranks, 0))
+}
+
+/// All are sent before any is received, and the last first: the worst case for a queue.
+pub fn tags<L: Log>(trace: &mut Recorder<L>, ranks: i32, count: i32) -> Result<()> {
+    (0..count).try_for_each(|tag| send_to_next(trace, ranks, tag))?;
+    for tag in (0..count).rev() {
+        for rank in 0..ranks {
+            let receive = Receive { peer: (rank + ranks - 1) % ranks, tag };
+            trace.record(rank, [Enter(State::Recv), receive, Leave(State::Recv)])?;
+        }
+    }
+    Ok(())
+}
+
+/// A recursion with a collective at each level.
+pub fn nested<L: Log>(trace: &mut Recorder<L>, ranks: i32, depth: i32) -> Result<()> {
+    for _ in 0..depth {
+        for rank in 0..ranks {
+            trace.record(rank, [Enter(State::Compute), Enter(State::Allreduce)])?;
+        }
+        (0..ranks).try_for_each(|rank| trace.record(rank, [Leave(State::Allreduce)]))?;
+    }
+    for _ in 0..depth {
+        (0..ranks).try_for_each(|rank| trace.record(rank, [Leave(State::Compute)]))?;
+    }
+    Ok(())
+}
+
+fn send_to_next<L: Log>(trace: &mut Recorder<L>, ranks: i32, tag: i32) -> Result<()> {
+    (0..ranks).try_for_each(|rank| {
+        let send = Send { peer: (rank + 1) % ranks, tag };
+        trace.record(rank, [Enter(State::Send), send, Leave(State::Send)])
+    })
+}
