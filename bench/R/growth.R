@@ -10,6 +10,7 @@ growth_series <- function() {
   list(
     series("CLOG2 states", 6.4e6, function(n) generate("clog2", "ring", 16, n / 64)),
     series("CLOG states", 3.2e6, function(n) generate("clog", "ring", 16, n / 64)),
+    series("OTF2 states", 3.2e6, function(n) generate("otf2", "ring", 16, n / 64)),
     series("CLOG2 ranks", 4096, function(n) generate("clog2", "ring", n, 200)),
     series("mpiP ranks", 16384, function(n) generate("mpip", "sites", n, 50)),
     series("TAU files", 10000, function(n) generate("tau", "functions", n, 50)),

@@ -34,7 +34,8 @@ reading_inputs <- function(settings) {
       generate("mpip", "sites", 48, 1500 * scale),
       generate("tau", "functions", 1000 * scale, 100),
       generate("clog", "ring", 16, 12000 * scale),
-      generate("clog2", "ring", 16, 48000 * scale)
+      generate("clog2", "ring", 16, 48000 * scale),
+      generate("otf2", "ring", 16, 12000 * scale)
     )
   }
   c(generated, lapply(settings$files, given_input))

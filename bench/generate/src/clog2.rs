@@ -50,8 +50,8 @@ impl Clog2 {
 impl Log for Clog2 {
     fn write(&mut self, time: f64, rank: i32, event: Event) -> Result<()> {
         let (number, peer, tag) = match event {
-            Event::Enter(state) => return self.bare_event(time, rank, definition(state).0),
-            Event::Leave(state) => return self.bare_event(time, rank, definition(state).0 + 1),
+            Event::Enter(state) => return self.bare_event(time, rank, start_event(state)),
+            Event::Leave(state) => return self.bare_event(time, rank, start_event(state) + 1),
             Event::Send { peer, tag } => (SEND_EVENT, peer, tag),
             Event::Receive { peer, tag } => (RECEIVE_EVENT, peer, tag),
         };
@@ -60,7 +60,7 @@ impl Log for Clog2 {
 
     fn close(mut self, time: f64) -> Result<()> {
         self.on_every_rank(time, FINALIZE_STARTS)?;
-        for (start, name) in State::ALL.map(definition) {
+        for (start, name) in State::ALL.map(|state| (start_event(state), state.name())) {
             let (id, end) = (Int(start / 2), Int(start + 1));
             let body = [id, Int(start), end, Int(0), Text("red", 24), Text(name, 32), Text("", 40)];
             self.record(time, 0, STATE_DEFINITION, &body)?;
@@ -97,14 +97,13 @@ fn preamble(ranks: i32, table_position: u64) -> Vec<u8> {
     bytes
 }
 
-/// The start event and the name.
-fn definition(state: State) -> (i32, &'static str) {
+fn start_event(state: State) -> i32 {
     match state {
-        State::Compute => (600, "compute"),
-        State::Allreduce => (4, "MPI_Allreduce"),
-        State::Isend => (144, "MPI_Isend"),
-        State::Recv => (154, "MPI_Recv"),
-        State::Send => (160, "MPI_Send"),
-        State::Wait => (210, "MPI_Wait"),
+        State::Compute => 600,
+        State::Allreduce => 4,
+        State::Isend => 144,
+        State::Recv => 154,
+        State::Send => 160,
+        State::Wait => 210,
     }
 }

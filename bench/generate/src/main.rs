@@ -4,6 +4,7 @@ mod blocks;
 mod clog;
 mod clog2;
 mod mpip;
+mod otf2;
 mod programs;
 mod tau;
 mod trace;
@@ -14,12 +15,12 @@ use std::process::ExitCode;
 use trace::{Log, Recorder};
 
 const USAGE: &str = "usage: mpiprof-generate FORMAT SHAPE RANKS COUNT PATH
-  mpip        sites       COUNT call sites on each rank
-  tau         functions   COUNT functions on each rank
-  clog|clog2  ring        COUNT steps of compute, Isend, Wait and Allreduce
-  clog|clog2  unreceived  COUNT sends from each rank that nobody receives
-  clog|clog2  tags        COUNT messages from each rank, each with a tag of its own
-  clog|clog2  nested      states nested COUNT deep";
+  mpip             sites       COUNT call sites on each rank
+  tau              functions   COUNT functions on each rank
+  clog|clog2|otf2  ring        COUNT steps of compute, Isend, Wait and Allreduce
+  clog|clog2|otf2  unreceived  COUNT sends from each rank that nobody receives
+  clog|clog2|otf2  tags        COUNT messages from each rank, each with a tag of its own
+  clog|clog2|otf2  nested      states nested COUNT deep";
 
 /// What a written file holds.
 pub struct Contents {
@@ -48,6 +49,7 @@ fn generate(arguments: &[String]) -> Result<Contents> {
         ("tau", "functions") => tau::write(path, ranks, count),
         ("clog", _) => record(clog::Clog::create(path, ranks)?, shape, ranks, count),
         ("clog2", _) => record(clog2::Clog2::create(path, ranks)?, shape, ranks, count),
+        ("otf2", _) => record(otf2::Otf2::create(path, ranks)?, shape, ranks, count),
         _ => Err(usage()),
     }
 }

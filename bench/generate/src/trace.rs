@@ -21,6 +21,17 @@ pub enum State {
 impl State {
     pub const ALL: [Self; 6] =
         [Self::Compute, Self::Allreduce, Self::Isend, Self::Recv, Self::Send, Self::Wait];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Compute => "compute",
+            Self::Allreduce => "MPI_Allreduce",
+            Self::Isend => "MPI_Isend",
+            Self::Recv => "MPI_Recv",
+            Self::Send => "MPI_Send",
+            Self::Wait => "MPI_Wait",
+        }
+    }
 }
 
 pub enum Event {
