@@ -104,6 +104,8 @@ pub struct Routine {
     pub bins: Vec<Bin>,
     /// Whether lines of its block were lost, so that an absent value is unknown and not zero.
     pub incomplete: bool,
+    /// Whether its block has run into the next one, whose name was lost.
+    pub overrun: bool,
 }
 
 impl Routine {
@@ -123,7 +125,9 @@ impl Routine {
     }
 
     pub fn read_line(&mut self, label: &str, values: &str) -> Option<()> {
+        self.overrun |= label == "Calls" && self.calls.is_some();
         match label {
+            _ if self.overrun => return None,
             "Calls" => self.calls = Some(Measure::parse(values)?),
             "Time" => self.time = Some(Measure::parse(values)?),
             "Data Sent" => self.data_sent = Some(Measure::parse(values)?),

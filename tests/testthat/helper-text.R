@@ -1,0 +1,80 @@
+# Tools for changing a file's bytes and comparing what is read from it.
+
+bytes_of <- function(path) {
+  # gzfile() reads plain and compressed files alike.
+  connection <- gzfile(path, "rb")
+  on.exit(close(connection))
+  readBin(connection, "raw", 1e7)
+}
+
+lines_of <- function(path) {
+  strsplit(rawToChar(bytes_of(path)), "\n", fixed = TRUE)[[1]]
+}
+
+as_bytes <- function(lines, eol = "\n") {
+  if (is.raw(lines)) lines else charToRaw(paste0(lines, eol, collapse = ""))
+}
+
+# Writes lines or bytes to a file that lasts as long as the calling test.
+local_copy <- function(content, name = "report", env = parent.frame()) {
+  path <- file.path(withr::local_tempdir(.local_envir = env), name)
+  writeBin(as_bytes(content), path)
+  path
+}
+
+local_folder_copy <- function(folder, env = parent.frame()) {
+  copy <- withr::local_tempdir(.local_envir = env)
+  file.copy(list.files(folder, full.names = TRUE), copy, recursive = TRUE, copy.mode = FALSE)
+  copy
+}
+
+read_copy <- function(content, name = "report", ...) {
+  read.prof(local_copy(content, name), ...)
+}
+
+packed <- function(bytes, compressor) {
+  path <- withr::local_tempfile()
+  connection <- compressor(path, "wb")
+  writeBin(bytes, connection)
+  close(connection)
+  readBin(path, "raw", file.size(path))
+}
+
+metadata <- function(x) attr(x, "Metadata")
+
+# All that a read tells, apart from where it came from.
+content_of <- function(x) {
+  facts <- metadata(x)
+  list(frame = lapply(x, identity), tables = prof_tables(x), facts = facts[names(facts) != "file"])
+}
+
+expect_same_run <- function(x, clean, label = NULL) {
+  testthat::expect_identical(content_of(x), content_of(clean), label = label)
+}
+
+# Reads with exactly one warning, and a problem of the given kind.
+expect_problem <- function(code, kind) {
+  warnings <- 0
+  x <- withCallingHandlers(code, mpiprof_warning = function(condition) {
+    warnings <<- warnings + 1
+    invokeRestart("muffleWarning")
+  })
+  testthat::expect_identical(warnings, 1)
+  testthat::expect_true(kind %in% prof_problems(x)$Kind, label = paste("a problem of kind", kind))
+  invisible(x)
+}
+
+total_of <- function(x, routine, column) sum(x[[column]][x$Routine == routine])
+
+# One file of each text layout.
+text_samples <- function() {
+  tau <- list.files(prof_example("halo-4-tau"), "^profile[.]0[.]0[.]0", full.names = TRUE)
+  c(
+    mpip = prof_example("halo-4.mpiP"),
+    concise = fixture("opt-c-4.mpiP"),
+    fpmpi = prof_example("halo-4.fpmpi"),
+    phases = fixture("phases-4.fpmpi"),
+    tau = tau,
+    snapshot = fixture("snapshot-latesender-2-tau/snapshot.0.0.0.xz")
+  )
+}

@@ -1,0 +1,123 @@
+up_to <- function(path, text) {
+  bytes <- bytes_of(path)
+  head(bytes, grepRaw(text, bytes, fixed = TRUE) + nchar(text) - 1)
+}
+
+# Whether each row of `part` is a row of `whole`, apart from values that it leaves unknown.
+rows_are_among <- function(part, whole) {
+  is_among <- function(i) {
+    agree <- Map(function(own, all) is.na(own[i]) | all %in% own[i], part, whole[names(part)])
+    any(Reduce(`&`, agree))
+  }
+  all(vapply(seq_len(nrow(part)), is_among, TRUE))
+}
+
+# What is wrong with a read of the first bytes of a file. `sums` says that rows of the main frame
+# may be sums that the whole file's frame has in other parts.
+faults_of_cut <- function(bytes, whole, sums) {
+  x <- tryCatch(quietly(read_copy(bytes, "profile.0.0.0")), mpiprof_error = identity)
+  if (inherits(x, "error")) {
+    return(if (!inherits(x, c("mpiprof_error_type", "mpiprof_error_parse"))) conditionMessage(x))
+  }
+  tables <- prof_tables(x)
+  invented <- !vapply(names(tables), function(name) {
+    rows_are_among(tables[[name]], prof_tables(whole)[[name]])
+  }, TRUE)
+  rows <- if (sums) x[!is.na(x$Rank), ] else x
+  c(
+    names(tables)[invented],
+    if (!rows_are_among(rows, whole)) "main frame",
+    if (!metadata(x)$processes %in% c(NA, metadata(whole)$processes)) "processes",
+    if (!sums && !metadata(x)$time %in% c(NA, metadata(whole)$time)) "time"
+  )
+}
+
+test_that("a cut report never yields a value that the whole file does not print", {
+  withr::local_seed(6)
+  samples <- c(
+    text_samples(),
+    coo = fixture("env-coo-4.fpmpi"), threshold = fixture("opt-t10-4.mpiP"),
+    merged = fixture("merged-halo-4-tau/tauprofile.xml.xz")
+  )
+  for (layout in names(samples)) {
+    bytes <- bytes_of(samples[[layout]])
+    whole <- read_copy(bytes, "profile.0.0.0")
+    sums <- layout %in% c("mpip", "concise", "threshold", "phases", "merged")
+    inside_numbers <- which(bytes %in% charToRaw("0123456789."))
+    sizes <- c(sample(length(bytes), 10), sample(inside_numbers, 25), length(bytes) - 1:5)
+    for (size in sizes) {
+      faults <- faults_of_cut(head(bytes, size), whole, sums)
+      expect_identical(as.character(faults), character(), label = paste(layout, "at", size))
+    }
+  }
+})
+
+test_that("a cut mpiP report keeps its whole rows, and says where it stops", {
+  path <- prof_example("halo-4.mpiP")
+  bytes <- up_to(path, "Barrier              6    1      1    0.723    0.723    0.723   0.23   0.3")
+  x <- expect_problem(read_copy(bytes), "cut short")
+  expect_identical(prof_problems(x)$Where, paste("line", sum(bytes == as.raw(10)) + 1))
+  expect_identical(x$Time[!is.na(x$Rank)], read.prof(path)$Time[1:5])
+  expect_identical(total_of(x, "MPI_Isend", "Calls"), 80)
+  expect_identical(total_of(x, "MPI_Isend", "Data.Sent"), NA_real_)
+})
+
+test_that("an mpiP report that stops among its hosts does not guess the world's size", {
+  x <- expect_problem(read_copy(up_to(prof_example("halo-4.mpiP"), ": 1 vm\n")), "cut short")
+  expect_identical(metadata(x)$processes, NA_integer_)
+  expect_null(metadata(x)$hosts)
+})
+
+test_that("fpMPI's summary shows which details are missing", {
+  path <- prof_example("halo-4.fpmpi")
+  x <- expect_problem(read_copy(up_to(path, "min 2(at 0)\n")), "cut short")
+  expect_match(prof_problems(x)$Message, "MPI_Irecv, MPI_Waitall, MPI_Barrier", all = FALSE)
+  expect_identical(x$Time, read.prof(path)$Time)
+})
+
+test_that("fpMPI cuts after the details are noticed", {
+  halo <- prof_example("halo-4.fpmpi")
+  for (end in c("0.0357 [   3]\n", "  2  2\n  2  2\n", "3:0 ", "3\t0\t40960,", "3\t0\t409")) {
+    expect_problem(read_copy(up_to(halo, end)), "cut short")
+  }
+  phases <- fixture("phases-4.fpmpi")
+  for (end in c("5000,\n----", "-\nPha", "Phase output\n")) {
+    expect_problem(read_copy(up_to(phases, end)), "cut short")
+  }
+  expect_problem(read_copy(head(lines_of(phases), -5)), "cut short")
+})
+
+test_that("a TAU file that ends inside a number gets a warning", {
+  path <- text_samples()[["tau"]]
+  x <- expect_problem(read_copy(head(bytes_of(path), -2)), "cut short")
+  event <- tail(prof_tables(x)$user_events, 1)
+  expect_identical(c(event$Mean, event$Sum.Of.Squares), c(8, NA))
+})
+
+test_that("a TAU file cut before its user events is noticed", {
+  folder <- local_folder_copy(prof_example("halo-4-tau"))
+  path <- list.files(folder, "^profile[.]1", full.names = TRUE)
+  writeBin(up_to(path, "0 aggregates\n"), path)
+  x <- expect_problem(read.prof(folder), "cut short")
+  expect_identical(x$Data.Sent[x$Routine == "MPI_Isend"], c(51200, NA, 51200, 51200))
+})
+
+test_that("a merged TAU file cut between two ranks does not guess the world's size", {
+  path <- fixture("merged-halo-4-tau/tauprofile.xml.xz")
+  x <- expect_problem(read_copy(up_to(path, "</profile>\n\n</profile_xml>")), "cut short")
+  expect_identical(unique(x$Rank), 1L)
+  expect_identical(metadata(x)$processes, NA_integer_)
+})
+
+test_that("damaged text gives a result or a plain error", {
+  withr::local_seed(7)
+  junk <- c(charToRaw("0123456789-+e.,:*\"<> \n"), as.raw(c(0, 255)))
+  for (path in text_samples()) {
+    bytes <- bytes_of(path)
+    for (round in 1:15) {
+      damaged <- replace(bytes, sample(length(bytes), 20), sample(junk, 20, replace = TRUE))
+      x <- tryCatch(quietly(read_copy(damaged)), mpiprof_error = identity)
+      expect_false(inherits(x, "mpiprof_error_internal"))
+    }
+  }
+})
