@@ -1,1 +1,19 @@
-//! The boundary with R.
+//! The boundary with R: it converts columns, errors and interrupts, and nothing else.
+//!
+//! Every entry point returns its failure as data, and R raises the condition. extendr's own error
+//! route uses the message as a printf format, so text from a file would crash R there.
+
+mod analyse;
+mod from_r;
+mod job;
+mod memory;
+mod read;
+mod to_r;
+
+use extendr_api::prelude::*;
+
+extendr_module! {
+    mod mpiprof;
+    use analyse;
+    use read;
+}

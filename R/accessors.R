@@ -1,0 +1,79 @@
+#' A file's other tables
+#'
+#' @param x A `prof`.
+#' @return A named list of data frames. `vignette("formats", package = "mpiprof")` lists them.
+#'
+#'   For mpiP they are the report's sections in file order, as printed: in their own units and with
+#'   their `*` rows.
+#'
+#'   Every trace has `messages`, `events` (those outside any state), `definitions`, `collectives`,
+#'   `communicators` and `arguments`. Their column `State` is a row of `x`. So are the columns that
+#'   `messages` has beyond [prof_messages()]: the calls in which a send was begun (`Sent.In`) and
+#'   completed (`Completed.In`), and in which its receive was posted (`Posted.In`) and completed
+#'   (`Received.In`).
+#' @examples
+#' tables <- prof_tables(read.prof(prof_example("halo-4.mpiP")))
+#' names(tables)
+#' tables$mpi_time
+#' @export
+prof_tables <- function(x) {
+  model <- stored_model(x)
+  tables <- model$tables
+  if (is_trace(x)) {
+    tables <- c(model$facts[c("messages", "collectives", "communicators")], tables)
+    tables <- tables[union(c("messages", "events", "definitions"), names(tables))]
+  }
+  tables
+}
+
+#' The point-to-point messages of a trace
+#'
+#' @param x A `prof` of a trace.
+#' @return A data frame with `From`, `To`, `Tag`, `Bytes`, `Sent` and `Received`, ordered by the
+#'   time sent. The missing end of an unmatched message is `NA`.
+#' @examples
+#' head(prof_messages(read.prof(prof_example("halo-4.clog2"))))
+#' @export
+prof_messages <- function(x) {
+  model <- stored_model(x)
+  need_trace(model, "single messages")
+  messages <- model$facts$messages[c("From", "To", "Tag", "Bytes", "Sent", "Received")]
+  as_result(take_rows(messages, order(messages$Sent, messages$Received)), model)
+}
+
+#' What a read skipped, found cut short or doubts
+#'
+#' @param x A `prof`.
+#' @return A data frame with `Kind`, `Where` and `Message`, gravest first. It has no rows for a
+#'   sound file, and describes the whole file even after [prof_filter()].
+#' @examples
+#' lines <- readLines(prof_example("halo-4.mpiP"))
+#' x <- suppressWarnings(parse.prof(structure(lines[1:70], class = "mpip")))
+#' prof_problems(x)
+#' @export
+prof_problems <- function(x) {
+  model <- stored_model(x)
+  as_result(model$problems, model)
+}
+
+#' Bundled samples
+#'
+#' Real recordings of small programs; the number in a name is the count of ranks. In `halo`, which
+#' is there in every format, rank 3 computes three times as long as the others. The other programs
+#' have a late sender, a late receiver, a token that is relayed round a ring, a farm of workers,
+#' sub-communicators, and a serial part (`amdahl`).
+#'
+#' @param name The name of a sample.
+#' @return Its path; without `name`, the names of all samples.
+#' @examples
+#' prof_example()
+#' prof_example("halo-4.mpiP")
+#' @export
+prof_example <- function(name = NULL) {
+  folder <- system.file("extdata", package = "mpiprof", mustWork = TRUE)
+  names <- sort(list.files(folder), method = "radix")
+  if (is.null(name)) {
+    return(names)
+  }
+  file.path(folder, check_choice(name, names))
+}

@@ -1,0 +1,105 @@
+# A `prof` keeps all that is not in its columns in the private attribute "mpiprof":
+#
+#   layout        the version of this list
+#   fingerprints  a checksum for each column as read
+#   metadata      the Metadata as read, so that a user's edits of the public copy mislead nothing
+#   tables        the file's own tables
+#   problems      Kind, Where, Message
+#   notes         Topic (span, routines, peers, sizes), Serious, Message: what qualifies an analysis
+#   facts         format-neutral tables, each only where the file has the facts:
+#
+#     ranks          Rank, Time, MPI.Time, between MPI_Init and MPI_Finalize
+#     totals         Time (the longest), Mean.Time, Mean.MPI.Time, if there is no row per rank
+#     costs          stands in for the main columns where those are not the program's totals;
+#                    may add Sync.Time, Max and Max.Rank
+#     sites          Site, Place (shared by the IDs of one place), File, Line, Function, Callers,
+#                    Match (the same in every run), Tasks, Only.Rank
+#     traffic        From, To, Messages, Bytes
+#     sizes          Lower, Upper, Messages, Bytes, Messages.Max
+#     mean_sizes     present if each row's bytes per call may stand in for message sizes
+#     spans          traces: Rank, Thread, Begin, End, Calls.MPI; what the analyses measure
+#     messages, collectives, communicators   traces: as in prof_tables()
+#     window         From, To, if the states were clipped
+#
+# Saved objects must open in every later release. A change to this list needs a new layout
+# version, a step in upgrade_model(), and a saved object among the tests' fixtures.
+model_layout <- 1L
+
+group_levels <- c("MPI", "user", "profiler")
+
+new_prof <- function(frame, metadata, model) {
+  model$layout <- model_layout
+  model$metadata <- metadata
+  model$fingerprints <- fingerprints(frame)
+  with_attributes(frame, c("prof", "data.frame"), Metadata = metadata, mpiprof = model)
+}
+
+# Replaces all attributes, without copying the columns or expanding the row names.
+with_attributes <- function(frame, class, ...) {
+  attributes(frame) <- list(
+    names = names(frame), row.names = .row_names_info(frame, 0L), class = class, ...
+  )
+  frame
+}
+
+fingerprints <- function(frame, names = base::names(frame)) {
+  columns <- lapply(names, function(name) .subset2(frame, name))
+  stats::setNames(native(.Call(wrap__fingerprints, columns, native_settings())), names)
+}
+
+upgrade_model <- function(model) {
+  if (model$layout > model_layout) {
+    abort_mpiprof("This object was saved by a newer mpiprof. Update the package.", "unsupported")
+  }
+  model
+}
+
+# The model, for what does not depend on the main columns.
+stored_model <- function(x) {
+  model <- attr(x, "mpiprof", exact = TRUE)
+  if (!inherits(x, "prof") || !is.list(model) || !is_number(model$layout)) {
+    abort_mpiprof(c(
+      "Expected a `prof`, as read.prof() returns it. Subsetting gives an ordinary data frame;",
+      "prof_filter() selects ranks or a time window and keeps the class."
+    ), "argument")
+  }
+  upgrade_model(model)
+}
+
+changed_columns <- function(x, model) {
+  names <- names(model$fingerprints)
+  changed <- fingerprints(x, names) != model$fingerprints
+  changed["Group"] <- changed["Group"] || !identical(levels(x[["Group"]]), group_levels)
+  names[changed]
+}
+
+# The model, once it is sure that it still describes the columns.
+model_of <- function(x) {
+  model <- stored_model(x)
+  changed <- changed_columns(x, model)
+  if (length(changed) > 0) {
+    abort_mpiprof(c(
+      paste0("These columns are no longer as they were read: ", toString(changed), "."),
+      "Analyses need the originals. Add new columns instead, or use prof_filter()."
+    ), "modified")
+  }
+  model
+}
+
+is_trace <- function(x) !is.null(stored_model(x)$facts$spans)
+
+# A data frame of the given columns, with none of data.frame()'s conversions.
+new_table <- function(...) {
+  columns <- list(...)
+  rows <- length(columns[[1]])
+  columns <- lapply(columns, function(column) if (length(column) == rows) column else rep(column, rows))
+  structure(columns, class = "data.frame", row.names = .set_row_names(rows))
+}
+
+take_rows <- function(table, rows) {
+  if (is.logical(rows)) rows <- which(rows)
+  columns <- lapply(unclass(table), function(column) {
+    if (length(dim(column)) == 2) column[rows, , drop = FALSE] else column[rows]
+  })
+  structure(columns, class = "data.frame", row.names = .set_row_names(length(rows)))
+}

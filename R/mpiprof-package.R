@@ -1,0 +1,16 @@
+#' @section Options:
+#' * `mpiprof.threads`: threads for reading and analysis, 2 by default. Results do not depend on it.
+#' * `mpiprof.progress`: whether long reads show a progress bar; by default in interactive sessions.
+#' * `mpiprof.max_line_bytes`, `mpiprof.max_text_bytes`, `mpiprof.max_unpacked_bytes`,
+#'   `mpiprof.max_ranks` and `mpiprof.max_depth`: the limits in
+#'   `vignette("damaged-files", package = "mpiprof")`.
+#'
+#' @section Conditions:
+#' Errors have class `mpiprof_error` and a subclass for their cause, such as `mpiprof_error_parse`,
+#' or `mpiprof_error_missing` when the file lacks the facts for an analysis. Warnings have class
+#' `mpiprof_warning`. Remarks on how a result was measured are messages of class `mpiprof_note`.
+#' An analysis keeps its warnings and remarks in `attr(result, "Metadata")$notes`.
+#'
+#' @useDynLib mpiprof, .registration = TRUE
+#' @keywords internal
+"_PACKAGE"

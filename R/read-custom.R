@@ -1,0 +1,63 @@
+# Reads through a user's own parse.prof() method, which may be visible only from `caller`.
+read_custom <- function(source, type, caller, ..., encoding = "unknown", warn = TRUE) {
+  check_encoding(encoding)
+  check_flag(warn)
+  caller <- rlang::env(caller, parse.prof = parse.prof)
+  has_method <- function(class) {
+    class != "default" && !is.null(utils::getS3method("parse.prof", class, TRUE, caller))
+  }
+  class <- Find(has_method, unique(c(type, tolower(type))))
+  if (is.null(class)) {
+    abort_unknown_type(paste0(
+      "`type` is \"", type, "\"; it must be one of ", toString(dQuote(builtin_types, FALSE)),
+      ", or have a parse.prof() method."
+    ))
+  }
+  text <- native(.Call(wrap__read_lines, native_source(source), native_settings()), source$label)
+  dispatch <- function(x, ...) parse.prof(x, ...)
+  environment(dispatch) <- caller
+  parsed <- dispatch(structure(text$lines, class = class), ...)
+  warn_of_problems(text$problems, source$label)
+  if (inherits(parsed, "prof")) {
+    return(parsed)
+  }
+  notes <- new_table(Topic = character(), Serious = logical(), Message = character())
+  model <- list(tables = list(), facts = list(), problems = text$problems, notes = notes)
+  frame <- custom_frame(parsed, class)
+  new_prof(frame, custom_metadata(attr(parsed, "Metadata"), class, source$label), model)
+}
+
+custom_frame <- function(parsed, type) {
+  refuse <- function(what) abort_mpiprof(paste0("parse.prof.", type, "() must return ", what, "."), "parse")
+  if (!is.data.frame(parsed) || !all(c("Routine", "Calls", "Time") %in% names(parsed))) {
+    refuse("a data frame with the columns Routine, Calls and Time")
+  }
+  numbers <- function(name) {
+    column <- parsed[[name]]
+    if (!is.numeric(column) && !all(is.na(column))) refuse(paste("numbers in", name))
+    if (is.null(column)) NA_real_ else as.double(column)
+  }
+  routine <- enc2utf8(as.character(parsed$Routine))
+  group <- parsed[["Group"]]
+  if (is.null(group)) group <- c("user", "MPI")[1 + grepl("^MPI_[A-Z]", routine)]
+  if (!all(group %in% group_levels)) refuse("only MPI, user or profiler in Group")
+  rank <- numbers("Rank")
+  if (any(rank < 0 | rank >= 2^31 | rank != floor(rank), na.rm = TRUE)) refuse("ranks from 0 in Rank")
+  frame <- new_table(
+    Routine = routine, Calls = numbers("Calls"), Time = numbers("Time"),
+    Data.Sent = numbers("Data.Sent"), Rank = as.integer(rank), Group = factor(group, group_levels)
+  )
+  extra <- setdiff(names(parsed), names(frame))
+  frame[extra] <- parsed[extra]
+  frame
+}
+
+custom_metadata <- function(given, type, file) {
+  given <- as.list(given)
+  field <- function(name, convert) convert(c(given[[name]], NA)[[1]])
+  header <- list(
+    date = field("date", as.character), processes = field("processes", as.integer),
+    time = field("time", as.double), profiler = type, basis = "total"
+  )
+  new_metadata(header, file, given)
+}

@@ -1,0 +1,105 @@
+builtin_types <- c("fpmpi", "mpip", "clog", "clog2", "slog", "tau", "otf2")
+
+#' Read an MPI profile or trace
+#'
+#' Reads the output of mpiP, fpMPI, MPE (CLOG, CLOG2, SLOG), TAU, or Score-P and other OTF2 writers
+#' into one kind of data frame. `vignette("formats", package = "mpiprof")` says what each can tell.
+#'
+#' A damaged file gives all that can be trusted, one warning, and the details in [prof_problems()].
+#'
+#' @param file.name A path, a URL or a connection, plain or compressed with gzip, bzip2 or xz. For
+#'   TAU and OTF2 it can be the run's folder.
+#' @param type `"mpip"`, `"fpmpi"`, `"clog"` (either generation), `"clog2"`, `"slog"`, `"tau"` or
+#'   `"otf2"`, in any letter case, or the class of your own [parse.prof()] method. By default the
+#'   content decides.
+#' @param ... Passed to the [parse.prof()] method: `report`, and pbdPROF's `encoding` and `warn`.
+#' @param ranks,from,to Read only these ranks and, of a trace, this time window. The result is that
+#'   of [prof_filter()], but the rest of a trace is not held in memory.
+#'
+#' @return A data frame of class `prof`, in seconds, bytes and world ranks. What the file cannot
+#'   tell is `NA`.
+#'
+#' | column | meaning |
+#' |---|---|
+#' | `Routine` | The function or state. MPI calls have their C name. |
+#' | `Calls` | The calls that the row stands for. |
+#' | `Time` | Their total exclusive time, so that rows can be added up. |
+#' | `Data.Sent` | Bytes, as that profiler counts them; `NA` for a sender that it does not measure. |
+#' | `Rank` | `NA` where the file does not break the row down by rank. |
+#' | `Group` | `MPI`, `user` or `profiler`. |
+#'
+#' | format | one row is | more columns |
+#' |---|---|---|
+#' | mpiP | a call site on a rank, or with `Rank` `NA` what is known only in total | `Site` |
+#' | fpMPI | a routine, as printed: **means per process** | `SyncTime` |
+#' | TAU | a function on a thread | `Thread`, `Inclusive` |
+#' | traces | a state | `Thread`, `Start`, `End`, `Depth`, `Parent` (the enclosing state's row) |
+#'
+#' In a trace each instant of a thread belongs to the latest-started closed state that covers it,
+#' and `Data.Sent` counts point-to-point bytes. A state without a start or an end has `Time` `NA`.
+#'
+#' `attr(x, "Metadata")` is a list of `date` (as written), `processes`, `time` (the recording's
+#' wall-clock seconds), `profiler`, `file` and `basis` (`"total"` or `"mean"`), followed by whatever
+#' else the file says, such as `version`, `command` and `hosts`.
+#'
+#' @seealso [summary.prof()] for the diagnosis, [prof_tables()] for the file's other tables, and
+#'   [prof-methods] for printing and subsetting.
+#' @examples
+#' x <- read.prof(prof_example("halo-4.mpiP"), type = "mpip")
+#' x
+#' attr(x, "Metadata")$processes
+#'
+#' read.prof(prof_example("halo-4.clog2"), ranks = 0:1, from = 0.1, to = 0.2)
+#' @export
+read.prof <- function(file.name, type = NULL, ..., ranks = NULL, from = NULL, to = NULL) {
+  check_string(type, allow_null = TRUE)
+  selection <- check_selection(ranks, from, to)
+  scratch <- tempfile("mpiprof")
+  on.exit(unlink(scratch, recursive = TRUE))
+  source <- open_source(file.name, scratch)
+  if (!is.null(type) && !tolower(type) %in% builtin_types) {
+    return(select_part(read_custom(source, type, parent.frame(), ...), selection))
+  }
+  handle <- structure(source, class = c(tolower(type), "mpiprof_source"))
+  parse.prof(handle, ..., ranks = ranks, from = from, to = to)
+}
+
+# The one worker behind the built-in methods. Without a `type`, Rust detects it.
+read_builtin <- function(x, type, ..., report = NULL, ranks = NULL, from = NULL, to = NULL,
+                         encoding = "unknown", warn = TRUE) {
+  check_no_dots(...)
+  check_count(report, allow_null = TRUE)
+  check_encoding(encoding)
+  check_flag(warn)
+  selection <- check_selection(ranks, from, to)
+  source <- as_source(x)
+  spool <- tempfile("mpiprof")
+  on.exit(unlink(spool))
+
+  wanted <- c(selection, list(type = type, report = if (!is.null(report)) as.double(report)))
+  settings <- native_settings(progress_callback("Reading"))
+  run <- native(.Call(wrap__read_run, native_source(source, spool), wanted, settings), source$label)
+
+  metadata <- new_metadata(run$header, source$label, run$details)
+  model <- run[c("tables", "facts", "problems", "notes")]
+  result <- select_part(new_prof(run$frame, metadata, model), selection)
+  warn_of_problems(run$problems, source$label)
+  result
+}
+
+check_encoding <- function(encoding) {
+  check_string(encoding)
+  detected <- "^(unknown|native.enc|bytes|(us-)?ascii|latin-?1|iso-?8859-1|utf-?(8|16).*|ucs-2.*)$"
+  if (!grepl(detected, encoding, ignore.case = TRUE)) {
+    abort_argument("encoding", paste(
+      "UTF-8, UTF-16 or Latin-1, which are detected anyway.",
+      "For another, pass file(path, \"r\", encoding = ...) as the source"
+    ))
+  }
+}
+
+new_metadata <- function(header, file, details) {
+  first <- c(header[c("date", "processes", "time", "profiler")], file = file, header["basis"])
+  reserved <- c(names(first), "ranks", "from", "to", "notes", "")
+  c(first, details[!names(details) %in% reserved & !duplicated(names(details))])
+}

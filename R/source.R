@@ -1,0 +1,100 @@
+# A source is what read.prof() hands to the built-in methods: `label` for messages, `name` for the
+# file's own name, and either a `path` or `bytes`. Whatever cannot seek is copied to `scratch`, a
+# folder that the caller removes.
+
+open_source <- function(file, scratch) {
+  if (inherits(file, "connection")) {
+    return(connection_source(file, scratch))
+  }
+  if (is.character(file) && length(file) > 1) {
+    abort_mpiprof(c(
+      paste0("`file.name` names ", length(file), " paths, but read.prof() reads one run."),
+      "Use lapply(paths, read.prof) for several runs, or name the folder of a TAU profile."
+    ), "argument")
+  }
+  if (!rlang::is_string(file) || !nzchar(file)) {
+    abort_argument("file.name", "one path, URL or connection")
+  }
+  if (grepl("^(https?|ftps?)://", file, ignore.case = TRUE, useBytes = TRUE)) {
+    return(url_source(file, scratch))
+  }
+  path <- path.expand(if (startsWith(file, "file://")) file_url_path(file) else file)
+  if (!file.exists(path)) abort_reading(file, "the file does not exist.", "io")
+  list(label = file, name = basename(path), path = path)
+}
+
+file_url_path <- function(url) {
+  path <- sub("^file://(localhost)?", "", url)
+  if (.Platform$OS.type == "windows") path <- sub("^/([A-Za-z]:)", "\\1", path)
+  if (file.exists(path)) path else utils::URLdecode(path)
+}
+
+scratch_file <- function(scratch, name) {
+  dir.create(scratch, showWarnings = FALSE)
+  file.path(scratch, name)
+}
+
+url_source <- function(url, scratch) {
+  path <- scratch_file(scratch, "download")
+  failed <- function(condition) {
+    abort_reading(url, paste0("the download failed: ", conditionMessage(condition)), "io")
+  }
+  # A download that ends early gives only a warning.
+  outcome <- tryCatch(
+    utils::download.file(url, path, mode = "wb", quiet = TRUE),
+    warning = identity, error = identity
+  )
+  if (inherits(outcome, "condition")) failed(outcome)
+  list(label = url, name = basename(sub("[?#].*", "", url)), path = path)
+}
+
+connection_source <- function(connection, scratch) {
+  about <- tryCatch(summary(connection), error = function(error) {
+    abort_mpiprof("`file.name` is a connection that has been closed.", "argument")
+  })
+  if (!isOpen(connection)) on.exit(close(connection))
+  path <- scratch_file(scratch, "connection")
+  outcome <- tryCatch(copy_connection(connection, path), warning = identity, error = identity)
+  if (inherits(outcome, "condition")) {
+    message <- paste0("the connection failed: ", conditionMessage(outcome))
+    abort_reading(about$description, message, "io")
+  }
+  list(label = about$description, name = basename(about$description), path = path)
+}
+
+copy_connection <- function(connection, path) {
+  if (!isOpen(connection)) open(connection, "rb")
+  copy <- file(path, "wb")
+  on.exit(close(copy))
+  is_binary <- summary(connection)$text == "binary"
+  repeat {
+    part <- if (is_binary) readBin(connection, "raw", 2^20) else readLines(connection, 2^14, warn = FALSE)
+    if (length(part) == 0) break
+    if (is_binary) writeBin(part, copy) else writeLines(part, copy, useBytes = TRUE)
+  }
+}
+
+# What parse.prof() was given: a source from read.prof(), a file's lines or its bytes.
+as_source <- function(x) {
+  if (inherits(x, "mpiprof_source")) {
+    return(unclass(x))
+  }
+  x <- unclass(x)
+  if (is.character(x)) {
+    latin1 <- Encoding(x) == "latin1"
+    x[latin1] <- enc2utf8(x[latin1])
+    Encoding(x) <- "bytes"
+    return(list(label = "<lines>", bytes = charToRaw(paste0(x, "\n", collapse = ""))))
+  }
+  if (!is.raw(x)) abort_argument("x", "a file's lines or a raw vector, with its type as class")
+  list(label = "<bytes>", bytes = x)
+}
+
+# Rust takes paths as bytes in the file system's encoding.
+native_source <- function(source, spool = NULL) {
+  as_bytes <- function(path) if (!is.null(path)) charToRaw(enc2native(path))
+  list(
+    path = as_bytes(source$path), bytes = source$bytes, name = as_bytes(source$name),
+    spool = as_bytes(spool)
+  )
+}

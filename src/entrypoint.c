@@ -1,0 +1,49 @@
+/* The calls into R that can jump. They are wrapped here so that no jump crosses Rust's frames. */
+
+#include <Rinternals.h>
+#include <R_ext/Rdynload.h>
+
+void R_init_mpiprof_extendr(DllInfo *dll);
+void register_extendr_panic_hook(void);
+
+struct poll {
+  SEXP progress;
+  double share;
+};
+
+static void poll_once(void *data) {
+  const struct poll *poll = data;
+  R_CheckUserInterrupt();
+  if (poll->progress != R_NilValue) {
+    SEXP share = PROTECT(Rf_ScalarReal(poll->share));
+    Rf_eval(PROTECT(Rf_lang2(poll->progress, share)), R_GlobalEnv);
+    UNPROTECT(2);
+  }
+}
+
+int mpiprof_interrupted(SEXP progress, double share) {
+  struct poll poll = {progress, share};
+  return !R_ToplevelExec(poll_once, &poll);
+}
+
+struct allocation {
+  SEXPTYPE type;
+  R_xlen_t length;
+  SEXP vector;
+};
+
+static void allocate(void *data) {
+  struct allocation *allocation = data;
+  allocation->vector = Rf_allocVector(allocation->type, allocation->length);
+}
+
+SEXP mpiprof_allocate(SEXPTYPE type, R_xlen_t length) {
+  struct allocation allocation = {type, length, R_NilValue};
+  R_ToplevelExec(allocate, &allocation);
+  return allocation.vector;
+}
+
+void R_init_mpiprof(DllInfo *dll) {
+  register_extendr_panic_hook();
+  R_init_mpiprof_extendr(dll);
+}

@@ -1,0 +1,53 @@
+//! Huge pages for large columns. On a large trace, faulting in 4 KiB pages costs more than parsing.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+
+const LARGE_BYTES: usize = 4 << 20;
+
+/// Asks for huge pages behind a large block that has not been written yet.
+#[inline]
+pub fn advise(start: *mut u8, bytes: usize) {
+    if bytes < LARGE_BYTES || start.is_null() {
+        return;
+    }
+    #[cfg(target_os = "linux")]
+    {
+        const PAGE: usize = 4096;
+        let offset = start as usize % PAGE;
+        // SAFETY: the advice changes no content, and a refusal is harmless. Covering whole pages
+        // keeps the mapping in one piece, so that `realloc` can still move it without a copy.
+        unsafe {
+            libc::madvise(start.wrapping_sub(offset).cast(), bytes + offset, libc::MADV_HUGEPAGE)
+        };
+    }
+}
+
+struct Advised;
+
+// SAFETY: every call goes to the system allocator unchanged.
+unsafe impl GlobalAlloc for Advised {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        let block = System.alloc(layout);
+        advise(block, layout.size());
+        block
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        let block = System.alloc_zeroed(layout);
+        advise(block, layout.size());
+        block
+    }
+
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, bytes: usize) -> *mut u8 {
+        let block = System.realloc(block, layout, bytes);
+        advise(block, bytes);
+        block
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        System.dealloc(block, layout);
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Advised = Advised;

@@ -1,0 +1,94 @@
+//! Entry points that read.
+
+use crate::from_r::{element, ints, number};
+use crate::job::{guarded, malformed, Job, Outcome};
+use crate::to_r::{columns, data_frame, data_frames, make_room, named_list, vector};
+use extendr_api::prelude::*;
+use mpiprof_core::table::{Column, NA_INT};
+use mpiprof_core::{Control, Format, Input, Request, Run, Selection};
+use std::path::PathBuf;
+
+/// Paths arrive as bytes, since a file's name need not be valid in any encoding.
+pub fn path(list: &Robj, name: &str) -> Option<PathBuf> {
+    let bytes = element(list, name)?.as_raw_slice()?.to_vec();
+    #[cfg(unix)]
+    return Some(<std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec(bytes).into());
+    #[cfg(not(unix))]
+    return Some(String::from_utf8(bytes).ok()?.into());
+}
+
+/// `source` has either a `path` or `bytes`.
+fn with_input<T>(source: &Robj, read: impl FnOnce(Input) -> Outcome<T>) -> Outcome<T> {
+    match (path(source, "path"), element(source, "bytes")) {
+        (Some(path), _) => read(Input::Path(&path)),
+        (None, bytes) => {
+            read(Input::Bytes(bytes.as_ref().and_then(Robj::as_raw_slice).ok_or_else(malformed)?))
+        }
+    }
+}
+
+#[extendr]
+fn read_run(source: Robj, wanted: Robj, settings: Robj) -> Robj {
+    guarded(|| {
+        let ranks = element(&wanted, "ranks").and_then(|ranks| ints(&ranks).map(<[i32]>::to_vec));
+        let edge = |name, default| number(&wanted, name).unwrap_or(default);
+        let request = Request {
+            format: element(&wanted, "type").and_then(|name| Format::named(name.as_str()?)),
+            report: number(&wanted, "report").map(|report| report as usize),
+            selection: Selection::new(
+                ranks,
+                edge("from", f64::NEG_INFINITY),
+                edge("to", f64::INFINITY),
+            ),
+            name: path(&source, "name")
+                .map_or(String::new(), |name| name.to_string_lossy().into_owned()),
+            spool: path(&source, "spool"),
+        };
+        let job = Job::new(&settings);
+        let run = with_input(&source, |input| {
+            job.run(|control| mpiprof_core::read(input, &request, control))
+        })?;
+        convert(run, &job.control)
+    })
+}
+
+fn convert(run: Run, control: &Control) -> Outcome<Robj> {
+    make_room(run.tables.iter().chain(&run.facts).map(|(_, table)| table).chain([&run.frame]));
+    let notes = run.notes();
+    let header = vec![
+        ("date".to_owned(), Column::texts([run.date])),
+        ("processes".to_owned(), Column::ints(vec![run.processes.unwrap_or(NA_INT)])),
+        ("time".to_owned(), Column::reals(vec![run.time])),
+        ("profiler".to_owned(), Column::texts([Some(run.format.name())])),
+        ("basis".to_owned(), Column::texts([Some(if run.means { "mean" } else { "total" })])),
+    ];
+    Ok(named_list([
+        ("header", columns(header, control)?),
+        ("details", columns(run.details, control)?),
+        ("problems", data_frame(run.problems.table(), control)?),
+        ("notes", data_frame(notes, control)?),
+        ("facts", data_frames(run.facts, control)?),
+        ("tables", data_frames(run.tables, control)?),
+        ("frame", data_frame(run.frame, control)?),
+    ]))
+}
+
+#[extendr]
+fn read_lines(source: Robj, settings: Robj) -> Robj {
+    guarded(|| {
+        let job = Job::new(&settings);
+        let (lines, problems) = with_input(&source, |input| {
+            job.run(|control| mpiprof_core::read_lines(input, control))
+        })?;
+        Ok(named_list([
+            ("lines", vector(Column::texts(lines.into_iter().map(Some)), &job.control)?),
+            ("problems", data_frame(problems.table(), &job.control)?),
+        ]))
+    })
+}
+
+extendr_module! {
+    mod read;
+    fn read_run;
+    fn read_lines;
+}

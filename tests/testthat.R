@@ -1,0 +1,4 @@
+library(testthat)
+library(mpiprof)
+
+test_check("mpiprof")
