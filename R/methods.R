@@ -22,7 +22,7 @@ NULL
 #' @export
 print.prof <- function(x, n = 10, ...) {
   check_count(n)
-  writeLines(strwrap(describe_run(x), exdent = 2))
+  writeLines(strwrap(describe_run(x), getOption("width"), exdent = 2))
   if (nrow(x) > 0) {
     shown <- take_rows(x, seq_len(min(n, nrow(x))))
     if (is.character(shown[["Routine"]])) shown$Routine <- shorten(shown$Routine, 24)

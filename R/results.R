@@ -1,8 +1,9 @@
 # What all analyses share: refusals, remarks and the shape of a result.
 
+subject_of <- function(model) paste0("'", model$metadata$file, "' (", model$metadata$profiler, ")")
+
 abort_missing <- function(model, what, advice) {
-  subject <- paste0("'", model$metadata$file, "' (", model$metadata$profiler, ")")
-  abort_mpiprof(c(subject, paste0("does not record ", what, "."), advice), "missing")
+  abort_mpiprof(c(subject_of(model), paste0("does not record ", what, "."), advice), "missing")
 }
 
 need_trace <- function(model, what) {
