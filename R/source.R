@@ -18,9 +18,13 @@ open_source <- function(file, scratch) {
   if (grepl("^(https?|ftps?)://", file, ignore.case = TRUE, useBytes = TRUE)) {
     return(url_source(file, scratch))
   }
-  path <- path.expand(if (startsWith(file, "file://")) file_url_path(file) else file)
-  if (!file.exists(path)) abort_reading(file, "the file does not exist.", "io")
-  list(label = file, name = basename(path), path = path)
+  path_source(if (startsWith(file, "file://")) file_url_path(file) else file, file)
+}
+
+path_source <- function(path, label) {
+  path <- path.expand(path)
+  if (!file.exists(path)) abort_reading(label, "the file does not exist.", "io")
+  list(label = label, name = basename(path), path = path)
 }
 
 file_url_path <- function(url) {
@@ -53,6 +57,9 @@ connection_source <- function(connection, scratch) {
     abort_mpiprof("`file.name` is a connection that has been closed.", "argument")
   })
   if (!isOpen(connection)) on.exit(close(connection))
+  if (names_a_file(about)) {
+    return(path_source(about$description, about$description))
+  }
   path <- scratch_file(scratch, "connection")
   outcome <- tryCatch(copy_connection(connection, path), warning = identity, error = identity)
   if (inherits(outcome, "condition")) {
@@ -62,16 +69,50 @@ connection_source <- function(connection, scratch) {
   list(label = about$description, name = basename(about$description), path = path)
 }
 
+# R's decompressors say nothing when an archive is cut short, so such a file is read by its path.
+names_a_file <- function(about) {
+  about$class %in% c("file", "gzfile", "bzfile", "xzfile") && about$opened == "closed" &&
+    about$description != "stdin" && file.exists(about$description)
+}
+
 copy_connection <- function(connection, path) {
   if (!isOpen(connection)) open(connection, "rb")
   copy <- file(path, "wb")
   on.exit(close(copy))
   is_binary <- summary(connection)$text == "binary"
   repeat {
-    part <- if (is_binary) readBin(connection, "raw", 2^20) else readLines(connection, 2^14, warn = FALSE)
+    part <- if (is_binary) readBin(connection, "raw", 2^20) else next_text(connection)
     if (length(part) == 0) break
-    if (is_binary) writeBin(part, copy) else writeLines(part, copy, useBytes = TRUE)
+    writeBin(part, copy)
   }
+}
+
+# Some lines, as bytes. A missing last newline stays missing: it shows a half-written number.
+next_text <- function(connection) {
+  unfinished <- gettext("incomplete final line found on '%s'", domain = "R")
+  is_finished <- TRUE
+  lines <- withCallingHandlers(
+    readLines(connection, 2^14, skipNul = TRUE),
+    warning = function(warning) {
+      if (startsWith(conditionMessage(warning), sub("%s.*", "", unfinished))) {
+        is_finished <<- FALSE
+        invokeRestart("muffleWarning")
+      }
+    }
+  )
+  bytes <- lines_as_bytes(lines)
+  # Reading lines drops bytes of a binary file, which could leave a wrong but readable one.
+  if (sum(bytes < 9) > max(64, length(bytes) / 100)) {
+    stop("it is open for text, but holds binary data. Open it with \"rb\".")
+  }
+  if (is_finished) bytes else bytes[-length(bytes)]
+}
+
+lines_as_bytes <- function(lines) {
+  latin1 <- Encoding(lines) == "latin1"
+  lines[latin1] <- enc2utf8(lines[latin1])
+  if (length(lines) > 0) Encoding(lines) <- "bytes"
+  charToRaw(paste0(lines, "\n", collapse = "", recycle0 = TRUE))
 }
 
 # What parse.prof() was given: a source from read.prof(), a file's lines or its bytes.
@@ -81,10 +122,7 @@ as_source <- function(x) {
   }
   x <- unclass(x)
   if (is.character(x)) {
-    latin1 <- Encoding(x) == "latin1"
-    x[latin1] <- enc2utf8(x[latin1])
-    Encoding(x) <- "bytes"
-    return(list(label = "<lines>", bytes = charToRaw(paste0(x, "\n", collapse = ""))))
+    return(list(label = "<lines>", bytes = lines_as_bytes(x)))
   }
   if (!is.raw(x)) abort_argument("x", "a file's lines or a raw vector, with its type as class")
   list(label = "<bytes>", bytes = x)

@@ -67,8 +67,21 @@ test_that("connections are read, and stay open only if they were", {
 })
 
 test_that("a trace is read from a binary connection", {
-  path <- local_copy(bytes_of(prof_example("halo-4.clog2")))
-  expect_same_run(quietly(read.prof(file(path))), quietly(read.prof(path)))
+  path <- prof_example("halo-4.clog2")
+  connection <- withr::local_connection(file(path, "rb"))
+  expect_same_run(quietly(read.prof(connection)), quietly(read.prof(path)))
+})
+
+test_that("a trace on a text connection is refused", {
+  for (name in single_files[3:5]) {
+    connection <- withr::local_connection(file(prof_example(name), "r"))
+    expect_error(read.prof(connection), "\"rb\"", class = "mpiprof_error_io")
+  }
+})
+
+test_that("a cut archive is noticed through a connection too", {
+  path <- local_copy(head(packed(bytes_of(report), gzfile), -400))
+  expect_problem(read.prof(gzfile(path)), "broken archive")
 })
 
 test_that("a half-written number is noticed on a text connection too", {
@@ -164,6 +177,6 @@ test_that("no scratch file outlives a read", {
   path <- local_copy(packed(bytes_of(prof_example("halo-4.clog")), gzfile))
   before <- list.files(tempdir())
   quietly(read.prof(path))
-  expect_error(read.prof(file(path, raw = TRUE), type = "mpip"), class = "mpiprof_error_type")
+  expect_error(read.prof(withr::local_connection(file(path, "rb")), type = "mpip"), class = "mpiprof_error_type")
   expect_identical(list.files(tempdir()), before)
 })
