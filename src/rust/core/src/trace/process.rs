@@ -123,8 +123,9 @@ impl<'a> Process<'a> {
         }
     }
 
+    /// Whether no thread has logged anything.
     pub fn is_empty(&self) -> bool {
-        self.lanes.is_empty()
+        self.lanes.iter().all(|lane| lane.activity.first > lane.activity.last)
     }
 
     /// Returns the lane by which the other methods know the thread.

@@ -8,7 +8,9 @@ use crate::{Control, Error, Place, Result};
 use std::ops::ControlFlow;
 
 const CHUNK_HEADER_BYTES: usize = 18;
+const PADDING: u8 = 0;
 pub const TIMESTAMP: u8 = 5;
+const ATTRIBUTES: u8 = 6;
 pub const UNDEFINED: u32 = u32::MAX;
 
 /// Whether the bytes, which start an anchor or a chunk, are big-endian.
@@ -102,6 +104,13 @@ impl<'a> Cursor<'a> {
     }
 }
 
+/// A chunk's header has the numbers of its first and last event.
+fn announced_events(bytes: &[u8], big_endian: bool) -> u64 {
+    let header = Fields { bytes, big_endian };
+    let numbers = header.u64(2).zip(header.u64(10));
+    numbers.map_or(0, |(first, last)| last.saturating_add(1).saturating_sub(first))
+}
+
 /// Visits the type and body of each record. `visit` returns `None` for a body that is too short
 /// or makes no sense. The result tells whether the file was whole and sound.
 #[inline]
@@ -132,7 +141,12 @@ pub fn for_each_record(
             return Ok(ControlFlow::Continue(()));
         };
         let mut cursor = Cursor::new(chunk.get(CHUNK_HEADER_BYTES..).unwrap_or(&[]), big_endian);
-        while let Some(kind @ 1..) = cursor.u8() {
+        let (mut events, mut is_padded) = (0, false);
+        while let Some(kind) = cursor.u8() {
+            if kind == PADDING {
+                is_padded = true;
+                break;
+            }
             if kind <= 2 {
                 ended = true;
                 if !is_last || cursor.rest.len() > 16 {
@@ -149,10 +163,15 @@ pub fn for_each_record(
                 }
                 break;
             };
+            events += u64::from(kind != TIMESTAMP && kind != ATTRIBUTES);
             match visit(kind, body) {
                 Some(outcome) => outcome?,
                 None => corrupt(&cursor, &format!("A damaged record of type {kind} was skipped.")),
             }
+        }
+        // A stretch of zeros passes for padding, so only the header's count shows the loss.
+        if is_padded && in_events && !is_last && events < announced_events(chunk, big_endian) {
+            corrupt(&cursor, "The chunk holds fewer events than its header counts.");
         }
         Ok(ControlFlow::Continue(()))
     })?;

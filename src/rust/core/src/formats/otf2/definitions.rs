@@ -10,6 +10,8 @@ use std::collections::BTreeMap;
 
 pub const PARADIGM_MPI: u8 = 4;
 const LOCATION_LIST: u8 = 4;
+/// A region takes over 16 bytes, so even a path of 4096 bytes in every one stays below this.
+const MOST_NAME_REUSE: u64 = 256;
 
 #[derive(Debug, Default, Clone, Copy)]
 pub struct Clock {
@@ -95,7 +97,29 @@ impl Definitions {
                 "the clock and the locations among the definitions",
             ));
         }
+        if definitions.bytes_of_names() > MOST_NAME_REUSE * blob.size() {
+            return Err(Error::parse(Place::Named(name), "names in proportion to the file's size"));
+        }
         Ok(definitions)
+    }
+
+    /// Each use of a string becomes a copy of it.
+    fn bytes_of_names(&self) -> u64 {
+        let regions = self.regions.values().flat_map(|region| [region.name, region.file]);
+        let locations = self.locations.values();
+        let hosts = locations.clone().filter_map(|location| self.host(location));
+        regions
+            .chain(locations.map(|location| location.name))
+            .chain(self.communicators.values().map(|comm| comm.name))
+            .filter_map(|id| self.string(id))
+            .chain(hosts)
+            .map(|name| name.len() as u64)
+            .sum()
+    }
+
+    pub fn host(&self, location: &Location) -> Option<&str> {
+        let node = self.location_groups.get(&location.group)?.system_node;
+        self.string(*self.system_node_names.get(&node)?)
     }
 
     /// Fields that older versions lack are read without `?`.

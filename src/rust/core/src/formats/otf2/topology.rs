@@ -112,10 +112,7 @@ impl Topology {
     }
 
     pub fn store(&self, definitions: &Definitions, run: &mut Run) {
-        let host = |location: &Location| {
-            let node = definitions.location_groups.get(&location.group)?.system_node;
-            definitions.string(*definitions.system_node_names.get(&node)?)
-        };
+        let host = |location: &Location| definitions.host(location);
         let ranks = || self.ranks.iter().filter(|rank| rank.number != NA_INT);
         if ranks().count() == self.processes {
             run.detail_column("hosts", Column::texts(ranks().map(|rank| host(&rank.locations[0]))));

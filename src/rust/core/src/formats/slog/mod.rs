@@ -15,6 +15,9 @@ use header::Header;
 use records::Record;
 use tables::Tables;
 
+/// The profile can promise 65535 arguments for every missing piece; real calls have about ten.
+const MOST_LOST_ARGUMENTS: usize = 64;
+
 pub fn recognise(head: &[u8]) -> bool {
     Header::parse(head).is_some()
 }
@@ -60,8 +63,9 @@ pub fn read(blob: &Blob, selection: &Selection, control: &Control) -> Result<Run
         );
         run.caveat(Topic::Peers, message);
     }
-    let built = intervals
-        .into_processes(|kind, part| tables.labelled(kind, part, std::iter::repeat(NA)))?;
+    let built = intervals.into_processes(|kind, part| {
+        tables.labelled(kind, part, std::iter::repeat_n(NA, MOST_LOST_ARGUMENTS))
+    })?;
     let outline = Outline {
         communicators: Vec::new(),
         peers_are_local: true,
