@@ -1,0 +1,35 @@
+#!/bin/sh
+# Fills fuzz/corpus with the package's samples and fixtures.
+set -eu
+cd "$(dirname "$0")"
+
+# Joins the files of a folder format as the harness expects them.
+pack() {
+  cat "$1"
+  shift
+  for file; do
+    printf '<next file>'
+    cat "$file"
+  done
+}
+
+seed() {
+  mkdir -p "corpus/$1"
+  cat >"corpus/$1/$(basename "$2")"
+}
+
+for path in ../inst/extdata/* ../tests/testthat/fixtures/*; do
+  case "${path%.xz}" in
+    *.mpiP) xz -dcf "$path" | seed mpip "$path" ;;
+    *.fpmpi) xz -dcf "$path" | seed fpmpi "$path" ;;
+    *.clog) xz -dcf "$path" | seed clog "$path" ;;
+    *.clog2) xz -dcf "$path" | seed clog2 "$path" ;;
+    *.slog) xz -dcf "$path" | seed slog "$path" ;;
+    *.xml) xz -dcf "$path" | seed tau "$path" ;;
+  esac
+  if [ -f "$path/profile.0.0.0" ]; then
+    pack "$path"/profile.* | seed tau "$path"
+  elif [ -f "$path/traces.otf2" ]; then
+    pack "$path/traces.otf2" "$path/traces.def" "$path"/traces/* | seed otf2 "$path"
+  fi
+done

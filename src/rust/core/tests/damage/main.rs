@@ -1,0 +1,78 @@
+//! Seeded property tests: no cut or mutated sample panics, hangs or depends on the thread count.
+
+#[path = "../harness/mod.rs"]
+mod harness;
+mod mutations;
+mod samples;
+
+use fastrand::Rng;
+use harness::{assert_threads_agree, exercise, is_trace};
+use mpiprof_core::{Format, Result, Run};
+use mutations::{mutate, place_in};
+use samples::Sample;
+
+const CUTS: u64 = 60;
+const MUTANTS: u64 = 200;
+
+/// Reads the sample once for each seed, with one of its files damaged.
+fn for_each_damaged(
+    format: Format,
+    seeds: u64,
+    damage: impl Fn(&mut Vec<u8>, &mut Rng),
+    mut visit: impl FnMut(Result<Run>),
+) {
+    let sound = Sample::of(format);
+    for seed in 0..seeds {
+        // Shown only if the test fails.
+        println!("seed {seed}");
+        let (mut sample, mut rng) = (sound.clone(), Rng::with_seed(seed));
+        damage(&mut sample.0[rng.usize(..sound.0.len())], &mut rng);
+        let bytes = sample.packed();
+        let outcome = exercise(format, &bytes);
+        assert_threads_agree(format, &bytes, &outcome);
+        visit(outcome);
+    }
+}
+
+/// A cut loses rows and makes none. In a trace, it loses none in silence.
+fn survives_cuts(format: Format) {
+    let whole = exercise(format, &Sample::of(format).packed()).unwrap();
+    assert_eq!(whole.problems.table().rows(), 0);
+    let mut partial_reads = 0;
+    let cut = |file: &mut Vec<u8>, rng: &mut Rng| file.truncate(place_in(file, rng));
+    for_each_damaged(format, CUTS, cut, |outcome| {
+        let Ok(run) = outcome else { return };
+        partial_reads += usize::from(run.problems.lost_data());
+        if is_trace(&run) {
+            assert!(run.frame.rows() <= whole.frame.rows());
+            assert!(run.frame.rows() == whole.frame.rows() || run.problems.lost_data());
+        }
+    });
+    assert!(partial_reads > 0, "no cut file gave its first part");
+}
+
+fn survives_mutations(format: Format) {
+    let mut reads = 0;
+    let damage =
+        |file: &mut Vec<u8>, rng: &mut Rng| (0..rng.u8(1..5)).for_each(|_| mutate(file, rng));
+    for_each_damaged(format, MUTANTS, damage, |outcome| reads += u64::from(outcome.is_ok()));
+    assert!(reads > MUTANTS / 4, "only {reads} mutants got as far as the analyses");
+}
+
+macro_rules! properties {
+    ($($module:ident: $format:ident),*) => {$(
+        mod $module {
+            #[test]
+            fn survives_cuts() {
+                super::survives_cuts(super::Format::$format);
+            }
+
+            #[test]
+            fn survives_mutations() {
+                super::survives_mutations(super::Format::$format);
+            }
+        }
+    )*};
+}
+
+properties!(mpip: Mpip, fpmpi: Fpmpi, tau: Tau, clog: Clog, clog2: Clog2, slog: Slog, otf2: Otf2);

@@ -1,0 +1,62 @@
+//! The formats that are folders, packed into one string of bytes.
+
+use mpiprof_core::Format;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+/// Stands between the files. OTF2's are the anchor, the global definitions, and then each
+/// location's definitions and events; TAU's are the ranks' profiles.
+pub const SEPARATOR: &[u8] = b"<next file>";
+const MOST_FILES: usize = 18;
+
+/// A scratch folder, removed when dropped.
+pub struct Folder(PathBuf);
+
+impl Folder {
+    /// `None` if the bytes are a file by themselves.
+    pub fn unpack(format: Format, bytes: &[u8]) -> Option<Self> {
+        let files = split(bytes);
+        let name_of = match format {
+            Format::Otf2 => otf2_name,
+            Format::Tau if files.len() > 1 => tau_name,
+            _ => return None,
+        };
+        static MADE: AtomicUsize = AtomicUsize::new(0);
+        let name = format!("mpiprof-{}-{}", std::process::id(), MADE.fetch_add(1, Relaxed));
+        let folder = Self(std::env::temp_dir().join(name));
+        fs::create_dir_all(folder.0.join("traces")).unwrap();
+        for (index, file) in files.iter().enumerate().take(MOST_FILES) {
+            fs::write(folder.0.join(name_of(index)), file).unwrap();
+        }
+        Some(folder)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+}
+
+impl Drop for Folder {
+    fn drop(&mut self) {
+        fs::remove_dir_all(&self.0).unwrap();
+    }
+}
+
+fn split(bytes: &[u8]) -> Vec<&[u8]> {
+    let mut start = 0;
+    let ends = memchr::memmem::find_iter(bytes, SEPARATOR).chain([bytes.len()]);
+    ends.map(|end| &bytes[std::mem::replace(&mut start, end + SEPARATOR.len())..end]).collect()
+}
+
+fn otf2_name(index: usize) -> String {
+    match index {
+        0 => "traces.otf2".to_owned(),
+        1 => "traces.def".to_owned(),
+        _ => format!("traces/{}.{}", index / 2 - 1, ["def", "evt"][index % 2]),
+    }
+}
+
+fn tau_name(rank: usize) -> String {
+    format!("profile.{rank}.0.0")
+}
