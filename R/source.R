@@ -40,15 +40,19 @@ scratch_file <- function(scratch, name) {
 
 url_source <- function(url, scratch) {
   path <- scratch_file(scratch, "download")
-  failed <- function(condition) {
-    abort_reading(url, paste0("the download failed: ", conditionMessage(condition)), "io")
-  }
-  # A download that ends early gives only a warning.
-  outcome <- tryCatch(
-    utils::download.file(url, path, mode = "wb", quiet = TRUE),
-    warning = identity, error = identity
+  # A download that ends early gives only a warning. Of several, the last has the cause.
+  reason <- NULL
+  tryCatch(
+    withCallingHandlers(
+      utils::download.file(url, path, mode = "wb", quiet = TRUE),
+      warning = function(warning) {
+        reason <<- conditionMessage(warning)
+        invokeRestart("muffleWarning")
+      }
+    ),
+    error = function(error) reason <<- c(reason, conditionMessage(error))[1]
   )
-  if (inherits(outcome, "condition")) failed(outcome)
+  if (!is.null(reason)) abort_reading(url, paste0("the download failed: ", reason), "io")
   list(label = url, name = basename(sub("[?#].*", "", url)), path = path)
 }
 

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 /// The rank of a `*` row, which stands for all ranks.
 pub const ALL_RANKS: i32 = -1;
+const PROGRESS_BYTES: u64 = 1 << 16;
 const FIRST_COLUMNS: [&[u8]; 4] = [b"Task", b"Call", b"Name", b"Source"];
 
 #[derive(Default)]
@@ -115,8 +116,12 @@ impl Grid {
         problems: &mut Problems,
     ) -> Result<Self> {
         let mut grid = Self::with_columns(fixed_columns.unwrap_or("").as_bytes());
+        let mut unreported = 0;
         for line in lines {
-            control.check()?;
+            unreported += line.raw.len() as u64;
+            if unreported > PROGRESS_BYTES {
+                control.advance(std::mem::take(&mut unreported))?;
+            }
             if grid.push_row(line.raw).is_some() {
                 continue;
             }

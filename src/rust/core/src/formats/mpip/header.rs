@@ -13,7 +13,8 @@ pub struct Header {
     pub elapsed: Option<f64>,
 }
 
-pub fn read(lines: Lines, run: &mut Run, control: &Control) -> Result<Header> {
+/// A report that stops in its header may have lost some hosts.
+pub fn read(lines: Lines, is_whole: bool, run: &mut Run, control: &Control) -> Result<Header> {
     let mut hosts: Vec<(i32, Option<String>)> = Vec::new();
     let (mut start, mut stop) = (None, None);
     for line in lines.filled().skip(1).filter(|line| line.terminated) {
@@ -55,7 +56,7 @@ pub fn read(lines: Lines, run: &mut Run, control: &Control) -> Result<Header> {
     }
     hosts.sort();
     let tasks = control.checked_processes(hosts.last().map_or(0, |(rank, _)| *rank as u64 + 1))?;
-    if tasks > 0 && tasks as usize == hosts.len() {
+    if is_whole && tasks > 0 && tasks as usize == hosts.len() {
         run.detail_column("hosts", Column::texts(hosts.into_iter().map(|(_, host)| host)));
     }
     Ok(Header {
@@ -68,7 +69,11 @@ pub fn read(lines: Lines, run: &mut Run, control: &Control) -> Result<Header> {
 type Timestamp = [f64; 6];
 
 fn timestamp(text: &str) -> Option<Timestamp> {
-    words(text.as_bytes()).map(number).collect::<Option<Vec<_>>>()?.try_into().ok()
+    words(text.replace(':', " ").as_bytes())
+        .map(number)
+        .collect::<Option<Vec<_>>>()?
+        .try_into()
+        .ok()
 }
 
 /// Known within one month only, which spares a calendar.

@@ -24,6 +24,7 @@ pub fn locate(text: &[u8]) -> Option<usize> {
 pub fn read(text: &[u8], wanted: Option<usize>, control: &Control) -> Result<Run> {
     let mut problems = Problems::default();
     let report = Report::pick(text, &SIGNATURE, wanted, &mut problems)?;
+    control.begin_stage(report.text.len() as u64);
     let sections = Sections::parse(&report, control, &mut problems)?;
     if !sections.complete {
         let message =
@@ -33,13 +34,14 @@ pub fn read(text: &[u8], wanted: Option<usize>, control: &Control) -> Result<Run
     }
 
     let mut run = Run::new(Format::Mpip, problems);
-    let header = header::read(sections.header.clone(), &mut run, control)?;
+    let header = header::read(sections.header.clone(), !sections.is_empty(), &mut run, control)?;
     let times = TaskTimes::read(&sections, &header, &mut run, control)?;
     doubts::check(&sections, &header, &mut run);
-    let rows = rows::Rows::derive(&sections, &times, &mut run.problems);
-    control.check()?;
+    let rows = rows::Rows::derive(&sections, &times, control, &mut run.problems)?;
     places::describe(&sections, &rows, &mut run);
+    control.check()?;
     rows.store(&mut run);
+    control.check()?;
     sections.store(&mut run);
     Ok(run)
 }

@@ -8,7 +8,7 @@ use crate::mpi::{Group, Role};
 use crate::problems::{Problem, Problems};
 use crate::run::Topic;
 use crate::table::{Names, Table, NA, NA_INT};
-use crate::Run;
+use crate::{Control, Result, Run};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 const TOP_ROWS: usize = 20;
@@ -54,13 +54,19 @@ pub struct Rows {
 }
 
 impl Rows {
-    pub fn derive(sections: &Sections, times: &TaskTimes, problems: &mut Problems) -> Self {
+    pub fn derive(
+        sections: &Sections,
+        times: &TaskTimes,
+        control: &Control,
+        problems: &mut Problems,
+    ) -> Result<Self> {
         let mut rows = Self::default();
         if let Some(grid) = sections.grid("site_time") {
             rows.add_rank_rows(grid, times);
         } else if let Some(grid) = sections.grid("concise_time") {
             rows.add_concise_rows(grid);
         }
+        control.check()?;
         let itemised =
             ["site_time", "concise_time"].iter().find(|name| sections.grid(name).is_some());
         if itemised.is_none() || !sections.complete {
@@ -73,8 +79,8 @@ impl Rows {
             rows.check_total(times, sections.place(name), problems);
         }
         rows.fill_counts_from_top(sections);
-        rows.fill_bytes(sections);
-        rows
+        rows.fill_bytes(sections, control)?;
+        Ok(rows)
     }
 
     /// The key of each row of a table that has a call and a site, and perhaps a rank.
@@ -203,7 +209,7 @@ impl Rows {
         }
     }
 
-    fn fill_bytes(&mut self, sections: &Sections) {
+    fn fill_bytes(&mut self, sections: &Sections, control: &Control) -> Result<()> {
         let by_rank = sections.grid("site_sent");
         let top = sections.grid("top_sent");
         let has_rank_rows = sections.grid("site_time").is_some();
@@ -214,8 +220,13 @@ impl Rows {
         }
         let mut printed = self.lookup(by_rank, "Sum");
         printed.retain(|(key, _)| key.rank != ALL_RANKS);
-        bytes.extend(printed.iter().copied());
+        bytes.reserve(printed.len());
+        for &(key, sum) in &printed {
+            control.check()?;
+            bytes.insert(key, sum);
+        }
         for row in &mut self.rows {
+            control.check()?;
             row.bytes = bytes.remove(&row.key).unwrap_or(NA);
         }
 
@@ -229,6 +240,7 @@ impl Rows {
             self.add_hidden_bytes(printed.into_iter().filter(|(key, _)| bytes.contains_key(key)));
         }
         self.fill_silent_rows(sections.complete && lists_all && !bytes_overflowed(sections));
+        Ok(())
     }
 
     /// `-t` hides rows of the time table only: their bytes go to the site's row in total.

@@ -110,6 +110,10 @@ impl<'a> Sections<'a> {
         Ok(Self { header, complete, sections })
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.sections.is_empty()
+    }
+
     fn find(&self, name: &str) -> Option<&Section> {
         self.sections.iter().find(|section| section.name == name)
     }
