@@ -4,6 +4,8 @@ mod activity;
 mod critical_path;
 pub mod fingerprint;
 mod rank_times;
+#[cfg(test)]
+mod tests;
 mod totals;
 mod traffic;
 mod view;

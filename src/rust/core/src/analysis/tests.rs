@@ -1,0 +1,280 @@
+//! Planted waits, and the invariants of the analyses on generated traces.
+
+use super::{analyse, Analysis, Columns, Trace};
+use crate::mpi::Group;
+use crate::problems::Problems;
+use crate::table::{Table, NA, NA_INT};
+use crate::trace::{assemble, Collective, Communicator, Envelope, Kinds, Outline, Process, Setup};
+use crate::{Control, Format, Run, Selection};
+
+const CALLS: [&str; 8] = [
+    "work",
+    "MPI_Send",
+    "MPI_Recv",
+    "MPI_Allreduce",
+    "MPI_Bcast",
+    "MPI_Reduce",
+    "MPI_Waitall",
+    "MPI_Irecv",
+];
+
+/// Lets `log` fill one process for each rank.
+fn run_of(ranks: i32, log: impl FnOnce(&mut [Process])) -> Run {
+    let mut kinds = Kinds::default();
+    for name in CALLS {
+        kinds.add(name, if name == "work" { Group::User } else { Group::Mpi });
+    }
+    let (selection, control) = (Selection::default(), Control::default());
+    let setup = Setup { kinds: &kinds, selection: &selection, control: &control };
+    let mut processes: Vec<_> = (0..ranks).map(|rank| Process::new(rank, setup)).collect();
+    for process in &mut processes {
+        process.add_thread(0);
+    }
+    log(&mut processes);
+    let mut run = Run::new(Format::Otf2, Problems::default());
+    let communicators = vec![Communicator { id: 0, name: None, size: ranks }];
+    let outline = Outline {
+        communicators,
+        peers_are_local: false,
+        unmatched_reason: "",
+        event_name: &|_| None,
+    };
+    assemble(processes, setup, &outline, &mut run).unwrap();
+    run
+}
+
+fn call(
+    process: &mut Process,
+    name: &str,
+    start: f64,
+    end: f64,
+    inside: impl FnOnce(&mut Process),
+) {
+    let kind = CALLS.iter().position(|known| *known == name).unwrap() as i32;
+    process.enter(0, kind, start).unwrap();
+    inside(process);
+    process.leave(0, kind, end).unwrap();
+}
+
+fn envelope(peer: i32) -> Envelope {
+    Envelope { peer, tag: 0, bytes: 8.0, communicator: (0, 0) }
+}
+
+fn send(process: &mut Process, to: i32, start: f64, end: f64) {
+    call(process, "MPI_Send", start, end, |process| {
+        let at = process.here(0, start);
+        process.send(at, envelope(to), None);
+    });
+}
+
+fn receive(process: &mut Process, name: &str, from: &[i32], start: f64, end: f64) {
+    call(process, name, start, end, |process| {
+        let at = process.here(0, end);
+        from.iter().for_each(|&peer| process.receive(at, envelope(peer), None));
+    });
+}
+
+fn collective(process: &mut Process, name: &str, root: i32, start: f64, end: f64) {
+    call(process, name, start, end, |process| {
+        let at = process.here(0, end);
+        process.collective(
+            at,
+            Collective { communicator: 0, root, bytes_sent: NA, bytes_received: NA },
+        );
+    });
+}
+
+/// An analysis's tables, readable by name.
+fn results(run: &Run, analysis: Analysis) -> Run {
+    let tables: Vec<(&str, Table)> =
+        analyse(&Trace::of_run(run).unwrap(), analysis, &Control::default()).unwrap();
+    let mut results = Run::new(Format::Otf2, Problems::default());
+    tables.into_iter().for_each(|(name, table)| results.fact(name, table));
+    results
+}
+
+/// Kind, rank, time and cause.
+fn waits(run: &Run) -> Vec<(String, i32, f64, i32)> {
+    let found = results(run, Analysis::Waits);
+    let (kinds, names) = found.texts("waits", "Kind").unwrap();
+    let (state, cause) =
+        (found.ints("waits", "State").unwrap(), found.ints("waits", "Cause").unwrap());
+    let (time, rank) = (found.reals("waits", "Time").unwrap(), run.ints("frame", "Rank").unwrap());
+    let row = |i: usize| {
+        (names[kinds[i] as usize].clone(), rank[state[i] as usize - 1], time[i], cause[i])
+    };
+    (0..kinds.len()).map(row).collect()
+}
+
+fn rooted(name: &str) -> Run {
+    run_of(3, |ranks| {
+        for (process, start) in ranks.iter_mut().zip([1.0, 3.0, 7.0]) {
+            collective(process, name, 1, start, 8.0);
+        }
+    })
+}
+
+#[test]
+fn only_those_before_the_root_wait_for_a_broadcast() {
+    assert_eq!(waits(&rooted("MPI_Bcast")), [("late broadcast".into(), 0, 2.0, 1)]);
+}
+
+#[test]
+fn the_root_of_a_reduction_waits_for_the_last_member() {
+    assert_eq!(waits(&rooted("MPI_Reduce")), [("early reduce".into(), 1, 4.0, 2)]);
+}
+
+#[test]
+fn a_call_with_several_receives_is_charged_its_longest_wait_once() {
+    let run = run_of(3, |ranks| {
+        receive(&mut ranks[0], "MPI_Waitall", &[2, 1], 1.0, 9.0);
+        send(&mut ranks[1], 0, 3.0, 4.0);
+        send(&mut ranks[2], 0, 6.0, 7.0);
+    });
+    assert_eq!(waits(&run), [("late sender".into(), 0, 5.0, 2)]);
+}
+
+#[test]
+fn a_late_receiver_is_late_by_its_posting_not_its_completion() {
+    let run = run_of(2, |ranks| {
+        send(&mut ranks[0], 1, 1.0, 8.0);
+        call(&mut ranks[1], "MPI_Irecv", 4.0, 4.5, |process| {
+            let at = process.here(0, 4.0);
+            process.post_receive(at, 77);
+        });
+        call(&mut ranks[1], "MPI_Waitall", 7.0, 8.0, |process| {
+            let at = process.here(0, 8.0);
+            process.receive(at, envelope(0), Some(77));
+        });
+    });
+    assert_eq!(waits(&run), [("late receiver".into(), 0, 3.0, 1)]);
+}
+
+struct Random(u64);
+
+impl Random {
+    fn unit(&mut self) -> f64 {
+        self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        (self.0 >> 40) as f64 / f64::from(1 << 24)
+    }
+
+    fn below(&mut self, limit: i32) -> i32 {
+        (self.unit() * f64::from(limit)) as i32
+    }
+}
+
+/// Each rank keeps its own time, so the clocks disagree wildly. One state on each covers its run.
+fn generated(seed: u64) -> Run {
+    let mut random = Random(seed);
+    let count = 2 + random.below(5);
+    run_of(count, |ranks| {
+        let mut clocks: Vec<f64> = (0..count).map(|_| random.unit()).collect();
+        let mut steps = Random(seed ^ 0xabcd);
+        let mut next = |rank: i32| {
+            let start = clocks[rank as usize] + f64::from(steps.below(3)) * steps.unit();
+            clocks[rank as usize] = start + f64::from(steps.below(4)) * steps.unit();
+            (start, clocks[rank as usize])
+        };
+        for (rank, process) in (0..).zip(ranks.iter_mut()) {
+            process.enter(0, 0, next(rank).0).unwrap();
+        }
+        for _ in 0..60 {
+            let (from, to) = (random.below(count), random.below(count));
+            if let Some(name) =
+                ["MPI_Allreduce", "MPI_Bcast", "MPI_Reduce"].get(random.below(9) as usize)
+            {
+                for (rank, process) in (0..).zip(ranks.iter_mut()) {
+                    let (start, end) = next(rank);
+                    collective(
+                        process,
+                        name,
+                        if *name == "MPI_Allreduce" { NA_INT } else { from },
+                        start,
+                        end,
+                    );
+                }
+            } else {
+                let (sending, receiving) = (next(from), next(to));
+                send(&mut ranks[from as usize], to, sending.0, sending.1);
+                receive(&mut ranks[to as usize], "MPI_Recv", &[from], receiving.0, receiving.1);
+            }
+        }
+        for (rank, process) in (0..).zip(ranks.iter_mut()) {
+            process.leave(0, 0, next(rank).1).unwrap();
+        }
+    })
+}
+
+fn for_each_generated(check: impl Fn(&Run)) {
+    (0..200).for_each(|seed| check(&generated(seed)));
+}
+
+fn assert_close(a: f64, b: f64) {
+    assert!((a - b).abs() < 1e-9, "{a} is not {b}");
+}
+
+fn total(run: &Run, table: &str, name: &str) -> f64 {
+    run.reals(table, name).unwrap().iter().sum()
+}
+
+#[test]
+fn exclusive_times_add_up_to_the_time_covered() {
+    for_each_generated(|run| {
+        assert_close(
+            total(run, "frame", "Time"),
+            total(run, "spans", "End") - total(run, "spans", "Begin"),
+        );
+    });
+}
+
+#[test]
+fn a_wait_lies_inside_its_call() {
+    for_each_generated(|run| {
+        let found = results(run, Analysis::Waits);
+        let (start, end) =
+            (run.reals("frame", "Start").unwrap(), run.reals("frame", "End").unwrap());
+        let (rows, times) =
+            (found.ints("waits", "State").unwrap(), found.reals("waits", "Time").unwrap());
+        assert!(!rows.is_empty() && rows.is_sorted_by(|a, b| a < b));
+        for (state, &time) in rows.iter().map(|&row| row as usize - 1).zip(times.iter()) {
+            assert!(time > 0.0 && time <= end[state] - start[state]);
+        }
+    });
+}
+
+#[test]
+fn the_path_has_no_gap_or_overlap_and_ends_with_the_run() {
+    for_each_generated(|run| {
+        let found = results(run, Analysis::CriticalPath);
+        let (start, end) =
+            (found.reals("path", "Start").unwrap(), found.reals("path", "End").unwrap());
+        assert_eq!(start[1..], end[..end.len() - 1]);
+        assert!(start.iter().zip(end.iter()).all(|(start, end)| start < end));
+        assert_eq!(
+            end.last().copied(),
+            run.reals("spans", "End").unwrap().iter().copied().reduce(f64::max)
+        );
+    });
+}
+
+#[test]
+fn activity_bins_add_up_to_the_routines_totals() {
+    let time_in = |run: &Run, table: &str, routine: &str| -> f64 {
+        let ((codes, names), times) =
+            (run.texts(table, "Routine").unwrap(), run.reals(table, "Time").unwrap());
+        codes
+            .iter()
+            .zip(times.iter())
+            .filter(|(&code, _)| names[code as usize] == routine)
+            .map(|(_, time)| time)
+            .sum()
+    };
+    for_each_generated(|run| {
+        for bins in [1, 7, 1000] {
+            let found = results(run, Analysis::Activity(bins));
+            CALLS.iter().for_each(|name| {
+                assert_close(time_in(&found, "activity", name), time_in(run, "frame", name))
+            });
+        }
+    });
+}

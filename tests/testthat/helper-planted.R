@@ -1,0 +1,53 @@
+# Small traces with planted answers, written as CLOG2 and read back.
+
+# A call with a `to` sends `bytes` at its start; one with a `from` receives at its end.
+calls <- function(rank, routine, start, end, to = NA, from = NA, bytes = 8) {
+  data.frame(rank, routine, start, end, to, from, bytes)
+}
+
+planted_trace <- function(...) {
+  states <- rbind(...)
+  states <- states[order(states$rank, states$start, -states$end), ]
+  names <- unique(states$routine)
+  event <- 600 + 2 * match(states$routine, names)
+  ints <- function(...) matrix(writeBin(as.integer(rbind(...)), raw(), endian = "big"), ncol = nrow(states))
+  record <- function(time, type, body) {
+    times <- matrix(writeBin(as.double(time), raw(), endian = "big"), nrow = 8)
+    asplit(rbind(times, ints(0, states$rank, 0, type), body), 2)
+  }
+  message <- function(time, kind, peer) record(time, 7, ints(kind, 0, peer, 0, states$bytes, 0))
+  records <- c(
+    record(states$start, 5, ints(event, 0)), message(states$start, -101, states$to),
+    message(states$end, -102, states$from), record(states$end, 5, ints(event + 1, 0))
+  )
+  time <- with(states, c(start, start + 0 * to, end + 0 * from, end))
+  # At one instant, what ends comes before what starts.
+  rows <- order(time, rep(c(3, 4, 1, 2), each = nrow(states)), na.last = NA)
+
+  big <- function(...) writeBin(as.integer(c(...)), raw(), endian = "big")
+  padded <- function(text, width) c(charToRaw(text), raw(width - nchar(text)))
+  define <- function(i) c(raw(20), big(2, 0, 600 + 2 * i, 601 + 2 * i), raw(28), padded(names[i], 72))
+  block <- c(unlist(records[rows]), unlist(lapply(seq_along(names), define)), as.raw(65), raw(23))
+  tokens <- c(
+    "CLOG-02.44", "is_big_endian=", "TRUE ", "block_size=", sprintf("%d", length(block)),
+    "max_comm_world_size=", max(states$rank) + 1
+  )
+  preamble <- writeBin(tokens, raw())
+  quietly(parse.prof(structure(c(preamble, raw(1024 - length(preamble)), block), class = "clog2")))
+}
+
+# Each rank works for its time and then waits in a barrier for the slowest.
+work_then_barrier <- function(work, start = 0) {
+  rank <- seq_along(work) - 1
+  rbind(
+    calls(rank, "work", start, start + work),
+    calls(rank, "MPI_Barrier", start + work, start + max(work) + 0.001)
+  )
+}
+
+expect_within <- function(actual, expected, tolerance) {
+  testthat::expect_length(actual, length(expected))
+  testthat::expect_lte(max(abs(actual - expected)), tolerance)
+}
+
+by_rank <- function(values, rank) as.vector(tapply(values, rank, sum))

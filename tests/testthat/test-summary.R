@@ -1,0 +1,66 @@
+kinds_of <- function(x) summary(x)$findings$Kind
+
+test_that("an even run with little MPI is told that it is healthy", {
+  diagnosis <- summary(planted_trace(work_then_barrier(c(1, 1.02, 1.01, 1))))
+  expect_true(diagnosis$healthy)
+  expect_output(print(diagnosis), "healthy")
+  expect_identical(
+    vapply(diagnosis$findings, class, ""),
+    vapply(summary(read_sample("halo-4-otf2"))$findings, class, "")
+  )
+})
+
+test_that("imbalance and the waits that it causes are one finding", {
+  findings <- summary(planted_trace(work_then_barrier(c(1, 1, 4, 1))))$findings
+  expect_identical(findings$Kind, "load imbalance")
+  expect_equal(findings$Time, 9)
+  expect_match(findings$Message, "waiting for rank 2, which computes 4.0 times")
+})
+
+test_that("imbalance that moves between ranks shows as waiting in collectives", {
+  x <- planted_trace(work_then_barrier(c(3, 1)), work_then_barrier(c(1, 3), start = 3.001))
+  expect_equal(quietly(prof_efficiency(x))$Load.Balance, 1)
+  expect_identical(kinds_of(x), "waiting in collectives")
+  expect_equal(summary(x)$findings$Time, 4)
+})
+
+test_that("many small messages are a finding, and as many large ones are plain communication", {
+  exchange <- function(bytes) {
+    step <- 0:2499
+    planted_trace(
+      calls(0, "MPI_Send", step, step + 0.5, to = 1, bytes = bytes),
+      calls(1, "MPI_Recv", step, step + 0.5, from = 0, bytes = bytes)
+    )
+  }
+  expect_identical(kinds_of(exchange(64)), "small messages")
+  expect_identical(kinds_of(exchange(2^20)), "communication")
+})
+
+test_that("time in a call that never ended is not useful, and is a finding", {
+  x <- planted_trace(
+    calls(0:1, "work", 0, c(1, 10)), calls(0, "MPI_Recv", 1, NA), calls(1, "MPI_Barrier", 10, NA)
+  )
+  expect_equal(quietly(prof_ranks(x))$Useful.Time, c(1, 10))
+  findings <- summary(x)$findings
+  expect_equal(findings$Time[findings$Kind == "unfinished call"], 9)
+})
+
+test_that("a run is not healthy for lack of evidence", {
+  no_mpi <- planted_trace(calls(0:1, "work", 0, 1))
+  expect_error(prof_efficiency(no_mpi), "MPI calls", class = "mpiprof_error_missing")
+  expect_identical(quietly(prof_ranks(no_mpi))$MPI.Time, c(NA_real_, NA_real_))
+  unreceived <- planted_trace(work_then_barrier(c(1, 1)), calls(0, "MPI_Send", 1.001, 1.002, to = 1))
+  expect_equal(prof_matrix(unreceived)$Messages, 1)
+  for (x in list(no_mpi, unreceived)) {
+    expect_false(summary(x)$healthy)
+    expect_gt(length(summary(x)$unchecked), 0)
+    expect_false(any(grepl("healthy", format(summary(x)))))
+  }
+})
+
+test_that("the summary of 4,096 scattered ranks fits on a screen", {
+  text <- format(summary(planted_trace(work_then_barrier(rep(c(1, 2), 2048)))), width = 80)
+  expect_lte(length(text), 24)
+  expect_lte(max(nchar(text)), 80)
+  expect_match(paste(text, collapse = " "), "2,048 ranks")
+})
