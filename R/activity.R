@@ -15,7 +15,9 @@ prof_activity <- function(x, bins = 100) {
   open <- sum(is.na(x$Time))
   notes <- rbind(
     damage_remark(model),
-    remarks(if (open > 0) paste0("Left out: ", counted(open, "state"), " without a start or an end."))
+    remarks(
+      if (open > 0) paste0("Left out: ", counted(open, "state"), " without a start or an end.")
+    )
   )
   as_result(analyse_trace(x, model, "activity", bins)$activity, model, notes)
 }

@@ -30,7 +30,10 @@ prof_compare <- function(before, after, by = "routine") {
 
   model <- sides[[2]]$model
   model$metadata$before <- sides[[1]]$model$metadata
-  notes <- rbind(sides[[1]]$remarks, sides[[2]]$remarks, mixed_profilers(list(model$metadata, model$metadata$before)))
+  notes <- rbind(
+    sides[[1]]$remarks, sides[[2]]$remarks,
+    mixed_profilers(list(model$metadata, model$metadata$before))
+  )
   as_result(take_rows(changes, order(-abs(changes$Change))), model, notes, "prof_compare")
 }
 
@@ -54,5 +57,8 @@ compared_side <- function(x, by) {
 
 mixed_profilers <- function(metadata) {
   is_mixed <- length(unique(vapply(metadata, function(run) run$profiler, ""))) > 1
-  remarks(if (is_mixed) "The runs come from different profilers, whose overheads and coverage differ.", FALSE)
+  remarks(
+    if (is_mixed) "The runs come from different profilers, whose overheads and coverage differ.",
+    FALSE
+  )
 }

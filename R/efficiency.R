@@ -32,7 +32,9 @@ prof_ranks <- function(x) {
     abort_missing(model, "time by rank", "mpiP does without -c, as do TAU and traces.")
   }
   notes <- account$remarks
-  if (!account$logs_mpi) notes <- rbind(notes, remarks("No MPI calls are logged, so MPI time is unknown."))
+  if (!account$logs_mpi) {
+    notes <- rbind(notes, remarks("No MPI calls are logged, so MPI time is unknown."))
+  }
   as_result(account$ranks, model, notes)
 }
 
@@ -42,8 +44,10 @@ prof_efficiency <- function(x) {
   model <- model_of(x)
   account <- time_account(x, model)
   efficiency <- efficiency_of(account, model)
-  means_only <- "The file has no times by rank, so load balance and communication cannot be told apart."
-  notes <- rbind(account$remarks, remarks(if (is.null(account$ranks) && anyNA(efficiency)) means_only))
+  means_only <- "The file has no times by rank, so only the parallel efficiency is known."
+  notes <- rbind(
+    account$remarks, remarks(if (is.null(account$ranks) && anyNA(efficiency)) means_only)
+  )
   as_result(efficiency, model, notes)
 }
 
@@ -80,7 +84,9 @@ time_account <- function(x, model, analysed = NULL) {
 
 need_mpi_calls <- function(logs_mpi, model) {
   if (!logs_mpi) {
-    abort_missing(model, "any MPI calls", "Link the profiler's MPI wrappers (for MPE, -mpe=mpilog).")
+    abort_missing(
+      model, "any MPI calls", "Link the profiler's MPI wrappers (for MPE, -mpe=mpilog)."
+    )
   }
 }
 
@@ -100,7 +106,9 @@ need_run_time <- function(account, model, what) {
 efficiency_of <- function(account, model) {
   need_mpi_calls(account$logs_mpi, model)
   need_run_time(account, model, "efficiency")
-  if (!is.finite(account$mean_useful)) abort_missing(model, "all of its MPI time", "See prof_problems().")
+  if (!is.finite(account$mean_useful)) {
+    abort_missing(model, "all of its MPI time", "See prof_problems().")
+  }
   busiest <- if (!is.null(account$ranks)) max(account$ranks$Useful.Time) else NA_real_
   if (model$metadata$processes == 1) busiest <- account$mean_useful
   new_table(

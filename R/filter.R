@@ -35,12 +35,17 @@ select_part <- function(x, selection) {
   }
   model <- stored_model(x)
   selection <- narrow_selection(selection, model$metadata)
-  part <- if (is_trace(x)) select_trace(x, model, selection) else select_profile(x, model, selection)
+  part <- if (is_trace(x)) {
+    select_trace(x, model, selection)
+  } else {
+    select_profile(x, model, selection)
+  }
   metadata <- model$metadata
   metadata <- c(metadata[setdiff(names(metadata), names(selection))], selection)
   result <- new_prof(part$frame, metadata, part$model)
   # Columns that the user added stay the user's.
-  attr(result, "mpiprof")$fingerprints <- stored_model(result)$fingerprints[names(model$fingerprints)]
+  standard <- names(model$fingerprints)
+  attr(result, "mpiprof")$fingerprints <- stored_model(result)$fingerprints[standard]
   result
 }
 
@@ -48,14 +53,23 @@ select_part <- function(x, selection) {
 narrow_selection <- function(selection, metadata) {
   ranks <- selection[["ranks"]]
   earlier <- metadata[["ranks"]]
-  absent <- if (is.null(earlier)) ranks[which(ranks >= metadata$processes)] else setdiff(ranks, earlier)
+  absent <- if (is.null(earlier)) {
+    ranks[which(ranks >= metadata$processes)]
+  } else {
+    setdiff(ranks, earlier)
+  }
   if (length(absent) > 0) {
-    present <- if (is.null(earlier)) paste0("ranks 0-", metadata$processes - 1L) else format_ranks(earlier)
+    present <- if (is.null(earlier)) {
+      paste0("ranks 0-", metadata$processes - 1L)
+    } else {
+      format_ranks(earlier)
+    }
     abort_argument("ranks", paste0("among ", present, ", but has ", format_ranks(absent)))
   }
   check_selection(
     if (is.null(ranks)) earlier else ranks,
-    max(selection[["from"]], metadata[["from"]], -Inf), min(selection[["to"]], metadata[["to"]], Inf)
+    max(selection[["from"]], metadata[["from"]], -Inf),
+    min(selection[["to"]], metadata[["to"]], Inf)
   )
 }
 
@@ -71,9 +85,11 @@ select_profile <- function(x, model, selection) {
   }
   if (anyNA(x$Rank)) {
     if (is.null(model$facts$ranks) || all(is.na(x$Rank))) {
-      abort_missing(model, "its routines by rank", "mpiP does without -c and -d, as do TAU and traces.")
+      abort_missing(
+        model, "its routines by rank", "mpiP does without -c and -d, as do TAU and traces."
+      )
     }
-    text <- "Rows that the file has only in total were left out, so the ranks' sums may be too small."
+    text <- "Rows that the file has only in total were left out, so sums may be too small."
     warn_mpiprof(text)
     model$notes <- rbind(model$notes, new_table(Topic = "routines", Serious = TRUE, Message = text))
   }

@@ -4,7 +4,7 @@ wait_advice <- c(
   `load imbalance` = "Spread the work more evenly: move some of it away from %s.",
   `late sender` = "Send sooner or move work away from %s, or let the receivers compute meanwhile.",
   `late receiver` = "Post the receives sooner on %s, or send without blocking.",
-  `waiting in collectives` = "Even out the work of %s between collectives, or use fewer or non-blocking ones."
+  `waiting in collectives` = "Even out the work of %s between collectives, or use fewer of them."
 )
 
 wait_family <- function(kind) {
@@ -16,13 +16,14 @@ describe_waits <- function(waits) {
   waiting <- stats::na.omit(leading(waits$Rank, waits$Time))
   causes <- stats::na.omit(leading(waits$Cause, waits$Time))
   who <- if (length(waiting) > 0) format_ranks(waiting) else "the ranks"
+  whom <- if (length(causes) > 0) format_ranks(causes) else "the last to arrive"
   routines <- main_routines(waits)
   list(
     causes = causes,
     where = paste0(who, ", ", routines),
     text = paste0(
       capitalise(who), agree(waiting, " loses ", " lose "), format_seconds(sum(waits$Time)), " in ",
-      routines, " waiting for ", if (length(causes) > 0) format_ranks(causes) else "the last to arrive"
+      routines, " waiting for ", whom
     )
   )
 }
@@ -42,7 +43,8 @@ find_imbalance <- function(evidence, waits) {
   ranks <- evidence$account$ranks
   useful <- ranks$Useful.Time
   idle <- max(useful, 0) - useful
-  if (!isTRUE(evidence$efficiency$Load.Balance < thresholds$balance) || !is_costly(sum(idle), evidence)) {
+  is_uneven <- isTRUE(evidence$efficiency$Load.Balance < thresholds$balance)
+  if (!is_uneven || !is_costly(sum(idle), evidence)) {
     return(list(waits = waits))
   }
   waits <- take_rows(waits, order(waits$Rank, -waits$Time))
@@ -59,7 +61,8 @@ describe_imbalance <- function(evidence, caused, cost) {
   ranks <- evidence$account$ranks
   useful <- ranks$Useful.Time
   # Halfway between the mean and the most; under a few idle ranks, all the others.
-  is_busy <- useful >= min((mean(useful) + max(useful)) / 2, if (stats::median(useful) > mean(useful)) mean(useful))
+  most_are_busy <- stats::median(useful) > mean(useful)
+  is_busy <- useful >= if (most_are_busy) mean(useful) else (mean(useful) + max(useful)) / 2
   busy <- ranks$Rank[is_busy]
   excess <- describe_excess(busy, mean(useful[is_busy]), mean(useful[!is_busy]))
   family <- leading(wait_family(caused$Kind), caused$Time)[1]
@@ -77,7 +80,8 @@ describe_imbalance <- function(evidence, caused, cost) {
     others <- ranks$Rank[!is_busy]
     message <- paste0(
       capitalise(format_ranks(busy)), " ", excess, ", so ", format_ranks(others),
-      agree(others, " idles", " idle"), if (length(routines) > 0) paste0(", mostly in ", routines), "."
+      agree(others, " idles", " idle"),
+      if (length(routines) > 0) paste0(", mostly in ", routines), "."
     )
   }
   finding(kind, cost, format_ranks(busy), message, sprintf(wait_advice[[kind]], format_ranks(busy)))
@@ -89,7 +93,8 @@ find_serialisation <- function(evidence, waits) {
   busiest <- max(evidence$account$ranks$Useful.Time, 0)
   cost <- min((on_path - busiest) * evidence$processes, sum(waits$Time))
   for_peers <- take_rows(waits, wait_family(waits$Kind) != "waiting in collectives")
-  takes_turns <- on_path >= thresholds$path_length * busiest && sum(for_peers$Time) >= sum(waits$Time) / 2
+  takes_turns <- on_path >= thresholds$path_length * busiest &&
+    sum(for_peers$Time) >= sum(waits$Time) / 2
   if (!takes_turns || !is_costly(cost, evidence)) {
     return(list(waits = waits))
   }
@@ -100,13 +105,16 @@ find_serialisation <- function(evidence, waits) {
     format_seconds(on_path), ", while no rank computes for more than ", format_seconds(busiest),
     ". Meanwhile the others wait in ", routines, "."
   )
-  advice <- "Break the chain: pipeline smaller pieces of work, or send results before computing the next."
+  advice <- "Break the chain: pipeline smaller pieces of work, so that the ranks overlap."
   # Delays grow along a chain, so all waits for peers belong to it.
   waits <- take_rows(waits, wait_family(waits$Kind) == "waiting in collectives")
   beyond_peers <- max(cost - sum(for_peers$Time), 0)
   waits$Time <- waits$Time * max(1 - beyond_peers / sum(waits$Time), 0, na.rm = TRUE)
   cost <- sum(for_peers$Time) + beyond_peers
-  list(finding = finding("serialisation", cost, paste0(ranks, ", ", routines), message, advice), waits = waits)
+  list(
+    finding = finding("serialisation", cost, paste0(ranks, ", ", routines), message, advice),
+    waits = waits
+  )
 }
 
 find_waits <- function(evidence, waits) {

@@ -26,12 +26,17 @@ find_losses <- function(evidence) {
   mpi_time <- evidence$account$mean_mpi * evidence$processes
   # Imbalance does not account for the MPI time that even the busiest rank has.
   beyond_imbalance <- (1 - evidence$efficiency$Communication) * evidence$total
-  unexplained <- min(mpi_time - sum(imbalance$finding$Time), beyond_imbalance, na.rm = TRUE) - sum(waiting$Time)
+  unexplained <- min(mpi_time - sum(imbalance$finding$Time), beyond_imbalance, na.rm = TRUE) -
+    sum(waiting$Time)
   small <- find_small_messages(evidence, unexplained)
-  rbind(imbalance$finding, waiting, small, find_communication(evidence, unexplained - sum(small$Time)))
+  rbind(
+    imbalance$finding, waiting, small, find_communication(evidence, unexplained - sum(small$Time))
+  )
 }
 
-is_costly <- function(time, evidence, share = thresholds$cost) isTRUE(time >= share * evidence$total)
+is_costly <- function(time, evidence, share = thresholds$cost) {
+  isTRUE(time >= share * evidence$total)
+}
 
 # The values of `by` that have a notable part of `time`, largest first.
 leading <- function(by, time, share = 0.25) {
@@ -76,7 +81,11 @@ find_communication <- function(evidence, time) {
     "communication", time, routines,
     paste0(
       format_percent(time / evidence$total), " of the run is MPI time that ",
-      if (sees_waits) "no large wait explains" else "the file cannot split into waiting and transfer",
+      if (sees_waits) {
+        "no large wait explains"
+      } else {
+        "the file cannot split into waiting and transfer"
+      },
       ", mostly in ", routines, ".",
       if (NROW(evidence$account$ranks) > 1) {
         share <- format_percent(busiest$MPI.Time / evidence$account$time)

@@ -46,7 +46,9 @@ format_ranks <- function(ranks, most = 4) {
   last <- as.integer(ranks[c(starts[-1], TRUE)])
   runs <- ifelse(first == last, as.character(first), paste0(first, "-", last))
   if (length(runs) > most) {
-    return(paste0(counted(length(ranks), "rank"), " (", toString(runs[seq_len(most - 1)]), ", ...)"))
+    return(
+      paste0(counted(length(ranks), "rank"), " (", toString(runs[seq_len(most - 1)]), ", ...)")
+    )
   }
   paste(if (length(ranks) == 1) "rank" else "ranks", join_words(runs))
 }

@@ -37,7 +37,9 @@ describe_title <- function(metadata) {
     if (!is.na(metadata$processes)) counted(metadata$processes, "process", "processes"),
     if (!is.na(metadata$time)) format_seconds(metadata$time)
   )
-  paste0(sub("^.*[/\\\\](.)", "\\1", metadata$file), " (", toString(c(metadata$profiler, facts)), ")")
+  paste0(
+    sub("^.*[/\\\\](.)", "\\1", metadata$file), " (", toString(c(metadata$profiler, facts)), ")"
+  )
 }
 
 describe_filter <- function(metadata) {
@@ -67,7 +69,9 @@ describe_run <- function(x) {
 
 # Prints the columns that fit the console's width, and names the rest.
 print_columns <- function(rows, digits = 3, ...) {
-  width <- function(name) max(nchar(c(name, format(rows[[name]], digits = digits)), "width"), na.rm = TRUE)
+  width <- function(name) {
+    max(nchar(c(name, format(rows[[name]], digits = digits)), "width"), na.rm = TRUE)
+  }
   fits <- cumsum(vapply(names(rows), width, 1L) + 1) + nchar(nrow(rows)) < getOption("width")
   print(rows[fits], digits = digits, ...)
   if (!all(fits)) writeLines(strwrap(paste("More columns:", toString(names(rows)[!fits]))))
@@ -100,7 +104,7 @@ rbind.prof <- function(...) {
 dplyr_reconstruct.prof <- function(data, template) as_plain(data, template)
 
 #' @rawNamespace if (getRversion() >= "4.3.0") S3method(base::`@`, prof)
-`@.prof` <- function(object, name) {
+`@.prof` <- function(object, name) { # nolint: object_name_linter.
   metadata <- attr(object, "Metadata", exact = TRUE)
   check_choice(name, c("parsed", "profiler"), "The slot")
   if (name == "profiler") {

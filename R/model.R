@@ -92,7 +92,9 @@ is_trace <- function(x) !is.null(stored_model(x)$facts$spans)
 new_table <- function(...) {
   columns <- list(...)
   rows <- length(columns[[1]])
-  columns <- lapply(columns, function(column) if (length(column) == rows) column else rep(column, rows))
+  columns <- lapply(
+    columns, function(column) if (length(column) == rows) column else rep(column, rows)
+  )
   structure(columns, class = "data.frame", row.names = .set_row_names(rows))
 }
 

@@ -28,7 +28,9 @@ read_custom <- function(source, type, caller, ..., encoding = "unknown", warn = 
 }
 
 custom_frame <- function(parsed, type) {
-  refuse <- function(what) abort_mpiprof(paste0("parse.prof.", type, "() must return ", what, "."), "parse")
+  refuse <- function(what) {
+    abort_mpiprof(paste0("parse.prof.", type, "() must return ", what, "."), "parse")
+  }
   if (!is.data.frame(parsed) || !all(c("Routine", "Calls", "Time") %in% names(parsed))) {
     refuse("a data frame with the columns Routine, Calls and Time")
   }
@@ -42,7 +44,9 @@ custom_frame <- function(parsed, type) {
   if (is.null(group)) group <- c("user", "MPI")[1 + grepl("^MPI_[A-Z]", routine)]
   if (!all(group %in% group_levels)) refuse("only MPI, user or profiler in Group")
   rank <- numbers("Rank")
-  if (any(rank < 0 | rank >= 2^31 | rank != floor(rank), na.rm = TRUE)) refuse("ranks from 0 in Rank")
+  if (any(rank < 0 | rank >= 2^31 | rank != floor(rank), na.rm = TRUE)) {
+    refuse("ranks from 0 in Rank")
+  }
   frame <- new_table(
     Routine = routine, Calls = numbers("Calls"), Time = numbers("Time"),
     Data.Sent = numbers("Data.Sent"), Rank = as.integer(rank), Group = factor(group, group_levels)

@@ -24,7 +24,7 @@ builtin_types <- c("fpmpi", "mpip", "clog", "clog2", "slog", "tau", "otf2")
 #' | `Routine` | The function or state. MPI calls have their C name. |
 #' | `Calls` | The calls that the row stands for. |
 #' | `Time` | Their total exclusive time, so that rows can be added up. |
-#' | `Data.Sent` | Bytes, as that profiler counts them; `NA` for a sender that it does not measure. |
+#' | `Data.Sent` | Bytes, as that profiler counts them; `NA` for a sender it does not measure. |
 #' | `Rank` | `NA` where the file does not break the row down by rank. |
 #' | `Group` | `MPI`, `user` or `profiler`. |
 #'

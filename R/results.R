@@ -16,7 +16,9 @@ need_all_ranks <- function(model, what) {
   kept <- model$metadata[["ranks"]]
   if (!is.null(kept) && !identical(length(kept), model$metadata$processes)) {
     abort_mpiprof(c(
-      paste0("All ranks are needed for ", what, ", but the filter kept only ", format_ranks(kept), "."),
+      paste0(
+        "All ranks are needed for ", what, ", but the filter kept only ", format_ranks(kept), "."
+      ),
       "Analyse the whole run, then subset the result."
     ), "missing")
   }
@@ -32,12 +34,14 @@ reader_remarks <- function(model, topic) {
   remarks(notes$Message, notes$Serious)
 }
 
-lost_kinds <- c("broken archive", "cut short", "unreadable file", "corrupt", "missing ranks", "skipped")
+lost_kinds <- c(
+  "broken archive", "cut short", "unreadable file", "corrupt", "missing ranks", "skipped"
+)
 
 is_damaged <- function(model) any(model$problems$Kind %in% lost_kinds)
 
 damage_remark <- function(model) {
-  remarks(if (is_damaged(model)) "Part of the file is lost, so this may be incomplete: see prof_problems().")
+  remarks(if (is_damaged(model)) "Part of the file is lost: see prof_problems().")
 }
 
 as_result <- function(table, model, remarks = NULL, class = NULL) {

@@ -23,13 +23,18 @@ prof_routines <- function(x) {
   routines <- cbind(routines, spread_over_ranks(by_rank, ids, rank_count(x, model)))
   printed <- model$facts$costs
   if (!is.null(printed[["Max"]])) {
-    routines[c("Max", "Max.Rank")] <- printed[match(routines$Routine, printed$Routine), c("Max", "Max.Rank")]
+    rows <- match(routines$Routine, printed$Routine)
+    routines[c("Max", "Max.Rank")] <- printed[rows, c("Max", "Max.Rank")]
   }
 
   untimed <- sum(by_rank$Untimed)
   notes <- rbind(
     reader_remarks(model, "routines"), damage_remark(model),
-    remarks(if (untimed > 0) paste0("Time leaves out ", counted(untimed, "row"), " whose time is unknown."))
+    remarks(
+      if (untimed > 0) {
+        paste0("Time leaves out ", counted(untimed, "row"), " whose time is unknown.")
+      }
+    )
   )
   as_result(take_rows(routines, order(-routines$Time)), model, notes)
 }

@@ -43,7 +43,9 @@ prof_scaling <- function(runs, scaling = "strong") {
   serial <- (1 / gain - 1 / growth) / (1 - 1 / growth)
   table$Serial.Fraction <- replace(serial, growth == 1 | !is_strong, NA)
 
-  notes <- do.call(rbind, c(lapply(runs, function(run) run$remarks), list(mixed_profilers(metadata))))
+  notes <- do.call(
+    rbind, c(lapply(runs, function(run) run$remarks), list(mixed_profilers(metadata)))
+  )
   base <- c(metadata[[which.min(processes)]], list(scaling = scaling))
   as_result(table, list(metadata = base), notes, "prof_scaling")
 }

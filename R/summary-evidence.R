@@ -35,9 +35,14 @@ gather_evidence <- function(x, model) {
 unchecked_findings <- function(evidence, gaps) {
   lacks <- function(is_lacking, text) remarks(if (is_lacking) text)
   rbind(
-    lacks(is.na(evidence$efficiency$Load.Balance), "Load imbalance: the file has no useful time by rank."),
+    lacks(
+      is.na(evidence$efficiency$Load.Balance),
+      "Load imbalance: the file has no useful time by rank."
+    ),
     if (is.null(gaps)) {
-      remarks("Late senders and receivers, who is waited for, and serialisation: these need a trace.")
+      remarks(
+        "Late senders and receivers, who is waited for, and serialisation: these need a trace."
+      )
     } else {
       gap_remarks(gaps)
     },

@@ -4,18 +4,22 @@
 #' checks that the file did not allow. A run is called healthy only if nothing is found and no
 #' evidence is missing that could hide a finding.
 #'
-#' Shares below are of the run's total time: the ranks times the longest rank's time.
+#' The kinds of finding and their evidence follow. Shares are of the run's total time: the number of
+#' ranks times the longest rank's time.
 #'
-#' | `Kind` | evidence |
-#' |---|---|
-#' | `load imbalance` | Load balance under 0.9, costing 5% or more. The waits that it causes are part of this finding; if they are mostly of one point-to-point kind, it takes that name. |
-#' | `serialisation` | The critical path computes 1.5 times as long as the busiest rank, costing 5% or more, and the waits are mostly point-to-point. |
-#' | `late sender`, `late receiver`, `waiting in collectives` | Waits that neither of the above explains, 5% or more. |
-#' | `small messages` | Half or more of the messages, and 1,000 or more per rank, are at most 1 KiB and cost 5% or more. |
-#' | `communication` | MPI time that nothing above explains, 10% or more. |
-#' | `hub` | Of 4 or more ranks, one talks to three quarters of the others and has 2.5 times their median traffic, costing 5% of one rank's time. Its cost can overlap the others'. |
-#' | `profiler overhead` | The profiler's own states outside MPI, 5% or more. |
-#' | `unfinished call` | Any MPI call that never ended. |
+#' * `load imbalance`: load balance under 0.9, costing 5% or more. The waits that it causes are
+#'   part of this finding; if they are mostly late senders or late receivers, it takes that name.
+#' * `serialisation`: the critical path computes 1.5 times as long as the busiest rank, costing 5%
+#'   or more, and the waits are mostly point-to-point.
+#' * `late sender`, `late receiver`, `waiting in collectives`: waits that neither of the above
+#'   explains, 5% or more.
+#' * `small messages`: half or more of the messages, and 1,000 or more per rank, are at most 1 KiB
+#'   and cost 5% or more.
+#' * `communication`: MPI time that nothing above explains, 10% or more.
+#' * `hub`: of 4 or more ranks, one talks to three quarters of the others and has 2.5 times their
+#'   median traffic, costing 5% of one rank's time. Its cost can overlap that of other findings.
+#' * `profiler overhead`: the profiler's own states outside MPI, 5% or more.
+#' * `unfinished call`: any MPI call that never ended.
 #'
 #' @param object A `prof`.
 #' @param x The result of `summary()`.
@@ -67,7 +71,9 @@ describe_efficiency <- function(efficiency) {
   if (is.null(efficiency)) {
     return("Parallel efficiency is unknown.")
   }
-  opening <- sprintf("Parallel efficiency is %.2f over %s", efficiency$Parallel, format_seconds(efficiency$Time))
+  opening <- sprintf(
+    "Parallel efficiency is %.2f over %s", efficiency$Parallel, format_seconds(efficiency$Time)
+  )
   factors <- c(`load balance` = efficiency$Load.Balance, communication = efficiency$Communication)
   if (anyNA(factors)) {
     return(paste0(opening, "."))
@@ -77,7 +83,10 @@ describe_efficiency <- function(efficiency) {
   if (factors[1] >= thresholds$balance) {
     return(paste0(opening, " (", toString(values), ")."))
   }
-  sprintf("%s, limited by %s (%.2f); %s is %.2f.", opening, names(factors)[1], factors[1], names(factors)[2], factors[2])
+  sprintf(
+    "%s, limited by %s (%.2f); %s is %.2f.", opening, names(factors)[1], factors[1],
+    names(factors)[2], factors[2]
+  )
 }
 
 #' @rdname summary.prof
@@ -88,7 +97,9 @@ format.summary.prof <- function(x, width = getOption("width"), ...) {
     indent <- strrep(" ", nchar(lead))
     # A tilde keeps a number and its unit on one line.
     text <- gsub("([0-9]) ([mun]?s|h)\\b", "\\1~\\2", text)
-    lines <- unlist(lapply(text, strwrap, width = width - nchar(lead), initial = lead, prefix = indent))
+    lines <- unlist(
+      lapply(text, strwrap, width = width - nchar(lead), initial = lead, prefix = indent)
+    )
     gsub("([0-9])~([mun]?s|h)\\b", "\\1 \\2", lines)
   }
   listed <- function(title, items) if (length(items) > 0) c(title, wrap(items, "- "))

@@ -26,7 +26,9 @@ prof_matrix <- function(x) {
   unsent <- sum(is.na(model$facts$messages$Sent))
   notes <- rbind(
     reader_remarks(model, "peers"), damage_remark(model), unmeasured_remark(x),
-    remarks(if (unsent > 0) paste0("Left out: ", counted(unsent, "receive"), " with no logged send."))
+    remarks(
+      if (unsent > 0) paste0("Left out: ", counted(unsent, "receive"), " with no logged send.")
+    )
   )
   as_result(pairs, model, notes)
 }
@@ -52,7 +54,10 @@ unmeasured_remark <- function(x) {
   }
   silent <- setdiff(which(is.na(x$Data.Sent)), stored_model(x)$facts$messages$Sent.In)
   routines <- join_words(unique(x$Routine[silent]))
-  remarks(if (length(silent) > 0) paste0("Messages of ", routines, " may be missing: ", counted(length(silent), "call"), " logged none."))
+  calls <- counted(length(silent), "call")
+  remarks(
+    if (length(silent) > 0) paste("No message is logged for", calls, "of", paste0(routines, "."))
+  )
 }
 
 need_logged_messages <- function(model) {
@@ -80,7 +85,9 @@ size_bins <- function(x, model, analysed) {
   if (is_trace(x)) need_logged_messages(model)
   bins <- if (is.null(model$facts$mean_sizes)) analysed$sizes else mean_size_bins(x)
   if (is.null(bins) || (nrow(bins) == 0 && any(!is.na(model$facts$messages$Sent)))) {
-    abort_missing(model, "the sizes of its messages", "CLOG, CLOG2, OTF2 and fpMPI do; mpiP gives means.")
+    abort_missing(
+      model, "the sizes of its messages", "CLOG, CLOG2, OTF2 and fpMPI do; mpiP gives means."
+    )
   }
   lower <- as.double(ifelse(bins$Upper <= 1, bins$Upper, bins$Upper / 2 + 1))
   new_table(
@@ -100,5 +107,7 @@ mean_size_bins <- function(x) {
   upper[known$Data.Sent == 0] <- 0
   limits <- sort(unique(upper))
   ids <- match(upper, limits)
-  new_table(Upper = limits, Messages = sum_by(known$Calls, ids), Bytes = sum_by(known$Data.Sent, ids))
+  new_table(
+    Upper = limits, Messages = sum_by(known$Calls, ids), Bytes = sum_by(known$Data.Sent, ids)
+  )
 }

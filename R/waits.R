@@ -95,16 +95,20 @@ wait_doubts <- function(gaps, model) {
     remarks(if (gaps$Backward.Messages > 0) {
       paste0(
         "The clocks disagree: ", counted(gaps$Backward.Messages, "message"), " arrived up to ",
-        format_seconds(gaps$Most.Backward), " before being sent, so each wait may be off by as much."
+        format_seconds(gaps$Most.Backward),
+        " before being sent, so each wait may be off by as much."
       )
     }),
     take_rows(peers, peers$Serious),
-    remarks(if (!is.null(model$facts$window)) "Waits that end after the time window may be missing.", FALSE)
+    remarks(
+      if (!is.null(model$facts$window)) "Waits that end after the time window may be missing.",
+      FALSE
+    )
   )
 }
 
 wait_remarks <- function(gaps, model) {
   unchecked <- gap_remarks(gaps)
-  unchecked$Message <- paste("Left out:", sub("^(.)", "\\L\\1", unchecked$Message, perl = TRUE), recycle0 = TRUE)
+  unchecked$Message <- sub("^(.)", "Left out: \\L\\1", unchecked$Message, perl = TRUE)
   rbind(unchecked, wait_doubts(gaps, model), damage_remark(model))
 }

@@ -33,7 +33,8 @@ acceptable. With the ranks' useful times \code{U} and the longest rank's time \c
 \item \code{Parallel} is their product, \code{mean(U) / T}.
 }
 
-fpMPI and concise mpiP reports have only means, so they give \code{Parallel} alone.
+fpMPI and concise mpiP reports have only means, so they give \code{Parallel} alone. If ranks are lost,
+the others are used with a warning, as long as they are more than half.
 }
 \examples{
 x <- read.prof(prof_example("halo-4-otf2"))

@@ -26,7 +26,7 @@ tell is \code{NA}.\tabular{ll}{
    \code{Routine} \tab The function or state. MPI calls have their C name. \cr
    \code{Calls} \tab The calls that the row stands for. \cr
    \code{Time} \tab Their total exclusive time, so that rows can be added up. \cr
-   \code{Data.Sent} \tab Bytes, as that profiler counts them; \code{NA} for a sender that it does not measure. \cr
+   \code{Data.Sent} \tab Bytes, as that profiler counts them; \code{NA} for a sender it does not measure. \cr
    \code{Rank} \tab \code{NA} where the file does not break the row down by rank. \cr
    \code{Group} \tab \code{MPI}, \code{user} or \code{profiler}. \cr
 }

@@ -37,16 +37,22 @@ checks that the file did not allow. A run is called healthy only if nothing is f
 evidence is missing that could hide a finding.
 }
 \details{
-Shares below are of the run's total time: the ranks times the longest rank's time.\tabular{ll}{
-   \code{Kind} \tab evidence \cr
-   \verb{load imbalance} \tab Load balance under 0.9, costing 5\% or more. The waits that it causes are part of this finding; if they are mostly of one point-to-point kind, it takes that name. \cr
-   \code{serialisation} \tab The critical path computes 1.5 times as long as the busiest rank, costing 5\% or more, and the waits are mostly point-to-point. \cr
-   \verb{late sender}, \verb{late receiver}, \verb{waiting in collectives} \tab Waits that neither of the above explains, 5\% or more. \cr
-   \verb{small messages} \tab Half or more of the messages, and 1,000 or more per rank, are at most 1 KiB and cost 5\% or more. \cr
-   \code{communication} \tab MPI time that nothing above explains, 10\% or more. \cr
-   \code{hub} \tab Of 4 or more ranks, one talks to three quarters of the others and has 2.5 times their median traffic, costing 5\% of one rank's time. Its cost can overlap the others'. \cr
-   \verb{profiler overhead} \tab The profiler's own states outside MPI, 5\% or more. \cr
-   \verb{unfinished call} \tab Any MPI call that never ended. \cr
+The kinds of finding and their evidence follow. Shares are of the run's total time: the number of
+ranks times the longest rank's time.
+\itemize{
+\item \verb{load imbalance}: load balance under 0.9, costing 5\% or more. The waits that it causes are
+part of this finding; if they are mostly late senders or late receivers, it takes that name.
+\item \code{serialisation}: the critical path computes 1.5 times as long as the busiest rank, costing 5\%
+or more, and the waits are mostly point-to-point.
+\item \verb{late sender}, \verb{late receiver}, \verb{waiting in collectives}: waits that neither of the above
+explains, 5\% or more.
+\item \verb{small messages}: half or more of the messages, and 1,000 or more per rank, are at most 1 KiB
+and cost 5\% or more.
+\item \code{communication}: MPI time that nothing above explains, 10\% or more.
+\item \code{hub}: of 4 or more ranks, one talks to three quarters of the others and has 2.5 times their
+median traffic, costing 5\% of one rank's time. Its cost can overlap that of other findings.
+\item \verb{profiler overhead}: the profiler's own states outside MPI, 5\% or more.
+\item \verb{unfinished call}: any MPI call that never ended.
 }
 }
 \examples{

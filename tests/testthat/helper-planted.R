@@ -10,7 +10,9 @@ planted_trace <- function(...) {
   states <- states[order(states$rank, states$start, -states$end), ]
   names <- unique(states$routine)
   event <- 600 + 2 * match(states$routine, names)
-  ints <- function(...) matrix(writeBin(as.integer(rbind(...)), raw(), endian = "big"), ncol = nrow(states))
+  ints <- function(...) {
+    matrix(writeBin(as.integer(rbind(...)), raw(), endian = "big"), ncol = nrow(states))
+  }
   record <- function(time, type, body) {
     times <- matrix(writeBin(as.double(time), raw(), endian = "big"), nrow = 8)
     asplit(rbind(times, ints(0, states$rank, 0, type), body), 2)
@@ -20,13 +22,15 @@ planted_trace <- function(...) {
     record(states$start, 5, ints(event, 0)), message(states$start, -101, states$to),
     message(states$end, -102, states$from), record(states$end, 5, ints(event + 1, 0))
   )
-  time <- with(states, c(start, start + 0 * to, end + 0 * from, end))
+  time <- c(states$start, states$start + 0 * states$to, states$end + 0 * states$from, states$end)
   # At one instant, what ends comes before what starts.
   rows <- order(time, rep(c(3, 4, 1, 2), each = nrow(states)), na.last = NA)
 
   big <- function(...) writeBin(as.integer(c(...)), raw(), endian = "big")
   padded <- function(text, width) c(charToRaw(text), raw(width - nchar(text)))
-  define <- function(i) c(raw(20), big(2, 0, 600 + 2 * i, 601 + 2 * i), raw(28), padded(names[i], 72))
+  define <- function(i) {
+    c(raw(20), big(2, 0, 600 + 2 * i, 601 + 2 * i), raw(28), padded(names[i], 72))
+  }
   block <- c(unlist(records[rows]), unlist(lapply(seq_along(names), define)), as.raw(65), raw(23))
   tokens <- c(
     "CLOG-02.44", "is_big_endian=", "TRUE ", "block_size=", sprintf("%d", length(block)),

@@ -1,7 +1,9 @@
 test_that("a rank that never calls a routine counts as 0 in its spread", {
   x <- planted_trace(calls(0:2, "work", 0, 1), calls(1:2, "MPI_Iprobe", 1, c(4, 7)))
   probe <- subset(prof_routines(x), Routine == "MPI_Iprobe")
-  expect_equal(unlist(probe[c("Time", "Min", "Mean", "Max", "Max.Rank")], use.names = FALSE), c(9, 0, 3, 6, 2))
+  expect_equal(
+    unlist(probe[c("Time", "Min", "Mean", "Max", "Max.Rank")], use.names = FALSE), c(9, 0, 3, 6, 2)
+  )
 })
 
 test_that("fpMPI's sync time is MPI time, and its means hide load balance", {
@@ -37,8 +39,10 @@ test_that("a message that arrives before it was sent caps the wait and is report
 test_that("waits that need an unknown root or communicator are left out, with a warning", {
   expect_warning(waits <- prof_waits(planted_trace(calls(0:1, "MPI_Bcast", c(0, 3), 4))), "root")
   expect_identical(nrow(waits), 0L)
-  expect_identical(vapply(waits, class, ""), vapply(prof_waits(read_sample("halo-4-otf2")), class, ""))
-  expect_warning(prof_waits(read_sample("halo-4.clog")), "communicator")
+  expect_identical(
+    vapply(waits, class, ""), vapply(prof_waits(read_sample("halo-4-otf2")), class, "")
+  )
+  expect_warning(suppressMessages(prof_waits(read_sample("halo-4.clog"))), "communicator")
 })
 
 test_that("the changes of a comparison add up, and what one side lacks stays", {
@@ -85,6 +89,8 @@ test_that("the manual's table of functions against formats is true", {
       input <- switch(name, prof_compare = list(x, x), prof_scaling = list(list(x)), list(x))
       tryCatch(nrow(quietly(do.call(name, input))) > 0, mpiprof_error_missing = function(e) FALSE)
     }
-    expect_identical(unname(vapply(rownames(support), answers, NA)), support[[format]] != "no", info = format)
+    expect_identical(
+      unname(vapply(rownames(support), answers, NA)), support[[format]] != "no", info = format
+    )
   }
 })

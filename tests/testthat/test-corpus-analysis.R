@@ -9,7 +9,10 @@ test_that("mpiP's reports hold the planted efficiencies", {
 })
 
 test_that("a sub-communicator has one matrix under every profiler that translates its ranks", {
-  runs <- c(clog2 = "subcomm-4.clog2", otf2 = "subcomm-4", fpmpi = "subcomm-4.fpmpi", tau = "matrix-subcomm-4")
+  runs <- c(
+    clog2 = "subcomm-4.clog2", otf2 = "subcomm-4", fpmpi = "subcomm-4.fpmpi",
+    tau = "matrix-subcomm-4"
+  )
   for (format in names(runs)) {
     pairs <- expect_silent(prof_matrix(read_recorded(format, runs[[format]])))
     expect_equal(with(pairs, paste(From, To, Bytes)), paste(0:3, c(2, 3, 0, 1), 20480))
@@ -72,7 +75,9 @@ test_that("every analysis of every file answers, or says what is missing", {
   )
   for (path in paths[!grepl("SOURCES|aborted", paths)]) {
     x <- quietly(read.prof(path))
-    answer <- function(analysis) tryCatch(quietly(analysis(x)), mpiprof_error_missing = function(e) data.frame())
+    answer <- function(analysis) {
+      tryCatch(quietly(analysis(x)), mpiprof_error_missing = function(e) data.frame())
+    }
     expect_true(all(vapply(lapply(analyses, answer), is.data.frame, NA)), info = path)
     expect_false(any(grepl("\\b(NA|NaN|Inf)\\b", format(summary(x)))), info = path)
   }

@@ -33,7 +33,9 @@ test_that("clipping invents no wait, and analyses refuse what needs the ranks le
   }
   expect_true(all(vapply(seq_len(nrow(part)), is_real, NA)))
   for (analysis in list(prof_waits, prof_critical_path, prof_efficiency)) {
-    expect_error(analysis(prof_filter(x, ranks = 0:1)), "only ranks 0-1", class = "mpiprof_error_missing")
+    expect_error(
+      analysis(prof_filter(x, ranks = 0:1)), "only ranks 0-1", class = "mpiprof_error_missing"
+    )
   }
   expect_false(summary(prof_filter(x, ranks = 3))$healthy)
 })
@@ -51,7 +53,9 @@ test_that("an empty window keeps the columns and can be analysed", {
   x <- read_sample("halo-4.clog2")
   empty <- prof_filter(x, from = 100)
   expect_identical(lapply(empty, class), lapply(x, class))
-  for (analysis in list(prof_routines, prof_matrix, prof_sizes, prof_activity, prof_waits, prof_critical_path)) {
+  for (analysis in list(
+    prof_routines, prof_matrix, prof_sizes, prof_activity, prof_waits, prof_critical_path
+  )) {
     result <- quietly(analysis(empty))
     expect_identical(nrow(result), 0L)
     expect_identical(lapply(result, class), lapply(quietly(analysis(x)), class))

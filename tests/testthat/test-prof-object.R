@@ -1,12 +1,18 @@
 test_that("every format gives the standard columns and Metadata", {
-  types <- c(Routine = "character", Calls = "numeric", Time = "numeric", Data.Sent = "numeric", Rank = "integer", Group = "factor")
+  types <- c(
+    Routine = "character", Calls = "numeric", Time = "numeric", Data.Sent = "numeric",
+    Rank = "integer", Group = "factor"
+  )
   for (name in grep("halo", prof_example(), value = TRUE)) {
     x <- expect_silent(read_sample(name))
     expect_identical(class(x), c("prof", "data.frame"))
     expect_identical(vapply(x, class, "")[names(types)], types)
     expect_identical(
       vapply(attr(x, "Metadata")[1:6], typeof, ""),
-      c(date = "character", processes = "integer", time = "double", profiler = "character", file = "character", basis = "character")
+      c(
+        date = "character", processes = "integer", time = "double", profiler = "character",
+        file = "character", basis = "character"
+      )
     )
     expect_identical(read_sample(name, type = toupper(attr(x, "Metadata")$profiler)), x)
     text <- capture.output(print(x))
@@ -85,9 +91,14 @@ test_that("parse.prof() takes lines or bytes, and a user's own method gets the l
   expect_identical(parse.prof(bytes)$End, read.prof(path)$End)
   expect_error(parse.prof("text"), "Profiler type is not found.", fixed = TRUE)
 
-  file <- withr::local_tempfile(lines = c("Routine,Calls,Time,Note", "MPI_Send,3,0.5,a", "solve,1,2,b"))
+  file <- withr::local_tempfile(
+    lines = c("Routine,Calls,Time,Note", "MPI_Send,3,0.5,a", "solve,1,2,b")
+  )
   expect_error(read.prof(file, type = "ipm"), "Profiler type is not found.", fixed = TRUE)
-  assign("parse.prof.ipm", function(x, scale, ...) transform(read.csv(text = unclass(x)), Time = Time * scale))
+  assign(
+    "parse.prof.ipm",
+    function(x, scale, ...) transform(read.csv(text = unclass(x)), Time = Time * scale)
+  )
   x <- read.prof(file, type = "ipm", scale = 2)
   expect_s3_class(x, "prof")
   expect_identical(as.character(x$Group), c("MPI", "user"))

@@ -49,7 +49,9 @@ test_that("a run is not healthy for lack of evidence", {
   no_mpi <- planted_trace(calls(0:1, "work", 0, 1))
   expect_error(prof_efficiency(no_mpi), "MPI calls", class = "mpiprof_error_missing")
   expect_identical(quietly(prof_ranks(no_mpi))$MPI.Time, c(NA_real_, NA_real_))
-  unreceived <- planted_trace(work_then_barrier(c(1, 1)), calls(0, "MPI_Send", 1.001, 1.002, to = 1))
+  unreceived <- planted_trace(
+    work_then_barrier(c(1, 1)), calls(0, "MPI_Send", 1.001, 1.002, to = 1)
+  )
   expect_equal(prof_matrix(unreceived)$Messages, 1)
   for (x in list(no_mpi, unreceived)) {
     expect_false(summary(x)$healthy)
