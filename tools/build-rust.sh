@@ -1,8 +1,22 @@
 #!/bin/sh
 # Builds the Rust library for src/Makevars, which runs this from src/.
 set -eu
-PATH="$PATH:$HOME/.cargo/bin"
+# shellcheck source=tools/find-cargo.sh
+. ../tools/find-cargo.sh
+cargo --version
+"${RUSTC:-rustc}" --version
+
 target="${MPIPROF_TARGET_DIR:-rust/target}"
-cargo --version && rustc --version
-cargo build -j2 --release --locked --lib --manifest-path rust/Cargo.toml --target-dir "$target"
+set -- --jobs "${CARGO_BUILD_JOBS:-2}" --release --locked --lib --target-dir "$target"
+
+# A tarball made by scripts/vendor brings its crates, and leaves the user's cargo home alone.
+if [ -f rust/vendor.tar.xz ]; then
+  trap 'rm -rf rust/vendor rust/cargo-home' EXIT
+  tar -xJf rust/vendor.tar.xz -C rust
+  export CARGO_HOME="$PWD/rust/cargo-home"
+  set -- "$@" --offline --config 'source.crates-io.replace-with="vendored"' \
+    --config 'source.vendored.directory="rust/vendor"'
+fi
+
+cargo build --manifest-path rust/Cargo.toml "$@"
 cp "$target/release/libmpiprof.a" .

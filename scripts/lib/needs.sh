@@ -1,8 +1,6 @@
 # Finds the programs and R packages that a script needs. On Debian and its relatives it installs
 # what is missing; elsewhere it names it and stops.
 
-RUST_MINOR_NEEDED=85
-
 say() { printf '%s\n' "$*" >&2; }
 die() { say "$*"; exit 1; }
 have() { command -v "$1" >/dev/null 2>&1; }
@@ -35,12 +33,8 @@ need_programs() {
 }
 
 need_cargo() {
-  local version advice="mpiprof needs Rust 1.$RUST_MINOR_NEEDED or later. Get it with rustup \
-(https://rustup.rs), or run 'rustup update stable' if you have that. Debian 12's cargo package is \
-too old; its cargo-web package is not. On a cluster, try 'module avail rust'."
-  PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
-  version=$(cargo --version 2>/dev/null) || die "No working cargo was found. $advice"
-  [ "$(cut -d. -f2 <<<"$version")" -ge "$RUST_MINOR_NEEDED" ] || die "Found $version. $advice"
+  # shellcheck source=tools/find-cargo.sh
+  . "$ROOT/tools/find-cargo.sh"
 }
 
 # need_cargo_tool SUBCOMMAND RUSTUP_COMPONENT
