@@ -2,7 +2,7 @@
 # `seconds` that it holds.
 
 generate <- function(format, shape, ranks, count) {
-  path <- tempfile(format)
+  path <- tempfile(paste0(format, "-", shape, "-"))
   size <- sprintf("%.0f", ceiling(c(ranks, count)))
   printed <- system2(
     Sys.getenv("MPIPROF_GENERATOR"), c(format, shape, size, shQuote(path)),
