@@ -8,6 +8,7 @@ mod from_r;
 mod job;
 mod memory;
 mod read;
+mod show;
 mod to_r;
 
 use extendr_api::prelude::*;
@@ -16,4 +17,5 @@ extendr_module! {
     mod mpiprof;
     use analyse;
     use read;
+    use show;
 }

@@ -21,6 +21,7 @@ pub mod mpi;
 mod problems;
 mod read;
 mod run;
+pub mod show;
 mod source;
 pub mod table;
 mod text;

@@ -18,7 +18,7 @@ const MEASUREMENT_OFF: u8 = 2;
 
 pub fn solo_event_name(number: i32) -> Option<String> {
     Some(
-        if number == BUFFER_FLUSH.into() { "buffer flush" } else { "measurement switch" }
+        if number == i32::from(BUFFER_FLUSH) { "buffer flush" } else { "measurement switch" }
             .to_owned(),
     )
 }

@@ -1,0 +1,30 @@
+plot_activity <- function(x, bins = 100, top = 10, colours = NULL) {
+  check_count(top)
+  palette <- routine_palette(x, colours)
+  activity <- prof_activity(x, bins = bins)
+  titles <- run_labels(x, "Activity over time", notes_of(activity))
+  activity <- activity[which(activity$Time > 0), ]
+  if (nrow(activity) == 0) {
+    return(empty_plot(activity, "No states") + titles)
+  }
+  activity$Routine <- fold_routines(activity$Routine, activity$Time, palette, top)
+  bars <- sum_columns(activity, c("Start", "End", "Routine"), "Time")
+  bars <- pile_up(bars, "Time", bars$Start, bars$Routine)
+  width <- bars$End[1] - bars$Start[1]
+  who <- if (has_threads(x)) "Threads" else "Ranks"
+  ggplot2::ggplot(bars) +
+    ggplot2::geom_rect(ggplot2::aes(
+      xmin = .data$Start, xmax = .data$End, ymin = .data$Low, ymax = .data$High,
+      fill = .data$Routine
+    )) +
+    routine_fill(levels(bars$Routine), palette) +
+    unit_scale(ggplot2::scale_x_continuous, "Time", "seconds", expand = c(0, 0)) +
+    ggplot2::scale_y_continuous(
+      sprintf("%s in the routine (mean over %s)", who, label_values(width, "seconds")),
+      breaks = function(limits) pretty(limits / width) * width,
+      labels = function(breaks) label_ticks(breaks / width, "count"),
+      expand = ggplot2::expansion(c(0, 0.04))
+    ) +
+    titles +
+    theme_prof(grid = "y")
+}

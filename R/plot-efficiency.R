@@ -1,0 +1,35 @@
+# The POP Centre of Excellence takes an efficiency above this as acceptable.
+acceptable_efficiency <- 0.8
+
+plot_efficiency <- function(x) {
+  efficiency <- prof_efficiency(x)
+  labels <- c(
+    Parallel = "Parallel efficiency", Load.Balance = "Load balance",
+    Communication = "Communication"
+  )
+  bars <- data.frame(
+    Metric = names(labels), Label = factor(unname(labels), rev(labels)),
+    Efficiency = unlist(efficiency[names(labels)], use.names = FALSE)
+  )
+  known <- !is.na(bars$Efficiency)
+  text <- ifelse(known, label_percent(bars$Efficiency, 0.1), "not recorded")
+  colours <- ifelse(bars$Efficiency[known] >= acceptable_efficiency, "#0072B2", "#D55E00")
+  ggplot2::ggplot(bars, ggplot2::aes(.data$Efficiency, .data$Label)) +
+    ggplot2::geom_col(data = bars[known, ], width = 0.6, orientation = "y", fill = colours) +
+    ggplot2::geom_vline(xintercept = acceptable_efficiency, linetype = "dashed", colour = ink) +
+    value_labels(text, mapping = ggplot2::aes(x = 1.01)) +
+    ggplot2::scale_x_continuous(
+      NULL, breaks = 0:5 / 5, labels = label_percent, expand = ggplot2::expansion(c(0, 0.2))
+    ) +
+    ggplot2::scale_y_discrete(NULL, limits = levels(bars$Label)) +
+    ggplot2::expand_limits(x = 0) +
+    run_labels(x, "Efficiency", c(
+      "Parallel efficiency is load balance times communication efficiency.",
+      "Above the dashed line is commonly taken as acceptable.", notes_of(efficiency)
+    )) +
+    theme_prof(grid = "x")
+}
+
+label_percent <- function(shares, accuracy = 1) {
+  scales::percent(shares, accuracy = accuracy)
+}

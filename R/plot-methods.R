@@ -1,0 +1,156 @@
+#' Plot a run
+#'
+#' `autoplot()` returns a ggplot that you can add to or pass to [ggplot2::ggsave()], and `plot()`
+#' draws it. The plot's data stay in seconds and bytes: only the labels change unit.
+#'
+#' # Types
+#'
+#' | `type` | Shows | Takes |
+#' |---|---|---|
+#' | `"routines"` | totals by routine, from [prof_routines()] | `metric`, `top`, `colours` |
+#' | `"ranks"` | a stacked bar for each rank | `metric`, `ranks`, `top`, `colours` |
+#' | `"sites"` | totals by call site, from [prof_sites()] | `metric`, `top`, `colours` |
+#' | `"matrix"` | who sends to whom, from [prof_matrix()] | `metric`, `ranks` |
+#' | `"sizes"` | message sizes, from [prof_sizes()] | `metric` |
+#' | `"activity"` | routines over time, from [prof_activity()] | `bins`, `top`, `colours` |
+#' | `"waits"` | waiting time, from [prof_waits()] | `by`, `top` |
+#' | `"efficiency"` | the three figures of [prof_efficiency()] | |
+#' | `"timeline"` | a lane for each rank and thread of a trace | see below |
+#'
+#' A type whose facts the file lacks is an error of class `mpiprof_error_missing`.
+#'
+#' # Arguments of the types
+#'
+#' * `metric`: what to measure. The first of each list is the default.
+#'   * `"routines"`: `"time"`, `"calls"`, `"bytes"` or `"sync"` (fpMPI's synchronisation time).
+#'   * `"ranks"`: `"mpi"` (application against MPI time), or `"time"`, `"calls"` or `"bytes"` by
+#'     routine.
+#'   * `"sites"`: `"time"`, `"calls"` or `"bytes"`.
+#'   * `"matrix"`: `"bytes"` or `"messages"`.
+#'   * `"sizes"`: `"messages"` or `"bytes"`.
+#' * `top`: the most routines, sites or bars to name. The rest are added up as "other".
+#' * `colours`: colours named by routine, such as `c(MPI_Send = "red", other = "grey90")`.
+#' * `ranks`: the ranks to show.
+#' * `bins`: the number of time bins.
+#' * `by`: a bar of waiting time for each `"place"` (routine and caller), waiting `"rank"` or
+#'   `"cause"` (the rank waited for).
+#'
+#' # Timeline
+#'
+#' States are inset in the states that enclose them, and messages are arrows. A state that never
+#' ended is pale with a dashed outline. The timeline takes `ranks`, `top`, `colours` and:
+#'
+#' * `from`, `to`: the seconds to show.
+#' * `critical_path`, `waits`: `TRUE` to mark [prof_critical_path()] or [prof_waits()].
+#' * `max_messages`: arrows are left out when more than this many (500) are in view.
+#' * `resolution`: the number of columns (800) that the picture can tell apart.
+#'
+#' When a lane has more states in view than `resolution`, or there are more than 128 lanes, the
+#' timeline is cut into cells. Each cell is filled in proportion to the exclusive time of the
+#' routines in it, so short calls are neither lost nor exaggerated. The caption says when this has
+#' happened. Zoom in to see single states.
+#'
+#' # Colours
+#'
+#' The palette extends Okabe and Ito's for colour-blind readers. A routine has the same colour in
+#' every plot of a run, and the common MPI routines have the same colour in every run. When the
+#' colours run out, the least used routines are grey.
+#'
+#' @param object,x A `prof`, from [read.prof()].
+#' @param type The kind of plot. The default is `"timeline"` for a trace and `"routines"` for a
+#'   profile.
+#' @param ... Named arguments of that type.
+#' @return A ggplot. `plot()` returns it invisibly.
+#' @seealso [autoplot.prof_compare()] for several runs, [prof_report()] for all plots on one page.
+#' @examples
+#' profile <- read.prof(prof_example("halo-4.mpiP"))
+#' plot(profile)
+#' plot(profile, "ranks")
+#' autoplot(profile, "ranks", metric = "bytes") + ggplot2::labs(title = "Halo exchange")
+#'
+#' trace <- read.prof(prof_example("relay-4-otf2"))
+#' plot(trace, from = min(prof_waits(trace)$Start), critical_path = TRUE, waits = TRUE)
+#' @export
+autoplot.prof <- function(object, type = NULL, ...) {
+  model_of(object)
+  if (is.null(type)) {
+    type <- if (is_trace(object)) "timeline" else "routines"
+  }
+  views <- list(
+    routines = plot_routines, timeline = plot_timeline, ranks = plot_ranks, sites = plot_sites,
+    matrix = plot_matrix, sizes = plot_sizes, activity = plot_activity, waits = plot_waits,
+    efficiency = plot_efficiency
+  )
+  check_choice(type, names(views))
+  draw_view(views[[type]], object, list(...), sprintf("The \"%s\" plot", type))
+}
+
+#' @rdname autoplot.prof
+#' @export
+plot.prof <- function(x, type = NULL, ...) {
+  show_plot(autoplot(x, type = type, ...))
+}
+
+#' Plot a comparison or a scaling study
+#'
+#' A comparison shows the change in each routine or site. A scaling study shows speed-up, efficiency
+#' or time against the number of processes, with the ideal as a dashed line.
+#'
+#' @param object,x The result of [prof_compare()] or [prof_scaling()].
+#' @param top The most rows to name. The rest are added up as "other".
+#' @param type `"speedup"`, `"efficiency"` or `"time"`. The default is `"speedup"` for strong
+#'   scaling and `"efficiency"` for weak scaling.
+#' @param ... For `plot()`, passed to `autoplot()`, which takes no more.
+#' @return A ggplot. `plot()` returns it invisibly.
+#' @examples
+#' runs <- lapply(sprintf("amdahl-%d.mpiP", c(1, 2, 4, 8)), function(name) {
+#'   read.prof(prof_example(name))
+#' })
+#' plot(prof_scaling(runs))
+#' plot(prof_compare(runs[[2]], runs[[4]]))
+#' @export
+autoplot.prof_compare <- function(object, top = 15, ...) {
+  draw_view(plot_compare, object, list(top = top, ...), "The plot of a comparison")
+}
+
+#' @rdname autoplot.prof_compare
+#' @export
+plot.prof_compare <- function(x, ...) {
+  show_plot(autoplot(x, ...))
+}
+
+#' @rdname autoplot.prof_compare
+#' @export
+autoplot.prof_scaling <- function(object, type = NULL, ...) {
+  draw_view(plot_scaling, object, list(type = type, ...), "The plot of a scaling study")
+}
+
+#' @rdname autoplot.prof_compare
+#' @export
+plot.prof_scaling <- function(x, type = NULL, ...) {
+  show_plot(autoplot(x, type = type, ...))
+}
+
+#' @importFrom ggplot2 autoplot
+#' @export
+ggplot2::autoplot
+
+#' @importFrom rlang .data
+NULL
+
+draw_view <- function(view, x, arguments, title) {
+  known <- names(formals(view))[-1]
+  unknown <- setdiff(rlang::names2(arguments), known)
+  if (length(unknown) > 0) {
+    fault <- if (nzchar(unknown[1])) sprintf("argument `%s`", unknown[1]) else "unnamed arguments"
+    takes <- if (length(known) > 0) paste0("`", known, "`", collapse = ", ") else "none"
+    abort_mpiprof(sprintf("%s has no %s. It takes %s.", title, fault, takes), "argument")
+  }
+  # The analyses' notes go in the caption instead.
+  suppressMessages(do.call(view, c(list(quote(x)), arguments)), classes = "mpiprof_note")
+}
+
+show_plot <- function(plot) {
+  print(plot)
+  invisible(plot)
+}

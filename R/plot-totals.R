@@ -1,0 +1,46 @@
+# Totals by routine and by call site.
+
+plot_routines <- function(x, metric = "time", top = 15, colours = NULL) {
+  check_choice(metric, c("time", "calls", "bytes", "sync"))
+  totals <- if (metric == "sync") sync_totals(x) else prof_routines(x)
+  label <- function(rows) shorten_routines(rows$Routine, 36)
+  plot_totals(x, totals, metrics[[metric]], label, "routine", top, colours)
+}
+
+plot_sites <- function(x, metric = "time", top = 15, colours = NULL) {
+  check_choice(metric, c("time", "calls", "bytes"))
+  plot_totals(x, prof_sites(x), metrics[[metric]], site_labels, "call site", top, colours)
+}
+
+plot_totals <- function(x, totals, metric, label, what, top, colours) {
+  check_count(top)
+  palette <- routine_palette(x, colours)
+  values <- totals[[metric$column]]
+  require_recorded(values, metric)
+  titles <- run_labels(
+    x, paste(metric$title, "by", what),
+    c(notes_of(totals), unknown_note(totals$Routine, values, metric))
+  )
+  totals <- totals[order(-values)[seq_len(sum(values > 0, na.rm = TRUE))], ]
+  if (nrow(totals) == 0) {
+    return(empty_plot(totals, "None recorded") + titles)
+  }
+  totals$Label <- label(totals)
+  bars <- fold_rows(totals, metric$column, top)
+  bars$Colour <- colour_of(bars$Routine, palette)
+  exclusive <- metric$column == "Time" && any(x$Group != "MPI")
+  axis <- paste0(if (exclusive) "Exclusive time" else metric$title, ", summed over ranks")
+  labelled_bars(bars, metric$column, metric$unit, axis) + titles
+}
+
+sync_totals <- function(x) {
+  metadata <- stored_model(x)$metadata
+  if (is.null(x$SyncTime) || is.na(metadata$processes)) {
+    abort_mpiprof(
+      paste("Only a whole fpMPI profile has synchronisation time by routine.",
+            "For a trace, use `type = \"waits\"`."),
+      "missing"
+    )
+  }
+  data.frame(Routine = x$Routine, SyncTime = x$SyncTime * metadata$processes)
+}

@@ -1,0 +1,98 @@
+//! Entry points behind plots, the report and the export.
+
+use crate::from_r::{element, number, Tables};
+use crate::job::{guarded, malformed, Job};
+use crate::read::path;
+use crate::to_r::{data_frame, vector};
+use base64::prelude::{Engine, BASE64_STANDARD};
+use extendr_api::prelude::*;
+use mpiprof_core::analysis::{Columns, Messages, States};
+use mpiprof_core::show::timeline::{self, Lane, Spans, Window};
+use mpiprof_core::show::trace_event::{self, SoloEvents};
+use mpiprof_core::show::write_whole;
+use mpiprof_core::table::Column;
+
+fn window_of(window: &Robj) -> Option<Window> {
+    let [from, to, columns] = ["from", "to", "columns"].map(|name| number(window, name));
+    Some(Window { from: from?, to: to?, columns: columns.unwrap_or(1.0) as usize })
+}
+
+#[extendr]
+fn timeline_lanes(tables: Robj, window: Robj, settings: Robj) -> Robj {
+    guarded(|| {
+        let (tables, job) = (Tables(tables), Job::new(&settings));
+        let states = States::load(&tables).ok_or_else(malformed)?;
+        let window = window_of(&window).ok_or_else(malformed)?;
+        data_frame(job.run(|_| Ok(timeline::survey(&states, window)))?, &job.control)
+    })
+}
+
+fn lanes_of(tables: &Tables) -> Option<Vec<Lane>> {
+    let [first, count, band] = ["First", "Count", "Band"].map(|name| tables.ints("lanes", name));
+    let (first, count, band) = (first?, count?, band?);
+    let lane = |((&first, &count), &band): ((&i32, &i32), &i32)| {
+        let first = first as usize - 1;
+        Lane { rows: first..first + count as usize, band }
+    };
+    Some(first.iter().zip(&*count).zip(&*band).map(lane).collect())
+}
+
+/// `tables` has `spans` (`Start`, `End`, `Class`) and `lanes` (`First`, `Count`, `Band`).
+#[extendr]
+fn timeline_cells(tables: Robj, window: Robj, settings: Robj) -> Robj {
+    guarded(|| {
+        let (tables, job) = (Tables(tables), Job::new(&settings));
+        let start = tables.reals("spans", "Start").ok_or_else(malformed)?;
+        let end = tables.reals("spans", "End").ok_or_else(malformed)?;
+        let class = tables.ints("spans", "Class").ok_or_else(malformed)?;
+        let spans = Spans { start: &start, end: &end, class: &class };
+        let (lanes, window) = lanes_of(&tables).zip(window_of(&window)).ok_or_else(malformed)?;
+        let cells = job.run(|control| timeline::cells(spans, &lanes, window, control))?;
+        data_frame(cells, &job.control)
+    })
+}
+
+/// `target` has a `path`.
+#[extendr]
+fn export_trace(tables: Robj, target: Robj, settings: Robj) -> Robj {
+    guarded(|| {
+        let (tables, job) = (Tables(tables), Job::new(&settings));
+        let states = States::load(&tables).ok_or_else(malformed)?;
+        let messages = Messages::load(&tables).ok_or_else(malformed)?;
+        let events = SoloEvents::load(&tables).ok_or_else(malformed)?;
+        let path = path(&target, "path").ok_or_else(malformed)?;
+        job.run(|control| {
+            write_whole(&path, |out| trace_event::write(&states, &messages, &events, out, control))
+        })?;
+        Ok(().into())
+    })
+}
+
+/// `target` has a `path` and the `bytes` to put there.
+#[extendr]
+fn write_bytes(target: Robj) -> Robj {
+    guarded(|| {
+        let (path, bytes) =
+            path(&target, "path").zip(element(&target, "bytes")).ok_or_else(malformed)?;
+        let bytes = bytes.as_raw_slice().ok_or_else(malformed)?;
+        write_whole(&path, |out| Ok(out.write_all(bytes)?))?;
+        Ok(().into())
+    })
+}
+
+#[extendr]
+fn encode_base64(bytes: Robj, settings: Robj) -> Robj {
+    guarded(|| {
+        let text = BASE64_STANDARD.encode(bytes.as_raw_slice().ok_or_else(malformed)?);
+        vector(Column::texts([Some(text)]), &Job::new(&settings).control)
+    })
+}
+
+extendr_module! {
+    mod show;
+    fn timeline_lanes;
+    fn timeline_cells;
+    fn export_trace;
+    fn write_bytes;
+    fn encode_base64;
+}

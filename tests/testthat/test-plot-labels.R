@@ -1,0 +1,71 @@
+test_that("values get a unit that suits them", {
+  expect_equal(
+    label_values(c(0, 2.5e-6, 0.0123, 90, 600, 18000, -0.5, NA), "seconds"),
+    c("0 s", "2.5 \u00b5s", "12.3 ms", "90 s", "10 min", "5 h", "-500 ms", "not recorded")
+  )
+  expect_equal(label_values(c(1023, 1536, 2^32), "bytes"), c("1,023 B", "1.5 KiB", "4 GiB"))
+  expect_equal(label_values(c(999999, 3120040), "count"), c("999,999", "3.12 M"))
+})
+
+test_that("breaks are round in their own unit, and whole for counts", {
+  expect_equal(unit_breaks(c(0, 5.2 * 2^20), "bytes"), 0:5 * 2^20)
+  expect_equal(unit_breaks(c(0, 5.2 * 3600), "seconds"), 0:5 * 3600)
+  expect_equal(unit_breaks(c(0, 2.2), "count"), 0:2)
+  expect_equal(rank_breaks(1), 0)
+  expect_equal(rank_breaks(1024, 4), c(0, 256, 512, 768))
+})
+
+test_that("long names lose their least telling parts, and stay distinct", {
+  expect_equal(
+    routine_labels(c(
+      "std::vector<T>::at(int)",
+      "void mesh::Grid<std::pair<int, long> >::refine(double, int (*)(void)) const",
+      "void mesh::Grid<float>::refine(std::vector<int> const&)",
+      "int main(int, char **) C [{main.c} {10,1}-{90,1}]",
+      "outer::inner::detail::impl::Solver::run",
+      strrep("ab", 50)
+    )),
+    c(
+      "std::vector<T>::at(int)", "void mesh::Grid::refine", "void mesh::Grid::refine #1",
+      "int main(int, char **)", "Solver::run", "ababababababa...ababababababab"
+    )
+  )
+})
+
+fills <- function(plot) {
+  colours <- drawn(plot, "GeomRect")$fill
+  stats::setNames(colours, plot$data$Routine)[!duplicated(plot$data$Routine)]
+}
+
+test_that("a routine keeps its colour from plot to plot, and an MPI call from run to run", {
+  x <- read_sample("halo-4-otf2")
+  bars <- fills(autoplot(x, "routines", top = 50))
+  expect_equal(anyDuplicated(bars), 0)
+  zoomed <- autoplot(x, ranks = 3, from = max(x$End) - 0.1)
+  for (plot in list(zoomed, autoplot(x, "activity"), autoplot(x, "ranks", metric = "calls"))) {
+    own <- fills(plot)
+    named <- setdiff(names(own), "other")
+    expect_gt(length(named), 3)
+    expect_equal(own[named], bars[named])
+  }
+  common <- c("MPI_Allreduce", "MPI_Waitall", "MPI_Isend")
+  expect_equal(fills(autoplot(read_sample("halo-4.mpiP")))[common], bars[common])
+})
+
+test_that("`colours` overrides the palette", {
+  x <- read_sample("halo-4.mpiP")
+  own <- fills(autoplot(x, top = 1, colours = c(MPI_Allreduce = "red", other = "blue")))
+  expect_equal(own, c(MPI_Allreduce = "red", other = "blue"))
+  for (bad in list("red", c(MPI_Send = "reddish"), c(MPI_Send = NA), list(MPI_Send = "red"))) {
+    expect_error(autoplot(x, colours = bad), "`colours`", class = "mpiprof_error_argument")
+  }
+})
+
+test_that("when colours run out, routines fold into one other, even one of that name", {
+  routines <- c("other", paste0("f", 1:39))
+  x <- planted_trace(planted_states(0, routines, 100 * 0:39, 100 * 0:39 + 40:1))
+  plot <- autoplot(x, "ranks", metric = "time", top = 100)
+  expect_equal(sum(plot$data$Time), sum(1:40))
+  expect_equal(anyDuplicated(fills(plot)), 0)
+  expect_equal(as.character(plot$data$Routine), c(paste0("f", 1:20), "other"))
+})
