@@ -5,7 +5,8 @@ tables_of <- function(name) prof_tables(expect_silent(read.prof(fixture(name))))
 test_that("the main frame holds the printed means", {
   x <- expect_silent(read_sample("halo-4.fpmpi"))
   expect_named(x, c("Routine", "Calls", "Time", "Data.Sent", "SyncTime", "Rank", "Group"))
-  expect_identical(x$Routine, paste0("MPI_", c("Allreduce", "Isend", "Irecv", "Waitall", "Barrier")))
+  calls <- c("Allreduce", "Isend", "Irecv", "Waitall", "Barrier")
+  expect_identical(x$Routine, paste0("MPI_", calls))
   expect_identical(x$Calls, c(10, 20, 20, 10, 2))
   expect_identical(x$Data.Sent, c(80, 204800 / 4, 204800 / 4, 0, 0))
   expect_identical(x$SyncTime, c(0.207, 0, 0, 0, 0))
@@ -79,7 +80,7 @@ test_that("fpMPI's own faults are reported", {
 })
 
 test_that("a damaged line gives an unknown value, not zero", {
-  x <- expect_problem(read_copy(sub("SyncTime  :      0.207", "SyncTime  : 0.?07", halo)), "skipped")
+  x <- expect_problem(read_copy(sub(":      0.207", ": 0.?07", halo)), "skipped")
   expect_identical(total_of(x, "MPI_Allreduce", "SyncTime"), NA_real_)
 })
 
@@ -98,4 +99,11 @@ test_that("`report` picks among several", {
   log <- local_copy(c(halo, "next step", second))
   expect_same_run(expect_problem(read.prof(log), "several reports"), read_copy(halo))
   expect_same_run(expect_silent(read.prof(log, report = 2)), read_copy(second))
+})
+
+test_that("a lost time and a repeated name are reported", {
+  expect_problem(read_copy(halo[!startsWith(halo, "Execute time")]), "corrupt")
+  x <- quietly(read_copy(append(halo, "MPI_Isend:", which(halo == "MPI_Isend:"))))
+  expect_match(prof_problems(x)$Message, "MPI_Isend")
+  expect_identical(x$Calls, c(10, 20, 20, 10, 2))
 })

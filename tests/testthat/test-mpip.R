@@ -171,3 +171,15 @@ test_that("a missing rank in MPI Time leaves the wall time unknown", {
   x <- expect_problem(read_copy(halo[-grep("^   3 ", halo)[1]]), "missing ranks")
   expect_identical(metadata(x)[c("processes", "time")], list(processes = 4L, time = NA_real_))
 })
+
+test_that("a repeated row is not counted twice", {
+  row <- grep("^Barrier +6 +0", halo)
+  x <- expect_problem(read_copy(append(halo, halo[row], row)), "skipped")
+  expect_same_run(x, read_copy(halo))
+})
+
+test_that("a concise report without its mean does not guess the world's size", {
+  lines <- lines_of(fixture("opt-c-4.mpiP"))
+  x <- expect_problem(read_copy(lines[!startsWith(lines, "Mean")]), "corrupt")
+  expect_identical(metadata(x)$processes, NA_integer_)
+})

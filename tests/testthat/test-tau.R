@@ -116,3 +116,10 @@ test_that("joined profiles give the first, with a warning", {
   x <- expect_problem(read_copy(c(first, lines_of(profile_of(halo, 1)))), "several reports")
   expect_same_run(x, read_copy(first))
 })
+
+test_that("more user events than announced leave the bytes unknown", {
+  lines <- lines_of(profile_of(halo, 0))
+  row <- grep("sent to node 1 :", lines)
+  x <- expect_problem(read_copy(append(lines, lines[row], row)), "corrupt")
+  expect_identical(total_of(x, "MPI_Isend", "Data.Sent"), NA_real_)
+})

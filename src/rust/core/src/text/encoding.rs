@@ -1,5 +1,6 @@
 //! Bytes to text.
 
+use crate::{Control, Result};
 use std::borrow::Cow;
 
 /// UTF-8 if it is valid, or else Latin-1, in which every byte is a character.
@@ -26,47 +27,46 @@ pub fn is_utf16(bytes: &[u8]) -> bool {
 
 /// Undoes what other systems do to a text file: UTF-16, a byte-order mark, CRLF or CR, and the
 /// no-break spaces of a web page or an e-mail.
-pub fn normalise(mut text: Vec<u8>) -> Vec<u8> {
+pub fn normalise(mut text: Vec<u8>, control: &Control) -> Result<Vec<u8>> {
     if let Some(unit) = utf16_order(&text) {
-        let units: Vec<u16> = text.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect();
-        text = String::from_utf16_lossy(&units).into_bytes();
+        let units = text.chunks_exact(2).map(|pair| unit([pair[0], pair[1]]));
+        let characters = char::decode_utf16(units).take_while(|_| control.check().is_ok());
+        let decoded: String =
+            characters.map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect();
+        text = decoded.into_bytes();
     }
     if text.starts_with("\u{feff}".as_bytes()) {
         text.drain(..3);
     }
     if memchr::memchr(b'\r', &text).is_some() {
-        let mut after_return = false;
-        text.retain_mut(|byte| {
-            let repeats_line_end = after_return && *byte == b'\n';
-            after_return = *byte == b'\r';
-            if after_return {
-                *byte = b'\n';
-            }
-            !repeats_line_end
-        });
+        replace(&mut text, "\r\n", b'\n', control)?;
+        replace(&mut text, "\r", b'\n', control)?;
     }
-    without_no_break_spaces(text)
+    replace(&mut text, "\u{a0}", b' ', control)?;
+    control.check().map(|()| text)
 }
 
-fn without_no_break_spaces(text: Vec<u8>) -> Vec<u8> {
-    const NO_BREAK_SPACE: &str = "\u{a0}";
-    let mut plain = Vec::new();
-    let mut copied = 0;
-    for found in memchr::memmem::find_iter(&text, NO_BREAK_SPACE) {
-        plain.extend_from_slice(&text[copied..found]);
-        plain.push(b' ');
-        copied = found + NO_BREAK_SPACE.len();
+/// In place, since the text may take much of the memory.
+fn replace(text: &mut Vec<u8>, pattern: &str, byte: u8, control: &Control) -> Result<()> {
+    let finder = memchr::memmem::Finder::new(pattern);
+    let (mut read, mut written) = (0, 0);
+    while let Some(kept) = finder.find(&text[read..]) {
+        control.check()?;
+        text.copy_within(read..read + kept, written);
+        text[written + kept] = byte;
+        (read, written) = (read + kept + pattern.len(), written + kept + 1);
     }
-    if copied == 0 {
-        return text;
-    }
-    plain.extend_from_slice(&text[copied..]);
-    plain
+    text.drain(written..read);
+    Ok(())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn normalise(text: Vec<u8>) -> Vec<u8> {
+        super::normalise(text, &Control::default()).unwrap()
+    }
 
     #[test]
     fn every_line_end_becomes_one_line_feed() {

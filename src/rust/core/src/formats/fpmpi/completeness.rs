@@ -33,6 +33,17 @@ pub fn check(phases: &mut [Phase], end: Place, run: &mut Run) {
             );
             run.problems.add(kind, end.clone(), message);
         }
+        phase.routines.retain(|routine| {
+            let is_empty = routine.calls.is_none() && routine.time.is_none();
+            if is_empty {
+                run.problems.add(
+                    kind,
+                    end.clone(),
+                    format!("A block of {} has no values.", routine.name),
+                );
+            }
+            !is_empty
+        });
         if let Some(part) = unfinished {
             run.problems.add(kind, end.clone(), format!("The report stops inside {part}."));
             run.caveat(Topic::Peers, "The report is cut short, so pairs may be missing.");

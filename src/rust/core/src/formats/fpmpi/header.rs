@@ -86,7 +86,9 @@ fn numbers<const N: usize>(text: &str) -> Option<[f64; N]> {
 
 fn doubt(header: &Header, run: &mut Run) {
     let place = || crate::Place::Named("header".into());
-    if run.time <= 0.0 || run.time > LONGEST_RUN_SECONDS {
+    if run.time.is_nan() {
+        run.problems.add(Problem::Corrupt, place(), "The execute time is missing.");
+    } else if run.time <= 0.0 || run.time > LONGEST_RUN_SECONDS {
         let message = format!(
             "The execute time, {} s, cannot be right, so `time` is NA. fpMPI misses the start of a program \
              that calls MPI_Init_thread.",

@@ -117,12 +117,18 @@ impl Grid {
     ) -> Result<Self> {
         let mut grid = Self::with_columns(fixed_columns.unwrap_or("").as_bytes());
         let mut unreported = 0;
+        let mut last_row: &[u8] = &[];
         for line in lines {
             unreported += line.raw.len() as u64;
             if unreported > PROGRESS_BYTES {
                 control.advance(std::mem::take(&mut unreported))?;
             }
+            if line.raw == last_row {
+                problems.add(Problem::Skipped, line.place(), "The row before is repeated here.");
+                continue;
+            }
             if grid.push_row(line.raw).is_some() {
+                last_row = line.raw;
                 continue;
             }
             grid.columns.iter_mut().for_each(|(_, cells)| cells.truncate(grid.rows));

@@ -47,6 +47,10 @@ impl TaskTimes {
             processes =
                 (statistic("Aggregate", "AppTime") / statistic("Mean", "AppTime")).round() as u64;
             run.set_totals(run.time, statistic("Mean", "AppTime"), statistic("Mean", "MPITime"));
+            if (run.time.is_nan() || processes == 0) && !sections.is_cut("task_time") {
+                let message = "Task Time Statistics lacks the wall time or the number of ranks.";
+                run.problems.add(Problem::Corrupt, sections.place("task_time"), message);
+            }
         } else if sections.complete {
             run.problems.add(
                 Problem::Corrupt,

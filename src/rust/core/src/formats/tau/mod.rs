@@ -85,7 +85,7 @@ fn into_run(
     describe(&threads, &mut run);
     frame::store(&threads, control, &mut run)?;
     messages::store_traffic(&threads, &mut run);
-    tables::store(&profiles, &threads, &mut run);
+    tables::store(&profiles, &threads, control, &mut run)?;
     Ok(run)
 }
 

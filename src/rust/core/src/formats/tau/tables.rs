@@ -2,7 +2,7 @@
 
 use super::profile::{Profile, RowKind};
 use crate::table::{FromRows, Table};
-use crate::Run;
+use crate::{Control, Result, Run};
 
 type Owned<'a, T> = (&'a Profile, &'a T);
 
@@ -11,7 +11,12 @@ fn by_thread<'a, T>(rows: &'a [Owned<'a, T>]) -> FromRows<'a, Owned<'a, T>> {
 }
 
 /// Every metric repeats the user events and the metadata, so these come from `threads` alone.
-pub fn store(profiles: &[Profile], threads: &[&Profile], run: &mut Run) {
+pub fn store(
+    profiles: &[Profile],
+    threads: &[&Profile],
+    control: &Control,
+    run: &mut Run,
+) -> Result<()> {
     let kinds = [
         ("metrics", RowKind::Plain),
         ("call_paths", RowKind::CallPath),
@@ -33,6 +38,7 @@ pub fn store(profiles: &[Profile], threads: &[&Profile], run: &mut Run) {
             .real("Inclusive", |r| r.1.inclusive)
             .text("Groups", |r| &r.1.groups);
         run.table(name, table.done());
+        control.check()?;
     }
 
     let rows: Vec<_> =
@@ -48,8 +54,9 @@ pub fn store(profiles: &[Profile], threads: &[&Profile], run: &mut Run) {
 
     let rows: Vec<_> =
         threads.iter().flat_map(|&p| p.metadata.iter().map(move |pair| (p, pair))).collect();
-    run.table(
-        "metadata",
-        by_thread(&rows).text("Key", |r| &r.1 .0).text("Value", |r| &r.1 .1).done(),
-    );
+    control.check()?;
+    let table = by_thread(&rows).text("Key", |r| &r.1 .0);
+    control.check()?;
+    run.table("metadata", table.text("Value", |r| &r.1 .1).done());
+    Ok(())
 }

@@ -63,6 +63,10 @@ pub fn parse(
             let event = event_row(&line);
             is_cut = !line.terminated && event.as_ref().is_none_or(|e| e.sum_of_squares.is_nan());
             keep(event, &mut profile.events, &line, problems)?;
+        } else if event_row(&line).is_some() {
+            profile.lost_events = true;
+            let message = "There are more user events than the file announces.";
+            problems.add(Problem::Corrupt, line.place(), message);
         } else if promised_events.is_none() && !line.terminated {
             // The count of user events may be half written; other text is the job's.
             is_cut = words(line.raw).next().and_then(integer).is_some();
@@ -70,10 +74,11 @@ pub fn parse(
     }
 
     profile.lost_functions = profile.functions.len() != promised;
-    profile.lost_events =
+    let lacks_events =
         !functions_ended || promised_events.map_or(is_cut, |count| profile.events.len() < count);
+    profile.lost_events |= lacks_events;
     let (functions, events) = (profile.functions.len(), profile.events.len());
-    if is_cut || profile.lost_events {
+    if is_cut || lacks_events {
         let message = format!(
             "The file ends early, or inside a number: {functions} of {promised} functions and {events} user events were read."
         );
