@@ -177,6 +177,7 @@ test_that("no scratch file outlives a read", {
   path <- local_copy(packed(bytes_of(prof_example("halo-4.clog")), gzfile))
   before <- list.files(tempdir())
   quietly(read.prof(path))
-  expect_error(read.prof(withr::local_connection(file(path, "rb")), type = "mpip"), class = "mpiprof_error_type")
+  connection <- withr::local_connection(file(path, "rb"))
+  expect_error(read.prof(connection, type = "mpip"), class = "mpiprof_error_type")
   expect_identical(list.files(tempdir()), before)
 })
