@@ -92,9 +92,28 @@ test_that("a cut event file gives its first states", {
 
 test_that("zeros in place of events do not pass for padding", {
   folder <- local_otf2("corners-4-otf2")
-  edit_bytes(file.path(folder, "corners", "30.evt"), function(bytes) replace(bytes, 1e5:2^18, raw(1)))
+  events <- file.path(folder, "corners", "30.evt")
+  edit_bytes(events, function(bytes) replace(bytes, 1e5:2^18, raw(1)))
   x <- expect_trace_problems(read.prof(folder), "corrupt")
   expect_match(prof_problems(x)$Message, "fewer events", all = FALSE)
+})
+
+test_that("nor do zeros in place of definitions", {
+  folder <- local_otf2("halo-4-otf2")
+  path <- file.path(folder, "traces.def")
+  bytes <- trace_bytes(path)
+  anchor <- trace_bytes(file.path(folder, "traces.otf2"))
+  chunk_size <- readBin(anchor[21:24], "integer", endian = "little")
+  header <- bytes[1:18]
+  first_chunk <- c(header, raw(chunk_size - 18))
+  writeBin(c(first_chunk, bytes), path)
+  expect_silent(read.prof(folder))
+
+  # The second record, after the clock, is a string.
+  string <- 18 + 2 + as.integer(bytes[20])
+  writeBin(c(first_chunk, bytes[-(string + 1:(2 + as.integer(bytes[string + 2])))]), path)
+  x <- expect_trace_problems(read.prof(folder), "corrupt")
+  expect_match(prof_problems(x)$Message, "definitions were found")
 })
 
 test_that("an archive without definitions or events is an error that says where they belong", {

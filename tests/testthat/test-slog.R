@@ -111,6 +111,14 @@ test_that("a frame that is listed twice is read once", {
   expect_identical(anyDuplicated(x[state_columns]), 0L)
 })
 
+test_that("zeros in place of a frame or a directory are noticed", {
+  bytes <- trace_bytes(fixture("halo-frames-4.slog.xz"))
+  second_frame <- position_at(bytes, first_directory(bytes) + 20 + 24)
+  for (start in c(second_frame, first_directory(bytes))) {
+    expect_trace_problems(read_trace_bytes(overwrite_at(bytes, start, raw(100))), "corrupt")
+  }
+})
+
 test_that("an absurd count in a table is an error", {
   bytes <- trace_bytes(fixture("api-frames.slog.xz"))
   for (table in c(42, 50, 58)) {

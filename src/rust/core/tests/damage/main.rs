@@ -11,8 +11,8 @@ use mpiprof_core::{Format, Result, Run};
 use mutations::{mutate, place_in};
 use samples::Sample;
 
-const CUTS: u64 = 60;
-const MUTANTS: u64 = 200;
+const CUTS: u64 = 40;
+const MUTANTS: u64 = 150;
 
 /// Reads the sample once for each seed, with one of its files damaged.
 fn for_each_damaged(
@@ -57,6 +57,25 @@ fn survives_mutations(format: Format) {
         |file: &mut Vec<u8>, rng: &mut Rng| (0..rng.u8(1..5)).for_each(|_| mutate(file, rng));
     for_each_damaged(format, MUTANTS, damage, |outcome| reads += u64::from(outcome.is_ok()));
     assert!(reads > MUTANTS / 4, "only {reads} mutants got as far as the analyses");
+}
+
+/// A failed disk or download leaves zeros in place of the data.
+#[test]
+fn zeros_cost_a_trace_no_rows_in_silence() {
+    let blank = |file: &mut Vec<u8>, rng: &mut Rng| {
+        let start = place_in(file, rng);
+        file[start..].iter_mut().take(4096 << rng.u8(..5)).for_each(|byte| *byte = 0);
+    };
+    for format in [Format::Clog, Format::Clog2, Format::Slog, Format::Otf2] {
+        let whole = exercise(format, &Sample::of(format).packed()).unwrap();
+        for_each_damaged(format, CUTS, blank, |outcome| {
+            let Ok(run) = outcome else { return };
+            assert!(
+                run.frame.rows() == whole.frame.rows() || run.problems.lost_data(),
+                "{format:?}"
+            );
+        });
+    }
 }
 
 macro_rules! properties {

@@ -18,6 +18,8 @@ pub const COMMUNICATOR: i32 = 9;
 pub const TIME_SHIFT: i32 = 11;
 
 pub const WORLD: i32 = 0;
+/// The time of a finished file's end record.
+const END_TIME: f64 = 1e8;
 
 /// By record type. Records carry no length.
 const BODY_BYTES: [u8; 12] = [0, 0, 112, 104, 40, 8, 40, 24, 16, 48, 48, 8];
@@ -32,6 +34,15 @@ pub struct Record<'a> {
     pub thread: i32,
     pub kind: i32,
     pub body: Fields<'a>,
+}
+
+/// The end of the log has type 0, so only its time tells it from a stretch of zeros.
+fn is_end_time(time: f64, preamble: &Preamble) -> bool {
+    if preamble.is_finalized {
+        time == END_TIME
+    } else {
+        time != 0.0
+    }
 }
 
 /// Visits a block's records, and breaks at the end of the log. What follows an end record is junk.
@@ -61,8 +72,7 @@ pub fn walk(
             8
         } else {
             match (kind, body_bytes.get(kind as usize)) {
-                // A stretch of zeros would pass for the end of the log.
-                (END_OF_LOG, _) if header.bytes.iter().any(|&byte| byte != 0) => {
+                (END_OF_LOG, _) if is_end_time(time, preamble) => {
                     return Ok(ControlFlow::Break(()))
                 }
                 (END_OF_BLOCK, _) => return Ok(ControlFlow::Continue(())),

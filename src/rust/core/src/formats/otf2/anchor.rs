@@ -42,6 +42,7 @@ pub struct Anchor {
     pub name: String,
     pub event_chunk_bytes: u64,
     pub definition_chunk_bytes: u64,
+    pub definition_count: u64,
     version: String,
     machine: String,
     creator: String,
@@ -75,7 +76,7 @@ impl Anchor {
         let mut chunk_size = || cursor.fixed64().filter(|size| CHUNK_SIZES.contains(size));
         let (event_chunk_bytes, definition_chunk_bytes) = (chunk_size()?, chunk_size()?);
         let (substrate, compression) = (cursor.u8()?, cursor.u8()?);
-        let (_locations, _definitions) = (cursor.fixed64()?, cursor.fixed64()?);
+        let (_locations, definition_count) = (cursor.fixed64()?, cursor.fixed64()?);
         let (machine, creator, description) = (cursor.text()?, cursor.text()?, cursor.text()?);
         let count = if anchor_format >= 2 { cursor.fixed32().unwrap_or(0) } else { 0 };
         let properties = (0..count).map_while(|_| cursor.text().zip(cursor.text())).collect();
@@ -84,6 +85,7 @@ impl Anchor {
             name: path.file_stem()?.to_string_lossy().into_owned(),
             event_chunk_bytes,
             definition_chunk_bytes,
+            definition_count,
             version,
             machine,
             creator,

@@ -2,7 +2,7 @@
 
 use super::anchor::Anchor;
 use super::chunks::{for_each_record, Cursor, UNDEFINED};
-use crate::problems::Problems;
+use crate::problems::{Problem, Problems};
 use crate::source::Blob;
 use crate::{Control, Error, ErrorKind, Place, Result};
 use rustc_hash::FxHashMap;
@@ -81,15 +81,28 @@ impl Definitions {
             Error::new(ErrorKind::Io, message)
         })?;
         let (mut definitions, mut found) = (Self::default(), Problems::default());
-        for_each_record(
+        let mut count = 0;
+        let is_sound = for_each_record(
             &blob,
             anchor.definition_chunk_bytes,
             false,
             control,
             &mut found,
-            |kind, body| definitions.note(kind, body).map(Ok),
+            |kind, body| {
+                count += 1;
+                definitions.note(kind, body).map(Ok)
+            },
         )
         .map_err(|error| error.within(&name))?;
+        // Zeros pass for padding in any chunk but the last.
+        if is_sound
+            && blob.size() > anchor.definition_chunk_bytes
+            && count < anchor.definition_count
+        {
+            let message =
+                format!("Only {count} of {} definitions were found.", anchor.definition_count);
+            found.add(Problem::Corrupt, Place::Whole, message);
+        }
         problems.absorb_from(&name, found);
         if definitions.clock.ticks_per_second == 0 || definitions.locations.is_empty() {
             return Err(Error::parse(

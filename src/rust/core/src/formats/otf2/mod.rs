@@ -50,7 +50,7 @@ pub fn read(path: &Path, selection: &Selection, control: &Control) -> Result<Run
         processes.push(process);
         run.problems.absorb(problems);
     }
-    if processes.iter().all(Process::is_empty) {
+    if run.problems.lost_data() && processes.iter().all(Process::is_empty) {
         let message = format!(
             "none of its event files could be read. They belong in the folder {}, beside it.",
             anchor.name

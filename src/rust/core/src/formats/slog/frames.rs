@@ -73,6 +73,10 @@ pub fn locate(
         );
         position = next;
     }
+    if frames.is_empty() && !problems.lost_data() {
+        let place = Place::Byte(header.first_directory);
+        problems.add(Problem::Corrupt, place, "The directory lists no frames.");
+    }
     Ok(frames)
 }
 
@@ -98,11 +102,13 @@ pub fn for_each_record(
             continue;
         };
         let length = (FRAME_HEADER_BYTES + inside + incoming) as u64;
-        if length > header.frame_bytes || !visited.claim(position, length) {
+        // A writer begins another frame only when it has a record for it.
+        let is_blank = frames.len() > 1 && head.iter().all(|&byte| byte == 0);
+        if is_blank || length > header.frame_bytes || !visited.claim(position, length) {
             problems.add(
                 Problem::Corrupt,
                 Place::Byte(position),
-                "A frame is too long or listed twice, and was skipped.",
+                "A frame is blank, too long or listed twice, and was skipped.",
             );
             continue;
         }
