@@ -134,7 +134,10 @@ as_source <- function(x) {
 
 # Rust takes paths as bytes in the file system's encoding.
 native_source <- function(source, spool = NULL) {
-  as_bytes <- function(path) if (!is.null(path)) charToRaw(enc2native(path))
+  as_bytes <- function(path) {
+    # enc2native() would escape those bytes of a native path that the locale does not know.
+    if (!is.null(path)) charToRaw(if (Encoding(path) == "unknown") path else enc2native(path))
+  }
   list(
     path = as_bytes(source$path), bytes = source$bytes, name = as_bytes(source$name),
     spool = as_bytes(spool)

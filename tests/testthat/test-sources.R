@@ -105,6 +105,17 @@ test_that("paths may hold spaces, accents and a tilde", {
   expect_same_run(read.prof(file.path("~", basename(path))), clean)
 })
 
+test_that("a path need not be valid in the locale", {
+  skip_on_os(c("windows", "mac"))
+  folder <- withr::local_tempdir()
+  for (name in list(c(0x72, 0xe9), c(0x72, 0xc3, 0xa9))) {
+    path <- paste0(folder, "/", rawToChar(as.raw(name)))
+    file.copy(report, path)
+    expect_identical(nrow(read.prof(path)), 32L)
+    withr::with_locale(c(LC_CTYPE = "C"), expect_identical(nrow(read.prof(path)), 32L))
+  }
+})
+
 test_that("what cannot be read gets an error that names the cause", {
   missing <- file.path(tempdir(), "missing.mpiP")
   expect_error(read.prof(missing), "missing.mpiP.*not exist", class = "mpiprof_error_io")
