@@ -98,6 +98,17 @@ selections_of <- function(x) {
   )
 }
 
+expect_parts_equal_filters <- function(path) {
+  whole <- quietly(read.prof(path))
+  for (selection in if (nrow(whole) > 0) selections_of(whole)) {
+    testthat::expect_identical(
+      quietly(do.call(read.prof, c(list(path), selection))),
+      quietly(do.call(prof_filter, c(list(whole), selection))),
+      label = paste(path, deparse1(selection))
+    )
+  }
+}
+
 for (format in c("clog", "clog2", "slog", "otf2")) {
   test_that(paste("every", format, "file of the corpus has its expected values"), {
     paths <- corpus_traces(format)
@@ -117,15 +128,6 @@ for (format in c("clog", "clog2", "slog", "otf2")) {
   })
 
   test_that(paste("reading a part of any", format, "file equals filtering the whole"), {
-    for (path in corpus_traces(format)) {
-      whole <- quietly(read.prof(path))
-      for (selection in if (nrow(whole) > 0) selections_of(whole)) {
-        expect_identical(
-          quietly(do.call(read.prof, c(list(path), selection))),
-          quietly(do.call(prof_filter, c(list(whole), selection))),
-          label = paste(path, deparse1(selection))
-        )
-      }
-    }
+    lapply(corpus_traces(format), expect_parts_equal_filters)
   })
 }

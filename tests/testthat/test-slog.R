@@ -6,7 +6,7 @@ state_columns <- c("Routine", "Rank", "Thread", "Start", "End", "Depth")
 arguments_of <- function(x, routine, rank, thread, n = 1) {
   row <- which(x$Routine == routine & x$Rank == rank & x$Thread == thread)[n]
   arguments <- prof_tables(x)$arguments
-  with(arguments[arguments$State == row, ], stats::setNames(Value, Label))
+  stats::setNames(arguments$Value, arguments$Label)[arguments$State == row]
 }
 
 # Positions take 8 bytes, of which a small file needs the last 4.

@@ -221,7 +221,7 @@ fn read_profile(blob: &Blob, header: &Header, control: &Control) -> Result<Vec<P
         let count: u16 = if has_labels { field()?.parse().map_err(|_| damaged())? } else { 0 };
         let argument_labels = (0..count).map(|_| field()).collect::<Result<_>>()?;
         entries.push(ProfileEntry { interval_type, part, class, label, colour, argument_labels });
-        position += 1;
+        position += b"\n".len() as u64;
     }
     Ok(entries)
 }
