@@ -29,7 +29,9 @@ logged() {
 
 install_package() {
   say "Building mpiprof into $LIBRARY (a few minutes the first time)"
-  logged "$BUILD/install.log" R CMD INSTALL --preclean --clean --library="$LIBRARY" "$ROOT"
+  # The lock of a build that was killed would block all later ones.
+  logged "$BUILD/install.log" \
+    R CMD INSTALL --no-lock --preclean --clean --library="$LIBRARY" "$ROOT"
 }
 
 # copy_sources FOLDER: R CMD build would copy gigabytes of build products before ignoring them.
