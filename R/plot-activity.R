@@ -20,7 +20,7 @@ plot_activity <- function(x, bins = 100, top = 10, colours = NULL) {
     routine_fill(levels(bars$Routine), palette) +
     unit_scale(ggplot2::scale_x_continuous, "Time", "seconds", expand = c(0, 0)) +
     ggplot2::scale_y_continuous(
-      sprintf("%s in the routine (mean over %s)", who, label_values(width, "seconds")),
+      paste(who, "in the routine (mean)"),
       breaks = function(limits) pretty(limits / width) * width,
       labels = function(breaks) label_ticks(breaks / width, "count"),
       expand = ggplot2::expansion(c(0, 0.04))

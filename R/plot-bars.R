@@ -28,9 +28,14 @@ fold_rows <- function(data, columns, top) {
 # Horizontal bars, one for each `Label`, with their values written beside them.
 labelled_bars <- function(data, column, unit, axis, text = label_values(data[[column]], unit)) {
   ggplot2::ggplot(data, ggplot2::aes(.data[[column]], .data$Label)) +
-    ggplot2::geom_col(width = 0.7, orientation = "y", fill = data$Colour) +
+    ggplot2::geom_col(width = bar_width(data), orientation = "y", fill = data$Colour) +
     value_labels(text) +
     bar_axes(axis, unit)
+}
+
+# One or two bars would otherwise fill the panel.
+bar_width <- function(data) {
+  min(0.7, 0.17 * nlevels(data$Label))
 }
 
 value_labels <- function(text, ...) {
@@ -41,6 +46,7 @@ bar_axes <- function(axis, unit) {
   list(
     unit_scale(ggplot2::scale_x_continuous, axis, unit, expand = ggplot2::expansion(c(0, 0.18))),
     ggplot2::labs(y = NULL),
+    ggplot2::coord_cartesian(clip = "off"),
     theme_prof(grid = "x")
   )
 }

@@ -7,7 +7,11 @@ common_colours <- c(
   MPI_Reduce = "#009E73", MPI_Alltoall = "#AA4400", MPI_Init = "#666644",
   MPI_Init_thread = "#666644", MPI_Finalize = "#004455"
 )
-spare_colours <- c("#AAEEAA", "#66EEFF", "#88BB77", "#EECC77", "#CCAACC", "#663333")
+spare_colours <- c("#AAEEAA", "#66EEFF", "#88BB77", "#EECC77", "#CCAACC")
+# Lent to other routines when the run has no use for them, the most distinct first.
+lending_order <- c(
+  "MPI_Reduce", "MPI_Bcast", "MPI_Irecv", "MPI_Alltoall", "MPI_Sendrecv", "MPI_Waitall", "MPI_Send"
+)
 other_colour <- "#BBBBBB"
 
 # Colours by routine. They depend on the whole run, and so not on the plot or its zoom.
@@ -15,7 +19,7 @@ routine_palette <- function(x, colours = NULL) {
   check_colours(colours)
   routines <- setdiff(routines_by_weight(x), other_label)
   common <- common_colours[names(common_colours) %in% routines]
-  free <- c(spare_colours, setdiff(rev(common_colours), common))
+  free <- c(spare_colours, setdiff(c(common_colours[lending_order], common_colours), common))
   rest <- utils::head(setdiff(routines, names(common)), length(free))
   palette <- c(common, rlang::set_names(free[seq_along(rest)], rest))
   palette[other_label] <- other_colour
@@ -54,8 +58,9 @@ colour_of <- function(routines, palette) {
 }
 
 # A factor of the `top` largest routines that have a colour, largest first, and then "other".
-fold_routines <- function(routines, values, palette, top) {
+fold_routines <- function(routines, values, palette, top, least_share = 0.001) {
   totals <- vapply(split(values, routines), sum, numeric(1), na.rm = TRUE)
+  totals <- totals[totals >= least_share * sum(totals)]
   named <- setdiff(intersect(names(totals)[order(-totals)], names(palette)), other_label)
   named <- utils::head(named, top)
   routines[!routines %in% named] <- other_label

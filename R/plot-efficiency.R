@@ -25,7 +25,7 @@ plot_efficiency <- function(x) {
     ggplot2::expand_limits(x = 0) +
     run_labels(x, "Efficiency", c(
       "Parallel efficiency is load balance times communication efficiency.",
-      "Above the dashed line is commonly taken as acceptable.", notes_of(efficiency)
+      "80% (dashed) is commonly taken as acceptable.", notes_of(efficiency)
     )) +
     theme_prof(grid = "x")
 }

@@ -11,7 +11,8 @@ plot_matrix <- function(x, metric = NULL, ranks = NULL) {
   unplaced <- sum(is.na(pairs$From) | is.na(pairs$To))
   notes <- c(notes_of(pairs), if (unplaced > 0) "Messages with an unknown peer are left out.")
   pairs <- pairs[pairs$From %in% shown & pairs$To %in% shown, ]
-  titles <- run_labels(x, paste(metric$title, "between ranks"), c(
+  # A square panel leaves the caption less room.
+  titles <- run_labels(x, paste(metric$title, "between ranks"), width = 72, c(
     notes,
     if (size > 1) sprintf("Each cell adds up a block of up to %d by %d ranks.", size, size),
     if (anyNA(pairs[[column]])) "Grey cells communicated, but the amount is not recorded."
@@ -20,7 +21,7 @@ plot_matrix <- function(x, metric = NULL, ranks = NULL) {
     return(empty_plot(pairs, "No point-to-point messages") + titles)
   }
   cells <- matrix_cells(pairs, column, shown, size)
-  edges <- c(-0.5, length(shown) - 0.5)
+  edges <- c(-0.5, ceiling(length(shown) / size) * size - 0.5) + c(-1, 1) * length(shown) / 100
   ggplot2::ggplot(cells) +
     ggplot2::geom_rect(ggplot2::aes(
       xmin = .data$Column - 0.5, xmax = .data$Column + size - 0.5,

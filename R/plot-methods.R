@@ -28,7 +28,8 @@
 #'   * `"sites"`: `"time"`, `"calls"` or `"bytes"`.
 #'   * `"matrix"`: `"bytes"` or `"messages"`.
 #'   * `"sizes"`: `"messages"` or `"bytes"`.
-#' * `top`: the most routines, sites or bars to name. The rest are added up as "other".
+#' * `top`: the most routines, sites or bars to name. The rest are added up as "other", and so
+#'   are the routines under 0.1% of a stacked plot.
 #' * `colours`: colours named by routine, such as `c(MPI_Send = "red", other = "grey90")`.
 #' * `ranks`: the ranks to show.
 #' * `bins`: the number of time bins.
@@ -38,11 +39,12 @@
 #' # Timeline
 #'
 #' States are inset in the states that enclose them, and messages are arrows. A state that never
-#' ended is pale with a dashed outline. The timeline takes `ranks`, `top`, `colours` and:
+#' ended is pale with a dashed outline, and one that is too short to see is a tick at the top of
+#' its lane. The timeline takes `ranks`, `top`, `colours` and:
 #'
 #' * `from`, `to`: the seconds to show.
 #' * `critical_path`, `waits`: `TRUE` to mark [prof_critical_path()] or [prof_waits()].
-#' * `max_messages`: arrows are left out when more than this many (500) are in view.
+#' * `max_messages`: arrows are left out when more than this many (200) are in view.
 #' * `resolution`: the number of columns (800) that the picture can tell apart.
 #'
 #' When a lane has more states in view than `resolution`, or there are more than 128 lanes, the

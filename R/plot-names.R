@@ -39,5 +39,10 @@ site_labels <- function(sites) {
   line <- ifelse(is.na(sites$Line), "", paste0(":", sites$Line))
   caller <- if (is.null(sites$Function)) NA else shorten_routines(sites$Function, 24)
   place <- ifelse(is.na(file), caller, paste0(file, line))
-  paste0(shorten_routines(sites$Routine, 24), ifelse(is.na(place), "", paste0(", ", place)))
+  place <- ifelse(is.na(place), "", paste0(", ", place))
+  labels <- paste0(shorten_routines(sites$Routine, 24), place)
+  # One line can be reached by several call paths, which the report tells apart by their IDs.
+  shared <- labels %in% labels[duplicated(labels)] & !is.null(sites[["Sites"]])
+  labels[shared] <- sprintf("%s (site %s)", labels[shared], sub(",.*", "", sites$Sites[shared]))
+  labels
 }

@@ -74,8 +74,8 @@ ranks_per_bar <- function(ranks) {
 rank_group_note <- function(ranks) {
   if (ranks_per_bar(ranks) > 1) {
     sprintf(
-      "Each bar is the mean of up to %d ranks; the lines are the highest and lowest rank's %s.",
-      ranks_per_bar(ranks), "first segment"
+      "Each bar is the mean of up to %d ranks. Lines show the range of their bottom segment.",
+      ranks_per_bar(ranks)
     )
   }
 }

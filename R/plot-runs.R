@@ -20,7 +20,8 @@ plot_compare <- function(x, top) {
   bars <- fold_rows(rows, c("Before", "After", "Change"), top)
   ggplot2::ggplot(bars, ggplot2::aes(.data$Change, .data$Label)) +
     ggplot2::geom_col(
-      width = 0.7, orientation = "y", fill = ifelse(bars$Change > 0, "#D55E00", "#0072B2")
+      width = bar_width(bars), orientation = "y",
+      fill = ifelse(bars$Change > 0, "#D55E00", "#0072B2")
     ) +
     ggplot2::geom_vline(xintercept = 0, colour = ink, linewidth = 0.3) +
     value_labels(label_change(bars$Change), mapping = ggplot2::aes(x = pmax(.data$Change, 0))) +
@@ -29,6 +30,7 @@ plot_compare <- function(x, top) {
       expand = ggplot2::expansion(c(0.04, 0.2))
     ) +
     ggplot2::labs(y = NULL) +
+    ggplot2::coord_cartesian(clip = "off") +
     titles +
     theme_prof(grid = "x")
 }

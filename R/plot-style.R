@@ -43,20 +43,21 @@ has_threads <- function(x) {
   any(x[["Thread"]] > 0, na.rm = TRUE)
 }
 
-# Wrapped to fit a plot that is 7 inches wide.
-caption_of <- function(...) {
+# The default width fits a plot that is 7 inches wide.
+caption_of <- function(..., width = 105) {
   notes <- unique(c(...))
-  if (length(notes) > 0) paste(strwrap(paste(notes, collapse = " "), 105), collapse = "\n")
+  if (length(notes) > 0) paste(strwrap(paste(notes, collapse = " "), width), collapse = "\n")
 }
 
 notes_of <- function(result) {
   attr(result, "Metadata")$notes
 }
 
-run_labels <- function(x, title, notes = NULL) {
+run_labels <- function(x, title, notes = NULL, width = 105) {
   has_problems <- nrow(prof_problems(x)) > 0 && !any(grepl("prof_problems", notes, fixed = TRUE))
   damage <- if (has_problems) "The file has problems: see prof_problems()."
-  ggplot2::labs(title = title, subtitle = run_subtitle(x), caption = caption_of(notes, damage))
+  caption <- caption_of(notes, damage, width = width)
+  ggplot2::labs(title = title, subtitle = run_subtitle(x), caption = caption)
 }
 
 # For a result that is known to be empty. One that is unknown is an error.

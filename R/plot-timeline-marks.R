@@ -43,7 +43,7 @@ arrow_layer <- function(x, messages, view) {
   ggplot2::geom_segment(
     ggplot2::aes(.data$Sent, .data$From.Lane, xend = .data$Received, yend = .data$To.Lane),
     shorten_arrows(arrows, view),
-    colour = ink, linewidth = if (crowded) 0.15 else 0.3,
+    colour = ink, linewidth = if (crowded) 0.15 else 0.3, alpha = if (crowded) 0.6 else 1,
     arrow = ggplot2::arrow(20, ggplot2::unit(if (crowded) 2.5 else 4, "pt"), type = "closed")
   )
 }
@@ -67,7 +67,7 @@ wait_marks <- function(x, view) {
     Lane = lane_of(view, waits$Rank, waits$Thread),
     Start = waits$Start, End = waits$Start + waits$Time
   )
-  marks <- span_marks(spans, view, "Waiting", offset = 0.47)
+  marks <- span_marks(spans, view, "Waiting", offset = 0.445)
   list(layers = marks$layers, notes = c(marks$notes, notes_of(waits)))
 }
 

@@ -1,11 +1,10 @@
 # The timeline's rectangles: single states, or cells where there are too many.
 
-half_lane <- 0.42
 most_open_states <- 5000
 
 timeline_states <- function(x, view) {
   states <- state_rectangles(x, which(x$Start <= view$to & x$End >= view$from), view)
-  states$Time <- pmin(x$Time[states$State], states$End - states$Start)
+  states$Time <- states$End - states$Start
   states
 }
 
@@ -20,7 +19,7 @@ state_rectangles <- function(x, rows, view) {
   rows <- rows[x$Rank[rows] %in% view$lanes$Rank]
   lane <- lane_of(view, x$Rank[rows], x$Thread[rows])
   depth <- if (view$reduced) 0 else pmax(x$Depth[rows], 0, na.rm = TRUE)
-  half <- half_lane - depth * min(0.06, 0.3 / view$deepest)
+  half <- view$half_lane - depth * min(0.06, 0.3 / view$deepest)
   data.frame(
     State = rows, Rank = x$Rank[rows], Thread = x$Thread[rows], Routine = x$Routine[rows],
     Start = pmax(x$Start[rows], view$from), End = pmin(x$End[rows], view$to, na.rm = TRUE),
@@ -58,7 +57,7 @@ stack_cells <- function(cells, view) {
   cells$Share <- cells$Time / (cells$End - cells$Start) / cells$Lanes
   cell <- cells$Lane * (nrow(cells) + 1) + match(cells$Start, cells$Start)
   cells <- pile_up(cells, "Share", cell, cells$Routine)
-  half <- if (view$band > 1) cells$Lanes / 2 else half_lane
+  half <- if (view$band > 1) cells$Lanes / 2 else view$half_lane
   top <- cells$Lane + (cells$Lanes - 1) / 2 - half
   cells$Low <- top + cells$Low * 2 * half
   cells$High <- top + cells$High * 2 * half
@@ -79,6 +78,22 @@ state_layers <- function(closed, open, view, palette) {
       }
     ),
     notes = c(reduction_note(view), open_note(open, view))
+  )
+}
+
+# Widening such states would exaggerate them, and a lane that looks empty would hide them.
+short_state_ticks <- function(states, view, palette) {
+  short <- states[states$Time < (view$to - view$from) / view$columns, ]
+  if (nrow(short) == 0) {
+    return(NULL)
+  }
+  short$Edge <- (short$Low + short$High) / 2 - view$half_lane
+  list(
+    layers = ggplot2::geom_linerange(
+      ggplot2::aes(.data$Start, ymin = .data$Edge, ymax = .data$Edge + 0.12), short,
+      colour = colour_of(short$Routine, palette), linewidth = 0.3
+    ),
+    notes = "Ticks at the top of a lane are states too short to see."
   )
 }
 

@@ -3,7 +3,7 @@
 most_lanes <- 128
 
 plot_timeline <- function(x, ranks = NULL, from = NULL, to = NULL, critical_path = FALSE,
-                          waits = FALSE, max_messages = 500, resolution = 800, top = 12,
+                          waits = FALSE, max_messages = 200, resolution = 800, top = 12,
                           colours = NULL) {
   need_trace(stored_model(x), "when each call was made")
   check_number(from, allow_null = TRUE)
@@ -20,8 +20,10 @@ plot_timeline <- function(x, ranks = NULL, from = NULL, to = NULL, critical_path
   }
   closed <- if (view$reduced) timeline_cells(x, view, palette) else timeline_states(x, view)
   open <- open_states(x, view)
+  # A single state shows however short it is, so none is too rare to name.
   routines <- fold_routines(
-    c(closed$Routine, open$Routine), c(closed$Time, open$End - open$Start), palette, top
+    c(closed$Routine, open$Routine), c(closed$Time, open$End - open$Start), palette, top,
+    least_share = if (view$reduced) 0.001 else 0
   )
   closed$Routine <- routines[seq_len(nrow(closed))]
   open$Routine <- routines[nrow(closed) + seq_len(nrow(open))]
@@ -30,6 +32,7 @@ plot_timeline <- function(x, ranks = NULL, from = NULL, to = NULL, critical_path
   }
   parts <- list(
     state_layers(closed, open, view, palette),
+    if (!view$reduced) short_state_ticks(closed, view, palette),
     if (waits) wait_marks(x, view),
     message_arrows(x, view, max_messages),
     if (critical_path) path_marks(x, view)
@@ -58,6 +61,8 @@ timeline_view <- function(x, ranks, from, to, resolution) {
   band <- if (nrow(lanes) > most_lanes) ceiling(nrow(lanes) / (most_lanes / 2)) else 1
   list(
     from = window[1], to = window[2], lanes = lanes, band = band,
+    # Gaps between many lanes would only flicker.
+    half_lane = if (nrow(lanes) > 32) 0.5 else 0.42,
     deepest = max(0, x$Depth, na.rm = TRUE), unstarted = sum(is.na(x$Start)),
     reduced = band > 1 || any(lanes$In.View > resolution),
     # More cells than this are slow to draw, and too small to see.
@@ -126,7 +131,7 @@ timeline_axes <- function(view) {
       guide = ggplot2::guide_axis(check.overlap = TRUE)
     ),
     ggplot2::coord_cartesian(c(view$from, view$to), c(nrow(lanes) - 0.5, -0.5), expand = FALSE),
-    theme_prof(grid = NULL),
+    theme_prof(grid = if (!view$reduced) "y"),
     ggplot2::theme(
       axis.ticks.x = ggplot2::element_line(colour = "grey50", linewidth = 0.3),
       axis.line.x = ggplot2::element_line(colour = "grey50", linewidth = 0.3),

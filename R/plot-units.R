@@ -18,10 +18,15 @@ metrics <- list(
 
 unit_for <- function(values, unit) {
   sizes <- unit_sizes[[unit]]
-  largest <- max(0, abs(values[is.finite(values)]))
-  # 90 s reads better than 1.5 min.
-  thresholds <- sizes * ifelse(names(sizes) %in% c("min", "h"), 3, 1)
-  if (largest == 0) sizes[sizes == 1] else sizes[max(1, which(thresholds <= largest))]
+  values <- values[is.finite(values)]
+  largest <- max(0, abs(values))
+  if (largest == 0) {
+    return(sizes[sizes == 1])
+  }
+  # Minutes and hours are for long spans only: not for 90 s, nor for a zoom late in a long run.
+  span <- if (length(values) > 1) diff(range(values)) else largest
+  too_long <- names(sizes) == "min" & span < 600 | names(sizes) == "h" & span < 3 * 3600
+  sizes[max(1, which(sizes <= largest & !too_long))]
 }
 
 with_unit <- function(numbers, size, digits) {
@@ -51,7 +56,9 @@ unit_breaks <- function(limits, unit, count = 5) {
   if (max(nchar(label_ticks(breaks, unit))) > 9) {
     breaks <- pretty(limits / size, 3) * size
   }
-  breaks <- breaks[breaks >= limits[1] & breaks <= limits[2]]
+  # Rounding must not push a break off the end of the axis.
+  inside <- pmin(pmax(breaks, limits[1]), limits[2])
+  breaks <- inside[abs(inside - breaks) <= diff(limits) * 1e-6]
   if (unit == "seconds") breaks else breaks[breaks == round(breaks)]
 }
 

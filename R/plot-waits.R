@@ -17,7 +17,8 @@ plot_waits <- function(x, by = "place", top = 15) {
   ggplot2::ggplot(bars, ggplot2::aes(.data$Time, .data$Label)) +
     ggplot2::geom_col(
       ggplot2::aes(fill = .data$Kind),
-      width = 0.7, orientation = "y", position = ggplot2::position_stack(reverse = TRUE)
+      width = bar_width(bars), orientation = "y",
+      position = ggplot2::position_stack(reverse = TRUE)
     ) +
     value_labels(label_values(totals$Time, "seconds"), data = totals) +
     ggplot2::scale_fill_manual(

@@ -10,6 +10,7 @@ test_that("values get a unit that suits them", {
 test_that("breaks are round in their own unit, and whole for counts", {
   expect_equal(unit_breaks(c(0, 5.2 * 2^20), "bytes"), 0:5 * 2^20)
   expect_equal(unit_breaks(c(0, 5.2 * 3600), "seconds"), 0:5 * 3600)
+  expect_equal(label_ticks(c(20000, 20000.5), "seconds"), c("20,000.0 s", "20,000.5 s"))
   expect_equal(unit_breaks(c(0, 2.2), "count"), 0:2)
   expect_equal(rank_breaks(1), 0)
   expect_equal(rank_breaks(1024, 4), c(0, 256, 512, 768))
@@ -67,5 +68,5 @@ test_that("when colours run out, routines fold into one other, even one of that 
   plot <- autoplot(x, "ranks", metric = "time", top = 100)
   expect_equal(sum(plot$data$Time), sum(1:40))
   expect_equal(anyDuplicated(fills(plot)), 0)
-  expect_equal(as.character(plot$data$Routine), c(paste0("f", 1:20), "other"))
+  expect_equal(as.character(plot$data$Routine), c(paste0("f", 1:19), "other"))
 })

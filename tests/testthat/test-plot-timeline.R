@@ -47,9 +47,10 @@ test_that("a reduced timeline keeps every routine's time on every rank", {
   plot <- autoplot(x, resolution = 20, top = 50)
   cells <- plot$data
   expect_match(caption(plot), paste(nrow(x), "states reduced"))
+  is_rare <- stats::ave(x$Time, x$Routine, FUN = sum) < sum(x$Time) / 1000
   expect_equal(
     totals_by(cells$Time, paste(cells$Rank, cells$Routine)),
-    totals_by(x$Time, paste(x$Rank, x$Routine))
+    totals_by(x$Time, paste(x$Rank, ifelse(is_rare, "other", x$Routine)))
   )
   boxes <- drawn(plot, "GeomRect")
   expect_equal((boxes$xmax - boxes$xmin) * abs(boxes$ymax - boxes$ymin) / 0.84, cells$Time)
@@ -61,6 +62,12 @@ test_that("short calls get their share of a cell", {
   cells <- autoplot(x, from = 20, to = 60, resolution = 10)$data
   expect_equal(totals_by(cells$Share, cells$Routine), c(MPI_Send = 0.1, step = 0.9))
   expect_equal(c(cells$Start, cells$End), c(20, 20, 60, 60))
+})
+
+test_that("a state too short to see is a tick, and is not widened", {
+  plot <- autoplot(planted_trace(planted_states(0, "SEND", c(0, 50), c(1e-3, 100))))
+  expect_equal(drawn(plot, "GeomLinerange")$x, 0)
+  expect_equal(drawn(plot, "GeomRect")$xmax, c(1e-3, 100))
 })
 
 test_that("many ranks share bands, and the last band may be thinner", {
