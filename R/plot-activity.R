@@ -14,8 +14,8 @@ plot_activity <- function(x, bins = 100, top = 10, colours = NULL) {
   who <- if (has_threads(x)) "Threads" else "Ranks"
   ggplot2::ggplot(bars) +
     ggplot2::geom_rect(ggplot2::aes(
-      xmin = .data$Start, xmax = .data$End, ymin = .data$Low, ymax = .data$High,
-      fill = .data$Routine
+      xmin = .data$Start, xmax = .data$End + seam * width,
+      ymin = .data$Low, ymax = .data$High, fill = .data$Routine
     )) +
     routine_fill(levels(bars$Routine), palette) +
     unit_scale(ggplot2::scale_x_continuous, "Time", "seconds", expand = c(0, 0)) +

@@ -22,10 +22,11 @@ plot_matrix <- function(x, metric = NULL, ranks = NULL) {
   }
   cells <- matrix_cells(pairs, column, shown, size)
   edges <- c(-0.5, ceiling(length(shown) / size) * size - 0.5) + c(-1, 1) * length(shown) / 100
+  half <- 0.5 + seam * size / 2
   ggplot2::ggplot(cells) +
     ggplot2::geom_rect(ggplot2::aes(
-      xmin = .data$Column - 0.5, xmax = .data$Column + size - 0.5,
-      ymin = .data$Row - 0.5, ymax = .data$Row + size - 0.5, fill = .data[[column]]
+      xmin = .data$Column - half, xmax = .data$Column + size - 1 + half,
+      ymin = .data$Row - half, ymax = .data$Row + size - 1 + half, fill = .data[[column]]
     )) +
     matrix_fill(cells[[column]], metric) +
     rank_scale(ggplot2::scale_x_continuous, "Receiver", shown, most = 12) +
@@ -35,6 +36,7 @@ plot_matrix <- function(x, metric = NULL, ranks = NULL) {
     theme_prof(grid = NULL) +
     ggplot2::theme(
       panel.border = ggplot2::element_rect(fill = NA, colour = "grey70"),
+      legend.title = ggplot2::element_text(margin = ggplot2::margin(b = 8)),
       legend.key.height = ggplot2::unit(22, "pt")
     )
 }

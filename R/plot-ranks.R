@@ -28,6 +28,7 @@ plot_mpi_share <- function(x, ranks) {
   parts <- parts[parts$Rank %in% shown & !is.na(parts$Time), ]
   unknown <- length(setdiff(shown, parts$Rank))
   notes <- c(
+    if (length(notes_of(times)) == 0) "Time in MPI_Init and MPI_Finalize is left out.",
     notes_of(times),
     if (unknown > 0) sprintf("No times are recorded for %s.", counted(unknown, "rank"))
   )
@@ -93,7 +94,7 @@ rank_bars <- function(data, fill, metric, ranks) {
   bars$Ranks <- pmin(size, length(ranks) - bars$First)
   bars[[column]] <- bars[[column]] / bars$Ranks
   bars <- pile_up(bars, column, bars$First, bars[[fill]])
-  half <- if (length(ranks) > 64) 0.5 else 0.4
+  half <- if (length(ranks) > 64) 0.5 + seam * size else 0.4
   ggplot2::ggplot(bars) +
     ggplot2::geom_rect(ggplot2::aes(
       xmin = .data$First - half, xmax = .data$First + .data$Ranks - 1 + half,

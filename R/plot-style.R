@@ -3,6 +3,9 @@
 other_label <- "other"
 ink <- "grey15"
 
+# Rectangles that abut overlap by this share of their width, or rounding leaves white lines.
+seam <- 0.01
+
 theme_prof <- function(grid = c("x", "y")) {
   blank <- ggplot2::element_blank()
   line <- ggplot2::element_line(colour = "grey90", linewidth = 0.3)

@@ -66,7 +66,11 @@ stack_cells <- function(cells, view) {
 
 state_layers <- function(closed, open, view, palette) {
   box <- ggplot2::aes(xmin = .data$Start, xmax = .data$End, ymin = .data$Low, ymax = .data$High)
-  filled <- ggplot2::aes(!!!box, fill = .data$Routine)
+  overlap <- if (view$reduced) seam * (view$to - view$from) / view$columns else 0
+  filled <- ggplot2::aes(
+    xmin = .data$Start, xmax = .data$End + overlap, ymin = .data$Low, ymax = .data$High,
+    fill = .data$Routine
+  )
   drawn <- open[sort(utils::head(order(open$Start), most_open_states)), ]
   pale <- scales::col2hcl(colour_of(drawn$Routine, palette), c = 22, l = 92)
   list(

@@ -72,8 +72,10 @@ format_column <- function(values, column) {
     as.character(values)
   } else if (grepl("Time$|^(Min|Mean|Max)$", column)) {
     label_values(values, "seconds")
-  } else if (column %in% c("Data.Sent", "Bytes", "Lower", "Upper")) {
+  } else if (column %in% c("Data.Sent", "Bytes")) {
     label_values(values, "bytes")
+  } else if (column %in% c("Lower", "Upper")) {
+    paste(format_count(values), "B")
   } else if (column %in% c("Load.Balance", "Communication", "Parallel")) {
     label_percent(values, 0.1)
   } else {

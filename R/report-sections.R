@@ -34,11 +34,16 @@ report_views <- function(x, draw, max_rows) {
     },
     "Call sites" = function() c(figure("sites"), table(prof_sites(x))),
     Ranks = function() {
-      times <- table(prof_ranks(x))
+      times <- prof_ranks(x)
+      # If ranks must be left out, the busiest are the ones to keep.
+      times <- table(if (nrow(times) > max_rows) largest(times, "Useful.Time") else times)
       c(optional(figure("ranks")), optional(figure("ranks", metric = "time")), times)
     },
     Waits = function() c(figure("waits"), table(largest(wait_totals(x), "Time"))),
-    "Critical path" = function() table(largest(path_totals(x), "Time")),
+    "Critical path" = function() {
+      path <- prof_critical_path(x)
+      c(table(largest(path_totals(path), "Time")), html_text("p", notes_of(path), "note"))
+    },
     Peers = function() c(figure("matrix", height = 5), table(largest(prof_matrix(x), "Bytes"))),
     "Message sizes" = function() c(figure("sizes"), table(prof_sizes(x)))
   )
@@ -50,8 +55,7 @@ wait_totals <- function(x) {
   sum_columns(waits, c("Kind", "Routine", "Caller", "Rank", "Cause"), c("Waits", "Time"))
 }
 
-path_totals <- function(x) {
-  path <- prof_critical_path(x)
+path_totals <- function(path) {
   path$Time <- path$End - path$Start
   path$Routine[is.na(path$Routine)] <- "(outside any state)"
   sum_columns(path, c("Routine", "Rank"), "Time")
@@ -63,6 +67,7 @@ run_section <- function(x) {
     facts[[name]] <- if (is.finite(facts[[name]])) label_values(facts[[name]], "seconds")
   }
   values <- vapply(facts, function(fact) {
+    fact <- if (is.character(fact)) unique(fact) else fact
     more <- if (length(fact) > 12) sprintf("and %d more", length(fact) - 12)
     shorten_middle(toString(c(as.character(utils::head(fact, 12)), more)), 1000)
   }, character(1))
@@ -95,5 +100,5 @@ finding_cost <- function(findings) {
 
 problems_section <- function(x, max_rows) {
   problems <- prof_problems(x)
-  if (nrow(problems) == 0) html_text("p", "None met in reading.") else html_table(problems, max_rows)
+  if (nrow(problems) == 0) html_text("p", "None were met.") else html_table(problems, max_rows)
 }

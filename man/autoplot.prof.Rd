@@ -53,7 +53,8 @@ routine.
 \item \code{"matrix"}: \code{"bytes"} or \code{"messages"}.
 \item \code{"sizes"}: \code{"messages"} or \code{"bytes"}.
 }
-\item \code{top}: the most routines, sites or bars to name. The rest are added up as "other".
+\item \code{top}: the most routines, sites or bars to name. The rest are added up as "other", and so
+are the routines under 0.1\% of a stacked plot.
 \item \code{colours}: colours named by routine, such as \code{c(MPI_Send = "red", other = "grey90")}.
 \item \code{ranks}: the ranks to show.
 \item \code{bins}: the number of time bins.
@@ -64,11 +65,12 @@ routine.
 
 \section{Timeline}{
 States are inset in the states that enclose them, and messages are arrows. A state that never
-ended is pale with a dashed outline. The timeline takes \code{ranks}, \code{top}, \code{colours} and:
+ended is pale with a dashed outline, and one that is too short to see is a tick at the top of
+its lane. The timeline takes \code{ranks}, \code{top}, \code{colours} and:
 \itemize{
 \item \code{from}, \code{to}: the seconds to show.
 \item \code{critical_path}, \code{waits}: \code{TRUE} to mark \code{\link[=prof_critical_path]{prof_critical_path()}} or \code{\link[=prof_waits]{prof_waits()}}.
-\item \code{max_messages}: arrows are left out when more than this many (500) are in view.
+\item \code{max_messages}: arrows are left out when more than this many (200) are in view.
 \item \code{resolution}: the number of columns (800) that the picture can tell apart.
 }
 

@@ -5,7 +5,8 @@ planted_trace <- function(states, messages = NULL) {
   text <- function(text, size) c(charToRaw(text), raw(size))[seq_len(size)]
   record <- function(time, type, rank, ...) {
     body <- c(raw(), ...)
-    c(writeBin(as.double(time), raw(), endian = "big"), ints(type, 3 + length(body) / 8, rank, 0), body)
+    time <- writeBin(as.double(time), raw(), endian = "big")
+    c(time, ints(type, 3 + length(body) / 8, rank, 0), body)
   }
   routines <- unique(states$Routine)
   number <- 2 * match(states$Routine, routines) - 1

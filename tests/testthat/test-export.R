@@ -12,7 +12,7 @@ test_that("each state is a slice, in microseconds, on a named rank and thread", 
   x <- read_sample("halo-4-otf2")
   json <- exported(x)
   slices <- phase(json, "X")
-  expect_equal(as.list(slices[c("name", "pid", "tid")]), list(name = x$Routine, pid = x$Rank, tid = x$Thread))
+  expect_equal(list(slices$name, slices$pid, slices$tid), list(x$Routine, x$Rank, x$Thread))
   expect_equal(slices$cat, as.character(x$Group))
   expect_lt(max(abs(slices$ts - x$Start * 1e6), abs(slices$ts + slices$dur - x$End * 1e6)), 6e-4)
   names <- phase(json, "M")
@@ -47,7 +47,9 @@ test_that("crossing, unended and unstarted states and loose messages are all kep
   expect_true("Thread 0 (overlap 1)" %in% phase(json, "M")$args$name)
   expect_equal(as.list(phase(json, "B")[c("name", "ts")]), list(name = "open", ts = 2e6))
   instants <- phase(json, "i")
-  expect_equal(totals_by(instants$ts, instants$name), c(late = 1e6, send = 4e6, "unmatched send" = 5e6))
+  expect_equal(
+    totals_by(instants$ts, instants$name), c(late = 1e6, send = 4e6, "unmatched send" = 5e6)
+  )
   expect_equal(nrow(phase(json, "s")), 1)
 })
 

@@ -53,12 +53,14 @@ test_that("a reduced timeline keeps every routine's time on every rank", {
     totals_by(x$Time, paste(x$Rank, ifelse(is_rare, "other", x$Routine)))
   )
   boxes <- drawn(plot, "GeomRect")
-  expect_equal((boxes$xmax - boxes$xmin) * abs(boxes$ymax - boxes$ymin) / 0.84, cells$Time)
+  widths <- boxes$xmax - boxes$xmin - seam * diff(range(x$Start, x$End)) / 20
+  expect_equal(widths * abs(boxes$ymax - boxes$ymin) / 0.84, cells$Time)
 })
 
 test_that("short calls get their share of a cell", {
   starts <- 0:99
-  x <- planted_trace(planted_states(0, c("step", rep("SEND", 100)), c(0, starts + 0.5), c(100, starts + 0.6)))
+  sends <- planted_states(0, "SEND", starts + 0.5, starts + 0.6)
+  x <- planted_trace(rbind(planted_states(0, "step", 0, 100), sends))
   cells <- autoplot(x, from = 20, to = 60, resolution = 10)$data
   expect_equal(totals_by(cells$Share, cells$Routine), c(MPI_Send = 0.1, step = 0.9))
   expect_equal(c(cells$Start, cells$End), c(20, 20, 60, 60))
@@ -81,8 +83,8 @@ test_that("many ranks share bands, and the last band may be thinner", {
 })
 
 test_that("a state that never ended shows, and one without a start is counted", {
-  x <- planted_trace(planted_states(c(0, 1, 1), c("step", "RECV", "late"), c(0, 1, NA), c(5, NA, 2)))
-  plot <- autoplot(x)
+  states <- planted_states(c(0, 1, 1), c("step", "RECV", "late"), c(0, 1, NA), c(5, NA, 2))
+  plot <- autoplot(planted_trace(states))
   pale <- drawn(plot, "GeomRect")
   expect_equal(c(pale$xmin, pale$xmax, -(pale$ymin + pale$ymax) / 2), c(1, 5, 1))
   expect_match(caption(plot), "1 state with no recorded end.*1 state with no recorded start")

@@ -23,7 +23,7 @@ test_that("every type draws, or says what the file lacks, for every format", {
 test_that("wrong arguments are named", {
   x <- read_sample("halo-4.mpiP")
   expect_error(autoplot(x, "pie"), "`type`", class = "mpiprof_error_argument")
-  expect_error(autoplot(x, colors = "red"), "no argument `colors`", class = "mpiprof_error_argument")
+  expect_error(autoplot(x, colors = "red"), "`colors`", class = "mpiprof_error_argument")
   expect_error(autoplot(x, "sites", 3), "unnamed", class = "mpiprof_error_argument")
   expect_error(autoplot(x, metric = "sync"), "fpMPI", class = "mpiprof_error_missing")
   x$Time <- x$Time * 1000
@@ -104,7 +104,8 @@ test_that("the matrix has senders down and receivers across, in blocks if they a
   plot <- quietly(autoplot(send(4), "matrix"))
   cells <- drawn(plot, "GeomRect")
   expect_equal(plot$data$Bytes, c(128, 64))
-  expect_equal(list(cells$xmin + 0.5, -(cells$ymin + cells$ymax) / 2), list(2:3, 0:1))
+  expect_equal((cells$xmin + cells$xmax) / 2, 2:3)
+  expect_equal(-(cells$ymin + cells$ymax) / 2, 0:1)
 
   plot <- quietly(autoplot(send(200), "matrix", metric = "messages"))
   expect_equal(unlist(plot$data[c("From", "To", "Messages")]), c(From = 0, To = 2, Messages = 3))

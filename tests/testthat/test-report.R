@@ -37,7 +37,8 @@ test_that("names from the file stay text, and problems and cut tables are report
 
 test_that("without a png device there is still a report", {
   withr::local_options(bitmapType = "none such")
-  expect_warning(page <- report_of(read_sample("halo-4.mpiP")), "no plots", class = "mpiprof_warning")
+  x <- read_sample("halo-4.mpiP")
+  expect_warning(page <- report_of(x), "no plots", class = "mpiprof_warning")
   expect_length(xml2::xml_find_all(page, "//img"), 0)
   expect_equal(texts_at(page, "//section[@id='ranks']//td[1]"), c("0", "1", "2", "3"))
 })
