@@ -1,6 +1,6 @@
 # A trace with known contents, written as CLOG and read back. `states` has Rank, Routine (up to 15
 # bytes), Start and End; `messages` has From, To, Sent and Received. NA leaves that event out.
-planted_trace <- function(states, messages = NULL) {
+written_trace <- function(states, messages = NULL) {
   ints <- function(...) writeBin(as.integer(c(...)), raw(), endian = "big")
   text <- function(text, size) c(charToRaw(text), raw(size))[seq_len(size)]
   record <- function(time, type, rank, ...) {

@@ -37,7 +37,7 @@ test_that("each message is a flow whose ends lie in slices", {
 })
 
 test_that("crossing, unended and unstarted states and loose messages are all kept", {
-  x <- planted_trace(
+  x <- written_trace(
     planted_states(c(0, 0, 1, 1), c("a", "b", "open", "late"), c(0, 1, 2, NA), c(2, 3, NA, 1)),
     data.frame(From = 0, To = 1, Sent = c(4, 5), Received = c(6, NA))
   )
@@ -63,7 +63,7 @@ test_that("solo events are instants", {
 
 test_that("any name survives, compressed or not", {
   names <- c("say \"%s\"", "a\\b", "caf\u00e9 <T>")
-  x <- planted_trace(planted_states(0, names, 0:2, 1:3))
+  x <- written_trace(planted_states(0, names, 0:2, 1:3))
   expect_equal(phase(exported(x), "X")$name, names)
   expect_equal(phase(exported(x, ".json.gz"), "X")$name, names)
   file <- prof_export(x, withr::local_tempfile(fileext = ".gz"))

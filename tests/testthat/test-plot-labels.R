@@ -64,7 +64,7 @@ test_that("`colours` overrides the palette", {
 
 test_that("when colours run out, routines fold into one other, even one of that name", {
   routines <- c("other", paste0("f", 1:39))
-  x <- planted_trace(planted_states(0, routines, 100 * 0:39, 100 * 0:39 + 40:1))
+  x <- written_trace(planted_states(0, routines, 100 * 0:39, 100 * 0:39 + 40:1))
   plot <- autoplot(x, "ranks", metric = "time", top = 100)
   expect_equal(sum(plot$data$Time), sum(1:40))
   expect_equal(anyDuplicated(fills(plot)), 0)

@@ -1,4 +1,4 @@
-nested <- planted_trace(
+nested <- written_trace(
   planted_states(c(0, 0, 0, 2), c("step", "solve", "SEND", "RECV"), c(0, 1, 2, 1), c(8, 5, 3, 4)),
   data.frame(From = 0, To = 2, Sent = 2.5, Received = 3.5)
 )
@@ -60,20 +60,20 @@ test_that("a reduced timeline keeps every routine's time on every rank", {
 test_that("short calls get their share of a cell", {
   starts <- 0:99
   sends <- planted_states(0, "SEND", starts + 0.5, starts + 0.6)
-  x <- planted_trace(rbind(planted_states(0, "step", 0, 100), sends))
+  x <- written_trace(rbind(planted_states(0, "step", 0, 100), sends))
   cells <- autoplot(x, from = 20, to = 60, resolution = 10)$data
   expect_equal(totals_by(cells$Share, cells$Routine), c(MPI_Send = 0.1, step = 0.9))
   expect_equal(c(cells$Start, cells$End), c(20, 20, 60, 60))
 })
 
 test_that("a state too short to see is a tick, and is not widened", {
-  plot <- autoplot(planted_trace(planted_states(0, "SEND", c(0, 50), c(1e-3, 100))))
+  plot <- autoplot(written_trace(planted_states(0, "SEND", c(0, 50), c(1e-3, 100))))
   expect_equal(drawn(plot, "GeomLinerange")$x, 0)
   expect_equal(drawn(plot, "GeomRect")$xmax, c(1e-3, 100))
 })
 
 test_that("many ranks share bands, and the last band may be thinner", {
-  x <- planted_trace(planted_states(0:129, "step", 0, c(rep(1, 129), 2)))
+  x <- written_trace(planted_states(0:129, "step", 0, c(rep(1, 129), 2)))
   plot <- autoplot(x)
   expect_match(caption(plot), "by 3 lanes")
   expect_equal(sum(plot$data$Time), 131)
@@ -84,7 +84,7 @@ test_that("many ranks share bands, and the last band may be thinner", {
 
 test_that("a state that never ended shows, and one without a start is counted", {
   states <- planted_states(c(0, 1, 1), c("step", "RECV", "late"), c(0, 1, NA), c(5, NA, 2))
-  plot <- autoplot(planted_trace(states))
+  plot <- autoplot(written_trace(states))
   pale <- drawn(plot, "GeomRect")
   expect_equal(c(pale$xmin, pale$xmax, -(pale$ymin + pale$ymax) / 2), c(1, 5, 1))
   expect_match(caption(plot), "1 state with no recorded end.*1 state with no recorded start")

@@ -87,7 +87,7 @@ test_that("rank bars by routine reach each rank's total", {
 })
 
 test_that("one slow rank among many still shows", {
-  x <- planted_trace(planted_states(0:299, "step", 0, replace(rep(1, 300), 78, 9)))
+  x <- written_trace(planted_states(0:299, "step", 0, replace(rep(1, 300), 78, 9)))
   plot <- autoplot(x, "ranks", metric = "time")
   expect_equal(plot$data$Time, replace(rep(1, 150), 39, 5))
   expect_equal(max(drawn(plot, "GeomStep")$y), 9)
@@ -96,7 +96,7 @@ test_that("one slow rank among many still shows", {
 
 test_that("the matrix has senders down and receivers across, in blocks if they are many", {
   send <- function(ranks) {
-    planted_trace(
+    written_trace(
       planted_states(seq_len(ranks) - 1, "step", 0, 9),
       data.frame(From = c(0, 0, 1), To = c(2, 2, 3), Sent = 1:3, Received = 4:6)
     )
@@ -122,7 +122,7 @@ test_that("size bars are the bins", {
 })
 
 test_that("activity is in seconds, on an axis that counts ranks", {
-  x <- planted_trace(planted_states(0:2, c("step", "step", "RECV"), 0, c(4, 4, 1)))
+  x <- written_trace(planted_states(0:2, c("step", "step", "RECV"), 0, c(4, 4, 1)))
   plot <- autoplot(x, "activity", bins = 2)
   bars <- drawn(plot, "GeomRect")
   expect_equal(list(bars$xmin, bars$ymin, bars$ymax), list(c(0, 0, 2), c(0, 4, 0), c(4, 5, 4)))

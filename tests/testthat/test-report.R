@@ -25,7 +25,7 @@ test_that("the report holds the facts, findings, plots and tables, and loads not
 
 test_that("names from the file stay text, and problems and cut tables are reported", {
   names <- c("<script>a()", "std::vector<T>", "\"><img src=x>", "&amp;", "fifth")
-  x <- planted_trace(planted_states(0, c(names, "open"), 10 * 0:5, c(10 * 0:4 + 5:1, NA)))
+  x <- written_trace(planted_states(0, c(names, "open"), 10 * 0:5, c(10 * 0:4 + 5:1, NA)))
   page <- report_of(x, title = "</title><b>", max_rows = 4)
   expect_equal(texts_at(page, "//section[@id='routines']//td[1]"), names[1:4])
   expect_equal(texts_at(page, "//section[@id='routines']/p"), "The first 4 of 6 rows.")
