@@ -142,14 +142,28 @@ fn vectors(columns: Vec<Column>, control: &Control) -> Outcome<Vec<Robj>> {
         }
         vectors.push(vector);
     }
-    if is_large {
-        control.map(fills, |fill| Ok(fill()))?;
+    // Only this thread may make strings. They come last, because every collection that an
+    // allocation starts would have to walk them.
+    let make_strings = || -> Outcome<Vec<_>> {
+        texts.into_iter().map(|(at, codes, names)| Ok((at, strings(codes, names)?))).collect()
+    };
+    let made = if is_large && control.threads() > 1 {
+        let run = |fill: Fill| {
+            fill();
+            Ok(())
+        };
+        std::thread::scope(|scope| {
+            let filling =
+                std::thread::Builder::new().spawn_scoped(scope, || control.map(fills, run))?;
+            let made = make_strings();
+            filling.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and(made)
+        })
     } else {
         fills.into_iter().for_each(|fill| fill());
-    }
-    // Last, because every collection that an allocation starts would have to walk them.
-    for (position, codes, names) in texts {
-        vectors[position] = strings(codes, names)?;
+        make_strings()
+    };
+    for (position, vector) in made? {
+        vectors[position] = vector;
     }
     Ok(vectors)
 }
