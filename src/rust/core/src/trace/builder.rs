@@ -6,6 +6,14 @@ use rustc_hash::FxHashMap;
 
 /// Message ends and the like that may pile up before those outside the selection are dropped.
 const TIDY_FROM: usize = 1 << 19;
+/// About the least that a state and a message take in a file.
+const STATE_BYTES: usize = 64;
+const MESSAGE_BYTES: usize = 224;
+/// Up to this rank, the route of a main thread is found without hashing.
+const DIRECT_RANKS: usize = 1 << 16;
+
+/// A process and its lane; `None` for the ranks of another share.
+type Route = Option<(u32, u32)>;
 
 /// Each thread of a read scans the whole file and builds its own share of the ranks. That needs
 /// no hand-over between them, and the result cannot depend on their number.
@@ -15,8 +23,9 @@ pub struct Builder<'a> {
     shares: usize,
     processes: Vec<Process<'a>>,
     process_of_rank: FxHashMap<i32, usize>,
-    /// Process and lane, by rank and thread; `None` for the ranks of another share.
-    routes: FxHashMap<u64, Option<(u32, u32)>>,
+    routes: FxHashMap<(i32, i32), Route>,
+    main_routes: Vec<Option<Route>>,
+    bytes_per_rank: usize,
     routed: usize,
     tidy_at: usize,
 }
@@ -44,6 +53,8 @@ impl<'a> Builder<'a> {
                 processes: Vec::new(),
                 process_of_rank: FxHashMap::default(),
                 routes: FxHashMap::default(),
+                main_routes: vec![None; ranks.min(DIRECT_RANKS)],
+                bytes_per_rank: size as usize / ranks.max(1),
                 routed: 0,
                 tidy_at: TIDY_FROM,
             };
@@ -56,25 +67,34 @@ impl<'a> Builder<'a> {
     /// The process and lane for a record, unless another share builds them.
     #[inline]
     pub fn route(&mut self, rank: i32, thread: i32) -> Option<(&mut Process<'a>, usize)> {
-        let key = u64::from(rank as u32) << 32 | u64::from(thread as u32);
         self.routed += 1;
-        let (process, lane) = match self.routes.get(&key) {
-            Some(route) => *route,
-            None => self.add_route(key, rank, thread),
+        let (process, lane) = match self.main_routes.get(rank as usize) {
+            Some(&Some(route)) if thread == 0 => route,
+            _ => self.look_up(rank, thread),
         }?;
         Some((&mut self.processes[process as usize], lane as usize))
     }
 
-    #[cold]
-    fn add_route(&mut self, key: u64, rank: i32, thread: i32) -> Option<(u32, u32)> {
+    fn look_up(&mut self, rank: i32, thread: i32) -> Route {
+        if let Some(&route) = self.routes.get(&(rank, thread)) {
+            return route;
+        }
         let route = (rank as usize % self.shares == self.share).then(|| {
-            let process = *self.process_of_rank.entry(rank).or_insert_with(|| {
+            let position = *self.process_of_rank.entry(rank).or_insert_with(|| {
                 self.processes.push(Process::new(rank, self.setup));
                 self.processes.len() - 1
             });
-            (process as u32, self.processes[process].add_thread(thread) as u32)
+            let (process, bytes) = (&mut self.processes[position], self.bytes_per_rank);
+            let lane = process.add_thread(thread);
+            if lane == 0 {
+                process.expect(lane, bytes / STATE_BYTES, bytes / MESSAGE_BYTES);
+            }
+            (position as u32, lane as u32)
         });
-        self.routes.insert(key, route);
+        self.routes.insert((rank, thread), route);
+        if let (0, Some(direct)) = (thread, self.main_routes.get_mut(rank as usize)) {
+            *direct = Some(route);
+        }
         route
     }
 

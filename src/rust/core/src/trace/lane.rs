@@ -25,6 +25,16 @@ impl States {
         self.kind.len()
     }
 
+    /// A refusal is no error: the columns then grow as they fill.
+    pub fn reserve(&mut self, count: usize) {
+        let _ = self.kind.try_reserve_exact(count);
+        let _ = self.start.try_reserve_exact(count);
+        let _ = self.end.try_reserve_exact(count);
+        let _ = self.bytes.try_reserve_exact(count);
+        let _ = self.depth.try_reserve_exact(count);
+        let _ = self.parent.try_reserve_exact(count);
+    }
+
     fn truncate(&mut self, length: usize) {
         self.kind.truncate(length);
         self.start.truncate(length);

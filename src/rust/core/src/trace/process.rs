@@ -134,6 +134,15 @@ impl<'a> Process<'a> {
         self.lanes.len() - 1
     }
 
+    /// Makes room for about this many states and messages, which spares copying them as they grow.
+    pub fn expect(&mut self, lane: usize, states: usize, messages: usize) {
+        if !self.setup.selection.is_partial() {
+            self.lanes[lane].states.reserve(states);
+            let _ = self.sends.try_reserve_exact(messages);
+            let _ = self.receives.try_reserve_exact(messages);
+        }
+    }
+
     /// Notes that the thread was alive at this time.
     #[inline]
     pub fn touch(&mut self, lane: usize, time: f64) {

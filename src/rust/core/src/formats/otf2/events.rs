@@ -63,7 +63,8 @@ pub struct Reader<'a, 'p> {
     rank: i32,
     lane: usize,
     process: &'a mut Process<'p>,
-    records: &'a mut Vec<MpiRecord>,
+    /// `None` if the process has no other thread to wait for.
+    records: Option<&'a mut Vec<MpiRecord>>,
     /// Missing until the first timestamp, and after a damaged one.
     time: Option<f64>,
     flush_seconds: f64,
@@ -77,7 +78,7 @@ impl<'a, 'p> Reader<'a, 'p> {
         rank: i32,
         lane: usize,
         process: &'a mut Process<'p>,
-        records: &'a mut Vec<MpiRecord>,
+        records: Option<&'a mut Vec<MpiRecord>>,
     ) -> Self {
         Self {
             archive,
@@ -166,7 +167,11 @@ impl<'a, 'p> Reader<'a, 'p> {
             BUFFER_FLUSH | MEASUREMENT_SWITCH => return self.note_distortion(kind, body).map(Ok),
             _ => return Some(Ok(())),
         };
-        self.records.push(MpiRecord { at: self.process.here(self.lane, self.time?), action });
+        let record = MpiRecord { at: self.process.here(self.lane, self.time?), action };
+        match &mut self.records {
+            Some(records) => records.push(record),
+            None => record.feed(self.process),
+        }
         Some(Ok(()))
     }
 

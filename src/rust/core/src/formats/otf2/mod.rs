@@ -98,13 +98,14 @@ fn read_rank<'a>(
             .and_then(|local| {
                 let blob = Blob::open(&path).map_err(|error| error.within(&name))?;
                 let lane = process.add_thread(thread);
+                process.expect(lane, (location.events / 2).min(blob.size() / 4) as usize, 0);
                 let mut reader = events::Reader::new(
                     archive,
                     &local,
                     rank.number,
                     lane,
                     &mut process,
-                    &mut records,
+                    (rank.locations.len() > 1).then_some(&mut records),
                 );
                 reader
                     .read(&blob, anchor.event_chunk_bytes, setup.control, &mut found)

@@ -22,6 +22,7 @@ impl Thread {
                 .then_with(|| end(b).total_cmp(&end(a)))
                 .then(b.order.cmp(&a.order))
         });
+        self.lane.states.reserve(self.states.len());
         let lane_index = process.lanes.len() as u32;
         let mut going: BinaryHeap<Reverse<Time>> = BinaryHeap::new();
         let mut enclosing: Vec<(f64, u32)> = Vec::new();
