@@ -52,7 +52,9 @@ compared_side <- function(x, by) {
   rows$Time <- rows$Time / rank_count(x, model)
   outside <- take_rows(rows, NA_integer_)
   outside[c("Routine", "Time")] <- list("(outside MPI)", account$mean_time - sum(rows$Time))
-  list(rows = rbind(rows, outside), model = model, remarks = account$remarks)
+  incomplete <- reader_remarks(model, "routines")
+  notes <- rbind(account$remarks, take_rows(incomplete, incomplete$Serious))
+  list(rows = rbind(rows, outside), model = model, remarks = notes)
 }
 
 mixed_profilers <- function(metadata) {

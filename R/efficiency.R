@@ -98,6 +98,9 @@ need_run_time <- function(account, model, what) {
   if (isTRUE(nrow(account$ranks) <= model$metadata$processes / 2)) {
     abort_missing(model, "more than half of its ranks", "See prof_problems().")
   }
+  if (is.null(c(account$ranks, model$facts$totals))) {
+    abort_missing(model, "its time between MPI_Init and MPI_Finalize", "Built-in formats do.")
+  }
   if (!isTRUE(account$time > 0 && is.finite(account$time))) {
     abort_missing(model, "a usable run time", "See prof_problems(), or widen the time window.")
   }
@@ -135,5 +138,6 @@ measured_calls <- function(x, model) {
     lowest <- take_rows(calls, order(calls$Thread))
     calls <- take_rows(calls, calls$Thread == lowest$Thread[match(calls$Rank, lowest$Rank)])
   }
+  if (!is.null(calls[["Outside.Time"]])) calls$Time <- calls$Time - calls$Outside.Time
   take_rows(calls, !routine_roles(calls$Routine)$Outside & !is.na(calls$Time))
 }

@@ -83,6 +83,9 @@ select_profile <- function(x, model, selection) {
   if (!is.null(selection[["from"]]) || !is.null(selection[["to"]])) {
     need_trace(model, "when things happened, so it has no time window")
   }
+  if (identical(length(selection$ranks), model$metadata$processes)) {
+    return(list(frame = x, model = model))
+  }
   if (anyNA(x$Rank)) {
     if (is.null(model$facts$ranks) || all(is.na(x$Rank))) {
       abort_missing(

@@ -1,6 +1,6 @@
 # The thresholds are documented in ?summary.prof.
 thresholds <- list(
-  balance = 0.9, cost = 0.05, unexplained = 0.1, path_length = 1.5,
+  healthy = 0.8, balance = 0.9, cost = 0.05, unexplained = 0.1, path_length = 1.5,
   small_bytes = 1024, small_per_rank = 1000, hub_partners = 0.75, hub_traffic = 2.5
 )
 
@@ -12,7 +12,8 @@ finding <- function(kind = character(), time = numeric(), where = character(),
 diagnose <- function(evidence) {
   findings <- rbind(finding(), find_unfinished(evidence$unfinished))
   if (!is.null(evidence$efficiency)) {
-    findings <- rbind(findings, find_losses(evidence), find_hub(evidence), find_overhead(evidence))
+    findings <- rbind(findings, find_losses(evidence), find_overhead(evidence))
+    findings <- rbind(findings, find_absence(evidence, sum(findings$Time)), find_hub(evidence))
   }
   take_rows(findings, order(-findings$Time))
 }
@@ -26,8 +27,8 @@ find_losses <- function(evidence) {
   mpi_time <- evidence$account$mean_mpi * evidence$processes
   # Imbalance does not account for the MPI time that even the busiest rank has.
   beyond_imbalance <- (1 - evidence$efficiency$Communication) * evidence$total
-  unexplained <- min(mpi_time - sum(imbalance$finding$Time), beyond_imbalance, na.rm = TRUE) -
-    sum(waiting$Time)
+  explained <- sum(imbalance$finding$Time, evidence$unfinished$Time)
+  unexplained <- min(mpi_time - explained, beyond_imbalance, na.rm = TRUE) - sum(waiting$Time)
   small <- find_small_messages(evidence, unexplained)
   rbind(
     imbalance$finding, waiting, small, find_communication(evidence, unexplained - sum(small$Time))
@@ -69,7 +70,7 @@ find_communication <- function(evidence, time) {
   if (!is_costly(time, evidence, thresholds$unexplained)) {
     return(NULL)
   }
-  sees_waits <- !is.null(evidence$path) && !any(evidence$unchecked$Serious)
+  sees_waits <- evidence$sees_all_waits
   columns <- c("Routine", "Time")
   waits <- evidence$waits[columns]
   # TAU's sync time is a row of its own, under another name than its waits.
@@ -88,12 +89,14 @@ find_communication <- function(evidence, time) {
       },
       ", mostly in ", routines, ".",
       if (NROW(evidence$account$ranks) > 1) {
-        share <- format_percent(busiest$MPI.Time / evidence$account$time)
+        share <- format_percent(busiest$MPI.Time / busiest$Time)
         paste0(" Even the busiest, ", format_ranks(busiest$Rank), ", is in MPI for ", share, ".")
       }
     ),
     if (sees_waits) {
       "Move less data, call MPI less often, or overlap transfers with computing."
+    } else if (!is.null(evidence$path)) {
+      "Some waits could not be checked (see below), so this may be waiting too."
     } else {
       "Record a trace with Score-P to see whether ranks wait for each other or for the network."
     }
@@ -108,6 +111,25 @@ find_overhead <- function(evidence) {
       "profiler overhead", time, format_ranks(leading(ranks$Rank, ranks$Profiler.Time)),
       paste0("The profiler itself takes ", format_percent(time / evidence$total), " of the run."),
       "Give it a larger buffer or record less, then measure again."
+    )
+  }
+}
+
+# Time before a rank's MPI_Init ends or after its MPI_Finalize starts, while another rank runs.
+find_absence <- function(evidence, explained) {
+  ranks <- evidence$account$ranks
+  absent <- evidence$account$time - ranks$Time
+  cost <- min(sum(absent), (1 - evidence$efficiency$Parallel) * evidence$total - explained)
+  if (is_costly(cost, evidence)) {
+    short <- leading(ranks$Rank, absent)
+    longest <- format_ranks(ranks$Rank[which.max(ranks$Time)])
+    finding(
+      "late start or early finish", cost, format_ranks(short),
+      paste0(
+        capitalise(format_ranks(short)), agree(short, " runs", " run"), " up to ",
+        format_seconds(max(absent)), " less than ", longest, " between MPI_Init and MPI_Finalize."
+      ),
+      paste0("Look at what ", longest, " does alone at the start or the end, such as I/O.")
     )
   }
 }

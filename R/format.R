@@ -1,7 +1,7 @@
 # Each value in the largest of `units` that it reaches, with three significant digits.
 format_in_units <- function(x, units, zero) {
   unit <- pmax(findInterval(abs(x) * 1.0005, units), 1)
-  digits <- trimws(formatC(x / units[unit], digits = 3, format = "fg"))
+  digits <- trimws(formatC(x / units[unit], digits = 3, format = "fg", decimal.mark = "."))
   text <- paste(digits, names(units)[unit], recycle0 = TRUE)
   text[x %in% 0] <- paste(0, zero)
   text[is.na(x)] <- "NA"

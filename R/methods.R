@@ -45,8 +45,8 @@ describe_title <- function(metadata) {
 describe_filter <- function(metadata) {
   parts <- c(
     if (!is.null(metadata[["ranks"]])) format_ranks(metadata[["ranks"]]),
-    if (!is.null(metadata[["from"]])) paste("from", format(metadata[["from"]]), "s"),
-    if (!is.null(metadata[["to"]])) paste("to", format(metadata[["to"]]), "s")
+    if (!is.null(metadata[["from"]])) paste("from", sprintf("%g", metadata[["from"]]), "s"),
+    if (!is.null(metadata[["to"]])) paste("to", sprintf("%g", metadata[["to"]]), "s")
   )
   if (length(parts) > 0) paste0("Filtered: ", paste(parts, collapse = " "), ".")
 }
@@ -70,7 +70,7 @@ describe_run <- function(x) {
 # Prints the columns that fit the console's width, and names the rest.
 print_columns <- function(rows, digits = 3, ...) {
   width <- function(name) {
-    max(nchar(c(name, format(rows[[name]], digits = digits)), "width"), na.rm = TRUE)
+    max(nchar(encodeString(c(name, format(rows[[name]], digits = digits))), "width"))
   }
   fits <- cumsum(vapply(names(rows), width, 1L) + 1) + nchar(nrow(rows)) < getOption("width")
   print(rows[fits], digits = digits, ...)

@@ -11,7 +11,7 @@
 #     ranks          Rank, Time, MPI.Time, between MPI_Init and MPI_Finalize
 #     totals         Time (the longest), Mean.Time, Mean.MPI.Time, if there is no row per rank
 #     costs          stands in for the main columns where those are not the program's totals;
-#                    may add Sync.Time, Max and Max.Rank
+#                    may add Sync.Time, Outside.Time (in MPI_Init or MPI_Finalize), Max, Max.Rank
 #     sites          Site, Place (shared by the IDs of one place), File, Line, Function, Callers,
 #                    Match (the same in every run), Tasks, Only.Rank
 #     traffic        From, To, Messages, Bytes

@@ -5,7 +5,8 @@
 #' To read a format of your own, write a method such as `parse.prof.ipm()` and call
 #' `read.prof(file, type = "ipm")`. The method gets the file's lines and returns a data frame with
 #' `Routine`, `Calls` and `Time` (exclusive seconds, in total). It may add `Data.Sent`, `Rank`,
-#' `Group`, other columns, and a `Metadata` attribute. [read.prof()] makes a `prof` of it.
+#' `Group`, other columns, and a `Metadata` attribute. [read.prof()] makes a `prof` of it, which
+#' [prof_routines()] and the plot by routine take.
 #'
 #' @param x The file's lines, or its bytes as a raw vector, with the type as class. An OTF2 archive
 #'   is several files, so only [read.prof()] can read it.

@@ -24,13 +24,15 @@ read_custom <- function(source, type, caller, ..., encoding = "unknown", warn = 
   notes <- new_table(Topic = character(), Serious = logical(), Message = character())
   model <- list(tables = list(), facts = list(), problems = text$problems, notes = notes)
   frame <- custom_frame(parsed, class)
-  new_prof(frame, custom_metadata(attr(parsed, "Metadata"), class, source$label), model)
+  new_prof(frame, custom_metadata(attr(parsed, "Metadata"), class, source$label, frame), model)
+}
+
+abort_custom <- function(type, what) {
+  abort_mpiprof(paste0("parse.prof.", type, "() must return ", what, "."), "parse")
 }
 
 custom_frame <- function(parsed, type) {
-  refuse <- function(what) {
-    abort_mpiprof(paste0("parse.prof.", type, "() must return ", what, "."), "parse")
-  }
+  refuse <- function(what) abort_custom(type, what)
   if (!is.data.frame(parsed) || !all(c("Routine", "Calls", "Time") %in% names(parsed))) {
     refuse("a data frame with the columns Routine, Calls and Time")
   }
@@ -40,6 +42,7 @@ custom_frame <- function(parsed, type) {
     if (is.null(column)) NA_real_ else as.double(column)
   }
   routine <- enc2utf8(as.character(parsed$Routine))
+  if (anyNA(routine)) refuse("a name in every row of Routine")
   group <- parsed[["Group"]]
   if (is.null(group)) group <- c("user", "MPI")[1 + grepl("^MPI_[A-Z]", routine)]
   if (!all(group %in% group_levels)) refuse("only MPI, user or profiler in Group")
@@ -56,12 +59,29 @@ custom_frame <- function(parsed, type) {
   frame
 }
 
-custom_metadata <- function(given, type, file) {
+custom_metadata <- function(given, type, file, frame) {
   given <- as.list(given)
-  field <- function(name, convert) convert(c(given[[name]], NA)[[1]])
+  # pbdPROF's parsers give numbers as text.
+  number <- function(name) {
+    value <- given[[name]]
+    if (inherits(value, "difftime")) value <- as.double(value, units = "secs")
+    if (is.factor(value) || is.character(value)) {
+      value <- utils::type.convert(as.character(value), as.is = TRUE)
+    }
+    if (length(value) == 0 || identical(is.na(value), TRUE)) {
+      return(NA_real_)
+    }
+    if (!is_number(value)) abort_custom(type, paste("one number as the Metadata's", name))
+    as.double(value)
+  }
+  processes <- number("processes")
+  fewest <- max(frame$Rank, 0, na.rm = TRUE) + 1
+  if (isTRUE(processes < fewest | processes >= 2^31 | processes != floor(processes))) {
+    abort_custom(type, "a whole number above every Rank as the Metadata's processes")
+  }
   header <- list(
-    date = field("date", as.character), processes = field("processes", as.integer),
-    time = field("time", as.double), profiler = type, basis = "total"
+    date = as.character(given[["date"]])[1], processes = as.integer(processes),
+    time = number("time"), profiler = type, basis = "total"
   )
   new_metadata(header, file, given)
 }

@@ -21,6 +21,9 @@ prof_routines <- function(x) {
   routines$Time <- sum_known_by(by_rank$Time, ids)
   routines$Data.Sent <- sum_by(by_rank$Data.Sent, ids)
   routines <- cbind(routines, spread_over_ranks(by_rank, ids, rank_count(x, model)))
+  if (any(reader_remarks(model, "routines")$Serious)) {
+    routines[c("Min", "Max", "Max.Rank")] <- lapply(routines[c("Min", "Max", "Max.Rank")], `*`, NA)
+  }
   printed <- model$facts$costs
   if (!is.null(printed[["Max"]])) {
     rows <- match(routines$Routine, printed$Routine)
@@ -44,6 +47,7 @@ costs_of <- function(x, model) if (is.null(model$facts$costs)) x else model$fact
 # Routine, Group, Rank, Calls, Time, Data.Sent, and Untimed: the rows that have no time.
 routine_totals <- function(x, model) {
   totals <- native(.Call(wrap__routine_totals, list(frame = costs_of(x, model)), native_settings()))
+  totals$Data.Sent[totals$Group == 1 & routine_roles(totals$Routine)$Receives] <- 0
   totals$Group <- factor(group_levels[totals$Group], group_levels)
   totals
 }
@@ -67,7 +71,7 @@ spread_over_ranks <- function(by_rank, ids, ranks) {
     Max = slowest$Time,
     Max.Rank = slowest$Rank
   )
-  unknown <- sum_by(is.na(by_rank$Rank), ids) > 0 | is.na(spread$Max)
+  unknown <- sum_by(is.na(by_rank$Rank) | is.na(by_rank$Time), ids) > 0
   for (name in c("Min", "Max", "Max.Rank")) spread[[name]][unknown] <- NA
   spread
 }

@@ -22,7 +22,9 @@ gather_evidence <- function(x, model) {
     sizes = if_recorded(size_bins(x, model, analysed))
   ))
   evidence$total <- evidence$processes * account$time
-  evidence$unchecked <- unchecked_findings(evidence, analysed$gaps)
+  gaps <- if (is_trace(x)) gap_remarks(analysed$gaps, x, model)
+  evidence$unchecked <- unchecked_findings(evidence, gaps)
+  evidence$sees_all_waits <- is_trace(x) && !any(gaps$Serious)
   if (is_trace(x)) {
     evidence$doubts <- rbind(evidence$doubts, wait_doubts(analysed$gaps, model))
     evidence$is_incomplete <- evidence$is_incomplete || analysed$gaps$Unmatched.Messages > 0
@@ -44,7 +46,7 @@ unchecked_findings <- function(evidence, gaps) {
         "Late senders and receivers, who is waited for, and serialisation: these need a trace."
       )
     } else {
-      gap_remarks(gaps)
+      gaps
     },
     lacks(is.null(evidence$sizes), "Small messages: the file has no message sizes."),
     lacks(is.null(evidence$matrix), "A rank that everyone talks to: the file has no peers.")

@@ -1,8 +1,8 @@
 #' Say why a run was slow
 #'
 #' Gives the parallel efficiency and the factor that limits it, then the findings by cost, then the
-#' checks that the file did not allow. A run is called healthy only if nothing is found and no
-#' evidence is missing that could hide a finding.
+#' checks that the file did not allow. A run is called healthy only if nothing is found, its
+#' parallel efficiency is 0.8 or more, and no evidence is missing that could hide a finding.
 #'
 #' The kinds of finding and their evidence follow. Shares are of the run's total time: the number of
 #' ranks times the longest rank's time.
@@ -19,6 +19,8 @@
 #' * `hub`: of 4 or more ranks, one talks to three quarters of the others and has 2.5 times their
 #'   median traffic, costing 5% of one rank's time. Its cost can overlap that of other findings.
 #' * `profiler overhead`: the profiler's own states outside MPI, 5% or more.
+#' * `late start or early finish`: time in which some ranks are not yet or no longer running, and
+#'   that nothing above explains, 5% or more.
 #' * `unfinished call`: any MPI call that never ended.
 #'
 #' @param object A `prof`.
@@ -42,13 +44,15 @@ summary.prof <- function(object, ...) {
   evidence <- gather_evidence(object, model)
   findings <- diagnose(evidence)
   # Whatever waits were not seen lie within the MPI time, which is small if nothing was found.
-  healthy <- nrow(findings) == 0 && !is.null(evidence$efficiency) && !evidence$is_incomplete
+  has_evidence <- !is.null(evidence$efficiency) && !evidence$is_incomplete
+  healthy <- nrow(findings) == 0 && has_evidence &&
+    evidence$efficiency$Parallel >= thresholds$healthy
   structure(
     list(
       findings = as_result(findings, model),
       efficiency = if (!is.null(evidence$efficiency)) as_result(evidence$efficiency, model),
       healthy = healthy,
-      verdict = verdict(findings, healthy),
+      verdict = verdict(findings, healthy, has_evidence),
       unchecked = evidence$unchecked$Message,
       notes = unique(evidence$doubts$Message),
       metadata = model$metadata
@@ -57,11 +61,13 @@ summary.prof <- function(object, ...) {
   )
 }
 
-verdict <- function(findings, healthy) {
+verdict <- function(findings, healthy, has_evidence) {
   if (nrow(findings) > 0) {
     paste0(counted(nrow(findings), "finding"), if (nrow(findings) > 1) ", costliest first", ".")
   } else if (healthy) {
     "The run looks healthy: no loss is large enough to report."
+  } else if (has_evidence) {
+    "No single loss is large enough to report, but together they matter."
   } else {
     "Nothing was found, but evidence is missing, so there is no verdict."
   }

@@ -1,6 +1,7 @@
 #' Point-to-point traffic by pair and by size
 #'
-#' Both count what was sent, whether or not a receive was logged for it.
+#' Both count what was sent, whether or not a receive was logged for it. After [prof_filter()] they
+#' count what was sent inside the window, and the sizes only what the kept ranks sent.
 #'
 #' The matrix comes from traces, from fpMPI's data volume (bytes only) and from TAU with
 #' `TAU_COMM_MATRIX=1`. It warns where a format's peers are doubtful.
@@ -84,7 +85,8 @@ size_bins <- function(x, model, analysed) {
   }
   if (is_trace(x)) need_logged_messages(model)
   bins <- if (is.null(model$facts$mean_sizes)) analysed$sizes else mean_size_bins(x)
-  if (is.null(bins) || (nrow(bins) == 0 && any(!is.na(model$facts$messages$Sent)))) {
+  sizes <- model$facts$messages$Bytes
+  if (is.null(bins) || (length(sizes) > 0 && all(is.na(sizes)))) {
     abort_missing(
       model, "the sizes of its messages", "CLOG, CLOG2, OTF2 and fpMPI do; mpiP gives means."
     )

@@ -21,7 +21,8 @@
 #' collective, and CLOG2 no root. A warning also says by how much messages arrive before they were
 #' sent, since the clocks, and so the waits, are off by at least that much.
 #'
-#' @param x A `prof` of a trace, with all of its ranks.
+#' @param x A `prof` of a trace, with all of its ranks. The path refuses a time window that ends
+#'   inside an MPI call.
 #' @return `prof_waits()`: a row for each wait, by rank and start, with `Kind`, `Rank`, `Thread`,
 #'   `Routine`, `Caller` (the enclosing state), `Start`, `Time`, `Cause` (the rank waited for) and
 #'   `State` (the call's row in `x`).
@@ -46,7 +47,7 @@ prof_waits <- function(x) {
     Caller = x$Routine[x$Parent[state]], Start = x$Start[state], Time = waits$Time,
     Cause = waits$Cause, State = state
   )
-  as_result(table, model, wait_remarks(analysed$gaps, model))
+  as_result(table, model, wait_remarks(analysed$gaps, x, model))
 }
 
 #' @rdname prof_waits
@@ -54,9 +55,15 @@ prof_waits <- function(x) {
 prof_critical_path <- function(x) {
   model <- model_of(x)
   need_wait_evidence(model, "the critical path")
+  if (clipped_calls(x, model) > 0) {
+    abort_mpiprof(c(
+      "The critical path is found backwards, but the window ends inside MPI calls that may wait",
+      "for something after it. Find the path of the whole run, then subset the result."
+    ), "missing")
+  }
   analysed <- analyse_trace(x, model, "critical_path")
-  notes <- wait_remarks(analysed$gaps, model)
-  if (any(gap_remarks(analysed$gaps)$Serious)) {
+  notes <- wait_remarks(analysed$gaps, x, model)
+  if (any(gap_remarks(analysed$gaps, x, model)$Serious)) {
     notes <- rbind(notes, remarks("The path stays on a rank through any wait that is not seen."))
   }
   as_result(analysed$path, model, rbind(notes, reader_remarks(model, "span")))
@@ -68,12 +75,22 @@ need_wait_evidence <- function(model, what) {
   need_mpi_calls(any(model$facts$spans$Calls.MPI), model)
 }
 
+# MPI calls that the window's end cut off.
+clipped_calls <- function(x, model) {
+  to <- model$facts$window$To
+  if (is.null(to)) 0 else sum(x$End == to & x$Group == "MPI", na.rm = TRUE)
+}
+
 # The waits that could not be looked for.
-gap_remarks <- function(gaps) {
+gap_remarks <- function(gaps, x, model) {
   gap <- function(count, noun, text, serious = TRUE) {
+    if (!is.null(model$facts$window)) {
+      text <- sub("(: .*)\\.$", "\\1, or the other side is outside the time window.", text)
+    }
     remarks(if (count > 0) sprintf(text, counted(count, noun)), serious)
   }
   rbind(
+    gap(clipped_calls(x, model), "call", "Waits in %s that the time window's end cuts off."),
     gap(gaps$Unmatched.Messages, "message", "Waits for %s: no matching receive or send is logged."),
     gap(gaps$Unplaced.Receives, "message", "Waits for %s: the receive is in no logged MPI call."),
     gap(
@@ -99,16 +116,12 @@ wait_doubts <- function(gaps, model) {
         " before being sent, so each wait may be off by as much."
       )
     }),
-    take_rows(peers, peers$Serious),
-    remarks(
-      if (!is.null(model$facts$window)) "Waits that end after the time window may be missing.",
-      FALSE
-    )
+    take_rows(peers, peers$Serious)
   )
 }
 
-wait_remarks <- function(gaps, model) {
-  unchecked <- gap_remarks(gaps)
+wait_remarks <- function(gaps, x, model) {
+  unchecked <- gap_remarks(gaps, x, model)
   unchecked$Message <- sub("^(.)", "Left out: \\L\\1", unchecked$Message, perl = TRUE)
   rbind(unchecked, wait_doubts(gaps, model), damage_remark(model))
 }

@@ -5,7 +5,7 @@ calls <- function(rank, routine, start, end, to = NA, from = NA, bytes = 8) {
   data.frame(rank, routine, start, end, to, from, bytes)
 }
 
-planted_trace <- function(...) {
+trace_of <- function(...) {
   states <- rbind(...)
   states <- states[order(states$rank, states$start, -states$end), ]
   names <- unique(states$routine)
@@ -31,7 +31,8 @@ planted_trace <- function(...) {
   define <- function(i) {
     c(raw(20), big(2, 0, 600 + 2 * i, 601 + 2 * i), raw(28), padded(names[i], 72))
   }
-  block <- c(unlist(records[rows]), unlist(lapply(seq_along(names), define)), as.raw(65), raw(23))
+  end_of_log <- c(writeBin(1e8, raw(), endian = "big"), raw(16))
+  block <- c(unlist(records[rows]), unlist(lapply(seq_along(names), define)), end_of_log)
   tokens <- c(
     "CLOG-02.44", "is_big_endian=", "TRUE ", "block_size=", sprintf("%d", length(block)),
     "max_comm_world_size=", max(states$rank) + 1

@@ -1,5 +1,5 @@
 test_that("a rank that never calls a routine counts as 0 in its spread", {
-  x <- planted_trace(calls(0:2, "work", 0, 1), calls(1:2, "MPI_Iprobe", 1, c(4, 7)))
+  x <- trace_of(calls(0:2, "work", 0, 1), calls(1:2, "MPI_Iprobe", 1, c(4, 7)))
   probe <- subset(prof_routines(x), Routine == "MPI_Iprobe")
   expect_equal(
     unlist(probe[c("Time", "Min", "Mean", "Max", "Max.Rank")], use.names = FALSE), c(9, 0, 3, 6, 2)
@@ -24,20 +24,20 @@ test_that("TAU's sync time is MPI time but no call, and MPI_Init is not measured
 
 test_that("size bins are inclusive and end at powers of two", {
   bytes <- c(0, 1, 2, 3, 4, 5, 1024, 1025)
-  sizes <- prof_sizes(planted_trace(calls(0, "MPI_Send", 1:8, 1:8 + 0.5, to = 0, bytes = bytes)))
+  sizes <- prof_sizes(trace_of(calls(0, "MPI_Send", 1:8, 1:8 + 0.5, to = 0, bytes = bytes)))
   expect_equal(sizes$Lower, c(0, 1, 2, 3, 5, 513, 1025))
   expect_equal(sizes$Upper, c(0, 1, 2, 4, 8, 1024, 2048))
   expect_equal(sizes$Bytes, c(0, 1, 2, 7, 5, 1024, 1025))
 })
 
 test_that("a message that arrives before it was sent caps the wait and is reported", {
-  x <- planted_trace(calls(0, "MPI_Send", 5, 6, to = 1), calls(1, "MPI_Recv", 1, 3, from = 0))
+  x <- trace_of(calls(0, "MPI_Send", 5, 6, to = 1), calls(1, "MPI_Recv", 1, 3, from = 0))
   expect_warning(waits <- prof_waits(x), "up to 2 s before")
   expect_equal(waits$Time, 2)
 })
 
 test_that("waits that need an unknown root or communicator are left out, with a warning", {
-  expect_warning(waits <- prof_waits(planted_trace(calls(0:1, "MPI_Bcast", c(0, 3), 4))), "root")
+  expect_warning(waits <- prof_waits(trace_of(calls(0:1, "MPI_Bcast", c(0, 3), 4))), "root")
   expect_identical(nrow(waits), 0L)
   expect_identical(
     vapply(waits, class, ""), vapply(prof_waits(read_sample("halo-4-otf2")), class, "")
@@ -67,7 +67,7 @@ test_that("sites are compared by their place, not their ID", {
 })
 
 test_that("scaling takes the median of repeats, and can be weak", {
-  run <- function(ranks, time) planted_trace(calls(seq_len(ranks) - 1, "work", 0, time))
+  run <- function(ranks, time) trace_of(calls(seq_len(ranks) - 1, "work", 0, time))
   runs <- list(run(2, 8), run(8, 10), run(8, 30), run(8, 16))
   weak <- quietly(prof_scaling(runs, "weak"))
   expect_equal(weak$Time, c(8, 16))
@@ -93,4 +93,22 @@ test_that("the manual's table of functions against formats is true", {
       unname(vapply(rownames(support), answers, NA)), support[[format]] != "no", info = format
     )
   }
+})
+
+test_that("what TAU shows inside MPI_Finalize is not measured, or else is doubted", {
+  rows <- c(
+    '"main" 1 2 30 1000 0 GROUP="TAU_DEFAULT"', '"MPI_Barrier()" 2 0 910 910 0 GROUP="MPI"',
+    '"MPI_Finalize()" 1 1 60 960 0 GROUP="MPI"',
+    '"MPI_Finalize() => MPI_Barrier()" 1 0 900 900 0 GROUP="TAU_CALLPATH|MPI"'
+  )
+  read_rows <- function(rows) {
+    folder <- withr::local_tempdir()
+    lines <- c(paste(length(rows), "templated_functions_MULTI_TIME"), rows, "0 aggregates")
+    writeLines(lines, file.path(folder, "profile.0.0.0"))
+    read.prof(folder)
+  }
+  x <- read_rows(rows)
+  expect_equal(quietly(prof_efficiency(x))$Parallel, 0.75)
+  expect_equal(sort(quietly(prof_compare(x, x))$Before), c(10e-6, 30e-6))
+  expect_warning(suppressMessages(prof_efficiency(read_rows(rows[1:3]))), "TAU_CALLPATH")
 })

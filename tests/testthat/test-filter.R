@@ -1,5 +1,5 @@
 late_pair <- function() {
-  planted_trace(
+  trace_of(
     calls(0:1, "main", 0, 10), calls(0, "MPI_Send", 6, 7, to = 1),
     calls(1, "MPI_Recv", 2, 8, from = 0)
   )
@@ -71,4 +71,26 @@ test_that("profiles can be filtered by rank only, if they have ranks", {
   expect_error(read_sample("halo-4.fpmpi", ranks = 0), class = "mpiprof_error_missing")
   expect_error(prof_filter(x, ranks = 4), "ranks 0-3", class = "mpiprof_error_argument")
   expect_error(prof_filter(late_pair(), from = 2, to = 1), class = "mpiprof_error_argument")
+})
+
+test_that("a window that ends inside a call gives no path, and says which waits it lacks", {
+  part <- prof_filter(late_pair(), to = 5)
+  expect_error(prof_critical_path(part), "window", class = "mpiprof_error_missing")
+  expect_warning(prof_waits(part), "window's end cuts off")
+  expect_equal(quietly(prof_critical_path(prof_filter(late_pair(), from = 3)))$Start[1], 3)
+})
+
+test_that("a message counts in the window and for the rank that sent it", {
+  count <- function(...) sum(prof_matrix(prof_filter(late_pair(), ...))$Messages)
+  expect_identical(c(count(to = 6.5), count(from = 6.5)), c(1, 0))
+  expect_equal(sum(prof_sizes(read_sample("halo-4-otf2", ranks = 0))$Bytes), 51200)
+})
+
+test_that("rows that mpiP has only in total are not replaced by zeros", {
+  lines <- readLines(prof_example("halo-4.mpiP"))
+  hidden <- grep("^Waitall +[0-9]+ +[01] ", lines)
+  x <- quietly(parse.prof(structure(lines[-hidden], class = "mpip")))
+  expect_equal(sum(prof_filter(x, 0:3)$Calls), 248)
+  expect_warning(part <- prof_filter(x, 1:3), "only in total")
+  expect_true(all(is.na(quietly(prof_routines(part))$Min)))
 })

@@ -106,3 +106,16 @@ test_that("parse.prof() takes lines or bytes, and a user's own method gets the l
   expect_equal(prof_routines(x)$Time, c(4, 1))
   expect_error(prof_efficiency(x), class = "mpiprof_error_missing")
 })
+
+test_that("the Metadata of a user's own method is converted or refused", {
+  file <- withr::local_tempfile(lines = "anything")
+  assign("parse.prof.own", function(x, ...) {
+    rows <- data.frame(Routine = "MPI_Recv", Calls = 1, Time = 1, Rank = 3, Data.Sent = 8)
+    structure(rows, Metadata = list(...))
+  })
+  x <- read.prof(file, "own", processes = factor("16"), time = as.difftime(2, units = "mins"))
+  expect_identical(attr(x, "Metadata")[c("processes", "time")], list(processes = 16L, time = 120))
+  expect_identical(prof_routines(x)$Data.Sent, 0)
+  expect_error(read.prof(file, "own", processes = 3), "above every Rank")
+  expect_error(read.prof(file, "own", time = "long"), "one number")
+})

@@ -1,7 +1,7 @@
 kinds_of <- function(x) summary(x)$findings$Kind
 
 test_that("an even run with little MPI is told that it is healthy", {
-  diagnosis <- summary(planted_trace(work_then_barrier(c(1, 1.02, 1.01, 1))))
+  diagnosis <- summary(trace_of(work_then_barrier(c(1, 1.02, 1.01, 1))))
   expect_true(diagnosis$healthy)
   expect_output(print(diagnosis), "healthy")
   expect_identical(
@@ -11,14 +11,14 @@ test_that("an even run with little MPI is told that it is healthy", {
 })
 
 test_that("imbalance and the waits that it causes are one finding", {
-  findings <- summary(planted_trace(work_then_barrier(c(1, 1, 4, 1))))$findings
+  findings <- summary(trace_of(work_then_barrier(c(1, 1, 4, 1))))$findings
   expect_identical(findings$Kind, "load imbalance")
   expect_equal(findings$Time, 9)
   expect_match(findings$Message, "waiting for rank 2, which computes 4.0 times")
 })
 
 test_that("imbalance that moves between ranks shows as waiting in collectives", {
-  x <- planted_trace(work_then_barrier(c(3, 1)), work_then_barrier(c(1, 3), start = 3.001))
+  x <- trace_of(work_then_barrier(c(3, 1)), work_then_barrier(c(1, 3), start = 3.001))
   expect_equal(quietly(prof_efficiency(x))$Load.Balance, 1)
   expect_identical(kinds_of(x), "waiting in collectives")
   expect_equal(summary(x)$findings$Time, 4)
@@ -27,7 +27,7 @@ test_that("imbalance that moves between ranks shows as waiting in collectives", 
 test_that("many small messages are a finding, and as many large ones are plain communication", {
   exchange <- function(bytes) {
     step <- 0:2499
-    planted_trace(
+    trace_of(
       calls(0, "MPI_Send", step, step + 0.5, to = 1, bytes = bytes),
       calls(1, "MPI_Recv", step, step + 0.5, from = 0, bytes = bytes)
     )
@@ -37,7 +37,7 @@ test_that("many small messages are a finding, and as many large ones are plain c
 })
 
 test_that("time in a call that never ended is not useful, and is a finding", {
-  x <- planted_trace(
+  x <- trace_of(
     calls(0:1, "work", 0, c(1, 10)), calls(0, "MPI_Recv", 1, NA), calls(1, "MPI_Barrier", 10, NA)
   )
   expect_equal(quietly(prof_ranks(x))$Useful.Time, c(1, 10))
@@ -46,10 +46,10 @@ test_that("time in a call that never ended is not useful, and is a finding", {
 })
 
 test_that("a run is not healthy for lack of evidence", {
-  no_mpi <- planted_trace(calls(0:1, "work", 0, 1))
+  no_mpi <- trace_of(calls(0:1, "work", 0, 1))
   expect_error(prof_efficiency(no_mpi), "MPI calls", class = "mpiprof_error_missing")
   expect_identical(quietly(prof_ranks(no_mpi))$MPI.Time, c(NA_real_, NA_real_))
-  unreceived <- planted_trace(
+  unreceived <- trace_of(
     work_then_barrier(c(1, 1)), calls(0, "MPI_Send", 1.001, 1.002, to = 1)
   )
   expect_equal(prof_matrix(unreceived)$Messages, 1)
@@ -61,8 +61,25 @@ test_that("a run is not healthy for lack of evidence", {
 })
 
 test_that("the summary of 4,096 scattered ranks fits on a screen", {
-  text <- format(summary(planted_trace(work_then_barrier(rep(c(1, 2), 2048)))), width = 80)
+  text <- format(summary(trace_of(work_then_barrier(rep(c(1, 2), 2048)))), width = 80)
   expect_lte(length(text), 24)
   expect_lte(max(nchar(text)), 80)
   expect_match(paste(text, collapse = " "), "2,048 ranks")
+})
+
+test_that("ranks that finish early are a finding, not health", {
+  x <- trace_of(calls(0:7, "work", 0, 1), calls(0, "MPI_File_write", 1, 1.6))
+  findings <- summary(x)$findings
+  expect_identical(findings$Kind, "late start or early finish")
+  expect_equal(findings$Time, 7 * 0.6)
+})
+
+test_that("an unfinished call's time is not charged again", {
+  x <- trace_of(calls(0:1, "work", 0, 1), calls(0:1, "MPI_Recv", c(1, 9), NA))
+  expect_false("communication" %in% kinds_of(x))
+})
+
+test_that("the words have decimal points whatever OutDec says", {
+  withr::local_options(OutDec = ",")
+  expect_match(summary(read_sample("farm-4-otf2"))$findings$Message[2], "99.4 ms", fixed = TRUE)
 })

@@ -68,8 +68,8 @@ fn routine_roles(routines: Robj, settings: Robj) -> Robj {
         let roles: Vec<Role> = codes.into_iter().map(|code| distinct[code as usize]).collect();
         let table = Table::of(&roles)
             .flag("Sends", |role| role.sends_to_a_peer())
+            .flag("Receives", |role| role.is_point_to_point() && !role.sends_to_a_peer())
             .flag("Point.To.Point", |role| role.is_point_to_point())
-            .flag("Collective", |role| role.is_collective())
             .flag("Outside", |role| matches!(role, Role::Init | Role::Finalize));
         data_frame(table.done(), &Job::new(&settings).control)
     })

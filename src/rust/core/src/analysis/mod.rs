@@ -44,10 +44,7 @@ pub fn analyse(
             vec![("ranks", ranks), ("mpi_routines", routines)]
         }
         Analysis::Traffic => {
-            vec![
-                ("matrix", traffic::matrix(&trace.messages, control)?),
-                ("sizes", traffic::sizes(&trace.messages)),
-            ]
+            vec![("matrix", traffic::matrix(trace, control)?), ("sizes", traffic::sizes(trace))]
         }
         Analysis::Activity(bins) => vec![("activity", activity::by_bin(trace, bins, control)?)],
         Analysis::Waits => {

@@ -1,17 +1,20 @@
 //! Sent messages by pair and by size. Unmatched sends count too.
 
-use super::view::Messages;
+use super::view::Trace;
 use crate::table::Table;
 use crate::{Control, Result};
 use rustc_hash::FxHashMap;
 
-fn sends<'a>(messages: &'a Messages) -> impl Iterator<Item = usize> + 'a {
-    (0..messages.len()).filter(|&i| !messages.sent[i].is_nan())
+/// A message that crosses into the window was sent outside it, and counts in another.
+fn sends<'a>(trace: &'a Trace) -> impl Iterator<Item = usize> + 'a {
+    let (from, to) = (trace.window.0.max(f64::NEG_INFINITY), trace.window.1.min(f64::INFINITY));
+    (0..trace.messages.len()).filter(move |&i| (from..=to).contains(&trace.messages.sent[i]))
 }
 
-pub fn matrix(messages: &Messages, control: &Control) -> Result<Table> {
+pub fn matrix(trace: &Trace, control: &Control) -> Result<Table> {
+    let messages = &trace.messages;
     let mut pairs: FxHashMap<(i32, i32), (f64, f64)> = FxHashMap::default();
-    for i in sends(messages) {
+    for i in sends(trace) {
         control.check()?;
         let pair = pairs.entry((messages.from[i], messages.to[i])).or_default();
         *pair = (pair.0 + 1.0, pair.1 + messages.bytes[i]);
@@ -27,9 +30,13 @@ pub fn matrix(messages: &Messages, control: &Control) -> Result<Table> {
 }
 
 /// Bins end at 0 and at each power of two. A message of unknown size is in none.
-pub fn sizes(messages: &Messages) -> Table {
+pub fn sizes(trace: &Trace) -> Table {
+    let messages = &trace.messages;
+    let is_own = |&i: &usize| trace.span_of(messages.from[i]).is_some();
     let mut bins = [(0.0, 0.0); 66];
-    for bytes in sends(messages).map(|i| messages.bytes[i]).filter(|&bytes| bytes >= 0.0) {
+    for bytes in
+        sends(trace).filter(is_own).map(|i| messages.bytes[i]).filter(|&bytes| bytes >= 0.0)
+    {
         let bin =
             (bytes as u64).checked_sub(1).map_or(0, |below| 65 - below.leading_zeros() as usize);
         bins[bin] = (bins[bin].0 + 1.0, bins[bin].1 + bytes);

@@ -1,11 +1,11 @@
-//! The main frame, and each rank's time.
+//! The main frame.
 
 use super::messages::SentBytes;
-use super::profile::{Function, Profile, ThreadId, SYNC};
-use crate::mpi::{Group, Role};
+use super::profile::{Profile, ThreadId, SYNC};
+use crate::mpi::Group;
 use crate::problems::Problem;
-use crate::run::{RankTime, Topic};
-use crate::table::{Names, Table, NA, NA_INT};
+use crate::run::Topic;
+use crate::table::{Names, Table, NA};
 use crate::{Control, Place, Result, Run};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
@@ -18,10 +18,12 @@ struct Row {
     exclusive: f64,
     inclusive: f64,
     bytes: f64,
+    /// The part of `exclusive` inside `MPI_Init` or `MPI_Finalize`.
+    outside: f64,
 }
 
 /// Units of the profile's metric in a second.
-fn per_second(profile: &Profile) -> f64 {
+pub fn per_second(profile: &Profile) -> f64 {
     if profile.is_time() {
         1e6
     } else {
@@ -68,6 +70,7 @@ pub fn store(threads: &[&Profile], control: &Control, run: &mut Run) -> Result<(
     for profile in threads {
         control.check()?;
         let sent = SentBytes::of(profile, &logged);
+        let outside = super::ranks::calls_outside_span(profile);
         // A name can occur twice in one file.
         let mut positions: FxHashMap<i32, usize> = FxHashMap::default();
         for function in profile.plain() {
@@ -83,6 +86,9 @@ pub fn store(threads: &[&Profile], control: &Control, run: &mut Run) -> Result<(
                     exclusive: 0.0,
                     inclusive: 0.0,
                     bytes,
+                    outside: outside
+                        .get(&*function.name)
+                        .map_or(0.0, |time| time / per_second(profile)),
                 });
                 rows.len() - 1
             });
@@ -103,48 +109,17 @@ pub fn store(threads: &[&Profile], control: &Control, run: &mut Run) -> Result<(
             .int("Thread", |r| r.thread.thread)
     };
     run.frame = common(&|r| r.calls).real("Inclusive", |r| r.inclusive).done();
-    if sync.is_some() {
+    if sync.is_some() || rows.iter().any(|row| row.outside > 0.0) {
         // TAU's own barrier is waiting time, but no call of the program.
-        let costs = common(&|r| if Some(r.routine) == sync { 0.0 } else { r.calls });
-        run.fact(
-            "costs",
-            costs
-                .real("Sync.Time", |r| if Some(r.routine) == sync { r.exclusive } else { 0.0 })
-                .done(),
-        );
+        let is_sync = |row: &Row| Some(row.routine) == sync;
+        let costs = common(&|r| if is_sync(r) { 0.0 } else { r.calls })
+            .real("Sync.Time", |r| if is_sync(r) { r.exclusive - r.outside } else { 0.0 })
+            .real("Outside.Time", |r| r.outside);
+        run.fact("costs", costs.done());
     }
-    store_ranks(threads, run);
+    super::ranks::store(threads, run);
     report_throttling(threads, run);
     Ok(())
-}
-
-fn store_ranks(threads: &[&Profile], run: &mut Run) {
-    let main_threads = threads.chunk_by(|a, b| a.thread.rank == b.thread.rank);
-    run.time =
-        main_threads.clone().map(|own| own[0].elapsed() / per_second(own[0])).fold(NA, f64::max);
-    let mut ranks = Vec::new();
-    for own in main_threads {
-        let profile = own.iter().find(|profile| profile.calls_mpi()).unwrap_or(&own[0]);
-        // Without its main thread, a helper thread would pass for the rank.
-        let is_main = profile.calls_mpi() || profile.thread.thread == 0;
-        if profile.lost_functions || profile.thread.rank == NA_INT || !is_main {
-            continue;
-        }
-        let is_outside =
-            |function: &&Function| matches!(Role::of(&function.name), Role::Init | Role::Finalize);
-        let calls = || profile.plain().filter(|function| function.is_mpi);
-        let time = (profile.elapsed()
-            - calls().filter(is_outside).map(|f| f.inclusive).sum::<f64>())
-            / per_second(profile);
-        let mpi_time = calls().filter(|f| !is_outside(f)).map(|f| f.exclusive).sum::<f64>()
-            / per_second(profile);
-        // MPI calls made inside MPI_Finalize cannot be told from the others.
-        let mpi_time = if mpi_time > time { time } else { mpi_time };
-        ranks.push(RankTime { rank: profile.thread.rank, time, mpi_time });
-    }
-    run.set_rank_times(&ranks);
-    let message = "MPI_Init and MPI_Finalize are left out, but a TAU profile cannot leave out what comes before and after them.";
-    run.note(Topic::Span, message);
 }
 
 fn report_throttling(threads: &[&Profile], run: &mut Run) {

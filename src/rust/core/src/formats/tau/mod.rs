@@ -5,6 +5,7 @@ mod frame;
 mod markup;
 mod messages;
 mod profile;
+mod ranks;
 mod tables;
 mod text_file;
 mod xml_file;
