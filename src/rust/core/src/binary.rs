@@ -55,5 +55,6 @@ pub fn until_nul(bytes: &[u8]) -> &[u8] {
 /// Whether a clock can have shown this many seconds: NaN and three thousand years are damage.
 #[inline(always)]
 pub fn is_plausible_time(seconds: f64) -> bool {
-    seconds.abs() < 1e11
+    // Comparing the bits keeps a time that has just been byte-swapped in its integer register.
+    seconds.abs().to_bits() < 1e11f64.to_bits()
 }

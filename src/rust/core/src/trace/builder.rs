@@ -65,7 +65,7 @@ impl<'a> Builder<'a> {
     }
 
     /// The process and lane for a record, unless another share builds them.
-    #[inline]
+    #[inline(always)]
     pub fn route(&mut self, rank: i32, thread: i32) -> Option<(&mut Process<'a>, usize)> {
         self.routed += 1;
         let (process, lane) = match self.main_routes.get(rank as usize) {

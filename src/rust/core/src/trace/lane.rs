@@ -106,7 +106,7 @@ impl Lane {
     }
 
     /// Takes note of a state, kept or not. Either of its ends may be unknown.
-    #[inline]
+    #[inline(always)]
     pub fn observe(&mut self, kind: KindId, start: f64, end: f64, setup: Setup) {
         let kind = setup.kinds.get(kind);
         self.touch(start);
@@ -122,7 +122,7 @@ impl Lane {
     }
 
     /// Appends a state and returns its serial number.
-    #[inline]
+    #[inline(always)]
     pub fn push(
         &mut self,
         kind: KindId,
@@ -159,7 +159,7 @@ impl Lane {
         self.next_serial.wrapping_sub(1)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn enter(&mut self, kind: KindId, time: f64, setup: Setup) -> Result<u32> {
         self.observe(kind, time, NA, setup);
         let (parent, outer_call) =
@@ -173,7 +173,7 @@ impl Lane {
     }
 
     /// An end with nothing to close gives a state without a start.
-    #[inline]
+    #[inline(always)]
     pub fn leave(&mut self, kind: KindId, time: f64, setup: Setup) -> Result<u32> {
         self.observe(kind, NA, time, setup);
         let serial = match self.open.close(kind) {

@@ -169,13 +169,13 @@ impl<'a> Process<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn enter(&mut self, lane: usize, kind: KindId, time: f64) -> Result<Spot> {
         let serial = self.lanes[lane].enter(kind, time, self.setup)?;
         Ok(self.spot_in(lane, serial, kind, time))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn leave(&mut self, lane: usize, kind: KindId, time: f64) -> Result<Spot> {
         let serial = self.lanes[lane].leave(kind, time, self.setup)?;
         Ok(self.spot_in(lane, serial, kind, time))

@@ -106,7 +106,7 @@ impl Feeder<'_> {
     }
 
     /// `None` for a record that says nothing to the builder.
-    #[inline]
+    #[inline(always)]
     fn feed(&self, record: Record, process: &mut Process, lane: usize) -> Option<Result<()>> {
         match record.kind {
             EVENT | EVENT_WITH_INFO => {
@@ -117,7 +117,7 @@ impl Feeder<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn feed_event(
         &self,
         record: Record,
@@ -165,7 +165,7 @@ impl Feeder<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn feed_message(&self, record: Record, process: &mut Process, lane: usize) -> Option<()> {
         let body = record.body;
         let (own, theirs, peer, tag) = if self.names_communicators {

@@ -52,17 +52,36 @@ pub fn walk(
     position: u64,
     block: &[u8],
     problems: &mut Problems,
+    visit: impl FnMut(Record) -> Result<()>,
+) -> Result<ControlFlow<()>> {
+    if preamble.big_endian && preamble.has_communicators {
+        walk_layout::<true>(preamble, position, block, problems, visit)
+    } else {
+        walk_layout::<false>(preamble, position, block, problems, visit)
+    }
+}
+
+/// Nearly every file has the usual layout, and its loop is compiled without tests for the others.
+#[inline(never)]
+fn walk_layout<const IS_USUAL: bool>(
+    preamble: &Preamble,
+    position: u64,
+    block: &[u8],
+    problems: &mut Problems,
     mut visit: impl FnMut(Record) -> Result<()>,
 ) -> Result<ControlFlow<()>> {
-    let block = Fields { bytes: block, big_endian: preamble.big_endian };
-    let (header_bytes, body_bytes) =
-        if preamble.has_communicators { (24, &BODY_BYTES) } else { (16, &OLD_BODY_BYTES) };
+    let block = Fields { bytes: block, big_endian: IS_USUAL || preamble.big_endian };
+    let (header_bytes, body_bytes) = if IS_USUAL || preamble.has_communicators {
+        (24, &BODY_BYTES)
+    } else {
+        (16, &OLD_BODY_BYTES)
+    };
     let place = |offset: usize| Place::Byte(position + offset as u64);
     let mut offset = 0;
     while let Some(header) = block.part(offset, header_bytes) {
         let field = |at| header.i32(at).unwrap_or(0);
         let (time, rank) = (header.f64(0).unwrap_or(0.0), field(12));
-        let (communicator, thread, kind) = if preamble.has_communicators {
+        let (communicator, thread, kind) = if IS_USUAL || preamble.has_communicators {
             (field(8), field(16), field(20))
         } else {
             (WORLD, 0, field(8))

@@ -134,7 +134,7 @@ impl<'a, 'p> Reader<'a, 'p> {
         self.archive.regions.by_id.get(&region).copied()
     }
 
-    #[inline]
+    #[inline(always)]
     fn note(&mut self, kind: u8, mut body: Cursor) -> Option<Result<()>> {
         let action = match kind {
             TIMESTAMP => {

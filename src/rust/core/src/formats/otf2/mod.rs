@@ -98,7 +98,8 @@ fn read_rank<'a>(
             .and_then(|local| {
                 let blob = Blob::open(&path).map_err(|error| error.within(&name))?;
                 let lane = process.add_thread(thread);
-                process.expect(lane, (location.events / 2).min(blob.size() / 4) as usize, 0);
+                let states = (location.events / 2).min(blob.size() / 4) as usize;
+                process.expect(lane, states, if lane == 0 { states / 4 } else { 0 });
                 let mut reader = events::Reader::new(
                     archive,
                     &local,

@@ -35,21 +35,16 @@ pub fn read(blob: &Blob, selection: &Selection, control: &Control) -> Result<Run
         intervals.route(rank, thread);
     }
     let frames = frames::locate(blob, &header, control, &mut run.problems)?;
-    let scan = |problems: &mut Problems, visit: &mut dyn FnMut(Record)| {
-        control.begin_stage(blob.size());
-        frames::for_each_record(blob, &header, &frames, control, problems, |bytes| {
-            records::decode(bytes, &header, &tables).map(&mut *visit)
-        })
-    };
+    let file = File { blob, header: &header, tables: &tables, frames: &frames, control };
     if selection.from.is_finite() {
-        scan(&mut Problems::default(), &mut |record| {
+        file.scan(&mut Problems::default(), |record| {
             if let Record::State { rank, thread, part, interval, .. } = record {
                 intervals.preview(rank, thread, part, interval);
             }
         })?;
         intervals.end_preview();
     }
-    scan(&mut run.problems, &mut |record| match record {
+    file.scan(&mut run.problems, |record| match record {
         Record::State { rank, thread, part, interval, arguments } => {
             intervals.add(rank, thread, part, interval, arguments)
         }
@@ -79,4 +74,22 @@ pub fn read(blob: &Blob, selection: &Selection, control: &Control) -> Result<Run
     }
     tables.store(&mut run);
     Ok(run)
+}
+
+struct File<'a> {
+    blob: &'a Blob<'a>,
+    header: &'a Header,
+    tables: &'a Tables,
+    frames: &'a [u64],
+    control: &'a Control,
+}
+
+impl File<'_> {
+    fn scan(&self, problems: &mut Problems, mut visit: impl FnMut(Record)) -> Result<()> {
+        let Self { blob, header, tables, frames, control } = *self;
+        control.begin_stage(blob.size());
+        frames::for_each_record(blob, header, frames, control, problems, |bytes| {
+            records::decode(bytes, header, tables).map(&mut visit)
+        })
+    }
 }

@@ -12,7 +12,7 @@ pub enum Record {
     Arrow(Arrow),
 }
 
-#[inline]
+#[inline(always)]
 pub fn decode(record: Fields, header: &Header, tables: &Tables) -> Option<Record> {
     let (layout, type_number, piece) = (record.u16(2)?, record.u16(4)?, record.u8(6)?);
     let (start, duration) = (record.f64(7)?, record.f64(15)?);

@@ -1,5 +1,6 @@
 //! A lenient walk over TAU's XML, which has many roots and stray bytes.
 
+use super::metadata::Metadata;
 use crate::text::decode;
 use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::{BytesStart, Event};
@@ -73,7 +74,7 @@ pub fn attribute(tag: &BytesStart, name: &str) -> Option<String> {
 }
 
 /// The names and values of a `<metadata>` element.
-pub fn metadata(bytes: &[u8]) -> Vec<(String, String)> {
+pub fn metadata(bytes: &[u8]) -> Metadata {
     let mut name = String::new();
     let pair = |mark| match mark {
         Mark::Close(tag, text) if tag == "value" => Some((std::mem::take(&mut name), text)),

@@ -4,6 +4,7 @@ mod folder;
 mod frame;
 mod markup;
 mod messages;
+mod metadata;
 mod profile;
 mod ranks;
 mod tables;

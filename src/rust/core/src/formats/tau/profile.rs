@@ -1,5 +1,6 @@
 //! One thread's measurements of one metric, whichever layout they came from.
 
+use super::metadata::Metadata;
 use crate::mpi::is_spelt_like_a_call;
 use crate::table::{NA, NA_INT};
 use crate::text::{collapse_blanks, integer};
@@ -145,7 +146,7 @@ pub struct Profile {
     pub metric: Arc<str>,
     pub functions: Vec<Function>,
     pub events: Vec<UserEvent>,
-    pub metadata: Arc<[(String, String)]>,
+    pub metadata: Arc<Metadata>,
     pub lost_functions: bool,
     pub lost_events: bool,
     /// Whether it came from one file for the whole run.
@@ -161,7 +162,7 @@ impl Profile {
             metric,
             functions: Vec::new(),
             events: Vec::new(),
-            metadata: Arc::new([]),
+            metadata: Arc::default(),
             lost_functions: false,
             lost_events: false,
             is_merged: false,
@@ -197,8 +198,8 @@ impl Profile {
 
     pub fn metadata(&self, key: &str) -> Option<&str> {
         self.metadata
-            .iter()
-            .find(|(found, value)| found == key && !value.is_empty())
-            .map(|(_, value)| value.as_str())
+            .pairs()
+            .find(|(found, value)| *found == key && !value.is_empty())
+            .map(|(_, value)| value)
     }
 }

@@ -41,8 +41,7 @@ fn measure(profile: &Profile) -> (RankTime, bool) {
     let mut outside = calls_outside_span(profile);
     let nested: f64 = bounds.iter().map(|f| f.inclusive - f.exclusive).sum();
     let is_doubtful = nested - outside.values().sum::<f64>() > NOTABLE_SHARE * time;
-    let inside =
-        |call: &&Function| call.exclusive - outside.remove(&*call.name).unwrap_or(0.0);
+    let inside = |call: &&Function| call.exclusive - outside.remove(&*call.name).unwrap_or(0.0);
     let mpi_time: f64 = calls.iter().map(inside).sum();
     let mpi_time = if mpi_time > time { time } else { mpi_time };
     let (time, mpi_time) = (time / per_second(profile), mpi_time / per_second(profile));

@@ -1,7 +1,7 @@
 //! The profile's own tables, in its own units.
 
 use super::profile::{Profile, RowKind};
-use crate::table::{FromRows, Table};
+use crate::table::{Column, FromRows, Table};
 use crate::{Control, Result, Run};
 
 type Owned<'a, T> = (&'a Profile, &'a T);
@@ -52,11 +52,12 @@ pub fn store(
         .real("Sum.Of.Squares", |r| r.1.sum_of_squares);
     run.table("user_events", table.done());
 
-    let rows: Vec<_> =
-        threads.iter().flat_map(|&p| p.metadata.iter().map(move |pair| (p, pair))).collect();
-    control.check()?;
-    let table = by_thread(&rows).text("Key", |r| &r.1 .0);
-    control.check()?;
-    run.table("metadata", table.text("Value", |r| &r.1 .1).done());
+    let pairs = || threads.iter().flat_map(|p| p.metadata.pairs().map(|pair| (p.thread, pair)));
+    let table = Table::default()
+        .with("Rank", Column::ints(pairs().map(|(id, _)| id.rank).collect()))
+        .with("Thread", Column::ints(pairs().map(|(id, _)| id.thread).collect()))
+        .with("Key", Column::texts(pairs().map(|(_, pair)| Some(pair.0))))
+        .with("Value", Column::texts(pairs().map(|(_, pair)| Some(pair.1))));
+    run.table("metadata", table);
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! `tauprofile.xml` and `snapshot.N.C.T`.
 
 use super::markup::{attribute, Mark, Markup};
+use super::metadata::Metadata;
 use super::profile::{Function, Profile, ThreadId, UserEvent};
 use crate::problems::{Problem, Problems};
 use crate::text::{
@@ -91,7 +92,8 @@ pub fn parse(
     }
     let mut profiles = Vec::new();
     for (thread, mut own) in parser.profiles {
-        let metadata: Arc<[_]> = parser.metadata.remove(&thread).into_iter().flatten().collect();
+        let metadata: Arc<Metadata> =
+            Arc::new(parser.metadata.remove(&thread).into_iter().flatten().collect());
         own.iter_mut().for_each(|profile| {
             (profile.metadata, profile.is_merged) = (metadata.clone(), is_merged)
         });

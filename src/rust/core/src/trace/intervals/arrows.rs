@@ -46,7 +46,7 @@ fn call_at(
     lane: usize,
     time: f64,
     hint: &mut usize,
-    fits: fn(Role) -> bool,
+    fits: impl Fn(Role) -> bool,
 ) -> Spot {
     let states = &process.lanes[lane].states;
     let has_started = |start: &f64| start.is_nan() || *start <= time + MARGIN;

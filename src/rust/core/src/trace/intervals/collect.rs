@@ -38,7 +38,7 @@ impl<'a> Intervals<'a> {
     }
 
     /// The positions of a rank and of its thread, which are added if they are new.
-    #[inline]
+    #[inline(always)]
     pub fn route(&mut self, rank: i32, thread: i32) -> (usize, usize) {
         *self.routes.entry((rank, thread)).or_insert_with(|| {
             let position = *self.rank_positions.entry(rank).or_insert_with(|| {
@@ -73,7 +73,7 @@ impl<'a> Intervals<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add(
         &mut self,
         rank: i32,

@@ -1,0 +1,32 @@
+//! A thread's metadata. There are some eighty pairs in each of thousands of files, so they are
+//! packed into one string.
+
+#[derive(Debug, Default)]
+pub struct Metadata {
+    text: String,
+    /// Where each key and each value ends.
+    ends: Vec<(usize, usize)>,
+}
+
+impl Metadata {
+    pub fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.ends.iter().scan(0, |start, &(key_end, value_end)| {
+            let key_start = std::mem::replace(start, value_end);
+            Some((&self.text[key_start..key_end], &self.text[key_end..value_end]))
+        })
+    }
+}
+
+impl FromIterator<(String, String)> for Metadata {
+    fn from_iter<I: IntoIterator<Item = (String, String)>>(pairs: I) -> Self {
+        let mut packed = Self::default();
+        for (key, value) in pairs {
+            let key_end = packed.text.len() + key.len();
+            packed.text.extend([key, value]);
+            packed.ends.push((key_end, packed.text.len()));
+        }
+        packed.text.shrink_to_fit();
+        packed.ends.shrink_to_fit();
+        packed
+    }
+}
