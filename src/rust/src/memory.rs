@@ -3,23 +3,34 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 
 const LARGE_BYTES: usize = 4 << 20;
+const MEDIUM_BYTES: usize = 1 << 18;
 
 /// Asks for huge pages behind a large block that has not been written yet.
 #[inline]
-pub fn advise(start: *mut u8, bytes: usize) {
-    if bytes < LARGE_BYTES || start.is_null() {
-        return;
+fn advise(start: *mut u8, bytes: usize) {
+    if bytes >= LARGE_BYTES && !start.is_null() {
+        #[cfg(target_os = "linux")]
+        tell_kernel(start, bytes, libc::MADV_HUGEPAGE);
     }
-    #[cfg(target_os = "linux")]
-    {
-        const PAGE: usize = 4096;
-        let offset = start as usize % PAGE;
-        // SAFETY: the advice changes no content, and a refusal is harmless. Covering whole pages
-        // keeps the mapping in one piece, so that `realloc` can still move it without a copy.
-        unsafe {
-            libc::madvise(start.wrapping_sub(offset).cast(), bytes + offset, libc::MADV_HUGEPAGE)
-        };
+}
+
+/// Maps a block that is about to be written whole, in one call instead of a fault for each page.
+pub fn prepare<T>(block: &mut [T]) {
+    let (start, bytes) = (block.as_mut_ptr().cast(), size_of_val(block));
+    advise(start, bytes);
+    if (MEDIUM_BYTES..4 * LARGE_BYTES).contains(&bytes) {
+        #[cfg(target_os = "linux")]
+        tell_kernel(start, bytes, libc::MADV_POPULATE_WRITE);
     }
+}
+
+#[cfg(target_os = "linux")]
+fn tell_kernel(start: *mut u8, bytes: usize, advice: libc::c_int) {
+    const PAGE: usize = 4096;
+    let offset = start as usize % PAGE;
+    // SAFETY: neither advice changes any content, and a refusal is harmless. Covering whole pages
+    // keeps the mapping in one piece, so that `realloc` can still move it without a copy.
+    unsafe { libc::madvise(start.wrapping_sub(offset).cast(), bytes + offset, advice) };
 }
 
 struct Advised;

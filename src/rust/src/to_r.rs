@@ -1,7 +1,7 @@
 //! The core's tables, as R's data frames.
 
 use crate::job::Outcome;
-use crate::memory::advise;
+use crate::memory::prepare;
 use extendr_api::prelude::*;
 use extendr_ffi::{
     R_NaReal, R_NaString, INTEGER, LOGICAL, REAL, SET_STRING_ELT, SEXP, SEXPTYPE, STRING_ELT,
@@ -51,10 +51,10 @@ unsafe fn fill<'a, S: Copy + Send + 'a, T: Copy + Send + 'a>(
     convert: impl Fn(S) -> T + Send + 'a,
 ) -> Fill<'a> {
     let length = values.len();
-    advise(start.cast(), length * size_of::<T>());
     let mut rest: &mut [T] =
         if length == 0 { &mut [] } else { std::slice::from_raw_parts_mut(start, length) };
     Box::new(move || {
+        prepare(rest);
         // Each piece is freed as soon as it is copied, which keeps the peak low.
         for piece in values.0 {
             let count = match &piece {

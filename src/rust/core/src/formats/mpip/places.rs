@@ -106,6 +106,11 @@ fn assign_places(sites: &mut [Site]) {
     let mut lookalikes: FxHashMap<_, Vec<(i32, FxHashSet<i32>)>> = FxHashMap::default();
     for ((call, _), members) in twins {
         let first = &sites[members[0]];
+        if first.frames.iter().all(|frame| frame.address().is_none()) {
+            let place = first.id;
+            members.iter().for_each(|&i| sites[i].place = place);
+            continue;
+        }
         let ranks = || members.iter().flat_map(|&i| &sites[i].ranks);
         let places = lookalikes.entry((call, first.stack(PAGE_OFFSET))).or_default();
         let is_free = |(_, used): &(i32, FxHashSet<i32>)| !ranks().any(|rank| used.contains(rank));

@@ -220,12 +220,20 @@ impl Rows {
         }
         let mut printed = self.lookup(by_rank, "Sum");
         printed.retain(|(key, _)| key.rank != ALL_RANKS);
+        // The two tables are in one order, so a walk finds nearly all rows without hashing.
+        let mut walked = 0;
+        for row in &mut self.rows {
+            if let Some(&(_, sum)) = printed.get(walked).filter(|(key, _)| *key == row.key) {
+                (row.bytes, walked) = (sum, walked + 1);
+            }
+        }
+        printed.drain(..walked);
         bytes.reserve(printed.len());
         for &(key, sum) in &printed {
             control.check()?;
             bytes.insert(key, sum);
         }
-        for row in &mut self.rows {
+        for row in self.rows.iter_mut().filter(|row| row.bytes.is_nan()) {
             control.check()?;
             row.bytes = bytes.remove(&row.key).unwrap_or(NA);
         }
