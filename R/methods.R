@@ -101,10 +101,12 @@ rbind.prof <- function(...) {
 }
 
 #' @exportS3Method dplyr::dplyr_reconstruct
-dplyr_reconstruct.prof <- function(data, template) as_plain(data, template)
+dplyr_reconstruct.prof <- function(data, template) { # nolint: object_name_linter.
+  as_plain(data, template)
+}
 
 #' @rawNamespace if (getRversion() >= "4.3.0") S3method(base::`@`, prof)
-`@.prof` <- function(object, name) { # nolint: object_name_linter.
+`@.prof` <- function(object, name) {
   metadata <- attr(object, "Metadata", exact = TRUE)
   check_choice(name, c("parsed", "profiler"), "The slot")
   if (name == "profiler") {

@@ -52,7 +52,8 @@ The S3 generic through which \code{\link[=read.prof]{read.prof()}} dispatches, w
 To read a format of your own, write a method such as \code{parse.prof.ipm()} and call
 \code{read.prof(file, type = "ipm")}. The method gets the file's lines and returns a data frame with
 \code{Routine}, \code{Calls} and \code{Time} (exclusive seconds, in total). It may add \code{Data.Sent}, \code{Rank},
-\code{Group}, other columns, and a \code{Metadata} attribute. \code{\link[=read.prof]{read.prof()}} makes a \code{prof} of it.
+\code{Group}, other columns, and a \code{Metadata} attribute. \code{\link[=read.prof]{read.prof()}} makes a \code{prof} of it, which
+\code{\link[=prof_routines]{prof_routines()}} and the plot by routine take.
 }
 \examples{
 lines <- readLines(prof_example("halo-4.mpiP"))

@@ -20,7 +20,8 @@ prof_sizes(x)
 \code{Upper} in bytes, \code{Messages}, \code{Bytes} and \code{Messages.Max}.
 }
 \description{
-Both count what was sent, whether or not a receive was logged for it.
+Both count what was sent, whether or not a receive was logged for it. After \code{\link[=prof_filter]{prof_filter()}} they
+count what was sent inside the window, and the sizes only what the kept ranks sent.
 }
 \details{
 The matrix comes from traces, from fpMPI's data volume (bytes only) and from TAU with

@@ -10,7 +10,8 @@ prof_waits(x)
 prof_critical_path(x)
 }
 \arguments{
-\item{x}{A \code{prof} of a trace, with all of its ranks.}
+\item{x}{A \code{prof} of a trace, with all of its ranks. The path refuses a time window that ends
+inside an MPI call.}
 }
 \value{
 \code{prof_waits()}: a row for each wait, by rank and start, with \code{Kind}, \code{Rank}, \code{Thread},

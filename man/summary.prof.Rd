@@ -33,8 +33,8 @@ ranks), \code{Where}, \code{Message} and \code{Advice};
 }
 \description{
 Gives the parallel efficiency and the factor that limits it, then the findings by cost, then the
-checks that the file did not allow. A run is called healthy only if nothing is found and no
-evidence is missing that could hide a finding.
+checks that the file did not allow. A run is called healthy only if nothing is found, its
+parallel efficiency is 0.8 or more, and no evidence is missing that could hide a finding.
 }
 \details{
 The kinds of finding and their evidence follow. Shares are of the run's total time: the number of
@@ -52,6 +52,8 @@ and cost 5\% or more.
 \item \code{hub}: of 4 or more ranks, one talks to three quarters of the others and has 2.5 times their
 median traffic, costing 5\% of one rank's time. Its cost can overlap that of other findings.
 \item \verb{profiler overhead}: the profiler's own states outside MPI, 5\% or more.
+\item \verb{late start or early finish}: time in which some ranks are not yet or no longer running, and
+that nothing above explains, 5\% or more.
 \item \verb{unfinished call}: any MPI call that never ended.
 }
 }
