@@ -15,6 +15,8 @@ native_settings <- function(progress = NULL) {
 
 # Unwraps the answer of a Rust entry point, which returns failures as data.
 native <- function(answer, file = NULL) {
+  # The call runs here. Any allocation may serve a pending Ctrl-C, by a jump across Rust's frames.
+  answer <- suspendInterrupts(answer)
   if (is.null(answer$kind)) {
     return(answer$ok)
   }

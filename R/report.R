@@ -45,6 +45,7 @@ output_path <- function(file) {
 }
 
 check_written <- function(answer, file) {
+  answer <- suspendInterrupts(answer)
   if (!is.null(answer$kind)) {
     answer$message <- sprintf("Cannot write '%s': %s", file, answer$message)
   }

@@ -1,6 +1,7 @@
 /* The calls into R that can jump. They are wrapped here so that no jump crosses Rust's frames. */
 
 #include <Rinternals.h>
+#include <R_ext/GraphicsEngine.h> /* declares R_interrupts_suspended */
 #include <R_ext/Rdynload.h>
 
 void R_init_mpiprof_extendr(DllInfo *dll);
@@ -21,9 +22,14 @@ static void poll_once(void *data) {
   }
 }
 
+/* native() in R suspends interrupts; this is the one place that lets them through. */
 int mpiprof_interrupted(SEXP progress, double share) {
   struct poll poll = {progress, share};
-  return !R_ToplevelExec(poll_once, &poll);
+  Rboolean was_suspended = R_interrupts_suspended;
+  R_interrupts_suspended = FALSE;
+  Rboolean finished = R_ToplevelExec(poll_once, &poll);
+  R_interrupts_suspended = was_suspended;
+  return !finished;
 }
 
 struct allocation {
