@@ -27,10 +27,10 @@ model_layout <- 1L
 
 group_levels <- c("MPI", "user", "profiler")
 
-new_prof <- function(frame, metadata, model) {
+new_prof <- function(frame, metadata, model, sums = fingerprints(frame)) {
   model$layout <- model_layout
   model$metadata <- metadata
-  model$fingerprints <- fingerprints(frame)
+  model$fingerprints <- stats::setNames(sums, names(frame))
   with_attributes(frame, c("prof", "data.frame"), Metadata = metadata, mpiprof = model)
 }
 

@@ -82,7 +82,7 @@ read_builtin <- function(x, type, ..., report = NULL, ranks = NULL, from = NULL,
 
   metadata <- new_metadata(run$header, source$label, run$details)
   model <- run[c("tables", "facts", "problems", "notes")]
-  result <- select_part(new_prof(run$frame, metadata, model), selection)
+  result <- select_part(new_prof(run$frame, metadata, model, run$fingerprints), selection)
   warn_of_problems(run$problems, source$label)
   result
 }

@@ -49,6 +49,20 @@ SEXP mpiprof_allocate(SEXPTYPE type, R_xlen_t length) {
   return allocation.vector;
 }
 
+/* Returning the vector would keep it alive. */
+static SEXP allocate_bytes(void *bytes) {
+  Rf_allocVector(RAWSXP, *(R_xlen_t *)bytes);
+  return R_NilValue;
+}
+
+static SEXP ignore_error(SEXP condition, void *data) { return R_NilValue; }
+
+static void try_allocating(void *bytes) {
+  R_tryCatchError(allocate_bytes, bytes, ignore_error, NULL);
+}
+
+void mpiprof_make_room(R_xlen_t bytes) { R_ToplevelExec(try_allocating, &bytes); }
+
 void R_init_mpiprof(DllInfo *dll) {
   register_extendr_panic_hook();
   R_init_mpiprof_extendr(dll);

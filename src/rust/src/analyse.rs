@@ -2,7 +2,7 @@
 
 use crate::from_r::{ints, reals, texts, Tables};
 use crate::job::{guarded, malformed, Job};
-use crate::to_r::{data_frame, data_frames, make_room, vector};
+use crate::to_r::{data_frame, data_frames, vector};
 use extendr_api::prelude::*;
 use mpiprof_core::analysis::{self, fingerprint, Analysis, Costs, States, Trace};
 use mpiprof_core::mpi::Role;
@@ -29,7 +29,6 @@ fn analyse_trace(tables: Robj, names: Robj, bins: Robj, settings: Robj) -> Robj 
         let results =
             job.run(|control| control.map(wanted, |one| analysis::analyse(&trace, one, control)))?;
         let results: Vec<_> = results.into_iter().flatten().collect();
-        make_room(results.iter().map(|(_, table)| table));
         data_frames(results, &job.control)
     })
 }
@@ -98,11 +97,9 @@ fn fingerprints(columns: Robj, settings: Robj) -> Robj {
         let control = Job::new(&settings).control;
         let sums = control.map(borrowed, |column| {
             Ok(match column {
-                Borrowed::Reals(values) => format!("real {:016x}", fingerprint::of_reals(values)),
-                Borrowed::Ints(values) => format!("int {:016x}", fingerprint::of_ints(values)),
-                Borrowed::Texts(codes, names) => {
-                    format!("text {:016x}", fingerprint::of_texts(&codes, &names))
-                }
+                Borrowed::Reals(values) => fingerprint::of_reals(values),
+                Borrowed::Ints(values) => fingerprint::of_ints(values),
+                Borrowed::Texts(codes, names) => fingerprint::of_texts(codes.into_iter(), &names),
                 Borrowed::Other => "other".to_owned(),
             })
         })?;

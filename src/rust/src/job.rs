@@ -1,6 +1,7 @@
 //! Runs the core beside R's main thread, which stays free to notice Ctrl-C and to show progress.
 
 use crate::from_r::{element, number};
+use crate::vectors::make_room;
 use extendr_api::prelude::*;
 use extendr_ffi::SEXP;
 use mpiprof_core::{Control, Error, ErrorKind, Limits, Place};
@@ -10,6 +11,7 @@ use std::time::Duration;
 
 pub type Outcome<T> = mpiprof_core::Result<T>;
 
+const FIRST_POLL: Duration = Duration::from_millis(2);
 const POLL: Duration = Duration::from_millis(50);
 
 #[allow(improper_ctypes, reason = "SEXP is a pointer to an opaque type")]
@@ -49,12 +51,20 @@ impl Job {
                 let _until_done = running;
                 work(control)
             })?;
-            while finished.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
+            let (mut pause, mut room) = (FIRST_POLL, 0);
+            while finished.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
+                pause = POLL.min(pause + FIRST_POLL);
+                // R's collection takes as long as reading 100 MB, so it runs beside the work.
+                if control.expected_result() > room {
+                    room = control.expected_result();
+                    make_room(room);
+                }
                 // SAFETY: this is R's main thread, and `progress` is protected by its `Robj`.
                 if unsafe { mpiprof_interrupted(self.progress.get(), control.progress()) } != 0 {
                     control.cancel();
                 }
             }
+            control.expect_result(room);
             worker.join().unwrap_or_else(|panic| resume_unwind(panic))
         });
         // The poll has consumed the interrupt, so it must be reported even if the work got done.

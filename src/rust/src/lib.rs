@@ -10,6 +10,7 @@ mod memory;
 mod read;
 mod show;
 mod to_r;
+mod vectors;
 
 use extendr_api::prelude::*;
 

@@ -2,7 +2,7 @@
 
 use crate::from_r::{element, ints, number};
 use crate::job::{guarded, malformed, Job, Outcome};
-use crate::to_r::{columns, data_frame, data_frames, make_room, named_list, vector};
+use crate::to_r::{all_data_frames, columns, data_frame, named_list, vector};
 use extendr_api::prelude::*;
 use mpiprof_core::table::{Column, NA_INT};
 use mpiprof_core::{Control, Format, Input, Request, Run, Selection};
@@ -53,7 +53,6 @@ fn read_run(source: Robj, wanted: Robj, settings: Robj) -> Robj {
 }
 
 fn convert(run: Run, control: &Control) -> Outcome<Robj> {
-    make_room(run.tables.iter().chain(&run.facts).map(|(_, table)| table).chain([&run.frame]));
     let notes = run.notes();
     let header = vec![
         ("date".to_owned(), Column::texts([run.date])),
@@ -62,15 +61,21 @@ fn convert(run: Run, control: &Control) -> Outcome<Robj> {
         ("profiler".to_owned(), Column::texts([Some(run.format.name())])),
         ("basis".to_owned(), Column::texts([Some(if run.means { "mean" } else { "total" })])),
     ];
-    Ok(named_list([
+    let (fact_names, facts): (Vec<_>, Vec<_>) = run.facts.into_iter().unzip();
+    let (table_names, tables): (Vec<_>, Vec<_>) = run.tables.into_iter().unzip();
+    let main_columns = run.frame.columns.len();
+    let all = [run.frame, run.problems.table(), notes].into_iter().chain(facts).chain(tables);
+    let (frames, fingerprints) = all_data_frames(all.collect(), main_columns, control)?;
+    let mut frames = frames.into_iter();
+    let mut entries: Vec<_> = ["frame", "problems", "notes"].into_iter().zip(&mut frames).collect();
+    entries.extend([
+        ("facts", named_list(fact_names.into_iter().zip(&mut frames))),
+        ("tables", named_list(table_names.into_iter().zip(frames))),
+        ("fingerprints", Strings::from_values(fingerprints).into()),
         ("header", columns(header, control)?),
         ("details", columns(run.details, control)?),
-        ("problems", data_frame(run.problems.table(), control)?),
-        ("notes", data_frame(notes, control)?),
-        ("facts", data_frames(run.facts, control)?),
-        ("tables", data_frames(run.tables, control)?),
-        ("frame", data_frame(run.frame, control)?),
-    ]))
+    ]);
+    Ok(named_list(entries))
 }
 
 #[extendr]

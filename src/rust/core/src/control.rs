@@ -32,6 +32,7 @@ pub struct Control {
     cancelled: AtomicBool,
     work_done: AtomicU64,
     work_expected: AtomicU64,
+    result_bytes: AtomicU64,
 }
 
 impl Control {
@@ -76,6 +77,15 @@ impl Control {
     pub fn progress(&self) -> f64 {
         let expected = self.work_expected.load(Relaxed).max(1);
         (self.work_done.load(Relaxed) as f64 / expected as f64).min(1.0)
+    }
+
+    /// Guesses the size of the result, so that the caller can prepare for it meanwhile.
+    pub fn expect_result(&self, bytes: u64) {
+        self.result_bytes.store(bytes, Relaxed);
+    }
+
+    pub fn expected_result(&self) -> u64 {
+        self.result_bytes.load(Relaxed)
     }
 
     /// A count of processes from a file, or the refusal of an absurd one.

@@ -16,6 +16,7 @@ mod control;
 mod detect;
 mod error;
 mod formats;
+mod id_map;
 mod mpe;
 pub mod mpi;
 mod problems;

@@ -16,31 +16,36 @@ pub enum Piece<T> {
     Repeat(T, usize),
 }
 
+impl<T> Piece<T> {
+    #[allow(clippy::len_without_is_empty, reason = "nothing asks")]
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Values(values) => values.len(),
+            Self::Repeat(_, count) => *count,
+        }
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct Values<T>(pub Vec<Piece<T>>);
 
 impl<T: Copy> Values<T> {
     pub fn len(&self) -> usize {
-        let length = |piece: &Piece<T>| match piece {
-            Piece::Values(values) => values.len(),
-            Piece::Repeat(_, count) => *count,
-        };
-        self.0.iter().map(length).sum()
+        self.0.iter().map(Piece::len).sum()
     }
 
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
-    pub fn to_vec(&self) -> Vec<T> {
-        let mut all = Vec::with_capacity(self.len());
-        for piece in &self.0 {
-            match piece {
-                Piece::Values(values) => all.extend_from_slice(values),
-                Piece::Repeat(value, count) => all.resize(all.len() + count, *value),
-            }
-        }
-        all
+    pub fn iter(&self) -> impl Iterator<Item = T> + '_ {
+        self.0.iter().flat_map(|piece| {
+            let (values, repeated) = match piece {
+                Piece::Values(values) => (&values[..], None),
+                Piece::Repeat(value, count) => (&[][..], Some(std::iter::repeat_n(*value, *count))),
+            };
+            values.iter().copied().chain(repeated.into_iter().flatten())
+        })
     }
 }
 
@@ -133,6 +138,21 @@ impl Table {
     pub fn with(mut self, name: &str, column: Column) -> Self {
         self.columns.push((name.to_owned(), column));
         self
+    }
+
+    /// The rows of tables with the same columns of numbers, one below the other. Nothing is copied.
+    pub fn stack(parts: impl IntoIterator<Item = Self>) -> Self {
+        let append = |mut upper: Self, lower: Self| {
+            for ((_, upper), (_, lower)) in upper.columns.iter_mut().zip(lower.columns) {
+                match (upper, lower) {
+                    (Column::Real(upper), Column::Real(lower)) => upper.0.extend(lower.0),
+                    (Column::Int(upper), Column::Int(lower)) => upper.0.extend(lower.0),
+                    _ => unreachable!("only numbers of one type are stacked"),
+                }
+            }
+            upper
+        };
+        parts.into_iter().reduce(append).unwrap_or_default()
     }
 
     pub fn column(&self, name: &str) -> Option<&Column> {

@@ -15,17 +15,19 @@ fn checksum(values: impl Iterator<Item = u64>) -> u64 {
 }
 
 /// Platforms differ in the bits of a missing value.
-pub fn of_reals(values: &[f64]) -> u64 {
-    checksum(values.iter().map(|value| if value.is_nan() { u64::MAX } else { value.to_bits() }))
+pub fn of_reals(values: &[f64]) -> String {
+    let bits = |value: &f64| if value.is_nan() { u64::MAX } else { value.to_bits() };
+    format!("real {:016x}", checksum(values.iter().map(bits)))
 }
 
-pub fn of_ints(values: &[i32]) -> u64 {
-    checksum(values.iter().map(|&value| u64::from(value as u32)))
+pub fn of_ints(values: &[i32]) -> String {
+    format!("int {:016x}", checksum(values.iter().map(|&value| u64::from(value as u32))))
 }
 
-pub fn of_texts(codes: &[i32], names: &[String]) -> u64 {
+pub fn of_texts(codes: impl Iterator<Item = i32>, names: &[String]) -> String {
     let sums: Vec<u64> = names.iter().map(|name| checksum(name.bytes().map(u64::from))).collect();
-    checksum(codes.iter().map(|&code| sums.get(code as usize).copied().unwrap_or(u64::MAX)))
+    let sum = checksum(codes.map(|code| sums.get(code as usize).copied().unwrap_or(u64::MAX)));
+    format!("text {sum:016x}")
 }
 
 #[cfg(test)]

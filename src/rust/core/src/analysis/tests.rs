@@ -28,7 +28,7 @@ fn run_of(ranks: i32, log: impl FnOnce(&mut [Process])) -> Run {
     let setup = Setup { kinds: &kinds, selection: &selection, control: &control };
     let mut processes: Vec<_> = (0..ranks).map(|rank| Process::new(rank, setup)).collect();
     for process in &mut processes {
-        process.add_thread(0);
+        process.lane(0);
     }
     log(&mut processes);
     let mut run = Run::new(Format::Otf2, Problems::default());

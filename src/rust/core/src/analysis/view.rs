@@ -248,18 +248,16 @@ impl Run {
 impl Columns for Run {
     fn ints(&self, table: &str, name: &str) -> Option<Cow<'_, [i32]>> {
         Some(match self.column(table, name)? {
-            Column::Int(values) => values.to_vec().into(),
+            Column::Int(values) => values.iter().collect(),
             Column::Flag(flags) => flags.iter().map(|&flag| i32::from(flag)).collect(),
-            Column::Group(groups) => {
-                groups.to_vec().into_iter().map(|group| group as i32).collect()
-            }
+            Column::Group(groups) => groups.iter().map(|group| group as i32).collect(),
             _ => return None,
         })
     }
 
     fn reals(&self, table: &str, name: &str) -> Option<Cow<'_, [f64]>> {
         match self.column(table, name)? {
-            Column::Real(values) => Some(values.to_vec().into()),
+            Column::Real(values) => Some(values.iter().collect()),
             _ => None,
         }
     }
@@ -268,11 +266,8 @@ impl Columns for Run {
         let Column::Text(codes, names) = self.column(table, name)? else { return None };
         let mut distinct = Names::default();
         let recoded: Vec<i32> = names.iter().map(|name| distinct.code(name)).collect();
-        let codes = codes
-            .to_vec()
-            .into_iter()
-            .map(|code| recoded.get(code as usize).copied())
-            .collect::<Option<_>>()?;
+        let codes =
+            codes.iter().map(|code| recoded.get(code as usize).copied()).collect::<Option<_>>()?;
         Some((codes, distinct.into_vec()))
     }
 }

@@ -1,14 +1,10 @@
 //! Random access to a binary file. It is read, not mapped: a mapped file that shrinks would kill R.
 
-use crate::{Control, Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result};
 use std::borrow::Cow;
 use std::fs::File;
 use std::io;
-use std::ops::{ControlFlow, Range};
 use std::path::Path;
-
-/// Small enough to stay in the processor's cache between reading and decoding.
-const BATCH_BYTES: u64 = 1 << 18;
 
 enum Store<'a> {
     File(File),
@@ -69,37 +65,6 @@ impl<'a> Blob<'a> {
         let mut buffer = Vec::new();
         self.read_into(start, length, &mut buffer)?;
         Ok(buffer)
-    }
-
-    /// Visits equally sized blocks with their positions. The last one may be short.
-    pub fn for_each_block(
-        &self,
-        range: Range<u64>,
-        block_size: u64,
-        control: &Control,
-        mut visit: impl FnMut(u64, &[u8]) -> Result<ControlFlow<()>>,
-    ) -> Result<()> {
-        let batch = (BATCH_BYTES / block_size).max(1) * block_size;
-        let (mut position, end) = (range.start, range.end.min(self.size));
-        let mut buffer = Vec::new();
-        while position < end {
-            self.read_into(position, batch.min(end - position), &mut buffer)?;
-            control.advance(buffer.len() as u64)?;
-            for block in buffer.chunks(block_size as usize) {
-                if visit(position, block)?.is_break() {
-                    return Ok(());
-                }
-                position += block.len() as u64;
-            }
-        }
-        Ok(())
-    }
-
-    /// Divides the blocks from `start` on into one range for each thread.
-    pub fn split_blocks(&self, start: u64, block_size: u64, control: &Control) -> Vec<Range<u64>> {
-        let blocks = self.size.saturating_sub(start).div_ceil(block_size);
-        let share = blocks.div_ceil(control.threads() as u64).max(1) * block_size;
-        (start..self.size).step_by(share as usize).map(|first| first..first + share).collect()
     }
 }
 

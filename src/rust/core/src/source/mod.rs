@@ -1,9 +1,11 @@
 //! From a path or bytes, plain or compressed, to something that a format can read.
 
 mod blob;
+mod blocks;
 mod stream;
 
 pub use blob::Blob;
+pub use blocks::Blocks;
 
 use crate::detect::{binary_format, refusal, text_format};
 use crate::problems::{Problem, Problems};

@@ -38,11 +38,12 @@ pub fn normalise(mut text: Vec<u8>, control: &Control) -> Result<Vec<u8>> {
     if text.starts_with("\u{feff}".as_bytes()) {
         text.drain(..3);
     }
-    if memchr::memchr(b'\r', &text).is_some() {
+    // One search shows that most files need nothing. 0xc2 starts a no-break space.
+    if memchr::memchr2(b'\r', 0xc2, &text).is_some() {
         replace(&mut text, "\r\n", b'\n', control)?;
         replace(&mut text, "\r", b'\n', control)?;
+        replace(&mut text, "\u{a0}", b' ', control)?;
     }
-    replace(&mut text, "\u{a0}", b' ', control)?;
     control.check().map(|()| text)
 }
 

@@ -12,6 +12,7 @@ pub struct Line<'a> {
 }
 
 impl<'a> Line<'a> {
+    #[inline]
     pub fn trimmed(&self) -> &'a [u8] {
         self.raw.trim_ascii()
     }
@@ -50,6 +51,10 @@ impl<'a> Lines<'a> {
         Self { rest: text, number: first_number }
     }
 
+    pub fn bytes_left(&self) -> usize {
+        self.rest.len()
+    }
+
     pub fn filled(self) -> impl Iterator<Item = Line<'a>> + Clone {
         self.filter(|line| !line.is_blank())
     }
@@ -75,10 +80,15 @@ impl<'a> Iterator for Lines<'a> {
 pub fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     let mut rest = text;
     std::iter::from_fn(move || {
-        rest = rest[leading_blanks(rest)..].trim_ascii_start();
-        let printable = leading_printable(rest);
-        let more = rest[printable..].iter().take_while(|byte| !byte.is_ascii_whitespace()).count();
-        let (word, after) = rest.split_at(printable + more);
+        rest = &rest[leading_blanks(rest)..];
+        let mut length = leading_printable(rest);
+        // Most words are found at once, with a blank after them.
+        if length == 0 || rest.get(length) != Some(&b' ') {
+            rest = rest.trim_ascii_start();
+            length = leading_printable(rest);
+            length += rest[length..].iter().take_while(|byte| !byte.is_ascii_whitespace()).count();
+        }
+        let (word, after) = rest.split_at(length);
         rest = after;
         (!word.is_empty()).then_some(word)
     })

@@ -6,22 +6,29 @@ use crate::table::NA;
 /// are those of one thread, ordered by start. Those with an unknown end own nothing.
 #[inline]
 pub fn for_each_stretch(start: &[f64], end: &[f64], mut visit: impl FnMut(usize, f64, f64)) {
-    let mut covering: Vec<usize> = Vec::new();
-    let mut now = f64::NEG_INFINITY;
-    let closed = (0..start.len()).filter(|&i| start[i] < end[i]).map(|i| (Some(i), start[i]));
-    for (state, next_start) in closed.chain([(None, f64::INFINITY)]) {
-        while let Some(&owner) = covering.last() {
-            let until = if end[owner] < next_start { end[owner] } else { next_start };
+    // The latest-started state and its end are kept out of the stack, which most never enter.
+    let mut covering: Vec<(usize, f64)> = Vec::new();
+    let (mut owner, mut now) = (None::<(usize, f64)>, f64::NEG_INFINITY);
+    let end = &end[..start.len()];
+    for next in 0..=start.len() {
+        let next_start = match start.get(next) {
+            Some(&time) if time < end[next] => time,
+            Some(_) => continue,
+            None => f64::INFINITY,
+        };
+        while let Some((state, state_end)) = owner {
+            let until = if state_end < next_start { state_end } else { next_start };
             if until > now {
-                visit(owner, now, until);
+                visit(state, now, until);
                 now = until;
             }
-            if end[owner] > next_start {
+            if state_end > next_start {
+                covering.push((state, state_end));
                 break;
             }
-            covering.pop();
+            owner = covering.pop();
         }
-        covering.extend(state);
+        owner = end.get(next).map(|&time| (next, time));
         now = if next_start > now { next_start } else { now };
     }
 }

@@ -8,6 +8,7 @@ pub type KindId = i32;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Kind {
+    pub id: KindId,
     pub group: Group,
     pub role: Role,
     /// `Data.Sent` of a state in which no send was logged.
@@ -23,9 +24,10 @@ pub struct Kinds {
 impl Kinds {
     pub fn add(&mut self, name: &str, group: Group) -> KindId {
         let role = if group == Group::Mpi { Role::of(name) } else { Role::Other };
-        self.kinds.push(Kind { group, role, silent_bytes: 0.0 });
+        let id = self.kinds.len() as KindId;
+        self.kinds.push(Kind { id, group, role, silent_bytes: 0.0 });
         self.names.push(name.to_owned());
-        self.kinds.len() as KindId - 1
+        id
     }
 
     /// Marks the senders for which the profiler logs no sizes.

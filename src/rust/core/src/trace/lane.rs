@@ -1,7 +1,7 @@
 //! The states of one thread.
 
 use super::open_states::{Open, OpenStates};
-use super::{KindId, Setup};
+use super::{Kind, KindId, Setup};
 use crate::mpi::{Group, Role};
 use crate::table::NA;
 use crate::{Error, ErrorKind, Result};
@@ -107,8 +107,7 @@ impl Lane {
 
     /// Takes note of a state, kept or not. Either of its ends may be unknown.
     #[inline(always)]
-    pub fn observe(&mut self, kind: KindId, start: f64, end: f64, setup: Setup) {
-        let kind = setup.kinds.get(kind);
+    pub fn observe(&mut self, kind: Kind, start: f64, end: f64) {
         self.touch(start);
         self.touch(end);
         self.activity.calls_mpi |= kind.group == Group::Mpi;
@@ -125,7 +124,7 @@ impl Lane {
     #[inline(always)]
     pub fn push(
         &mut self,
-        kind: KindId,
+        kind: Kind,
         span: (f64, f64),
         depth: usize,
         parent: u32,
@@ -142,10 +141,10 @@ impl Lane {
             ));
         }
         let states = &mut self.states;
-        states.kind.push(kind);
+        states.kind.push(kind.id);
         states.start.push(span.0);
         states.end.push(span.1);
-        states.bytes.push(setup.kinds.get(kind).silent_bytes);
+        states.bytes.push(kind.silent_bytes);
         states.depth.push(depth as i32);
         states.parent.push(parent);
         if let Some(serials) = &mut self.serials {
@@ -160,38 +159,40 @@ impl Lane {
     }
 
     #[inline(always)]
-    pub fn enter(&mut self, kind: KindId, time: f64, setup: Setup) -> Result<u32> {
-        self.observe(kind, time, NA, setup);
+    pub fn enter(&mut self, kind: Kind, time: f64, setup: Setup) -> Result<u32> {
+        self.observe(kind, time, NA);
         let (parent, outer_call) =
             self.open.innermost().map_or((NO_STATE, None), |open| (open.serial, open.call));
         let index = self.states.len() as u32;
         let serial = self.push(kind, (time, NA), self.open.depth(), parent, setup)?;
-        let own = setup.kinds.get(kind);
-        let call = if own.group == Group::Mpi { Some((serial, own.role)) } else { outer_call };
-        self.open.push(Open { kind, serial, index, call, is_closed: false });
+        let call = if kind.group == Group::Mpi { Some((serial, kind.role)) } else { outer_call };
+        self.open.push(Open { kind: kind.id, serial, index, call, is_closed: false });
         Ok(serial)
     }
 
     /// An end with nothing to close gives a state without a start.
     #[inline(always)]
-    pub fn leave(&mut self, kind: KindId, time: f64, setup: Setup) -> Result<u32> {
-        self.observe(kind, NA, time, setup);
-        let serial = match self.open.close(kind) {
+    pub fn leave(&mut self, kind: Kind, time: f64, setup: Setup) -> Result<u32> {
+        self.observe(kind, NA, time);
+        let serial = match self.open.close(kind.id) {
             Some(open) => {
                 self.states.end[open.index as usize] = time;
                 self.activity.backwards +=
                     usize::from(time < self.states.start[open.index as usize]);
                 open.serial
             }
-            None => {
-                self.activity.unstarted += 1;
-                self.push(kind, (NA, time), self.open.depth(), NO_STATE, setup)?
-            }
+            None => self.push_unstarted(kind, time, setup)?,
         };
         if self.serials.is_some() {
             self.drop_unwanted(setup);
         }
         Ok(serial)
+    }
+
+    #[cold]
+    fn push_unstarted(&mut self, kind: Kind, end: f64, setup: Setup) -> Result<u32> {
+        self.activity.unstarted += 1;
+        self.push(kind, (NA, end), self.open.depth(), NO_STATE, setup)
     }
 
     /// Only the last states are dropped, so the positions of the open ones stay valid.
@@ -211,6 +212,7 @@ impl Lane {
         index_among(self.serials.as_deref(), serial)
     }
 
+    #[inline]
     pub fn add_bytes(&mut self, serial: u32, bytes: f64) {
         if let Some(index) = self.index_of(serial) {
             let sent = &mut self.states.bytes[index];

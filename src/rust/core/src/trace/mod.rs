@@ -4,20 +4,20 @@
 //! depth and exclusive time, matches messages and numbers collectives.
 
 mod assemble;
-mod builder;
 pub mod exclusive;
 mod intervals;
 mod kinds;
 mod lane;
 mod matching;
+mod merged;
 mod open_states;
 mod process;
 mod selection;
 
 pub use assemble::{assemble, Communicator, Outline};
-pub use builder::Builder;
 pub use intervals::{Argument, Arrow, Interval, Intervals, Part};
-pub use kinds::{KindId, Kinds};
+pub use kinds::{Kind, KindId, Kinds};
+pub use merged::{build_merged, Feeder};
 pub use process::{Collective, Envelope, Process, Spot};
 pub use selection::Selection;
 
@@ -29,4 +29,14 @@ pub struct Setup<'a> {
     pub kinds: &'a Kinds,
     pub selection: &'a Selection,
     pub control: &'a Control,
+}
+
+impl Setup<'_> {
+    /// Tells the caller to expect about this many states and messages in the whole file.
+    pub fn expect(&self, states: usize, messages: usize) {
+        const ROW_BYTES: (u64, u64) = (68, 56);
+        if !self.selection.is_partial() {
+            self.control.expect_result(states as u64 * ROW_BYTES.0 + messages as u64 * ROW_BYTES.1);
+        }
+    }
 }

@@ -44,8 +44,18 @@ impl OpenStates {
     }
 
     /// Closes the latest open state of this kind.
-    #[inline]
+    #[inline(always)]
     pub fn close(&mut self, kind: KindId) -> Option<Open> {
+        // With nothing indexed, no entry is marked.
+        if self.indexed == 0 && self.stack.last()?.kind == kind {
+            self.depth -= 1;
+            return self.stack.pop();
+        }
+        self.close_any(kind)
+    }
+
+    #[inline(never)]
+    fn close_any(&mut self, kind: KindId) -> Option<Open> {
         let top = self.stack.len().checked_sub(1)?;
         let position = if top >= self.indexed && self.stack[top].kind == kind {
             top

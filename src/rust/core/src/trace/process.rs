@@ -51,6 +51,13 @@ pub struct End {
     pub completed_in: StateRef,
 }
 
+impl End {
+    #[inline]
+    pub fn happened(&self) -> bool {
+        !self.time.is_nan()
+    }
+}
+
 #[derive(Debug, Clone, Copy)]
 pub struct Collective {
     pub communicator: i32,
@@ -104,6 +111,8 @@ pub struct Process<'a> {
     pub(super) events: Vec<SoloEvent>,
     pub(super) annotations: Vec<Annotation>,
     requests: FxHashMap<u64, Request>,
+    lane_of_thread: FxHashMap<i32, usize>,
+    expected_states: usize,
 }
 
 impl<'a> Process<'a> {
@@ -120,6 +129,8 @@ impl<'a> Process<'a> {
             events: Vec::new(),
             annotations: Vec::new(),
             requests: FxHashMap::default(),
+            lane_of_thread: FxHashMap::default(),
+            expected_states: 0,
         }
     }
 
@@ -128,16 +139,30 @@ impl<'a> Process<'a> {
         self.lanes.iter().all(|lane| lane.activity.first > lane.activity.last)
     }
 
-    /// Returns the lane by which the other methods know the thread.
-    pub fn add_thread(&mut self, thread: i32) -> usize {
-        self.lanes.push(Lane::new(self.rank, thread, self.setup));
-        self.lanes.len() - 1
+    /// The number by which the other methods know a thread, which is added if it is new.
+    #[inline(always)]
+    pub fn lane(&mut self, thread: i32) -> usize {
+        match self.lanes.first() {
+            Some(first) if first.thread == thread => 0,
+            _ => self.other_lane(thread),
+        }
     }
 
-    /// Makes room for about this many states and messages, which spares copying them as they grow.
-    pub fn expect(&mut self, lane: usize, states: usize, messages: usize) {
+    #[inline(never)]
+    fn other_lane(&mut self, thread: i32) -> usize {
+        *self.lane_of_thread.entry(thread).or_insert_with(|| {
+            let mut lane = Lane::new(self.rank, thread, self.setup);
+            lane.states.reserve(std::mem::take(&mut self.expected_states));
+            self.lanes.push(lane);
+            self.lanes.len() - 1
+        })
+    }
+
+    /// Makes room for about this many messages, and states of the next new thread, which spares
+    /// copying them as they grow.
+    pub fn expect(&mut self, states: usize, messages: usize) {
         if !self.setup.selection.is_partial() {
-            self.lanes[lane].states.reserve(states);
+            self.expected_states = states;
             let _ = self.sends.try_reserve_exact(messages);
             let _ = self.receives.try_reserve_exact(messages);
         }
@@ -160,29 +185,22 @@ impl<'a> Process<'a> {
         self.lanes[lane].activity.finalize_start = time;
     }
 
-    #[inline]
-    fn spot_in(&self, lane: usize, serial: u32, kind: KindId, time: f64) -> Spot {
-        Spot {
-            time,
-            state: StateRef { lane: lane as u32, serial },
-            role: self.setup.kinds.get(kind).role,
-        }
-    }
-
     #[inline(always)]
     pub fn enter(&mut self, lane: usize, kind: KindId, time: f64) -> Result<Spot> {
+        let kind = self.setup.kinds.get(kind);
         let serial = self.lanes[lane].enter(kind, time, self.setup)?;
-        Ok(self.spot_in(lane, serial, kind, time))
+        Ok(Spot { time, state: StateRef { lane: lane as u32, serial }, role: kind.role })
     }
 
     #[inline(always)]
     pub fn leave(&mut self, lane: usize, kind: KindId, time: f64) -> Result<Spot> {
+        let kind = self.setup.kinds.get(kind);
         let serial = self.lanes[lane].leave(kind, time, self.setup)?;
-        Ok(self.spot_in(lane, serial, kind, time))
+        Ok(Spot { time, state: StateRef { lane: lane as u32, serial }, role: kind.role })
     }
 
     /// The innermost open MPI call, or else the innermost open state.
-    #[inline]
+    #[inline(always)]
     pub fn here(&mut self, lane: usize, time: f64) -> Spot {
         self.touch(lane, time);
         let open = self.lanes[lane].open.innermost();
@@ -205,7 +223,7 @@ impl<'a> Process<'a> {
         last_left.filter(follows).map_or(here, |left| Spot { time, ..left })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn send(&mut self, at: Spot, envelope: Envelope, request: Option<u64>) {
         let blocks = request.is_none() && matches!(at.role, Role::BlockingSend | Role::SendReceive);
         let completed_in = if blocks { at.state } else { StateRef::NONE };
@@ -235,7 +253,7 @@ impl<'a> Process<'a> {
         self.receives.push(end);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn receive(&mut self, at: Spot, envelope: Envelope, request: Option<u64>) {
         let end = |begun_in| End { envelope, time: at.time, begun_in, completed_in: at.state };
         match request.and_then(|request| self.requests.remove(&request)) {

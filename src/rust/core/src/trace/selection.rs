@@ -21,16 +21,19 @@ impl Selection {
         Self { ranks, from, to }
     }
 
+    #[inline]
     pub fn is_partial(&self) -> bool {
         self.ranks.is_some() || self.from.is_finite() || self.to.is_finite()
     }
 
+    #[inline]
     pub fn has_rank(&self, rank: i32) -> bool {
         self.ranks.as_ref().is_none_or(|ranks| ranks.binary_search(&rank).is_ok())
     }
 
     /// Whether the time between two instants, in either order, touches the window. An unknown
     /// instant may be anywhere.
+    #[inline]
     pub fn touches(&self, a: f64, b: f64) -> bool {
         !((a < self.from && b < self.from) || (a > self.to && b > self.to))
     }

@@ -77,51 +77,57 @@ impl Layout {
         })
     }
 
-    /// Visits a block's records, and breaks at the end of the file. What follows an end record is
-    /// rubbish.
-    #[inline]
+    /// The record that `bytes` start with, and the length that its header states. The body is as
+    /// long as its type requires.
+    #[inline(always)]
+    pub fn first_in<'a>(&self, bytes: &'a [u8]) -> Option<(Record<'a>, i32)> {
+        let fields = Fields { bytes, big_endian: self.big_endian };
+        let header = fields.part(0, HEADER_BYTES)?;
+        let (time, kind, rank) = (header.f64(0)?, header.i32(8)?, header.i32(16)?);
+        let body_bytes = length_of(kind).map_or(0, |length| 8 * length as usize - HEADER_BYTES);
+        let body = fields.part(HEADER_BYTES, body_bytes)?;
+        Some((Record { time, kind, rank, body }, header.i32(12)?))
+    }
+
+    /// Visits a block's records with their offsets, and breaks at the end of the file. What follows
+    /// an end record is rubbish.
+    #[inline(always)]
     pub fn walk(
         &self,
         position: u64,
         block: &[u8],
         problems: &mut Problems,
-        mut visit: impl FnMut(Record) -> Result<()>,
-    ) -> Result<ControlFlow<()>> {
-        let block = Fields { bytes: block, big_endian: self.big_endian };
-        let mut offset = 0;
+        mut visit: impl FnMut(Record, usize),
+    ) -> ControlFlow<()> {
         let place = |offset: usize| Place::Byte(position + offset as u64);
-        while let Some(header) = block.part(offset, HEADER_BYTES) {
-            let field = |at| header.i32(at).unwrap_or(0);
-            let (time, kind, length, rank) =
-                (header.f64(0).unwrap_or(0.0), field(8), field(12), field(16));
+        let mut offset = 0;
+        while let Some((record, length)) = self.first_in(&block[offset..]) {
+            let kind = record.kind;
             if length_of(kind) != Some(length) {
-                let message = format!("No record has type {kind} and length {length}. The rest of its block was skipped.");
-                problems.add(Problem::Corrupt, place(offset), message);
-                return Ok(ControlFlow::Continue(()));
+                problems.add(Problem::Corrupt, place(offset), unknown_record(kind, length));
+                return ControlFlow::Continue(());
             }
             match kind {
-                END_OF_FILE => return Ok(ControlFlow::Break(())),
-                END_OF_BLOCK => return Ok(ControlFlow::Continue(())),
+                END_OF_FILE => return ControlFlow::Break(()),
+                END_OF_BLOCK => return ControlFlow::Continue(()),
                 _ => {}
             }
-            let Some(body) = block.part(offset + HEADER_BYTES, 8 * length as usize - HEADER_BYTES)
-            else {
-                break;
-            };
-            if rank >= 0 && is_plausible_time(time) {
-                visit(Record { time, kind, rank, body })?;
+            if record.rank >= 0 && is_plausible_time(record.time) {
+                visit(record, offset);
             } else {
-                problems.add(
-                    Problem::Corrupt,
-                    place(offset),
-                    "A record with an impossible rank or time was skipped.",
-                );
+                let message = "A record with an impossible rank or time was skipped.";
+                problems.add(Problem::Corrupt, place(offset), message);
             }
             offset += 8 * length as usize;
         }
-        if block.bytes.len() as u64 == self.block_size {
+        if block.len() as u64 == self.block_size {
             problems.add(Problem::Corrupt, place(offset), "The block has no end record.");
         }
-        Ok(ControlFlow::Continue(()))
+        ControlFlow::Continue(())
     }
+}
+
+#[cold]
+fn unknown_record(kind: i32, length: i32) -> String {
+    format!("No record has type {kind} and length {length}. The rest of its block was skipped.")
 }

@@ -3,15 +3,15 @@
 use super::records::{
     Layout, Record, CONSTANT, EVENT_DEFINITION, RAW_EVENT, SEND, STATE_DEFINITION,
 };
-use crate::binary::until_nul;
+use crate::binary::Fields;
+use crate::id_map::IdMap;
 use crate::mpe::{call_labelled, call_starting_with, is_known_call};
 use crate::mpi::{Group, Role};
 use crate::problems::{Problem, Problems};
-use crate::source::Blob;
+use crate::source::Blocks;
 use crate::table::{Table, NA_INT};
 use crate::trace::{KindId, Kinds};
 use crate::{Control, Place, Result, Run};
-use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
 /// MPI calls start with an odd event below this.
@@ -38,7 +38,6 @@ pub struct Survey {
     states: BTreeMap<i32, Definition>,
     definitions_seen: usize,
     constants: BTreeMap<String, i32>,
-    ended: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -52,68 +51,63 @@ pub struct Meaning {
 #[derive(Default)]
 pub struct Meanings {
     pub kinds: Kinds,
-    by_event: FxHashMap<i32, Meaning>,
+    by_event: IdMap<Meaning>,
 }
 
 impl Meanings {
     #[inline]
     pub fn of(&self, event: i32) -> Option<Meaning> {
-        self.by_event.get(&event).copied()
+        self.by_event.get(event as u32)
     }
 
     fn define(&mut self, start: i32, end: i32, name: &str, group: Group) {
         let kind = self.kinds.add(name, group);
         let (is_call, is_start_call) =
             (group == Group::Mpi, self.kinds.get(kind).role == Role::Start);
-        self.by_event.insert(end, Meaning { kind, opens: false, is_call, is_start_call });
-        self.by_event.insert(start, Meaning { kind, opens: true, is_call, is_start_call });
+        self.by_event.insert(end as u32, Meaning { kind, opens: false, is_call, is_start_call });
+        self.by_event.insert(start as u32, Meaning { kind, opens: true, is_call, is_start_call });
     }
 }
 
 impl Survey {
-    pub fn of(blob: &Blob, layout: Layout, control: &Control) -> Result<Self> {
-        control.begin_stage(blob.size());
-        let parts = control.map(blob.split_blocks(0, layout.block_size, control), |range| {
-            let (mut part, mut problems) = (Self::default(), Problems::default());
-            blob.for_each_block(range, layout.block_size, control, |position, block| {
-                let flow = layout.walk(position, block, &mut problems, |record| {
+    pub fn of(blocks: &Blocks, layout: Layout, control: &Control) -> Result<Self> {
+        let (parts, ended) =
+            blocks.fold_in_parts(control, |part: &mut Self, position, block| {
+                let mut problems = Problems::default();
+                let flow = layout.walk(position, block, &mut problems, |record, _| {
                     part.note(record);
-                    Ok(())
-                })?;
-                part.ended = flow.is_break();
-                Ok(flow)
+                });
+                part.problems.absorb(problems);
+                flow
             })?;
-            Ok(Self { problems, ..part })
-        })?;
         let mut survey = Self::default();
-        for part in parts {
-            if !survey.ended {
-                survey.append(part);
-            }
-        }
-        if !survey.ended {
+        parts.into_iter().for_each(|part| survey.append(part));
+        if !ended {
             let message =
                 "The file ends before its end record. Whole records up to here were read.";
-            survey.problems.add(Problem::CutShort, Place::Byte(blob.size()), message);
+            survey.problems.add(Problem::CutShort, Place::Byte(blocks.bytes()), message);
         }
         Ok(survey)
     }
 
-    #[inline]
+    #[inline(always)]
     fn note(&mut self, Record { time, kind, rank, body }: Record) -> Option<()> {
         self.ranks = self.ranks.max(rank as u64 + 1);
+        if kind != RAW_EVENT {
+            return self.note_definition(kind, body);
+        }
+        self.origin.get_or_insert(time);
+        let (event, text) = (body.i32(0)?, body.part(16, 15)?.bytes);
+        self.doubtful_sizes += usize::from(text[14] != 0 && event == SEND && !text.contains(&0));
+        if event == CONSTANT {
+            self.constants.insert(body.text(16, 16)?, body.i32(4)?);
+        }
+        Some(())
+    }
+
+    #[cold]
+    fn note_definition(&mut self, kind: i32, body: Fields) -> Option<()> {
         match kind {
-            RAW_EVENT => {
-                self.origin.get_or_insert(time);
-                match body.i32(0)? {
-                    SEND => {
-                        self.doubtful_sizes +=
-                            usize::from(until_nul(body.part(16, 16)?.bytes).len() >= 15)
-                    }
-                    CONSTANT => drop(self.constants.insert(body.text(16, 16)?, body.i32(4)?)),
-                    _ => {}
-                }
-            }
             EVENT_DEFINITION => drop(self.event_names.insert(body.i32(0)?, body.text(8, 16)?)),
             STATE_DEFINITION => {
                 self.definitions_seen += 1;
@@ -142,7 +136,6 @@ impl Survey {
         self.constants.extend(later.constants);
         self.doubtful_sizes += later.doubtful_sizes;
         self.problems.absorb(later.problems);
-        self.ended = later.ended;
     }
 
     pub fn meanings(&self, problems: &mut Problems) -> Meanings {

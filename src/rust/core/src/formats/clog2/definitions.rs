@@ -1,6 +1,7 @@
 //! What each event number means.
 
 use crate::binary::Fields;
+use crate::id_map::IdMap;
 use crate::mpe::{call_starting_with, is_known_call};
 use crate::mpi::{is_spelt_like_a_call, Group};
 use crate::table::{Table, NA_INT};
@@ -55,22 +56,14 @@ pub struct Meaning {
 #[derive(Default)]
 pub struct Meanings {
     pub kinds: Kinds,
-    usual: Vec<Option<Meaning>>,
-    unusual: FxHashMap<i32, Meaning>,
+    by_event: IdMap<Meaning>,
 }
 
 impl Meanings {
     /// `None` for a solo event.
     #[inline]
     pub fn of(&self, event: i32) -> Option<Meaning> {
-        self.usual.get(event as usize).copied().unwrap_or_else(|| self.unusual.get(&event).copied())
-    }
-
-    fn set(&mut self, event: i32, meaning: Meaning) {
-        match self.usual.get_mut(event as usize) {
-            Some(slot) => *slot = Some(meaning),
-            None => drop(self.unusual.insert(event, meaning)),
-        }
+        self.by_event.get(event as u32)
     }
 }
 
@@ -110,8 +103,7 @@ impl Definitions {
     }
 
     pub fn meanings(&self) -> Meanings {
-        let mut meanings =
-            Meanings { usual: vec![None; FIRST_SOLO_EVENT as usize], ..Meanings::default() };
+        let mut meanings = Meanings::default();
         let mut kinds: FxHashMap<i32, KindId> = FxHashMap::default();
         let defined = self
             .states
@@ -126,7 +118,7 @@ impl Definitions {
             let kind = *kinds
                 .entry(start)
                 .or_insert_with(|| meanings.kinds.add(&name, group_of(start, &name)));
-            meanings.set(event, Meaning { kind, opens: event == start });
+            meanings.by_event.insert(event as u32, Meaning { kind, opens: event == start });
         }
         meanings.kinds.set_unmeasured(|name| name == "MPI_Ibsend");
         meanings

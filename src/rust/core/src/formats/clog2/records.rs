@@ -3,7 +3,7 @@
 use super::preamble::Preamble;
 use crate::binary::{is_plausible_time, Fields};
 use crate::problems::{Problem, Problems};
-use crate::{Place, Result};
+use crate::Place;
 use std::ops::ControlFlow;
 
 const END_OF_LOG: i32 = 0;
@@ -45,78 +45,69 @@ fn is_end_time(time: f64, preamble: &Preamble) -> bool {
     }
 }
 
-/// Visits a block's records, and breaks at the end of the log. What follows an end record is junk.
-#[inline]
-pub fn walk(
-    preamble: &Preamble,
-    position: u64,
-    block: &[u8],
-    problems: &mut Problems,
-    visit: impl FnMut(Record) -> Result<()>,
-) -> Result<ControlFlow<()>> {
-    if preamble.big_endian && preamble.has_communicators {
-        walk_layout::<true>(preamble, position, block, problems, visit)
-    } else {
-        walk_layout::<false>(preamble, position, block, problems, visit)
-    }
+/// Nearly every file has the usual layout, and the loops for it are compiled without tests for
+/// the others.
+pub fn is_usual(preamble: &Preamble) -> bool {
+    preamble.big_endian && preamble.has_communicators
 }
 
-/// Nearly every file has the usual layout, and its loop is compiled without tests for the others.
-#[inline(never)]
-fn walk_layout<const IS_USUAL: bool>(
+/// The record that `bytes` start with, and its length. The body is empty for an end record and for
+/// an unknown type.
+#[inline(always)]
+pub fn first_in<'a, const IS_USUAL: bool>(
+    bytes: &'a [u8],
+    preamble: &Preamble,
+) -> Option<(Record<'a>, usize)> {
+    let fields = Fields { bytes, big_endian: IS_USUAL || preamble.big_endian };
+    let (communicator, thread, kind, header_bytes, body_bytes) =
+        if IS_USUAL || preamble.has_communicators {
+            let header = fields.part(0, 24)?;
+            (header.i32(8)?, header.i32(16)?, header.i32(20)?, 24, &BODY_BYTES)
+        } else {
+            (WORLD, 0, fields.i32(8)?, 16, &OLD_BODY_BYTES)
+        };
+    let length = usize::from(body_bytes.get(kind as usize).copied().unwrap_or(0));
+    let (time, rank, body) = (fields.f64(0)?, fields.i32(12)?, fields.part(header_bytes, length)?);
+    Some((Record { time, communicator, rank, thread, kind, body }, header_bytes + length))
+}
+
+/// Visits a block's records with their offsets, and breaks at the end of the log. What follows an
+/// end record is junk.
+#[inline(always)]
+pub fn walk<const IS_USUAL: bool>(
     preamble: &Preamble,
     position: u64,
     block: &[u8],
     problems: &mut Problems,
-    mut visit: impl FnMut(Record) -> Result<()>,
-) -> Result<ControlFlow<()>> {
-    let block = Fields { bytes: block, big_endian: IS_USUAL || preamble.big_endian };
-    let (header_bytes, body_bytes) = if IS_USUAL || preamble.has_communicators {
-        (24, &BODY_BYTES)
-    } else {
-        (16, &OLD_BODY_BYTES)
-    };
+    mut visit: impl FnMut(Record, usize),
+) -> ControlFlow<()> {
     let place = |offset: usize| Place::Byte(position + offset as u64);
     let mut offset = 0;
-    while let Some(header) = block.part(offset, header_bytes) {
-        let field = |at| header.i32(at).unwrap_or(0);
-        let (time, rank) = (header.f64(0).unwrap_or(0.0), field(12));
-        let (communicator, thread, kind) = if IS_USUAL || preamble.has_communicators {
-            (field(8), field(16), field(20))
-        } else {
-            (WORLD, 0, field(8))
-        };
-        // Nearly all records are events. A branch, unlike a look-up, lets the processor run ahead.
-        let length = if kind == EVENT {
-            8
-        } else {
-            match (kind, body_bytes.get(kind as usize)) {
-                (END_OF_LOG, _) if is_end_time(time, preamble) => {
-                    return Ok(ControlFlow::Break(()))
-                }
-                (END_OF_BLOCK, _) => return Ok(ControlFlow::Continue(())),
-                (_, Some(&length @ 1..)) => usize::from(length),
-                _ => {
-                    let message = format!("Expected a record, but found type {kind}. The rest of its block was skipped.");
+    while let Some((record, length)) = first_in::<IS_USUAL>(&block[offset..], preamble) {
+        if record.body.bytes.is_empty() {
+            match record.kind {
+                END_OF_LOG if is_end_time(record.time, preamble) => return ControlFlow::Break(()),
+                END_OF_BLOCK => {}
+                kind => {
+                    let message = format!(
+                        "Expected a record, but found type {kind}. The rest of its block was \
+                         skipped."
+                    );
                     problems.add(Problem::Corrupt, place(offset), message);
-                    return Ok(ControlFlow::Continue(()));
                 }
             }
-        };
-        let Some(body) = block.part(offset + header_bytes, length) else { break };
-        if thread >= 0 && is_plausible_time(time) {
-            visit(Record { time, communicator, rank, thread, kind, body })?;
-        } else {
-            problems.add(
-                Problem::Corrupt,
-                place(offset),
-                "A record with an impossible thread or time was skipped.",
-            );
+            return ControlFlow::Continue(());
         }
-        offset += header_bytes + length;
+        if record.thread >= 0 && is_plausible_time(record.time) {
+            visit(record, offset);
+        } else {
+            let message = "A record with an impossible thread or time was skipped.";
+            problems.add(Problem::Corrupt, place(offset), message);
+        }
+        offset += length;
     }
-    if block.bytes.len() as u64 == preamble.block_size {
+    if block.len() as u64 == preamble.block_size {
         problems.add(Problem::Corrupt, place(offset), "The block has no end record.");
     }
-    Ok(ControlFlow::Continue(()))
+    ControlFlow::Continue(())
 }

@@ -1,18 +1,19 @@
 //! The first pass: definitions and communicators can come after the records that need them.
 
 use super::definitions::Definitions;
-use super::preamble::{Preamble, PREAMBLE_BYTES};
+use super::preamble::Preamble;
 use super::records::{
     self, Record, COMMUNICATOR, CONSTANT, EVENT, EVENT_DEFINITION, EVENT_WITH_INFO,
 };
 use super::records::{MESSAGE, STATE_DEFINITION, TIME_SHIFT, WORLD};
 use crate::problems::{Problem, Problems};
-use crate::source::Blob;
+use crate::source::Blocks;
 use crate::table::{Column, Table, NA_INT};
 use crate::trace::Communicator;
 use crate::{Control, Place, Result, Run};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
+use std::ops::ControlFlow;
 
 const SELF_CREATED: i32 = 1;
 const FREED: i32 = 10;
@@ -22,7 +23,7 @@ const LOCAL_GROUP: i32 = 101;
 pub struct Survey {
     pub definitions: Definitions,
     /// World ranks, by communicator and rank in it.
-    pub members: FxHashMap<(i32, i32), i32>,
+    members: FxHashMap<(i32, i32), i32>,
     /// One more than the highest rank in a header.
     pub ranks_seen: u64,
     pub problems: Problems,
@@ -33,41 +34,48 @@ pub struct Survey {
     /// Rank, time and seconds.
     shifts: Vec<(i32, f64, f64)>,
     wrapped_sizes: usize,
-    ended: bool,
 }
 
 impl Survey {
-    pub fn of(blob: &Blob, preamble: &Preamble, control: &Control) -> Result<Self> {
-        control.begin_stage(blob.size());
-        let parts = control.map(blob.split_blocks(PREAMBLE_BYTES, preamble.block_size, control), |range| {
-            let (mut part, mut problems) = (Self::default(), Problems::default());
-            let range = range.start..range.end.min(preamble.blocks_end);
-            blob.for_each_block(range, preamble.block_size, control, |position, block| {
-                let flow = records::walk(preamble, position, block, &mut problems, |record| {
-                    part.note(record, preamble);
-                    Ok(())
-                })?;
-                part.ended = flow.is_break();
-                let next = position + preamble.block_size;
-                if part.ended && preamble.blocks_end != u64::MAX && next < preamble.blocks_end {
-                    let message = "The log has its end record here, although more blocks follow. They were skipped.";
-                    problems.add(Problem::Corrupt, Place::Byte(position), message);
-                }
-                Ok(flow)
+    pub fn of<const IS_USUAL: bool>(
+        blocks: &Blocks,
+        preamble: &Preamble,
+        file_bytes: u64,
+        control: &Control,
+    ) -> Result<Self> {
+        let (parts, ended) =
+            blocks.fold_in_parts(control, |part: &mut Self, position, block| {
+                part.note_block::<IS_USUAL>(position, block, preamble)
             })?;
-            Ok(Self { problems, ..part })
-        })?;
         let mut survey = Self::default();
-        for part in parts {
-            if !survey.ended {
-                survey.append(part);
-            }
-        }
-        survey.report(preamble, blob.size());
+        parts.into_iter().for_each(|part| survey.append(part));
+        survey.report(preamble, (!ended).then_some(file_bytes));
         Ok(survey)
     }
 
-    #[inline]
+    #[inline(never)]
+    fn note_block<const IS_USUAL: bool>(
+        &mut self,
+        position: u64,
+        block: &[u8],
+        preamble: &Preamble,
+    ) -> ControlFlow<()> {
+        let mut problems = Problems::default();
+        let flow =
+            records::walk::<IS_USUAL>(preamble, position, block, &mut problems, |record, _| {
+                self.note(record, preamble);
+            });
+        let next = position + preamble.block_size;
+        if flow.is_break() && preamble.blocks_end != u64::MAX && next < preamble.blocks_end {
+            let message =
+                "The log has its end record here, although more blocks follow. They were skipped.";
+            problems.add(Problem::Corrupt, Place::Byte(position), message);
+        }
+        self.problems.absorb(problems);
+        flow
+    }
+
+    #[inline(always)]
     fn note(&mut self, record: Record, preamble: &Preamble) -> Option<()> {
         self.ranks_seen = self.ranks_seen.max(u64::try_from(record.rank).ok()? + 1);
         match record.kind {
@@ -120,15 +128,14 @@ impl Survey {
         self.constants.extend(later.constants);
         self.shifts.extend(later.shifts);
         self.wrapped_sizes += later.wrapped_sizes;
-        self.ended = later.ended;
     }
 
-    fn report(&mut self, preamble: &Preamble, size: u64) {
+    fn report(&mut self, preamble: &Preamble, cut_at: Option<u64>) {
         if !preamble.is_finalized {
             let message = "This is the temporary file of one process, as a crashed run leaves it.";
             self.problems.add(Problem::MissingRanks, Place::Named("preamble".into()), message);
         }
-        if !self.ended {
+        if let Some(size) = cut_at {
             let message =
                 "The file ends before its end record. Whole records up to here were read.";
             self.problems.add(Problem::CutShort, Place::Byte(size), message);
@@ -140,6 +147,12 @@ impl Survey {
             );
             self.problems.add(Problem::Overflow, Place::Named("messages".into()), message);
         }
+    }
+
+    /// The world rank of a communicator's member.
+    #[inline(never)]
+    pub fn member(&self, communicator: i32, rank: i32) -> Option<i32> {
+        self.members.get(&(communicator, rank)).copied()
     }
 
     pub fn communicators(&self, processes: i32, preamble: &Preamble) -> Vec<Communicator> {

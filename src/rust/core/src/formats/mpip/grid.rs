@@ -1,10 +1,10 @@
 //! A section whose rows are words under a line of column names.
 
+use crate::id_map::IdMap;
 use crate::problems::{Problem, Problems};
 use crate::table::{Column, Names, Table, NA_INT};
 use crate::text::{decode, integer, number, refuse_decimal_commas, words, Line};
 use crate::{Control, Result};
-use rustc_hash::FxHashMap;
 
 /// The rank of a `*` row, which stands for all ranks.
 pub const ALL_RANKS: i32 = -1;
@@ -45,7 +45,7 @@ impl Cells {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, word: &[u8]) -> Option<()> {
         match self {
             Self::Words(words) if word[0].is_ascii_alphabetic() => words.push(word),
@@ -56,6 +56,17 @@ impl Cells {
             _ => return None,
         }
         Some(())
+    }
+
+    /// A refusal is no error: the column then grows as it fills.
+    fn reserve(&mut self, rows: usize) {
+        let _ = match self {
+            Self::Words(Words { codes: values, .. }) | Self::Ranks(values) | Self::Ints(values) => {
+                values.try_reserve_exact(rows)
+            }
+            Self::Reals(values) => values.try_reserve_exact(rows),
+            Self::Dash => Ok(()),
+        };
     }
 
     fn truncate(&mut self, rows: usize) {
@@ -81,9 +92,10 @@ impl Cells {
 
 fn ranks_as_printed(mut ranks: Vec<i32>) -> Column {
     let mut names = Vec::new();
-    let mut codes = FxHashMap::default();
+    let mut codes = IdMap::default();
     for rank in ranks.iter_mut().filter(|rank| **rank != NA_INT) {
-        *rank = *codes.entry(*rank).or_insert_with(|| {
+        *rank = codes.get(*rank as u32).unwrap_or_else(|| {
+            codes.insert(*rank as u32, names.len() as i32);
             names.push(if *rank == ALL_RANKS { "*".to_owned() } else { rank.to_string() });
             names.len() as i32 - 1
         });
@@ -109,8 +121,10 @@ impl Grid {
         Self { columns: words(names).map(column).collect(), ..Self::default() }
     }
 
+    /// `bytes` is about the size of the lines.
     pub fn parse<'a>(
         lines: impl Iterator<Item = Line<'a>>,
+        bytes: usize,
         fixed_columns: Option<&str>,
         control: &Control,
         problems: &mut Problems,
@@ -128,6 +142,11 @@ impl Grid {
                 continue;
             }
             if grid.push_row(line.raw).is_some() {
+                if grid.rows == 1 {
+                    // Rows are padded to one width.
+                    let rows = bytes / line.raw.len();
+                    grid.columns.iter_mut().for_each(|(_, cells)| cells.reserve(rows));
+                }
                 last_row = line.raw;
                 continue;
             }

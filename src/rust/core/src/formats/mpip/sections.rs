@@ -207,6 +207,7 @@ fn split<'a>(
 }
 
 /// Rules, mpiP's own log lines and prose say nothing, and a last line without its end is no row.
+#[inline]
 fn is_content(line: &Line) -> bool {
     let text = line.trimmed();
     let prose: [&[u8]; 4] =
@@ -225,6 +226,7 @@ fn parse_section(
     let lower = crate::text::collapse_blanks(&title).to_lowercase();
     let known = TITLES.iter().find(|(start, _)| lower.starts_with(start)).map(|(_, name)| *name);
     let mut threshold_line = None;
+    let bytes = body.bytes_left();
     let lines = body.filter(is_content).filter(|line| {
         let is_threshold = line.trimmed().starts_with(b"Total send/collective");
         if is_threshold {
@@ -245,7 +247,7 @@ fn parse_section(
         Some(name) => {
             let fixed =
                 FIXED_COLUMNS.iter().find(|(fixed, _)| *fixed == name).map(|(_, columns)| *columns);
-            let mut grid = Grid::parse(lines, fixed, control, problems)?;
+            let mut grid = Grid::parse(lines, bytes, fixed, control, problems)?;
             check_columns(name, &mut grid, &place, problems);
             if name == "site_sent" {
                 check_byte_sums(&mut grid, &place, problems);

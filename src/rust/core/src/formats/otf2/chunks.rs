@@ -2,7 +2,7 @@
 
 use crate::binary::Fields;
 use crate::problems::{Problem, Problems};
-use crate::source::Blob;
+use crate::source::{Blob, Blocks};
 use crate::text::decode;
 use crate::{Control, Error, Place, Result};
 use std::ops::ControlFlow;
@@ -11,6 +11,8 @@ const CHUNK_HEADER_BYTES: usize = 18;
 const PADDING: u8 = 0;
 pub const TIMESTAMP: u8 = 5;
 const ATTRIBUTES: u8 = 6;
+pub const ENTER: u8 = 12;
+pub const LEAVE: u8 = 13;
 pub const UNDEFINED: u32 = u32::MAX;
 
 /// Whether the bytes, which start an anchor or a chunk, are big-endian.
@@ -89,7 +91,7 @@ impl<'a> Cursor<'a> {
         let length = match kind {
             TIMESTAMP if in_events => 8,
             // These events are one compressed integer, and have no length of their own.
-            12 | 13 | 16 | 17 | 20 | 21 | 24 | 28 | 29 | 30 if in_events => {
+            ENTER | LEAVE | 16 | 17 | 20 | 21 | 24 | 28 | 29 | 30 if in_events => {
                 1 + self
                     .rest
                     .first()
@@ -104,6 +106,17 @@ impl<'a> Cursor<'a> {
     }
 }
 
+/// Takes a record's body and visits it. `None` if it runs past the chunk.
+#[inline(always)]
+fn step(
+    cursor: &mut Cursor,
+    kind: u8,
+    in_events: bool,
+    visit: &mut impl FnMut(u8, Cursor) -> Option<Result<()>>,
+) -> Option<Option<Result<()>>> {
+    Some(visit(kind, cursor.body(kind, in_events)?))
+}
+
 /// A chunk's header has the numbers of its first and last event.
 fn announced_events(bytes: &[u8], big_endian: bool) -> u64 {
     let header = Fields { bytes, big_endian };
@@ -114,18 +127,17 @@ fn announced_events(bytes: &[u8], big_endian: bool) -> u64 {
 /// Visits the type and body of each record. `visit` returns `None` for a body that is too short
 /// or makes no sense. The result tells whether the file was whole and sound.
 #[inline]
-pub fn for_each_record(
+pub fn for_each_record<const IN_EVENTS: bool>(
     blob: &Blob,
     chunk_bytes: u64,
-    in_events: bool,
     control: &Control,
     problems: &mut Problems,
     mut visit: impl FnMut(u8, Cursor) -> Option<Result<()>>,
 ) -> Result<bool> {
     let (mut ended, mut sound) = (false, true);
-    blob.for_each_block(0..blob.size(), chunk_bytes, control, |position, chunk| {
+    Blocks::new(blob, 0..blob.size(), chunk_bytes).for_each(control, |position, chunk| {
         let is_last = position + chunk.len() as u64 == blob.size();
-        let mut corrupt = |cursor: &Cursor, message: &str| {
+        let mut corrupt = |cursor: Cursor, message: &str| {
             sound = false;
             problems.add(
                 Problem::Corrupt,
@@ -137,41 +149,44 @@ pub fn for_each_record(
             if position == 0 {
                 return Err(Error::parse(Place::Byte(0), "the header of an OTF2 chunk"));
             }
-            corrupt(&Cursor::new(chunk, false), "A chunk without a header was skipped.");
+            corrupt(Cursor::new(chunk, false), "A chunk without a header was skipped.");
             return Ok(ControlFlow::Continue(()));
         };
         let mut cursor = Cursor::new(chunk.get(CHUNK_HEADER_BYTES..).unwrap_or(&[]), big_endian);
         let (mut events, mut is_padded) = (0, false);
         while let Some(kind) = cursor.u8() {
-            if kind == PADDING {
-                is_padded = true;
-                break;
-            }
-            if kind <= 2 {
-                ended = true;
-                if !is_last || cursor.rest.len() > 16 {
-                    corrupt(&cursor, "The data ends here, although the file goes on.");
+            // The commonest types get code of their own, which tests the type only once.
+            let visited = match kind {
+                TIMESTAMP => step(&mut cursor, TIMESTAMP, IN_EVENTS, &mut visit),
+                ENTER => step(&mut cursor, ENTER, IN_EVENTS, &mut visit),
+                LEAVE => step(&mut cursor, LEAVE, IN_EVENTS, &mut visit),
+                PADDING => {
+                    is_padded = true;
+                    break;
                 }
-                return Ok(ControlFlow::Break(()));
-            }
-            let Some(body) = cursor.body(kind, in_events) else {
-                if !is_last {
-                    corrupt(
-                        &cursor,
-                        "A record runs past its chunk, the rest of which was skipped.",
-                    );
+                1 | 2 => {
+                    ended = true;
+                    if !is_last || cursor.rest.len() > 16 {
+                        corrupt(cursor, "The data ends here, although the file goes on.");
+                    }
+                    return Ok(ControlFlow::Break(()));
                 }
-                break;
+                _ => step(&mut cursor, kind, IN_EVENTS, &mut visit),
             };
-            events += u64::from(kind != TIMESTAMP && kind != ATTRIBUTES);
-            match visit(kind, body) {
-                Some(outcome) => outcome?,
-                None => corrupt(&cursor, &format!("A damaged record of type {kind} was skipped.")),
+            match visited {
+                Some(Some(outcome)) => outcome?,
+                Some(None) => corrupt(cursor, &damaged(kind)),
+                None if is_last => break,
+                None => {
+                    corrupt(cursor, "A record runs past its chunk, the rest of which was skipped.");
+                    break;
+                }
             }
+            events += u64::from(kind != TIMESTAMP && kind != ATTRIBUTES);
         }
         // A stretch of zeros passes for padding, so only the header's count shows the loss.
-        if is_padded && in_events && !is_last && events < announced_events(chunk, big_endian) {
-            corrupt(&cursor, "The chunk holds fewer events than its header counts.");
+        if is_padded && IN_EVENTS && !is_last && events < announced_events(chunk, big_endian) {
+            corrupt(cursor, "The chunk holds fewer events than its header counts.");
         }
         Ok(ControlFlow::Continue(()))
     })?;
@@ -180,6 +195,11 @@ pub fn for_each_record(
         problems.add(Problem::CutShort, Place::Byte(blob.size()), message);
     }
     Ok(ended && sound)
+}
+
+#[cold]
+fn damaged(kind: u8) -> String {
+    format!("A damaged record of type {kind} was skipped.")
 }
 
 #[cfg(test)]

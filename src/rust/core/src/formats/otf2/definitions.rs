@@ -82,10 +82,9 @@ impl Definitions {
         })?;
         let (mut definitions, mut found) = (Self::default(), Problems::default());
         let mut count = 0;
-        let is_sound = for_each_record(
+        let is_sound = for_each_record::<false>(
             &blob,
             anchor.definition_chunk_bytes,
-            false,
             control,
             &mut found,
             |kind, body| {

@@ -1,11 +1,11 @@
 //! One location's events.
 
-use super::chunks::{for_each_record, Cursor, TIMESTAMP, UNDEFINED};
+use super::chunks::{for_each_record, Cursor, ENTER, LEAVE, TIMESTAMP, UNDEFINED};
+use super::clock::LocalClock;
 use super::definitions::Definitions;
 use super::local::LocalDefinitions;
 use super::regions::Regions;
-use super::topology::Topology;
-use crate::binary::is_plausible_time;
+use super::topology::{Peers, Topology};
 use crate::problems::{Problem, Problems};
 use crate::source::Blob;
 use crate::table::{NA, NA_INT};
@@ -45,6 +45,7 @@ pub struct MpiRecord {
 }
 
 impl MpiRecord {
+    #[inline(always)]
     pub fn feed(self, process: &mut Process) {
         match self.action {
             Action::Send(envelope, request) => process.send(self.at, envelope, request),
@@ -60,6 +61,9 @@ impl MpiRecord {
 pub struct Reader<'a, 'p> {
     archive: &'a Archive<'a>,
     local: &'a LocalDefinitions,
+    clock: LocalClock<'a>,
+    /// Those in the communicator that was used last.
+    peers: Peers<'a>,
     rank: i32,
     lane: usize,
     process: &'a mut Process<'p>,
@@ -83,6 +87,8 @@ impl<'a, 'p> Reader<'a, 'p> {
         Self {
             archive,
             local,
+            clock: LocalClock::new(archive.definitions.clock, &local.offsets),
+            peers: archive.topology.peers(archive.definitions, UNDEFINED, rank),
             rank,
             lane,
             process,
@@ -100,9 +106,14 @@ impl<'a, 'p> Reader<'a, 'p> {
         control: &Control,
         problems: &mut Problems,
     ) -> Result<()> {
-        for_each_record(blob, chunk_bytes, true, control, problems, |kind, body| {
-            self.note(kind, body)
-        })?;
+        for_each_record::<true>(
+            blob,
+            chunk_bytes,
+            control,
+            problems,
+            #[inline(always)]
+            |kind, body| self.note(kind, body),
+        )?;
         if self.flush_seconds > 0.0 {
             let message = format!(
                 "The tracer spent {:.3} s flushing its buffer, which distorts the run. See prof_tables(x)$events.",
@@ -117,39 +128,31 @@ impl<'a, 'p> Reader<'a, 'p> {
         Ok(())
     }
 
-    #[inline]
-    fn seconds(&self, raw: u64) -> Option<f64> {
-        let clock = self.archive.definitions.clock;
-        let ticks = self.local.corrected(raw).wrapping_sub(clock.offset) as i64;
-        Some(ticks as f64 / clock.ticks_per_second as f64)
-            .filter(|&seconds| is_plausible_time(seconds))
-    }
-
-    #[inline]
+    #[inline(always)]
     fn region(&self, kind: u8, id: u32) -> Option<KindId> {
         let region = match kind {
-            12 | 13 => self.local.regions.global(id),
+            ENTER | LEAVE => self.local.regions.global(id),
             _ => *self.archive.definitions.context_regions.get(&self.local.contexts.global(id))?,
         };
-        self.archive.regions.by_id.get(&region).copied()
+        self.archive.regions.by_id.get(region)
     }
 
     #[inline(always)]
     fn note(&mut self, kind: u8, mut body: Cursor) -> Option<Result<()>> {
         let action = match kind {
             TIMESTAMP => {
-                self.time = self.seconds(body.fixed64()?);
+                self.time = self.clock.seconds(body.fixed64()?);
                 self.process.touch(self.lane, self.time?);
                 return Some(Ok(()));
             }
-            12 | 66 => {
+            ENTER | 66 => {
                 return Some(
                     self.process
                         .enter(self.lane, self.region(kind, body.c32()?)?, self.time?)
                         .map(drop),
                 )
             }
-            13 | 67 => {
+            LEAVE | 67 => {
                 return Some(
                     self.process
                         .leave(self.lane, self.region(kind, body.c32()?)?, self.time?)
@@ -175,15 +178,17 @@ impl<'a, 'p> Reader<'a, 'p> {
         Some(Ok(()))
     }
 
-    fn world_rank(&self, communicator: u32, rank: u32) -> i32 {
-        self.archive
-            .topology
-            .world_rank(self.archive.definitions, communicator, rank, self.rank)
-            .unwrap_or(NA_INT)
+    #[inline(always)]
+    fn world_rank(&mut self, communicator: u32, rank: u32) -> i32 {
+        if communicator != self.peers.communicator {
+            let Archive { definitions, topology, .. } = self.archive;
+            self.peers = topology.peers(definitions, communicator, self.rank);
+        }
+        self.peers.world_rank(rank).unwrap_or(NA_INT)
     }
 
-    #[inline]
-    fn envelope(&self, body: &mut Cursor) -> Option<Envelope> {
+    #[inline(always)]
+    fn envelope(&mut self, body: &mut Cursor) -> Option<Envelope> {
         let (peer, communicator) = (body.c32()?, self.local.communicators.global(body.c32()?));
         let (tag, bytes) = (body.c32()? as i32, byte_count(body.c64()?));
         Some(Envelope {
@@ -194,7 +199,7 @@ impl<'a, 'p> Reader<'a, 'p> {
         })
     }
 
-    fn collective(&self, mut body: Cursor) -> Option<Collective> {
+    fn collective(&mut self, mut body: Cursor) -> Option<Collective> {
         let (_operation, communicator, root) =
             (body.u8()?, self.local.communicators.global(body.c32()?), body.c32()?);
         Some(Collective {
@@ -209,7 +214,7 @@ impl<'a, 'p> Reader<'a, 'p> {
     fn note_distortion(&mut self, kind: u8, mut body: Cursor) -> Option<()> {
         let time = self.time?;
         let (value, text) = if kind == BUFFER_FLUSH {
-            let seconds = self.seconds(body.fixed64()?)? - time;
+            let seconds = self.clock.seconds(body.fixed64()?)? - time;
             self.flush_seconds += seconds;
             (seconds, None)
         } else {

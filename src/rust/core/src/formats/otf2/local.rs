@@ -2,19 +2,20 @@
 
 use super::anchor::Anchor;
 use super::chunks::{for_each_record, Cursor};
+use super::clock::Offset;
+use crate::id_map::IdMap;
 use crate::problems::{Problem, Problems};
 use crate::source::Blob;
 use crate::{Control, Error, Place, Result};
-use rustc_hash::FxHashMap;
 
 /// An id without an entry is global already.
 #[derive(Default)]
-pub struct Mapping(FxHashMap<u32, u32>);
+pub struct Mapping(IdMap<u32>);
 
 impl Mapping {
-    #[inline]
+    #[inline(always)]
     pub fn global(&self, local: u32) -> u32 {
-        self.0.get(&local).copied().unwrap_or(local)
+        self.0.get(local).unwrap_or(local)
     }
 }
 
@@ -23,8 +24,8 @@ pub struct LocalDefinitions {
     pub regions: Mapping,
     pub communicators: Mapping,
     pub contexts: Mapping,
-    /// Raw time and offset, ascending.
-    offsets: Vec<(u64, i64)>,
+    /// Ascending in time.
+    pub offsets: Vec<Offset>,
 }
 
 impl LocalDefinitions {
@@ -47,10 +48,9 @@ impl LocalDefinitions {
         }
         let blob = Blob::open(&path).map_err(|error| error.within(&name))?;
         let visit = |kind, body: Cursor| local.note(kind, body).map(Ok);
-        let is_sound = for_each_record(
+        let is_sound = for_each_record::<false>(
             &blob,
             anchor.definition_chunk_bytes,
-            false,
             control,
             &mut Problems::default(),
             visit,
@@ -87,20 +87,5 @@ impl LocalDefinitions {
             _ => {}
         }
         Some(())
-    }
-
-    /// Interpolates between the neighbouring offsets. Ticks can pass 2^53, so only differences
-    /// become doubles.
-    #[inline]
-    pub fn corrected(&self, raw: u64) -> u64 {
-        if self.offsets.len() < 2 {
-            return raw;
-        }
-        let later =
-            self.offsets.partition_point(|&(time, _)| time < raw).clamp(1, self.offsets.len() - 1);
-        let ((t0, o0), (t1, o1)) = (self.offsets[later - 1], self.offsets[later]);
-        let slope = o1.wrapping_sub(o0) as f64 / (t1 - t0) as f64;
-        let drift = (slope * (raw.wrapping_sub(t0) as i64) as f64).round_ties_even() as i64;
-        raw.wrapping_add_signed(o0).wrapping_add_signed(drift)
     }
 }

@@ -2,6 +2,7 @@
 
 mod anchor;
 mod chunks;
+mod clock;
 mod definitions;
 mod events;
 mod local;
@@ -13,7 +14,7 @@ use crate::source::Blob;
 use crate::trace::{assemble, Outline, Process, Setup};
 use crate::{Control, Error, ErrorKind, Format, Place, Result, Run, Selection};
 use anchor::Anchor;
-use definitions::Definitions;
+use definitions::{Definitions, Location};
 use events::{Archive, MpiRecord};
 use local::LocalDefinitions;
 use regions::Regions;
@@ -21,6 +22,9 @@ use std::path::Path;
 use topology::{Rank, Topology};
 
 pub use anchor::{anchor_in, recognise};
+
+/// A guess, for making room.
+const STATES_PER_MESSAGE: usize = 4;
 
 pub fn needs_folder() -> Error {
     let message = "it is the anchor of an OTF2 archive, whose events are in the files beside it. Give the path \
@@ -76,6 +80,11 @@ pub fn read(path: &Path, selection: &Selection, control: &Control) -> Result<Run
     Ok(run)
 }
 
+/// A damaged definition can announce any number of events, but each takes room in the file.
+fn most_states(location: &Location, file_bytes: u64) -> usize {
+    (location.events / 2).min(file_bytes / 4) as usize
+}
+
 /// A file that cannot be read costs its thread, not the run.
 fn read_rank<'a>(
     rank: &Rank,
@@ -97,9 +106,9 @@ fn read_rank<'a>(
         let outcome = LocalDefinitions::read(anchor, location.id, setup.control, &mut problems)
             .and_then(|local| {
                 let blob = Blob::open(&path).map_err(|error| error.within(&name))?;
-                let lane = process.add_thread(thread);
-                let states = (location.events / 2).min(blob.size() / 4) as usize;
-                process.expect(lane, states, if lane == 0 { states / 4 } else { 0 });
+                let states = most_states(location, blob.size());
+                process.expect(states, if thread == 0 { states / STATES_PER_MESSAGE } else { 0 });
+                let lane = process.lane(thread);
                 let mut reader = events::Reader::new(
                     archive,
                     &local,

@@ -2,18 +2,18 @@
 
 use super::anchor::Anchor;
 use super::definitions::{Definitions, PARADIGM_MPI};
+use crate::id_map::IdMap;
 use crate::mpe::is_known_call;
 use crate::mpi::{c_name, is_spelt_like_a_call, Group};
 use crate::table::{Table, NA_INT};
 use crate::trace::{KindId, Kinds};
-use rustc_hash::FxHashMap;
 
 const PARADIGM_MEASUREMENT: u8 = 6;
 const EZTRACE_FINALIZE: &str = "EZTrace finalize";
 
 pub struct Regions {
     pub kinds: Kinds,
-    pub by_id: FxHashMap<u32, KindId>,
+    pub by_id: IdMap<KindId>,
 }
 
 impl Regions {
@@ -21,7 +21,7 @@ impl Regions {
         let names =
             || definitions.regions.values().filter_map(|region| definitions.string(region.name));
         let is_eztrace = anchor.is_eztrace() || names().any(|name| name == EZTRACE_FINALIZE);
-        let mut regions = Self { kinds: Kinds::default(), by_id: FxHashMap::default() };
+        let mut regions = Self { kinds: Kinds::default(), by_id: IdMap::default() };
         for (&id, region) in &definitions.regions {
             let name = definitions
                 .string(region.name)

@@ -26,6 +26,25 @@ pub struct Topology {
     first_sides: FxHashMap<u32, FxHashSet<u64>>,
 }
 
+pub struct Peers<'a> {
+    pub communicator: u32,
+    group: Option<&'a Group>,
+    own: i32,
+    processes: u64,
+}
+
+impl Peers<'_> {
+    #[inline(always)]
+    pub fn world_rank(&self, rank: u32) -> Option<i32> {
+        let world = match self.group? {
+            Group { kind: SELF_GROUP, .. } => return (rank == 0).then_some(self.own),
+            Group { flags, .. } if flags & GLOBAL_MEMBERS != 0 => rank.into(),
+            Group { members, .. } => *members.get(rank as usize)?,
+        };
+        (world < self.processes).then_some(world as i32)
+    }
+}
+
 impl Topology {
     pub fn of(definitions: &Definitions) -> Self {
         let mut rank_of_group: FxHashMap<u32, i32> = FxHashMap::default();
@@ -71,26 +90,24 @@ impl Topology {
         Self { processes, ranks: ranks.into_iter().map(into_rank).collect(), first_sides }
     }
 
-    /// The world rank of `rank` in a communicator, as seen from the process `own`.
-    #[inline]
-    pub fn world_rank(
+    /// Whom the process `own` can name in a communicator.
+    pub fn peers<'a>(
         &self,
-        definitions: &Definitions,
+        definitions: &'a Definitions,
         communicator: u32,
-        rank: u32,
         own: i32,
-    ) -> Option<i32> {
-        let comm = definitions.communicators.get(&communicator)?;
-        let group = match comm.remote_group {
-            Some(remote) if self.first_sides.get(&comm.group)?.contains(&(own as u64)) => remote,
-            _ => comm.group,
+    ) -> Peers<'a> {
+        let group = || {
+            let comm = definitions.communicators.get(&communicator)?;
+            let group = match comm.remote_group {
+                Some(remote) if self.first_sides.get(&comm.group)?.contains(&(own as u64)) => {
+                    remote
+                }
+                _ => comm.group,
+            };
+            definitions.groups.get(&group)
         };
-        let world = match definitions.groups.get(&group)? {
-            Group { kind: SELF_GROUP, .. } => return (rank == 0).then_some(own),
-            Group { flags, .. } if flags & GLOBAL_MEMBERS != 0 => rank.into(),
-            Group { members, .. } => *members.get(rank as usize)?,
-        };
-        (world < self.processes as u64).then_some(world as i32)
+        Peers { communicator, group: group(), own, processes: self.processes as u64 }
     }
 
     pub fn communicators(&self, definitions: &Definitions) -> Vec<Communicator> {

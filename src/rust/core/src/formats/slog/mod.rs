@@ -18,6 +18,10 @@ use tables::Tables;
 /// The profile can promise 65535 arguments for every missing piece; real calls have about ten.
 const MOST_LOST_ARGUMENTS: usize = 64;
 
+/// About what a state and an arrow take of a file, the others' share included.
+const STATE_BYTES: usize = 40;
+const ARROW_BYTES: usize = 128;
+
 pub fn recognise(head: &[u8]) -> bool {
     Header::parse(head).is_some()
 }
@@ -30,26 +34,28 @@ pub fn read(blob: &Blob, selection: &Selection, control: &Control) -> Result<Run
     run.detail("version", format!("0.{}", header.minor_version));
 
     let setup = Setup { kinds: &tables.kinds, selection, control };
-    let mut intervals = Intervals::new(setup);
-    for &(rank, thread) in tables.threads() {
-        intervals.route(rank, thread);
-    }
+    let mut intervals = Intervals::new(setup, tables.threads());
+    intervals.expect(blob.size() as usize / STATE_BYTES, blob.size() as usize / ARROW_BYTES);
     let frames = frames::locate(blob, &header, control, &mut run.problems)?;
     let file = File { blob, header: &header, tables: &tables, frames: &frames, control };
     if selection.from.is_finite() {
         file.scan(&mut Problems::default(), |record| {
-            if let Record::State { rank, thread, part, interval, .. } = record {
-                intervals.preview(rank, thread, part, interval);
+            if let Record::State { track, part, interval, .. } = record {
+                intervals.preview(track, part, interval);
             }
         })?;
         intervals.end_preview();
     }
-    file.scan(&mut run.problems, |record| match record {
-        Record::State { rank, thread, part, interval, arguments } => {
-            intervals.add(rank, thread, part, interval, arguments)
-        }
-        Record::Arrow(arrow) => intervals.add_arrow(arrow),
-    })?;
+    file.scan(
+        &mut run.problems,
+        #[inline(always)]
+        |record| match record {
+            Record::State { track, part, interval, arguments } => {
+                intervals.add(track, part, interval, arguments)
+            }
+            Record::Arrow(arrow) => intervals.add_arrow(arrow),
+        },
+    )?;
 
     if intervals.sends_without_arrow > 0 {
         let message = format!(
@@ -88,8 +94,17 @@ impl File<'_> {
     fn scan(&self, problems: &mut Problems, mut visit: impl FnMut(Record)) -> Result<()> {
         let Self { blob, header, tables, frames, control } = *self;
         control.begin_stage(blob.size());
-        frames::for_each_record(blob, header, frames, control, problems, |bytes| {
-            records::decode(bytes, header, tables).map(&mut visit)
-        })
+        frames::for_each_record(
+            blob,
+            header,
+            frames,
+            control,
+            problems,
+            #[inline(always)]
+            |bytes| {
+                visit(records::decode(bytes, header, tables)?);
+                Some(())
+            },
+        )
     }
 }

@@ -8,7 +8,7 @@ use crate::trace::{Argument, Arrow, Interval, Part};
 const COMMON_BYTES: usize = 30;
 
 pub enum Record {
-    State { rank: i32, thread: i32, part: Part, interval: Interval, arguments: Vec<Argument> },
+    State { track: usize, part: Part, interval: Interval, arguments: Vec<Argument> },
     Arrow(Arrow),
 }
 
@@ -19,14 +19,11 @@ pub fn decode(record: Fields, header: &Header, tables: &Tables) -> Option<Record
     let end = start + duration;
     (is_plausible_time(start) && is_plausible_time(end) && duration >= 0.0 && layout < 256)
         .then_some(())?;
-    let location =
-        |at: usize| tables.locations.get(&(record.u16(at)?, record.u32(at + 3)?)).copied();
-    let (rank, thread) = location(23)?;
-    let interval_type = tables.types.get(&type_number)?;
+    let track_at = |at: usize| tables.track(record.u16(at)?, record.u32(at + 3)?);
+    let (track, interval_type) = (track_at(23)?, tables.types.get(type_number.into())?);
 
     if layout >= 128 {
-        let (other_rank, other_thread) = location(COMMON_BYTES)?;
-        let (origin, other) = ((rank, thread, start), (other_rank, other_thread, end));
+        let (origin, other) = ((track, start), (track_at(COMMON_BYTES)?, end));
         let (sender, receiver) =
             if interval_type.is_backward { (other, origin) } else { (origin, other) };
         return Some(Record::Arrow(Arrow { sender, receiver }));
@@ -52,7 +49,7 @@ pub fn decode(record: Fields, header: &Header, tables: &Tables) -> Option<Record
         };
         arguments.extend(values.into_iter().enumerate().map(label));
     }
-    Some(Record::State { rank, thread, part, interval: Interval { kind, start, end }, arguments })
+    Some(Record::State { track, part, interval: Interval { kind, start, end }, arguments })
 }
 
 /// A fixed record ends in plain values, a variable one in counted lists of them.

@@ -2,6 +2,7 @@
 
 use super::header::Header;
 use crate::binary::Fields;
+use crate::id_map::IdMap;
 use crate::mpe::call_labelled;
 use crate::mpi::{is_spelt_like_a_call, Group};
 use crate::source::Blob;
@@ -55,9 +56,10 @@ pub struct IntervalType {
 #[derive(Default)]
 pub struct Tables {
     pub kinds: Kinds,
-    pub types: FxHashMap<u16, IntervalType>,
-    /// Rank and thread, by node and thread: a record's node is not its rank.
-    pub locations: FxHashMap<(u16, u32), (i32, i32)>,
+    pub types: IdMap<IntervalType>,
+    /// Positions in `lanes`, by node and thread: a record's node is not its rank.
+    first_threads: IdMap<usize>,
+    other_threads: FxHashMap<(u16, u32), usize>,
     /// By interval type and piece.
     pub link_counts: FxHashMap<(u16, u8), usize>,
     lanes: Vec<(i32, i32)>,
@@ -125,7 +127,12 @@ impl Tables {
         let mut tables = Self { thread_entries, definitions, profile, ..Self::default() };
         for entry in &tables.thread_entries {
             control.checked_processes(entry.rank as u64 + 1)?;
-            tables.locations.insert((entry.node, entry.thread), (entry.rank, entry.thread as i32));
+            match (entry.thread, tables.lanes.len()) {
+                (0, position) => tables.first_threads.insert(entry.node.into(), position),
+                (thread, position) => {
+                    drop(tables.other_threads.insert((entry.node, thread), position))
+                }
+            }
             tables.lanes.push((entry.rank, entry.thread as i32));
         }
         for definition in tables.definitions.iter().filter(|definition| definition.links > 0) {
@@ -134,7 +141,7 @@ impl Tables {
                 .insert((definition.interval_type, definition.piece), definition.links.into());
         }
         for (index, entry) in tables.profile.iter().enumerate() {
-            let known = tables.types.entry(entry.interval_type).or_insert_with(|| {
+            let known = tables.types.get(entry.interval_type.into()).unwrap_or_else(|| {
                 let name = call_labelled(&entry.label, None).unwrap_or(&entry.label);
                 let group = if is_spelt_like_a_call(name) { Group::Mpi } else { Group::User };
                 IntervalType {
@@ -142,12 +149,23 @@ impl Tables {
                     is_backward: name.to_lowercase().contains("backward"),
                 }
             });
+            tables.types.insert(entry.interval_type.into(), known);
             tables.entry_of.insert((known.kind, entry.part.unwrap_or(Part::Whole) as u8), index);
         }
         tables.kinds.set_unmeasured(|_| true);
         Ok(tables)
     }
 
+    /// The position among `threads()` of the one that a record names.
+    #[inline(always)]
+    pub fn track(&self, node: u16, thread: u32) -> Option<usize> {
+        match thread {
+            0 => self.first_threads.get(node.into()),
+            _ => self.other_threads.get(&(node, thread)).copied(),
+        }
+    }
+
+    /// Rank and thread.
     pub fn threads(&self) -> &[(i32, i32)] {
         &self.lanes
     }

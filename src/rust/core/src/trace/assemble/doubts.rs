@@ -1,7 +1,7 @@
 //! Problems that show only once all records are paired. They describe the whole file, whatever
 //! the selection.
 
-use super::records::Unmatched;
+use super::messages::Unmatched;
 use super::Outline;
 use crate::problems::Problem;
 use crate::run::Topic;

@@ -2,6 +2,7 @@
 
 mod doubts;
 mod frame;
+mod messages;
 mod records;
 mod spans;
 
@@ -40,9 +41,10 @@ pub fn assemble(
     spans::store(&processes, run);
     doubts::about_states(&processes, run);
     let rows = frame::store(&mut processes, setup, run)?;
-    let unmatched = records::store_messages(&mut processes, &rows, setup, run)?;
+    let unmatched = messages::store(&processes, &rows, setup.control, run)?;
     doubts::about_messages(&processes, unmatched, outline, run);
-    records::store_collectives(&processes, &rows, outline, run);
+    records::store_collectives(&processes, &rows, setup.control, run)?;
+    records::store_communicators(&processes, outline, run);
     records::store_events(&processes, outline, run);
     records::store_annotations(&processes, &rows, run);
     Ok(())

@@ -1,87 +1,12 @@
-//! The tables beside the main frame: messages, collectives, solo events and arguments.
+//! The tables of collectives, solo events and arguments.
 
 use super::frame::Rows;
 use super::Outline;
-use crate::table::{Column, Table, NA, NA_INT};
-use crate::trace::matching::for_each_message;
-use crate::trace::process::End;
-use crate::trace::{Process, Setup};
-use crate::{Result, Run};
+use crate::table::Table;
+use crate::trace::process::Participation;
+use crate::trace::Process;
+use crate::{Control, Result, Run};
 use rustc_hash::FxHashMap;
-
-#[derive(Debug, Default, Clone, Copy)]
-pub struct Unmatched {
-    pub sends: usize,
-    pub receives: usize,
-}
-
-pub fn store_messages(
-    processes: &mut [Process],
-    rows: &Rows,
-    setup: Setup,
-    run: &mut Run,
-) -> Result<Unmatched> {
-    let expected: usize = processes.iter().map(|process| process.sends.len()).sum();
-    let mut ints = [(); 8].map(|()| Vec::with_capacity(expected));
-    let mut reals = [(); 3].map(|()| Vec::with_capacity(expected));
-    let mut unmatched = Unmatched::default();
-    for_each_message(processes, setup.control, |send, receive| {
-        let send = send.map(|(process, index)| (process, &processes[process].sends[index]));
-        let receive =
-            receive.map(|(process, index)| (process, &processes[process].receives[index]));
-        let Some((_, End { envelope, .. })) = send.or(receive) else { return };
-        unmatched.sends += usize::from(receive.is_none());
-        unmatched.receives += usize::from(send.is_none());
-        let describe = |end: Option<(usize, &End)>| {
-            end.map_or((envelope.peer, NA, NA_INT, NA_INT), |(p, end)| {
-                (
-                    processes[p].rank,
-                    end.time,
-                    rows.of(p, end.begun_in),
-                    rows.of(p, end.completed_in),
-                )
-            })
-        };
-        let (from, sent, sent_in, completed_in) = describe(send);
-        let (to, received, posted_in, received_in) = describe(receive);
-        let row = [
-            from,
-            to,
-            envelope.tag,
-            envelope.communicator.0,
-            sent_in,
-            completed_in,
-            posted_in,
-            received_in,
-        ];
-        ints.iter_mut().zip(row).for_each(|(column, value)| column.push(value));
-        reals
-            .iter_mut()
-            .zip([envelope.bytes, sent, received])
-            .for_each(|(column, value)| column.push(value));
-    })?;
-    for process in processes {
-        (process.sends, process.receives) = (Vec::new(), Vec::new());
-    }
-
-    let [from, to, tag, communicator, sent_in, completed_in, posted_in, received_in] =
-        ints.map(Column::ints);
-    let [bytes, sent, received] = reals.map(Column::reals);
-    let table = Table::default()
-        .with("From", from)
-        .with("To", to)
-        .with("Tag", tag)
-        .with("Bytes", bytes)
-        .with("Sent", sent)
-        .with("Received", received)
-        .with("Communicator", communicator)
-        .with("Sent.In", sent_in)
-        .with("Completed.In", completed_in)
-        .with("Posted.In", posted_in)
-        .with("Received.In", received_in);
-    run.fact("messages", table);
-    Ok(unmatched)
-}
 
 /// Pairs each item of each process with that process's position.
 fn of_all<'a, 'b, T>(
@@ -95,17 +20,29 @@ fn of_all<'a, 'b, T>(
         .collect()
 }
 
-pub fn store_collectives(processes: &[Process], rows: &Rows, outline: &Outline, run: &mut Run) {
-    let collectives = of_all(processes, |process| &process.collectives);
-    let table = Table::of(&collectives)
-        .int("State", |(p, c)| rows.of(*p, c.state))
-        .int("Communicator", |(_, c)| c.operation.communicator)
-        .real("Sequence", |(_, c)| c.sequence)
-        .int("Root", |(_, c)| c.operation.root)
-        .real("Bytes.Sent", |(_, c)| c.operation.bytes_sent)
-        .real("Bytes.Received", |(_, c)| c.operation.bytes_received);
-    run.fact("collectives", table.done());
+pub fn store_collectives(
+    processes: &[Process],
+    rows: &Rows,
+    control: &Control,
+    run: &mut Run,
+) -> Result<()> {
+    let table = |process: usize, collectives: &[Participation]| {
+        Table::of(collectives)
+            .int("State", |c| rows.of(process, c.state))
+            .int("Communicator", |c| c.operation.communicator)
+            .real("Sequence", |c| c.sequence)
+            .int("Root", |c| c.operation.root)
+            .real("Bytes.Sent", |c| c.operation.bytes_sent)
+            .real("Bytes.Received", |c| c.operation.bytes_received)
+            .done()
+    };
+    let takers = (0..processes.len()).filter(|&p| !processes[p].collectives.is_empty()).collect();
+    let parts = control.map(takers, |p| Ok(table(p, &processes[p].collectives)))?;
+    run.fact("collectives", Table::stack([table(0, &[])].into_iter().chain(parts)));
+    Ok(())
+}
 
+pub fn store_communicators(processes: &[Process], outline: &Outline, run: &mut Run) {
     // Members that logged different numbers of collectives paused their logging, and their
     // sequence numbers are out of step. A file that merely ends early is in step up to its end.
     let mut in_step: FxHashMap<i32, (f64, bool)> = FxHashMap::default();

@@ -10,7 +10,7 @@ use crate::trace::{Envelope, Process, Spot};
 const CALL_SEARCH: usize = 4;
 
 /// The peer's rank, and the own thread and time.
-type ArrowEnd = (i32, usize, f64);
+type ArrowEnd = (i32, u32, f64);
 
 /// Those on one rank.
 #[derive(Default)]
@@ -27,11 +27,13 @@ impl ArrowEnds {
         let mut hints = vec![0; process.lanes.len()];
         process.sends.reserve_exact(self.sends.len());
         for (peer, lane, time) in self.sends {
+            let lane = lane as usize;
             let at = call_at(process, lane, time, &mut hints[lane], Role::sends_to_a_peer);
             process.send(at, Envelope { peer, ..Envelope::UNKNOWN }, None);
         }
         process.receives.reserve_exact(self.receives.len());
         for (peer, lane, time) in self.receives {
+            let lane = lane as usize;
             let at = call_at(process, lane, time, &mut hints[lane], Role::completes_receives);
             process.receive(at, Envelope { peer, ..Envelope::UNKNOWN }, None);
         }

@@ -17,53 +17,63 @@ struct Rank {
 pub struct Intervals<'a> {
     setup: Setup<'a>,
     ranks: Vec<(i32, Rank)>,
-    rank_positions: FxHashMap<i32, usize>,
-    routes: FxHashMap<(i32, i32), (usize, usize)>,
+    /// By track: the positions of a rank and of its thread.
+    routes: Vec<(usize, usize)>,
     has_pieces: bool,
     /// Sending calls minus arrows, over the whole file.
     pub sends_without_arrow: i64,
 }
 
 impl<'a> Intervals<'a> {
-    pub fn new(setup: Setup<'a>) -> Self {
-        let (rank_positions, routes) = Default::default();
-        Self {
-            setup,
-            ranks: Vec::new(),
-            rank_positions,
-            routes,
-            has_pieces: false,
-            sends_without_arrow: 0,
+    /// `tracks` are ranks and threads. The other methods know each by its position, its track.
+    pub fn new(setup: Setup<'a>, tracks: &[(i32, i32)]) -> Self {
+        let mut ranks: Vec<(i32, Rank)> = Vec::new();
+        let (mut rank_positions, mut known) = (FxHashMap::default(), FxHashMap::default());
+        let route = |&(rank, thread): &(i32, i32)| {
+            *known.entry((rank, thread)).or_insert_with(|| {
+                let position = *rank_positions.entry(rank).or_insert_with(|| {
+                    ranks.push((rank, Rank::default()));
+                    ranks.len() - 1
+                });
+                let threads = &mut ranks[position].1.threads;
+                let (states, pieces, arguments, early_starts) = Default::default();
+                let lane = Lane::new(rank, thread, setup);
+                threads.push(Thread { lane, states, pieces, arguments, early_starts, count: 0 });
+                (position, threads.len() - 1)
+            })
+        };
+        let routes = tracks.iter().map(route).collect();
+        Self { setup, ranks, routes, has_pieces: false, sends_without_arrow: 0 }
+    }
+
+    /// Makes room for about this many states and arrows in all.
+    pub fn expect(&mut self, states: usize, arrows: usize) {
+        self.setup.expect(states, arrows);
+        if self.setup.selection.is_partial() {
+            return;
+        }
+        let count = self.ranks.len();
+        for (_, rank) in &mut self.ranks {
+            let _ = rank.threads[0].states.try_reserve_exact(states / count);
+            let _ = rank.arrow_ends.sends.try_reserve_exact(arrows / count);
+            let _ = rank.arrow_ends.receives.try_reserve_exact(arrows / count);
         }
     }
 
-    /// The positions of a rank and of its thread, which are added if they are new.
+    /// A track's rank and thread.
     #[inline(always)]
-    pub fn route(&mut self, rank: i32, thread: i32) -> (usize, usize) {
-        *self.routes.entry((rank, thread)).or_insert_with(|| {
-            let position = *self.rank_positions.entry(rank).or_insert_with(|| {
-                self.ranks.push((rank, Rank::default()));
-                self.ranks.len() - 1
-            });
-            let threads = &mut self.ranks[position].1.threads;
-            let (states, pieces, arguments, early_starts) = Default::default();
-            let lane = Lane::new(rank, thread, self.setup);
-            threads.push(Thread { lane, states, pieces, arguments, early_starts, count: 0 });
-            (position, threads.len() - 1)
-        })
-    }
-
-    fn thread(&mut self, rank: i32, thread: i32) -> &mut Thread {
-        let (rank, thread) = self.route(rank, thread);
-        &mut self.ranks[rank].1.threads[thread]
+    fn thread(&mut self, track: usize) -> (i32, &mut Thread) {
+        let (position, thread) = self.routes[track];
+        let (number, rank) = &mut self.ranks[position];
+        (*number, &mut rank.threads[thread])
     }
 
     /// A state's depth depends on the states around its start. So when the window has a start, show
     /// every interval to this method first, and call `end_preview`.
-    pub fn preview(&mut self, rank: i32, thread: i32, part: Part, interval: Interval) {
+    pub fn preview(&mut self, track: usize, part: Part, interval: Interval) {
         self.has_pieces |= part != Part::Whole;
         if (interval.start..=interval.end).contains(&self.setup.selection.from) {
-            self.thread(rank, thread).early_starts.push(interval.start);
+            self.thread(track).1.early_starts.push(interval.start);
         }
     }
 
@@ -74,14 +84,7 @@ impl<'a> Intervals<'a> {
     }
 
     #[inline(always)]
-    pub fn add(
-        &mut self,
-        rank: i32,
-        thread: i32,
-        part: Part,
-        interval: Interval,
-        arguments: Vec<Argument>,
-    ) {
+    pub fn add(&mut self, track: usize, part: Part, interval: Interval, arguments: Vec<Argument>) {
         let (setup, has_pieces) = (self.setup, self.has_pieces);
         let Interval { kind, start, end } = interval;
         let role = setup.kinds.get(kind).role;
@@ -89,17 +92,18 @@ impl<'a> Intervals<'a> {
             && role != Role::Start
             && matches!(part, Part::Whole | Part::Begin);
         self.sends_without_arrow += i64::from(begins_send);
-        let thread = self.thread(rank, thread);
+        let (rank, thread) = self.thread(track);
         let stored = Stored { start, end, kind, order: thread.count };
         thread.count = thread.count.wrapping_add(1);
         if part == Part::Whole {
-            thread.lane.observe(kind, start, end, setup);
-            let next_early = thread
-                .early_starts
-                .get(thread.early_starts.partition_point(|&early| early < start));
-            let matters = has_pieces
-                || setup.selection.touches(start, end)
-                || next_early.is_some_and(|&e| e <= end);
+            thread.lane.observe(setup.kinds.get(kind), start, end);
+            let covers_early_start = || {
+                let starts = &thread.early_starts;
+                starts
+                    .get(starts.partition_point(|&early| early < start))
+                    .is_some_and(|&e| e <= end)
+            };
+            let matters = has_pieces || setup.selection.touches(start, end) || covers_early_start();
             if !(matters && setup.selection.has_rank(rank)) {
                 return;
             }
@@ -115,19 +119,21 @@ impl<'a> Intervals<'a> {
     }
 
     /// Both ends are queued together, so matching them by order finds the same pairs again.
-    #[inline]
+    #[inline(always)]
     pub fn add_arrow(&mut self, Arrow { sender, receiver }: Arrow) {
         let selection = self.setup.selection;
-        let (from, to) = (self.route(sender.0, sender.1), self.route(receiver.0, receiver.1));
+        let mut touch = |(track, time): (usize, f64)| {
+            let (rank, thread) = self.thread(track);
+            thread.lane.touch(time);
+            (rank, self.routes[track], time)
+        };
+        let ((from, origin, sent), (to, target, received)) = (touch(sender), touch(receiver));
         self.sends_without_arrow -= 1;
-        self.ranks[from.0].1.arrow_ends.sends_to_self += usize::from(sender.0 == receiver.0);
-        self.ranks[from.0].1.threads[from.1].lane.touch(sender.2);
-        self.ranks[to.0].1.threads[to.1].lane.touch(receiver.2);
-        if selection.touches(sender.2, receiver.2)
-            && (selection.has_rank(sender.0) || selection.has_rank(receiver.0))
+        self.ranks[origin.0].1.arrow_ends.sends_to_self += usize::from(from == to);
+        if selection.touches(sent, received) && (selection.has_rank(from) || selection.has_rank(to))
         {
-            self.ranks[from.0].1.arrow_ends.sends.push((receiver.0, from.1, sender.2));
-            self.ranks[to.0].1.arrow_ends.receives.push((sender.0, to.1, receiver.2));
+            self.ranks[origin.0].1.arrow_ends.sends.push((to, origin.1 as u32, sent));
+            self.ranks[target.0].1.arrow_ends.receives.push((from, target.1 as u32, received));
         }
     }
 

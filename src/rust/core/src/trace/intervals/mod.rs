@@ -41,11 +41,11 @@ pub struct Interval {
     pub end: f64,
 }
 
-/// Each end is a rank, a thread and a time.
+/// Each end is a track, as `Intervals::new` defines it, and a time.
 #[derive(Debug, Clone, Copy)]
 pub struct Arrow {
-    pub sender: (i32, i32, f64),
-    pub receiver: (i32, i32, f64),
+    pub sender: (usize, f64),
+    pub receiver: (usize, f64),
 }
 
 #[derive(Debug, Clone, Copy)]

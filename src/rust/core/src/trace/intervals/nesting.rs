@@ -36,8 +36,9 @@ impl Thread {
                 enclosing.pop();
             }
             let parent = enclosing.last().map_or(NO_STATE, |outer| outer.1);
+            let kind = setup.kinds.get(state.kind);
             let serial =
-                self.lane.push(state.kind, (state.start, state.end), going.len(), parent, setup)?;
+                self.lane.push(kind, (state.start, state.end), going.len(), parent, setup)?;
             going.push(Reverse(Time(end(state))));
             enclosing.push((end(state), serial));
             let at = Spot {

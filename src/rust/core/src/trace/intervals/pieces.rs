@@ -48,12 +48,12 @@ impl Thread {
     }
 
     fn add_joined(&mut self, state: Stored, setup: Setup) {
-        let is_call = setup.kinds.get(state.kind).group == Group::Mpi;
+        let kind = setup.kinds.get(state.kind);
         let activity = &mut self.lane.activity;
         activity.unstarted += usize::from(state.start.is_nan());
         activity.unended += usize::from(state.end.is_nan());
-        activity.open_calls += usize::from(state.end.is_nan() && is_call);
-        self.lane.observe(state.kind, state.start, state.end, setup);
+        activity.open_calls += usize::from(state.end.is_nan() && kind.group == Group::Mpi);
+        self.lane.observe(kind, state.start, state.end);
         self.states.push(state);
     }
 }

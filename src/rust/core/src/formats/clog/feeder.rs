@@ -1,0 +1,108 @@
+//! The second pass: from records to the builder.
+
+use super::records::{Layout, CONSTANT, LOGGING_BEGAN, RAW_EVENT, RECEIVE, SEND};
+use super::survey::{Meaning, Meanings};
+use crate::binary::{until_nul, Fields};
+use crate::problems::Problems;
+use crate::table::{NA, NA_INT};
+use crate::text::{integer, number, words};
+use crate::trace::{self, Envelope, Process, Spot};
+use crate::Result;
+use rustc_hash::FxHashMap;
+use std::ops::ControlFlow;
+
+pub struct Feeder<'a> {
+    layout: Layout,
+    meanings: &'a Meanings,
+    origin: f64,
+    processes: i32,
+    /// By rank. The sends of `MPI_Start` are logged after its end.
+    last_start_call: FxHashMap<i32, Spot>,
+}
+
+impl trace::Feeder for Feeder<'_> {
+    #[inline(never)]
+    fn locate(&mut self, block: &[u8], mut visit: impl FnMut(i32, usize)) -> ControlFlow<()> {
+        // The survey has reported what is wrong with the blocks.
+        let reported = &mut Problems::default();
+        self.layout.walk(0, block, reported, |record, offset| visit(record.rank, offset))
+    }
+
+    #[inline(always)]
+    fn feed(&mut self, record: &[u8], process: &mut Process) -> Result<()> {
+        let Some((record, _)) = self.layout.first_in(record) else { return Ok(()) };
+        let lane = process.lane(0);
+        let time = record.time - self.origin;
+        if record.kind == LOGGING_BEGAN && record.body.i32(4) == Some(-1) {
+            process.mark_init_end(lane, time);
+        }
+        let (RAW_EVENT, Some(event), Some(data)) =
+            (record.kind, record.body.i32(0), record.body.i32(4))
+        else {
+            return Ok(());
+        };
+        let body = record.body;
+        let text = move || body.text(16, 16).filter(|text| !text.is_empty());
+        let (at, is_call) = match (event, self.meanings.of(event)) {
+            (CONSTANT, _) => return Ok(()),
+            // Old releases log MPI_PROC_NULL as a peer.
+            (SEND | RECEIVE, _) if data < 0 => return Ok(()),
+            (SEND, _) => {
+                let at = process.here_or_just_started(
+                    lane,
+                    time,
+                    self.last_start_call.get(&record.rank).copied(),
+                );
+                process.send(at, self.envelope(data, record.body), None);
+                return Ok(());
+            }
+            (RECEIVE, _) => {
+                let at = process.here(lane, time);
+                process.receive(at, self.envelope(data, record.body), None);
+                return Ok(());
+            }
+            (_, Some(Meaning { kind, opens: true, is_call, .. })) => {
+                (process.enter(lane, kind, time)?, is_call)
+            }
+            (_, Some(Meaning { kind, is_call, is_start_call, .. })) => {
+                let at = process.leave(lane, kind, time)?;
+                if is_start_call {
+                    self.last_start_call.insert(record.rank, at);
+                }
+                (at, is_call)
+            }
+            (_, None) => {
+                process.solo_event(lane, time, event, f64::from(data), text());
+                return Ok(());
+            }
+        };
+        // An MPI call's data is only a running counter.
+        if let Some(text) = Some(&text).filter(|_| !is_call).and_then(|text| text()) {
+            process.annotate(at, "info", f64::from(data), Some(text));
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Feeder<'a> {
+    pub fn new(layout: Layout, meanings: &'a Meanings, origin: f64, processes: i32) -> Self {
+        Self { layout, meanings, origin, processes, last_start_call: FxHashMap::default() }
+    }
+
+    #[inline]
+    fn envelope(&self, peer: i32, body: Fields) -> Envelope {
+        let mut words = words(body.part(16, 16).map_or(&[], |text| until_nul(text.bytes)));
+        let signed = |word: &[u8]| match word.strip_prefix(b"-") {
+            Some(digits) => integer(digits).map(|value| -value),
+            None => integer(word),
+        };
+        let tag = words.next().and_then(signed).unwrap_or(NA_INT);
+        let bytes = words.next().and_then(number).filter(|&bytes| bytes >= 0.0).unwrap_or(NA);
+        Envelope {
+            peer: if peer < self.processes { peer } else { NA_INT },
+            tag,
+            bytes,
+            ..Envelope::UNKNOWN
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! The core's columns, as R's vectors. R's thread allocates them and makes the strings, while
+//! other threads copy the numbers.
+
+use crate::job::Outcome;
+use crate::memory::prepare;
+use extendr_api::prelude::*;
+use extendr_ffi::{
+    R_NaReal, R_NaString, INTEGER, LOGICAL, REAL, SET_STRING_ELT, SEXP, SEXPTYPE, STRING_ELT,
+};
+use mpiprof_core::analysis::fingerprint;
+use mpiprof_core::mpi::Group;
+use mpiprof_core::table::{Column, Piece, Values};
+use mpiprof_core::{Control, Error, ErrorKind};
+use std::sync::mpsc::{channel, Sender};
+use std::sync::{Mutex, OnceLock};
+
+/// Copying less than this is not worth a thread.
+const CELLS_PER_THREAD: usize = 200_000;
+/// R's heap has room for this much more often than not.
+const SMALL_BYTES: u64 = 1 << 24;
+
+#[allow(improper_ctypes, reason = "SEXP is a pointer to an opaque type")]
+extern "C" {
+    /// In `entrypoint.c`. Gives `NULL` where R would jump out for lack of memory.
+    fn mpiprof_allocate(kind: SEXPTYPE, length: isize) -> SEXP;
+    /// In `entrypoint.c`. Says nothing if R has no room.
+    fn mpiprof_make_room(bytes: isize);
+}
+
+fn allocate(kind: SEXPTYPE, length: usize) -> Outcome<Robj> {
+    // SAFETY: this is R's main thread, and the new vector is protected at once.
+    let vector = unsafe { Robj::from_sexp(mpiprof_allocate(kind, length as isize)) };
+    let message = "the result does not fit in memory. Read a part, with `ranks`, `from` and `to`.";
+    Some(vector)
+        .filter(|vector| !vector.is_null())
+        .ok_or_else(|| Error::new(ErrorKind::Limit, message))
+}
+
+/// R grows its heap in steps, with a full collection for each. Asking for all the room at once,
+/// in a vector that is never touched, makes that one step.
+pub fn make_room(bytes: u64) {
+    if let (true, Ok(bytes)) = (bytes > SMALL_BYTES, bytes.try_into()) {
+        // SAFETY: this is R's main thread.
+        unsafe { mpiprof_make_room(bytes) };
+    }
+}
+
+pub fn with_attribute(mut object: Robj, name: &str, value: impl Into<Robj>) -> Robj {
+    object.set_attrib(name, value).expect("a valid attribute");
+    object
+}
+
+/// Where a column's fingerprint goes, if it is wanted.
+type Slot<'a> = Option<&'a OnceLock<String>>;
+
+/// Fills a vector that R has allocated. It does not call R, so any thread can run it.
+type Fill<'a> = Box<dyn FnOnce() + Send + 'a>;
+
+/// # Safety
+/// `start` must point to room for all `values` that stays alive until the fill has run.
+unsafe fn fill<'a, S: Copy + Send + 'a, T: Copy + Send + 'a>(
+    start: *mut T,
+    values: Values<S>,
+    convert: impl Fn(S) -> T + Send + 'a,
+    (slot, fingerprint): (Slot<'a>, fn(&[T]) -> String),
+) -> Fill<'a> {
+    let length = values.len();
+    let whole: &mut [T] =
+        if length == 0 { &mut [] } else { std::slice::from_raw_parts_mut(start, length) };
+    Box::new(move || {
+        prepare(whole);
+        let mut rest = &mut *whole;
+        // Each piece is freed as soon as it is copied, which keeps the peak low.
+        for piece in values.0 {
+            let (own, later) = rest.split_at_mut(piece.len());
+            match piece {
+                Piece::Values(values) => {
+                    own.iter_mut().zip(values).for_each(|(slot, value)| *slot = convert(value))
+                }
+                Piece::Repeat(value, _) => own.fill(convert(value)),
+            }
+            rest = later;
+        }
+        if let Some(slot) = slot {
+            slot.get_or_init(|| fingerprint(whole));
+        }
+    })
+}
+
+fn strings(codes: Values<i32>, names: Vec<String>, slot: Slot) -> Outcome<Robj> {
+    let mut names: Vec<String> = names.into_iter().map(|name| name.replace('\0', " ")).collect();
+    let distinct: Robj = Strings::from_values(&names).into();
+    let vector = allocate(SEXPTYPE::STRSXP, codes.len())?;
+    // SAFETY: both vectors are protected, and the positions are within them.
+    unsafe {
+        let (target, source) = (vector.get(), distinct.get());
+        let interned: Vec<SEXP> =
+            (0..names.len()).map(|i| STRING_ELT(source, i as isize)).collect();
+        codes.iter().enumerate().for_each(|(position, code)| {
+            let string = interned.get(code as usize).copied().unwrap_or(R_NaString);
+            SET_STRING_ELT(target, position as isize, string);
+        });
+    }
+    if let Some(slot) = slot {
+        // This is how R spells its missing string.
+        let missing = names.len();
+        names.push("NA".to_owned());
+        let codes = codes.iter().map(|code| (code as usize).min(missing) as i32);
+        slot.get_or_init(|| fingerprint::of_texts(codes, &names));
+    }
+    Ok(vector)
+}
+
+/// Allocates a vector in `vectors` for each column, and hands over the copying of the numbers.
+///
+/// # Safety
+/// `vectors` must outlive the fills, even if this fails.
+unsafe fn allocate_all<'a>(
+    columns: Vec<Column>,
+    slots: &'a [OnceLock<String>],
+    vectors: &mut Vec<Robj>,
+    fills: Sender<Fill<'a>>,
+) -> Outcome<()> {
+    let mut texts = Vec::new();
+    for (position, column) in columns.into_iter().enumerate() {
+        let vector = match &column {
+            Column::Real(_) => allocate(SEXPTYPE::REALSXP, column.len())?,
+            Column::Int(_) => allocate(SEXPTYPE::INTSXP, column.len())?,
+            Column::Group(_) => {
+                let codes = allocate(SEXPTYPE::INTSXP, column.len())?;
+                with_attribute(with_attribute(codes, "levels", Group::LABELS), "class", "factor")
+            }
+            Column::Flag(_) => allocate(SEXPTYPE::LGLSXP, column.len())?,
+            Column::Text(..) => ().into(),
+        };
+        let (sexp, missing, slot) = (vector.get(), R_NaReal, slots.get(position));
+        vectors.push(vector);
+        let of_ints = (slot, fingerprint::of_ints as fn(&[i32]) -> String);
+        let fill = match column {
+            Column::Real(values) => {
+                let convert = move |value: f64| if value.is_nan() { missing } else { value };
+                fill(REAL(sexp), values, convert, (slot, fingerprint::of_reals))
+            }
+            Column::Int(values) => fill(INTEGER(sexp), values, |value| value, of_ints),
+            Column::Flag(flags) => fill(LOGICAL(sexp), flags.into(), i32::from, of_ints),
+            Column::Group(groups) => fill(INTEGER(sexp), groups, |group| group as i32, of_ints),
+            Column::Text(codes, names) => {
+                texts.push((position, codes, names));
+                continue;
+            }
+        };
+        fills.send(fill).expect("the receiver outlives the sender");
+    }
+    drop(fills);
+    // Strings come last, because every collection that an allocation starts would walk them.
+    for (position, codes, names) in texts {
+        vectors[position] = strings(codes, names, slots.get(position))?;
+    }
+    Ok(())
+}
+
+/// A vector for each column, and the fingerprints of the first `fingerprinted` columns.
+pub fn vectors(
+    columns: Vec<Column>,
+    fingerprinted: usize,
+    control: &Control,
+) -> Outcome<(Vec<Robj>, Vec<String>)> {
+    let cells: usize = columns.iter().map(Column::len).sum();
+    let helpers = (control.threads() - 1).min(cells / CELLS_PER_THREAD).min(columns.len());
+    let slots = vec![OnceLock::new(); fingerprinted];
+    let mut vectors = Vec::new();
+    {
+        let (sender, receiver) = channel::<Fill>();
+        let receiver = Mutex::new(receiver);
+        let next = || receiver.lock().ok()?.recv().ok();
+        let drain = || std::iter::from_fn(next).for_each(|fill| fill());
+        std::thread::scope(|scope| {
+            for _ in 0..helpers {
+                // A thread that the system refuses only makes the job slower.
+                let _ = std::thread::Builder::new().spawn_scoped(scope, drain);
+            }
+            // SAFETY: `vectors` outlives the scope and the queue.
+            unsafe { allocate_all(columns, &slots, &mut vectors, sender) }.map(|()| drain())
+        })?;
+    }
+    Ok((vectors, slots.into_iter().filter_map(OnceLock::into_inner).collect()))
+}
