@@ -41,10 +41,10 @@ is_costly <- function(time, evidence, share = thresholds$cost) {
 
 # The values of `by` that have a notable part of `time`, largest first.
 leading <- function(by, time, share = 0.25) {
-  ids <- group_ids(by)
-  sums <- sum_by(time, ids)
+  distinct <- unique(by)
+  sums <- sum_by(time, match(by, distinct))
   notable <- order(-sums)[seq_len(sum(sums >= share * max(sums, 0) & sums > 0))]
-  unique(by)[notable]
+  distinct[notable]
 }
 
 main_routines <- function(rows) {

@@ -24,6 +24,16 @@ pub fn prepare<T>(block: &mut [T]) {
     }
 }
 
+/// Gives freed memory back to the system. glibc would keep it for the thread that used it, where
+/// R's vectors cannot have it.
+pub fn release_freed() {
+    // SAFETY: this only touches free blocks.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        libc::malloc_trim(0)
+    };
+}
+
 #[cfg(target_os = "linux")]
 fn tell_kernel(start: *mut u8, bytes: usize, advice: libc::c_int) {
     const PAGE: usize = 4096;

@@ -3,6 +3,7 @@
 mod activity;
 mod critical_path;
 pub mod fingerprint;
+mod operations;
 mod rank_times;
 #[cfg(test)]
 mod tests;

@@ -1,9 +1,10 @@
 //! Wait states, by Scalasca's definitions. A wait starts with its call and ends inside it.
 
 use super::limited;
+use super::operations::Operations;
 use super::view::{States, Trace};
 use crate::mpi::{Group, Role};
-use crate::table::{Table, NA_INT};
+use crate::table::Table;
 use crate::{Control, Result};
 use rustc_hash::FxHashMap;
 
@@ -92,14 +93,6 @@ pub fn find(trace: &Trace, control: &Control) -> Result<Waits> {
     Ok(waits)
 }
 
-#[derive(Clone, Copy)]
-struct Operation {
-    members: i32,
-    last: usize,
-    root: Option<usize>,
-    is_consistent: bool,
-}
-
 impl Waits {
     #[inline]
     fn add(&mut self, states: &States, kind: Kind, state: usize, until: f64, cause: (i32, i32)) {
@@ -177,44 +170,22 @@ impl Waits {
             };
             (0..collectives.state.len()).filter_map(member)
         };
-        let key = |i: usize| (collectives.communicator[i], collectives.sequence[i] as u64);
-
-        let mut operations: FxHashMap<(i32, u64), Operation> = FxHashMap::default();
-        for (i, state) in members() {
-            control.check()?;
-            let operation = operations.entry(key(i)).or_insert(Operation {
-                members: 0,
-                last: state,
-                root: None,
-                is_consistent: true,
-            });
-            operation.members += 1;
-            operation.is_consistent &= states.routine[state] == states.routine[operation.last]
-                && !states.start[state].is_nan();
-            if states.start[state] > states.start[operation.last] {
-                operation.last = state;
-            }
-            if collectives.root[i] != NA_INT && collectives.root[i] == states.rank[state] {
-                operation.root = Some(state);
-            }
-        }
-
+        let operations = Operations::gather(trace, members(), control)?;
         let mut matched = 0;
-        for (i, state) in members() {
+        for ((i, state), operation) in members().zip(operations.by_member()) {
             control.check()?;
-            let operation = operations[&key(i)];
             if !operation.is_consistent
                 || collectives.sizes.get(&collectives.communicator[i]) != Some(&operation.members)
             {
                 continue;
             }
             matched += 1;
-            let (kind, awaited) = match (states.role(state), operation.root) {
+            let (kind, awaited) = match (states.role(state), operation.root()) {
                 _ if operation.members == 1 => continue,
-                (Role::Barrier, _) => (Kind::Barrier, operation.last),
-                (Role::AllToAll, _) => (Kind::AllToAll, operation.last),
+                (Role::Barrier, _) => (Kind::Barrier, operation.last()),
+                (Role::AllToAll, _) => (Kind::AllToAll, operation.last()),
                 (Role::Broadcast, Some(root)) => (Kind::LateBroadcast, root),
-                (_, Some(root)) if root == state => (Kind::EarlyReduce, operation.last),
+                (_, Some(root)) if root == state => (Kind::EarlyReduce, operation.last()),
                 (_, Some(_)) => continue,
                 (_, None) => {
                     self.gaps.rootless_collectives += 1;
@@ -246,21 +217,23 @@ impl Waits {
     /// The time inside the ranks' spans, by kind, routine, rank and cause.
     pub fn totals(&self, trace: &Trace) -> Table {
         let states = &trace.states;
-        let mut totals: FxHashMap<(Kind, i32, i32, i32), f64> = FxHashMap::default();
-        for wait in &self.list {
-            let state = wait.state as usize;
-            if let Some(span) =
-                trace.span_of(states.rank[state]).filter(|span| span.thread == states.thread[state])
-            {
+        let rank = |wait: &Wait| states.rank[wait.state as usize];
+        let mut rows: Vec<((Kind, i32, i32, i32), f64)> = Vec::new();
+        for own in self.list.chunk_by(|a, b| rank(a) == rank(b)) {
+            let Some(span) = trace.span_of(rank(&own[0])) else { continue };
+            // One map for all ranks would outgrow the cache.
+            let mut totals = FxHashMap::default();
+            for wait in own.iter().filter(|wait| states.thread[wait.state as usize] == span.thread) {
                 let time = limited(wait.end, span.begin, span.end)
                     - limited(wait.start, span.begin, span.end);
-                *totals
-                    .entry((wait.kind, states.routine[state], span.rank, wait.cause.0))
-                    .or_default() += time;
+                let key = (wait.kind, states.routine[wait.state as usize], span.rank, wait.cause.0);
+                *totals.entry(key).or_default() += time;
             }
+            let first = rows.len();
+            rows.extend(totals.into_iter().filter(|(_, time)| *time > 0.0));
+            rows[first..].sort_unstable_by_key(|(key, _)| *key);
         }
-        let mut rows: Vec<_> = totals.into_iter().filter(|(_, time)| *time > 0.0).collect();
-        rows.sort_unstable_by_key(|(key, _)| *key);
+        rows.sort_by_key(|(key, _)| (key.0, key.1));
         Table::of(&rows)
             .coded("Kind", kind_names(), |(key, _)| key.0 as i32)
             .coded("Routine", states.names.clone(), |(key, _)| key.1)

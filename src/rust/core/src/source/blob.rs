@@ -1,6 +1,7 @@
 //! Random access to a binary file. It is read, not mapped: a mapped file that shrinks would kill R.
 
-use crate::{Error, ErrorKind, Result};
+use super::Input;
+use crate::{Control, Error, ErrorKind, Result};
 use std::borrow::Cow;
 use std::fs::File;
 use std::io;
@@ -23,6 +24,13 @@ pub fn shrank() -> Error {
 }
 
 impl<'a> Blob<'a> {
+    pub fn of(input: Input<'a>) -> Result<Self> {
+        match input {
+            Input::Path(path) => Self::open(path),
+            Input::Bytes(bytes) => Ok(Self::of_bytes(bytes)),
+        }
+    }
+
     pub fn open(path: &Path) -> Result<Self> {
         // Opening a pipe would block, with no way to interrupt it.
         if !path.metadata()?.is_file() {
@@ -48,6 +56,11 @@ impl<'a> Blob<'a> {
         let room = length.saturating_sub(buffer.len());
         buffer.try_reserve(room).map_err(|_| io::Error::from(io::ErrorKind::OutOfMemory))?;
         buffer.resize(length, 0);
+        self.fill(buffer, start)
+    }
+
+    fn fill(&self, buffer: &mut [u8], start: u64) -> Result<()> {
+        let length = buffer.len();
         match &self.store {
             Store::Memory(bytes) => buffer.copy_from_slice(&bytes[start as usize..][..length]),
             Store::File(file) => read_exact_at(file, buffer, start).map_err(|error| {
@@ -65,6 +78,22 @@ impl<'a> Blob<'a> {
         let mut buffer = Vec::new();
         self.read_into(start, length, &mut buffer)?;
         Ok(buffer)
+    }
+
+    /// Mapping new pages costs more than filling them, so the threads share both.
+    pub fn read_all(&self, control: &Control) -> Result<Vec<u8>> {
+        const PART_BYTES: usize = 1 << 21;
+        let out_of_memory = || io::Error::from(io::ErrorKind::OutOfMemory);
+        let size = usize::try_from(self.size).map_err(|_| out_of_memory())?;
+        // `vec!` leaves the pages untouched, but would abort where this gives an error.
+        Vec::<u8>::new().try_reserve_exact(size).map_err(|_| out_of_memory())?;
+        let mut bytes = vec![0; size];
+        let parts = (0..).step_by(PART_BYTES).zip(bytes.chunks_mut(PART_BYTES)).collect();
+        control.map(parts, |(start, part)| {
+            self.fill(part, start)?;
+            control.advance(part.len() as u64)
+        })?;
+        Ok(bytes)
     }
 }
 

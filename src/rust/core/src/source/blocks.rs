@@ -5,7 +5,7 @@ use crate::{Control, Result};
 use std::ops::{ControlFlow, Range};
 
 /// The least stays in the processor's cache between reading and decoding.
-const BATCH_BYTES: Range<u64> = 1 << 18..1 << 23;
+const BATCH_BYTES: Range<u64> = 1 << 18..1 << 24;
 /// More parts than threads even out their speeds.
 const PARTS_PER_THREAD: u64 = 8;
 

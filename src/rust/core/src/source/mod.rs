@@ -38,16 +38,12 @@ pub fn open<'a>(
     let content = if let Some(error) = refusal(head) {
         return Err(error);
     } else if let Some(format) = binary_format(head) {
-        let blob = match input {
-            _ if !stream.can_seek() => stream.spool(spool)?,
-            Input::Path(path) => Blob::open(path)?,
-            Input::Bytes(bytes) => Blob::of_bytes(bytes),
-        };
+        let blob = if stream.can_seek() { Blob::of(input)? } else { stream.spool(spool)? };
         Content::Binary(format, blob)
     } else if is_foreign_binary(head) {
         Content::Foreign
     } else {
-        Content::Text(normalise(stream.load_text()?, control)?)
+        Content::Text(normalise(stream.load_text(input)?, control)?)
     };
     stream.report(problems);
     if matches!(&content, Content::Text(text) if text.trim_ascii().is_empty()) {
@@ -61,7 +57,7 @@ pub fn open<'a>(
 
 pub fn open_text(input: Input, control: &Control, problems: &mut Problems) -> Result<Vec<u8>> {
     let mut stream = Stream::open(input, control)?;
-    let text = normalise(stream.load_text()?, control)?;
+    let text = normalise(stream.load_text(input)?, control)?;
     stream.report(problems);
     Ok(text)
 }

@@ -147,10 +147,14 @@ impl<'a> Stream<'a> {
         Ok(())
     }
 
-    pub fn load_text(&mut self) -> Result<Vec<u8>> {
+    /// `input` is the one that was opened.
+    pub fn load_text(&mut self, input: Input) -> Result<Vec<u8>> {
         let limits = self.control.limits;
         let mut text = std::mem::take(&mut self.head);
         let mut more = text.len() as u64 == HEAD_BYTES;
+        if self.plain_size.is_some_and(|size| (STEP_BYTES..=limits.text_bytes).contains(&size)) {
+            (text, more) = (Blob::of(input)?.read_all(self.control)?, false);
+        }
         let mut checked = 0;
         loop {
             let size = self.plain_size.unwrap_or(0).max(text.len() as u64);

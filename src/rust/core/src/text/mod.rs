@@ -1,13 +1,17 @@
 //! What the text formats share: encodings, lines, numbers and job logs.
 
+mod aligned;
 mod encoding;
 mod job_log;
 mod lines;
 mod numbers;
+mod words;
 
+pub use aligned::{Alignment, Cell};
 pub use encoding::{decode, is_utf16, normalise};
 pub use job_log::{without_rank_prefix, Report, Signature};
-pub use lines::{split_last_word, words, Line, Lines};
+pub use lines::{Line, Lines};
+pub use words::{split_last_word, words};
 pub use numbers::{integer, number, refuse_decimal_commas};
 
 /// `final_output_dir` for `Final Output Dir`.

@@ -4,6 +4,7 @@ use super::{matching, Process, Setup};
 use crate::source::Blocks;
 use crate::Result;
 use rustc_hash::FxHashMap;
+use std::hint::black_box;
 use std::ops::ControlFlow;
 
 /// Message ends and the like that may pile up before those outside the selection are dropped.
@@ -12,7 +13,7 @@ const TIDY_FROM: usize = 1 << 19;
 const STATE_BYTES: usize = 64;
 const MESSAGE_BYTES: usize = 224;
 /// A batch should hold dozens of records for each rank.
-const BATCH_BYTES_PER_RANK: u64 = 2048;
+const BATCH_BYTES_PER_RANK: u64 = 4096;
 /// Up to this rank, a queue is found without hashing.
 const DIRECT_RANKS: usize = 1 << 16;
 const NO_QUEUE: u32 = u32::MAX;
@@ -54,6 +55,8 @@ pub fn build_merged<'a, F: Feeder>(
                     return Ok(());
                 }
                 let process = share.process(rank, offsets.len());
+                // Loading them all now overlaps their cache misses.
+                black_box(offsets.iter().fold(0, |any, &at| any | batch[at as usize]));
                 offsets.iter().try_for_each(|&at| feeder.feed(&batch[at as usize..], process))
             })?;
             share.tidy().map(|()| flow)

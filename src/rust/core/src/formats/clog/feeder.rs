@@ -1,6 +1,6 @@
 //! The second pass: from records to the builder.
 
-use super::records::{Layout, CONSTANT, LOGGING_BEGAN, RAW_EVENT, RECEIVE, SEND};
+use super::records::{Layout, CONSTANT, LOGGING_BEGAN, RECEIVE, SEND};
 use super::survey::{Meaning, Meanings};
 use crate::binary::{until_nul, Fields};
 use crate::problems::Problems;
@@ -25,20 +25,18 @@ impl trace::Feeder for Feeder<'_> {
     fn locate(&mut self, block: &[u8], mut visit: impl FnMut(i32, usize)) -> ControlFlow<()> {
         // The survey has reported what is wrong with the blocks.
         let reported = &mut Problems::default();
-        self.layout.walk(0, block, reported, |record, offset| visit(record.rank, offset))
+        self.layout.walk(0, block, reported, #[inline(always)] |record, offset| visit(record.rank, offset))
     }
 
     #[inline(always)]
     fn feed(&mut self, record: &[u8], process: &mut Process) -> Result<()> {
-        let Some((record, _)) = self.layout.first_in(record) else { return Ok(()) };
         let lane = process.lane(0);
+        let Some(record) = self.layout.raw_event(record) else {
+            self.feed_other(record, process, lane);
+            return Ok(());
+        };
         let time = record.time - self.origin;
-        if record.kind == LOGGING_BEGAN && record.body.i32(4) == Some(-1) {
-            process.mark_init_end(lane, time);
-        }
-        let (RAW_EVENT, Some(event), Some(data)) =
-            (record.kind, record.body.i32(0), record.body.i32(4))
-        else {
+        let (Some(event), Some(data)) = (record.body.i32(0), record.body.i32(4)) else {
             return Ok(());
         };
         let body = record.body;
@@ -89,20 +87,34 @@ impl<'a> Feeder<'a> {
         Self { layout, meanings, origin, processes, last_start_call: FxHashMap::default() }
     }
 
-    #[inline]
+    #[cold]
+    fn feed_other(&self, record: &[u8], process: &mut Process, lane: usize) -> Option<()> {
+        let (record, _) = self.layout.first_in(record)?;
+        (record.kind == LOGGING_BEGAN && record.body.i32(4)? == -1)
+            .then(|| process.mark_init_end(lane, record.time - self.origin))
+    }
+
+    #[inline(always)]
     fn envelope(&self, peer: i32, body: Fields) -> Envelope {
-        let mut words = words(body.part(16, 16).map_or(&[], |text| until_nul(text.bytes)));
+        let (tag, bytes) = tag_and_size(body.part(16, 16).map_or(&[], |text| until_nul(text.bytes)));
+        let peer = if peer < self.processes { peer } else { NA_INT };
+        Envelope { peer, tag, bytes, ..Envelope::UNKNOWN }
+    }
+}
+
+#[inline]
+fn tag_and_size(text: &[u8]) -> (i32, f64) {
+    let usual = || {
+        let blank = text.iter().position(|&byte| byte == b' ')?;
+        Some((integer(&text[..blank])?, integer(&text[blank + 1..])?.into()))
+    };
+    usual().unwrap_or_else(|| {
         let signed = |word: &[u8]| match word.strip_prefix(b"-") {
             Some(digits) => integer(digits).map(|value| -value),
             None => integer(word),
         };
+        let mut words = words(text);
         let tag = words.next().and_then(signed).unwrap_or(NA_INT);
-        let bytes = words.next().and_then(number).filter(|&bytes| bytes >= 0.0).unwrap_or(NA);
-        Envelope {
-            peer: if peer < self.processes { peer } else { NA_INT },
-            tag,
-            bytes,
-            ..Envelope::UNKNOWN
-        }
-    }
+        (tag, words.next().and_then(number).filter(|&bytes| bytes >= 0.0).unwrap_or(NA))
+    })
 }

@@ -19,6 +19,7 @@ pub const RECEIVE: i32 = -102;
 pub const CONSTANT: i32 = -201;
 
 const HEADER_BYTES: usize = 24;
+const RAW_EVENT_BYTES: usize = 56;
 const SMALL_BLOCK: usize = 1024;
 const LARGE_BLOCK: u64 = 65536;
 
@@ -50,6 +51,13 @@ pub struct Record<'a> {
     pub kind: i32,
     pub rank: i32,
     pub body: Fields<'a>,
+}
+
+impl Record<'_> {
+    #[inline(always)]
+    fn is_possible(&self) -> bool {
+        self.rank >= 0 && is_plausible_time(self.time)
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -89,6 +97,15 @@ impl Layout {
         Some((Record { time, kind, rank, body }, header.i32(12)?))
     }
 
+    /// The raw event that `bytes` start with, if they do.
+    #[inline(always)]
+    pub fn raw_event<'a>(&self, bytes: &'a [u8]) -> Option<Record<'a>> {
+        let fields = Fields { bytes: bytes.get(..RAW_EVENT_BYTES)?, big_endian: self.big_endian };
+        (fields.i32(8)? == RAW_EVENT && fields.i32(12)? == RAW_EVENT_BYTES as i32 / 8).then_some(())?;
+        let body = fields.part(HEADER_BYTES, RAW_EVENT_BYTES - HEADER_BYTES)?;
+        Some(Record { time: fields.f64(0)?, kind: RAW_EVENT, rank: fields.i32(16)?, body })
+    }
+
     /// Visits a block's records with their offsets, and breaks at the end of the file. What follows
     /// an end record is rubbish.
     #[inline(always)]
@@ -101,7 +118,13 @@ impl Layout {
     ) -> ControlFlow<()> {
         let place = |offset: usize| Place::Byte(position + offset as u64);
         let mut offset = 0;
-        while let Some((record, length)) = self.first_in(&block[offset..]) {
+        loop {
+            // Nearly all records are raw events. Their length is known before they are read.
+            while let Some(record) = self.raw_event(&block[offset..]).filter(Record::is_possible) {
+                visit(record, offset);
+                offset += RAW_EVENT_BYTES;
+            }
+            let Some((record, length)) = self.first_in(&block[offset..]) else { break };
             let kind = record.kind;
             if length_of(kind) != Some(length) {
                 problems.add(Problem::Corrupt, place(offset), unknown_record(kind, length));
@@ -112,7 +135,7 @@ impl Layout {
                 END_OF_BLOCK => return ControlFlow::Continue(()),
                 _ => {}
             }
-            if record.rank >= 0 && is_plausible_time(record.time) {
+            if record.is_possible() {
                 visit(record, offset);
             } else {
                 let message = "A record with an impossible rank or time was skipped.";

@@ -1,107 +1,13 @@
 //! A section whose rows are words under a line of column names.
 
-use crate::id_map::IdMap;
+use super::cells::{Cells, Words};
 use crate::problems::{Problem, Problems};
-use crate::table::{Column, Names, Table, NA_INT};
-use crate::text::{decode, integer, number, refuse_decimal_commas, words, Line};
+use crate::table::Table;
+use crate::text::{decode, number, refuse_decimal_commas, words, Alignment, Line};
 use crate::{Control, Result};
 
-/// The rank of a `*` row, which stands for all ranks.
-pub const ALL_RANKS: i32 = -1;
 const PROGRESS_BYTES: u64 = 1 << 16;
 const FIRST_COLUMNS: [&[u8]; 4] = [b"Task", b"Call", b"Name", b"Source"];
-
-#[derive(Default)]
-pub struct Words {
-    pub codes: Vec<i32>,
-    pub names: Names,
-}
-
-impl Words {
-    pub fn push(&mut self, word: &[u8]) {
-        let last = self.codes.last().copied();
-        let repeated = last.filter(|&code| self.names.as_slice()[code as usize].as_bytes() == word);
-        self.codes.push(repeated.unwrap_or_else(|| self.names.code(&decode(word))));
-    }
-}
-
-pub enum Cells {
-    Words(Words),
-    Ranks(Vec<i32>),
-    Ints(Vec<i32>),
-    Reals(Vec<f64>),
-    /// The dash of a range.
-    Dash,
-}
-
-impl Cells {
-    fn for_column(name: &str) -> Self {
-        match name {
-            "Call" | "Name" => Self::Words(Words::default()),
-            "Task" | "Rank" => Self::Ranks(Vec::new()),
-            "Site" | "Tasks" | "MaxRnk" | "MinRnk" | "Source" | "Target" => Self::Ints(Vec::new()),
-            "-" => Self::Dash,
-            _ => Self::Reals(Vec::new()),
-        }
-    }
-
-    #[inline(always)]
-    fn push(&mut self, word: &[u8]) -> Option<()> {
-        match self {
-            Self::Words(words) if word[0].is_ascii_alphabetic() => words.push(word),
-            Self::Ranks(ranks) => ranks.push(if word == b"*" { ALL_RANKS } else { integer(word)? }),
-            Self::Ints(values) => values.push(integer(word)?),
-            Self::Reals(values) => values.push(number(word)?),
-            Self::Dash if word == b"-" => {}
-            _ => return None,
-        }
-        Some(())
-    }
-
-    /// A refusal is no error: the column then grows as it fills.
-    fn reserve(&mut self, rows: usize) {
-        let _ = match self {
-            Self::Words(Words { codes: values, .. }) | Self::Ranks(values) | Self::Ints(values) => {
-                values.try_reserve_exact(rows)
-            }
-            Self::Reals(values) => values.try_reserve_exact(rows),
-            Self::Dash => Ok(()),
-        };
-    }
-
-    fn truncate(&mut self, rows: usize) {
-        match self {
-            Self::Words(Words { codes: values, .. }) | Self::Ranks(values) | Self::Ints(values) => {
-                values.truncate(rows);
-            }
-            Self::Reals(values) => values.truncate(rows),
-            Self::Dash => {}
-        }
-    }
-
-    fn into_column(self) -> Option<Column> {
-        Some(match self {
-            Self::Words(words) => Column::Text(words.codes.into(), words.names.into_vec()),
-            Self::Ranks(ranks) => ranks_as_printed(ranks),
-            Self::Ints(values) => Column::ints(values),
-            Self::Reals(values) => Column::reals(values),
-            Self::Dash => return None,
-        })
-    }
-}
-
-fn ranks_as_printed(mut ranks: Vec<i32>) -> Column {
-    let mut names = Vec::new();
-    let mut codes = IdMap::default();
-    for rank in ranks.iter_mut().filter(|rank| **rank != NA_INT) {
-        *rank = codes.get(*rank as u32).unwrap_or_else(|| {
-            codes.insert(*rank as u32, names.len() as i32);
-            names.push(if *rank == ALL_RANKS { "*".to_owned() } else { rank.to_string() });
-            names.len() as i32 - 1
-        });
-    }
-    Column::Text(ranks.into(), names)
-}
 
 #[derive(Default)]
 pub struct Grid {
@@ -130,7 +36,7 @@ impl Grid {
         problems: &mut Problems,
     ) -> Result<Self> {
         let mut grid = Self::with_columns(fixed_columns.unwrap_or("").as_bytes());
-        let mut unreported = 0;
+        let (mut unreported, mut alignment) = (0, Alignment::default());
         let mut last_row: &[u8] = &[];
         for line in lines {
             unreported += line.raw.len() as u64;
@@ -141,7 +47,7 @@ impl Grid {
                 problems.add(Problem::Skipped, line.place(), "The row before is repeated here.");
                 continue;
             }
-            if grid.push_row(line.raw).is_some() {
+            if grid.push_row(line.raw, &mut alignment).is_some() {
                 if grid.rows == 1 {
                     // Rows are padded to one width.
                     let rows = bytes / line.raw.len();
@@ -150,7 +56,6 @@ impl Grid {
                 last_row = line.raw;
                 continue;
             }
-            grid.columns.iter_mut().for_each(|(_, cells)| cells.truncate(grid.rows));
             let is_names =
                 words(line.raw).next().is_some_and(|first| FIRST_COLUMNS.contains(&first))
                     && words(line.raw).all(|word| word[0].is_ascii_uppercase() || word == b"%");
@@ -168,13 +73,37 @@ impl Grid {
         Ok(grid)
     }
 
-    #[inline]
-    fn push_row(&mut self, text: &[u8]) -> Option<()> {
+    fn push_row(&mut self, text: &[u8], alignment: &mut Alignment) -> Option<()> {
+        if self.push_aligned(text, alignment).is_none() {
+            self.drop_unfinished_row();
+            if self.push_words(text).is_none() {
+                self.drop_unfinished_row();
+                return None;
+            }
+            alignment.learn(text);
+        }
+        self.rows += 1;
+        Some(())
+    }
+
+    #[inline(never)]
+    fn push_aligned(&mut self, text: &[u8], alignment: &Alignment) -> Option<()> {
+        for (cell, (_, cells)) in alignment.cells(text, self.columns.len())?.zip(&mut self.columns) {
+            cells.push_aligned(cell?)?;
+        }
+        Some(())
+    }
+
+    fn push_words(&mut self, text: &[u8]) -> Option<()> {
         let mut words = words(text);
         for (_, cells) in &mut self.columns {
             cells.push(words.next()?)?;
         }
-        words.next().is_none().then(|| self.rows += 1)
+        words.next().is_none().then_some(())
+    }
+
+    fn drop_unfinished_row(&mut self) {
+        self.columns.iter_mut().for_each(|(_, cells)| cells.truncate(self.rows));
     }
 
     pub fn cells(&self, name: &str) -> Option<&Cells> {

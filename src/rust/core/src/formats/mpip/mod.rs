@@ -1,6 +1,7 @@
 //! mpiP's text reports: totals per call site and rank.
 
 mod callsites;
+mod cells;
 mod doubts;
 mod grid;
 mod header;

@@ -99,18 +99,21 @@ fn collect_sites<'a>(frames: &'a [Frame], sections: &Sections, rows: &Rows) -> V
 /// Sites with one stack are one place. So are those whose addresses differ only in the page,
 /// unless one rank used both: within a process an address is not ambiguous.
 fn assign_places(sites: &mut [Site]) {
+    let mut first_with_stack = FxHashMap::default();
     let mut twins: BTreeMap<(Option<String>, Vec<String>), Vec<usize>> = BTreeMap::new();
-    for (i, site) in sites.iter().enumerate() {
-        twins.entry((site.frames[0].call.clone(), site.stack(u64::MAX))).or_default().push(i);
+    for (i, site) in sites.iter_mut().enumerate() {
+        let call = &site.frames[0].call;
+        if site.frames.iter().all(|frame| frame.address().is_none()) {
+            let stack: Vec<_> =
+                site.frames.iter().map(|f| (&f.function, &f.file_or_address, f.line)).collect();
+            site.place = *first_with_stack.entry((call, stack)).or_insert(site.id);
+        } else {
+            twins.entry((call.clone(), site.stack(u64::MAX))).or_default().push(i);
+        }
     }
     let mut lookalikes: FxHashMap<_, Vec<(i32, FxHashSet<i32>)>> = FxHashMap::default();
     for ((call, _), members) in twins {
         let first = &sites[members[0]];
-        if first.frames.iter().all(|frame| frame.address().is_none()) {
-            let place = first.id;
-            members.iter().for_each(|&i| sites[i].place = place);
-            continue;
-        }
         let ranks = || members.iter().flat_map(|&i| &sites[i].ranks);
         let places = lookalikes.entry((call, first.stack(PAGE_OFFSET))).or_default();
         let is_free = |(_, used): &(i32, FxHashSet<i32>)| !ranks().any(|rank| used.contains(rank));

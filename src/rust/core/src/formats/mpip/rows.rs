@@ -1,7 +1,8 @@
 //! The main frame: a row per call site and rank, and rows for what is known only in total.
 
 use super::doubts::bytes_overflowed;
-use super::grid::{Grid, ALL_RANKS};
+use super::cells::ALL_RANKS;
+use super::grid::Grid;
 use super::sections::Sections;
 use super::task_times::TaskTimes;
 use crate::mpi::{Group, Role};

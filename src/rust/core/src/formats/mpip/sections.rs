@@ -1,11 +1,12 @@
 //! Splits a report at its headings, and gives each section to the parser for its title.
 
 use super::callsites::{self, Frame};
-use super::grid::{Grid, ALL_RANKS};
+use super::cells::ALL_RANKS;
+use super::grid::Grid;
 use super::task_times;
 use crate::problems::{Problem, Problems};
 use crate::table::{Column, Table};
-use crate::text::{decode, integer, snake_case, words, Line, Lines, Report};
+use crate::text::{decode, integer, snake_case, words, Lines, Report};
 use crate::{Control, Place, Result, Run};
 use memchr::{memchr, memchr_iter, memmem, memrchr};
 use rustc_hash::FxHashMap;
@@ -187,7 +188,8 @@ fn split<'a>(
             break;
         }
         let body = &text[body_start..start];
-        let heading_line = body_line + memchr_iter(b'\n', body).count();
+        // Nothing after the end needs a line number.
+        let heading_line = body_line + if complete { 0 } else { memchr_iter(b'\n', body).count() };
         let (title, place) = std::mem::replace(&mut open, (title, Place::Line(heading_line)));
         parts.push(Unparsed { title, place, body: Lines::new(body, body_line) });
         (body_start, body_line) = (from, heading_line + 1);
@@ -206,15 +208,12 @@ fn split<'a>(
     Ok((header, parts, complete))
 }
 
-/// Rules, mpiP's own log lines and prose say nothing, and a last line without its end is no row.
-#[inline]
-fn is_content(line: &Line) -> bool {
-    let text = line.trimmed();
-    let prose: [&[u8]; 4] =
+/// Rules, mpiP's own log lines and prose say nothing.
+#[inline(always)]
+fn is_content(text: &[u8]) -> bool {
+    const PROSE: [&[u8]; 4] =
         [b"mpiP:", b"No collective op", b"No point to point op", b"Statistics of rank"];
-    line.terminated
-        && !text.iter().all(|&byte| byte == b'-')
-        && !prose.iter().any(|p| text.starts_with(p))
+    !text.iter().all(|&byte| byte == b'-') && !PROSE.iter().any(|prose| text.starts_with(prose))
 }
 
 fn parse_section(
@@ -227,12 +226,14 @@ fn parse_section(
     let known = TITLES.iter().find(|(start, _)| lower.starts_with(start)).map(|(_, name)| *name);
     let mut threshold_line = None;
     let bytes = body.bytes_left();
-    let lines = body.filter(is_content).filter(|line| {
-        let is_threshold = line.trimmed().starts_with(b"Total send/collective");
-        if is_threshold {
+    // A last line without its end is no row.
+    let lines = body.filter(#[inline(always)] |line| {
+        let text = line.raw.trim_ascii_start();
+        if line.terminated && text.starts_with(b"Total send/collective") {
             threshold_line = Some(decode(line.trimmed()).into_owned());
+            return false;
         }
-        !is_threshold
+        line.terminated && is_content(line.trimmed())
     });
     let (name, body) = match known {
         Some("") => return Ok(None),

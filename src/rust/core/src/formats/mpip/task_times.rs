@@ -1,6 +1,7 @@
 //! Application and MPI time: per rank in verbose reports, as statistics in concise ones.
 
-use super::grid::{skip, Cells, Grid, Words, ALL_RANKS};
+use super::cells::{Cells, Words, ALL_RANKS};
+use super::grid::{skip, Grid};
 use super::header::Header;
 use super::sections::Sections;
 use crate::problems::{Problem, Problems};

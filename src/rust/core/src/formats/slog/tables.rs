@@ -127,11 +127,10 @@ impl Tables {
         let mut tables = Self { thread_entries, definitions, profile, ..Self::default() };
         for entry in &tables.thread_entries {
             control.checked_processes(entry.rank as u64 + 1)?;
-            match (entry.thread, tables.lanes.len()) {
-                (0, position) => tables.first_threads.insert(entry.node.into(), position),
-                (thread, position) => {
-                    drop(tables.other_threads.insert((entry.node, thread), position))
-                }
+            if entry.thread == 0 {
+                tables.first_threads.insert(entry.node.into(), tables.lanes.len());
+            } else {
+                tables.other_threads.insert((entry.node, entry.thread), tables.lanes.len());
             }
             tables.lanes.push((entry.rank, entry.thread as i32));
         }

@@ -42,6 +42,9 @@ pub fn assemble(
     doubts::about_states(&processes, run);
     let rows = frame::store(&mut processes, setup, run)?;
     let unmatched = messages::store(&processes, &rows, setup.control, run)?;
+    for process in &mut processes {
+        (process.sends, process.receives) = (Vec::new(), Vec::new());
+    }
     doubts::about_messages(&processes, unmatched, outline, run);
     records::store_collectives(&processes, &rows, setup.control, run)?;
     records::store_communicators(&processes, outline, run);
