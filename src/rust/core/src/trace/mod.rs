@@ -4,6 +4,7 @@
 //! depth and exclusive time, matches messages and numbers collectives.
 
 mod assemble;
+mod census;
 pub mod exclusive;
 mod intervals;
 mod kinds;
@@ -15,6 +16,7 @@ mod process;
 mod selection;
 
 pub use assemble::{assemble, Communicator, Outline};
+pub use census::Census;
 pub use intervals::{Argument, Arrow, Interval, Intervals, Part};
 pub use kinds::{Kind, KindId, Kinds};
 pub use merged::{build_merged, Feeder};

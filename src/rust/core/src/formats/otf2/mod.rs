@@ -11,7 +11,7 @@ mod topology;
 
 use crate::problems::{Problem, Problems};
 use crate::source::Blob;
-use crate::trace::{assemble, Outline, Process, Setup};
+use crate::trace::{assemble, Census, Outline, Process, Setup};
 use crate::{Control, Error, ErrorKind, Format, Place, Result, Run, Selection};
 use anchor::Anchor;
 use definitions::{Definitions, Location};
@@ -44,11 +44,18 @@ pub fn read(path: &Path, selection: &Selection, control: &Control) -> Result<Run
     let setup = Setup { kinds: &regions.kinds, selection, control };
     let archive = Archive { definitions: &definitions, regions: &regions, topology: &topology };
     let locations = topology.ranks.iter().flat_map(|rank| &rank.locations);
-    control.begin_stage(
-        locations.filter_map(|l| anchor.part(l.id, "evt").0.metadata().ok()).map(|m| m.len()).sum(),
-    );
-    let built = control
-        .map(topology.ranks.iter().collect(), |rank| read_rank(rank, &anchor, &archive, setup))?;
+    let sizes = locations.filter_map(|l| anchor.part(l.id, "evt").0.metadata().ok());
+    let passes = if selection.is_partial() { 2 } else { 1 };
+    control.begin_stage(passes * sizes.map(|file| file.len()).sum::<u64>());
+    let ranks = || topology.ranks.iter().collect();
+    let read = |rank| read_rank(rank, &anchor, &archive, setup);
+    let count = || control.map(ranks(), |rank| Ok(Census::of(&read(rank)?.0))).map(Census::join);
+    let census = selection.is_partial().then(count).transpose()?;
+    let built = control.map(ranks(), |rank| {
+        let (mut process, problems) = read(rank)?;
+        census.iter().for_each(|census| census.drop_unwanted(&mut process));
+        Ok((process, problems))
+    })?;
     let mut processes = Vec::new();
     for (process, problems) in built {
         processes.push(process);
