@@ -28,7 +28,7 @@ prof_export <- function(x, file) {
   target <- list(path = output_path(file))
   tables <- c(trace_tables(x, model), list(events = named_events(model$tables$events)))
   settings <- native_settings(progress_callback("Exporting"))
-  check_written(.Call(wrap__export_trace, tables, target, settings), file)
+  native(.Call(wrap__export_trace, tables, target, settings), writing = file)
   invisible(file)
 }
 

@@ -13,16 +13,18 @@ native_settings <- function(progress = NULL) {
   c(limits, list(threads = option("threads", 2, max = 256), progress = progress))
 }
 
-# Unwraps the answer of a Rust entry point, which returns failures as data.
-native <- function(answer, file = NULL) {
+# Unwraps the answer of a Rust entry point, which returns failures as data. A failure names the
+# file that the call was `reading` or `writing`.
+native <- function(answer, reading = NULL, writing = NULL) {
   # The call runs here. Any allocation may serve a pending Ctrl-C, by a jump across Rust's frames.
   answer <- suspendInterrupts(answer)
   if (is.null(answer$kind)) {
     return(answer$ok)
   }
   if (answer$kind == "interrupted") rlang::interrupt()
-  if (is.null(file)) abort_mpiprof(capitalise(answer$message), answer$kind)
-  abort_reading(file, answer$message, answer$kind, answer$place)
+  if (!is.null(reading)) abort_reading(reading, answer$message, answer$kind, answer$place)
+  context <- if (!is.null(writing)) sprintf("Cannot write '%s': ", writing)
+  abort_mpiprof(capitalise(paste0(context, answer$message)), answer$kind)
 }
 
 capitalise <- function(text) paste0(toupper(substr(text, 1, 1)), substring(text, 2))

@@ -27,7 +27,7 @@ prof_report <- function(x, file, title = NULL, max_rows = 200) {
   check_count(max_rows)
   sections <- report_sections(x, max_rows)
   bytes <- charToRaw(paste0(html_page(title, sections), "\n", collapse = ""))
-  check_written(.Call(wrap__write_bytes, list(path = path, bytes = bytes)), file)
+  native(.Call(wrap__write_bytes, list(path = path, bytes = bytes)), writing = file)
   invisible(file)
 }
 
@@ -42,12 +42,4 @@ output_path <- function(file) {
     abort_mpiprof(sprintf("Cannot write '%s': its folder does not exist.", file), "io")
   }
   charToRaw(enc2native(path))
-}
-
-check_written <- function(answer, file) {
-  answer <- suspendInterrupts(answer)
-  if (!is.null(answer$kind)) {
-    answer$message <- sprintf("Cannot write '%s': %s", file, answer$message)
-  }
-  native(answer)
 }

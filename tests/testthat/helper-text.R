@@ -52,15 +52,15 @@ expect_same_run <- function(x, clean, label = NULL) {
   testthat::expect_identical(content_of(x), content_of(clean), label = label)
 }
 
-# Reads with exactly one warning, and a problem of the given kind.
-expect_problem <- function(code, kind) {
+# Reads with exactly one warning, and problems of these kinds at least. Returns what was read.
+expect_problem <- function(code, kinds) {
   warnings <- 0
   x <- withCallingHandlers(code, mpiprof_warning = function(condition) {
     warnings <<- warnings + 1
     invokeRestart("muffleWarning")
   })
   testthat::expect_identical(warnings, 1)
-  testthat::expect_true(kind %in% prof_problems(x)$Kind, label = paste("a problem of kind", kind))
+  testthat::expect_identical(setdiff(kinds, prof_problems(x)$Kind), character())
   invisible(x)
 }
 

@@ -1,10 +1,3 @@
-# The bytes of a file, decompressed.
-trace_bytes <- function(path) {
-  connection <- gzfile(path, "rb")
-  on.exit(close(connection))
-  readBin(connection, "raw", 1e6)
-}
-
 read_trace_bytes <- function(bytes, ...) {
   path <- withr::local_tempfile()
   writeBin(bytes, path)
@@ -33,19 +26,7 @@ local_otf2 <- function(name, envir = parent.frame()) {
 }
 
 edit_bytes <- function(path, edit) {
-  writeBin(edit(trace_bytes(path)), path)
-}
-
-# Expects exactly one warning, and problems of these kinds at least. Returns what was read.
-expect_trace_problems <- function(read, kinds) {
-  warnings <- 0
-  x <- withCallingHandlers(read, mpiprof_warning = function(condition) {
-    warnings <<- warnings + 1
-    invokeRestart("muffleWarning")
-  })
-  testthat::expect_equal(warnings, 1)
-  testthat::expect_equal(setdiff(kinds, prof_problems(x)$Kind), character())
-  x
+  writeBin(edit(bytes_of(path)), path)
 }
 
 # Columns without row names and attributes, for comparing.

@@ -33,7 +33,7 @@ test_that("solo events are listed, with or without a name", {
 })
 
 test_that("a state that lacks an end or a start has no time", {
-  x <- expect_trace_problems(read.prof(fixture("ragged-2.clog.xz")), "open states")
+  x <- expect_problem(read.prof(fixture("ragged-2.clog.xz")), "open states")
   expect_identical(x$Routine[is.na(x$Time)], c("unfinished", "unstarted"))
   expect_identical(x$Routine[is.na(x$End)], "unfinished")
 })
@@ -62,8 +62,8 @@ test_that("sizes that MPE logs late, in part or not at all are handled", {
 
 test_that("a cut file gives its first states, named although the definitions are lost", {
   whole <- read_sample("halo-4.clog")
-  bytes <- trace_bytes(prof_example("halo-4.clog"))
-  x <- expect_trace_problems(read_trace_bytes(bytes[1:20001]), "cut short")
+  bytes <- bytes_of(prof_example("halo-4.clog"))
+  x <- expect_problem(read_trace_bytes(bytes[1:20001]), "cut short")
   expect_identical(prof_problems(x)$Where[1], "byte 20001")
   closed <- do.call(paste, x[!is.na(x$End), c("Routine", "Rank", "Start", "End")])
   expect_gt(length(closed), 100)
@@ -71,15 +71,15 @@ test_that("a cut file gives its first states, named although the definitions are
 })
 
 test_that("a corrupt record costs the rest of its block only", {
-  bytes <- trace_bytes(fixture("halo-blocks-2.clog.xz"))
-  x <- expect_trace_problems(read_trace_bytes(overwrite_at(bytes, 65536 + 8, 99L)), "corrupt")
+  bytes <- bytes_of(fixture("halo-blocks-2.clog.xz"))
+  x <- expect_problem(read_trace_bytes(overwrite_at(bytes, 65536 + 8, 99L)), "corrupt")
   expect_identical(prof_problems(x)$Where[1], "byte 65536")
   expect_identical(max(x$End, na.rm = TRUE), max(read_trace_bytes(bytes)$End))
 })
 
 test_that("an impossible time is skipped and an absurd rank refused", {
-  bytes <- trace_bytes(fixture("halo-blocks-2.clog.xz"))
-  x <- expect_trace_problems(read_trace_bytes(overwrite_at(bytes, 65536, Inf)), "corrupt")
+  bytes <- bytes_of(fixture("halo-blocks-2.clog.xz"))
+  x <- expect_problem(read_trace_bytes(overwrite_at(bytes, 65536, Inf)), "corrupt")
   expect_lt(attr(x, "Metadata")$time, 1)
   absurd <- overwrite_at(bytes, 65536 + 16, .Machine$integer.max)
   expect_error(read_trace_bytes(absurd), "max_ranks", class = "mpiprof_error_limit")

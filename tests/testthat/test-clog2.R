@@ -1,7 +1,7 @@
 read_clog2 <- function(name, ...) read.prof(fixture(paste0(name, ".clog2.xz")), ...)
 
 edit_preamble <- function(from, to) {
-  bytes <- trace_bytes(prof_example("halo-4.clog2"))
+  bytes <- bytes_of(prof_example("halo-4.clog2"))
   overwrite_at(bytes, grepRaw(from, bytes, fixed = TRUE) - 1, charToRaw(to))
 }
 
@@ -73,7 +73,7 @@ test_that("MPI_PROC_NULL is no peer, and bytes pass 2^31", {
 })
 
 test_that("recursive, undefined, unended and unstarted states are all rows", {
-  x <- expect_trace_problems(read_clog2("odd-2"), "open states")
+  x <- expect_problem(read_clog2("odd-2"), "open states")
   x <- x[x$Rank == 0, ]
   expect_identical(x$Depth[x$Routine == "recurse"], 0:2)
   expect_identical(order(x$End[x$Routine == "recurse"]), 3:1)
@@ -91,7 +91,7 @@ test_that("solo events are listed, with or without a name", {
 })
 
 test_that("one tag on two communicators is two channels, and what MPE omits is unmatched", {
-  x <- expect_trace_problems(read_clog2("gaps-2"), "unmatched messages")
+  x <- expect_problem(read_clog2("gaps-2"), "unmatched messages")
   messages <- prof_messages(x)
   twins <- messages[messages$Tag == 3, ]
   expect_identical(twins$Bytes[order(twins$Received)], c(44, 33))
@@ -99,7 +99,7 @@ test_that("one tag on two communicators is two channels, and what MPE omits is u
 })
 
 test_that("the file of a crashed process has MPI names without definitions", {
-  x <- expect_trace_problems(read_clog2("crashed-rank0"), c("cut short", "missing ranks"))
+  x <- expect_problem(read_clog2("crashed-rank0"), c("cut short", "missing ranks"))
   expect_identical(attr(x, "Metadata")$processes, 2L)
   expect_setequal(x$Rank, 0L)
   expect_false(any(startsWith(x$Routine, "state_")))
@@ -107,8 +107,8 @@ test_that("the file of a crashed process has MPI names without definitions", {
 
 test_that("a cut file gives its first states", {
   whole <- read_sample("halo-4.clog2")
-  bytes <- trace_bytes(prof_example("halo-4.clog2"))
-  x <- expect_trace_problems(read_trace_bytes(bytes[1:20001]), "cut short")
+  bytes <- bytes_of(prof_example("halo-4.clog2"))
+  x <- expect_problem(read_trace_bytes(bytes[1:20001]), "cut short")
   closed <- do.call(paste, x[!is.na(x$End), c("Routine", "Rank", "Start", "End")])
   expect_gt(length(closed), 100)
   expect_true(all(closed %in% do.call(paste, whole[c("Routine", "Rank", "Start", "End")])))
@@ -116,8 +116,8 @@ test_that("a cut file gives its first states", {
 })
 
 test_that("a block of zeros is not taken for the end of the log", {
-  bytes <- trace_bytes(fixture("block1000-2.clog2.xz"))
-  x <- expect_trace_problems(read_trace_bytes(overwrite_at(bytes, 6024, raw(1000))), "corrupt")
+  bytes <- bytes_of(fixture("block1000-2.clog2.xz"))
+  x <- expect_problem(read_trace_bytes(overwrite_at(bytes, 6024, raw(1000))), "corrupt")
   expect_identical(max(x$End, na.rm = TRUE), max(read_trace_bytes(bytes)$End))
 })
 

@@ -29,7 +29,7 @@ test_that("receives match in the order in which they were posted", {
 })
 
 test_that("a cancelled send is none, and chunks and clock offsets are followed", {
-  x <- expect_trace_problems(
+  x <- expect_problem(
     read.prof(local_otf2("corners-4-otf2")),
     c("open states", "unmatched messages")
   )
@@ -49,7 +49,7 @@ test_that("a message knows the four calls that carried it", {
 })
 
 test_that("EZTrace's calls are MPI, and its missing receives are explained", {
-  x <- expect_trace_problems(read.prof(local_otf2("eztrace-halo-4-otf2")), "unmatched messages")
+  x <- expect_problem(read.prof(local_otf2("eztrace-halo-4-otf2")), "unmatched messages")
   expect_identical(sum(x$Routine == "MPI_Isend" & x$Group == "MPI"), 80L)
   expect_match(prof_problems(x)$Message, "EZTrace")
 })
@@ -73,7 +73,7 @@ test_that("one unreadable file costs one thread", {
   for (i in seq_along(damages)) {
     folder <- local_otf2("halo-4-otf2")
     damages[[i]](file.path(folder, "traces", names(damages)[i]))
-    x <- expect_trace_problems(read.prof(folder), "unreadable file")
+    x <- expect_problem(read.prof(folder), "unreadable file")
     expect_match(prof_problems(x)$Where[1], names(damages)[i], fixed = TRUE)
     expect_identical(states_of_ranks(x, 0:3), others)
     expect_identical(attr(x, "Metadata")$processes, 4L)
@@ -83,7 +83,7 @@ test_that("one unreadable file costs one thread", {
 test_that("a cut event file gives its first states", {
   folder <- local_otf2("halo-4-otf2")
   edit_bytes(file.path(folder, "traces", "2.evt"), function(bytes) bytes[1:2000])
-  x <- expect_trace_problems(read.prof(folder), "cut short")
+  x <- expect_problem(read.prof(folder), "cut short")
   whole <- read_sample("halo-4-otf2")
   starts <- x$Start[x$Rank == 2]
   expect_gt(length(starts), 30)
@@ -94,15 +94,15 @@ test_that("zeros in place of events do not pass for padding", {
   folder <- local_otf2("corners-4-otf2")
   events <- file.path(folder, "corners", "30.evt")
   edit_bytes(events, function(bytes) replace(bytes, 1e5:2^18, raw(1)))
-  x <- expect_trace_problems(read.prof(folder), "corrupt")
+  x <- expect_problem(read.prof(folder), "corrupt")
   expect_match(prof_problems(x)$Message, "fewer events", all = FALSE)
 })
 
 test_that("nor do zeros in place of definitions", {
   folder <- local_otf2("halo-4-otf2")
   path <- file.path(folder, "traces.def")
-  bytes <- trace_bytes(path)
-  anchor <- trace_bytes(file.path(folder, "traces.otf2"))
+  bytes <- bytes_of(path)
+  anchor <- bytes_of(file.path(folder, "traces.otf2"))
   chunk_size <- readBin(anchor[21:24], "integer", endian = "little")
   header <- bytes[1:18]
   first_chunk <- c(header, raw(chunk_size - 18))
@@ -112,7 +112,7 @@ test_that("nor do zeros in place of definitions", {
   # The second record, after the clock, is a string.
   string <- 18 + 2 + as.integer(bytes[20])
   writeBin(c(first_chunk, bytes[-(string + 1:(2 + as.integer(bytes[string + 2])))]), path)
-  x <- expect_trace_problems(read.prof(folder), "corrupt")
+  x <- expect_problem(read.prof(folder), "corrupt")
   expect_match(prof_problems(x)$Message, "definitions were found")
 })
 

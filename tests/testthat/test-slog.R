@@ -63,7 +63,7 @@ test_that("a backward arrow arrives before it leaves", {
 })
 
 test_that("a missing piece leaves its time and its arguments unknown", {
-  x <- expect_trace_problems(read_slog("api-missing-pieces"), "open states")
+  x <- expect_problem(read_slog("api-missing-pieces"), "open states")
   expect_identical(sum(is.na(x$Time)), 6L)
   expect_identical(x$Start[1], NA_real_)
   expect_identical(x$End[1], 3.25)
@@ -95,32 +95,32 @@ test_that("SLOG-2 is refused, with what to read instead", {
 })
 
 test_that("a loop of directories ends, and nothing counts twice", {
-  bytes <- trace_bytes(fixture("relinked-directories.slog.xz"))
+  bytes <- bytes_of(fixture("relinked-directories.slog.xz"))
   last <- position_at(bytes, position_at(bytes, first_directory(bytes) + 8) + 8)
   for (target in c(first_directory(bytes), last)) {
-    x <- expect_trace_problems(read_trace_bytes(overwrite_at(bytes, last + 12, target)), "corrupt")
+    x <- expect_problem(read_trace_bytes(overwrite_at(bytes, last + 12, target)), "corrupt")
     expect_identical(nrow(x), 112L)
   }
 })
 
 test_that("a frame that is listed twice is read once", {
-  bytes <- trace_bytes(fixture("halo-frames-4.slog.xz"))
+  bytes <- bytes_of(fixture("halo-frames-4.slog.xz"))
   slots <- first_directory(bytes) + 20
   twice <- overwrite_at(bytes, slots + 24 + 4, position_at(bytes, slots))
-  x <- expect_trace_problems(read_trace_bytes(twice), "corrupt")
+  x <- expect_problem(read_trace_bytes(twice), "corrupt")
   expect_identical(anyDuplicated(x[state_columns]), 0L)
 })
 
 test_that("zeros in place of a frame or a directory are noticed", {
-  bytes <- trace_bytes(fixture("halo-frames-4.slog.xz"))
+  bytes <- bytes_of(fixture("halo-frames-4.slog.xz"))
   second_frame <- position_at(bytes, first_directory(bytes) + 20 + 24)
   for (start in c(second_frame, first_directory(bytes))) {
-    expect_trace_problems(read_trace_bytes(overwrite_at(bytes, start, raw(100))), "corrupt")
+    expect_problem(read_trace_bytes(overwrite_at(bytes, start, raw(100))), "corrupt")
   }
 })
 
 test_that("an absurd count in a table is an error", {
-  bytes <- trace_bytes(fixture("api-frames.slog.xz"))
+  bytes <- bytes_of(fixture("api-frames.slog.xz"))
   for (table in c(42, 50, 58)) {
     absurd <- overwrite_at(bytes, position_at(bytes, table), -1L)
     expect_error(read_trace_bytes(absurd), "byte [0-9]+", class = "mpiprof_error_parse")
@@ -128,14 +128,14 @@ test_that("an absurd count in a table is an error", {
 })
 
 test_that("a cut file gives its first frames, and an aborted one no rows", {
-  bytes <- trace_bytes(fixture("halo-frames-4.slog.xz"))
+  bytes <- bytes_of(fixture("halo-frames-4.slog.xz"))
   second_frame <- position_at(bytes, first_directory(bytes) + 20 + 24)
-  x <- expect_trace_problems(read_trace_bytes(bytes[1:(second_frame + 100)]), "cut short")
+  x <- expect_problem(read_trace_bytes(bytes[1:(second_frame + 100)]), "cut short")
   rows <- function(x) do.call(paste, x[state_columns])
   expect_gt(nrow(x), 50)
   expect_true(all(rows(x) %in% rows(read_trace_bytes(bytes))))
 
-  aborted <- expect_trace_problems(read_slog("aborted-conversion"), "cut short")
+  aborted <- expect_problem(read_slog("aborted-conversion"), "cut short")
   expect_identical(nrow(aborted), 0L)
   expect_identical(lapply(aborted, class), lapply(x, class))
 })

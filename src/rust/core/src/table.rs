@@ -38,6 +38,10 @@ impl<T: Copy> Values<T> {
         self.len() == 0
     }
 
+    pub fn to_vec(&self) -> Vec<T> {
+        self.iter().collect()
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = T> + '_ {
         self.0.iter().flat_map(|piece| {
             let (values, repeated) = match piece {

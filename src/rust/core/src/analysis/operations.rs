@@ -49,10 +49,11 @@ impl Operations {
         for (row, state) in members {
             control.check()?;
             let sequence = collectives.sequence[row] as u64;
-            let run = *runs.entry((collectives.communicator[row], sequence / RUN)).or_insert_with(|| {
-                all.extend([Operation::default(); RUN as usize]);
-                all.len() - RUN as usize
-            });
+            let run =
+                *runs.entry((collectives.communicator[row], sequence / RUN)).or_insert_with(|| {
+                    all.extend([Operation::default(); RUN as usize]);
+                    all.len() - RUN as usize
+                });
             let position = run + (sequence % RUN) as usize;
             of_member.push(position);
 

@@ -223,7 +223,8 @@ impl Waits {
             let Some(span) = trace.span_of(rank(&own[0])) else { continue };
             // One map for all ranks would outgrow the cache.
             let mut totals = FxHashMap::default();
-            for wait in own.iter().filter(|wait| states.thread[wait.state as usize] == span.thread) {
+            for wait in own.iter().filter(|wait| states.thread[wait.state as usize] == span.thread)
+            {
                 let time = limited(wait.end, span.begin, span.end)
                     - limited(wait.start, span.begin, span.end);
                 let key = (wait.kind, states.routine[wait.state as usize], span.rank, wait.cause.0);

@@ -138,7 +138,7 @@ mod tests {
 
     fn reals(table: &Table, name: &str) -> Vec<f64> {
         match table.column(name) {
-            Some(Column::Real(values)) => values.iter().collect::<Vec<_>>(),
+            Some(Column::Real(values)) => values.to_vec(),
             _ => panic!("no reals in {name}"),
         }
     }

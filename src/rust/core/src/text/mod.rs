@@ -11,8 +11,8 @@ pub use aligned::{Alignment, Cell};
 pub use encoding::{decode, is_utf16, normalise};
 pub use job_log::{without_rank_prefix, Report, Signature};
 pub use lines::{Line, Lines};
-pub use words::{split_last_word, words};
 pub use numbers::{integer, number, refuse_decimal_commas};
+pub use words::{split_last_word, words};
 
 /// `final_output_dir` for `Final Output Dir`.
 pub fn snake_case(title: &str) -> String {

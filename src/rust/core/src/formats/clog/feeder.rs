@@ -25,7 +25,13 @@ impl trace::Feeder for Feeder<'_> {
     fn locate(&mut self, block: &[u8], mut visit: impl FnMut(i32, usize)) -> ControlFlow<()> {
         // The survey has reported what is wrong with the blocks.
         let reported = &mut Problems::default();
-        self.layout.walk(0, block, reported, #[inline(always)] |record, offset| visit(record.rank, offset))
+        self.layout.walk(
+            0,
+            block,
+            reported,
+            #[inline(always)]
+            |record, offset| visit(record.rank, offset),
+        )
     }
 
     #[inline(always)]
@@ -96,7 +102,8 @@ impl<'a> Feeder<'a> {
 
     #[inline(always)]
     fn envelope(&self, peer: i32, body: Fields) -> Envelope {
-        let (tag, bytes) = tag_and_size(body.part(16, 16).map_or(&[], |text| until_nul(text.bytes)));
+        let (tag, bytes) =
+            tag_and_size(body.part(16, 16).map_or(&[], |text| until_nul(text.bytes)));
         let peer = if peer < self.processes { peer } else { NA_INT };
         Envelope { peer, tag, bytes, ..Envelope::UNKNOWN }
     }

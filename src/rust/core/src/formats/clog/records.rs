@@ -101,7 +101,8 @@ impl Layout {
     #[inline(always)]
     pub fn raw_event<'a>(&self, bytes: &'a [u8]) -> Option<Record<'a>> {
         let fields = Fields { bytes: bytes.get(..RAW_EVENT_BYTES)?, big_endian: self.big_endian };
-        (fields.i32(8)? == RAW_EVENT && fields.i32(12)? == RAW_EVENT_BYTES as i32 / 8).then_some(())?;
+        (fields.i32(8)? == RAW_EVENT && fields.i32(12)? == RAW_EVENT_BYTES as i32 / 8)
+            .then_some(())?;
         let body = fields.part(HEADER_BYTES, RAW_EVENT_BYTES - HEADER_BYTES)?;
         Some(Record { time: fields.f64(0)?, kind: RAW_EVENT, rank: fields.i32(16)?, body })
     }

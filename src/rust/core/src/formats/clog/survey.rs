@@ -74,9 +74,15 @@ impl Survey {
         let (parts, ended) =
             blocks.fold_in_parts(control, |part: &mut Self, position, block| {
                 let mut problems = Problems::default();
-                let flow = layout.walk(position, block, &mut problems, #[inline(always)] |record, _| {
-                    part.note(record);
-                });
+                let flow = layout.walk(
+                    position,
+                    block,
+                    &mut problems,
+                    #[inline(always)]
+                    |record, _| {
+                        part.note(record);
+                    },
+                );
                 part.problems.absorb(problems);
                 flow
             })?;

@@ -57,7 +57,9 @@ impl Cells {
     pub fn push_aligned(&mut self, cell: Cell) -> Option<()> {
         let pushed = match self {
             Self::Reals(values) => cell.short_number().map(|value| values.push(value)),
-            Self::Ranks(values) | Self::Ints(values) => cell.short_integer().map(|value| values.push(value)),
+            Self::Ranks(values) | Self::Ints(values) => {
+                cell.short_integer().map(|value| values.push(value))
+            }
             _ => None,
         };
         pushed.or_else(|| self.push(cell.word()?))

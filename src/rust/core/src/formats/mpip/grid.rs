@@ -88,7 +88,8 @@ impl Grid {
 
     #[inline(never)]
     fn push_aligned(&mut self, text: &[u8], alignment: &Alignment) -> Option<()> {
-        for (cell, (_, cells)) in alignment.cells(text, self.columns.len())?.zip(&mut self.columns) {
+        for (cell, (_, cells)) in alignment.cells(text, self.columns.len())?.zip(&mut self.columns)
+        {
             cells.push_aligned(cell?)?;
         }
         Some(())

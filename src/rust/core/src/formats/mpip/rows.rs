@@ -1,7 +1,7 @@
 //! The main frame: a row per call site and rank, and rows for what is known only in total.
 
-use super::doubts::bytes_overflowed;
 use super::cells::ALL_RANKS;
+use super::doubts::bytes_overflowed;
 use super::grid::Grid;
 use super::sections::Sections;
 use super::task_times::TaskTimes;

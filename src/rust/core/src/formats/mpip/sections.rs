@@ -227,14 +227,17 @@ fn parse_section(
     let mut threshold_line = None;
     let bytes = body.bytes_left();
     // A last line without its end is no row.
-    let lines = body.filter(#[inline(always)] |line| {
-        let text = line.raw.trim_ascii_start();
-        if line.terminated && text.starts_with(b"Total send/collective") {
-            threshold_line = Some(decode(line.trimmed()).into_owned());
-            return false;
-        }
-        line.terminated && is_content(line.trimmed())
-    });
+    let lines = body.filter(
+        #[inline(always)]
+        |line| {
+            let text = line.raw.trim_ascii_start();
+            if line.terminated && text.starts_with(b"Total send/collective") {
+                threshold_line = Some(decode(line.trimmed()).into_owned());
+                return false;
+            }
+            line.terminated && is_content(line.trimmed())
+        },
+    );
     let (name, body) = match known {
         Some("") => return Ok(None),
         Some(name @ "callsites") => {
