@@ -49,9 +49,9 @@ fn measure(profile: &Profile) -> (RankTime, bool) {
 }
 
 pub fn store(threads: &[&Profile], run: &mut Run) {
-    let by_rank = threads.chunk_by(|a, b| a.thread.rank == b.thread.rank);
-    run.time = by_rank.clone().map(|own| own[0].elapsed() / per_second(own[0])).fold(NA, f64::max);
-    let (ranks, doubts): (Vec<RankTime>, Vec<bool>) = by_rank
+    let by_rank = || threads.chunk_by(|a, b| a.thread.rank == b.thread.rank);
+    run.time = by_rank().map(|own| own[0].elapsed() / per_second(own[0])).fold(NA, f64::max);
+    let (ranks, doubts): (Vec<RankTime>, Vec<bool>) = by_rank()
         .map(|own| *own.iter().find(|profile| profile.calls_mpi()).unwrap_or(&own[0]))
         // Without its main thread, a helper thread would pass for the rank.
         .filter(|profile| profile.calls_mpi() || profile.thread.thread == 0)
