@@ -77,6 +77,11 @@ test_that("a corrupt record costs the rest of its block only", {
   expect_identical(max(x$End, na.rm = TRUE), max(read_trace_bytes(bytes)$End))
 })
 
+test_that("a wrong length is reported even where the file ends in its record", {
+  bytes <- bytes_of(fixture("halo-blocks-2.clog.xz"))[seq_len(65536 + 30)]
+  expect_problem(read_trace_bytes(overwrite_at(bytes, 65536 + 12, 99L)), c("cut short", "corrupt"))
+})
+
 test_that("an impossible time is skipped and an absurd rank refused", {
   bytes <- bytes_of(fixture("halo-blocks-2.clog.xz"))
   x <- expect_problem(read_trace_bytes(overwrite_at(bytes, 65536, Inf)), "corrupt")

@@ -29,6 +29,7 @@ fn analyse_trace(tables: Robj, names: Robj, bins: Robj, settings: Robj) -> Robj 
         let results =
             job.run(|control| control.map(wanted, |one| analysis::analyse(&trace, one, control)))?;
         let results: Vec<_> = results.into_iter().flatten().collect();
+        job.room.make_for(results.iter().map(|(_, table)| table));
         data_frames(results, &job.control)
     })
 }

@@ -1,7 +1,7 @@
 //! Runs the core beside R's main thread, which stays free to notice Ctrl-C and to show progress.
 
 use crate::from_r::{element, number};
-use crate::vectors::make_room;
+use crate::room::Room;
 use extendr_api::prelude::*;
 use extendr_ffi::SEXP;
 use mpiprof_core::{Control, Error, ErrorKind, Limits, Place};
@@ -11,6 +11,7 @@ use std::time::Duration;
 
 pub type Outcome<T> = mpiprof_core::Result<T>;
 
+/// The first polls come sooner, to catch the guess at the result's size.
 const FIRST_POLL: Duration = Duration::from_millis(2);
 const POLL: Duration = Duration::from_millis(50);
 
@@ -22,6 +23,7 @@ extern "C" {
 
 pub struct Job {
     pub control: Control,
+    pub room: Room,
     progress: Robj,
 }
 
@@ -39,7 +41,11 @@ impl Job {
             depth: limit("max_depth", usual.depth),
         };
         let progress = element(settings, "progress").unwrap_or_else(|| ().into());
-        Self { control: Control::new(limit("threads", 1) as usize, limits), progress }
+        Self {
+            control: Control::new(limit("threads", 1) as usize, limits),
+            room: Room::default(),
+            progress,
+        }
     }
 
     /// `work` must not touch R.
@@ -51,20 +57,15 @@ impl Job {
                 let _until_done = running;
                 work(control)
             })?;
-            let (mut pause, mut room) = (FIRST_POLL, 0);
+            let mut pause = FIRST_POLL;
             while finished.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
                 pause = POLL.min(pause + FIRST_POLL);
-                // R's collection takes as long as reading 100 MB, so it runs beside the work.
-                if control.expected_result() > room {
-                    room = control.expected_result();
-                    make_room(room);
-                }
+                self.room.make_early(control.expected_result());
                 // SAFETY: this is R's main thread, and `progress` is protected by its `Robj`.
                 if unsafe { mpiprof_interrupted(self.progress.get(), control.progress()) } != 0 {
                     control.cancel();
                 }
             }
-            control.expect_result(room);
             worker.join().unwrap_or_else(|panic| resume_unwind(panic))
         });
         // The poll has consumed the interrupt, so it must be reported even if the work got done.

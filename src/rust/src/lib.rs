@@ -8,6 +8,7 @@ mod from_r;
 mod job;
 mod memory;
 mod read;
+mod room;
 mod show;
 mod to_r;
 mod vectors;

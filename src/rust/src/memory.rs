@@ -1,4 +1,5 @@
-//! Huge pages for large columns. On a large trace, faulting in 4 KiB pages costs more than parsing.
+//! Dealings with the system's memory. On a large trace, faulting in 4 KiB pages costs more than
+//! parsing, so large columns get huge pages.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 
@@ -32,6 +33,27 @@ pub fn release_freed() {
     unsafe {
         libc::malloc_trim(0)
     };
+}
+
+/// Whether memory that is never touched costs nothing: no `ulimit` or strict overcommit counts it.
+#[cfg(target_os = "linux")]
+pub fn is_address_space_free() -> bool {
+    let is_unlimited = |resource| {
+        let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+        // SAFETY: `limit` is valid for writing.
+        unsafe {
+            libc::getrlimit(resource, &mut limit) == 0 && limit.rlim_cur == libc::RLIM_INFINITY
+        }
+    };
+    let policy = std::fs::read("/proc/sys/vm/overcommit_memory");
+    is_unlimited(libc::RLIMIT_AS)
+        && is_unlimited(libc::RLIMIT_DATA)
+        && policy.is_ok_and(|policy| !policy.starts_with(b"2"))
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn is_address_space_free() -> bool {
+    false
 }
 
 #[cfg(target_os = "linux")]

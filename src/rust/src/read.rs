@@ -48,6 +48,9 @@ fn read_run(source: Robj, wanted: Robj, settings: Robj) -> Robj {
         let run = with_input(&source, |input| {
             job.run(|control| mpiprof_core::read(input, &request, control))
         })?;
+        job.room.make_for(
+            run.tables.iter().chain(&run.facts).map(|(_, table)| table).chain([&run.frame]),
+        );
         convert(run, &job.control)
     })
 }

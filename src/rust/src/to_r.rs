@@ -1,14 +1,10 @@
 //! The core's tables, as R's lists and data frames.
 
 use crate::job::Outcome;
-use crate::memory::release_freed;
-use crate::vectors::{make_room, vectors, with_attribute};
+use crate::vectors::{vectors, with_attribute};
 use extendr_api::prelude::*;
 use mpiprof_core::table::{Column, Table, NA_INT};
 use mpiprof_core::Control;
-
-/// From this size of a result on, a lower peak is worth mapping the freed memory anew next time.
-const LARGE_BYTES: u64 = 1 << 27;
 
 pub fn named_list<S: AsRef<str>>(entries: impl IntoIterator<Item = (S, Robj)>) -> Robj {
     let (names, values): (Vec<String>, Vec<Robj>) =
@@ -37,18 +33,6 @@ pub fn all_data_frames(
         let (names, columns): (Vec<String>, Vec<Column>) = table.columns.into_iter().unzip();
         shapes.push((rows, names));
         all.extend(columns);
-    }
-    let width = |column: &Column| match column {
-        Column::Real(_) | Column::Text(..) => 8,
-        _ => 4,
-    };
-    let bytes = all.iter().map(|column| width(column) * column.len() as u64).sum();
-    // `Job::run` has made room for what was expected.
-    if bytes > control.expected_result() {
-        make_room(bytes);
-    }
-    if bytes > LARGE_BYTES {
-        release_freed();
     }
     let (vectors, fingerprints) = vectors(all, fingerprinted, control)?;
     let mut vectors = vectors.into_iter();

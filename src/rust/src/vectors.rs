@@ -16,15 +16,11 @@ use std::sync::{Mutex, OnceLock};
 
 /// Copying less than this is not worth a thread.
 const CELLS_PER_THREAD: usize = 200_000;
-/// R's heap has room for this much more often than not.
-const SMALL_BYTES: u64 = 1 << 24;
 
 #[allow(improper_ctypes, reason = "SEXP is a pointer to an opaque type")]
 extern "C" {
     /// In `entrypoint.c`. Gives `NULL` where R would jump out for lack of memory.
     fn mpiprof_allocate(kind: SEXPTYPE, length: isize) -> SEXP;
-    /// In `entrypoint.c`. Says nothing if R has no room.
-    fn mpiprof_make_room(bytes: isize);
 }
 
 fn allocate(kind: SEXPTYPE, length: usize) -> Outcome<Robj> {
@@ -34,15 +30,6 @@ fn allocate(kind: SEXPTYPE, length: usize) -> Outcome<Robj> {
     Some(vector)
         .filter(|vector| !vector.is_null())
         .ok_or_else(|| Error::new(ErrorKind::Limit, message))
-}
-
-/// R grows its heap in steps, with a full collection for each. Asking for all the room at once,
-/// in a vector that is never touched, makes that one step.
-pub fn make_room(bytes: u64) {
-    if let (true, Ok(bytes)) = (bytes > SMALL_BYTES, bytes.try_into()) {
-        // SAFETY: this is R's main thread.
-        unsafe { mpiprof_make_room(bytes) };
-    }
 }
 
 pub fn with_attribute(mut object: Robj, name: &str, value: impl Into<Robj>) -> Robj {

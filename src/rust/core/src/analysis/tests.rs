@@ -125,6 +125,18 @@ fn the_root_of_a_reduction_waits_for_the_last_member() {
 }
 
 #[test]
+fn each_of_many_collectives_waits_for_its_own_last_member() {
+    let run = run_of(2, |processes| {
+        for (step, late) in (0..40).map(|step| (f64::from(step), step as usize % 3 % 2)) {
+            collective(&mut processes[late], "MPI_Allreduce", NA_INT, step + 0.5, step + 0.75);
+            collective(&mut processes[1 - late], "MPI_Allreduce", NA_INT, step, step + 0.75);
+        }
+    });
+    let wait = |rank: i32| ("wait at NxN".to_owned(), rank, 0.5, 1 - rank);
+    assert_eq!(waits(&run), [vec![wait(0); 13], vec![wait(1); 27]].concat());
+}
+
+#[test]
 fn a_call_with_several_receives_is_charged_its_longest_wait_once() {
     let run = run_of(3, |ranks| {
         receive(&mut ranks[0], "MPI_Waitall", &[2, 1], 1.0, 9.0);

@@ -234,6 +234,7 @@ impl Waits {
             rows.extend(totals.into_iter().filter(|(_, time)| *time > 0.0));
             rows[first..].sort_unstable_by_key(|(key, _)| *key);
         }
+        // The states are in rank order, which a stable sort keeps.
         rows.sort_by_key(|(key, _)| (key.0, key.1));
         Table::of(&rows)
             .coded("Kind", kind_names(), |(key, _)| key.0 as i32)

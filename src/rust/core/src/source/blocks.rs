@@ -4,8 +4,8 @@ use super::Blob;
 use crate::{Control, Result};
 use std::ops::{ControlFlow, Range};
 
-/// The least stays in the processor's cache between reading and decoding.
-const BATCH_BYTES: Range<u64> = 1 << 18..1 << 24;
+/// Small enough to stay in the processor's cache between reading and decoding.
+const LEAST_BATCH_BYTES: u64 = 1 << 18;
 /// More parts than threads even out their speeds.
 const PARTS_PER_THREAD: u64 = 8;
 
@@ -33,7 +33,7 @@ impl<'a> Blocks<'a> {
         control: &Control,
         mut visit: impl FnMut(u64, &[u8]) -> Result<ControlFlow<()>>,
     ) -> Result<bool> {
-        let blocks = (wanted.clamp(BATCH_BYTES.start, BATCH_BYTES.end) / self.block_size).max(1);
+        let blocks = (wanted.max(LEAST_BATCH_BYTES) / self.block_size).max(1);
         let (step, mut buffer) = (blocks * self.block_size, Vec::new());
         for position in self.range.clone().step_by(step as usize) {
             self.blob.read_into(position, step.min(self.range.end - position), &mut buffer)?;
@@ -82,5 +82,32 @@ impl<'a> Blocks<'a> {
         let last = parts.iter().position(|(_, broke)| *broke);
         parts.truncate(last.map_or(parts.len(), |last| last + 1));
         Ok((parts.into_iter().map(|(part, _)| part).collect(), last.is_some()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Limits;
+
+    #[test]
+    fn folding_ends_with_the_first_block_that_breaks_for_any_number_of_threads() {
+        let blob = Blob::of_bytes((0..=200).collect::<Vec<u8>>());
+        for (threads, last, ends) in [(1, 20, true), (3, 20, true), (64, 2, true), (3, 200, false)]
+        {
+            let note = |seen: &mut Vec<u64>, position, block: &[u8]| {
+                assert_eq!(u64::from(block[0]), position);
+                seen.push(position);
+                if ends && position >= last {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
+                }
+            };
+            let control = Control::new(threads, Limits::default());
+            let (parts, broke) =
+                Blocks::new(&blob, 2..999, 3).fold_in_parts(&control, note).unwrap();
+            assert_eq!((parts.concat(), broke), ((2..=last).step_by(3).collect(), ends));
+        }
     }
 }

@@ -153,7 +153,11 @@ impl<'a> Stream<'a> {
         let mut text = std::mem::take(&mut self.head);
         let mut more = text.len() as u64 == HEAD_BYTES;
         if self.plain_size.is_some_and(|size| (STEP_BYTES..=limits.text_bytes).contains(&size)) {
-            (text, more) = (Blob::of(input)?.read_all(self.control)?, false);
+            let blob = Blob::of(input)?;
+            if Some(blob.size()) < self.plain_size {
+                return Err(shrank());
+            }
+            (text, more) = (blob.read_all(self.control)?, false);
         }
         let mut checked = 0;
         loop {

@@ -1,5 +1,5 @@
-//! Bounds the memory of a selective read when ranks are read one after another. A message end can
-//! go only if its partner is unwanted too, so a first pass counts the ends of each channel.
+//! Lets a selective read shed each rank's messages before the other ranks are read. An end can go
+//! only if its partner is unwanted too, so a first pass counts the ends of each channel.
 
 use super::process::End;
 use super::{Process, Selection};
@@ -82,7 +82,8 @@ impl Census {
                 *count += 1;
                 self.wants(channel, *count - 1, selection)
             };
-            *ends = ends.iter().filter(|end| end.happened() && is_wanted(end)).copied().collect();
+            ends.retain(|end| end.happened() && is_wanted(end));
+            ends.shrink_to_fit();
         };
         thin(&mut process.sends, channel_of_send);
         thin(&mut process.receives, channel_of_receive);
@@ -109,6 +110,7 @@ impl Census {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::table::NA;
     use crate::trace::{Envelope, Kinds, Setup};
     use crate::Control;
 
@@ -129,6 +131,15 @@ mod tests {
         let census = Census::join(processes.iter().map(Census::of).collect());
         processes.iter_mut().for_each(|process| census.drop_unwanted(process));
         processes.map(|own| own.sends.iter().chain(&own.receives).map(|end| end.time).collect())
+    }
+
+    #[test]
+    fn cancelled_sends_do_not_count_and_a_clock_may_step_back() {
+        let (sent, received) = ([1.0, NA, 25.0, 2.0, 26.0], [3.0, 27.0, 4.0, 28.0]);
+        assert_eq!(
+            left(Selection::new(None, 10.0, 20.0), &sent, &received),
+            [vec![25.0, 2.0], vec![27.0, 4.0]]
+        );
     }
 
     #[test]

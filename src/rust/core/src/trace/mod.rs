@@ -36,9 +36,12 @@ pub struct Setup<'a> {
 impl Setup<'_> {
     /// Tells the caller to expect about this many states and messages in the whole file.
     pub fn expect(&self, states: usize, messages: usize) {
-        const ROW_BYTES: (u64, u64) = (68, 56);
+        // In the finished tables.
+        const STATE_BYTES: u64 = 68;
+        const MESSAGE_BYTES: u64 = 56;
         if !self.selection.is_partial() {
-            self.control.expect_result(states as u64 * ROW_BYTES.0 + messages as u64 * ROW_BYTES.1);
+            self.control
+                .expect_result(states as u64 * STATE_BYTES + messages as u64 * MESSAGE_BYTES);
         }
     }
 }

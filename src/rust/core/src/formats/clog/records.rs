@@ -85,16 +85,17 @@ impl Layout {
         })
     }
 
-    /// The record that `bytes` start with, and the length that its header states. The body is as
-    /// long as its type requires.
+    /// The record that `bytes` start with, and the length that its header states. The body is
+    /// empty if that length does not fit the type.
     #[inline(always)]
     pub fn first_in<'a>(&self, bytes: &'a [u8]) -> Option<(Record<'a>, i32)> {
         let fields = Fields { bytes, big_endian: self.big_endian };
         let header = fields.part(0, HEADER_BYTES)?;
         let (time, kind, rank) = (header.f64(0)?, header.i32(8)?, header.i32(16)?);
-        let body_bytes = length_of(kind).map_or(0, |length| 8 * length as usize - HEADER_BYTES);
-        let body = fields.part(HEADER_BYTES, body_bytes)?;
-        Some((Record { time, kind, rank, body }, header.i32(12)?))
+        let stated = header.i32(12)?;
+        let body_bytes =
+            if length_of(kind) == Some(stated) { 8 * stated as usize - HEADER_BYTES } else { 0 };
+        Some((Record { time, kind, rank, body: fields.part(HEADER_BYTES, body_bytes)? }, stated))
     }
 
     /// The raw event that `bytes` start with, if they do.

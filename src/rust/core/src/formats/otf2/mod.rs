@@ -23,7 +23,7 @@ use topology::{Rank, Topology};
 
 pub use anchor::{anchor_in, recognise};
 
-/// A guess, for making room.
+/// A guess, by which the columns are reserved.
 const STATES_PER_MESSAGE: usize = 4;
 
 pub fn needs_folder() -> Error {
@@ -45,12 +45,14 @@ pub fn read(path: &Path, selection: &Selection, control: &Control) -> Result<Run
     let archive = Archive { definitions: &definitions, regions: &regions, topology: &topology };
     let locations = topology.ranks.iter().flat_map(|rank| &rank.locations);
     let sizes = locations.filter_map(|l| anchor.part(l.id, "evt").0.metadata().ok());
-    let passes = if selection.is_partial() { 2 } else { 1 };
+    // Ranks that are all read at once are all held at once anyway.
+    let has_census = selection.is_partial() && topology.ranks.len() > control.threads();
+    let passes = 1 + u64::from(has_census);
     control.begin_stage(passes * sizes.map(|file| file.len()).sum::<u64>());
     let ranks = || topology.ranks.iter().collect();
     let read = |rank| read_rank(rank, &anchor, &archive, setup);
     let count = || control.map(ranks(), |rank| Ok(Census::of(&read(rank)?.0))).map(Census::join);
-    let census = selection.is_partial().then(count).transpose()?;
+    let census = has_census.then(count).transpose()?;
     let built = control.map(ranks(), |rank| {
         let (mut process, problems) = read(rank)?;
         census.iter().for_each(|census| census.drop_unwanted(&mut process));

@@ -14,6 +14,8 @@ const STATE_BYTES: usize = 64;
 const MESSAGE_BYTES: usize = 224;
 /// A batch should hold dozens of records for each rank.
 const BATCH_BYTES_PER_RANK: u64 = 4096;
+/// Those of all threads together.
+const MOST_BATCH_BYTES: u64 = 1 << 25;
 /// Up to this rank, a queue is found without hashing.
 const DIRECT_RANKS: usize = 1 << 16;
 const NO_QUEUE: u32 = u32::MAX;
@@ -42,10 +44,11 @@ pub fn build_merged<'a, F: Feeder>(
     control.begin_stage(blocks.bytes() * shares as u64);
     let bytes = blocks.bytes() as usize;
     setup.expect(bytes / STATE_BYTES, bytes / MESSAGE_BYTES);
+    let batch_bytes = (ranks as u64 * BATCH_BYTES_PER_RANK).min(MOST_BATCH_BYTES / shares as u64);
     let built = control.map((0..shares).collect(), |number| {
         let mut share = Share::new(setup, bytes / ranks.max(1));
         let (mut feeder, mut queues) = (new_feeder(), Queues::new(ranks));
-        blocks.for_each_batch(ranks as u64 * BATCH_BYTES_PER_RANK, control, |_, batch| {
+        blocks.for_each_batch(batch_bytes, control, |_, batch| {
             let starts = (0..).step_by(blocks.block_size as usize);
             let flow = starts.zip(batch.chunks(blocks.block_size as usize)).try_for_each(
                 |(start, block)| feeder.locate(block, |rank, at| queues.push(rank, start + at)),
@@ -161,3 +164,6 @@ impl<'a> Share<'a> {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests;

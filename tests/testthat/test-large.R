@@ -1,0 +1,29 @@
+# Inputs that are large enough for threads to share their loading and their copying into R.
+
+with_threads <- function(threads, code) withr::with_options(list(mpiprof.threads = threads), code)
+
+test_that("a report at the end of a long job log reads the same, within the limits", {
+  report <- lines_of(prof_example("halo-4.mpiP"))
+  path <- local_copy(c(rep(strrep("x", 999), 4190), report))
+  for (threads in c(1, 3)) {
+    expect_same_run(with_threads(threads, read.prof(path)), read_sample("halo-4.mpiP"))
+  }
+  withr::local_options(mpiprof.max_line_bytes = 998)
+  expect_error(read.prof(path), "max_line_bytes", class = "mpiprof_error_limit")
+  withr::local_options(mpiprof.max_line_bytes = NULL, mpiprof.max_text_bytes = file.size(path) - 1)
+  expect_error(read.prof(path), "max_text_bytes", class = "mpiprof_error_limit")
+})
+
+test_that("a long trace has its planted values for any number of threads", {
+  step <- seq_len(10000)
+  states <- rbind(
+    calls(0, "MPI_Send", step + 0.25, step + 0.5, to = 1, bytes = step),
+    calls(1, "MPI_Recv", step, step + 0.75, from = 0, bytes = step)
+  )
+  x <- with_threads(5, trace_of(states))
+  expect_identical(x$Routine, states$routine)
+  expect_identical(x$Time, states$end - states$start)
+  expect_identical(prof_messages(x)$Bytes, as.double(step))
+  expect_identical(quietly(prof_waits(x))$Time, rep(0.25, 10000))
+  expect_identical(with_threads(1, trace_of(states)), x)
+})
