@@ -10,7 +10,7 @@ use extendr_ffi::{
 use mpiprof_core::analysis::fingerprint;
 use mpiprof_core::mpi::Group;
 use mpiprof_core::table::{Column, Piece, Values};
-use mpiprof_core::{Control, Error, ErrorKind};
+use mpiprof_core::{no_room, Control};
 use std::sync::mpsc::{channel, Sender};
 use std::sync::{Mutex, OnceLock};
 
@@ -26,10 +26,7 @@ extern "C" {
 fn allocate(kind: SEXPTYPE, length: usize) -> Outcome<Robj> {
     // SAFETY: this is R's main thread, and the new vector is protected at once.
     let vector = unsafe { Robj::from_sexp(mpiprof_allocate(kind, length as isize)) };
-    let message = "the result does not fit in memory. Read a part, with `ranks`, `from` and `to`.";
-    Some(vector)
-        .filter(|vector| !vector.is_null())
-        .ok_or_else(|| Error::new(ErrorKind::Limit, message))
+    Some(vector).filter(|vector| !vector.is_null()).ok_or_else(no_room)
 }
 
 pub fn with_attribute(mut object: Robj, name: &str, value: impl Into<Robj>) -> Robj {

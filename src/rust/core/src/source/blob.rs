@@ -1,6 +1,7 @@
 //! Random access to a binary file. It is read, not mapped: a mapped file that shrinks would kill R.
 
 use super::Input;
+use crate::room::has_room;
 use crate::{Control, Error, ErrorKind, Result};
 use std::borrow::Cow;
 use std::fs::File;
@@ -83,11 +84,10 @@ impl<'a> Blob<'a> {
     /// Mapping new pages costs more than filling them, so the threads share both.
     pub fn read_all(&self, control: &Control) -> Result<Vec<u8>> {
         const PART_BYTES: usize = 1 << 21;
-        let out_of_memory = || io::Error::from(io::ErrorKind::OutOfMemory);
-        let size = usize::try_from(self.size).map_err(|_| out_of_memory())?;
-        // `vec!` leaves the pages untouched, but would abort where this gives an error.
-        Vec::<u8>::new().try_reserve_exact(size).map_err(|_| out_of_memory())?;
-        let mut bytes = vec![0; size];
+        if !has_room(self.size) {
+            return Err(io::Error::from(io::ErrorKind::OutOfMemory).into());
+        }
+        let mut bytes = vec![0; self.size as usize];
         let parts = (0..).step_by(PART_BYTES).zip(bytes.chunks_mut(PART_BYTES)).collect();
         control.map(parts, |(start, part)| {
             self.fill(part, start)?;

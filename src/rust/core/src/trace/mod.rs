@@ -6,6 +6,7 @@
 mod assemble;
 mod census;
 pub mod exclusive;
+mod guess;
 mod intervals;
 mod kinds;
 mod lane;
@@ -17,9 +18,10 @@ mod selection;
 
 pub use assemble::{assemble, Communicator, Outline};
 pub use census::Census;
+pub use guess::Guess;
 pub use intervals::{Argument, Arrow, Interval, Intervals, Part};
 pub use kinds::{Kind, KindId, Kinds};
-pub use merged::{build_merged, Feeder};
+pub use merged::{build_merged, guess_merged, Feeder};
 pub use process::{Collective, Envelope, Process, Spot};
 pub use selection::Selection;
 
@@ -31,17 +33,4 @@ pub struct Setup<'a> {
     pub kinds: &'a Kinds,
     pub selection: &'a Selection,
     pub control: &'a Control,
-}
-
-impl Setup<'_> {
-    /// Tells the caller to expect about this many states and messages in the whole file.
-    pub fn expect(&self, states: usize, messages: usize) {
-        // In the finished tables.
-        const STATE_BYTES: u64 = 68;
-        const MESSAGE_BYTES: u64 = 56;
-        if !self.selection.is_partial() {
-            self.control
-                .expect_result(states as u64 * STATE_BYTES + messages as u64 * MESSAGE_BYTES);
-        }
-    }
 }

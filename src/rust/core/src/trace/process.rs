@@ -1,7 +1,7 @@
 //! Everything that one rank logged. This is what the formats talk to.
 
 use super::lane::{Lane, NO_STATE};
-use super::{KindId, Setup};
+use super::{Guess, KindId, Setup};
 use crate::mpi::Role;
 use crate::table::{NA, NA_INT};
 use crate::Result;
@@ -160,7 +160,7 @@ impl<'a> Process<'a> {
 
     /// Makes room for about this many messages, and states of the next new thread, which spares
     /// copying them as they grow.
-    pub fn expect(&mut self, states: usize, messages: usize) {
+    pub fn expect(&mut self, Guess { states, messages }: Guess) {
         if !self.setup.selection.is_partial() {
             self.expected_states = states;
             let _ = self.sends.try_reserve_exact(messages);

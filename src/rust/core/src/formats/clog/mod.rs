@@ -6,7 +6,7 @@ mod survey;
 
 use crate::problems::Problem;
 use crate::source::{Blob, Blocks};
-use crate::trace::{assemble, build_merged, Outline, Setup};
+use crate::trace::{assemble, build_merged, guess_merged, Outline, Setup};
 use crate::{Control, Format, Place, Result, Run, Selection};
 use feeder::Feeder;
 use records::Layout;
@@ -17,6 +17,7 @@ pub use records::recognise;
 pub fn read(blob: &Blob, selection: &Selection, control: &Control) -> Result<Run> {
     let layout = Layout::of(blob)?;
     let blocks = Blocks::new(blob, 0..blob.size(), layout.block_size);
+    guess_merged(&blocks).announce(selection, control)?;
     let mut survey = Survey::of(&blocks, layout, control)?;
     let mut run = Run::new(Format::Clog, std::mem::take(&mut survey.problems));
     let processes = control.checked_processes(survey.ranks)?;

@@ -9,7 +9,7 @@ mod survey;
 
 use crate::problems::Problem;
 use crate::source::{Blob, Blocks};
-use crate::trace::{assemble, build_merged, Outline, Setup};
+use crate::trace::{assemble, build_merged, guess_merged, Outline, Setup};
 use crate::{Control, Format, Place, Result, Run, Selection};
 use feeder::Feeder;
 use preamble::{Preamble, PREAMBLE_BYTES};
@@ -35,6 +35,7 @@ fn read_blocks<const IS_USUAL: bool>(
     control: &Control,
 ) -> Result<Run> {
     let blocks = Blocks::new(blob, PREAMBLE_BYTES..preamble.blocks_end, preamble.block_size);
+    guess_merged(&blocks).announce(selection, control)?;
     let mut survey = Survey::of::<IS_USUAL>(&blocks, preamble, blob.size(), control)?;
     let mut run = Run::new(Format::Clog2, std::mem::take(&mut survey.problems));
     let processes = control.checked_processes(preamble.world_size.unwrap_or(survey.ranks_seen))?;

@@ -11,7 +11,7 @@ mod topology;
 
 use crate::problems::{Problem, Problems};
 use crate::source::Blob;
-use crate::trace::{assemble, Census, Outline, Process, Setup};
+use crate::trace::{assemble, Census, Guess, Outline, Process, Setup};
 use crate::{Control, Error, ErrorKind, Format, Place, Result, Run, Selection};
 use anchor::Anchor;
 use definitions::{Definitions, Location};
@@ -23,7 +23,7 @@ use topology::{Rank, Topology};
 
 pub use anchor::{anchor_in, recognise};
 
-/// A guess, by which the columns are reserved.
+/// A guess, by which room is made.
 const STATES_PER_MESSAGE: usize = 4;
 
 pub fn needs_folder() -> Error {
@@ -44,11 +44,18 @@ pub fn read(path: &Path, selection: &Selection, control: &Control) -> Result<Run
     let setup = Setup { kinds: &regions.kinds, selection, control };
     let archive = Archive { definitions: &definitions, regions: &regions, topology: &topology };
     let locations = topology.ranks.iter().flat_map(|rank| &rank.locations);
-    let sizes = locations.filter_map(|l| anchor.part(l.id, "evt").0.metadata().ok());
+    let (mut bytes, mut states) = (0, 0);
+    for location in locations {
+        let size = anchor.part(location.id, "evt").0.metadata().map_or(0, |file| file.len());
+        (bytes, states) = (bytes + size, states + most_states(location, size));
+    }
+    // About a quarter of the events are neither starts nor ends.
+    let states = states / 4 * 3;
+    Guess { states, messages: states / STATES_PER_MESSAGE }.announce(selection, control)?;
     // Ranks that are all read at once are all held at once anyway.
     let has_census = selection.is_partial() && topology.ranks.len() > control.threads();
     let passes = 1 + u64::from(has_census);
-    control.begin_stage(passes * sizes.map(|file| file.len()).sum::<u64>());
+    control.begin_stage(passes * bytes);
     let ranks = || topology.ranks.iter().collect();
     let read = |rank| read_rank(rank, &anchor, &archive, setup);
     let count = || control.map(ranks(), |rank| Ok(Census::of(&read(rank)?.0))).map(Census::join);
@@ -116,7 +123,8 @@ fn read_rank<'a>(
             .and_then(|local| {
                 let blob = Blob::open(&path).map_err(|error| error.within(&name))?;
                 let states = most_states(location, blob.size());
-                process.expect(states, if thread == 0 { states / STATES_PER_MESSAGE } else { 0 });
+                let messages = if thread == 0 { states / STATES_PER_MESSAGE } else { 0 };
+                process.expect(Guess { states, messages });
                 let lane = process.lane(thread);
                 let mut reader = events::Reader::new(
                     archive,

@@ -9,7 +9,7 @@ use crate::problems::{Problem, Problems};
 use crate::run::Topic;
 use crate::source::Blob;
 use crate::table::NA;
-use crate::trace::{assemble, Intervals, Outline, Setup};
+use crate::trace::{assemble, Guess, Intervals, Outline, Setup};
 use crate::{Control, Format, Place, Result, Run, Selection};
 use header::Header;
 use records::Record;
@@ -35,7 +35,10 @@ pub fn read(blob: &Blob, selection: &Selection, control: &Control) -> Result<Run
 
     let setup = Setup { kinds: &tables.kinds, selection, control };
     let mut intervals = Intervals::new(setup, tables.threads());
-    intervals.expect(blob.size() as usize / STATE_BYTES, blob.size() as usize / ARROW_BYTES);
+    let bytes = blob.size() as usize;
+    let guess = Guess { states: bytes / STATE_BYTES, messages: bytes / ARROW_BYTES };
+    guess.announce(selection, control)?;
+    intervals.expect(guess);
     let frames = frames::locate(blob, &header, control, &mut run.problems)?;
     let file = File { blob, header: &header, tables: &tables, frames: &frames, control };
     if selection.from.is_finite() {

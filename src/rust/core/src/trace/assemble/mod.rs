@@ -7,6 +7,7 @@ mod records;
 mod spans;
 
 use super::{Process, Setup};
+use crate::room::need_room;
 use crate::table::NA_INT;
 use crate::{Result, Run};
 
@@ -38,6 +39,7 @@ pub fn assemble(
         process.forget_dropped();
         process.lanes.iter_mut().for_each(|lane| spans::count_unended(lane, setup));
     }
+    need_room(processes.iter().map(bytes_to_come).sum())?;
     spans::store(&processes, run);
     doubts::about_states(&processes, run);
     let rows = frame::store(&mut processes, setup, run)?;
@@ -51,4 +53,10 @@ pub fn assemble(
     records::store_events(&processes, outline, run);
     records::store_annotations(&processes, &rows, run);
     Ok(())
+}
+
+/// About what the tables add to a process.
+fn bytes_to_come(process: &Process) -> u64 {
+    let states: usize = process.lanes.iter().map(|lane| lane.states.len()).sum();
+    16 * states as u64 + 64 * (process.sends.len() + process.collectives.len()) as u64
 }

@@ -4,7 +4,7 @@ use super::arrows::ArrowEnds;
 use super::{Argument, Arrow, Interval, Part, Stored, Thread};
 use crate::mpi::Role;
 use crate::trace::lane::Lane;
-use crate::trace::{KindId, Process, Setup};
+use crate::trace::{Guess, KindId, Process, Setup};
 use crate::Result;
 use rustc_hash::FxHashMap;
 
@@ -46,17 +46,16 @@ impl<'a> Intervals<'a> {
         Self { setup, ranks, routes, has_pieces: false, sends_without_arrow: 0 }
     }
 
-    /// Makes room for about this many states and arrows in all.
-    pub fn expect(&mut self, states: usize, arrows: usize) {
-        self.setup.expect(states, arrows);
+    /// Makes room for the states and arrows of the whole file.
+    pub fn expect(&mut self, guess: Guess) {
         if self.setup.selection.is_partial() {
             return;
         }
-        let count = self.ranks.len();
+        let Guess { states, messages } = guess.share(self.ranks.len());
         for (_, rank) in &mut self.ranks {
-            let _ = rank.threads[0].states.try_reserve_exact(states / count);
-            let _ = rank.arrow_ends.sends.try_reserve_exact(arrows / count);
-            let _ = rank.arrow_ends.receives.try_reserve_exact(arrows / count);
+            let _ = rank.threads[0].states.try_reserve_exact(states);
+            let _ = rank.arrow_ends.sends.try_reserve_exact(messages);
+            let _ = rank.arrow_ends.receives.try_reserve_exact(messages);
         }
     }
 

@@ -1,6 +1,6 @@
 //! Builds the processes of a file in which the records of all ranks are merged.
 
-use super::{matching, Process, Setup};
+use super::{matching, Guess, Process, Setup};
 use crate::source::Blocks;
 use crate::Result;
 use rustc_hash::FxHashMap;
@@ -29,6 +29,11 @@ pub trait Feeder: Send {
     fn feed(&mut self, record: &[u8], process: &mut Process) -> Result<()>;
 }
 
+pub fn guess_merged(blocks: &Blocks) -> Guess {
+    let bytes = blocks.bytes() as usize;
+    Guess { states: bytes / STATE_BYTES, messages: bytes / MESSAGE_BYTES }
+}
+
 /// Each thread scans the whole file and builds its own share of the ranks. That needs no hand-over
 /// between them, and the result cannot depend on their number. Also returns a feeder that has
 /// located every record.
@@ -42,11 +47,9 @@ pub fn build_merged<'a, F: Feeder>(
     // Dropping a message needs both of its ends in one share.
     let shares = if setup.selection.is_partial() { 1 } else { control.threads().min(ranks).max(1) };
     control.begin_stage(blocks.bytes() * shares as u64);
-    let bytes = blocks.bytes() as usize;
-    setup.expect(bytes / STATE_BYTES, bytes / MESSAGE_BYTES);
     let batch_bytes = (ranks as u64 * BATCH_BYTES_PER_RANK).min(MOST_BATCH_BYTES / shares as u64);
     let built = control.map((0..shares).collect(), |number| {
-        let mut share = Share::new(setup, bytes / ranks.max(1));
+        let mut share = Share::new(setup, guess_merged(blocks).share(ranks));
         let (mut feeder, mut queues) = (new_feeder(), Queues::new(ranks));
         blocks.for_each_batch(batch_bytes, control, |_, batch| {
             let starts = (0..).step_by(blocks.block_size as usize);
@@ -127,14 +130,14 @@ struct Share<'a> {
     setup: Setup<'a>,
     processes: Vec<Process<'a>>,
     process_of_rank: FxHashMap<i32, usize>,
-    bytes_per_rank: usize,
+    guess_per_rank: Guess,
     records_until_tidy: usize,
 }
 
 impl<'a> Share<'a> {
-    fn new(setup: Setup<'a>, bytes_per_rank: usize) -> Self {
+    fn new(setup: Setup<'a>, guess_per_rank: Guess) -> Self {
         let (processes, process_of_rank) = Default::default();
-        Self { setup, processes, process_of_rank, bytes_per_rank, records_until_tidy: TIDY_FROM }
+        Self { setup, processes, process_of_rank, guess_per_rank, records_until_tidy: TIDY_FROM }
     }
 
     /// The process that is about to be fed this many records.
@@ -142,7 +145,7 @@ impl<'a> Share<'a> {
         self.records_until_tidy = self.records_until_tidy.saturating_sub(records);
         let position = *self.process_of_rank.entry(rank).or_insert_with(|| {
             let mut process = Process::new(rank, self.setup);
-            process.expect(self.bytes_per_rank / STATE_BYTES, self.bytes_per_rank / MESSAGE_BYTES);
+            process.expect(self.guess_per_rank);
             self.processes.push(process);
             self.processes.len() - 1
         });
