@@ -15,6 +15,16 @@ impl Metadata {
             Some((&self.text[key_start..key_end], &self.text[key_end..value_end]))
         })
     }
+
+    /// The first value that is not empty. Only keys of the right length are looked at.
+    pub fn get(&self, key: &str) -> Option<&str> {
+        let mut next = 0;
+        self.ends.iter().find_map(|&(key_end, value_end)| {
+            let start = std::mem::replace(&mut next, value_end);
+            let fits = key_end - start == key.len() && value_end > key_end;
+            (fits && self.text[start..key_end] == *key).then(|| &self.text[key_end..value_end])
+        })
+    }
 }
 
 impl FromIterator<(String, String)> for Metadata {

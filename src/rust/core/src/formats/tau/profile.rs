@@ -197,9 +197,6 @@ impl Profile {
     }
 
     pub fn metadata(&self, key: &str) -> Option<&str> {
-        self.metadata
-            .pairs()
-            .find(|(found, value)| *found == key && !value.is_empty())
-            .map(|(_, value)| value)
+        self.metadata.get(key)
     }
 }

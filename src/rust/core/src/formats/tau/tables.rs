@@ -1,14 +1,25 @@
 //! The profile's own tables, in its own units.
 
 use super::profile::{Profile, RowKind};
-use crate::table::{Column, FromRows, Table};
+use crate::table::{Column, Names, Table};
 use crate::{Control, Result, Run};
 
-type Owned<'a, T> = (&'a Profile, &'a T);
-
-fn by_thread<'a, T>(rows: &'a [Owned<'a, T>]) -> FromRows<'a, Owned<'a, T>> {
-    Table::of(rows).int("Rank", |r| r.0.thread.rank).int("Thread", |r| r.0.thread.thread)
+#[derive(Clone, Copy)]
+enum Content {
+    Functions(RowKind),
+    UserEvents,
+    Metadata,
 }
+
+const TABLES: [(&str, Content); 7] = [
+    ("metrics", Content::Functions(RowKind::Plain)),
+    ("call_paths", Content::Functions(RowKind::CallPath)),
+    ("samples", Content::Functions(RowKind::Sample)),
+    ("call_sites", Content::Functions(RowKind::CallSite)),
+    ("parameters", Content::Functions(RowKind::Parameter)),
+    ("user_events", Content::UserEvents),
+    ("metadata", Content::Metadata),
+];
 
 /// Every metric repeats the user events and the metadata, so these come from `threads` alone.
 pub fn store(
@@ -17,47 +28,79 @@ pub fn store(
     control: &Control,
     run: &mut Run,
 ) -> Result<()> {
-    let kinds = [
-        ("metrics", RowKind::Plain),
-        ("call_paths", RowKind::CallPath),
-        ("samples", RowKind::Sample),
-        ("call_sites", RowKind::CallSite),
-        ("parameters", RowKind::Parameter),
-    ];
-    for (name, kind) in kinds {
-        let rows = profiles
-            .iter()
-            .flat_map(|p| p.functions.iter().filter(move |f| f.kind == kind).map(move |f| (p, f)));
-        let rows: Vec<_> = rows.collect();
-        let table = by_thread(&rows)
-            .text("Metric", |r| &r.0.metric)
-            .text("Name", |r| &r.1.name)
-            .real("Calls", |r| r.1.calls)
-            .real("Subroutines", |r| r.1.subroutines)
-            .real("Exclusive", |r| r.1.exclusive)
-            .real("Inclusive", |r| r.1.inclusive)
-            .text("Groups", |r| &r.1.groups);
-        run.table(name, table.done());
-        control.check()?;
-    }
-
-    let rows: Vec<_> =
-        threads.iter().flat_map(|&p| p.events.iter().map(move |event| (p, event))).collect();
-    let table = by_thread(&rows)
-        .text("Name", |r| &r.1.name)
-        .real("Count", |r| r.1.count)
-        .real("Max", |r| r.1.max)
-        .real("Min", |r| r.1.min)
-        .real("Mean", |r| r.1.mean)
-        .real("Sum.Of.Squares", |r| r.1.sum_of_squares);
-    run.table("user_events", table.done());
-
-    let pairs = || threads.iter().flat_map(|p| p.metadata.pairs().map(|pair| (p.thread, pair)));
-    let table = Table::default()
-        .with("Rank", Column::ints(pairs().map(|(id, _)| id.rank).collect()))
-        .with("Thread", Column::ints(pairs().map(|(id, _)| id.thread).collect()))
-        .with("Key", Column::texts(pairs().map(|(_, pair)| Some(pair.0))))
-        .with("Value", Column::texts(pairs().map(|(_, pair)| Some(pair.1))));
-    run.table("metadata", table);
+    let tables = control.map(TABLES.into(), |(name, content)| {
+        let table = match content {
+            Content::Functions(kind) => functions(profiles, kind),
+            Content::UserEvents => user_events(threads),
+            Content::Metadata => metadata(threads),
+        };
+        Ok((name, table))
+    })?;
+    tables.into_iter().for_each(|(name, table)| run.table(name, table));
     Ok(())
+}
+
+fn functions(profiles: &[Profile], kind: RowKind) -> Table {
+    let rows = profiles.iter().flat_map(|p| {
+        p.functions.iter().filter(move |f| f.kind == kind).map(move |f| {
+            let texts = [&*p.metric, &f.name, &f.groups];
+            (p, texts, [f.calls, f.subroutines, f.exclusive, f.inclusive])
+        })
+    });
+    let (table, [metric, name, groups], [calls, subroutines, exclusive, inclusive]) = columns(rows);
+    table
+        .with("Metric", metric)
+        .with("Name", name)
+        .with("Calls", calls)
+        .with("Subroutines", subroutines)
+        .with("Exclusive", exclusive)
+        .with("Inclusive", inclusive)
+        .with("Groups", groups)
+}
+
+fn user_events(threads: &[&Profile]) -> Table {
+    let rows = threads.iter().flat_map(|&p| {
+        p.events
+            .iter()
+            .map(move |e| (p, [&*e.name], [e.count, e.max, e.min, e.mean, e.sum_of_squares]))
+    });
+    let (table, [name], [count, max, min, mean, sum_of_squares]) = columns(rows);
+    table
+        .with("Name", name)
+        .with("Count", count)
+        .with("Max", max)
+        .with("Min", min)
+        .with("Mean", mean)
+        .with("Sum.Of.Squares", sum_of_squares)
+}
+
+fn metadata(threads: &[&Profile]) -> Table {
+    let rows =
+        threads.iter().flat_map(|&p| p.metadata.pairs().map(move |pair| (p, pair.into(), [])));
+    let (table, [key, value], []) = columns(rows);
+    table.with("Key", key).with("Value", value)
+}
+
+/// A table of the rows' ranks and threads, and a column for each of their texts and numbers. The
+/// rows lie scattered in memory, so each is visited only once.
+fn columns<'a, const TEXTS: usize, const NUMBERS: usize>(
+    rows: impl Iterator<Item = (&'a Profile, [&'a str; TEXTS], [f64; NUMBERS])>,
+) -> (Table, [Column; TEXTS], [Column; NUMBERS]) {
+    let (mut ranks, mut threads) = (Vec::new(), Vec::new());
+    let mut texts = [(); TEXTS].map(|()| (Vec::new(), Names::default()));
+    let mut numbers = [(); NUMBERS].map(|()| Vec::new());
+    for (profile, own_texts, own_numbers) in rows {
+        ranks.push(profile.thread.rank);
+        threads.push(profile.thread.thread);
+        texts
+            .iter_mut()
+            .zip(own_texts)
+            .for_each(|((codes, names), text)| codes.push(names.code(text)));
+        numbers.iter_mut().zip(own_numbers).for_each(|(column, number)| column.push(number));
+    }
+    (
+        Table::default().with("Rank", Column::ints(ranks)).with("Thread", Column::ints(threads)),
+        texts.map(|(codes, names)| Column::Text(codes.into(), names.into_vec())),
+        numbers.map(Column::reals),
+    )
 }
