@@ -22,8 +22,12 @@ extern "C" {
 pub struct Room(Cell<u64>);
 
 impl Room {
+    fn lacks(&self, bytes: u64) -> bool {
+        bytes > SMALL_BYTES.max(self.0.get())
+    }
+
     fn grow_to(&self, bytes: u64) {
-        if let (true, Ok(length)) = (bytes > SMALL_BYTES.max(self.0.get()), bytes.try_into()) {
+        if let (true, Ok(length)) = (self.lacks(bytes), bytes.try_into()) {
             self.0.set(bytes);
             // SAFETY: this is R's main thread.
             unsafe { mpiprof_make_room(length) };
@@ -33,7 +37,7 @@ impl Room {
     /// For a guess, while other threads still work: a collection takes as long as reading 100 MB.
     /// The vector must not take address space that they need, as Rust aborts when it gets none.
     pub fn make_early(&self, bytes: u64) {
-        if (self.0.get() + 1..HUGE_BYTES).contains(&bytes) && is_address_space_free() {
+        if self.lacks(bytes) && bytes < HUGE_BYTES && is_address_space_free() {
             self.grow_to(bytes);
         }
     }

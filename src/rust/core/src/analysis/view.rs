@@ -248,7 +248,7 @@ impl Run {
 impl Columns for Run {
     fn ints(&self, table: &str, name: &str) -> Option<Cow<'_, [i32]>> {
         Some(match self.column(table, name)? {
-            Column::Int(values) => values.iter().collect(),
+            Column::Int(values) => values.to_vec().into(),
             Column::Flag(flags) => flags.iter().map(|&flag| i32::from(flag)).collect(),
             Column::Group(groups) => groups.iter().map(|group| group as i32).collect(),
             _ => return None,
@@ -257,7 +257,7 @@ impl Columns for Run {
 
     fn reals(&self, table: &str, name: &str) -> Option<Cow<'_, [f64]>> {
         match self.column(table, name)? {
-            Column::Real(values) => Some(values.iter().collect()),
+            Column::Real(values) => Some(values.to_vec().into()),
             _ => None,
         }
     }

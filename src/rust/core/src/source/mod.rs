@@ -43,7 +43,7 @@ pub fn open<'a>(
     } else if is_foreign_binary(head) {
         Content::Foreign
     } else {
-        Content::Text(normalise(stream.load_text(input)?, control)?)
+        Content::Text(normalise(stream.load_text()?, control)?)
     };
     stream.report(problems);
     if matches!(&content, Content::Text(text) if text.trim_ascii().is_empty()) {
@@ -57,7 +57,7 @@ pub fn open<'a>(
 
 pub fn open_text(input: Input, control: &Control, problems: &mut Problems) -> Result<Vec<u8>> {
     let mut stream = Stream::open(input, control)?;
-    let text = normalise(stream.load_text(input)?, control)?;
+    let text = normalise(stream.load_text()?, control)?;
     stream.report(problems);
     Ok(text)
 }

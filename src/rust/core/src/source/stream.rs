@@ -35,6 +35,7 @@ impl Read for Stored<'_> {
 }
 
 pub struct Stream<'a> {
+    input: Input<'a>,
     head: Vec<u8>,
     rest: Box<dyn Read + 'a>,
     /// The size of a regular, uncompressed file.
@@ -60,6 +61,7 @@ impl<'a> Stream<'a> {
         let (due, ended) = (Rc::new(Cell::new(plain_size.unwrap_or(0))), Rc::default());
         let rest = Box::new(Stored { reader, due: due.clone(), ended: Rc::clone(&ended), control });
         let mut stream = Self {
+            input,
             head: Vec::new(),
             rest,
             plain_size,
@@ -147,13 +149,12 @@ impl<'a> Stream<'a> {
         Ok(())
     }
 
-    /// `input` is the one that was opened.
-    pub fn load_text(&mut self, input: Input) -> Result<Vec<u8>> {
+    pub fn load_text(&mut self) -> Result<Vec<u8>> {
         let limits = self.control.limits;
         let mut text = std::mem::take(&mut self.head);
         let mut more = text.len() as u64 == HEAD_BYTES;
         if self.plain_size.is_some_and(|size| (STEP_BYTES..=limits.text_bytes).contains(&size)) {
-            let blob = Blob::of(input)?;
+            let blob = Blob::of(self.input)?;
             if Some(blob.size()) < self.plain_size {
                 return Err(shrank());
             }

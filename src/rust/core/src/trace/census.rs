@@ -102,8 +102,7 @@ impl Census {
             from != NA_INT && to != NA_INT && position < sends.count.min(receives.count);
         let timely = sends.first_timely.min(receives.first_timely)
             ..sends.first_late.max(receives.first_late);
-        !is_matched
-            || (timely.contains(&position) && (selection.has_rank(from) || selection.has_rank(to)))
+        !is_matched || (timely.contains(&position) && selection.has_either(from, to))
     }
 }
 

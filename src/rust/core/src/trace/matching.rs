@@ -93,7 +93,7 @@ pub fn drop_unwanted(processes: &mut [Process], setup: Setup) -> Result<()> {
             let Some((receiver, position)) = found else { continue };
             let is_wanted = selection
                 .touches(send.time, processes[receiver].receives[position].time)
-                && (selection.has_rank(from) || selection.has_rank(send.envelope.peer));
+                && selection.has_either(from, send.envelope.peer);
             if !is_wanted {
                 processes[sender].sends[index].time = f64::NAN;
                 processes[receiver].receives[position].time = f64::NAN;

@@ -31,6 +31,12 @@ impl Selection {
         self.ranks.as_ref().is_none_or(|ranks| ranks.binary_search(&rank).is_ok())
     }
 
+    /// A message is wanted if either of its ranks is.
+    #[inline]
+    pub fn has_either(&self, sender: i32, receiver: i32) -> bool {
+        self.has_rank(sender) || self.has_rank(receiver)
+    }
+
     /// Whether the time between two instants, in either order, touches the window. An unknown
     /// instant may be anywhere.
     #[inline]

@@ -230,12 +230,15 @@ fn parse_section(
     let lines = body.filter(
         #[inline(always)]
         |line| {
-            let text = line.raw.trim_ascii_start();
-            if line.terminated && text.starts_with(b"Total send/collective") {
-                threshold_line = Some(decode(line.trimmed()).into_owned());
+            if !line.terminated {
                 return false;
             }
-            line.terminated && is_content(line.trimmed())
+            let text = line.trimmed();
+            if text.starts_with(b"Total send/collective") {
+                threshold_line = Some(decode(text).into_owned());
+                return false;
+            }
+            is_content(text)
         },
     );
     let (name, body) = match known {

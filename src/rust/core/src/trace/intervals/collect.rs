@@ -129,8 +129,7 @@ impl<'a> Intervals<'a> {
         let ((from, origin, sent), (to, target, received)) = (touch(sender), touch(receiver));
         self.sends_without_arrow -= 1;
         self.ranks[origin.0].1.arrow_ends.sends_to_self += usize::from(from == to);
-        if selection.touches(sent, received) && (selection.has_rank(from) || selection.has_rank(to))
-        {
+        if selection.touches(sent, received) && selection.has_either(from, to) {
             self.ranks[origin.0].1.arrow_ends.sends.push((to, origin.1 as u32, sent));
             self.ranks[target.0].1.arrow_ends.receives.push((from, target.1 as u32, received));
         }

@@ -1,6 +1,7 @@
 //! Builds the processes of a file in which the records of all ranks are merged.
 
 use super::{matching, Guess, Process, Setup};
+use crate::id_map::IdMap;
 use crate::source::Blocks;
 use crate::Result;
 use rustc_hash::FxHashMap;
@@ -16,9 +17,6 @@ const MESSAGE_BYTES: usize = 224;
 const BATCH_BYTES_PER_RANK: u64 = 4096;
 /// Those of all threads together.
 const MOST_BATCH_BYTES: u64 = 1 << 25;
-/// Up to this rank, a queue is found without hashing.
-const DIRECT_RANKS: usize = 1 << 16;
-const NO_QUEUE: u32 = u32::MAX;
 
 /// A format's records.
 pub trait Feeder: Send {
@@ -50,7 +48,7 @@ pub fn build_merged<'a, F: Feeder>(
     let batch_bytes = (ranks as u64 * BATCH_BYTES_PER_RANK).min(MOST_BATCH_BYTES / shares as u64);
     let built = control.map((0..shares).collect(), |number| {
         let mut share = Share::new(setup, guess_merged(blocks).share(ranks));
-        let (mut feeder, mut queues) = (new_feeder(), Queues::new(ranks));
+        let (mut feeder, mut queues) = (new_feeder(), Queues::default());
         blocks.for_each_batch(batch_bytes, control, |_, batch| {
             let starts = (0..).step_by(blocks.block_size as usize);
             let flow = starts.zip(batch.chunks(blocks.block_size as usize)).try_for_each(
@@ -75,27 +73,19 @@ pub fn build_merged<'a, F: Feeder>(
 
 /// The records of a batch, by rank. Feeding one rank at a time keeps its columns in the cache, and
 /// its regular order of calls lets the processor predict the branches.
+#[derive(Default)]
 struct Queues {
     /// A rank and its records' offsets.
     queues: Vec<(i32, Vec<u32>)>,
-    of_low_rank: Vec<u32>,
-    of_high_rank: FxHashMap<i32, u32>,
+    of_rank: IdMap<u32>,
     /// Those that are not empty.
     waiting: Vec<u32>,
 }
 
 impl Queues {
-    fn new(ranks: usize) -> Self {
-        let (queues, of_high_rank, waiting) = Default::default();
-        Self { queues, of_low_rank: vec![NO_QUEUE; ranks.min(DIRECT_RANKS)], of_high_rank, waiting }
-    }
-
     #[inline(always)]
     fn push(&mut self, rank: i32, offset: usize) {
-        let position = match self.of_low_rank.get(rank as usize) {
-            Some(&position) if position != NO_QUEUE => position,
-            _ => self.find_or_add(rank),
-        };
+        let position = self.of_rank.get(rank as u32).unwrap_or_else(|| self.add(rank));
         let offsets = &mut self.queues[position as usize].1;
         if offsets.is_empty() {
             self.waiting.push(position);
@@ -104,16 +94,11 @@ impl Queues {
     }
 
     #[cold]
-    fn find_or_add(&mut self, rank: i32) -> u32 {
-        let position = match self.of_low_rank.get_mut(rank as usize) {
-            Some(position) => position,
-            None => self.of_high_rank.entry(rank).or_insert(NO_QUEUE),
-        };
-        if *position == NO_QUEUE {
-            *position = self.queues.len() as u32;
-            self.queues.push((rank, Vec::new()));
-        }
-        *position
+    fn add(&mut self, rank: i32) -> u32 {
+        let position = self.queues.len() as u32;
+        self.of_rank.insert(rank as u32, position);
+        self.queues.push((rank, Vec::new()));
+        position
     }
 
     #[inline]

@@ -6,7 +6,8 @@ use crate::trace::{Envelope, Kinds};
 use crate::{Control, Limits, Selection};
 
 const RECORD_BYTES: usize = 12;
-const HIGH_RANK: i32 = DIRECT_RANKS as i32 + 1;
+/// Too high to be found without hashing.
+const HIGH_RANK: i32 = (1 << 16) + 1;
 
 struct Toy;
 
