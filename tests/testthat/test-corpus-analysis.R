@@ -68,7 +68,8 @@ test_that("waits agree with those worked out from the expected states", {
 })
 
 test_that("every analysis of every file answers, or says what is missing", {
-  paths <- Sys.glob(corpus_path("*", c("recorded", "public"), "*"))
+  formats <- c("mpip", "fpmpi", "tau", "clog", "clog2", "slog", "otf2")
+  paths <- Sys.glob(corpus_path(rep(formats, each = 2), c("recorded", "public"), "*"))
   analyses <- list(
     prof_sites, prof_ranks, prof_matrix, prof_sizes, prof_activity, prof_efficiency, prof_waits,
     prof_critical_path, prof_routines, function(x) prof_compare(x, x)
