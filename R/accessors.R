@@ -18,12 +18,12 @@
 #' @export
 prof_tables <- function(x) {
   model <- stored_model(x)
-  tables <- model$tables
-  if (is_trace(x)) {
-    tables <- c(model$facts[c("messages", "collectives", "communicators")], tables)
-    tables <- tables[union(c("messages", "events", "definitions"), names(tables))]
+  if (!has_states(model)) {
+    return(model$tables)
   }
-  tables
+  shared <- c("messages", "events", "collectives", "communicators", "arguments")
+  tables <- c(lapply(stats::setNames(nm = shared), fact, model = model), model$tables)
+  tables[union(c("messages", "events", "definitions"), names(tables))]
 }
 
 #' The point-to-point messages of a trace
@@ -37,7 +37,7 @@ prof_tables <- function(x) {
 prof_messages <- function(x) {
   model <- stored_model(x)
   need_trace(model, "single messages")
-  messages <- model$facts$messages[c("From", "To", "Tag", "Bytes", "Sent", "Received")]
+  messages <- fact(model, "messages")[c("From", "To", "Tag", "Bytes", "Sent", "Received")]
   as_result(take_rows(messages, order(messages$Sent, messages$Received)), model)
 }
 

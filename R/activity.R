@@ -19,5 +19,5 @@ prof_activity <- function(x, bins = 100) {
       if (open > 0) paste0("Left out: ", counted(open, "state"), " without a start or an end.")
     )
   )
-  as_result(analyse_trace(x, model, "activity", bins)$activity, model, notes)
+  as_result(analyse(x, model, "activity", bins = as.double(bins))$activity, model, notes)
 }

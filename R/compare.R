@@ -46,7 +46,7 @@ compared_side <- function(x, by) {
   rows <- if (by == "site") {
     site_totals(x, model)[c("Routine", "File", "Line", "Function", "Match", "Time")]
   } else {
-    mpi_routines(x, model, account)[c("Routine", "Time")]
+    account$mpi_routines[c("Routine", "Time")]
   }
   rows <- take_rows(rows, !is.na(rows$Time))
   rows$Time <- rows$Time / rank_count(x, model)

@@ -52,23 +52,20 @@ prof_efficiency <- function(x) {
 }
 
 # How the measured span was spent: `ranks` if the file has them, the longest rank's `time`, and
-# `mean_time`, `mean_mpi` and `mean_useful`. For a trace, `analysed` has Rust's "rank_times".
-time_account <- function(x, model, analysed = NULL) {
-  if (is_trace(x)) {
-    if (is.null(analysed)) analysed <- analyse_trace(x, model, "rank_times")
-    ranks <- analysed$ranks
-    logs_mpi <- any(model$facts$spans$Calls.MPI)
-  } else {
-    ranks <- model$facts$ranks
-    if (!is.null(ranks)) ranks$Profiler.Time <- rep(NA_real_, nrow(ranks))
-    logs_mpi <- any(x$Group == "MPI", ranks$MPI.Time > 0, na.rm = TRUE)
-  }
+# `mean_time`, `mean_mpi` and `mean_useful`. `mpi_routines` has the MPI time by rank and routine.
+time_account <- function(x, model, analysed = analyse(x, model, "rank_times")) {
+  ranks <- analysed[["ranks"]]
+  logs_mpi <- any(
+    fact(model, "spans", "Calls.MPI"), fact(model, "paths", "Group")[fact(model, "costs", "Path")] == "MPI",
+    if (has_rank_times(model)) ranks$MPI.Time > 0,
+    na.rm = TRUE
+  )
   account <- list(
     logs_mpi = logs_mpi, mpi_routines = analysed$mpi_routines,
     remarks = rbind(reader_remarks(model, "span"), damage_remark(model))
   )
-  if (is.null(ranks)) {
-    totals <- as.double(c(unlist(model$facts$totals), NA, NA, NA))
+  if (is.null(ranks) || anyNA(ranks$Rank)) {
+    totals <- as.double(c(ranks$Longest, ranks$Time, ranks$MPI.Time, NA, NA, NA))
     means <- list(time = totals[1], mean_time = totals[2], mean_mpi = totals[3])
     return(c(account, means, list(mean_useful = max(totals[2] - totals[3], 0))))
   }
@@ -98,7 +95,7 @@ need_run_time <- function(account, model, what) {
   if (isTRUE(nrow(account$ranks) <= model$metadata$processes / 2)) {
     abort_missing(model, "more than half of its ranks", "See prof_problems().")
   }
-  if (is.null(c(account$ranks, model$facts$totals))) {
+  if (is.null(account$ranks) && is.null(fact(model, "ranks"))) {
     abort_missing(model, "its time between MPI_Init and MPI_Finalize", "Built-in formats do.")
   }
   if (!isTRUE(account$time > 0 && is.finite(account$time))) {
@@ -120,24 +117,4 @@ efficiency_of <- function(account, model) {
     Parallel = min(account$mean_useful / account$time, 1),
     Time = account$time
   )
-}
-
-# Rank, Routine and Time of the MPI calls within the measured span.
-mpi_routines <- function(x, model, account) {
-  if (is_trace(x)) {
-    return(account$mpi_routines)
-  }
-  measured_calls(x, model)[c("Rank", "Routine", "Time")]
-}
-
-# A profile's rows for the MPI calls within the measured span.
-measured_calls <- function(x, model) {
-  costs <- costs_of(x, model)
-  calls <- take_rows(costs, costs$Group == "MPI")
-  if (!is.null(calls[["Thread"]])) {
-    lowest <- take_rows(calls, order(calls$Thread))
-    calls <- take_rows(calls, calls$Thread == lowest$Thread[match(calls$Rank, lowest$Rank)])
-  }
-  if (!is.null(calls[["Outside.Time"]])) calls$Time <- calls$Time - calls$Outside.Time
-  take_rows(calls, !routine_roles(calls$Routine)$Outside & !is.na(calls$Time))
 }

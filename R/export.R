@@ -26,15 +26,7 @@ prof_export <- function(x, file) {
   model <- model_of(x)
   need_trace(model, "when each call was made")
   target <- list(path = output_path(file))
-  tables <- c(trace_tables(x, model), list(events = named_events(model$tables$events)))
   settings <- native_settings(progress_callback("Exporting"))
-  native(.Call(wrap__export_trace, tables, target, settings), writing = file)
+  native(.Call(wrap__export_trace, native_model(x, model), target, settings), writing = file)
   invisible(file)
-}
-
-named_events <- function(events) {
-  unnamed <- is.na(events$Name)
-  events$Name[unnamed] <- sprintf("event %d", events$Event[unnamed])
-  events$Text[is.na(events$Text)] <- ""
-  events
 }

@@ -35,7 +35,7 @@ select_part <- function(x, selection) {
   }
   model <- stored_model(x)
   selection <- narrow_selection(selection, model$metadata)
-  part <- if (is_trace(x)) {
+  part <- if (has_states(model)) {
     select_trace(x, model, selection)
   } else {
     select_profile(x, model, selection)
@@ -73,10 +73,12 @@ narrow_selection <- function(selection, metadata) {
   )
 }
 
-has_rank <- function(rank, selection) is.null(selection[["ranks"]]) | rank %in% selection[["ranks"]]
+select_ranks <- function(table, ranks) {
+  if (!is.integer(table[["Rank"]])) table else take_rows(table, table$Rank %in% ranks)
+}
 
-select_ranks <- function(table, selection) {
-  if (!is.integer(table[["Rank"]])) table else take_rows(table, has_rank(table$Rank, selection))
+select_model <- function(x, model, selection) {
+  native(.Call(wrap__select_model, native_model(x, model), selection, native_settings()))
 }
 
 select_profile <- function(x, model, selection) {
@@ -87,64 +89,28 @@ select_profile <- function(x, model, selection) {
     return(list(frame = x, model = model))
   }
   if (anyNA(x$Rank)) {
-    if (is.null(model$facts$ranks) || all(is.na(x$Rank))) {
+    if (!has_rank_times(model) || all(is.na(x$Rank))) {
       abort_missing(
         model, "its routines by rank", "mpiP does without -c and -d, as do TAU and traces."
       )
     }
     text <- "Rows that the file has only in total were left out, so sums may be too small."
     warn_mpiprof(text)
-    model$notes <- rbind(model$notes, new_table(Topic = "routines", Serious = TRUE, Message = text))
+    note <- new_table(Topic = "routines", Serious = TRUE, Message = text)
+    model$facts$notes <- rbind(fact(model, "notes"), note)
   }
-  model$tables <- lapply(model$tables, select_ranks, selection)
-  model$facts <- lapply(model$facts, select_ranks, selection)
-  traffic <- model$facts$traffic
-  if (!is.null(traffic)) {
-    kept <- has_rank(traffic$From, selection) | has_rank(traffic$To, selection)
-    model$facts$traffic <- take_rows(traffic, kept)
-  }
-  list(frame = select_ranks(x, selection), model = model)
+  model$tables <- lapply(model$tables, select_ranks, selection$ranks)
+  means <- if (!has_rank_times(model)) fact(model, "ranks")
+  model$facts <- select_model(x, model, selection)$facts
+  if (!is.null(means)) model$facts$ranks <- means
+  list(frame = select_ranks(x, selection$ranks), model = model)
 }
 
 select_trace <- function(x, model, selection) {
-  from <- max(selection[["from"]], -Inf)
-  to <- min(selection[["to"]], Inf)
-  clip <- function(time) pmin(pmax(time, from), to)
-  # A state that merely touches an edge has nothing inside, unless it has no length at all.
-  is_instant <- x$Start == x$End
-  outside <- x$End < from | x$Start > to | ((x$End == from | x$Start == to) & !is_instant)
-  rows <- which(has_rank(x$Rank, selection) & (is.na(outside) | !outside))
-  new_row <- rep(NA_integer_, nrow(x))
-  new_row[rows] <- seq_along(rows)
-
-  frame <- take_rows(x, rows)
-  frame$Start <- clip(frame$Start)
-  frame$End <- clip(frame$End)
-  frame$Parent <- new_row[frame$Parent]
-  frame$Time <- native(.Call(wrap__exclusive_times, list(frame = frame), native_settings()))
-
-  of_kept_states <- function(table) {
-    table$State <- new_row[table$State]
-    take_rows(table, !is.na(table$State))
-  }
-  events <- select_ranks(model$tables$events, selection)
-  model$tables$events <- take_rows(events, events$Time >= from & events$Time <= to)
-  model$tables$arguments <- of_kept_states(model$tables$arguments)
-  model$facts$collectives <- of_kept_states(model$facts$collectives)
-  model$facts$messages <- select_messages(model$facts$messages, selection, from, to, new_row)
-  spans <- select_ranks(model$facts$spans, selection)
-  spans[c("Begin", "End")] <- lapply(spans[c("Begin", "End")], clip)
-  model$facts$spans <- spans
-  if (is.finite(from) || is.finite(to)) model$facts$window <- new_table(From = from, To = to)
-  list(frame = frame, model = model)
-}
-
-select_messages <- function(messages, selection, from, to, new_row) {
-  first <- pmin(messages$Sent, messages$Received, na.rm = TRUE)
-  last <- pmax(messages$Sent, messages$Received, na.rm = TRUE)
-  has_end <- has_rank(messages$From, selection) | has_rank(messages$To, selection)
-  messages <- take_rows(messages, has_end & first <= to & last >= from)
-  links <- c("Sent.In", "Completed.In", "Posted.In", "Received.In")
-  messages[links] <- lapply(messages[links], function(row) new_row[row])
-  messages
+  part <- select_model(x, model, selection)
+  model$facts <- part$facts
+  added <- setdiff(names(x), names(part$states))
+  frame <- part$states
+  frame[added] <- take_rows(unclass(x)[added], part$rows)
+  list(frame = frame[names(x)], model = model)
 }

@@ -53,7 +53,7 @@ describe_filter <- function(metadata) {
 
 describe_run <- function(x) {
   model <- stored_model(x)
-  messages <- nrow(model$facts$messages)
+  messages <- nrow(fact(model, "messages"))
   size <- if (is_trace(x)) paste0(counted(nrow(x), "state"), ", ", counted(messages, "message"))
   c(
     paste0("MPI run ", describe_title(model$metadata), ": ", c(size, counted(nrow(x), "row"))[1]),

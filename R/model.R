@@ -5,25 +5,11 @@
 #   metadata      the Metadata as read, so that a user's edits of the public copy mislead nothing
 #   tables        the file's own tables
 #   problems      Kind, Where, Message
-#   notes         Topic (span, routines, peers, sizes), Serious, Message: what qualifies an analysis
-#   facts         format-neutral tables, each only where the file has the facts:
+#   facts         the tables that analyses read: see facts.R
 #
-#     ranks          Rank, Time, MPI.Time, between MPI_Init and MPI_Finalize
-#     totals         Time (the longest), Mean.Time, Mean.MPI.Time, if there is no row per rank
-#     costs          stands in for the main columns where those are not the program's totals;
-#                    may add Sync.Time, Outside.Time (in MPI_Init or MPI_Finalize), Max, Max.Rank
-#     sites          Site, Place (shared by the IDs of one place), File, Line, Function, Callers,
-#                    Match (the same in every run), Tasks, Only.Rank
-#     traffic        From, To, Messages, Bytes
-#     sizes          Lower, Upper, Messages, Bytes, Messages.Max
-#     mean_sizes     present if each row's bytes per call may stand in for message sizes
-#     spans          traces: Rank, Thread, Begin, End, Calls.MPI; what the analyses measure
-#     messages, collectives, communicators   traces: as in prof_tables()
-#     window         From, To, if the states were clipped
-#
-# Saved objects must open in every later release. A change to this list needs a new layout
-# version, a step in upgrade_model(), and a saved object among the tests' fixtures.
-model_layout <- 1L
+# Saved objects must open in every later release. A change to this list or to the tables
+# needs a new layout version, a step in upgrade.R, and saved objects among the tests' fixtures.
+model_layout <- 2L
 
 group_levels <- c("MPI", "user", "profiler")
 
@@ -47,13 +33,6 @@ fingerprints <- function(frame, names = base::names(frame)) {
   stats::setNames(native(.Call(wrap__fingerprints, columns, native_settings())), names)
 }
 
-upgrade_model <- function(model) {
-  if (model$layout > model_layout) {
-    abort_mpiprof("This object was saved by a newer mpiprof. Update the package.", "unsupported")
-  }
-  model
-}
-
 # The model, for what does not depend on the main columns.
 stored_model <- function(x) {
   model <- attr(x, "mpiprof", exact = TRUE)
@@ -63,7 +42,7 @@ stored_model <- function(x) {
       "prof_filter() selects ranks or a time window and keeps the class."
     ), "argument")
   }
-  upgrade_model(model)
+  upgrade_model(model, x)
 }
 
 changed_columns <- function(x, model) {
@@ -86,7 +65,7 @@ model_of <- function(x) {
   model
 }
 
-is_trace <- function(x) !is.null(stored_model(x)$facts$spans)
+is_trace <- function(x) has_states(stored_model(x))
 
 # A data frame of the given columns, with none of data.frame()'s conversions.
 new_table <- function(...) {

@@ -38,14 +38,6 @@ progress_callback <- function(label, frame = parent.frame()) {
   function(share) cli::cli_progress_update(set = 100 * share, id = bar, .envir = frame)
 }
 
-# What the columns of a trace hold, as the analyses in Rust take it.
-trace_tables <- function(x, model = model_of(x)) c(list(frame = x), model$facts)
-
-analyse_trace <- function(x, model, names, bins = 1) {
-  tables <- trace_tables(x, model)
-  native(.Call(wrap__analyse_trace, tables, names, as.double(bins), native_settings()))
-}
-
 routine_roles <- function(routines) {
   native(.Call(wrap__routine_roles, routines, native_settings()))
 }

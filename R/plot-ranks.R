@@ -39,7 +39,7 @@ plot_mpi_share <- function(x, ranks) {
 
 plot_rank_routines <- function(x, metric, ranks, top, colours) {
   column <- metric$column
-  rows <- routine_totals(x, stored_model(x))
+  rows <- analyse(x, stored_model(x), "rank_routines")$rank_routines
   unplaced <- is.na(rows$Rank)
   if (length(unplaced) > 0 && all(unplaced)) {
     abort_mpiprof(

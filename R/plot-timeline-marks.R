@@ -12,7 +12,7 @@ mark_scale <- function(waits, critical_path) {
 }
 
 message_arrows <- function(x, view, most) {
-  messages <- stored_model(x)$facts$messages
+  messages <- fact(stored_model(x), "messages")
   if (most <= 0 || nrow(messages) == 0) {
     return(NULL)
   }

@@ -39,14 +39,10 @@ timeline_cells <- function(x, view, palette) {
 # The exclusive seconds of each `Class` of `spans` in each cell. `lanes` says which rows of
 # `spans` are on which lane.
 occupancy <- function(spans, class, lanes, view) {
-  tables <- list(
-    spans = list(Start = spans$Start, End = spans$End, Class = class),
-    lanes = list(
-      First = lanes$First, Count = lanes$Count, Band = as.integer(lanes$Lane %/% view$band)
-    )
-  )
+  spans <- list(Start = spans$Start, End = spans$End, Class = class)
+  lanes <- list(First = lanes$First, Count = lanes$Count, Band = as.integer(lanes$Lane %/% view$band))
   window <- lapply(view[c("from", "to", "columns")], as.double)
-  cells <- native(.Call(wrap__timeline_cells, tables, window, native_settings()))
+  cells <- native(.Call(wrap__timeline_cells, spans, lanes, window, native_settings()))
   cells$Lane <- cells$Band * view$band
   cells$Lanes <- pmin(view$band, nrow(view$lanes) - cells$Lane)
   cells

@@ -142,5 +142,5 @@ timeline_axes <- function(view) {
 
 survey_lanes <- function(x, window) {
   window <- list(from = window[1], to = window[2])
-  native(.Call(wrap__timeline_lanes, list(frame = x), window, native_settings()))
+  native(.Call(wrap__timeline_lanes, list(states = x), window, native_settings()))
 }

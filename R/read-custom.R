@@ -9,7 +9,7 @@ read_custom <- function(source, type, caller, ..., encoding = "unknown", warn = 
   class <- Find(has_method, unique(c(type, tolower(type))))
   if (is.null(class)) {
     abort_unknown_type(paste0(
-      "`type` is \"", type, "\"; it must be one of ", toString(dQuote(builtin_types, FALSE)),
+      "`type` is \"", type, "\"; it must be one of ", toString(dQuote(builtin_types(), FALSE)),
       ", or have a parse.prof() method."
     ))
   }
@@ -21,9 +21,8 @@ read_custom <- function(source, type, caller, ..., encoding = "unknown", warn = 
   if (inherits(parsed, "prof")) {
     return(parsed)
   }
-  notes <- new_table(Topic = character(), Serious = logical(), Message = character())
-  model <- list(tables = list(), facts = list(), problems = text$problems, notes = notes)
   frame <- custom_frame(parsed, class)
+  model <- list(tables = list(), facts = complete_facts(flat_costs(frame)), problems = text$problems)
   new_prof(frame, custom_metadata(attr(parsed, "Metadata"), class, source$label, frame), model)
 }
 

@@ -1,4 +1,4 @@
-builtin_types <- c("fpmpi", "mpip", "clog", "clog2", "slog", "tau", "otf2")
+builtin_types <- function() native(.Call(wrap__format_names, native_settings()))
 
 #' Read an MPI profile or trace
 #'
@@ -57,7 +57,7 @@ read.prof <- function(file.name, type = NULL, ..., ranks = NULL, from = NULL, to
   scratch <- tempfile("mpiprof")
   on.exit(unlink(scratch, recursive = TRUE))
   source <- open_source(file.name, scratch)
-  if (!is.null(type) && !tolower(type) %in% builtin_types) {
+  if (!is.null(type) && !tolower(type) %in% builtin_types()) {
     return(select_part(read_custom(source, type, parent.frame(), ...), selection))
   }
   handle <- structure(source, class = c(tolower(type), "mpiprof_source"))
@@ -81,7 +81,7 @@ read_builtin <- function(x, type, ..., report = NULL, ranks = NULL, from = NULL,
   run <- native(.Call(wrap__read_run, native_source(source, spool), wanted, settings), source$label)
 
   metadata <- new_metadata(run$header, source$label, run$details)
-  model <- run[c("tables", "facts", "problems", "notes")]
+  model <- run[c("tables", "facts", "problems")]
   result <- select_part(new_prof(run$frame, metadata, model, run$fingerprints), selection)
   warn_of_problems(run$problems, source$label)
   result

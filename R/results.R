@@ -7,7 +7,7 @@ abort_missing <- function(model, what, advice) {
 }
 
 need_trace <- function(model, what) {
-  if (is.null(model$facts$spans)) {
+  if (!has_states(model)) {
     abort_missing(model, what, "That needs a trace: record with Score-P (OTF2) or MPE (CLOG2).")
   }
 }
@@ -30,7 +30,7 @@ remarks <- function(message = character(), serious = TRUE) {
 }
 
 reader_remarks <- function(model, topic) {
-  notes <- take_rows(model$notes, model$notes$Topic %in% topic)
+  notes <- take_rows(fact(model, "notes"), fact(model, "notes", "Topic") %in% topic)
   remarks(notes$Message, notes$Serious)
 }
 

@@ -14,23 +14,12 @@
 #' @export
 prof_routines <- function(x) {
   model <- model_of(x)
-  by_rank <- routine_totals(x, model)
-  ids <- group_ids(by_rank$Routine, by_rank$Group)
-  routines <- first_rows(by_rank[c("Routine", "Group")], ids)
-  routines$Calls <- sum_by(by_rank$Calls, ids)
-  routines$Time <- sum_known_by(by_rank$Time, ids)
-  routines$Data.Sent <- sum_by(by_rank$Data.Sent, ids)
-  routines <- cbind(routines, spread_over_ranks(by_rank, ids, rank_count(x, model)))
+  routines <- analyse(x, model, "routines")$routines
   if (any(reader_remarks(model, "routines")$Serious)) {
     routines[c("Min", "Max", "Max.Rank")] <- lapply(routines[c("Min", "Max", "Max.Rank")], `*`, NA)
   }
-  printed <- model$facts$costs
-  if (!is.null(printed[["Max"]])) {
-    rows <- match(routines$Routine, printed$Routine)
-    routines[c("Max", "Max.Rank")] <- printed[rows, c("Max", "Max.Rank")]
-  }
-
-  untimed <- sum(by_rank$Untimed)
+  untimed <- sum(routines$Untimed)
+  routines$Untimed <- NULL
   notes <- rbind(
     reader_remarks(model, "routines"), damage_remark(model),
     remarks(
@@ -40,38 +29,4 @@ prof_routines <- function(x) {
     )
   )
   as_result(take_rows(routines, order(-routines$Time)), model, notes)
-}
-
-costs_of <- function(x, model) if (is.null(model$facts$costs)) x else model$facts$costs
-
-# Routine, Group, Rank, Calls, Time, Data.Sent, and Untimed: the rows that have no time.
-routine_totals <- function(x, model) {
-  totals <- native(.Call(wrap__routine_totals, list(frame = costs_of(x, model)), native_settings()))
-  totals$Data.Sent[totals$Group == 1 & routine_roles(totals$Routine)$Receives] <- 0
-  totals$Group <- factor(group_levels[totals$Group], group_levels)
-  totals
-}
-
-# The ranks that the rows cover.
-rank_count <- function(x, model) {
-  listed <- c(nrow(model$facts$spans), nrow(model$facts$ranks), length(model$metadata[["ranks"]]))
-  count <- c(listed[listed > 0], model$metadata$processes)[1]
-  if (is.na(count) && !anyNA(x$Rank)) length(unique(x$Rank)) else count
-}
-
-spread_over_ranks <- function(by_rank, ids, ranks) {
-  extreme <- function(sign) {
-    order <- order(sign * by_rank$Time, by_rank$Rank)
-    first_rows(take_rows(by_rank, order), ids[order])
-  }
-  slowest <- extreme(-1)
-  spread <- new_table(
-    Min = replace(extreme(1)$Time, which(sum_by(rep(1, length(ids)), ids) < ranks), 0),
-    Mean = sum_known_by(by_rank$Time, ids) / ranks,
-    Max = slowest$Time,
-    Max.Rank = slowest$Rank
-  )
-  unknown <- sum_by(is.na(by_rank$Rank) | is.na(by_rank$Time), ids) > 0
-  for (name in c("Min", "Max", "Max.Rank")) spread[[name]][unknown] <- NA
-  spread
 }

@@ -20,30 +20,9 @@ prof_sites <- function(x) {
 }
 
 site_totals <- function(x, model) {
-  if (is.null(model$facts$sites)) {
+  sites <- analyse(x, model, "sites")[["sites"]]
+  if (is.null(sites)) {
     abort_missing(model, "call sites", "mpiP records them, unless it is run with -d or -k 0.")
   }
-  rows <- take_rows(model$facts$sites, match(x$Site, model$facts$sites$Site))
-  ids <- group_ids(x$Routine, ifelse(is.na(rows$Place), -x$Site, rows$Place))
-  described <- first_rows(rows, ids)
-  merged <- split(x$Site, ids)
-  sites <- new_table(
-    Routine = first_rows(x["Routine"], ids)$Routine,
-    File = described$File, Line = described$Line, Function = described$Function,
-    Calls = sum_by(x$Calls, ids), Time = sum_known_by(x$Time, ids),
-    Data.Sent = sum_by(x$Data.Sent, ids),
-    Ranks = count_site_ranks(ifelse(is.na(x$Rank), rows$Only.Rank, x$Rank), rows$Tasks, ids),
-    Callers = described$Callers,
-    Sites = unname(vapply(merged, function(ids) toString(sort(unique(ids))), "")),
-    Match = described$Match
-  )
   take_rows(sites, order(-sites$Time))
-}
-
-# A concise report only counts a site's ranks, and the counts of merged IDs may overlap.
-count_site_ranks <- function(rank, tasks, ids) {
-  named <- sum_by(!duplicated(group_ids(ids, rank)), ids)
-  is_single <- sum_by(rep(1, length(ids)), ids) == 1
-  counted <- replace(sum_by(tasks, ids), !is_single, NA)
-  as.integer(ifelse(sum_by(is.na(rank), ids) == 0, named, counted))
 }

@@ -1,6 +1,6 @@
 # Everything that the findings draw on. What the file lacks is NULL, with a line in `unchecked`.
 gather_evidence <- function(x, model) {
-  analysed <- if (is_trace(x)) analyse_trace(x, model, c("diagnosis", "rank_times", "traffic"))
+  analysed <- analyse(x, model, c("diagnosis", "rank_times", "traffic"))
   account <- time_account(x, model, analysed)
   evidence <- list(
     account = account, unfinished = unfinished_calls(x, model), doubts = account$remarks,
@@ -15,11 +15,11 @@ gather_evidence <- function(x, model) {
   if_recorded <- function(expr) tryCatch(expr, mpiprof_error_missing = function(error) NULL)
   evidence <- c(evidence, list(
     efficiency = efficiency, processes = rank_count(x, model),
-    routines = mpi_routines(x, model, account),
-    waits = if (is_trace(x)) analysed$wait_totals else sync_waits(x, model),
+    routines = account$mpi_routines,
+    waits = if (is_trace(x)) analysed$wait_totals else sync_waits(analysed$wait_totals),
     path = analysed$path_totals,
-    matrix = if_recorded(traffic_matrix(x, model, analysed)),
-    sizes = if_recorded(size_bins(x, model, analysed))
+    matrix = if_recorded(traffic_matrix(model, analysed)),
+    sizes = if_recorded(size_bins(model, analysed))
   ))
   evidence$total <- evidence$processes * account$time
   gaps <- if (is_trace(x)) gap_remarks(analysed$gaps, x, model)
@@ -54,14 +54,9 @@ unchecked_findings <- function(evidence, gaps) {
 }
 
 # fpMPI and TAU measure the wait in collectives with a barrier of their own.
-sync_waits <- function(x, model) {
-  calls <- measured_calls(x, model)
-  synced <- take_rows(calls, if (is.null(calls[["Sync.Time"]])) integer() else calls$Sync.Time > 0)
-  is_named <- startsWith(synced$Routine, "MPI_")
-  new_table(
-    Routine = replace(synced$Routine, !is_named, "collectives"), Kind = "wait at NxN",
-    Rank = synced$Rank, Cause = NA_integer_, Time = as.double(synced$Sync.Time)
-  )
+sync_waits <- function(waits) {
+  waits$Routine[!startsWith(waits$Routine, "MPI_")] <- "collectives"
+  waits
 }
 
 # Rank, Routine and Time of the MPI calls that never ended.
@@ -70,7 +65,7 @@ unfinished_calls <- function(x, model) {
     return(NULL)
   }
   calls <- take_rows(x, is.na(x$End) & x$Group == "MPI")
-  spans <- take_rows(model$facts$spans, match(calls$Rank, model$facts$spans$Rank))
+  spans <- take_rows(fact(model, "spans"), match(calls$Rank, fact(model, "spans", "Rank")))
   calls$Time <- pmax(spans$End - pmax(calls$Start, spans$Begin, na.rm = TRUE), 0, na.rm = TRUE)
   calls[c("Rank", "Routine", "Time")]
 }

@@ -23,8 +23,8 @@
 #' @export
 prof_matrix <- function(x) {
   model <- model_of(x)
-  pairs <- traffic_matrix(x, model, if (is_trace(x)) analyse_trace(x, model, "traffic"))
-  unsent <- sum(is.na(model$facts$messages$Sent))
+  pairs <- traffic_matrix(model, analyse(x, model, "traffic"))
+  unsent <- sum(is.na(fact(model, "messages", "Sent")))
   notes <- rbind(
     reader_remarks(model, "peers"), damage_remark(model), unmeasured_remark(x),
     remarks(
@@ -38,13 +38,13 @@ prof_matrix <- function(x) {
 #' @export
 prof_sizes <- function(x) {
   model <- model_of(x)
-  sizes <- size_bins(x, model, if (is_trace(x)) analyse_trace(x, model, "traffic"))
-  unsized <- sum(is.na(model$facts$messages$Bytes) & !is.na(model$facts$messages$Sent))
+  sizes <- size_bins(model, analyse(x, model, "traffic"))
+  unsized <- sum(is.na(fact(model, "messages", "Bytes")) & !is.na(fact(model, "messages", "Sent")))
   notes <- rbind(
     reader_remarks(model, "sizes"), damage_remark(model), unmeasured_remark(x),
     remarks(if (unsized > 0) paste0("Left out: ", counted(unsized, "message"), " of unknown size."))
   )
-  model$metadata$sizes <- if (is.null(model$facts$mean_sizes)) "messages" else "means"
+  model$metadata$sizes <- if (any(fact(model, "traits", "Mean.Sizes"))) "means" else "messages"
   as_result(sizes, model, notes)
 }
 
@@ -53,7 +53,7 @@ unmeasured_remark <- function(x) {
   if (!is_trace(x) || !anyNA(x$Data.Sent)) {
     return(remarks())
   }
-  silent <- setdiff(which(is.na(x$Data.Sent)), stored_model(x)$facts$messages$Sent.In)
+  silent <- setdiff(which(is.na(x$Data.Sent)), fact(stored_model(x), "messages", "Sent.In"))
   routines <- join_words(unique(x$Routine[silent]))
   calls <- counted(length(silent), "call")
   remarks(
@@ -62,54 +62,28 @@ unmeasured_remark <- function(x) {
 }
 
 need_logged_messages <- function(model) {
-  if (nrow(model$facts$messages) == 0) need_mpi_calls(any(model$facts$spans$Calls.MPI), model)
+  if (has_states(model) && nrow(fact(model, "messages")) == 0) {
+    need_mpi_calls(any(fact(model, "spans", "Calls.MPI")), model)
+  }
 }
 
-traffic_matrix <- function(x, model, analysed) {
-  if (is_trace(x)) {
-    need_logged_messages(model)
-    return(analysed$matrix)
-  }
-  if (is.null(model$facts$traffic)) {
+traffic_matrix <- function(model, analysed) {
+  need_logged_messages(model)
+  if (is.null(analysed[["matrix"]])) {
     abort_missing(model, "who sent to whom", paste(
       "Traces do, and so do TAU with TAU_COMM_MATRIX=1 and fpMPI when it collects destinations",
       "and data volume."
     ))
   }
-  model$facts$traffic
+  analysed$matrix
 }
 
-size_bins <- function(x, model, analysed) {
-  if (!is.null(model$facts$sizes)) {
-    return(model$facts$sizes)
-  }
-  if (is_trace(x)) need_logged_messages(model)
-  bins <- if (is.null(model$facts$mean_sizes)) analysed$sizes else mean_size_bins(x)
-  sizes <- model$facts$messages$Bytes
-  if (is.null(bins) || (length(sizes) > 0 && all(is.na(sizes)))) {
+size_bins <- function(model, analysed) {
+  need_logged_messages(model)
+  if (is.null(analysed[["sizes"]])) {
     abort_missing(
       model, "the sizes of its messages", "CLOG, CLOG2, OTF2 and fpMPI do; mpiP gives means."
     )
   }
-  lower <- as.double(ifelse(bins$Upper <= 1, bins$Upper, bins$Upper / 2 + 1))
-  new_table(
-    Lower = lower, Upper = bins$Upper, Messages = bins$Messages, Bytes = bins$Bytes,
-    Messages.Max = bins$Messages
-  )
-}
-
-mean_size_bins <- function(x) {
-  sends <- take_rows(x, routine_roles(x$Routine)$Sends)
-  known <- take_rows(sends, sends$Calls > 0 & !is.na(sends$Data.Sent))
-  if (nrow(known) == 0 && nrow(sends) > 0) {
-    return(NULL)
-  }
-  # Totals have as few as three digits, which must not push 1024 into the next bin.
-  upper <- 2^pmax(ceiling(log2(known$Data.Sent / known$Calls / 1.005)), 0)
-  upper[known$Data.Sent == 0] <- 0
-  limits <- sort(unique(upper))
-  ids <- match(upper, limits)
-  new_table(
-    Upper = limits, Messages = sum_by(known$Calls, ids), Bytes = sum_by(known$Data.Sent, ids)
-  )
+  analysed$sizes
 }

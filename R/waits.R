@@ -39,7 +39,7 @@
 prof_waits <- function(x) {
   model <- model_of(x)
   need_wait_evidence(model, "wait states")
-  analysed <- analyse_trace(x, model, "waits")
+  analysed <- analyse(x, model, "waits")
   waits <- analysed$waits
   state <- waits$State
   table <- new_table(
@@ -61,7 +61,7 @@ prof_critical_path <- function(x) {
       "for something after it. Find the path of the whole run, then subset the result."
     ), "missing")
   }
-  analysed <- analyse_trace(x, model, "critical_path")
+  analysed <- analyse(x, model, "critical_path")
   notes <- wait_remarks(analysed$gaps, x, model)
   if (any(gap_remarks(analysed$gaps, x, model)$Serious)) {
     notes <- rbind(notes, remarks("The path stays on a rank through any wait that is not seen."))
@@ -72,19 +72,19 @@ prof_critical_path <- function(x) {
 need_wait_evidence <- function(model, what) {
   need_trace(model, what)
   need_all_ranks(model, what)
-  need_mpi_calls(any(model$facts$spans$Calls.MPI), model)
+  need_mpi_calls(any(fact(model, "spans", "Calls.MPI")), model)
 }
 
 # MPI calls that the window's end cut off.
 clipped_calls <- function(x, model) {
-  to <- model$facts$window$To
-  if (is.null(to)) 0 else sum(x$End == to & x$Group == "MPI", na.rm = TRUE)
+  to <- fact(model, "window", "To")
+  if (length(to) == 0) 0 else sum(x$End == to & x$Group == "MPI", na.rm = TRUE)
 }
 
 # The waits that could not be looked for.
 gap_remarks <- function(gaps, x, model) {
   gap <- function(count, noun, text, serious = TRUE) {
-    if (!is.null(model$facts$window)) {
+    if (nrow(fact(model, "window")) > 0) {
       text <- sub("(: .*)\\.$", "\\1, or the other side is outside the time window.", text)
     }
     remarks(if (count > 0) sprintf(text, counted(count, noun)), serious)

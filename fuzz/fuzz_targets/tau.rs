@@ -1,5 +1,3 @@
 #![no_main]
 
-use mpiprof_core::Format;
-
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| drop(mpiprof_fuzz::exercise(Format::Tau, bytes)));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| drop(mpiprof_fuzz::exercise("tau", bytes)));

@@ -1,10 +1,10 @@
 //! R's lists and vectors, as the core's columns. Numbers are borrowed, not copied.
 
 use extendr_api::prelude::*;
-use extendr_ffi::{R_CHAR, SEXP, STRING_PTR_RO};
-use mpiprof_core::analysis::Columns;
-use mpiprof_core::table::Names;
-use std::borrow::Cow;
+use extendr_ffi::{R_NaString, R_CHAR, SEXP, STRING_PTR_RO};
+use mpiprof_core::base::table::{Names, NA_INT};
+use mpiprof_core::model::column::Stored;
+use mpiprof_core::model::schema::Source;
 use std::ffi::CStr;
 
 /// The element of a named list, unless it is `NULL`.
@@ -47,8 +47,8 @@ pub fn texts(vector: &Robj) -> Option<(Vec<i32>, Vec<String>)> {
         let slot = &mut recent[(address >> 3).wrapping_mul(0x9e37_79b9) >> 16 & (SLOTS - 1)];
         if slot.0 != address {
             // SAFETY: as above.
-            *slot =
-                (address, names.code(&unsafe { CStr::from_ptr(R_CHAR(string)) }.to_string_lossy()));
+            let text = unsafe { (string != R_NaString).then(|| CStr::from_ptr(R_CHAR(string))) };
+            *slot = (address, text.map_or(NA_INT, |text| names.code(&text.to_string_lossy())));
         }
         slot.1
     };
@@ -56,25 +56,20 @@ pub fn texts(vector: &Robj) -> Option<(Vec<i32>, Vec<String>)> {
     Some((codes, names.into_vec()))
 }
 
+pub fn stored<'a>(vector: &Robj) -> Option<Stored<'a>> {
+    let numbers = reals(vector).map(Stored::Reals).or_else(|| ints(vector).map(Stored::Ints));
+    numbers.or_else(|| texts(vector).map(|(codes, names)| Stored::Texts(codes, names)))
+}
+
 /// A named list of data frames.
 pub struct Tables(pub Robj);
 
-impl Tables {
-    fn column(&self, table: &str, name: &str) -> Option<Robj> {
-        element(&element(&self.0, table)?, name)
-    }
-}
-
-impl Columns for Tables {
-    fn ints(&self, table: &str, name: &str) -> Option<Cow<'_, [i32]>> {
-        ints(&self.column(table, name)?).map(Cow::Borrowed)
+impl<'a> Source<'a> for &'a Tables {
+    fn has_table(&self, table: &str) -> bool {
+        element(&self.0, table).is_some()
     }
 
-    fn reals(&self, table: &str, name: &str) -> Option<Cow<'_, [f64]>> {
-        reals(&self.column(table, name)?).map(Cow::Borrowed)
-    }
-
-    fn texts(&self, table: &str, name: &str) -> Option<(Vec<i32>, Vec<String>)> {
-        texts(&self.column(table, name)?)
+    fn column(&self, table: &str, name: &str) -> Option<Stored<'a>> {
+        stored(&element(&element(&self.0, table)?, name)?)
     }
 }

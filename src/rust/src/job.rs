@@ -4,12 +4,12 @@ use crate::from_r::{element, number};
 use crate::room::Room;
 use extendr_api::prelude::*;
 use extendr_ffi::SEXP;
-use mpiprof_core::{Control, Error, ErrorKind, Limits, Place};
+use mpiprof_core::base::{Control, Error, ErrorKind, Limits, Place};
 use std::panic::{catch_unwind, resume_unwind, AssertUnwindSafe};
 use std::sync::mpsc::{channel, RecvTimeoutError};
 use std::time::Duration;
 
-pub type Outcome<T> = mpiprof_core::Result<T>;
+pub type Outcome<T> = mpiprof_core::base::Result<T>;
 
 /// The first polls come sooner, to catch the guess at the result's size.
 const FIRST_POLL: Duration = Duration::from_millis(2);

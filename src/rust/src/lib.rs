@@ -7,6 +7,7 @@ mod analyse;
 mod from_r;
 mod job;
 mod memory;
+mod model;
 mod read;
 mod room;
 mod show;
@@ -18,6 +19,7 @@ use extendr_api::prelude::*;
 extendr_module! {
     mod mpiprof;
     use analyse;
+    use model;
     use read;
     use show;
 }

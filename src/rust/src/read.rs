@@ -1,11 +1,13 @@
 //! Entry points that read.
 
-use crate::from_r::{element, ints, number};
+use crate::from_r::{element, number};
 use crate::job::{guarded, malformed, Job, Outcome};
+use crate::model::selection;
 use crate::to_r::{all_data_frames, columns, data_frame, named_list, vector};
 use extendr_api::prelude::*;
-use mpiprof_core::table::{Column, NA_INT};
-use mpiprof_core::{Control, Format, Input, Request, Run, Selection};
+use mpiprof_core::base::table::{Column, NA_INT};
+use mpiprof_core::model::Run;
+use mpiprof_core::{Input, Request, FORMATS};
 use std::path::PathBuf;
 
 /// Paths arrive as bytes, since a file's name need not be valid in any encoding.
@@ -30,16 +32,10 @@ fn with_input<T>(source: &Robj, read: impl FnOnce(Input) -> Outcome<T>) -> Outco
 #[extendr]
 fn read_run(source: Robj, wanted: Robj, settings: Robj) -> Robj {
     guarded(|| {
-        let ranks = element(&wanted, "ranks").and_then(|ranks| ints(&ranks).map(<[i32]>::to_vec));
-        let edge = |name, default| number(&wanted, name).unwrap_or(default);
         let request = Request {
-            format: element(&wanted, "type").and_then(|name| Format::named(name.as_str()?)),
+            format: element(&wanted, "type").and_then(|name| name.as_str().map(str::to_owned)),
             report: number(&wanted, "report").map(|report| report as usize),
-            selection: Selection::new(
-                ranks,
-                edge("from", f64::NEG_INFINITY),
-                edge("to", f64::INFINITY),
-            ),
+            selection: selection(&wanted),
             name: path(&source, "name")
                 .map_or(String::new(), |name| name.to_string_lossy().into_owned()),
             spool: path(&source, "spool"),
@@ -48,29 +44,29 @@ fn read_run(source: Robj, wanted: Robj, settings: Robj) -> Robj {
         let run = with_input(&source, |input| {
             job.run(|control| mpiprof_core::read(input, &request, control))
         })?;
-        job.room.make_for(
-            run.tables.iter().chain(&run.facts).map(|(_, table)| table).chain([&run.frame]),
-        );
-        convert(run, &job.control)
+        convert(run, &job)
     })
 }
 
-fn convert(run: Run, control: &Control) -> Outcome<Robj> {
-    let notes = run.notes();
+fn convert(run: Run, job: &Job) -> Outcome<Robj> {
+    let (control, is_trace) = (&job.control, run.model.is_trace());
+    let (states, facts) = run.model.into_tables();
+    let frame = if is_trace { states } else { run.frame };
+    job.room.make_for(run.tables.iter().chain(&facts).map(|(_, table)| table).chain([&frame]));
     let header = vec![
         ("date".to_owned(), Column::texts([run.date])),
         ("processes".to_owned(), Column::ints(vec![run.processes.unwrap_or(NA_INT)])),
         ("time".to_owned(), Column::reals(vec![run.time])),
-        ("profiler".to_owned(), Column::texts([Some(run.format.name())])),
+        ("profiler".to_owned(), Column::texts([Some(run.format)])),
         ("basis".to_owned(), Column::texts([Some(if run.means { "mean" } else { "total" })])),
     ];
-    let (fact_names, facts): (Vec<_>, Vec<_>) = run.facts.into_iter().unzip();
+    let (fact_names, facts): (Vec<_>, Vec<_>) = facts.into_iter().unzip();
     let (table_names, tables): (Vec<_>, Vec<_>) = run.tables.into_iter().unzip();
-    let main_columns = run.frame.columns.len();
-    let all = [run.frame, run.problems.table(), notes].into_iter().chain(facts).chain(tables);
+    let main_columns = frame.columns.len();
+    let all = [frame, run.problems.table()].into_iter().chain(facts).chain(tables);
     let (frames, fingerprints) = all_data_frames(all.collect(), main_columns, control)?;
     let mut frames = frames.into_iter();
-    let mut entries: Vec<_> = ["frame", "problems", "notes"].into_iter().zip(&mut frames).collect();
+    let mut entries: Vec<_> = ["frame", "problems"].into_iter().zip(&mut frames).collect();
     entries.extend([
         ("facts", named_list(fact_names.into_iter().zip(&mut frames))),
         ("tables", named_list(table_names.into_iter().zip(frames))),
@@ -95,8 +91,15 @@ fn read_lines(source: Robj, settings: Robj) -> Robj {
     })
 }
 
+#[extendr]
+fn format_names(settings: Robj) -> Robj {
+    let names = FORMATS.iter().map(|format| Some(format.name));
+    guarded(|| vector(Column::texts(names), &Job::new(&settings).control))
+}
+
 extendr_module! {
     mod read;
+    fn format_names;
     fn read_run;
     fn read_lines;
 }

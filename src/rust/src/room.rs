@@ -2,7 +2,7 @@
 //! all the room at once, in a vector that is never touched, makes that one step.
 
 use crate::memory::{is_address_space_free, release_freed};
-use mpiprof_core::table::{Column, Table};
+use mpiprof_core::base::table::{Column, Table};
 use std::cell::Cell;
 
 /// R's heap has room for this much more often than not.

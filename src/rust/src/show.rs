@@ -1,16 +1,17 @@
 //! Entry points behind plots, the report and the export.
 
-use crate::from_r::{element, number, Tables};
+use crate::from_r::{element, ints, number, reals, Tables};
 use crate::job::{guarded, malformed, Job};
+use crate::model::load;
 use crate::read::path;
 use crate::to_r::{data_frame, vector};
 use base64::prelude::{Engine, BASE64_STANDARD};
 use extendr_api::prelude::*;
-use mpiprof_core::analysis::{Columns, Messages, States};
-use mpiprof_core::show::timeline::{self, Lane, Spans, Window};
-use mpiprof_core::show::trace_event::{self, SoloEvents};
-use mpiprof_core::show::write_whole;
-use mpiprof_core::table::Column;
+use mpiprof_core::base::table::Column;
+use mpiprof_core::export::timeline::{self, Lane, Spans, Window};
+use mpiprof_core::export::trace_event;
+use mpiprof_core::export::write_whole;
+use mpiprof_core::model::Timeline;
 
 fn window_of(window: &Robj) -> Option<Window> {
     let [from, to, columns] = ["from", "to", "columns"].map(|name| number(window, name));
@@ -21,32 +22,36 @@ fn window_of(window: &Robj) -> Option<Window> {
 fn timeline_lanes(tables: Robj, window: Robj, settings: Robj) -> Robj {
     guarded(|| {
         let (tables, job) = (Tables(tables), Job::new(&settings));
-        let states = States::load(&tables).ok_or_else(malformed)?;
+        let model = load(&tables)?;
         let window = window_of(&window).ok_or_else(malformed)?;
-        data_frame(job.run(|_| Ok(timeline::survey(&states, window)))?, &job.control)
+        data_frame(
+            job.run(|_| Ok(timeline::survey(&Timeline::of(&model.states), window)))?,
+            &job.control,
+        )
     })
 }
 
-fn lanes_of(tables: &Tables) -> Option<Vec<Lane>> {
-    let [first, count, band] = ["First", "Count", "Band"].map(|name| tables.ints("lanes", name));
+fn lanes_of(lanes: &Robj) -> Option<Vec<Lane>> {
+    let [first, count, band] = ["First", "Count", "Band"].map(|name| ints(&element(lanes, name)?));
     let (first, count, band) = (first?, count?, band?);
     let lane = |((&first, &count), &band): ((&i32, &i32), &i32)| {
         let first = first as usize - 1;
         Lane { rows: first..first + count as usize, band }
     };
-    Some(first.iter().zip(&*count).zip(&*band).map(lane).collect())
+    Some(first.iter().zip(count).zip(band).map(lane).collect())
 }
 
-/// `tables` has `spans` (`Start`, `End`, `Class`) and `lanes` (`First`, `Count`, `Band`).
+fn spans_of(spans: &Robj) -> Option<Spans<'_>> {
+    let [start, end] = ["Start", "End"].map(|name| reals(&element(spans, name)?));
+    Some(Spans { start: start?, end: end?, class: ints(&element(spans, "Class")?)? })
+}
+
+/// `spans` has `Start`, `End` and `Class`, and `lanes` has `First`, `Count` and `Band`.
 #[extendr]
-fn timeline_cells(tables: Robj, window: Robj, settings: Robj) -> Robj {
+fn timeline_cells(spans: Robj, lanes: Robj, window: Robj, settings: Robj) -> Robj {
     guarded(|| {
-        let (tables, job) = (Tables(tables), Job::new(&settings));
-        let start = tables.reals("spans", "Start").ok_or_else(malformed)?;
-        let end = tables.reals("spans", "End").ok_or_else(malformed)?;
-        let class = tables.ints("spans", "Class").ok_or_else(malformed)?;
-        let spans = Spans { start: &start, end: &end, class: &class };
-        let (lanes, window) = lanes_of(&tables).zip(window_of(&window)).ok_or_else(malformed)?;
+        let (job, spans) = (Job::new(&settings), spans_of(&spans).ok_or_else(malformed)?);
+        let (lanes, window) = lanes_of(&lanes).zip(window_of(&window)).ok_or_else(malformed)?;
         let cells = job.run(|control| timeline::cells(spans, &lanes, window, control))?;
         data_frame(cells, &job.control)
     })
@@ -57,13 +62,9 @@ fn timeline_cells(tables: Robj, window: Robj, settings: Robj) -> Robj {
 fn export_trace(tables: Robj, target: Robj, settings: Robj) -> Robj {
     guarded(|| {
         let (tables, job) = (Tables(tables), Job::new(&settings));
-        let states = States::load(&tables).ok_or_else(malformed)?;
-        let messages = Messages::load(&tables).ok_or_else(malformed)?;
-        let events = SoloEvents::load(&tables).ok_or_else(malformed)?;
+        let model = load(&tables)?;
         let path = path(&target, "path").ok_or_else(malformed)?;
-        job.run(|control| {
-            write_whole(&path, |out| trace_event::write(&states, &messages, &events, out, control))
-        })?;
+        job.run(|control| write_whole(&path, |out| trace_event::write(&model, out, control)))?;
         Ok(().into())
     })
 }

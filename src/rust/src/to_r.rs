@@ -3,8 +3,8 @@
 use crate::job::Outcome;
 use crate::vectors::{vectors, with_attribute};
 use extendr_api::prelude::*;
-use mpiprof_core::table::{Column, Table, NA_INT};
-use mpiprof_core::Control;
+use mpiprof_core::base::table::{Column, Table, NA_INT};
+use mpiprof_core::base::Control;
 
 pub fn named_list<S: AsRef<str>>(entries: impl IntoIterator<Item = (S, Robj)>) -> Robj {
     let (names, values): (Vec<String>, Vec<Robj>) =

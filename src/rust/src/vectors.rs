@@ -7,10 +7,10 @@ use extendr_api::prelude::*;
 use extendr_ffi::{
     R_NaReal, R_NaString, INTEGER, LOGICAL, REAL, SET_STRING_ELT, SEXP, SEXPTYPE, STRING_ELT,
 };
-use mpiprof_core::analysis::fingerprint;
-use mpiprof_core::mpi::Group;
-use mpiprof_core::table::{Column, Piece, Values};
-use mpiprof_core::{no_room, Control};
+use mpiprof_core::base::fingerprint;
+use mpiprof_core::base::table::{Column, Piece, Values};
+use mpiprof_core::base::{memory::no_room, Control};
+use mpiprof_core::model::mpi::Group;
 use std::sync::mpsc::{channel, Sender};
 use std::sync::{Mutex, OnceLock};
 
@@ -72,7 +72,7 @@ unsafe fn fill<'a, S: Copy + Send + 'a, T: Copy + Send + 'a>(
 }
 
 fn strings(codes: Values<i32>, names: Vec<String>, slot: Slot) -> Outcome<Robj> {
-    let mut names: Vec<String> = names.into_iter().map(|name| name.replace('\0', " ")).collect();
+    let names: Vec<String> = names.into_iter().map(|name| name.replace('\0', " ")).collect();
     let distinct: Robj = Strings::from_values(&names).into();
     let vector = allocate(SEXPTYPE::STRSXP, codes.len())?;
     // SAFETY: both vectors are protected, and the positions are within them.
@@ -86,11 +86,7 @@ fn strings(codes: Values<i32>, names: Vec<String>, slot: Slot) -> Outcome<Robj> 
         });
     }
     if let Some(slot) = slot {
-        // This is how R spells its missing string.
-        let missing = names.len();
-        names.push("NA".to_owned());
-        let codes = codes.iter().map(|code| (code as usize).min(missing) as i32);
-        slot.get_or_init(|| fingerprint::of_texts(codes, &names));
+        slot.get_or_init(|| fingerprint::of_texts(codes.iter(), &names));
     }
     Ok(vector)
 }

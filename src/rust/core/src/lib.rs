@@ -1,41 +1,24 @@
 //! Readers and analyses for MPI profiles and traces.
 //!
-//! Data flows one way:
-//!
 //! ```text
-//! source -> formats/* -> (trace builder) -> Run -> analysis/*
+//! read -> formats -> build -> model <- analysis <- export
+//!                 -> io
 //! ```
 //!
-//! A format knows its bytes and the model. An analysis knows the model and never a format.
+//! Every folder uses `base`, and nothing points back up. A format knows its bytes and the model.
+//! An analysis knows the model and never a format.
 
 #![forbid(unsafe_code)]
 
 pub mod analysis;
-mod binary;
-mod control;
-mod detect;
-mod error;
+pub mod base;
+mod build;
+pub mod export;
 mod formats;
-mod id_map;
-mod mpe;
-pub mod mpi;
-mod problems;
+mod io;
+pub mod model;
 mod read;
-mod room;
-mod run;
-pub mod show;
-mod source;
-pub mod table;
-mod text;
-mod trace;
 
-pub use control::{Control, Limits};
-pub use detect::Format;
-pub use error::{Error, ErrorKind, Place, Result};
-pub use problems::Problems;
+pub use formats::{Format, FORMATS};
+pub use io::Input;
 pub use read::{read, read_lines, Request};
-pub use room::no_room;
-pub use run::Run;
-pub use source::Input;
-pub use trace::exclusive::exclusive_times;
-pub use trace::Selection;

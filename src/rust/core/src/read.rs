@@ -1,95 +1,94 @@
 //! The front door: from an input to the reader of its format.
 
-use crate::detect::{not_recognised, text_format, wrong_type};
-use crate::formats::{clog, clog2, fpmpi, mpip, otf2, slog, tau};
-use crate::problems::Problems;
-use crate::source::{self, Content, Input};
-use crate::text::{decode, Lines};
-use crate::{Control, Error, ErrorKind, Format, Result, Run, Selection};
+use crate::base::problems::Problems;
+use crate::base::{Control, Error, ErrorKind, Result};
+use crate::formats::refusals::refusal;
+use crate::formats::registry::{not_recognised, stream_format, text_format, wrong_type};
+use crate::formats::{Format, Job, Reader, FORMATS};
+use crate::io::source::{self, Content, Sniffed};
+use crate::io::text::{decode, Lines};
+use crate::io::Input;
+use crate::model::{Run, Selection};
 use std::path::{Path, PathBuf};
 
 #[derive(Debug, Default)]
 pub struct Request {
-    pub format: Option<Format>,
+    /// The name of a format.
+    pub format: Option<String>,
     /// Which report of a job log to read, from 1.
     pub report: Option<usize>,
-    /// What a trace reader must keep. It may keep more.
     pub selection: Selection,
-    /// The file's own name, which in TAU holds its rank.
+    /// The file's own name.
     pub name: String,
     /// A scratch file, removed by the caller, for traces that have to be unpacked.
     pub spool: Option<PathBuf>,
 }
 
 impl Request {
-    fn accept(&self, found: Option<Format>) -> Result<Format> {
-        let found = found.ok_or_else(|| not_recognised(self.format))?;
-        if let Some(wanted) = self.format.filter(|wanted| !wanted.accepts(found)) {
+    /// Lets `read` read a run of the format that was found, if that is what was asked for.
+    fn accept(&self, found: &Format, read: impl FnOnce() -> Result<Run>) -> Result<Run> {
+        if let Some(wanted) = self.format.as_deref().filter(|wanted| !found.answers_to(wanted)) {
             return Err(wrong_type(wanted, found));
         }
-        if self.report.is_some_and(|n| n > 1) && !matches!(found, Format::Mpip | Format::Fpmpi) {
+        if self.report.is_some_and(|n| n > 1) && !found.has_reports {
             let message =
                 "it holds one run. `report` is for job logs with several mpiP or fpMPI reports.";
             return Err(Error::new(ErrorKind::Parse, message));
         }
-        Ok(found)
+        read().map(|run| Run { format: found.name, ..run })
     }
 }
 
 pub fn read(input: Input, request: &Request, control: &Control) -> Result<Run> {
-    match input {
-        Input::Path(path) if path.is_dir() => read_folder(path, request, control),
-        _ => read_file(input, request, control),
+    let path = if let Input::Path(path) = input { Some(path) } else { None };
+    let Request { selection, report, name, .. } = request;
+    let job = Job { selection, report: *report, name, path, control };
+    match path.filter(|path| path.is_dir()) {
+        Some(folder) => read_folder(folder, request, &job),
+        None => read_file(input, request, &job),
     }
 }
 
-fn read_file(input: Input, request: &Request, control: &Control) -> Result<Run> {
+fn sniff(head: &[u8]) -> Result<Sniffed<&'static Format>> {
+    refusal(head).map_or(Ok(()), Err)?;
+    let in_text = || text_format(head, None).map_or(Sniffed::Unknown, |_| Sniffed::Text);
+    Ok(stream_format(head).map_or_else(in_text, Sniffed::Stream))
+}
+
+fn read_file(input: Input, request: &Request, job: &Job) -> Result<Run> {
     let mut problems = Problems::default();
-    let content = source::open(input, request.spool.as_deref(), control, &mut problems)?;
-    let run = match content {
-        Content::Binary(format, blob) => match (request.accept(Some(format))?, input) {
-            (Format::Clog, _) => clog::read(&blob, &request.selection, control),
-            (Format::Clog2, _) => clog2::read(&blob, &request.selection, control),
-            (Format::Slog, _) => slog::read(&blob, &request.selection, control),
-            (_, Input::Path(anchor)) => otf2::read(anchor, &request.selection, control),
-            (_, Input::Bytes(_)) => Err(otf2::needs_folder()),
-        },
-        Content::Text(text) => {
-            request.accept(text_format(&text, request.format)).and_then(|format| match format {
-                Format::Mpip => mpip::read(&text, request.report, control),
-                Format::Fpmpi => fpmpi::read(&text, request.report, control),
-                _ => tau::read_file(&text, &request.name, control),
-            })
-        }
-        Content::Foreign => Err(not_recognised(request.format)),
+    let content = source::open(input, request.spool.as_deref(), sniff, job.control, &mut problems)?;
+    let wanted = request.format.as_deref();
+    let format = match &content {
+        Content::Stream(format, _) => Some(*format),
+        Content::Text(text) => text_format(text, wanted),
+        Content::Foreign => None,
     };
+    let run = format.ok_or_else(|| not_recognised(wanted)).and_then(|format| {
+        request.accept(format, || match (&format.file, &content) {
+            (Reader::Stream { read, .. }, Content::Stream(_, blob)) => read(blob, job),
+            (Reader::Text { read, .. }, Content::Text(text)) => read(text, job),
+            _ => unreachable!("a format is found only in its own kind of content"),
+        })
+    });
     let mut run = run.map_err(|error| source::blame_archive(error, &problems))?;
     run.problems.absorb(problems);
     Ok(run)
 }
 
-fn read_folder(folder: &Path, request: &Request, control: &Control) -> Result<Run> {
-    let anchor = if request.format == Some(Format::Tau) && tau::holds_run(folder) {
-        None
-    } else {
-        otf2::anchor_in(folder)?
-    };
-    let has_tau = tau::holds_run(folder);
-    match anchor {
-        Some(anchor) => {
-            request.accept(Some(Format::Otf2))?;
-            otf2::read(&anchor, &request.selection, control)
+fn read_folder(folder: &Path, request: &Request, job: &Job) -> Result<Run> {
+    let wanted = FORMATS.iter().filter(|format| request.format.as_deref() == Some(format.name));
+    for format in wanted.chain(FORMATS) {
+        let Some(reader) = &format.folder else { continue };
+        if let Some(path) = (reader.find)(folder)? {
+            return request.accept(format, || (reader.read)(&path, job));
         }
-        None if has_tau => {
-            request.accept(Some(Format::Tau))?;
-            tau::read_folder(folder, control)
-        }
-        None => Err(Error::new(
-            ErrorKind::Type,
-            "it is a folder that holds neither TAU profiles (profile.N.C.T, tauprofile.xml) nor an \
-             OTF2 anchor file (*.otf2). For any other profiler, name the file itself.",
-        )),
     }
+    Err(Error::new(
+        ErrorKind::Type,
+        "it is a folder that holds neither TAU profiles (profile.N.C.T, tauprofile.xml) nor an \
+         OTF2 anchor file (*.otf2). For any other profiler, name the file itself.",
+    ))
 }
 
 /// The lines of a text file in any encoding and compression, for a user's own parser.

@@ -1,9 +1,9 @@
 //! Exclusive time by time bin and routine.
 
-use super::view::Trace;
-use crate::table::{Table, NA};
-use crate::trace::exclusive::for_each_stretch;
-use crate::{Control, Result};
+use super::trace::Trace;
+use crate::base::table::{Table, NA};
+use crate::base::{Control, Result};
+use crate::model::exclusive::for_each_stretch;
 use rustc_hash::FxHashMap;
 
 pub fn by_bin(trace: &Trace, bins: usize, control: &Control) -> Result<Table> {
@@ -45,7 +45,7 @@ pub fn by_bin(trace: &Trace, bins: usize, control: &Control) -> Result<Table> {
     Ok(Table::of(&rows)
         .real("Start", |(key, _)| edge(key.0))
         .real("End", |(key, _)| edge(key.0 + 1))
-        .coded("Routine", states.names.clone(), |(key, _)| key.1)
+        .coded("Routine", states.names.to_vec(), |(key, _)| key.1)
         .real("Time", |(_, time)| *time)
         .done())
 }

@@ -1,11 +1,11 @@
 //! The chain of activity that fixes the run time.
 
-use super::view::Trace;
+use super::trace::Trace;
 use super::waits::Wait;
-use crate::mpi::Group;
-use crate::table::{Table, NA_INT};
-use crate::trace::exclusive::for_each_stretch;
-use crate::{Control, Result};
+use crate::base::table::{Table, NA_INT};
+use crate::base::{Control, Result};
+use crate::model::exclusive::for_each_stretch;
+use crate::model::mpi::Group;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
@@ -106,7 +106,7 @@ pub fn stretches(trace: &Trace, legs: &Legs, control: &Control) -> Result<Table>
     path.sort_by(|a, b| a.start.total_cmp(&b.start));
     Ok(Table::of(&path)
         .int("Rank", |s| s.lane.0)
-        .coded("Routine", trace.states.names.clone(), |s| s.routine)
+        .coded("Routine", trace.states.names.to_vec(), |s| s.routine)
         .real("Start", |s| s.start)
         .real("End", |s| s.end)
         .int("Thread", |s| s.lane.1)

@@ -1,8 +1,8 @@
 //! Groups the ranks' collective calls into the operations that they made together.
 
-use super::view::Trace;
-use crate::table::NA_INT;
-use crate::{Control, Result};
+use super::trace::Trace;
+use crate::base::table::NA_INT;
+use crate::base::{Control, Result};
 use rustc_hash::FxHashMap;
 
 /// Operations that follow each other are kept side by side in runs of this many. Hashing each on
@@ -43,7 +43,7 @@ impl Operations {
         members: impl Iterator<Item = (usize, usize)>,
         control: &Control,
     ) -> Result<Self> {
-        let (states, collectives) = (&trace.states, &trace.collectives);
+        let (states, collectives) = (&trace.states, &trace.model.collectives);
         let (mut all, mut of_member) = (Vec::new(), Vec::with_capacity(collectives.state.len()));
         let mut runs: FxHashMap<(i32, u64), usize> = FxHashMap::default();
         for (row, state) in members {

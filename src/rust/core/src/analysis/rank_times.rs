@@ -1,11 +1,12 @@
 //! How each rank spent the time between `MPI_Init` and `MPI_Finalize`.
 
 use super::limited;
-use super::view::{Span, States, Trace};
-use crate::mpi::{Group, Role};
-use crate::table::Table;
-use crate::trace::exclusive::for_each_stretch;
-use crate::{Control, Result};
+use super::trace::{Span, Trace};
+use crate::base::table::Table;
+use crate::base::{Control, Result};
+use crate::model::exclusive::for_each_stretch;
+use crate::model::mpi::{Group, Role};
+use crate::model::Timeline;
 use rustc_hash::FxHashMap;
 
 /// Calls are swept in batches that end where no call is going, which keeps the copies small.
@@ -36,7 +37,7 @@ pub fn measure(trace: &Trace, control: &Control) -> Result<(Table, Table)> {
     rows.sort_unstable_by_key(|row| (row.0, row.1));
     let routines = Table::of(&rows)
         .int("Rank", |r| r.0)
-        .coded("Routine", trace.states.names.clone(), |r| r.1)
+        .coded("Routine", trace.states.names.to_vec(), |r| r.1)
         .real("Time", |r| r.2);
     Ok((ranks.done(), routines.done()))
 }
@@ -88,7 +89,7 @@ struct Calls {
 }
 
 impl Calls {
-    fn flush(&mut self, states: &States, time: &mut RankTime) {
+    fn flush(&mut self, states: &Timeline, time: &mut RankTime) {
         for_each_stretch(&self.start, &self.end, |call, from, to| {
             time.mpi += to - from;
             *time.by_routine.entry(states.routine[self.rows[call]]).or_default() += to - from;

@@ -1,11 +1,12 @@
 //! Planted waits, and the invariants of the analyses on generated traces.
 
-use super::{analyse, Analysis, Columns, Trace};
-use crate::mpi::Group;
-use crate::problems::Problems;
-use crate::table::{Table, NA, NA_INT};
-use crate::trace::{assemble, Collective, Communicator, Envelope, Kinds, Outline, Process, Setup};
-use crate::{Control, Format, Run, Selection};
+use super::{Analysis, Options, Study};
+use crate::base::problems::Problems;
+use crate::base::table::{Column, Table, NA, NA_INT};
+use crate::base::Control;
+use crate::build::{assemble, Collective, Communicator, Envelope, Kinds, Outline, Process, Setup};
+use crate::model::mpi::Group;
+use crate::model::{Run, Selection};
 
 const CALLS: [&str; 8] = [
     "work",
@@ -31,7 +32,7 @@ fn run_of(ranks: i32, log: impl FnOnce(&mut [Process])) -> Run {
         process.lane(0);
     }
     log(&mut processes);
-    let mut run = Run::new(Format::Otf2, Problems::default());
+    let mut run = Run::new(Problems::default());
     let communicators = vec![Communicator { id: 0, name: None, size: ranks }];
     let outline = Outline {
         communicators,
@@ -84,22 +85,48 @@ fn collective(process: &mut Process, name: &str, root: i32, start: f64, end: f64
     });
 }
 
-/// An analysis's tables, readable by name.
-fn results(run: &Run, analysis: Analysis) -> Run {
-    let tables: Vec<(&str, Table)> =
-        analyse(&Trace::of_run(run).unwrap(), analysis, &Control::default()).unwrap();
-    let mut results = Run::new(Format::Otf2, Problems::default());
-    tables.into_iter().for_each(|(name, table)| results.fact(name, table));
-    results
+/// Tables, readable by name.
+struct Results(Vec<(String, Table)>);
+
+impl Results {
+    fn column(&self, table: &str, name: &str) -> Option<&Column> {
+        self.0.iter().find(|(found, _)| found == table)?.1.column(name)
+    }
+
+    fn ints(&self, table: &str, name: &str) -> Option<Vec<i32>> {
+        let Column::Int(values) = self.column(table, name)? else { return None };
+        Some(values.to_vec())
+    }
+
+    fn reals(&self, table: &str, name: &str) -> Option<Vec<f64>> {
+        let Column::Real(values) = self.column(table, name)? else { return None };
+        Some(values.to_vec())
+    }
+
+    fn texts(&self, table: &str, name: &str) -> Option<(Vec<i32>, Vec<String>)> {
+        let Column::Text(codes, names) = self.column(table, name)? else { return None };
+        Some((codes.to_vec(), names.clone()))
+    }
+}
+
+fn results(run: &Run, analysis: Analysis, bins: usize) -> Results {
+    let options = Options { bins, ..Options::default() };
+    let tables = Study::new(&run.model, &Control::default()).tables(analysis, &options).unwrap();
+    let (states, mut all) = run.model.clone().into_tables();
+    all.extend(
+        tables.into_iter().chain([("frame", states)]).map(|(name, table)| (name.to_owned(), table)),
+    );
+    Results(all)
 }
 
 /// Kind, rank, time and cause.
 fn waits(run: &Run) -> Vec<(String, i32, f64, i32)> {
-    let found = results(run, Analysis::Waits);
+    let found = results(run, Analysis::Waits, 1);
     let (kinds, names) = found.texts("waits", "Kind").unwrap();
     let (state, cause) =
         (found.ints("waits", "State").unwrap(), found.ints("waits", "Cause").unwrap());
-    let (time, rank) = (found.reals("waits", "Time").unwrap(), run.ints("frame", "Rank").unwrap());
+    let (time, rank) =
+        (found.reals("waits", "Time").unwrap(), found.ints("frame", "Rank").unwrap());
     let row = |i: usize| {
         (names[kinds[i] as usize].clone(), rank[state[i] as usize - 1], time[i], cause[i])
     };
@@ -225,13 +252,14 @@ fn assert_close(a: f64, b: f64) {
     assert!((a - b).abs() < 1e-9, "{a} is not {b}");
 }
 
-fn total(run: &Run, table: &str, name: &str) -> f64 {
+fn total(run: &Results, table: &str, name: &str) -> f64 {
     run.reals(table, name).unwrap().iter().sum()
 }
 
 #[test]
 fn exclusive_times_add_up_to_the_time_covered() {
     for_each_generated(|run| {
+        let run = &results(run, Analysis::RankTimes, 1);
         assert_close(
             total(run, "frame", "Time"),
             total(run, "spans", "End") - total(run, "spans", "Begin"),
@@ -242,9 +270,9 @@ fn exclusive_times_add_up_to_the_time_covered() {
 #[test]
 fn a_wait_lies_inside_its_call() {
     for_each_generated(|run| {
-        let found = results(run, Analysis::Waits);
+        let found = results(run, Analysis::Waits, 1);
         let (start, end) =
-            (run.reals("frame", "Start").unwrap(), run.reals("frame", "End").unwrap());
+            (found.reals("frame", "Start").unwrap(), found.reals("frame", "End").unwrap());
         let (rows, times) =
             (found.ints("waits", "State").unwrap(), found.reals("waits", "Time").unwrap());
         assert!(!rows.is_empty() && rows.is_sorted_by(|a, b| a < b));
@@ -257,21 +285,21 @@ fn a_wait_lies_inside_its_call() {
 #[test]
 fn the_path_has_no_gap_or_overlap_and_ends_with_the_run() {
     for_each_generated(|run| {
-        let found = results(run, Analysis::CriticalPath);
+        let found = results(run, Analysis::CriticalPath, 1);
         let (start, end) =
             (found.reals("path", "Start").unwrap(), found.reals("path", "End").unwrap());
         assert_eq!(start[1..], end[..end.len() - 1]);
         assert!(start.iter().zip(end.iter()).all(|(start, end)| start < end));
         assert_eq!(
             end.last().copied(),
-            run.reals("spans", "End").unwrap().iter().copied().reduce(f64::max)
+            found.reals("spans", "End").unwrap().iter().copied().reduce(f64::max)
         );
     });
 }
 
 #[test]
 fn activity_bins_add_up_to_the_routines_totals() {
-    let time_in = |run: &Run, table: &str, routine: &str| -> f64 {
+    let time_in = |run: &Results, table: &str, routine: &str| -> f64 {
         let ((codes, names), times) =
             (run.texts(table, "Routine").unwrap(), run.reals(table, "Time").unwrap());
         codes
@@ -283,9 +311,9 @@ fn activity_bins_add_up_to_the_routines_totals() {
     };
     for_each_generated(|run| {
         for bins in [1, 7, 1000] {
-            let found = results(run, Analysis::Activity(bins));
+            let found = results(run, Analysis::Activity, bins);
             CALLS.iter().for_each(|name| {
-                assert_close(time_in(&found, "activity", name), time_in(run, "frame", name))
+                assert_close(time_in(&found, "activity", name), time_in(&found, "frame", name))
             });
         }
     });

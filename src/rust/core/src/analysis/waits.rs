@@ -2,33 +2,16 @@
 
 use super::limited;
 use super::operations::Operations;
-use super::view::{States, Trace};
-use crate::mpi::{Group, Role};
-use crate::table::Table;
-use crate::{Control, Result};
+use super::trace::Trace;
+use crate::base::table::Table;
+use crate::base::{Control, Result};
+use crate::model::mpi::{Group, Role};
+use crate::model::schema::{index, Rows};
+use crate::model::{Timeline, WaitKind as Kind};
 use rustc_hash::FxHashMap;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Kind {
-    LateSender,
-    LateReceiver,
-    Barrier,
-    AllToAll,
-    LateBroadcast,
-    EarlyReduce,
-}
-
 fn kind_names() -> Vec<String> {
-    [
-        "late sender",
-        "late receiver",
-        "wait at barrier",
-        "wait at NxN",
-        "late broadcast",
-        "early reduce",
-    ]
-    .map(String::from)
-    .into()
+    Kind::ALL.iter().map(|kind| kind.label().to_owned()).collect()
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -95,7 +78,7 @@ pub fn find(trace: &Trace, control: &Control) -> Result<Waits> {
 
 impl Waits {
     #[inline]
-    fn add(&mut self, states: &States, kind: Kind, state: usize, until: f64, cause: (i32, i32)) {
+    fn add(&mut self, states: &Timeline, kind: Kind, state: usize, until: f64, cause: (i32, i32)) {
         let (start, end) = (states.start[state], states.end[state]);
         if start < until && start < end {
             self.list.push(Wait { kind, state: state as u32, start, end: until.min(end), cause });
@@ -103,8 +86,8 @@ impl Waits {
     }
 
     fn find_in_messages(&mut self, trace: &Trace, control: &Control) -> Result<()> {
-        let (states, messages) = (&trace.states, &trace.messages);
-        let call = |row: i32| states.index(row).filter(|&state| states.is_in(state, Group::Mpi));
+        let (states, messages) = (&trace.states, &trace.model.messages);
+        let call = |row: i32| index(row).filter(|&state| states.is_in(state, Group::Mpi));
         let lane = |state: usize| (states.rank[state], states.thread[state]);
         for i in 0..messages.len() {
             control.check()?;
@@ -157,7 +140,7 @@ impl Waits {
     }
 
     fn find_in_collectives(&mut self, trace: &Trace, control: &Control) -> Result<()> {
-        let (states, collectives) = (&trace.states, &trace.collectives);
+        let (states, collectives) = (&trace.states, &trace.model.collectives);
         let is_analysed = |s: usize| {
             matches!(
                 states.role(s),
@@ -166,16 +149,20 @@ impl Waits {
         };
         let members = || {
             let member = |i: usize| {
-                Some((i, states.index(collectives.state[i]).filter(|&state| is_analysed(state))?))
+                Some((i, index(collectives.state[i]).filter(|&state| is_analysed(state))?))
             };
             (0..collectives.state.len()).filter_map(member)
         };
         let operations = Operations::gather(trace, members(), control)?;
+        let known = &trace.model.communicators;
+        let in_step = (0..known.len()).filter(|&row| known.is_in_step[row]);
+        let sizes: FxHashMap<i32, i32> =
+            in_step.map(|row| (known.id[row], known.size[row])).collect();
         let mut matched = 0;
         for ((i, state), operation) in members().zip(operations.by_member()) {
             control.check()?;
             if !operation.is_consistent
-                || collectives.sizes.get(&collectives.communicator[i]) != Some(&operation.members)
+                || sizes.get(&collectives.communicator[i]) != Some(&operation.members)
             {
                 continue;
             }
@@ -205,8 +192,9 @@ impl Waits {
         Ok(())
     }
 
-    pub fn table(&self) -> Table {
+    pub fn table(&self, path_of_state: &[u32]) -> Table {
         Table::of(&self.list)
+            .int("Path", |wait| path_of_state[wait.state as usize] as i32 + 1)
             .coded("Kind", kind_names(), |wait| wait.kind as i32)
             .int("State", |wait| wait.state as i32 + 1)
             .real("Time", |wait| wait.end - wait.start)
@@ -238,7 +226,7 @@ impl Waits {
         rows.sort_by_key(|(key, _)| (key.0, key.1));
         Table::of(&rows)
             .coded("Kind", kind_names(), |(key, _)| key.0 as i32)
-            .coded("Routine", states.names.clone(), |(key, _)| key.1)
+            .coded("Routine", states.names.to_vec(), |(key, _)| key.1)
             .int("Rank", |(key, _)| key.2)
             .int("Cause", |(key, _)| key.3)
             .real("Time", |(_, time)| *time)

@@ -1,9 +1,16 @@
-//! One module per file format. None depends on another.
+//! A folder for each format, and their registry. `mpe` holds what CLOG, CLOG2 and SLOG share.
 
-pub mod clog;
-pub mod clog2;
-pub mod fpmpi;
-pub mod mpip;
-pub mod otf2;
-pub mod slog;
-pub mod tau;
+mod clog;
+mod clog2;
+mod format;
+mod fpmpi;
+mod mpe;
+mod mpip;
+mod otf2;
+pub mod refusals;
+pub mod registry;
+mod slog;
+mod tau;
+
+pub use format::{Format, Job, Reader};
+pub use registry::FORMATS;

@@ -6,8 +6,9 @@ mod mutations;
 mod samples;
 
 use fastrand::Rng;
-use harness::{assert_threads_agree, exercise, is_trace};
-use mpiprof_core::{Format, Result, Run};
+use harness::{assert_threads_agree, exercise};
+use mpiprof_core::base::Result;
+use mpiprof_core::model::{schema::Rows, Run};
 use mutations::{mutate, place_in};
 use samples::Sample;
 
@@ -16,7 +17,7 @@ const MUTANTS: u64 = 150;
 
 /// Reads the sample once for each seed, with one of its files damaged.
 fn for_each_damaged(
-    format: Format,
+    format: &str,
     seeds: u64,
     damage: impl Fn(&mut Vec<u8>, &mut Rng),
     mut visit: impl FnMut(Result<Run>),
@@ -35,7 +36,7 @@ fn for_each_damaged(
 }
 
 /// A cut loses rows and makes none. In a trace, it loses none in silence.
-fn survives_cuts(format: Format) {
+fn survives_cuts(format: &str) {
     let whole = exercise(format, &Sample::of(format).packed()).unwrap();
     assert_eq!(whole.problems.table().rows(), 0);
     let mut partial_reads = 0;
@@ -43,15 +44,15 @@ fn survives_cuts(format: Format) {
     for_each_damaged(format, CUTS, cut, |outcome| {
         let Ok(run) = outcome else { return };
         partial_reads += usize::from(run.problems.lost_data());
-        if is_trace(&run) {
-            assert!(run.frame.rows() <= whole.frame.rows());
-            assert!(run.frame.rows() == whole.frame.rows() || run.problems.lost_data());
+        if run.model.is_trace() {
+            assert!(run.model.states.len() <= whole.model.states.len());
+            assert!(run.model.states.len() == whole.model.states.len() || run.problems.lost_data());
         }
     });
     assert!(partial_reads > 0, "no cut file gave its first part");
 }
 
-fn survives_mutations(format: Format) {
+fn survives_mutations(format: &str) {
     let mut reads = 0;
     let damage =
         |file: &mut Vec<u8>, rng: &mut Rng| (0..rng.u8(1..5)).for_each(|_| mutate(file, rng));
@@ -66,12 +67,12 @@ fn zeros_cost_a_trace_no_rows_in_silence() {
         let start = place_in(file, rng);
         file[start..].iter_mut().take(4096 << rng.u8(..5)).for_each(|byte| *byte = 0);
     };
-    for format in [Format::Clog, Format::Clog2, Format::Slog, Format::Otf2] {
+    for format in ["clog", "clog2", "slog", "otf2"] {
         let whole = exercise(format, &Sample::of(format).packed()).unwrap();
         for_each_damaged(format, CUTS, blank, |outcome| {
             let Ok(run) = outcome else { return };
             assert!(
-                run.frame.rows() == whole.frame.rows() || run.problems.lost_data(),
+                run.model.states.len() == whole.model.states.len() || run.problems.lost_data(),
                 "{format:?}"
             );
         });
@@ -79,19 +80,19 @@ fn zeros_cost_a_trace_no_rows_in_silence() {
 }
 
 macro_rules! properties {
-    ($($module:ident: $format:ident),*) => {$(
-        mod $module {
+    ($($format:ident),*) => {$(
+        mod $format {
             #[test]
             fn survives_cuts() {
-                super::survives_cuts(super::Format::$format);
+                super::survives_cuts(stringify!($format));
             }
 
             #[test]
             fn survives_mutations() {
-                super::survives_mutations(super::Format::$format);
+                super::survives_mutations(stringify!($format));
             }
         }
     )*};
 }
 
-properties!(mpip: Mpip, fpmpi: Fpmpi, tau: Tau, clog: Clog, clog2: Clog2, slog: Slog, otf2: Otf2);
+properties!(mpip, fpmpi, tau, clog, clog2, slog, otf2);

@@ -1,6 +1,5 @@
 //! The formats that are folders, packed into one string of bytes.
 
-use mpiprof_core::Format;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -15,11 +14,11 @@ pub struct Folder(PathBuf);
 
 impl Folder {
     /// `None` if the bytes are a file by themselves.
-    pub fn unpack(format: Format, bytes: &[u8]) -> Option<Self> {
+    pub fn unpack(format: &str, bytes: &[u8]) -> Option<Self> {
         let files = split(bytes);
         let name_of = match format {
-            Format::Otf2 => otf2_name,
-            Format::Tau if files.len() > 1 => tau_name,
+            "otf2" => otf2_name,
+            "tau" if files.len() > 1 => tau_name,
             _ => return None,
         };
         static MADE: AtomicUsize = AtomicUsize::new(0);

@@ -8,29 +8,27 @@ mod shape;
 pub use folder::SEPARATOR;
 
 use folder::Folder;
-use mpiprof_core::{read, Control, Format, Input, Limits, Request, Result, Run, Selection};
-
-pub fn is_trace(run: &Run) -> bool {
-    matches!(run.format, Format::Clog | Format::Clog2 | Format::Slog | Format::Otf2)
-}
+use mpiprof_core::base::{Control, Limits, Result};
+use mpiprof_core::model::{select, Run, Selection};
+use mpiprof_core::{read, Input, Request};
 
 /// Reads and analyses `bytes`, and a trace once more in part. Panics unless all results are well
 /// formed. Returns the whole run.
-pub fn exercise(format: Format, bytes: &[u8]) -> Result<Run> {
+pub fn exercise(format: &str, bytes: &[u8]) -> Result<Run> {
     let folder = Folder::unpack(format, bytes);
     let run = read_checked(format, input(&folder, bytes), 1, Selection::default())?;
-    analyses::run_all(&run);
-    if is_trace(&run) {
+    analyses::run_all(&run.model);
+    if run.model.is_trace() {
         let middle = Selection::new(Some(vec![0, 2]), 0.4 * run.time, 0.9 * run.time);
-        let part = read_checked(format, input(&folder, bytes), 1, middle).unwrap();
+        let part = read_checked(format, input(&folder, bytes), 1, middle.clone()).unwrap();
         shape::assert_same_table(&run.problems.table(), &part.problems.table());
-        analyses::run_all(&part);
+        analyses::run_all(&select(part.model, &middle, &Control::default()).unwrap().model);
     }
     Ok(run)
 }
 
 /// Panics unless three threads give what `exercise` gave with one.
-pub fn assert_threads_agree(format: Format, bytes: &[u8], on_one: &Result<Run>) {
+pub fn assert_threads_agree(format: &str, bytes: &[u8], on_one: &Result<Run>) {
     let folder = Folder::unpack(format, bytes);
     shape::assert_same(
         on_one,
@@ -42,8 +40,9 @@ fn input<'a>(folder: &'a Option<Folder>, bytes: &'a [u8]) -> Input<'a> {
     folder.as_ref().map_or(Input::Bytes(bytes), |folder| Input::Path(folder.path()))
 }
 
-fn read_checked(format: Format, input: Input, threads: usize, selection: Selection) -> Result<Run> {
+fn read_checked(format: &str, input: Input, threads: usize, selection: Selection) -> Result<Run> {
     let name = "profile.0.0.0".to_owned();
-    let request = Request { format: Some(format), selection, name, ..Request::default() };
+    let request =
+        Request { format: Some(format.to_owned()), selection, name, ..Request::default() };
     read(input, &request, &Control::new(threads, Limits::default())).inspect(shape::check)
 }

@@ -1,14 +1,14 @@
 //! What R relies on in a run, and the comparison of two runs.
 
-use mpiprof_core::table::{Column, Table, NA_INT};
-use mpiprof_core::{Result, Run};
+use mpiprof_core::base::table::{Column, Table, NA_INT};
+use mpiprof_core::base::Result;
+use mpiprof_core::model::Run;
 
-/// The columns of a trace that hold rows of the main frame.
-const ROW_COLUMNS: [&str; 6] =
-    ["Parent", "State", "Sent.In", "Completed.In", "Posted.In", "Received.In"];
-
-fn tables(run: &Run) -> impl Iterator<Item = &Table> {
-    run.tables.iter().chain(&run.facts).map(|(_, table)| table).chain([&run.frame])
+/// The states first.
+fn tables(run: &Run) -> Vec<Table> {
+    let (states, facts) = run.model.clone().into_tables();
+    let others = facts.into_iter().chain(run.tables.clone()).map(|(_, table)| table);
+    [states, run.frame.clone()].into_iter().chain(others).collect()
 }
 
 fn assert_within(name: &str, values: Vec<i32>, range: std::ops::Range<i32>) {
@@ -34,17 +34,10 @@ pub fn check_times(table: &Table) {
 }
 
 pub fn check(run: &Run) {
-    tables(run).for_each(check_table);
-    if !super::is_trace(run) {
-        return;
-    }
-    check_times(&run.frame);
-    for name in ROW_COLUMNS {
-        for column in tables(run).filter_map(|table| table.column(name)) {
-            let Column::Int(rows) = column else { panic!("{name} holds no integers") };
-            assert_within(name, rows.to_vec(), 1..run.frame.rows() as i32 + 1);
-        }
-    }
+    let tables = tables(run);
+    tables.iter().for_each(check_table);
+    check_times(&tables[0]);
+    assert!(run.model.clone().links_are_sound());
 }
 
 fn are_same(a: &Column, b: &Column) -> bool {
@@ -83,10 +76,9 @@ pub fn assert_same(a: &Result<Run>, b: &Result<Run>) {
         return assert_eq!(failure(a), failure(b));
     };
     let summary =
-        |run: &Run| (run.date.clone(), run.processes, run.time.to_bits(), tables(run).count());
+        |run: &Run| (run.date.clone(), run.processes, run.time.to_bits(), tables(run).len());
     assert_eq!(summary(a), summary(b));
     assert_same_columns(&a.details, &b.details);
-    tables(a).zip(tables(b)).for_each(|(a, b)| assert_same_table(a, b));
+    tables(a).iter().zip(&tables(b)).for_each(|(a, b)| assert_same_table(a, b));
     assert_same_table(&a.problems.table(), &b.problems.table());
-    assert_same_table(&a.notes(), &b.notes());
 }

@@ -2,12 +2,12 @@
 
 use super::records::{Layout, CONSTANT, LOGGING_BEGAN, RECEIVE, SEND};
 use super::survey::{Meaning, Meanings};
-use crate::binary::{until_nul, Fields};
-use crate::problems::Problems;
-use crate::table::{NA, NA_INT};
-use crate::text::{integer, number, words};
-use crate::trace::{self, Envelope, Process, Spot};
-use crate::Result;
+use crate::base::problems::Problems;
+use crate::base::table::{NA, NA_INT};
+use crate::base::Result;
+use crate::build::{self, Envelope, Process, Spot};
+use crate::io::binary::{until_nul, Fields};
+use crate::io::text::{integer, number, words};
 use rustc_hash::FxHashMap;
 use std::ops::ControlFlow;
 
@@ -20,7 +20,7 @@ pub struct Feeder<'a> {
     last_start_call: FxHashMap<i32, Spot>,
 }
 
-impl trace::Feeder for Feeder<'_> {
+impl build::Feeder for Feeder<'_> {
     #[inline(never)]
     fn locate(&mut self, block: &[u8], mut visit: impl FnMut(i32, usize)) -> ControlFlow<()> {
         // The survey has reported what is wrong with the blocks.

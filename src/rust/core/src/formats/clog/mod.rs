@@ -4,22 +4,24 @@ mod feeder;
 mod records;
 mod survey;
 
-use crate::problems::Problem;
-use crate::source::{Blob, Blocks};
-use crate::trace::{assemble, build_merged, guess_merged, Outline, Setup};
-use crate::{Control, Format, Place, Result, Run, Selection};
+use super::format::{Format, Job, Reader};
+use crate::base::problems::Problem;
+use crate::base::{Place, Result};
+use crate::build::{assemble, build_merged, guess_merged, Outline, Setup};
+use crate::io::{Blob, Blocks};
+use crate::model::Run;
 use feeder::Feeder;
-use records::Layout;
+use records::{recognise, Layout};
 use survey::Survey;
 
-pub use records::recognise;
+pub const FORMAT: Format = Format::new("clog", "CLOG", Reader::Stream { recognise, read });
 
-pub fn read(blob: &Blob, selection: &Selection, control: &Control) -> Result<Run> {
+fn read(blob: &Blob, &Job { selection, control, .. }: &Job) -> Result<Run> {
     let layout = Layout::of(blob)?;
     let blocks = Blocks::new(blob, 0..blob.size(), layout.block_size);
     guess_merged(&blocks).announce(selection, control)?;
     let mut survey = Survey::of(&blocks, layout, control)?;
-    let mut run = Run::new(Format::Clog, std::mem::take(&mut survey.problems));
+    let mut run = Run::new(std::mem::take(&mut survey.problems));
     let processes = control.checked_processes(survey.ranks)?;
     run.processes = Some(processes);
     run.detail("byte_order", if layout.big_endian { "big" } else { "little" });

@@ -1,9 +1,9 @@
 //! Blocks and records.
 
-use crate::binary::{is_plausible_time, Fields};
-use crate::problems::{Problem, Problems};
-use crate::source::Blob;
-use crate::{Place, Result};
+use crate::base::problems::{Problem, Problems};
+use crate::base::{Place, Result};
+use crate::io::binary::{is_plausible_time, Fields};
+use crate::io::Blob;
 use std::ops::ControlFlow;
 
 const END_OF_FILE: i32 = -2;

@@ -3,15 +3,16 @@
 use super::records::{
     Layout, Record, CONSTANT, EVENT_DEFINITION, RAW_EVENT, SEND, STATE_DEFINITION,
 };
-use crate::binary::Fields;
-use crate::id_map::IdMap;
-use crate::mpe::{call_labelled, call_starting_with, is_known_call};
-use crate::mpi::{Group, Role};
-use crate::problems::{Problem, Problems};
-use crate::source::Blocks;
-use crate::table::{Table, NA_INT};
-use crate::trace::{KindId, Kinds};
-use crate::{Control, Place, Result, Run};
+use crate::base::id_map::IdMap;
+use crate::base::problems::{Problem, Problems};
+use crate::base::table::{Table, NA_INT};
+use crate::base::{Control, Place, Result};
+use crate::build::{KindId, Kinds};
+use crate::formats::mpe::{call_labelled, call_starting_with, is_known_call};
+use crate::io::binary::Fields;
+use crate::io::Blocks;
+use crate::model::mpi::{Group, Role};
+use crate::model::Run;
 use std::collections::BTreeMap;
 
 /// MPI calls start with an odd event below this.

@@ -1,11 +1,11 @@
 //! What each event number means.
 
-use crate::binary::Fields;
-use crate::id_map::IdMap;
-use crate::mpe::{call_starting_with, is_known_call};
-use crate::mpi::{is_spelt_like_a_call, Group};
-use crate::table::{Table, NA_INT};
-use crate::trace::{KindId, Kinds};
+use crate::base::id_map::IdMap;
+use crate::base::table::{Table, NA_INT};
+use crate::build::{KindId, Kinds};
+use crate::formats::mpe::{call_starting_with, is_known_call};
+use crate::io::binary::Fields;
+use crate::model::mpi::{is_spelt_like_a_call, Group};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 

@@ -5,10 +5,10 @@ use super::info;
 use super::preamble::Preamble;
 use super::records::{self, Record, EVENT, EVENT_WITH_INFO, MESSAGE, WORLD};
 use super::survey::Survey;
-use crate::problems::Problems;
-use crate::table::{NA, NA_INT};
-use crate::trace::{self, Collective, Envelope, Process};
-use crate::Result;
+use crate::base::problems::Problems;
+use crate::base::table::{NA, NA_INT};
+use crate::base::Result;
+use crate::build::{self, Collective, Envelope, Process};
 use std::ops::ControlFlow;
 
 const SEND: i32 = -101;
@@ -25,7 +25,7 @@ pub struct Feeder<'a, const IS_USUAL: bool> {
     pub strays: usize,
 }
 
-impl<const IS_USUAL: bool> trace::Feeder for Feeder<'_, IS_USUAL> {
+impl<const IS_USUAL: bool> build::Feeder for Feeder<'_, IS_USUAL> {
     #[inline(never)]
     fn locate(&mut self, block: &[u8], mut visit: impl FnMut(i32, usize)) -> ControlFlow<()> {
         // The survey has reported what is wrong with the blocks.

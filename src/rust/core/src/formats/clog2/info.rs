@@ -1,7 +1,7 @@
 //! Info buffers: values packed big-endian, whatever the file's byte order, for a format string.
 
-use crate::binary::{until_nul, Fields};
-use crate::text::decode;
+use crate::io::binary::{until_nul, Fields};
+use crate::io::text::decode;
 
 pub fn render(format: &str, buffer: &[u8]) -> Option<String> {
     if format.is_empty() {

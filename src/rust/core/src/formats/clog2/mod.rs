@@ -7,19 +7,26 @@ mod preamble;
 mod records;
 mod survey;
 
-use crate::problems::Problem;
-use crate::source::{Blob, Blocks};
-use crate::trace::{assemble, build_merged, guess_merged, Outline, Setup};
-use crate::{Control, Format, Place, Result, Run, Selection};
+use super::format::{Format, Job, Reader};
+use crate::base::problems::Problem;
+use crate::base::{Control, Place, Result};
+use crate::build::{assemble, build_merged, guess_merged, Outline, Setup};
+use crate::io::{Blob, Blocks};
+use crate::model::{Run, Selection};
 use feeder::Feeder;
 use preamble::{Preamble, PREAMBLE_BYTES};
 use survey::Survey;
 
-pub fn recognise(head: &[u8]) -> bool {
+fn recognise(head: &[u8]) -> bool {
     head.starts_with(b"CLOG-02.")
 }
 
-pub fn read(blob: &Blob, selection: &Selection, control: &Control) -> Result<Run> {
+pub const FORMAT: Format = Format {
+    family: Some("clog"),
+    ..Format::new("clog2", "CLOG2", Reader::Stream { recognise, read })
+};
+
+fn read(blob: &Blob, &Job { selection, control, .. }: &Job) -> Result<Run> {
     let preamble = Preamble::parse(&blob.read(0, PREAMBLE_BYTES)?)?;
     if records::is_usual(&preamble) {
         read_blocks::<true>(blob, &preamble, selection, control)
@@ -37,7 +44,7 @@ fn read_blocks<const IS_USUAL: bool>(
     let blocks = Blocks::new(blob, PREAMBLE_BYTES..preamble.blocks_end, preamble.block_size);
     guess_merged(&blocks).announce(selection, control)?;
     let mut survey = Survey::of::<IS_USUAL>(&blocks, preamble, blob.size(), control)?;
-    let mut run = Run::new(Format::Clog2, std::mem::take(&mut survey.problems));
+    let mut run = Run::new(std::mem::take(&mut survey.problems));
     let processes = control.checked_processes(preamble.world_size.unwrap_or(survey.ranks_seen))?;
     run.processes = Some(processes).filter(|&count| count > 0);
 

@@ -1,8 +1,9 @@
 //! The text at the start of the file.
 
-use crate::table::Table;
-use crate::text::decode;
-use crate::{Error, ErrorKind, Place, Result, Run};
+use crate::base::table::Table;
+use crate::base::{Error, ErrorKind, Place, Result};
+use crate::io::text::decode;
+use crate::model::Run;
 
 pub const PREAMBLE_BYTES: u64 = 1024;
 /// A block must hold the largest record and an end record.

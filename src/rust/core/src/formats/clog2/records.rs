@@ -1,9 +1,9 @@
 //! Blocks and records.
 
 use super::preamble::Preamble;
-use crate::binary::{is_plausible_time, Fields};
-use crate::problems::{Problem, Problems};
-use crate::Place;
+use crate::base::problems::{Problem, Problems};
+use crate::base::Place;
+use crate::io::binary::{is_plausible_time, Fields};
 use std::ops::ControlFlow;
 
 const END_OF_LOG: i32 = 0;

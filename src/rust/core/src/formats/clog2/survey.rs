@@ -6,11 +6,12 @@ use super::records::{
     self, Record, COMMUNICATOR, CONSTANT, EVENT, EVENT_DEFINITION, EVENT_WITH_INFO,
 };
 use super::records::{MESSAGE, STATE_DEFINITION, TIME_SHIFT, WORLD};
-use crate::problems::{Problem, Problems};
-use crate::source::Blocks;
-use crate::table::{Column, Table, NA_INT};
-use crate::trace::Communicator;
-use crate::{Control, Place, Result, Run};
+use crate::base::problems::{Problem, Problems};
+use crate::base::table::{Column, Table, NA_INT};
+use crate::base::{Control, Place, Result};
+use crate::build::Communicator;
+use crate::io::Blocks;
+use crate::model::Run;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;

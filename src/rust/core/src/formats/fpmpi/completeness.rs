@@ -2,10 +2,11 @@
 
 use super::details::Routine;
 use super::phases::{Part, Phase};
-use crate::mpi::Role;
-use crate::problems::Problem;
-use crate::run::Topic;
-use crate::{Place, Run};
+use crate::base::problems::Problem;
+use crate::base::Place;
+use crate::model::mpi::Role;
+use crate::model::Run;
+use crate::model::Topic;
 use rustc_hash::FxHashMap;
 
 /// The summary cuts names to this length.

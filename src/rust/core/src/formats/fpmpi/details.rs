@@ -1,7 +1,7 @@
 //! One routine's row in the summary and its block in the Details.
 
-use crate::table::{NA, NA_INT};
-use crate::text::{integer, number};
+use crate::base::table::{NA, NA_INT};
+use crate::io::text::{integer, number};
 
 /// `MEAN`, perhaps followed by `MAX [RANK]` and the digits of the size histogram.
 #[derive(Debug, Clone)]

@@ -3,11 +3,13 @@
 use super::details::{or_absent, Routine};
 use super::header::Header;
 use super::phases::Phase;
-use crate::mpi::{Group, Role};
-use crate::problems::Problem;
-use crate::run::{Topic, Traffic};
-use crate::table::{Names, Table, NA, NA_INT};
-use crate::{Place, Run};
+use crate::base::problems::Problem;
+use crate::base::table::{Names, Table, NA, NA_INT};
+use crate::base::Place;
+use crate::model::mpi::{Group, Role};
+use crate::model::schema::link;
+use crate::model::{self, Run};
+use crate::model::{Cost, CostWait, Extreme, Pair, Topic, TreeBuilder, WaitKind};
 use std::collections::BTreeMap;
 
 /// A routine's means per process, summed over the phases.
@@ -102,19 +104,25 @@ pub fn store(phases: &[Phase], header: &Header, run: &mut Run) {
 
 fn store_costs(routines: &[Means], processes: f64, run: &mut Run) {
     let total = |mean: f64| if mean < 0.0 { NA } else { mean * processes };
-    let costs = Table::of(routines)
-        .text("Routine", |r| r.name)
-        .real("Calls", |r| total(r.calls()))
-        .real("Time", |r| total(r.time() + r.added_sync_time()))
-        .real("Data.Sent", |r| if r.role.sends_data() { total(r.bytes()) } else { 0.0 })
-        .int("Rank", |_| NA_INT)
-        .group(|_| Group::Mpi)
-        .real("Sync.Time", |r| total(r.added_sync_time()))
-        .real("Max", |r| r.slowest().0)
-        .int("Max.Rank", |r| r.slowest().1);
-    run.fact("costs", costs.done());
+    let (model, mut tree) = (&mut run.model, TreeBuilder::default());
+    for (row, routine) in routines.iter().enumerate() {
+        model.costs.push(Cost {
+            path: tree.path(NA_INT, routine.name, Group::Mpi),
+            calls: total(routine.calls()),
+            time: total(routine.time() + routine.added_sync_time()),
+            bytes: if routine.role.sends_data() { total(routine.bytes()) } else { 0.0 },
+            ..Cost::default()
+        });
+        let (time, rank) = routine.slowest();
+        model.extremes.push(Extreme { routine: Some(routine.name.into()), time, rank });
+        let time = total(routine.added_sync_time());
+        if time > 0.0 {
+            model.cost_waits.push(CostWait { cost: link(row), kind: WaitKind::AllToAll, time });
+        }
+    }
+    model.paths = tree.finish();
     let mpi_time = routines.iter().map(|routine| routine.time() + routine.added_sync_time()).sum();
-    run.set_totals(run.time, run.time, mpi_time);
+    run.set_mean_times(run.time, run.time, mpi_time);
     run.caveat(
         Topic::Span,
         "fpMPI's wall time includes MPI_Init, which therefore counts as useful time.",
@@ -133,8 +141,8 @@ fn store_traffic(phases: &[Phase], routines: &[Means], run: &mut Run) {
     let sent_anything =
         routines.iter().any(|routine| routine.role.sends_to_a_peer() && routine.bytes() != 0.0);
     if phases.iter().any(|phase| phase.has_volume) && !(volume.is_empty() && sent_anything) {
-        let pair = |((from, to), bytes)| Traffic { from, to, messages: NA, bytes };
-        run.set_traffic(&volume.into_iter().map(pair).collect::<Vec<_>>());
+        let pair = |((from, to), bytes)| Pair { from, to, messages: NA, bytes };
+        run.model.traffic = Some(volume.into_iter().map(pair).collect());
     }
 }
 
@@ -164,13 +172,14 @@ fn store_sizes(routines: &[Means], processes: f64, run: &mut Run) {
                        count lies between Messages and Messages.Max.";
         run.caveat(Topic::Sizes, message);
     }
-    let table = Table::of(&bins)
-        .real("Lower", |(lower, _)| *lower as f64)
-        .real("Upper", |(_, bin)| bin.upper)
-        .real("Messages", |(_, bin)| bin.fewest)
-        .real("Bytes", |(_, bin)| bin.bytes)
-        .real("Messages.Max", |(_, bin)| bin.most);
-    run.fact("sizes", table.done());
+    let row = |(lower, bin): (u64, SizeBin)| model::SizeBin {
+        lower: lower as f64,
+        upper: bin.upper,
+        messages: bin.fewest,
+        bytes: bin.bytes,
+        most_messages: bin.most,
+    };
+    run.model.sizes = Some(bins.into_iter().map(row).collect());
 }
 
 /// The fewest and the most calls that each bin can hold, over all ranks. The routine's mean calls,

@@ -1,9 +1,10 @@
 //! The lines before the first table.
 
-use crate::problems::Problem;
-use crate::table::{Table, NA, NA_INT};
-use crate::text::{decode, integer, number, refuse_decimal_commas, Line};
-use crate::{Control, Result, Run};
+use crate::base::problems::Problem;
+use crate::base::table::{Table, NA, NA_INT};
+use crate::base::{Control, Result};
+use crate::io::text::{decode, integer, number, refuse_decimal_commas, Line};
+use crate::model::Run;
 use std::iter::Peekable;
 
 /// After `MPI_Init_thread` the start time is unset, and the wall time is the Unix time.
@@ -85,7 +86,7 @@ fn numbers<const N: usize>(text: &str) -> Option<[f64; N]> {
 }
 
 fn doubt(header: &Header, run: &mut Run) {
-    let place = || crate::Place::Named("header".into());
+    let place = || crate::base::Place::Named("header".into());
     if run.time.is_nan() {
         run.problems.add(Problem::Corrupt, place(), "The execute time is missing.");
     } else if run.time <= 0.0 || run.time > LONGEST_RUN_SECONDS {

@@ -7,23 +7,28 @@ mod header;
 mod phases;
 mod tables;
 
-use crate::problems::Problems;
-use crate::text::{Report, Signature};
-use crate::{Control, Format, Result, Run};
+use super::format::{Format, Job, Reader};
+use crate::base::problems::Problems;
+use crate::base::Result;
+use crate::io::text::{Report, Signature};
+use crate::model::Run;
 
 const SIGNATURE: Signature = Signature {
     marker: "MPI Routine Statistics",
     confirm: |_, after| after.is_empty() || after.starts_with(b"(FPMPI"),
 };
 
-pub fn locate(text: &[u8]) -> Option<usize> {
+pub const FORMAT: Format =
+    Format { has_reports: true, ..Format::new("fpmpi", "fpMPI", Reader::Text { locate, read }) };
+
+fn locate(text: &[u8]) -> Option<usize> {
     SIGNATURE.starts(text).next()
 }
 
-pub fn read(text: &[u8], wanted: Option<usize>, control: &Control) -> Result<Run> {
+fn read(text: &[u8], &Job { report: wanted, control, .. }: &Job) -> Result<Run> {
     let mut problems = Problems::default();
     let report = Report::pick(text, &SIGNATURE, wanted, &mut problems)?;
-    let mut run = Run::new(Format::Fpmpi, problems);
+    let mut run = Run::new(problems);
     run.means = true;
 
     let mut lines = report.lines().filled().peekable();

@@ -1,9 +1,10 @@
 //! The parts that follow the header, once for each phase.
 
 use super::details::Routine;
-use crate::problems::Problem;
-use crate::text::{collapse_blanks, decode, integer, number, refuse_decimal_commas, Line};
-use crate::{Control, Result, Run};
+use crate::base::problems::Problem;
+use crate::base::{Control, Result};
+use crate::io::text::{collapse_blanks, decode, integer, number, refuse_decimal_commas, Line};
+use crate::model::Run;
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]

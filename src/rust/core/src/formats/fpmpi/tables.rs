@@ -2,8 +2,8 @@
 
 use super::details::{or_absent, Measure, Routine};
 use super::phases::Phase;
-use crate::table::{Column, FromRows, Table, NA};
-use crate::Run;
+use crate::base::table::{Column, FromRows, Table, NA};
+use crate::model::Run;
 
 type InPhase<'a, T> = (Option<&'a str>, T);
 

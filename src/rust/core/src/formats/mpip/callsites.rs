@@ -1,10 +1,10 @@
 //! The `Callsites` table, where neither blanks nor positions alone divide the fields.
 
 use super::grid::skip;
-use crate::problems::Problems;
-use crate::table::{Table, NA_INT};
-use crate::text::{decode, integer, split_last_word, words, Line};
-use crate::{Control, Result};
+use crate::base::problems::Problems;
+use crate::base::table::{Table, NA_INT};
+use crate::base::{Control, Result};
+use crate::io::text::{decode, integer, split_last_word, words, Line};
 use once_cell::sync::Lazy;
 use regex::bytes::Regex;
 use std::ops::Range;

@@ -1,8 +1,8 @@
 //! The values of one column of a table.
 
-use crate::id_map::IdMap;
-use crate::table::{Column, Names, NA_INT};
-use crate::text::{decode, integer, number, Cell};
+use crate::base::id_map::IdMap;
+use crate::base::table::{Column, Names, NA_INT};
+use crate::io::text::{decode, integer, number, Cell};
 
 /// The rank of a `*` row, which stands for all ranks.
 pub const ALL_RANKS: i32 = -1;

@@ -3,10 +3,10 @@
 use super::grid::Grid;
 use super::header::Header;
 use super::sections::Sections;
-use crate::mpi::Role;
-use crate::problems::Problem;
-use crate::run::Topic;
-use crate::Run;
+use crate::base::problems::Problem;
+use crate::model::mpi::Role;
+use crate::model::Run;
+use crate::model::Topic;
 
 /// Shares of the top twenty are rounded, so their sum can pass 100 by this much.
 const MOST_PERCENT: f64 = 101.0;

@@ -1,10 +1,10 @@
 //! A section whose rows are words under a line of column names.
 
 use super::cells::{Cells, Words};
-use crate::problems::{Problem, Problems};
-use crate::table::Table;
-use crate::text::{decode, number, refuse_decimal_commas, words, Alignment, Line};
-use crate::{Control, Result};
+use crate::base::problems::{Problem, Problems};
+use crate::base::table::Table;
+use crate::base::{Control, Result};
+use crate::io::text::{decode, number, refuse_decimal_commas, words, Alignment, Line};
 
 const PROGRESS_BYTES: u64 = 1 << 16;
 const FIRST_COLUMNS: [&[u8]; 4] = [b"Task", b"Call", b"Name", b"Source"];

@@ -1,9 +1,10 @@
 //! The `@ key : value` lines at the top.
 
-use crate::problems::Problem;
-use crate::table::Column;
-use crate::text::{decode, integer, number, snake_case, words, Lines};
-use crate::{Control, Result, Run};
+use crate::base::problems::Problem;
+use crate::base::table::Column;
+use crate::base::{Control, Result};
+use crate::io::text::{decode, integer, number, snake_case, words, Lines};
+use crate::model::Run;
 
 #[derive(Default)]
 pub struct Header {

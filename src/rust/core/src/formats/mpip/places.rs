@@ -3,9 +3,9 @@
 use super::callsites::Frame;
 use super::rows::Rows;
 use super::sections::Sections;
-use crate::run::{Topic, Traffic};
-use crate::table::{Table, NA_INT};
-use crate::Run;
+use crate::base::table::NA_INT;
+use crate::model::Run;
+use crate::model::{self, Pair, Topic};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
@@ -44,25 +44,26 @@ pub fn describe(sections: &Sections, rows: &Rows, run: &mut Run) {
     let Some(frames) = sections.frames() else { return };
     let mut sites = collect_sites(frames, sections, rows);
     assign_places(&mut sites);
-    let table = Table::of(&sites)
-        .int("Site", |s| s.id)
-        .int("Place", |s| s.place)
-        .text("File", |s| &s.frames[0].file_or_address)
-        .int("Line", |s| if s.frames[0].line == 0 { NA_INT } else { s.frames[0].line })
-        .optional_text("Function", |s| {
-            Some(&s.frames[0].function).filter(|name| *name != "[unknown]")
-        })
-        .optional_text("Callers", |s| {
-            (s.frames.len() > 1).then(|| s.stack(u64::MAX)[1..].join(" < "))
-        })
-        .text("Match", |s| match s.frames[0].address() {
+    let row = |site: &Site| {
+        let innermost = site.frames[0];
+        let key = match innermost.address() {
             Some(address) => format!("{:#x}", address & PAGE_OFFSET),
-            None if s.frames[0].line > 0 => s.frames[0].file_or_address.clone(),
-            None => describe_frame(s.frames[0], 0),
-        })
-        .int("Tasks", |s| s.tasks)
-        .int("Only.Rank", |s| if s.tasks == 1 { s.ranks[0] } else { NA_INT });
-    run.fact("sites", table.done());
+            None if innermost.line > 0 => innermost.file_or_address.clone(),
+            None => describe_frame(innermost, 0),
+        };
+        model::Site {
+            id: site.id,
+            place: site.place,
+            file: Some(innermost.file_or_address.clone()),
+            line: if innermost.line == 0 { NA_INT } else { innermost.line },
+            function: Some(innermost.function.clone()).filter(|name| name != "[unknown]"),
+            callers: (site.frames.len() > 1).then(|| site.stack(u64::MAX)[1..].join(" < ")),
+            key: Some(key),
+            tasks: site.tasks,
+            only_rank: if site.tasks == 1 { site.ranks[0] } else { NA_INT },
+        }
+    };
+    run.model.sites = Some(sites.iter().map(row).collect());
 }
 
 fn collect_sites<'a>(frames: &'a [Frame], sections: &Sections, rows: &Rows) -> Vec<Site<'a>> {
@@ -130,9 +131,8 @@ fn store_traffic(sections: &Sections, run: &mut Run) -> Option<()> {
     let grid = sections.grid("communication_matrix")?;
     let (from, to) = (grid.ints("Source")?, grid.ints("Target")?);
     let (bytes, messages) = (grid.reals("Total.Amount")?, grid.reals("Total.Count")?);
-    let pair =
-        |i: usize| Traffic { from: from[i], to: to[i], messages: messages[i], bytes: bytes[i] };
-    run.set_traffic(&(0..grid.rows).map(pair).collect::<Vec<_>>());
+    let pair = |i: usize| Pair { from: from[i], to: to[i], messages: messages[i], bytes: bytes[i] };
+    run.model.traffic = Some((0..grid.rows).map(pair).collect());
     let message = "The matrix is as a modified mpiP printed it; what it counts is not documented.";
     run.caveat(Topic::Peers, message);
     Some(())

@@ -5,11 +5,12 @@ use super::doubts::bytes_overflowed;
 use super::grid::Grid;
 use super::sections::Sections;
 use super::task_times::TaskTimes;
-use crate::mpi::{Group, Role};
-use crate::problems::{Problem, Problems};
-use crate::run::Topic;
-use crate::table::{Names, Table, NA, NA_INT};
-use crate::{Control, Result, Run};
+use crate::base::problems::{Problem, Problems};
+use crate::base::table::{Names, Table, NA, NA_INT};
+use crate::base::{Control, Result};
+use crate::model::mpi::{Group, Role};
+use crate::model::Run;
+use crate::model::Topic;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 const TOP_ROWS: usize = 20;
@@ -191,7 +192,7 @@ impl Rows {
     }
 
     /// Catches lines that went missing from the middle of a report.
-    fn check_total(&self, times: &TaskTimes, place: crate::Place, problems: &mut Problems) {
+    fn check_total(&self, times: &TaskTimes, place: crate::base::Place, problems: &mut Problems) {
         let (listed, total) = (self.listed_time(), times.mpi_total);
         if (listed - total).abs() > 0.05 * total + 0.001 {
             let message = format!(
@@ -292,8 +293,6 @@ impl Rows {
     pub fn store(self, run: &mut Run) {
         let message = "Sizes are each call site's mean per rank, not those of single messages.";
         run.caveat(Topic::Sizes, message);
-        // The rows' bytes per call stand in for message sizes.
-        run.fact("mean_sizes", Table::default());
         run.frame = Table::of(&self.rows)
             .coded("Routine", self.routines.into_vec(), |r| r.key.routine)
             .real("Calls", |r| r.calls)

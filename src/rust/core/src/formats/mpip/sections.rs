@@ -4,10 +4,11 @@ use super::callsites::{self, Frame};
 use super::cells::ALL_RANKS;
 use super::grid::Grid;
 use super::task_times;
-use crate::problems::{Problem, Problems};
-use crate::table::{Column, Table};
-use crate::text::{decode, integer, snake_case, words, Lines, Report};
-use crate::{Control, Place, Result, Run};
+use crate::base::problems::{Problem, Problems};
+use crate::base::table::{Column, Table};
+use crate::base::{Control, Place, Result};
+use crate::io::text::{decode, integer, snake_case, words, Lines, Report};
+use crate::model::Run;
 use memchr::{memchr, memchr_iter, memmem, memrchr};
 use rustc_hash::FxHashMap;
 
@@ -222,7 +223,7 @@ fn parse_section(
     problems: &mut Problems,
 ) -> Result<Option<Section>> {
     let Unparsed { title, place, body } = section;
-    let lower = crate::text::collapse_blanks(&title).to_lowercase();
+    let lower = crate::io::text::collapse_blanks(&title).to_lowercase();
     let known = TITLES.iter().find(|(start, _)| lower.starts_with(start)).map(|(_, name)| *name);
     let mut threshold_line = None;
     let bytes = body.bytes_left();

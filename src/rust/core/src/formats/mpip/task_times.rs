@@ -4,11 +4,12 @@ use super::cells::{Cells, Words, ALL_RANKS};
 use super::grid::{skip, Grid};
 use super::header::Header;
 use super::sections::Sections;
-use crate::problems::{Problem, Problems};
-use crate::run::RankTime;
-use crate::table::{NA, NA_INT};
-use crate::text::{number, refuse_decimal_commas, words, Line};
-use crate::{Control, Result, Run};
+use crate::base::problems::{Problem, Problems};
+use crate::base::table::{NA, NA_INT};
+use crate::base::{Control, Result};
+use crate::io::text::{number, refuse_decimal_commas, words, Line};
+use crate::model::RankTime;
+use crate::model::Run;
 use rustc_hash::FxHashMap;
 
 pub struct TaskTimes {
@@ -40,14 +41,18 @@ impl TaskTimes {
                 let message = format!("MPI Time has {} rows for {processes} ranks.", ranks.len());
                 run.problems.add(Problem::MissingRanks, sections.place("mpi_time"), message);
             }
-            run.set_rank_times(&ranks);
+            run.model.ranks = Some(ranks.into_iter().collect());
         } else if let Some(grid) = sections.grid("task_time") {
             let statistic = |row, column| statistic(grid, row, column).unwrap_or(NA);
             run.time = statistic("Max", "AppTime");
             times.mpi_total = statistic("Aggregate", "MPITime");
             processes =
                 (statistic("Aggregate", "AppTime") / statistic("Mean", "AppTime")).round() as u64;
-            run.set_totals(run.time, statistic("Mean", "AppTime"), statistic("Mean", "MPITime"));
+            run.set_mean_times(
+                run.time,
+                statistic("Mean", "AppTime"),
+                statistic("Mean", "MPITime"),
+            );
             if (run.time.is_nan() || processes == 0) && !sections.is_cut("task_time") {
                 let message = "Task Time Statistics lacks the wall time or the number of ranks.";
                 run.problems.add(Problem::Corrupt, sections.place("task_time"), message);
@@ -55,7 +60,7 @@ impl TaskTimes {
         } else if sections.complete {
             run.problems.add(
                 Problem::Corrupt,
-                crate::Place::Whole,
+                crate::base::Place::Whole,
                 "The report has no table of task times.",
             );
         }
@@ -65,9 +70,14 @@ impl TaskTimes {
 }
 
 /// The ranks' rows, and the MPI time of the `*` row.
-fn rank_times(grid: &Grid) -> Option<(Vec<RankTime>, Option<f64>)> {
+fn rank_times(grid: &Grid) -> Option<(Vec<RankTime<'static>>, Option<f64>)> {
     let (tasks, app, mpi) = (grid.ints("Task")?, grid.reals("AppTime")?, grid.reals("MPITime")?);
-    let rows = (0..grid.rows).map(|i| RankTime { rank: tasks[i], time: app[i], mpi_time: mpi[i] });
+    let rows = (0..grid.rows).map(|i| RankTime {
+        rank: tasks[i],
+        time: app[i],
+        mpi_time: mpi[i],
+        ..RankTime::default()
+    });
     let (sums, ranks): (Vec<_>, Vec<_>) = rows.partition(|row| row.rank == ALL_RANKS);
     Some((ranks, sums.first().map(|sum| sum.mpi_time)))
 }

@@ -1,9 +1,10 @@
 //! The anchor file, which says how the other files of the archive are stored.
 
 use super::chunks::{byte_order, Cursor};
-use crate::source::Blob;
-use crate::table::Table;
-use crate::{Error, ErrorKind, Place, Result, Run};
+use crate::base::table::Table;
+use crate::base::{Error, ErrorKind, Place, Result};
+use crate::io::Blob;
+use crate::model::Run;
 use std::path::{Path, PathBuf};
 
 const LARGEST_ANCHOR: u64 = 1 << 24;

@@ -1,10 +1,10 @@
 //! Chunks, records and the values in them.
 
-use crate::binary::Fields;
-use crate::problems::{Problem, Problems};
-use crate::source::{Blob, Blocks};
-use crate::text::decode;
-use crate::{Control, Error, Place, Result};
+use crate::base::problems::{Problem, Problems};
+use crate::base::{Control, Error, Place, Result};
+use crate::io::binary::Fields;
+use crate::io::text::decode;
+use crate::io::{Blob, Blocks};
 use std::ops::ControlFlow;
 
 const CHUNK_HEADER_BYTES: usize = 18;

@@ -1,7 +1,7 @@
 //! From a location's raw ticks to the run's seconds.
 
 use super::definitions::Clock;
-use crate::binary::is_plausible_time;
+use crate::io::binary::is_plausible_time;
 
 /// Raw time and offset.
 pub type Offset = (u64, i64);

@@ -2,9 +2,9 @@
 
 use super::anchor::Anchor;
 use super::chunks::{for_each_record, Cursor, UNDEFINED};
-use crate::problems::{Problem, Problems};
-use crate::source::Blob;
-use crate::{Control, Error, ErrorKind, Place, Result};
+use crate::base::problems::{Problem, Problems};
+use crate::base::{Control, Error, ErrorKind, Place, Result};
+use crate::io::Blob;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 

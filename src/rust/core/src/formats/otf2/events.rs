@@ -6,11 +6,11 @@ use super::definitions::Definitions;
 use super::local::LocalDefinitions;
 use super::regions::Regions;
 use super::topology::{Peers, Topology};
-use crate::problems::{Problem, Problems};
-use crate::source::Blob;
-use crate::table::{NA, NA_INT};
-use crate::trace::{Collective, Envelope, KindId, Process, Spot};
-use crate::{Control, Place, Result};
+use crate::base::problems::{Problem, Problems};
+use crate::base::table::{NA, NA_INT};
+use crate::base::{Control, Place, Result};
+use crate::build::{Collective, Envelope, KindId, Process, Spot};
+use crate::io::Blob;
 
 const BUFFER_FLUSH: u8 = 10;
 const MEASUREMENT_SWITCH: u8 = 11;

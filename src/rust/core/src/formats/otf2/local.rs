@@ -3,10 +3,10 @@
 use super::anchor::Anchor;
 use super::chunks::{for_each_record, Cursor};
 use super::clock::Offset;
-use crate::id_map::IdMap;
-use crate::problems::{Problem, Problems};
-use crate::source::Blob;
-use crate::{Control, Error, Place, Result};
+use crate::base::id_map::IdMap;
+use crate::base::problems::{Problem, Problems};
+use crate::base::{Control, Error, Place, Result};
+use crate::io::Blob;
 
 /// An id without an entry is global already.
 #[derive(Default)]

@@ -9,10 +9,12 @@ mod local;
 mod regions;
 mod topology;
 
-use crate::problems::{Problem, Problems};
-use crate::source::Blob;
-use crate::trace::{assemble, Census, Guess, Outline, Process, Setup};
-use crate::{Control, Error, ErrorKind, Format, Place, Result, Run, Selection};
+use super::format::{FolderReader, Format, Job, Reader};
+use crate::base::problems::{Problem, Problems};
+use crate::base::{Error, ErrorKind, Place, Result};
+use crate::build::{assemble, Census, Guess, Outline, Process, Setup};
+use crate::io::Blob;
+use crate::model::Run;
 use anchor::Anchor;
 use definitions::{Definitions, Location};
 use events::{Archive, MpiRecord};
@@ -21,20 +23,30 @@ use regions::Regions;
 use std::path::Path;
 use topology::{Rank, Topology};
 
-pub use anchor::{anchor_in, recognise};
+pub const FORMAT: Format = Format {
+    folder: Some(FolderReader { find: anchor::anchor_in, read }),
+    ..Format::new(
+        "otf2",
+        "OTF2",
+        Reader::Stream {
+            recognise: anchor::recognise,
+            read: |_, job| read(job.path.ok_or_else(needs_folder)?, job),
+        },
+    )
+};
 
 /// A guess, by which room is made.
 const STATES_PER_MESSAGE: usize = 4;
 
-pub fn needs_folder() -> Error {
+fn needs_folder() -> Error {
     let message = "it is the anchor of an OTF2 archive, whose events are in the files beside it. Give the path \
                    of the anchor or of its folder, uncompressed.";
     Error::new(ErrorKind::Unsupported, message)
 }
 
-pub fn read(path: &Path, selection: &Selection, control: &Control) -> Result<Run> {
+fn read(path: &Path, &Job { selection, control, .. }: &Job) -> Result<Run> {
     let anchor = Anchor::read(path)?;
-    let mut run = Run::new(Format::Otf2, Problems::default());
+    let mut run = Run::new(Problems::default());
     let definitions = Definitions::read(&anchor, control, &mut run.problems)?;
     let topology = Topology::of(&definitions);
     run.processes =

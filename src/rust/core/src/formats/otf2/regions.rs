@@ -2,11 +2,11 @@
 
 use super::anchor::Anchor;
 use super::definitions::{Definitions, PARADIGM_MPI};
-use crate::id_map::IdMap;
-use crate::mpe::is_known_call;
-use crate::mpi::{c_name, is_spelt_like_a_call, Group};
-use crate::table::{Table, NA_INT};
-use crate::trace::{KindId, Kinds};
+use crate::base::id_map::IdMap;
+use crate::base::table::{Table, NA_INT};
+use crate::build::{KindId, Kinds};
+use crate::formats::mpe::is_known_call;
+use crate::model::mpi::{c_name, is_spelt_like_a_call, Group};
 
 const PARADIGM_MEASUREMENT: u8 = 6;
 const EZTRACE_FINALIZE: &str = "EZTrace finalize";

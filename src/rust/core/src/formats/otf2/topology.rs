@@ -1,9 +1,9 @@
 //! From locations and communicators to world ranks.
 
 use super::definitions::{Definitions, Group, Location};
-use crate::table::{Column, Table, NA_INT};
-use crate::trace::Communicator;
-use crate::Run;
+use crate::base::table::{Column, Table, NA_INT};
+use crate::build::Communicator;
+use crate::model::Run;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 

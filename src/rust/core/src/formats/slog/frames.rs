@@ -1,10 +1,10 @@
 //! Directories and frames.
 
 use super::header::Header;
-use crate::binary::Fields;
-use crate::problems::{Problem, Problems};
-use crate::source::Blob;
-use crate::{Control, Place, Result};
+use crate::base::problems::{Problem, Problems};
+use crate::base::{Control, Place, Result};
+use crate::io::binary::Fields;
+use crate::io::Blob;
 use std::collections::BTreeMap;
 
 const DIRECTORY_HEADER_BYTES: u64 = 20;

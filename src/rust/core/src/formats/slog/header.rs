@@ -1,9 +1,9 @@
 //! The 74 bytes at the start of the file.
 
-use crate::binary::Fields;
-use crate::problems::{Problem, Problems};
-use crate::source::Blob;
-use crate::{Error, Place, Result};
+use crate::base::problems::{Problem, Problems};
+use crate::base::{Error, Place, Result};
+use crate::io::binary::Fields;
+use crate::io::Blob;
 
 const HEADER_BYTES: u64 = 74;
 /// Positions are not held against the file's size, so that a cut file is still recognised.

@@ -5,12 +5,14 @@ mod header;
 mod records;
 mod tables;
 
-use crate::problems::{Problem, Problems};
-use crate::run::Topic;
-use crate::source::Blob;
-use crate::table::NA;
-use crate::trace::{assemble, Guess, Intervals, Outline, Setup};
-use crate::{Control, Format, Place, Result, Run, Selection};
+use super::format::{Format, Job, Reader};
+use crate::base::problems::{Problem, Problems};
+use crate::base::table::NA;
+use crate::base::{Control, Place, Result};
+use crate::build::{assemble, Guess, Intervals, Outline, Setup};
+use crate::io::Blob;
+use crate::model::Run;
+use crate::model::Topic;
 use header::Header;
 use records::Record;
 use tables::Tables;
@@ -22,12 +24,14 @@ const MOST_LOST_ARGUMENTS: usize = 64;
 const STATE_BYTES: usize = 40;
 const ARROW_BYTES: usize = 128;
 
-pub fn recognise(head: &[u8]) -> bool {
+fn recognise(head: &[u8]) -> bool {
     Header::parse(head).is_some()
 }
 
-pub fn read(blob: &Blob, selection: &Selection, control: &Control) -> Result<Run> {
-    let mut run = Run::new(Format::Slog, Problems::default());
+pub const FORMAT: Format = Format::new("slog", "SLOG", Reader::Stream { recognise, read });
+
+fn read(blob: &Blob, &Job { selection, control, .. }: &Job) -> Result<Run> {
+    let mut run = Run::new(Problems::default());
     let header = Header::read(blob, &mut run.problems)?;
     let tables = Tables::read(blob, &header, control)?;
     run.processes = Some(control.checked_processes(tables.ranks().len() as u64)?);

@@ -2,8 +2,8 @@
 
 use super::header::Header;
 use super::tables::{part_of, Tables};
-use crate::binary::{is_plausible_time, Fields};
-use crate::trace::{Argument, Arrow, Interval, Part};
+use crate::build::{Argument, Arrow, Interval, Part};
+use crate::io::binary::{is_plausible_time, Fields};
 
 const COMMON_BYTES: usize = 30;
 

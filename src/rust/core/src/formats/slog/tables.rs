@@ -1,14 +1,15 @@
 //! The thread table, the profile and the record definitions.
 
 use super::header::Header;
-use crate::binary::Fields;
-use crate::id_map::IdMap;
-use crate::mpe::call_labelled;
-use crate::mpi::{is_spelt_like_a_call, Group};
-use crate::source::Blob;
-use crate::table::{Table, NA_INT};
-use crate::trace::{Argument, KindId, Kinds, Part};
-use crate::{Control, Error, Place, Result, Run};
+use crate::base::id_map::IdMap;
+use crate::base::table::{Table, NA_INT};
+use crate::base::{Control, Error, Place, Result};
+use crate::build::{Argument, KindId, Kinds, Part};
+use crate::formats::mpe::call_labelled;
+use crate::io::binary::Fields;
+use crate::io::Blob;
+use crate::model::mpi::{is_spelt_like_a_call, Group};
+use crate::model::Run;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 

@@ -1,9 +1,9 @@
 //! Which files of a folder make up the run.
 
 use super::profile::{Profile, ThreadId};
-use crate::problems::{Problem, Problems};
-use crate::source::{open_text, Input};
-use crate::{Control, Error, ErrorKind, Place, Result};
+use crate::base::problems::{Problem, Problems};
+use crate::base::{Control, Error, ErrorKind, Place, Result};
+use crate::io::{source::open_text, Input};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 

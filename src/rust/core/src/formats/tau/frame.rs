@@ -2,11 +2,13 @@
 
 use super::messages::SentBytes;
 use super::profile::{Profile, ThreadId, SYNC};
-use crate::mpi::Group;
-use crate::problems::Problem;
-use crate::run::Topic;
-use crate::table::{Names, Table, NA};
-use crate::{Control, Place, Result, Run};
+use crate::base::problems::Problem;
+use crate::base::table::{Names, Table, NA, NA_INT};
+use crate::base::{Control, Place, Result};
+use crate::model::mpi::Group;
+use crate::model::schema::link;
+use crate::model::Run;
+use crate::model::{Cost, CostWait, Topic, TreeBuilder, WaitKind};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
@@ -97,29 +99,48 @@ pub fn store(threads: &[&Profile], control: &Control, run: &mut Run) -> Result<(
             rows[position].inclusive += function.inclusive / per_second(profile);
         }
     }
-    let sync = names.as_slice().iter().position(|name| name == SYNC).map(|code| code as i32);
-    let common = |calls: &dyn Fn(&Row) -> f64| {
-        Table::of(&rows)
-            .coded("Routine", names.as_slice().to_vec(), |r| r.routine)
-            .real("Calls", calls)
-            .real("Time", |r| r.exclusive)
-            .real("Data.Sent", |r| r.bytes)
-            .int("Rank", |r| r.thread.rank)
-            .group(|r| r.group)
-            .int("Thread", |r| r.thread.thread)
-    };
-    run.frame = common(&|r| r.calls).real("Inclusive", |r| r.inclusive).done();
-    if sync.is_some() || rows.iter().any(|row| row.outside > 0.0) {
-        // TAU's own barrier is waiting time, but no call of the program.
-        let is_sync = |row: &Row| Some(row.routine) == sync;
-        let costs = common(&|r| if is_sync(r) { 0.0 } else { r.calls })
-            .real("Sync.Time", |r| if is_sync(r) { r.exclusive - r.outside } else { 0.0 })
-            .real("Outside.Time", |r| r.outside);
-        run.fact("costs", costs.done());
-    }
+    store_costs(&rows, &names, run);
+    run.frame = Table::of(&rows)
+        .coded("Routine", names.into_vec(), |r| r.routine)
+        .real("Calls", |r| r.calls)
+        .real("Time", |r| r.exclusive)
+        .real("Data.Sent", |r| r.bytes)
+        .int("Rank", |r| r.thread.rank)
+        .group(|r| r.group)
+        .int("Thread", |r| r.thread.thread)
+        .real("Inclusive", |r| r.inclusive)
+        .done();
     super::ranks::store(threads, run);
     report_throttling(threads, run);
     Ok(())
+}
+
+fn store_costs(rows: &[Row], names: &Names, run: &mut Run) {
+    let (model, mut tree) = (&mut run.model, TreeBuilder::default());
+    for (position, row) in rows.iter().enumerate() {
+        let name = &names.as_slice()[row.routine as usize];
+        // TAU's own barrier is waiting time, but no call of the program.
+        let is_sync = name == SYNC;
+        model.costs.push(Cost {
+            path: tree.path(NA_INT, name, row.group),
+            rank: row.thread.rank,
+            thread: row.thread.thread,
+            calls: if is_sync { 0.0 } else { row.calls },
+            time: row.exclusive,
+            bytes: row.bytes,
+            outside: row.outside,
+            ..Cost::default()
+        });
+        let time = row.exclusive - row.outside;
+        if is_sync && time > 0.0 {
+            model.cost_waits.push(CostWait {
+                cost: link(position),
+                kind: WaitKind::AllToAll,
+                time,
+            });
+        }
+    }
+    model.paths = tree.finish();
 }
 
 fn report_throttling(threads: &[&Profile], run: &mut Run) {

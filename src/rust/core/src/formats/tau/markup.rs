@@ -1,7 +1,7 @@
 //! A lenient walk over TAU's XML, which has many roots and stray bytes.
 
 use super::metadata::Metadata;
-use crate::text::decode;
+use crate::io::text::decode;
 use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::Reader;

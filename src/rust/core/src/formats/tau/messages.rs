@@ -1,12 +1,12 @@
 //! Bytes, from the user events that TAU logs for messages.
 
 use super::profile::{Function, Profile, UserEvent};
-use crate::mpi::Role;
-use crate::problems::{Problem, Problems};
-use crate::run::{Topic, Traffic};
-use crate::table::{NA, NA_INT};
-use crate::text::integer;
-use crate::Run;
+use crate::base::problems::{Problem, Problems};
+use crate::base::table::{NA, NA_INT};
+use crate::io::text::integer;
+use crate::model::mpi::Role;
+use crate::model::Run;
+use crate::model::{Pair, Topic};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
@@ -134,8 +134,8 @@ pub fn store_traffic(threads: &[&Profile], run: &mut Run) {
     if !pairs.is_empty()
         || threads.iter().any(|profile| profile.metadata("TAU_COMM_MATRIX") == Some("on"))
     {
-        let pair = |((from, to), (messages, bytes))| Traffic { from, to, messages, bytes };
-        run.set_traffic(&pairs.into_iter().map(pair).collect::<Vec<_>>());
+        let pair = |((from, to), (messages, bytes))| Pair { from, to, messages, bytes };
+        run.model.traffic = Some(pairs.into_iter().map(pair).collect());
     }
     if threads.iter().any(|profile| profile.lost_events) {
         run.caveat(Topic::Peers, "User events were lost, so pairs may be missing.");

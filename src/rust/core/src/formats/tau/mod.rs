@@ -11,21 +11,29 @@ mod tables;
 mod text_file;
 mod xml_file;
 
-use crate::problems::{Problem, Problems};
-use crate::table::{Column, NA_INT};
-use crate::{Control, Format, Place, Result, Run};
+use super::format::{FolderReader, Format, Job, Reader};
+use crate::base::problems::{Problem, Problems};
+use crate::base::table::{Column, NA_INT};
+use crate::base::{Control, Place, Result};
+use crate::model::Run;
 use profile::{Profile, ThreadId};
 use std::collections::BTreeSet;
 use std::path::Path;
 
-pub use folder::holds_run;
+pub const FORMAT: Format = Format {
+    folder: Some(FolderReader {
+        find: |path| Ok(folder::holds_run(path).then(|| path.to_owned())),
+        read: read_folder,
+    }),
+    ..Format::new("tau", "TAU", Reader::Text { locate, read: read_file })
+};
 
-pub fn locate(text: &[u8]) -> Option<usize> {
+fn locate(text: &[u8]) -> Option<usize> {
     text_file::SIGNATURE.starts(text).next().or_else(|| xml_file::locate(text))
 }
 
 /// One file. Unless it is a merged profile, it cannot tell how many ranks the run had.
-pub fn read_file(text: &[u8], name: &str, control: &Control) -> Result<Run> {
+fn read_file(text: &[u8], &Job { name, control, .. }: &Job) -> Result<Run> {
     let mut problems = Problems::default();
     let (profiles, is_whole_run) = parse(text, name, control, &mut problems)?;
     let is_serial = profiles.iter().all(|profile| {
@@ -35,7 +43,7 @@ pub fn read_file(text: &[u8], name: &str, control: &Control) -> Result<Run> {
     into_run(profiles, is_whole_run || is_serial, problems, control)
 }
 
-pub fn read_folder(path: &Path, control: &Control) -> Result<Run> {
+fn read_folder(path: &Path, &Job { control, .. }: &Job) -> Result<Run> {
     let mut problems = Problems::default();
     let profiles = folder::read(path, control, &mut problems)?;
     into_run(profiles, true, problems, control)
@@ -63,7 +71,7 @@ fn into_run(
     control: &Control,
 ) -> Result<Run> {
     profiles.sort_by(|a, b| (a.thread, &a.metric).cmp(&(b.thread, &b.metric)));
-    let mut run = Run::new(Format::Tau, problems);
+    let mut run = Run::new(problems);
     messages::notice_lost_events(&mut profiles, &mut run.problems);
     let ranks: BTreeSet<i32> = profiles.iter().map(|profile| profile.thread.rank).collect();
     let world =

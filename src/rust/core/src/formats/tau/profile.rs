@@ -1,10 +1,10 @@
 //! One thread's measurements of one metric, whichever layout they came from.
 
 use super::metadata::Metadata;
-use crate::mpi::is_spelt_like_a_call;
-use crate::table::{NA, NA_INT};
-use crate::text::{collapse_blanks, integer};
-use crate::Place;
+use crate::base::table::{NA, NA_INT};
+use crate::base::Place;
+use crate::io::text::{collapse_blanks, integer};
+use crate::model::mpi::is_spelt_like_a_call;
 use std::sync::Arc;
 
 pub const SYNC: &str = "MPI Collective Sync";

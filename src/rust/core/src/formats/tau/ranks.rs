@@ -2,10 +2,10 @@
 
 use super::frame::per_second;
 use super::profile::{Function, Profile, RowKind};
-use crate::mpi::Role;
-use crate::run::{RankTime, Topic};
-use crate::table::{NA, NA_INT};
-use crate::Run;
+use crate::base::table::{NA, NA_INT};
+use crate::model::mpi::Role;
+use crate::model::Run;
+use crate::model::{RankTime, Topic};
 use rustc_hash::FxHashMap;
 
 /// Above this share of a rank's time, calls that cannot be placed are worth a warning.
@@ -34,7 +34,7 @@ pub fn calls_outside_span(profile: &Profile) -> FxHashMap<&str, f64> {
 }
 
 /// The rank's times, and whether much of its MPI time may lie outside the span.
-fn measure(profile: &Profile) -> (RankTime, bool) {
+fn measure(profile: &Profile) -> (RankTime<'static>, bool) {
     let (bounds, calls): (Vec<&Function>, Vec<&Function>) =
         profile.plain().filter(|f| f.is_mpi).partition(|f| bounds_span(&f.name));
     let time = profile.elapsed() - bounds.iter().map(|f| f.inclusive).sum::<f64>();
@@ -45,7 +45,7 @@ fn measure(profile: &Profile) -> (RankTime, bool) {
     let mpi_time: f64 = calls.iter().map(inside).sum();
     let mpi_time = if mpi_time > time { time } else { mpi_time };
     let (time, mpi_time) = (time / per_second(profile), mpi_time / per_second(profile));
-    (RankTime { rank: profile.thread.rank, time, mpi_time }, is_doubtful)
+    (RankTime { rank: profile.thread.rank, time, mpi_time, ..RankTime::default() }, is_doubtful)
 }
 
 pub fn store(threads: &[&Profile], run: &mut Run) {
@@ -58,7 +58,7 @@ pub fn store(threads: &[&Profile], run: &mut Run) {
         .filter(|profile| !profile.lost_functions && profile.thread.rank != NA_INT)
         .map(measure)
         .unzip();
-    run.set_rank_times(&ranks);
+    run.model.ranks = Some(ranks.into_iter().collect());
     let message =
         "MPI_Init and MPI_Finalize are left out, but a TAU profile cannot leave out what \
                    comes before and after them.";

@@ -1,8 +1,9 @@
 //! The profile's own tables, in its own units.
 
 use super::profile::{Profile, RowKind};
-use crate::table::{Column, Names, Table};
-use crate::{Control, Result, Run};
+use crate::base::table::{Column, Names, Table};
+use crate::base::{Control, Result};
+use crate::model::Run;
 
 #[derive(Clone, Copy)]
 enum Content {

@@ -2,13 +2,13 @@
 
 use super::markup;
 use super::profile::{Function, Profile, ThreadId, UserEvent};
-use crate::problems::{Problem, Problems};
-use crate::table::NA;
-use crate::text::{
+use crate::base::problems::{Problem, Problems};
+use crate::base::table::NA;
+use crate::base::{Control, Error, Place, Result};
+use crate::io::text::{
     collapse_blanks, decode, integer, number, refuse_decimal_commas, split_last_word, words, Line,
     Report, Signature,
 };
-use crate::{Control, Error, Place, Result};
 use memchr::memmem;
 
 const MARKER: &str = "templated_functions";

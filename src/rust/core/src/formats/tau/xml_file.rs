@@ -3,12 +3,12 @@
 use super::markup::{attribute, Mark, Markup};
 use super::metadata::Metadata;
 use super::profile::{Function, Profile, ThreadId, UserEvent};
-use crate::problems::{Problem, Problems};
-use crate::text::{
+use crate::base::problems::{Problem, Problems};
+use crate::base::{Control, Error, Place, Result};
+use crate::io::text::{
     collapse_blanks, integer, number, refuse_decimal_commas, without_rank_prefix, words, Line,
     Lines, Signature,
 };
-use crate::{Control, Error, Place, Result};
 use quick_xml::events::BytesStart;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;

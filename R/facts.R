@@ -1,0 +1,65 @@
+# The model's tables. Rust declares them, in src/rust/core/src/model.
+
+cache <- new.env(parent = emptyenv())
+
+# Every table, without rows: those that a run `always` has, and those it has only `if_recorded`.
+declared_tables <- function() {
+  rlang::env_cache(cache, "tables", native(.Call(wrap__declared_tables, native_settings())))
+}
+
+# A table, or one of its columns. NULL if the file cannot tell; a name that is not declared is a bug.
+fact <- function(model, table, column = NULL) {
+  declared <- do.call(c, unname(declared_tables()))[[table]]
+  stopifnot(!is.null(declared), column %in% names(declared))
+  if (is.null(column)) model$facts[[table]] else model$facts[[table]][[column]]
+}
+
+# Adds the tables and columns that were left out, the latter as missing.
+complete_facts <- function(facts) {
+  declared <- declared_tables()
+  all <- c(declared$always, declared$if_recorded)
+  complete <- function(name) {
+    given <- facts[[name]]
+    table <- take_rows(all[[name]], rep(NA_integer_, min(NROW(given), 1)))
+    table[names(given)] <- NULL
+    if (is.null(given)) all[[name]] else do.call(new_table, c(given, table))[names(all[[name]])]
+  }
+  lapply(stats::setNames(nm = union(names(declared$always), names(facts))), complete)
+}
+
+# The `paths` and `costs` of a frame with the standard columns: a call tree of depth one.
+flat_costs <- function(rows) {
+  path <- group_ids(rows$Routine, rows$Group)
+  list(
+    paths = first_rows(unclass(rows)[c("Routine", "Group")], path),
+    costs = new_table(
+      Path = path, Rank = rows$Rank, Calls = rows$Calls, Time = rows$Time, Data.Sent = rows$Data.Sent
+    )
+  )
+}
+
+# The model as Rust takes it. A trace's states are the columns of `x`.
+native_model <- function(x, model) c(if (has_states(model)) list(states = x), model$facts)
+
+has_states <- function(model) !is.null(fact(model, "spans"))
+
+# Whether a profile has times by rank, and not only their means.
+has_rank_times <- function(model) {
+  !is.null(fact(model, "ranks")) && !anyNA(fact(model, "ranks", "Rank"))
+}
+
+# The ranks that the rows cover.
+rank_count <- function(x, model) {
+  listed <- c(
+    nrow(fact(model, "spans")), if (has_rank_times(model)) nrow(fact(model, "ranks")),
+    length(model$metadata[["ranks"]])
+  )
+  count <- c(listed[listed > 0], model$metadata$processes)[1]
+  if (is.na(count) && !anyNA(x$Rank)) length(unique(x$Rank)) else count
+}
+
+# The tables of the analyses in Rust that `names` lists. `...` are their options.
+analyse <- function(x, model, names, ...) {
+  options <- list(ranks = as.double(rank_count(x, model)), ...)
+  native(.Call(wrap__analyse_model, native_model(x, model), names, options, native_settings()))
+}

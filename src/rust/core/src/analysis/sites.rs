@@ -1,0 +1,83 @@
+//! Totals by call site, with the IDs of one place merged.
+
+use super::ledger::Ledger;
+use super::sums::add_known;
+use crate::base::table::{Table, NA, NA_INT};
+use crate::base::{Control, Result};
+use crate::model::column::Texts;
+use crate::model::schema::{index, Rows};
+use crate::model::Sites;
+use rustc_hash::FxHashMap;
+
+struct Merged {
+    routine: i32,
+    /// The first of its rows among the sites.
+    site: Option<usize>,
+    calls: f64,
+    time: f64,
+    bytes: f64,
+    ids: Vec<i32>,
+    ranks: Vec<i32>,
+}
+
+impl Merged {
+    /// A concise report only counts a site's ranks, and the counts of merged IDs may overlap.
+    fn rank_count(&self, sites: &Sites) -> i32 {
+        match (self.ranks.contains(&NA_INT), self.site) {
+            (false, _) => distinct(&self.ranks).len() as i32,
+            (true, Some(site)) if self.ranks.len() == 1 => sites.tasks[site],
+            _ => NA_INT,
+        }
+    }
+}
+
+fn distinct(values: &[i32]) -> Vec<i32> {
+    let mut values = values.to_vec();
+    values.sort_unstable();
+    values.dedup();
+    values
+}
+
+pub fn table(ledger: &Ledger, sites: &Sites, control: &Control) -> Result<Table> {
+    let costs = &ledger.costs;
+    let mut rows: Vec<Merged> = Vec::new();
+    let mut positions = FxHashMap::default();
+    for cost in 0..costs.len() {
+        control.check()?;
+        let (routine, site) = (ledger.routine(cost), index(costs.site[cost]));
+        let place = site.map(|site| match sites.place[site] {
+            NA_INT => (false, site as i32),
+            place => (true, place),
+        });
+        let position = *positions.entry((routine, place)).or_insert_with(|| {
+            let (ids, ranks) = Default::default();
+            rows.push(Merged { routine, site, calls: 0.0, time: NA, bytes: 0.0, ids, ranks });
+            rows.len() - 1
+        });
+        let merged = &mut rows[position];
+        merged.calls += costs.calls[cost];
+        merged.time = add_known(merged.time, costs.time[cost]);
+        merged.bytes += costs.bytes[cost];
+        merged.ids.extend(site.map(|site| sites.id[site]).filter(|&id| id != NA_INT));
+        merged.ranks.push(match (costs.rank[cost], site) {
+            (NA_INT, Some(site)) => sites.only_rank[site],
+            (rank, _) => rank,
+        });
+    }
+    let text = |texts: &Texts, row: &Merged| texts.get(row.site?).map(str::to_owned);
+    let ids =
+        |row: &Merged| distinct(&row.ids).iter().map(i32::to_string).collect::<Vec<_>>().join(", ");
+    Ok(Table::of(&rows)
+        .coded("Routine", ledger.names().to_vec(), |row| row.routine)
+        .optional_text("File", |row| text(&sites.file, row))
+        .int("Line", |row| row.site.map_or(NA_INT, |site| sites.line[site]))
+        .optional_text("Function", |row| text(&sites.function, row))
+        .real("Calls", |row| row.calls)
+        .real("Time", |row| row.time)
+        .real("Data.Sent", |row| row.bytes)
+        .int("Ranks", |row| row.rank_count(sites))
+        .optional_text("Callers", |row| text(&sites.callers, row))
+        .text("Sites", ids)
+        .optional_text("Match", |row| text(&sites.key, row))
+        .done())
+}

@@ -1,0 +1,126 @@
+//! The table of messages: every send, by sender, with its receive; then the receives left over.
+
+use super::frame::Rows;
+use crate::base::table::{NA, NA_INT};
+use crate::base::{Control, Result};
+use crate::build::matching::Matcher;
+use crate::build::process::End;
+use crate::build::{Envelope, Process};
+use crate::model::schema::Rows as _;
+use crate::model::{Messages, Run};
+
+#[derive(Debug, Default, Clone, Copy)]
+pub struct Unmatched {
+    pub sends: usize,
+    pub receives: usize,
+}
+
+/// One end of a message, with the rows of its calls.
+struct Side {
+    rank: i32,
+    time: f64,
+    begun_in: i32,
+    completed_in: i32,
+}
+
+impl Side {
+    /// All that the other end says of it.
+    fn missing(envelope: &Envelope) -> Self {
+        Self { rank: envelope.peer, time: NA, begun_in: NA_INT, completed_in: NA_INT }
+    }
+}
+
+struct Columns {
+    ints: [Vec<i32>; 8],
+    reals: [Vec<f64>; 3],
+}
+
+impl Columns {
+    fn with_capacity(rows: usize) -> Self {
+        Self {
+            ints: [(); 8].map(|()| Vec::with_capacity(rows)),
+            reals: [(); 3].map(|()| Vec::with_capacity(rows)),
+        }
+    }
+
+    #[inline(always)]
+    fn push(&mut self, envelope: &Envelope, send: Side, receive: Side) {
+        let [from, to, tag, communicator, sent_in, completed_in, posted_in, received_in] =
+            &mut self.ints;
+        let [bytes, sent, received] = &mut self.reals;
+        from.push(send.rank);
+        to.push(receive.rank);
+        tag.push(envelope.tag);
+        communicator.push(envelope.communicator.0);
+        sent_in.push(send.begun_in);
+        completed_in.push(send.completed_in);
+        posted_in.push(receive.begun_in);
+        received_in.push(receive.completed_in);
+        bytes.push(envelope.bytes);
+        sent.push(send.time);
+        received.push(receive.time);
+    }
+
+    fn into_table(self) -> Messages<'static> {
+        let [from, to, tag, communicator, sent_in, completed_in, posted_in, received_in] =
+            self.ints.map(Into::into);
+        let [bytes, sent, received] = self.reals.map(Into::into);
+        Messages {
+            from,
+            to,
+            tag,
+            bytes,
+            sent,
+            received,
+            communicator,
+            sent_in,
+            completed_in,
+            posted_in,
+            received_in,
+        }
+    }
+}
+
+pub fn store(
+    processes: &[Process],
+    rows: &Rows,
+    control: &Control,
+    run: &mut Run,
+) -> Result<Unmatched> {
+    let side = |process: usize, end: &End| Side {
+        rank: processes[process].rank,
+        time: end.time,
+        begun_in: rows.of(process, end.begun_in),
+        completed_in: rows.of(process, end.completed_in),
+    };
+    let matcher = Matcher::new(processes, control)?;
+    let by_sender = control.map(processes.iter().enumerate().collect(), |(sender, process)| {
+        let (mut columns, mut unreceived) = (Columns::with_capacity(process.sends.len()), 0);
+        for send in process.sends.iter().filter(|send| send.happened()) {
+            control.check()?;
+            let receive = match matcher.take_receive(process.rank, send) {
+                Some((receiver, index)) => side(receiver, &processes[receiver].receives[index]),
+                None => {
+                    unreceived += 1;
+                    Side::missing(&send.envelope)
+                }
+            };
+            columns.push(&send.envelope, side(sender, send), receive);
+        }
+        Ok((columns, unreceived))
+    })?;
+
+    let (mut unsent, mut unmatched) = (Columns::with_capacity(0), Unmatched::default());
+    for (receiver, process) in processes.iter().enumerate() {
+        control.check()?;
+        for receive in matcher.left_over(receiver).into_iter().map(|i| &process.receives[i]) {
+            unmatched.receives += 1;
+            let send = Side::missing(&receive.envelope);
+            unsent.push(&receive.envelope, send, side(receiver, receive));
+        }
+    }
+    unmatched.sends = by_sender.iter().map(|(_, unreceived)| unreceived).sum();
+    let parts = by_sender.into_iter().map(|(columns, _)| columns).chain([unsent]);
+    parts.for_each(|part| run.model.messages.append(part.into_table()));
+    Ok(unmatched)
+}

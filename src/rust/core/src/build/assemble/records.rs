@@ -1,0 +1,103 @@
+//! The tables of collectives, solo events and arguments.
+
+use super::frame::Rows;
+use super::outline::{Communicator, Outline};
+use crate::base::{Control, Result};
+use crate::build::process::{Annotation, Participation, SoloEvent};
+use crate::build::Process;
+use crate::model::schema::Rows as _;
+use crate::model::{self, Collectives, Run};
+use rustc_hash::FxHashMap;
+
+/// Pairs each item of each process with that process's position.
+fn of_all<'a, 'b, T>(
+    processes: &'a [Process<'b>],
+    items: impl Fn(&'a Process<'b>) -> &'a [T],
+) -> Vec<(usize, &'a T)> {
+    processes
+        .iter()
+        .enumerate()
+        .flat_map(|(p, process)| items(process).iter().map(move |item| (p, item)))
+        .collect()
+}
+
+pub fn store_collectives(
+    processes: &[Process],
+    rows: &Rows,
+    control: &Control,
+    run: &mut Run,
+) -> Result<()> {
+    let table = |process: usize, collectives: &[Participation]| {
+        let row = |c: &Participation| model::Participation {
+            state: rows.of(process, c.state),
+            communicator: c.operation.communicator,
+            sequence: c.sequence,
+            root: c.operation.root,
+            bytes_sent: c.operation.bytes_sent,
+            bytes_received: c.operation.bytes_received,
+            ..model::Participation::default()
+        };
+        collectives.iter().map(row).collect::<Collectives>()
+    };
+    let takers = (0..processes.len()).filter(|&p| !processes[p].collectives.is_empty()).collect();
+    let parts = control.map(takers, |p| Ok(table(p, &processes[p].collectives)))?;
+    parts.into_iter().for_each(|part| run.model.collectives.append(part));
+    Ok(())
+}
+
+pub fn store_communicators(processes: &[Process], outline: &Outline, run: &mut Run) {
+    // Members that logged different numbers of collectives paused their logging, and their
+    // sequence numbers are out of step. A file that merely ends early is in step up to its end.
+    let mut in_step: FxHashMap<i32, (f64, bool)> = FxHashMap::default();
+    for (&communicator, &count) in processes.iter().flat_map(|process| &process.collective_counts) {
+        let entry = in_step.entry(communicator).or_insert((count, true));
+        entry.1 &= entry.0 == count;
+    }
+    let ends_early = run.problems.has(crate::base::problems::Problem::CutShort)
+        && !run.problems.has(crate::base::problems::Problem::Corrupt);
+    let row = |c: &Communicator| model::Communicator {
+        id: c.id,
+        name: c.name.clone(),
+        size: c.size,
+        is_in_step: ends_early || in_step.get(&c.id).is_none_or(|entry| entry.1),
+    };
+    run.model.communicators = outline.communicators.iter().map(row).collect();
+}
+
+pub fn store_events(processes: &[Process], outline: &Outline, run: &mut Run) {
+    let events = of_all(processes, |process| &process.events);
+    let row = |(process, event): (usize, &SoloEvent)| model::Event {
+        rank: processes[process].rank,
+        thread: event.thread,
+        time: event.time,
+        number: event.number,
+        name: (outline.event_name)(event.number),
+        value: event.value,
+        text: event.text.clone(),
+    };
+    run.model.events = events.into_iter().map(row).collect();
+}
+
+pub fn store_annotations(processes: &[Process], rows: &Rows, run: &mut Run) {
+    let mut annotations: Vec<_> = of_all(processes, |process| &process.annotations)
+        .into_iter()
+        .map(|(p, a)| (rows.of(p, a.state), a))
+        .collect();
+    annotations.sort_by_key(|(row, _)| *row);
+    // A state can have text on both of its events; the later one wins.
+    annotations.dedup_by(|later, earlier| {
+        let replaces =
+            later.0 == earlier.0 && later.1.label == earlier.1.label && later.1.text.is_some();
+        if replaces {
+            *earlier = *later;
+        }
+        replaces
+    });
+    let row = |(state, annotation): (i32, &Annotation)| model::Argument {
+        state,
+        label: Some(annotation.label.clone()),
+        value: annotation.value,
+        text: annotation.text.clone(),
+    };
+    run.model.arguments = annotations.into_iter().map(row).collect();
+}

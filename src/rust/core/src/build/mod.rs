@@ -1,0 +1,34 @@
+//! The one builder behind every trace format.
+//!
+//! A format decodes records and tells a [`Process`] what happened. The builder pairs states, finds
+//! depth and exclusive time, matches messages and numbers collectives.
+
+mod assemble;
+mod census;
+mod guess;
+mod intervals;
+mod kinds;
+mod lane;
+mod matching;
+mod merged;
+mod open_states;
+mod process;
+
+use crate::model::Selection;
+pub use assemble::{assemble, Communicator, Outline};
+pub use census::Census;
+pub use guess::Guess;
+pub use intervals::{Argument, Arrow, Interval, Intervals, Part};
+pub use kinds::{Kind, KindId, Kinds};
+pub use merged::{build_merged, guess_merged, Feeder};
+pub use process::{Collective, Envelope, Process, Spot};
+
+use crate::base::Control;
+
+/// What all processes of one read share.
+#[derive(Clone, Copy)]
+pub struct Setup<'a> {
+    pub kinds: &'a Kinds,
+    pub selection: &'a Selection,
+    pub control: &'a Control,
+}

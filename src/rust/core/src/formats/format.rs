@@ -1,0 +1,57 @@
+//! What a format tells the registry about itself.
+
+use crate::base::{Control, Result};
+use crate::io::Blob;
+use crate::model::{Run, Selection};
+use std::path::{Path, PathBuf};
+
+/// One read, as a format sees it.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    /// What a trace reader must keep. It may keep more.
+    pub selection: &'a Selection,
+    /// Which report of a job log to read, from 1.
+    pub report: Option<usize>,
+    /// The file's own name, which in TAU holds its rank.
+    pub name: &'a str,
+    /// Where the file lies, for formats that have side files. `None` for bytes.
+    pub path: Option<&'a Path>,
+    pub control: &'a Control,
+}
+
+pub enum Reader {
+    /// Known by its first bytes, and read piece by piece.
+    Stream { recognise: fn(&[u8]) -> bool, read: fn(&Blob, &Job) -> Result<Run> },
+    /// Found anywhere in a text, such as a job's log. `locate` gives its offset.
+    Text { locate: fn(&[u8]) -> Option<usize>, read: fn(&[u8], &Job) -> Result<Run> },
+}
+
+/// For a run that is several files.
+pub struct FolderReader {
+    /// What `read` takes, if the folder holds such a run.
+    pub find: fn(&Path) -> Result<Option<PathBuf>>,
+    pub read: fn(&Path, &Job) -> Result<Run>,
+}
+
+pub struct Format {
+    /// The `type` of `read.prof()`.
+    pub name: &'static str,
+    /// As its makers spell it.
+    pub title: &'static str,
+    /// Another `type` that takes this format too.
+    pub family: Option<&'static str>,
+    /// Whether one file can hold several runs, among which `Job::report` picks.
+    pub has_reports: bool,
+    pub file: Reader,
+    pub folder: Option<FolderReader>,
+}
+
+impl Format {
+    pub const fn new(name: &'static str, title: &'static str, file: Reader) -> Self {
+        Self { name, title, family: None, has_reports: false, file, folder: None }
+    }
+
+    pub fn answers_to(&self, wanted: &str) -> bool {
+        self.name == wanted || self.family == Some(wanted)
+    }
+}

@@ -1,0 +1,13 @@
+//! Bytes, lines and compression.
+
+pub mod binary;
+mod blob;
+mod blocks;
+mod input;
+pub mod source;
+mod stream;
+pub mod text;
+
+pub use blob::Blob;
+pub use blocks::Blocks;
+pub use input::Input;

@@ -1,0 +1,28 @@
+//! What every reader fills and every analysis reads.
+//!
+//! Each table is declared once, in `profile` or `trace`, with the columns that refer to other
+//! rows. Conversion to and from R, and selection, follow from those declarations.
+
+pub mod column;
+pub mod exclusive;
+pub mod mpi;
+mod profile;
+pub mod routine;
+mod run;
+pub mod schema;
+mod select;
+mod selection;
+mod stored;
+mod timeline;
+mod trace;
+mod tree;
+mod wait;
+
+pub use profile::*;
+pub use run::{Model, Run};
+pub use select::{select, Part};
+pub use selection::Selection;
+pub use timeline::{Lane, Timeline};
+pub use trace::*;
+pub use tree::TreeBuilder;
+pub use wait::WaitKind;

@@ -1,0 +1,81 @@
+//! The model and a selection, from and to R. `tables` is a named list of the model's tables.
+
+use crate::from_r::{element, ints, number, stored, Tables};
+use crate::job::{guarded, malformed, Job, Outcome};
+use crate::to_r::{data_frame, data_frames, named_list, vector};
+use extendr_api::prelude::*;
+use mpiprof_core::base::fingerprint;
+use mpiprof_core::base::table::Column;
+use mpiprof_core::model::column::Stored;
+use mpiprof_core::model::schema::link;
+use mpiprof_core::model::{select, Model, Selection};
+
+pub fn load(tables: &Tables) -> Outcome<Model<'_>> {
+    Model::load(&tables).ok_or_else(malformed)
+}
+
+/// `wanted` may have `ranks`, `from` and `to`.
+pub fn selection(wanted: &Robj) -> Selection {
+    let ranks = element(wanted, "ranks").and_then(|ranks| ints(&ranks).map(<[i32]>::to_vec));
+    let edge = |name, default| number(wanted, name).unwrap_or(default);
+    Selection::new(ranks, edge("from", f64::NEG_INFINITY), edge("to", f64::INFINITY))
+}
+
+/// The selected `states`, the `rows` that they had, and the other tables as `facts`.
+#[extendr]
+fn select_model(tables: Robj, wanted: Robj, settings: Robj) -> Robj {
+    guarded(|| {
+        let (tables, job, selection) = (Tables(tables), Job::new(&settings), selection(&wanted));
+        let model = load(&tables)?;
+        let part = job.run(|control| select(model, &selection, control))?;
+        let (states, facts) = part.model.into_tables();
+        let rows = Column::ints(part.states.iter().map(|&row| link(row as usize)).collect());
+        Ok(named_list([
+            ("states", data_frame(states, &job.control)?),
+            ("rows", vector(rows, &job.control)?),
+            ("facts", data_frames(facts, &job.control)?),
+        ]))
+    })
+}
+
+#[extendr]
+fn declared_tables(settings: Robj) -> Robj {
+    guarded(|| {
+        let control = Job::new(&settings).control;
+        let (always, mut others) =
+            (Model::default().into_tables().1, Model::with_every_table().into_tables().1);
+        others.retain(|(name, _)| always.iter().all(|(known, _)| known != name));
+        Ok(named_list([
+            ("always", data_frames(always, &control)?),
+            ("if_recorded", data_frames(others, &control)?),
+        ]))
+    })
+}
+
+/// One checksum for each element of a list.
+#[extendr]
+fn fingerprints(columns: Robj, settings: Robj) -> Robj {
+    guarded(|| {
+        let columns = columns.as_list().ok_or_else(malformed)?;
+        let borrowed = columns.values().map(|column| stored(&column)).collect();
+        let control = Job::new(&settings).control;
+        let sums = control.map(borrowed, |column| {
+            Ok(match column {
+                Some(Stored::Reals(values)) => fingerprint::of_reals(values),
+                Some(Stored::Ints(values)) => fingerprint::of_ints(values),
+                Some(Stored::Texts(codes, names)) => {
+                    fingerprint::of_texts(codes.into_iter(), &names)
+                }
+                None => "other".to_owned(),
+            })
+        })?;
+        vector(Column::texts(sums.into_iter().map(Some)), &control)
+    })
+}
+
+extendr_module! {
+    mod model;
+    fn select_model;
+    fn declared_tables;
+    fn fingerprints;
+}
