@@ -65,3 +65,7 @@ parse.prof.tau <- function(x, ...) read_builtin(x, "tau", ...)
 #' @rdname parse.prof
 #' @export
 parse.prof.otf2 <- function(x, ...) read_builtin(x, "otf2", ...)
+
+#' @rdname parse.prof
+#' @export
+parse.prof.paraver <- function(x, ...) read_builtin(x, "paraver", ...)

@@ -7,6 +7,7 @@ mod fpmpi;
 mod mpe;
 mod mpip;
 mod otf2;
+mod paraver;
 pub mod refusals;
 pub mod registry;
 mod slog;

@@ -1,28 +1,15 @@
-//! The front door: from an input to the reader of its format.
+//! From an input to the reader of its format.
 
+use super::request::Request;
 use crate::base::problems::Problems;
-use crate::base::{Control, Error, ErrorKind, Result};
+use crate::base::{Error, ErrorKind, Result};
 use crate::formats::refusals::refusal;
 use crate::formats::registry::{not_recognised, stream_format, text_format, wrong_type};
 use crate::formats::{Format, Job, Reader, FORMATS};
 use crate::io::source::{self, Content, Sniffed};
-use crate::io::text::{decode, Lines};
 use crate::io::Input;
-use crate::model::{Run, Selection};
-use std::path::{Path, PathBuf};
-
-#[derive(Debug, Default)]
-pub struct Request {
-    /// The name of a format.
-    pub format: Option<String>,
-    /// Which report of a job log to read, from 1.
-    pub report: Option<usize>,
-    pub selection: Selection,
-    /// The file's own name.
-    pub name: String,
-    /// A scratch file, removed by the caller, for traces that have to be unpacked.
-    pub spool: Option<PathBuf>,
-}
+use crate::model::Run;
+use std::path::Path;
 
 impl Request {
     /// Lets `read` read a run of the format that was found, if that is what was asked for.
@@ -39,13 +26,10 @@ impl Request {
     }
 }
 
-pub fn read(input: Input, request: &Request, control: &Control) -> Result<Run> {
-    let path = if let Input::Path(path) = input { Some(path) } else { None };
-    let Request { selection, report, name, .. } = request;
-    let job = Job { selection, report: *report, name, path, control };
-    match path.filter(|path| path.is_dir()) {
-        Some(folder) => read_folder(folder, request, &job),
-        None => read_file(input, request, &job),
+pub fn open(input: Input, request: &Request, job: &Job) -> Result<Run> {
+    match job.path.filter(|path| path.is_dir()) {
+        Some(folder) => read_folder(folder, request, job),
+        None => read_file(input, request, job),
     }
 }
 
@@ -89,12 +73,4 @@ fn read_folder(folder: &Path, request: &Request, job: &Job) -> Result<Run> {
         "it is a folder that holds neither TAU profiles (profile.N.C.T, tauprofile.xml) nor an \
          OTF2 anchor file (*.otf2). For any other profiler, name the file itself.",
     ))
-}
-
-/// The lines of a text file in any encoding and compression, for a user's own parser.
-pub fn read_lines(input: Input, control: &Control) -> Result<(Vec<String>, Problems)> {
-    let mut problems = Problems::default();
-    let text = source::open_text(input, control, &mut problems)?;
-    let lines = Lines::new(&text, 1).map(|line| decode(line.raw).into_owned()).collect();
-    Ok((lines, problems))
 }

@@ -1,0 +1,39 @@
+# The one worker behind the built-in methods. Without a `type`, Rust detects it.
+read_builtin <- function(x, type, ..., report = NULL, ranks = NULL, from = NULL, to = NULL,
+                         encoding = "unknown", warn = TRUE) {
+  check_no_dots(...)
+  check_count(report, allow_null = TRUE)
+  check_encoding(encoding)
+  check_flag(warn)
+  selection <- check_selection(ranks, from, to)
+  source <- as_source(x)
+  spool <- tempfile("mpiprof")
+  on.exit(unlink(spool))
+
+  wanted <- c(selection, list(type = type, report = if (!is.null(report)) as.double(report)))
+  settings <- native_settings(progress_callback("Reading"))
+  run <- native(.Call(wrap__read_run, native_source(source, spool), wanted, settings), source$label)
+
+  metadata <- new_metadata(run$header, source$label, run$details)
+  model <- run[c("tables", "facts", "problems")]
+  result <- select_part(new_prof(run$frame, metadata, model, run$fingerprints), selection)
+  warn_of_problems(run$problems, source$label)
+  result
+}
+
+check_encoding <- function(encoding) {
+  check_string(encoding)
+  detected <- "^(unknown|native.enc|bytes|(us-)?ascii|latin-?1|iso-?8859-1|utf-?(8|16).*|ucs-2.*)$"
+  if (!grepl(detected, encoding, ignore.case = TRUE)) {
+    abort_argument("encoding", paste(
+      "UTF-8, UTF-16 or Latin-1, which are detected anyway.",
+      "For another, pass file(path, \"r\", encoding = ...) as the source"
+    ))
+  }
+}
+
+new_metadata <- function(header, file, details) {
+  first <- c(header[c("date", "processes", "time", "profiler")], file = file, header["basis"])
+  reserved <- c(names(first), "ranks", "from", "to", "notes", "")
+  c(first, details[!names(details) %in% reserved & !duplicated(names(details))])
+}

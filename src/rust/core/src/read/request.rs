@@ -1,0 +1,17 @@
+//! What a caller asks of a read.
+
+use crate::model::Selection;
+use std::path::PathBuf;
+
+#[derive(Debug, Default)]
+pub struct Request {
+    /// The name of a format.
+    pub format: Option<String>,
+    /// Which report of a job log to read, from 1.
+    pub report: Option<usize>,
+    pub selection: Selection,
+    /// The file's own name.
+    pub name: String,
+    /// A scratch file, removed by the caller, for traces that have to be unpacked.
+    pub spool: Option<PathBuf>,
+}
