@@ -3,9 +3,11 @@
 //! Each table is declared once, in `profile` or `trace`, with the columns that refer to other
 //! rows. Conversion to and from R, and selection, follow from those declarations.
 
+mod clocks;
 pub mod column;
 pub mod exclusive;
 pub mod mpi;
+pub mod names;
 mod profile;
 pub mod routine;
 mod run;
@@ -18,6 +20,7 @@ mod trace;
 mod tree;
 mod wait;
 
+pub use clocks::*;
 pub use profile::*;
 pub use run::{Model, Run};
 pub use select::{select, Part};

@@ -1,5 +1,6 @@
 //! What every reader returns.
 
+use super::clocks::*;
 use super::profile::*;
 use super::trace::*;
 use crate::base::problems::Problems;
@@ -58,6 +59,7 @@ model! {
         callers: Callers,
         pauses: Pauses,
         devices: Devices,
+        clocks: Clocks,
         window: Windows,
     }
     if_recorded {
