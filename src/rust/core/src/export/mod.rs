@@ -1,5 +1,7 @@
 //! The per-event work behind plots and exports.
 
+pub mod parquet;
+pub mod tiles;
 pub mod timeline;
 pub mod trace_event;
 mod tracks;

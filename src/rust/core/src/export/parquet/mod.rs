@@ -1,0 +1,1 @@
+//! A trace as a folder of Parquet tables.

@@ -1,0 +1,1 @@
+//! The levels of detail behind the timeline of a report.
