@@ -6,6 +6,7 @@ mod blocks;
 mod input;
 pub mod source;
 mod stream;
+pub mod tar_headers;
 pub mod text;
 
 pub use blob::Blob;

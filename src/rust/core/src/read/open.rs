@@ -7,6 +7,7 @@ use crate::formats::refusals::refusal;
 use crate::formats::registry::{not_recognised, stream_format, text_format, wrong_type};
 use crate::formats::{Format, Job, Reader, FORMATS};
 use crate::io::source::{self, Content, Sniffed};
+use crate::io::tar_headers::{find_in_headers, is_tar};
 use crate::io::Input;
 use crate::model::Run;
 use std::path::Path;
@@ -33,10 +34,14 @@ pub fn open(input: Input, request: &Request, job: &Job) -> Result<Run> {
     }
 }
 
-fn sniff(head: &[u8]) -> Result<Sniffed<&'static Format>> {
+/// A tar file that no format claims by its first member is a stream without a format.
+fn sniff(head: &[u8]) -> Result<Sniffed<Option<&'static Format>>> {
+    let format = stream_format(head);
+    if format.is_some() || is_tar(head) {
+        return Ok(Sniffed::Stream(format));
+    }
     refusal(head).map_or(Ok(()), Err)?;
-    let in_text = || text_format(head, None).map_or(Sniffed::Unknown, |_| Sniffed::Text);
-    Ok(stream_format(head).map_or_else(in_text, Sniffed::Stream))
+    Ok(text_format(head, None).map_or(Sniffed::Unknown, |_| Sniffed::Text))
 }
 
 fn read_file(input: Input, request: &Request, job: &Job) -> Result<Run> {
@@ -44,7 +49,11 @@ fn read_file(input: Input, request: &Request, job: &Job) -> Result<Run> {
     let content = source::open(input, request.spool.as_deref(), sniff, job.control, &mut problems)?;
     let wanted = request.format.as_deref();
     let format = match &content {
-        Content::Stream(format, _) => Some(*format),
+        Content::Stream(None, blob) => match find_in_headers(blob, job.control, stream_format)? {
+            None => refusal(&blob.read(0, 512)?).map_or(Ok(None), Err)?,
+            found => found,
+        },
+        Content::Stream(format, _) => *format,
         Content::Text(text) => text_format(text, wanted),
         Content::Foreign => None,
     };
