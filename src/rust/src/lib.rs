@@ -8,7 +8,9 @@ mod from_r;
 mod job;
 mod memory;
 mod model;
+mod parquet;
 mod read;
+mod report;
 mod room;
 mod show;
 mod to_r;
@@ -20,6 +22,8 @@ extendr_module! {
     mod mpiprof;
     use analyse;
     use model;
+    use parquet;
     use read;
+    use report;
     use show;
 }

@@ -1,0 +1,7 @@
+//! Entry points behind the report.
+
+use extendr_api::prelude::*;
+
+extendr_module! {
+    mod report;
+}
