@@ -1,6 +1,8 @@
 //! A thread's metadata. There are some eighty pairs in each of thousands of files, so they are
 //! packed into one string.
 
+use crate::io::text::{Mark, Markup};
+
 #[derive(Debug, Default)]
 pub struct Metadata {
     text: String,
@@ -9,6 +11,20 @@ pub struct Metadata {
 }
 
 impl Metadata {
+    /// The names and values of a `<metadata>` element.
+    pub fn parse(bytes: &[u8]) -> Self {
+        let mut name = String::new();
+        let pair = |mark| match mark {
+            Mark::Close(tag, text) if tag == "value" => Some((std::mem::take(&mut name), text)),
+            Mark::Close(tag, text) if tag == "name" => {
+                name = text;
+                None
+            }
+            _ => None,
+        };
+        Markup::new(bytes).filter_map(pair).collect()
+    }
+
     pub fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
         self.ends.iter().scan(0, |start, &(key_end, value_end)| {
             let key_start = std::mem::replace(start, value_end);

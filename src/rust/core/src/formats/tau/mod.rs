@@ -2,7 +2,6 @@
 
 mod folder;
 mod frame;
-mod markup;
 mod messages;
 mod metadata;
 mod profile;

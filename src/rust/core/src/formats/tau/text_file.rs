@@ -1,6 +1,6 @@
 //! `profile.N.C.T`. Names are not escaped, so rows are read from the right.
 
-use super::markup;
+use super::metadata::Metadata;
 use super::profile::{Function, Profile, ThreadId, UserEvent};
 use crate::base::problems::{Problem, Problems};
 use crate::base::table::NA;
@@ -28,9 +28,13 @@ pub fn parse(
     let expected = || {
         Error::parse(Place::Line(1), "a first line such as \"12 templated_functions_MULTI_TIME\"")
     };
-    SIGNATURE.starts(text).next().ok_or_else(expected)?;
-    let report = Report::pick(text, &SIGNATURE, Some(1), problems)?;
-    if SIGNATURE.starts(text).nth(1).is_some() {
+    let mut starts = SIGNATURE.starts(text);
+    let (start, next) = (starts.next().ok_or_else(expected)?, starts.next());
+    // The count of functions comes before the marker.
+    let counted = text[start..][..SIGNATURE.offset(&text[start..])].trim_ascii_end();
+    let prefix = counted.iter().rposition(|byte| !byte.is_ascii_digit()).map_or(0, |at| at + 1);
+    let report = Report::new(text, start..next.unwrap_or(text.len()), prefix);
+    if next.is_some() {
         let message =
             "The file holds several profiles, and the first was read. Only file names tell \
                        TAU's ranks apart: read the folder that TAU wrote.";
@@ -49,7 +53,7 @@ pub fn parse(
         let count = integer(before.trim_ascii());
         if line.trimmed().starts_with(b"# Name") {
             let start = memmem::find(line.raw, b"<metadata>").unwrap_or(line.raw.len());
-            profile.metadata = markup::metadata(&line.raw[start..]).into();
+            profile.metadata = Metadata::parse(&line.raw[start..]).into();
         } else if count.is_some() && last == b"aggregates" {
             functions_ended = true;
         } else if count.is_some() && last == b"userevents" {

@@ -1,13 +1,12 @@
 //! `tauprofile.xml` and `snapshot.N.C.T`.
 
-use super::markup::{attribute, Mark, Markup};
 use super::metadata::Metadata;
 use super::profile::{Function, Profile, ThreadId, UserEvent};
 use crate::base::problems::{Problem, Problems};
 use crate::base::{Control, Error, Place, Result};
 use crate::io::text::{
-    collapse_blanks, integer, number, refuse_decimal_commas, without_rank_prefix, words, Line,
-    Lines, Signature,
+    attribute, collapse_blanks, integer, number, refuse_decimal_commas, without_prefix, words,
+    Line, Lines, Mark, Markup, Signature,
 };
 use quick_xml::events::BytesStart;
 use rustc_hash::FxHashMap;
@@ -56,7 +55,7 @@ pub fn parse(
     problems: &mut Problems,
 ) -> Result<(Vec<Profile>, bool)> {
     let start = locate(text).unwrap_or(0);
-    let body = without_rank_prefix(&text[start..]);
+    let body = without_prefix(&text[start..], SIGNATURE.offset(&text[start..]));
     let mut markup = Markup::new(&body);
     let mut parser = Parser::default();
     let mut innermost = Vec::new();

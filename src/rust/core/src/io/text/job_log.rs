@@ -1,29 +1,26 @@
 //! Finds a report among the other output of a job.
 
-use super::{Line, Lines};
+use super::{without_prefix, Lines};
 use crate::base::problems::{Problem, Problems};
 use crate::base::{Error, ErrorKind, Place, Result};
 use memchr::{memchr, memchr_iter, memmem, memrchr};
-use once_cell::sync::Lazy;
-use regex::bytes::Regex;
 use std::borrow::Cow;
-
-/// The labels of `srun -l`, `mpiexec -l` (which on Crays names the host) and `mpirun --tag-output`.
-static RANK_PREFIX: Lazy<Regex> = Lazy::new(|| {
-    Regex::new(
-        r"(?-u)^[ \t]*(([a-z][\w.-]*\d[\w.-]* )?\d+:|\[\d+\]|\[[^\] ]*,\d+\] ?<std(out|err)>:)",
-    )
-    .expect("a valid pattern")
-});
+use std::ops::Range;
 
 /// How a format's first line is known.
 pub struct Signature {
+    /// How the line starts. What comes before it is stripped from all lines that have the like.
     pub marker: &'static str,
     /// Tests what comes before and after the marker on its line.
     pub confirm: fn(&[u8], &[u8]) -> bool,
 }
 
 impl Signature {
+    /// Where the marker is in a report.
+    pub fn offset(&self, report: &[u8]) -> usize {
+        memmem::find(report, self.marker.as_bytes()).unwrap_or(0)
+    }
+
     /// The starts of the lines that open a report.
     pub fn starts<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = usize> + 'a {
         let finder = memmem::Finder::new(self.marker);
@@ -47,6 +44,11 @@ pub struct Report<'a> {
 }
 
 impl<'a> Report<'a> {
+    /// The first `prefix` bytes of the first line are not the report's.
+    pub fn new(text: &'a [u8], part: Range<usize>, prefix: usize) -> Self {
+        Self { first_line: line_at(text, part.start), text: without_prefix(&text[part], prefix) }
+    }
+
     pub fn pick(
         text: &'a [u8],
         signature: &Signature,
@@ -54,7 +56,6 @@ impl<'a> Report<'a> {
         problems: &mut Problems,
     ) -> Result<Self> {
         let starts: Vec<usize> = signature.starts(text).collect();
-        let line_of = |start: usize| memchr_iter(b'\n', &text[..start]).count() + 1;
         let index = wanted.unwrap_or(1).saturating_sub(1);
         let Some(&start) = starts.get(index) else {
             let message =
@@ -66,10 +67,10 @@ impl<'a> Report<'a> {
                 "The file holds {} reports and the first was read. Pick another with `report = n`.",
                 starts.len()
             );
-            problems.add(Problem::SeveralReports, Place::Line(line_of(starts[1])), message);
+            problems.add(Problem::SeveralReports, Place::Line(line_at(text, starts[1])), message);
         }
         let end = starts.get(index + 1).copied().unwrap_or(text.len());
-        Ok(Self { text: without_rank_prefix(&text[start..end]), first_line: line_of(start) })
+        Ok(Self::new(text, start..end, signature.offset(&text[start..])))
     }
 
     pub fn lines(&self) -> Lines<'_> {
@@ -82,34 +83,6 @@ impl<'a> Report<'a> {
     }
 }
 
-/// Strips the label of the rank that wrote the first line. Lines of other ranks are the
-/// program's own output: they become blank, which keeps the line numbers.
-pub fn without_rank_prefix(text: &[u8]) -> Cow<'_, [u8]> {
-    let Some(own) = RANK_PREFIX.find(text).map(|found| found.as_bytes().trim_ascii()) else {
-        return text.into();
-    };
-    let mut stripped = Vec::with_capacity(text.len());
-    for Line { raw, terminated, .. } in Lines::new(text, 1) {
-        match raw.trim_ascii_start().strip_prefix(own) {
-            Some(rest) => stripped.extend_from_slice(rest.strip_prefix(b" ").unwrap_or(rest)),
-            // What is left of a cut label is no row.
-            None if RANK_PREFIX.is_match(raw) || !terminated => {}
-            None => stripped.extend_from_slice(raw),
-        }
-        if terminated {
-            stripped.push(b'\n');
-        }
-    }
-    stripped.into()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_the_writing_ranks_lines_remain() {
-        let log = b" 0: head\n12: noise\n 0:\n 0: 0:1 3\n";
-        assert_eq!(&*without_rank_prefix(log), b"head\n\n\n0:1 3\n");
-    }
+fn line_at(text: &[u8], offset: usize) -> usize {
+    memchr_iter(b'\n', &text[..offset]).count() + 1
 }

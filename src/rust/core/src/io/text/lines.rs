@@ -21,6 +21,15 @@ impl<'a> Line<'a> {
         self.trimmed().is_empty()
     }
 
+    /// Whether someone put this line in place of others: `...`, `[...]`, `<snip>` and the like.
+    pub fn is_ellipsis(&self) -> bool {
+        let text = decode(self.trimmed()).to_lowercase().replace(['\u{2026}', '\u{22ee}'], "...");
+        let marks = text.trim_matches(|c| " \t@[]()<>".contains(c));
+        let is_dots = !marks.is_empty() && marks.chars().all(|c| " \t.:".contains(c));
+        let is_dotted = marks.starts_with("...") || marks.ends_with("...");
+        is_dots || is_dotted || ["snip", "omitted", "truncated"].iter().any(|w| text.contains(w))
+    }
+
     pub fn place(&self) -> Place {
         Place::Line(self.number)
     }

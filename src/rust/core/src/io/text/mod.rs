@@ -4,14 +4,18 @@ mod aligned;
 mod encoding;
 mod job_log;
 mod lines;
+mod markup;
 mod numbers;
+mod prefix;
 mod words;
 
 pub use aligned::{Alignment, Cell};
 pub use encoding::{decode, is_utf16, normalise};
-pub use job_log::{without_rank_prefix, Report, Signature};
+pub use job_log::{Report, Signature};
 pub use lines::{Line, Lines};
+pub use markup::{attribute, Mark, Markup};
 pub use numbers::{integer, number, refuse_decimal_commas};
+pub use prefix::without_prefix;
 pub use words::{split_last_word, words};
 
 /// `final_output_dir` for `Final Output Dir`.

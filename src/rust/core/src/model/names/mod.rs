@@ -9,7 +9,7 @@ pub use natures::nature_of;
 pub use symbols::readable;
 
 /// A function's bare name, without the return type, parameters and place that profilers add.
-fn identifier(name: &str) -> &str {
+pub fn identifier(name: &str) -> &str {
     let head = name.split(['(', '[', '@']).next().unwrap_or(name).trim();
     match name[name.find(head).unwrap_or(0) + head.len()..].starts_with('(') {
         true => head.rsplit([' ', '*']).next().unwrap_or(head),

@@ -140,6 +140,7 @@ fn is_file_io(function: &str) -> bool {
 fn is_idle(name: &str) -> bool {
     const HELPERS: &str = "async_thread listen_thread progress_engine ucs_async_thread_func
         opal_progress_thread_engine ips_ptl_pollintr";
+    // A program's own function could have one of these names, but would hardly start a thread.
     match name.strip_prefix("[PTHREAD] ") {
         Some(start) => is_among(identifier(start), HELPERS),
         None => matches!(name, "COMPUTE IDLE" | "Idle threads"),

@@ -1,8 +1,7 @@
-//! A lenient walk over TAU's XML, which has many roots and stray bytes.
+//! A lenient walk over profilers' XML, which can have many roots and stray bytes.
 
-use super::metadata::Metadata;
-use crate::io::text::decode;
-use quick_xml::escape::resolve_xml_entity;
+use super::decode;
+use quick_xml::escape::{resolve_xml_entity, unescape};
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::Reader;
 
@@ -58,9 +57,13 @@ impl<'a> Iterator for Markup<'a> {
                 Event::CData(text) => self.text.push_str(&decode(&text)),
                 Event::GeneralRef(reference) => match reference.resolve_char_ref() {
                     Ok(Some(character)) => self.text.push(character),
-                    _ => self
-                        .text
-                        .push_str(resolve_xml_entity(&decode(&reference)).unwrap_or("\u{fffd}")),
+                    _ => {
+                        let name = decode(&reference);
+                        match resolve_xml_entity(&name) {
+                            Some(text) => self.text.push_str(text),
+                            None => self.text.extend(["&", &name, ";"]),
+                        }
+                    }
                 },
                 Event::Eof => return None,
                 _ => {}
@@ -70,19 +73,7 @@ impl<'a> Iterator for Markup<'a> {
 }
 
 pub fn attribute(tag: &BytesStart, name: &str) -> Option<String> {
-    Some(decode(&tag.try_get_attribute(name).ok()??.value).into_owned())
-}
-
-/// The names and values of a `<metadata>` element.
-pub fn metadata(bytes: &[u8]) -> Metadata {
-    let mut name = String::new();
-    let pair = |mark| match mark {
-        Mark::Close(tag, text) if tag == "value" => Some((std::mem::take(&mut name), text)),
-        Mark::Close(tag, text) if tag == "name" => {
-            name = text;
-            None
-        }
-        _ => None,
-    };
-    Markup::new(bytes).filter_map(pair).collect()
+    let attribute = tag.try_get_attribute(name).ok()??;
+    let written = decode(&attribute.value);
+    Some(unescape(&written).unwrap_or(written.as_ref().into()).into_owned())
 }
