@@ -1,7 +1,10 @@
 //! The kinds of state that a trace defines.
 
-use crate::base::table::NA;
+use crate::base::table::{NA, NA_INT};
 use crate::model::mpi::{Group, Role};
+use crate::model::routine::Nature;
+use crate::model::{Routine, Routines};
+use rustc_hash::FxHashSet;
 
 /// An index into [`Kinds`]. Two kinds can share a name.
 pub type KindId = i32;
@@ -15,10 +18,26 @@ pub struct Kind {
     pub silent_bytes: f64,
 }
 
+/// What a file says about a kind beyond its name.
+#[derive(Debug, Clone)]
+pub struct Description {
+    pub nature: Nature,
+    /// Where the routine is defined.
+    pub file: Option<String>,
+    pub line: i32,
+}
+
+impl Default for Description {
+    fn default() -> Self {
+        Self { nature: Nature::Unstated, file: None, line: NA_INT }
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Kinds {
     kinds: Vec<Kind>,
     names: Vec<String>,
+    descriptions: Vec<(KindId, Description)>,
 }
 
 impl Kinds {
@@ -28,6 +47,22 @@ impl Kinds {
         self.kinds.push(Kind { id, group, role, silent_bytes: 0.0 });
         self.names.push(name.to_owned());
         id
+    }
+
+    pub fn describe(&mut self, id: KindId, description: Description) {
+        if description.nature != Nature::Unstated || description.file.is_some() {
+            self.descriptions.push((id, description));
+        }
+    }
+
+    /// Of kinds that share a name, the first that was described counts.
+    pub(super) fn routines(&self) -> Routines<'static> {
+        let mut seen = FxHashSet::default();
+        let row = |(id, description): &(KindId, Description)| {
+            let Description { nature, file, line } = description.clone();
+            Routine { name: Some(self.name(*id).to_owned()), nature, file, line }
+        };
+        self.descriptions.iter().filter(|(id, _)| seen.insert(self.name(*id))).map(row).collect()
     }
 
     /// Marks the senders for which the profiler logs no sizes.

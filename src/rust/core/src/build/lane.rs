@@ -67,6 +67,7 @@ pub struct Lane {
     /// The serial number of each kept state, if states outside the selection are dropped.
     pub serials: Option<Vec<u32>>,
     pub open: OpenStates,
+    pub is_device: bool,
     is_selected: bool,
     next_serial: u32,
 }
@@ -90,6 +91,7 @@ impl Lane {
             activity,
             serials: setup.selection.is_partial().then(Vec::new),
             open: OpenStates::default(),
+            is_device: false,
             is_selected: setup.selection.has_rank(rank),
             next_serial: 0,
         }

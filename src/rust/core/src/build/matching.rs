@@ -39,6 +39,14 @@ impl Inbox {
     }
 }
 
+pub fn positions_by_rank(processes: &[Process]) -> IdMap<usize> {
+    let mut positions = IdMap::default();
+    for (position, process) in processes.iter().enumerate().filter(|(_, p)| p.rank != NA_INT) {
+        positions.insert(process.rank as u32, position);
+    }
+    positions
+}
+
 pub struct Matcher {
     inboxes: Vec<Inbox>,
     process_of_rank: IdMap<usize>,
@@ -47,11 +55,7 @@ pub struct Matcher {
 impl Matcher {
     pub fn new(processes: &[Process], control: &Control) -> Result<Self> {
         let inboxes = control.map(processes.iter().collect(), |own| Inbox::of(own, control))?;
-        let mut process_of_rank = IdMap::default();
-        for (position, process) in processes.iter().enumerate().filter(|(_, p)| p.rank != NA_INT) {
-            process_of_rank.insert(process.rank as u32, position);
-        }
-        Ok(Self { inboxes, process_of_rank })
+        Ok(Self { inboxes, process_of_rank: positions_by_rank(processes) })
     }
 
     /// Takes the receive of a send. Ask for each sender's sends in order; different senders can be

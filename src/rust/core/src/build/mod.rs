@@ -5,6 +5,8 @@
 
 mod assemble;
 mod census;
+pub mod clocks;
+mod facts;
 mod guess;
 mod intervals;
 mod kinds;
@@ -12,15 +14,18 @@ mod lane;
 mod matching;
 mod merged;
 mod open_states;
+mod paired;
 mod process;
 
 use crate::model::Selection;
 pub use assemble::{assemble, Communicator, Outline};
 pub use census::Census;
+pub use facts::Pause;
 pub use guess::Guess;
 pub use intervals::{Argument, Arrow, Interval, Intervals, Part};
-pub use kinds::{Kind, KindId, Kinds};
+pub use kinds::{Description, Kind, KindId, Kinds};
 pub use merged::{build_merged, guess_merged, Feeder};
+pub use paired::PairedMessage;
 pub use process::{Collective, Envelope, Process, Spot};
 
 use crate::base::Control;

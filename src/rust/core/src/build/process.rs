@@ -1,7 +1,8 @@
 //! Everything that one rank logged. This is what the formats talk to.
 
+use super::facts::Facts;
 use super::lane::{Lane, NO_STATE};
-use super::{Guess, KindId, Setup};
+use super::{Guess, KindId, PairedMessage, Setup};
 use crate::base::table::{NA, NA_INT};
 use crate::base::Result;
 use crate::model::mpi::Role;
@@ -74,23 +75,6 @@ pub struct Participation {
     pub operation: Collective,
 }
 
-#[derive(Debug)]
-pub struct SoloEvent {
-    pub thread: i32,
-    pub time: f64,
-    pub number: i32,
-    pub value: f64,
-    pub text: Option<String>,
-}
-
-#[derive(Debug)]
-pub struct Annotation {
-    pub state: StateRef,
-    pub label: String,
-    pub value: f64,
-    pub text: Option<String>,
-}
-
 #[derive(Debug, Clone, Copy)]
 enum Request {
     Send(usize),
@@ -108,8 +92,8 @@ pub struct Process<'a> {
     pub(super) collectives: Vec<Participation>,
     /// How many collectives the rank took part in, by communicator.
     pub(super) collective_counts: FxHashMap<i32, f64>,
-    pub(super) events: Vec<SoloEvent>,
-    pub(super) annotations: Vec<Annotation>,
+    pub(super) paired: Vec<PairedMessage>,
+    pub(super) facts: Facts,
     requests: FxHashMap<u64, Request>,
     lane_of_thread: FxHashMap<i32, usize>,
     expected_states: usize,
@@ -126,8 +110,8 @@ impl<'a> Process<'a> {
             sends_to_self: 0,
             collectives: Vec::new(),
             collective_counts: FxHashMap::default(),
-            events: Vec::new(),
-            annotations: Vec::new(),
+            paired: Vec::new(),
+            facts: Facts::default(),
             requests: FxHashMap::default(),
             lane_of_thread: FxHashMap::default(),
             expected_states: 0,
@@ -145,6 +129,14 @@ impl<'a> Process<'a> {
         match self.lanes.first() {
             Some(first) if first.thread == thread => 0,
             _ => self.other_lane(thread),
+        }
+    }
+
+    #[inline]
+    pub(super) fn lane_of(&self, thread: i32) -> Option<usize> {
+        match self.lanes.first() {
+            Some(first) if first.thread == thread => Some(0),
+            _ => self.lane_of_thread.get(&thread).copied(),
         }
     }
 
@@ -283,36 +275,23 @@ impl<'a> Process<'a> {
         self.collectives.push(Participation { state: at.state, sequence: *count, operation });
     }
 
-    pub fn solo_event(
-        &mut self,
-        lane: usize,
-        time: f64,
-        number: i32,
-        value: f64,
-        text: Option<String>,
-    ) {
-        self.touch(lane, time);
-        if self.setup.selection.has_rank(self.rank) && self.setup.selection.touches(time, time) {
-            self.events.push(SoloEvent {
-                thread: self.lanes[lane].thread,
-                time,
-                number,
-                value,
-                text,
-            });
-        }
-    }
-
-    pub fn annotate(&mut self, at: Spot, label: &str, value: f64, text: Option<String>) {
-        self.annotations.push(Annotation { state: at.state, label: label.to_owned(), value, text });
-    }
-
     /// Forgets what belonged to states that the selection has dropped.
     pub(super) fn forget_dropped(&mut self) {
         let is_kept =
             |state: StateRef| self.lanes[state.lane as usize].index_of(state.serial).is_some();
         self.collectives.retain(|collective| is_kept(collective.state));
-        self.annotations.retain(|annotation| is_kept(annotation.state));
+        self.facts.annotations.retain(|annotation| is_kept(annotation.state));
+        self.facts.callers.retain(|&(state, _)| is_kept(state));
+        if self.setup.selection.is_partial() {
+            self.forget_paired();
+        }
+    }
+
+    /// How many records are held that the selection may let go.
+    pub(super) fn held(&self) -> usize {
+        let Facts { annotations, callers, .. } = &self.facts;
+        let messages = self.sends.len() + self.receives.len() + self.paired.len();
+        messages + self.collectives.len() + annotations.len() + callers.len()
     }
 }
 

@@ -34,7 +34,7 @@ pub struct Rows(Vec<Vec<LaneRows>>);
 impl Rows {
     #[inline]
     pub fn of(&self, process: usize, state: StateRef) -> i32 {
-        self.0[process][state.lane as usize].row(state.serial)
+        self.0[process].get(state.lane as usize).map_or(NA_INT, |lane| lane.row(state.serial))
     }
 }
 

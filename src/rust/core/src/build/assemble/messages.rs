@@ -4,6 +4,7 @@ use super::frame::Rows;
 use crate::base::table::{NA, NA_INT};
 use crate::base::{Control, Result};
 use crate::build::matching::Matcher;
+use crate::build::paired::Calls;
 use crate::build::process::End;
 use crate::build::{Envelope, Process};
 use crate::model::schema::Rows as _;
@@ -61,6 +62,27 @@ impl Columns {
         received.push(receive.time);
     }
 
+    fn push_paired(&mut self, position: usize, sender: &Process, calls: Vec<Calls>, rows: &Rows) {
+        for (message, calls) in sender.paired.iter().zip(calls) {
+            let sent_in = rows.of(position, calls.sent_in);
+            let send = Side {
+                rank: sender.rank,
+                time: message.sent,
+                begun_in: sent_in,
+                completed_in: if calls.send_blocks { sent_in } else { NA_INT },
+            };
+            let row = |state| calls.receiver.map_or(NA_INT, |at| rows.of(at as usize, state));
+            let receive = Side {
+                rank: message.receiver,
+                time: message.received,
+                begun_in: row(calls.posted_in),
+                completed_in: row(calls.received_in),
+            };
+            let envelope = Envelope { tag: message.tag, bytes: message.bytes, ..Envelope::UNKNOWN };
+            self.push(&envelope, send, receive);
+        }
+    }
+
     fn into_table(self) -> Messages<'static> {
         let [from, to, tag, communicator, sent_in, completed_in, posted_in, received_in] =
             self.ints.map(Into::into);
@@ -83,6 +105,7 @@ impl Columns {
 
 pub fn store(
     processes: &[Process],
+    paired_calls: Vec<Vec<Calls>>,
     rows: &Rows,
     control: &Control,
     run: &mut Run,
@@ -94,8 +117,11 @@ pub fn store(
         completed_in: rows.of(process, end.completed_in),
     };
     let matcher = Matcher::new(processes, control)?;
-    let by_sender = control.map(processes.iter().enumerate().collect(), |(sender, process)| {
-        let (mut columns, mut unreceived) = (Columns::with_capacity(process.sends.len()), 0);
+    let by_sender = control.map(paired_calls.into_iter().enumerate().collect(), |(sender, calls)| {
+        let process = &processes[sender];
+        let mut columns = Columns::with_capacity(process.sends.len() + calls.len());
+        columns.push_paired(sender, process, calls, rows);
+        let mut unreceived = 0;
         for send in process.sends.iter().filter(|send| send.happened()) {
             control.check()?;
             let receive = match matcher.take_receive(process.rank, send) {

@@ -7,7 +7,8 @@ mod outline;
 mod records;
 mod spans;
 
-use super::{Process, Setup};
+use super::matching::positions_by_rank;
+use super::{paired, Process, Setup};
 use crate::base::memory::need_room;
 use crate::base::table::NA_INT;
 use crate::base::Result;
@@ -29,21 +30,28 @@ pub fn assemble(
     need_room(processes.iter().map(bytes_to_come).sum())?;
     spans::store(&processes, run);
     doubts::about_states(&processes, run);
+    let positions = positions_by_rank(&processes);
+    let paired_calls = paired::find_calls(&mut processes, &positions, setup.control)?;
     let rows = frame::store(&mut processes, setup, run)?;
-    let unmatched = messages::store(&processes, &rows, setup.control, run)?;
+    let unmatched = messages::store(&processes, paired_calls, &rows, setup.control, run)?;
     for process in &mut processes {
-        (process.sends, process.receives) = (Vec::new(), Vec::new());
+        (process.sends, process.receives, process.paired) = Default::default();
     }
     doubts::about_messages(&processes, unmatched, outline, run);
     records::store_collectives(&processes, &rows, setup.control, run)?;
     records::store_communicators(&processes, outline, run);
     records::store_events(&processes, outline, run);
     records::store_annotations(&processes, &rows, run);
+    records::store_readings(&mut processes, &rows, outline, run);
+    records::store_callers(&processes, &rows, run);
+    records::store_pauses_and_devices(&processes, run);
+    run.model.routines = setup.kinds.routines();
     Ok(())
 }
 
 /// About what the tables add to a process.
 fn bytes_to_come(process: &Process) -> u64 {
     let states: usize = process.lanes.iter().map(|lane| lane.states.len()).sum();
-    16 * states as u64 + 64 * (process.sends.len() + process.collectives.len()) as u64
+    let records = process.sends.len() + process.paired.len() + process.collectives.len();
+    16 * states as u64 + 64 * records as u64
 }

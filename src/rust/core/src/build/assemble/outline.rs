@@ -14,4 +14,17 @@ pub struct Outline<'a> {
     /// The usual reason, in this format, for messages that lack an end.
     pub unmatched_reason: &'a str,
     pub event_name: &'a dyn Fn(i32) -> Option<String>,
+    pub counter_name: &'a dyn Fn(i32) -> Option<String>,
+}
+
+impl Default for Outline<'_> {
+    fn default() -> Self {
+        Self {
+            communicators: Vec::new(),
+            peers_are_local: false,
+            unmatched_reason: "",
+            event_name: &|_| None,
+            counter_name: &|_| None,
+        }
+    }
 }

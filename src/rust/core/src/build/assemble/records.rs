@@ -2,10 +2,13 @@
 
 use super::frame::Rows;
 use super::outline::{Communicator, Outline};
+use crate::base::table::{Names, Piece, NA_INT};
 use crate::base::{Control, Result};
-use crate::build::process::{Annotation, Participation, SoloEvent};
+use crate::build::facts::{Annotation, Pause, SoloEvent};
+use crate::build::process::{Participation, StateRef};
 use crate::build::Process;
-use crate::model::schema::Rows as _;
+use crate::model::column::{Col, Texts};
+use crate::model::schema::{link, Rows as _};
 use crate::model::{self, Collectives, Run};
 use rustc_hash::FxHashMap;
 
@@ -65,7 +68,7 @@ pub fn store_communicators(processes: &[Process], outline: &Outline, run: &mut R
 }
 
 pub fn store_events(processes: &[Process], outline: &Outline, run: &mut Run) {
-    let events = of_all(processes, |process| &process.events);
+    let events = of_all(processes, |process| &process.facts.events);
     let row = |(process, event): (usize, &SoloEvent)| model::Event {
         rank: processes[process].rank,
         thread: event.thread,
@@ -79,7 +82,7 @@ pub fn store_events(processes: &[Process], outline: &Outline, run: &mut Run) {
 }
 
 pub fn store_annotations(processes: &[Process], rows: &Rows, run: &mut Run) {
-    let mut annotations: Vec<_> = of_all(processes, |process| &process.annotations)
+    let mut annotations: Vec<_> = of_all(processes, |process| &process.facts.annotations)
         .into_iter()
         .map(|(p, a)| (rows.of(p, a.state), a))
         .collect();
@@ -100,4 +103,55 @@ pub fn store_annotations(processes: &[Process], rows: &Rows, run: &mut Run) {
         text: annotation.text.clone(),
     };
     run.model.arguments = annotations.into_iter().map(row).collect();
+}
+
+pub fn store_readings(
+    processes: &mut [Process],
+    rows: &Rows,
+    outline: &Outline,
+    run: &mut Run,
+) {
+    let (mut names, mut codes) = (Names::default(), FxHashMap::default());
+    let mut code = |counter: i32| {
+        let name = || (outline.counter_name)(counter).map_or(NA_INT, |name| names.code(&name));
+        *codes.entry(counter).or_insert_with(name)
+    };
+    let (table, mut counters) = (&mut run.model.readings, Vec::new());
+    for (position, process) in processes.iter_mut().enumerate() {
+        let readings = std::mem::take(&mut process.facts.readings);
+        if readings.is_empty() {
+            continue;
+        }
+        counters.push(Piece::Values(readings.iter().map(|r| code(r.counter)).collect()));
+        table.append(model::Readings {
+            rank: Col::of_pieces(vec![Piece::Repeat(process.rank, readings.len())]),
+            thread: readings.iter().map(|r| process.lanes[r.state.lane as usize].thread).collect(),
+            time: readings.iter().map(|r| r.time).collect(),
+            state: readings.iter().map(|r| rows.of(position, r.state)).collect(),
+            counter: Texts::default(),
+            value: readings.iter().map(|r| r.value).collect(),
+        });
+    }
+    table.counter = Texts { codes: Col::of_pieces(counters), names };
+}
+
+pub fn store_callers(processes: &[Process], rows: &Rows, run: &mut Run) {
+    for (position, process) in processes.iter().enumerate() {
+        let row = |&(state, site): &(StateRef, u32)| model::Caller {
+            state: rows.of(position, state),
+            site: link(site as usize),
+        };
+        process.facts.callers.iter().map(row).for_each(|row| run.model.callers.push(row));
+    }
+}
+
+pub fn store_pauses_and_devices(processes: &[Process], run: &mut Run) {
+    for &Process { rank, ref facts, ref lanes, .. } in processes {
+        for &(thread, Pause { start, end, is_flush }) in &facts.pauses {
+            run.model.pauses.push(model::Pause { rank, thread, start, end, is_flush });
+        }
+        for lane in lanes.iter().filter(|lane| lane.is_device) {
+            run.model.devices.push(model::Device { rank, thread: lane.thread });
+        }
+    }
 }

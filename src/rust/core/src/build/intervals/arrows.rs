@@ -2,12 +2,10 @@
 
 use super::MARGIN;
 use crate::build::lane::NO_STATE;
+use crate::build::paired::Finder;
 use crate::build::process::StateRef;
 use crate::build::{Envelope, Process, Spot};
 use crate::model::mpi::Role;
-
-/// How many neighbouring states are tried for the call at an arrow's end.
-const CALL_SEARCH: usize = 4;
 
 /// The peer's rank, and the own thread and time.
 type ArrowEnd = (i32, u32, f64);
@@ -24,43 +22,33 @@ pub struct ArrowEnds {
 impl ArrowEnds {
     /// The process must have its states already.
     pub fn link(self, process: &mut Process) {
-        let mut hints = vec![0; process.lanes.len()];
+        let mut finders = vec![Finder::default(); process.lanes.len()];
         process.sends.reserve_exact(self.sends.len());
         for (peer, lane, time) in self.sends {
             let lane = lane as usize;
-            let at = call_at(process, lane, time, &mut hints[lane], Role::sends_to_a_peer);
+            let at = call_at(process, lane, time, &mut finders[lane], Role::sends_to_a_peer);
             process.send(at, Envelope { peer, ..Envelope::UNKNOWN }, None);
         }
         process.receives.reserve_exact(self.receives.len());
         for (peer, lane, time) in self.receives {
             let lane = lane as usize;
-            let at = call_at(process, lane, time, &mut hints[lane], Role::completes_receives);
+            let at = call_at(process, lane, time, &mut finders[lane], Role::completes_receives);
             process.receive(at, Envelope { peer, ..Envelope::UNKNOWN }, None);
         }
         process.sends_to_self = self.sends_to_self;
     }
 }
 
-/// The call of a fitting role that is going at `time`. Arrows come nearly in time order, so the
-/// search starts from `hint`, where the last one ended.
+/// The call of a fitting role that is going at `time`.
 fn call_at(
     process: &Process,
     lane: usize,
     time: f64,
-    hint: &mut usize,
+    finder: &mut Finder,
     fits: impl Fn(Role) -> bool,
 ) -> Spot {
-    let states = &process.lanes[lane].states;
-    let has_started = |start: &f64| start.is_nan() || *start <= time + MARGIN;
-    let near = hint.saturating_sub(8)..(*hint + 24).min(states.len());
-    let is_near = states.start.get(near.start).is_some_and(has_started)
-        && !states.start.get(near.end).is_some_and(has_started);
-    let searched = if is_near { near } else { 0..states.len() };
-    *hint = searched.start + states.start[searched].partition_point(has_started);
-    let role = |index: usize| process.setup.kinds.get(states.kind[index]).role;
-    let is_going = |index: usize| states.end[index].is_nan() || states.end[index] >= time - MARGIN;
-    let call = (hint.saturating_sub(CALL_SEARCH)..*hint)
-        .rfind(|&index| fits(role(index)) && is_going(index));
-    let state = StateRef { lane: lane as u32, serial: call.map_or(NO_STATE, |index| index as u32) };
-    Spot { time, state, role: call.map_or(Role::Other, role) }
+    let is_going = |role, _, end: f64| fits(role) && (end.is_nan() || end >= time - MARGIN);
+    let outside = (StateRef { lane: lane as u32, serial: NO_STATE }, Role::Other);
+    let (state, role) = finder.call(process, lane, time + MARGIN, is_going).unwrap_or(outside);
+    Spot { time, state, role }
 }

@@ -144,9 +144,7 @@ impl<'a> Share<'a> {
         }
         matching::drop_unwanted(&mut self.processes, self.setup)?;
         self.processes.iter_mut().for_each(Process::forget_dropped);
-        let held = |p: &Process| {
-            1 + p.sends.len() + p.receives.len() + p.collectives.len() + p.annotations.len()
-        };
+        let held = |process: &Process| 1 + process.held();
         // Waiting for as many new records as are held keeps the total work linear.
         self.records_until_tidy = TIDY_FROM.max(2 * self.processes.iter().map(held).sum::<usize>());
         Ok(())

@@ -37,6 +37,7 @@ fn read(blob: &Blob, &Job { selection, control, .. }: &Job) -> Result<Run> {
         peers_are_local: true,
         unmatched_reason: "MPE logs no send for MPI_Irsend and MPI_Ibsend.",
         event_name: &|event| survey.event_names.get(&event).cloned(),
+        ..Outline::default()
     };
     assemble(built, setup, &outline, &mut run)?;
     if survey.doubtful_sizes > 0 {

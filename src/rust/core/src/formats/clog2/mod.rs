@@ -69,6 +69,7 @@ fn read_blocks<const IS_USUAL: bool>(
         unmatched_reason:
             "MPE logs nothing for MPI_Ibsend, for MPI_Mrecv or while logging is paused.",
         event_name: &|event| survey.definitions.event_name(event),
+        ..Outline::default()
     };
     assemble(built, setup, &outline, &mut run)?;
     preamble.store(&mut run);

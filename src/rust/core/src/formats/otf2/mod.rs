@@ -99,6 +99,7 @@ fn read(path: &Path, &Job { selection, control, .. }: &Job) -> Result<Run> {
             ""
         },
         event_name: &events::solo_event_name,
+        ..Outline::default()
     };
     assemble(processes, setup, &outline, &mut run)?;
     anchor.store(&mut run);

@@ -74,12 +74,7 @@ fn read(blob: &Blob, &Job { selection, control, .. }: &Job) -> Result<Run> {
     let built = intervals.into_processes(|kind, part| {
         tables.labelled(kind, part, std::iter::repeat_n(NA, MOST_LOST_ARGUMENTS))
     })?;
-    let outline = Outline {
-        communicators: Vec::new(),
-        peers_are_local: true,
-        unmatched_reason: "",
-        event_name: &|_| None,
-    };
+    let outline = Outline { peers_are_local: true, ..Outline::default() };
     assemble(built, setup, &outline, &mut run)?;
     if !tables.ranks().into_iter().eq(0..run.processes.unwrap_or(0)) {
         let message = "The thread table's ranks do not run from 0 without gaps, so `processes` counts those it has.";

@@ -1,0 +1,1 @@
+//! Brings the clocks of the ranks into agreement.
