@@ -1,0 +1,250 @@
+//! From the evidence to an offset and a drift for each clock.
+
+use super::bounds::{choose, Choice, Hint};
+use super::evidence::{Evidence, Ordering, Parting, KEPT, ROUNDING};
+use super::graph::{Direction, Edge, Graph};
+use crate::base::{Control, Result};
+use std::ops::RangeInclusive;
+
+/// A rank may leave any one barrier this much later than the others, for want of a core.
+const TIME_SLICE: f64 = 0.005;
+/// No clock runs faster or slower than another by more than this share.
+const MOST_DRIFT: f64 = 0.05;
+const DRIFT_ROUNDS: usize = 8;
+const ALWAYS: RangeInclusive<f64> = f64::NEG_INFINITY..=f64::INFINITY;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Correction {
+    pub rank: i32,
+    /// The seconds added at `origin`.
+    pub offset: f64,
+    pub origin: f64,
+    pub drift: f64,
+    /// How far off the offset may be.
+    pub error: f64,
+    /// By how much its orderings are still broken, wrong pairs apart.
+    pub left: f64,
+}
+
+impl Correction {
+    #[inline]
+    pub fn at(&self, time: f64) -> f64 {
+        self.offset + self.drift * (time - self.origin)
+    }
+
+    pub fn moves(&self) -> bool {
+        self.offset != 0.0 || self.drift != 0.0
+    }
+}
+
+#[derive(Clone)]
+pub struct Fit {
+    /// Ordered by rank.
+    pub clocks: Vec<Correction>,
+    /// How many orderings are still broken, and how many of them are taken for wrong pairs.
+    broken: usize,
+    pub wrong: usize,
+    /// The most by which any is.
+    pub worst: f64,
+}
+
+/// The evidence in a fixed order, between positions among the clocks.
+struct Problem<'a> {
+    orderings: Vec<(usize, usize, Vec<Ordering>)>,
+    partings: Vec<(usize, usize, &'a [Parting])>,
+    control: &'a Control,
+}
+
+impl Fit {
+    pub fn of(evidence: &Evidence, control: &Control) -> Result<Self> {
+        let pairs = evidence.orderings.keys().chain(evidence.partings.keys());
+        let mut ranks: Vec<i32> = pairs.flat_map(|&(a, b)| [a, b]).collect();
+        ranks.sort_unstable();
+        ranks.dedup();
+        let problem = Problem::new(evidence, &ranks, control);
+        let clocks: Vec<_> = ranks.iter().map(|&rank| Correction { rank, ..Correction::default() }).collect();
+
+        let anchors = problem.anchors(&clocks)?;
+        let mut best = problem.shifted(&clocks, &anchors)?;
+        // One or two broken orderings are rather wrong pairs than a drift.
+        if best.broken >= KEPT {
+            let drifting = problem.drifting(&best, &anchors)?;
+            if 2 * drifting.broken <= best.broken || 4.0 * drifting.left() < best.left() {
+                best = drifting;
+            }
+        }
+        let untouched = problem.judged(clocks, None);
+        let is_better = 2 * best.broken <= untouched.broken || 4.0 * best.left() < untouched.left();
+        let moves = best.clocks.iter().any(Correction::moves);
+        Ok(if is_better || !moves { best } else { untouched })
+    }
+
+    pub fn left(&self) -> f64 {
+        self.clocks.iter().map(|clock| clock.left).fold(0.0, f64::max)
+    }
+}
+
+impl<'a> Problem<'a> {
+    fn new(evidence: &'a Evidence, ranks: &[i32], control: &'a Control) -> Self {
+        let node = |rank: i32| ranks.partition_point(|&lower| lower < rank);
+        let mut orderings = Vec::new();
+        for (&(from, to), tightest) in &evidence.orderings {
+            let mut in_time = tightest.orderings.clone();
+            in_time.sort_by(|a, b| a.earlier.total_cmp(&b.earlier));
+            orderings.push((node(from), node(to), in_time));
+        }
+        orderings.sort_unstable_by_key(|&(from, to, _)| (from, to));
+        let mut partings: Vec<_> =
+            evidence.partings.iter().map(|(&(a, b), all)| (node(a), node(b), &all[..])).collect();
+        partings.sort_unstable_by_key(|&(a, b, _)| (a, b));
+        Self { orderings, partings, control }
+    }
+
+    /// What the orderings within `times` still ask of the corrected clocks, made solvable.
+    fn graph(&self, clocks: &[Correction], times: &RangeInclusive<f64>) -> Result<Graph> {
+        let edge = |(from, to, orderings): &(usize, usize, Vec<Ordering>)| {
+            let (sender, receiver) = (&clocks[*from], &clocks[*to]);
+            let timely = orderings.iter().filter(|o| times.contains(&(o.earlier + sender.at(o.earlier))));
+            let needs = timely.map(|ordering| {
+                // A margin keeps rounding from breaking an ordering that is only just met.
+                let need = need(ordering, sender, receiver);
+                need + margin(ordering).min(need.abs())
+            });
+            Edge::new(*from, *to, needs.collect())
+        };
+        let mut graph = Graph::new(clocks.len(), self.orderings.iter().map(edge).collect());
+        graph.raise(&mut vec![0.0; clocks.len()], Direction::Along, self.control)?;
+        Ok(graph)
+    }
+
+    fn hints(&self, clocks: &[Correction], times: &RangeInclusive<f64>) -> Vec<Vec<Hint>> {
+        let mut hints = vec![Vec::new(); clocks.len()];
+        for &(a, b, partings) in &self.partings {
+            let corrected = |p: &Parting| {
+                let (own, other) = p.times;
+                (own + clocks[a].at(own), other + clocks[b].at(other), p.duration)
+            };
+            let timely: Vec<_> = partings.iter().map(corrected).filter(|p| times.contains(&p.0)).collect();
+            let Some(difference) = median(timely.iter().map(|p| p.0 - p.1)) else { continue };
+            let errors = timely.iter().map(|p| (p.0 - p.1 - difference).abs() + p.2);
+            let least = if timely.len() < KEPT { TIME_SLICE } else { ROUNDING };
+            let error = median(errors).unwrap_or(0.0).max(least);
+            hints[a].push(Hint { other: b, difference, error });
+            hints[b].push(Hint { other: a, difference: -difference, error });
+        }
+        hints
+    }
+
+    fn choices(
+        &self,
+        clocks: &[Correction],
+        anchors: &[usize],
+        times: &RangeInclusive<f64>,
+    ) -> Result<(Vec<Choice>, Graph)> {
+        let mut graph = self.graph(clocks, times)?;
+        Ok((choose(&mut graph, &self.hints(clocks, times), anchors, self.control)?, graph))
+    }
+
+    /// The clocks that stay: each group's lowest rank, unless most others would then have to move.
+    fn anchors(&self, clocks: &[Correction]) -> Result<Vec<usize>> {
+        let mut graph = self.graph(clocks, &ALWAYS)?;
+        let groups = graph.groups();
+        let lowest: Vec<usize> = groups.iter().map(|group| group[0]).collect();
+        let choices = choose(&mut graph, &self.hints(clocks, &ALWAYS), &lowest, self.control)?;
+        let anchor = |mut group: Vec<usize>| {
+            let moved = group.iter().filter(|&&node| choices[node].offset != 0.0).count();
+            if 2 * moved <= group.len() {
+                return group[0];
+            }
+            group.sort_by(|&a, &b| choices[a].offset.total_cmp(&choices[b].offset));
+            group[group.len() / 2]
+        };
+        Ok(groups.into_iter().map(anchor).collect())
+    }
+
+    fn shifted(&self, clocks: &[Correction], anchors: &[usize]) -> Result<Fit> {
+        let (choices, graph) = self.choices(clocks, anchors, &ALWAYS)?;
+        let shift = |(clock, choice): (&Correction, Choice)| Correction {
+            offset: clock.offset + choice.offset,
+            error: choice.error,
+            ..*clock
+        };
+        Ok(self.judged(clocks.iter().zip(choices).map(shift).collect(), Some(&graph)))
+    }
+
+    /// Compares the offsets of the first third of the evidence with those of the last, again and
+    /// again, since the drift that remains blurs them.
+    fn drifting(&self, shifted: &Fit, anchors: &[usize]) -> Result<Fit> {
+        let mut clocks = shifted.clocks.clone();
+        let mut times = Vec::new();
+        for (from, _, orderings) in &self.orderings {
+            times.extend(orderings.iter().map(|o| o.earlier + clocks[*from].at(o.earlier)));
+        }
+        times.sort_unstable_by(f64::total_cmp);
+        let third = times.len().div_ceil(3);
+        let (early, late) = (&times[..third], &times[times.len() - third..]);
+        let mean = |times: &[f64]| times.iter().sum::<f64>() / third as f64;
+        let (begin, seconds) = (mean(early), mean(late) - mean(early));
+        let (early, late) = (f64::NEG_INFINITY..=early[third - 1], late[0]..=f64::INFINITY);
+        clocks.iter_mut().for_each(|clock| clock.origin = begin - clock.offset);
+        for _ in 0..DRIFT_ROUNDS {
+            let first = self.choices(&clocks, anchors, &early)?.0;
+            let last = self.choices(&clocks, anchors, &late)?.0;
+            for ((clock, first), last) in clocks.iter_mut().zip(first).zip(last) {
+                let drift = clock.drift + (last.offset - first.offset) / seconds;
+                if drift.abs() <= MOST_DRIFT {
+                    (clock.offset, clock.drift) = (clock.offset + first.offset, drift);
+                }
+            }
+        }
+        self.shifted(&clocks, anchors)
+    }
+
+    /// What is left. `graph` tells which orderings were set aside.
+    fn judged(&self, clocks: Vec<Correction>, graph: Option<&Graph>) -> Fit {
+        let mut fit = Fit { clocks, broken: 0, wrong: 0, worst: 0.0 };
+        let mut delays = vec![f64::INFINITY; fit.clocks.len()];
+        for (position, (from, to, orderings)) in self.orderings.iter().enumerate() {
+            let excess = |ordering| {
+                let need = need(ordering, &fit.clocks[*from], &fit.clocks[*to]);
+                if need > 4.0 * margin(ordering) { need } else { need.min(0.0) }
+            };
+            let mut excesses: Vec<f64> = orderings.iter().map(excess).collect();
+            // Several in a row are no wrong pairs, but a clock that stepped.
+            let in_a_row = excesses.windows(KEPT).map(|row| row.iter().fold(f64::INFINITY, |a, &b| a.min(b)));
+            let lasting = in_a_row.fold(0.0, f64::max);
+            excesses.sort_by(|a, b| b.total_cmp(a));
+            let set_aside = graph.map_or(0, |graph| graph.edges[position].wrong);
+            let left = excesses.get(set_aside).map_or(lasting, |kept| kept.max(lasting));
+            fit.worst = fit.worst.max(excesses[0]);
+            fit.broken += excesses.iter().filter(|&&excess| excess > 0.0).count();
+            fit.wrong += excesses.iter().filter(|&&excess| excess > left).count();
+            for node in [*from, *to] {
+                fit.clocks[node].left = fit.clocks[node].left.max(left);
+                delays[node] = delays[node].min(excesses[excesses.len() / 2].abs());
+            }
+        }
+        // Where nothing bounds a clock on one side, or it stays, its usual delay is the measure.
+        for (clock, delay) in fit.clocks.iter_mut().zip(delays) {
+            if clock.error.is_infinite() || !clock.moves() {
+                clock.error = clock.error.min(delay);
+            }
+        }
+        fit
+    }
+}
+
+fn need(ordering: &Ordering, sender: &Correction, receiver: &Correction) -> f64 {
+    let Ordering { earlier, later } = *ordering;
+    (earlier - later) + (sender.at(earlier) - receiver.at(later))
+}
+
+fn margin(ordering: &Ordering) -> f64 {
+    ROUNDING + 4.0 * f64::EPSILON * ordering.earlier.abs().max(ordering.later.abs())
+}
+
+fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let mut values: Vec<f64> = values.collect();
+    values.sort_unstable_by(f64::total_cmp);
+    Some((values.get(values.len() / 2)? + values[(values.len() - 1) / 2]) / 2.0)
+}

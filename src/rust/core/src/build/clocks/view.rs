@@ -1,0 +1,58 @@
+//! Reads a column in the pieces in which it was built. Joining them would copy the whole trace.
+
+use crate::base::table::Piece;
+use crate::model::column::{Cell, Col};
+
+#[derive(Clone, Copy)]
+enum Stretch<'a, T> {
+    Values(&'a [T]),
+    Repeat(T, usize),
+}
+
+impl<T: Copy> Stretch<'_, T> {
+    #[inline(always)]
+    fn get(self, position: usize) -> Option<T> {
+        match self {
+            Self::Values(values) => values.get(position).copied(),
+            Self::Repeat(value, count) => (position < count).then_some(value),
+        }
+    }
+}
+
+pub struct View<'a, T> {
+    /// Each with its first row.
+    stretches: Vec<(usize, Stretch<'a, T>)>,
+    latest: (usize, Stretch<'a, T>),
+}
+
+impl<'a, T: Cell> View<'a, T> {
+    pub fn of(column: &'a Col<T>) -> Self {
+        let mut rows = 0;
+        let place = |piece: &'a Piece<T>| {
+            let stretch = match piece {
+                Piece::Values(values) => Stretch::Values(values),
+                Piece::Repeat(value, count) => Stretch::Repeat(*value, *count),
+            };
+            rows += piece.len();
+            (rows - piece.len(), stretch)
+        };
+        let stretches = match column {
+            Col::Pieces(values, _) => values.0.iter().map(place).collect(),
+            Col::Whole(values) => vec![(0, Stretch::Values(values))],
+        };
+        Self { stretches, latest: (0, Stretch::Values(&[])) }
+    }
+
+    /// Fastest for a row near the one before.
+    #[inline(always)]
+    pub fn at(&mut self, row: usize) -> T {
+        self.latest.1.get(row.wrapping_sub(self.latest.0)).unwrap_or_else(|| self.search(row))
+    }
+
+    #[cold]
+    fn search(&mut self, row: usize) -> T {
+        let after = self.stretches.partition_point(|&(first, _)| first <= row);
+        self.latest = self.stretches[after - 1];
+        self.latest.1.get(row - self.latest.0).unwrap_or(T::MISSING)
+    }
+}
