@@ -1,16 +1,18 @@
 # The one worker behind the built-in methods. Without a `type`, Rust detects it.
 read_builtin <- function(x, type, ..., report = NULL, ranks = NULL, from = NULL, to = NULL,
-                         encoding = "unknown", warn = TRUE) {
+                         encoding = "unknown", warn = TRUE, align = TRUE) {
   check_no_dots(...)
   check_count(report, allow_null = TRUE)
   check_encoding(encoding)
   check_flag(warn)
+  check_flag(align)
   selection <- check_selection(ranks, from, to)
   source <- as_source(x)
   spool <- tempfile("mpiprof")
   on.exit(unlink(spool))
 
-  wanted <- c(selection, list(type = type, report = if (!is.null(report)) as.double(report)))
+  report <- if (!is.null(report)) as.double(report)
+  wanted <- c(selection, list(type = type, report = report, align = align))
   settings <- native_settings(progress_callback("Reading"))
   run <- native(.Call(wrap__read_run, native_source(source, spool), wanted, settings), source$label)
 

@@ -20,7 +20,7 @@ pub fn path(list: &Robj, name: &str) -> Option<PathBuf> {
 }
 
 /// `source` has either a `path` or `bytes`.
-fn with_input<T>(source: &Robj, read: impl FnOnce(Input) -> Outcome<T>) -> Outcome<T> {
+pub fn with_input<T>(source: &Robj, read: impl FnOnce(Input) -> Outcome<T>) -> Outcome<T> {
     match (path(source, "path"), element(source, "bytes")) {
         (Some(path), _) => read(Input::Path(&path)),
         (None, bytes) => {
@@ -29,17 +29,21 @@ fn with_input<T>(source: &Robj, read: impl FnOnce(Input) -> Outcome<T>) -> Outco
     }
 }
 
+pub fn request(source: &Robj, wanted: &Robj) -> Request {
+    Request {
+        format: element(wanted, "type").and_then(|name| name.as_str().map(str::to_owned)),
+        report: number(wanted, "report").map(|report| report as usize),
+        selection: selection(wanted),
+        name: path(source, "name").map_or(String::new(), |name| name.to_string_lossy().into_owned()),
+        spool: path(source, "spool"),
+        align: element(wanted, "align").and_then(|flag| flag.as_bool()).unwrap_or(true),
+    }
+}
+
 #[extendr]
 fn read_run(source: Robj, wanted: Robj, settings: Robj) -> Robj {
     guarded(|| {
-        let request = Request {
-            format: element(&wanted, "type").and_then(|name| name.as_str().map(str::to_owned)),
-            report: number(&wanted, "report").map(|report| report as usize),
-            selection: selection(&wanted),
-            name: path(&source, "name")
-                .map_or(String::new(), |name| name.to_string_lossy().into_owned()),
-            spool: path(&source, "spool"),
-        };
+        let request = request(&source, &wanted);
         let job = Job::new(&settings);
         let run = with_input(&source, |input| {
             job.run(|control| mpiprof_core::read(input, &request, control))

@@ -21,4 +21,4 @@ mod read;
 
 pub use formats::{Format, FORMATS};
 pub use io::Input;
-pub use read::{read, read_lines, Request};
+pub use read::{read, read_in_parts, read_lines, Request};

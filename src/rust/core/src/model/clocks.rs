@@ -15,3 +15,7 @@ table! {
         doubt: Reals<'a> = "Doubt",
     }
 }
+
+#[path = "portion.rs"]
+mod portion;
+pub use portion::Portion;

@@ -1,8 +1,8 @@
 //! Some of a trace, for those who go through it without holding it all.
 
-use super::run::Model;
-use super::schema::Rows;
-use super::timeline::lanes_of;
+use crate::model::run::Model;
+use crate::model::schema::Rows;
+use crate::model::timeline::lanes_of;
 
 /// A small trace of its own, whose links are rows of this portion.
 ///

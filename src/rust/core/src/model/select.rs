@@ -37,6 +37,8 @@ pub fn select<'a>(
     });
     model.states = model.states.take(&kept_states);
     control.check()?;
+    let pauses = &model.pauses;
+    model.pauses = pauses.keep(|i| selection.keeps_state(pauses.start[i], pauses.end[i]));
     if let Some(pairs) = &mut model.traffic {
         *pairs = pairs.keep(|i| selection.has_either(pairs.from[i], pairs.to[i]));
     }
@@ -101,8 +103,9 @@ fn clip(model: &mut Model, selection: &Selection, control: &Control) -> Result<(
     let Some(spans) = model.spans.as_mut().filter(|_| selection.has_window()) else {
         return Ok(());
     };
-    let states = &mut model.states;
-    for times in [&mut states.start, &mut states.end, &mut spans.begin, &mut spans.end] {
+    let (states, pauses) = (&mut model.states, &mut model.pauses);
+    let starts = [&mut states.start, &mut spans.begin, &mut pauses.start];
+    for times in starts.into_iter().chain([&mut states.end, &mut spans.end, &mut pauses.end]) {
         times.to_mut().iter_mut().for_each(|time| *time = time.clamp(from, to));
     }
     let of_lane = |rows: std::ops::Range<usize>| {

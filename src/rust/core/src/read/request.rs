@@ -3,7 +3,7 @@
 use crate::model::Selection;
 use std::path::PathBuf;
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Request {
     /// The name of a format.
     pub format: Option<String>,
@@ -14,4 +14,13 @@ pub struct Request {
     pub name: String,
     /// A scratch file, removed by the caller, for traces that have to be unpacked.
     pub spool: Option<PathBuf>,
+    /// Whether clocks that break causality are shifted.
+    pub align: bool,
+}
+
+impl Default for Request {
+    fn default() -> Self {
+        let (format, report, selection, name, spool) = Default::default();
+        Self { format, report, selection, name, spool, align: true }
+    }
 }

@@ -11,7 +11,14 @@ const TIME_SLICE: f64 = 0.005;
 /// No clock runs faster or slower than another by more than this share.
 const MOST_DRIFT: f64 = 0.05;
 const DRIFT_ROUNDS: usize = 8;
-const ALWAYS: RangeInclusive<f64> = f64::NEG_INFINITY..=f64::INFINITY;
+
+/// The orderings that are looked at, and the least contradiction that marks a wrong pair.
+struct Scope {
+    times: RangeInclusive<f64>,
+    least_wrong: f64,
+}
+
+const ALWAYS: Scope = Scope { times: f64::NEG_INFINITY..=f64::INFINITY, least_wrong: 1e-7 };
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Correction {
@@ -100,11 +107,11 @@ impl<'a> Problem<'a> {
         Self { orderings, partings, control }
     }
 
-    /// What the orderings within `times` still ask of the corrected clocks, made solvable.
-    fn graph(&self, clocks: &[Correction], times: &RangeInclusive<f64>) -> Result<Graph> {
+    /// What the orderings in the scope still ask of the corrected clocks, made solvable.
+    fn graph(&self, clocks: &[Correction], scope: &Scope) -> Result<Graph> {
         let edge = |(from, to, orderings): &(usize, usize, Vec<Ordering>)| {
             let (sender, receiver) = (&clocks[*from], &clocks[*to]);
-            let timely = orderings.iter().filter(|o| times.contains(&(o.earlier + sender.at(o.earlier))));
+            let timely = orderings.iter().filter(|o| scope.times.contains(&(o.earlier + sender.at(o.earlier))));
             let needs = timely.map(|ordering| {
                 // A margin keeps rounding from breaking an ordering that is only just met.
                 let need = need(ordering, sender, receiver);
@@ -112,19 +119,19 @@ impl<'a> Problem<'a> {
             });
             Edge::new(*from, *to, needs.collect())
         };
-        let mut graph = Graph::new(clocks.len(), self.orderings.iter().map(edge).collect());
+        let mut graph = Graph::new(clocks.len(), self.orderings.iter().map(edge).collect(), scope.least_wrong);
         graph.raise(&mut vec![0.0; clocks.len()], Direction::Along, self.control)?;
         Ok(graph)
     }
 
-    fn hints(&self, clocks: &[Correction], times: &RangeInclusive<f64>) -> Vec<Vec<Hint>> {
+    fn hints(&self, clocks: &[Correction], scope: &Scope) -> Vec<Vec<Hint>> {
         let mut hints = vec![Vec::new(); clocks.len()];
         for &(a, b, partings) in &self.partings {
             let corrected = |p: &Parting| {
                 let (own, other) = p.times;
                 (own + clocks[a].at(own), other + clocks[b].at(other), p.duration)
             };
-            let timely: Vec<_> = partings.iter().map(corrected).filter(|p| times.contains(&p.0)).collect();
+            let timely: Vec<_> = partings.iter().map(corrected).filter(|p| scope.times.contains(&p.0)).collect();
             let Some(difference) = median(timely.iter().map(|p| p.0 - p.1)) else { continue };
             let errors = timely.iter().map(|p| (p.0 - p.1 - difference).abs() + p.2);
             let least = if timely.len() < KEPT { TIME_SLICE } else { ROUNDING };
@@ -139,10 +146,10 @@ impl<'a> Problem<'a> {
         &self,
         clocks: &[Correction],
         anchors: &[usize],
-        times: &RangeInclusive<f64>,
+        scope: &Scope,
     ) -> Result<(Vec<Choice>, Graph)> {
-        let mut graph = self.graph(clocks, times)?;
-        Ok((choose(&mut graph, &self.hints(clocks, times), anchors, self.control)?, graph))
+        let mut graph = self.graph(clocks, scope)?;
+        Ok((choose(&mut graph, &self.hints(clocks, scope), anchors, self.control)?, graph))
     }
 
     /// The clocks that stay: each group's lowest rank, unless most others would then have to move.
@@ -167,6 +174,7 @@ impl<'a> Problem<'a> {
         let shift = |(clock, choice): (&Correction, Choice)| Correction {
             offset: clock.offset + choice.offset,
             error: choice.error,
+            left: 0.0,
             ..*clock
         };
         Ok(self.judged(clocks.iter().zip(choices).map(shift).collect(), Some(&graph)))
@@ -185,7 +193,8 @@ impl<'a> Problem<'a> {
         let (early, late) = (&times[..third], &times[times.len() - third..]);
         let mean = |times: &[f64]| times.iter().sum::<f64>() / third as f64;
         let (begin, seconds) = (mean(early), mean(late) - mean(early));
-        let (early, late) = (f64::NEG_INFINITY..=early[third - 1], late[0]..=f64::INFINITY);
+        let [early, late] = [f64::NEG_INFINITY..=early[third - 1], late[0]..=f64::INFINITY]
+            .map(|times| Scope { times, least_wrong: ALWAYS.least_wrong.max(8.0 * shifted.left()) });
         clocks.iter_mut().for_each(|clock| clock.origin = begin - clock.offset);
         for _ in 0..DRIFT_ROUNDS {
             let first = self.choices(&clocks, anchors, &early)?.0;

@@ -52,16 +52,18 @@ pub struct Graph {
     pub edges: Vec<Edge>,
     /// By node, the edges that leave it and those that reach it.
     adjacent: Vec<[Vec<usize>; 2]>,
+    /// A smaller contradiction than this is never put down to wrong pairs.
+    least_wrong: f64,
 }
 
 impl Graph {
-    pub fn new(nodes: usize, edges: Vec<Edge>) -> Self {
+    pub fn new(nodes: usize, edges: Vec<Edge>, least_wrong: f64) -> Self {
         let mut adjacent = vec![[Vec::new(), Vec::new()]; nodes];
         for (position, edge) in edges.iter().enumerate() {
             adjacent[edge.from][Direction::Along as usize].push(position);
             adjacent[edge.to][Direction::Against as usize].push(position);
         }
-        Self { edges, adjacent }
+        Self { edges, adjacent, least_wrong }
     }
 
     pub fn nodes(&self) -> usize {
@@ -147,7 +149,7 @@ impl Graph {
         }
         let few = edges().map(|edge| edge.needs.len()).max().unwrap_or(0) / 4;
         let cuts = cycle.iter().filter_map(|&e| Some((e, self.edges[e].best_cut(few, excess)?)));
-        match cuts.max_by(|a, b| a.1 .0.total_cmp(&b.1 .0)).filter(|_| excess > 1e-7) {
+        match cuts.max_by(|a, b| a.1 .0.total_cmp(&b.1 .0)).filter(|_| excess > self.least_wrong) {
             Some((position, (_, wrong))) => self.edges[position].wrong = wrong,
             None => cycle.iter().for_each(|&position| {
                 let edge = &mut self.edges[position];

@@ -36,10 +36,6 @@ impl Survey {
         Self { certain: kept(), likely: kept(), ..Self::default() }
     }
 
-    pub fn add_whole(&mut self, run: &Run, control: &Control) -> Result<()> {
-        self.add(&run.model, |_| true, |_| true, run.processes, control)
-    }
-
     pub fn add_portion(&mut self, portion: &Portion, control: &Control) -> Result<()> {
         let Portion { model, owns_state, owns_message, processes, .. } = portion;
         self.add(model, |row| owns_state[row], |row| owns_message[row], *processes, control)
@@ -93,7 +89,7 @@ impl Survey {
     /// For a thorough survey of all of `run`, whose notes and spans are used. `None` if it is sound.
     pub fn finish(mut self, run: &Run, control: &Control) -> Result<Option<Alignment>> {
         self.extents.remove(&NA_INT);
-        for spans in &run.model.spans {
+        if let Some(spans) = &run.model.spans {
             (0..spans.len()).for_each(|row| {
                 self.extents.entry(spans.rank[row]).or_default().touch(spans.begin[row]);
             });
@@ -113,5 +109,18 @@ impl Survey {
         }
         let fit = self.certain.is_broken().then(|| Fit::of(&self.certain, control)).transpose()?;
         Ok(fit.map(|fit| Alignment::new(fit, self.certain.worst, self.extents)))
+    }
+}
+
+impl Alignment {
+    /// For a run that is held whole. `None` if it is sound, or no trace.
+    pub fn of(run: &Run, control: &Control) -> Result<Option<Self>> {
+        let survey = |mut survey: Survey| {
+            survey.add(&run.model, |_| true, |_| true, run.processes, control).map(|()| survey)
+        };
+        if !survey(Survey::quick())?.has_doubts() {
+            return Ok(None);
+        }
+        survey(Survey::thorough())?.finish(run, control)
     }
 }
