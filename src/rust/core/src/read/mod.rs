@@ -47,7 +47,8 @@ pub fn read_in_parts(
         visit(portion)
     })?;
     if !run.model.is_trace() {
-        let message = "it is a profile, which has no states. MPE, Score-P and Extrae record traces.";
+        let message =
+            "it is a profile, which has no states. MPE, Score-P and Extrae record traces.";
         return Err(Error::new(ErrorKind::Unsupported, message));
     }
     Ok(aligned(run, alignment))

@@ -25,11 +25,15 @@ impl Passes<'_> {
 
     /// Shows a trace in portions, and returns what is left: a run without states. A profile is
     /// returned whole.
-    pub fn stream(&self, visit: &mut (dyn FnMut(&mut Portion) -> Result<()> + Send)) -> Result<Run> {
+    pub fn stream(
+        &self,
+        visit: &mut (dyn FnMut(&mut Portion) -> Result<()> + Send),
+    ) -> Result<Run> {
         let mut run = self.collect(&Selection::default())?;
         if run.model.is_trace() {
             let Model { notes, spans, communicators, .. } = &run.model;
-            let (notes, spans, communicators) = (notes.clone(), spans.clone(), communicators.clone());
+            let (notes, spans, communicators) =
+                (notes.clone(), spans.clone(), communicators.clone());
             let rest = Model { notes, spans, communicators, ..Model::default() };
             let whole = Portion::whole(std::mem::replace(&mut run.model, rest));
             visit(&mut Portion { processes: run.processes, ..whole })?;

@@ -164,14 +164,14 @@ impl Alignment {
         if !moved.is_empty() {
             let error = fit.clocks.iter().map(|clock| clock.error).fold(0.0, f64::max);
             text += if most(&clocks.drift) > 0.0 { ", allowing for drift" } else { "" };
-            text += &format!(", to within {} (Metadata$clock_offsets).", seconds(error));
+            text += &format!(", give or take {} (Metadata$clock_offsets).", seconds(error));
         }
         if fit.left() > 0.0 {
             text += &format!(" A disagreement of {} is left.", seconds(fit.left()));
         }
         if fit.wrong > 0 {
             text += &format!(
-                " A few, which contradict the rest by up to {}, were probably paired wrongly.",
+                " A few contradict the rest by up to {}, and may have been paired wrongly.",
                 seconds(fit.worst)
             );
         }
@@ -181,8 +181,8 @@ impl Alignment {
 
 /// With three digits, in the unit that suits it.
 fn seconds(time: f64) -> String {
-    let units = [(1.0, "s"), (1e-3, "ms"), (1e-6, "microseconds")];
-    let (size, unit) = units.into_iter().find(|(size, _)| time >= *size).unwrap_or(units[2]);
+    let units = [(1.0, "s"), (1e-3, "ms"), (1e-6, "microseconds"), (1e-9, "ns")];
+    let (size, unit) = units.into_iter().find(|(size, _)| time >= *size).unwrap_or(units[3]);
     let digits = [10.0, 100.0].iter().filter(|&&limit| time / size < limit).count();
     format!("{:.digits$} {unit}", time / size)
 }

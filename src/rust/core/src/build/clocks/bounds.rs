@@ -5,6 +5,9 @@ use crate::base::table::NA;
 use crate::base::{Control, Result};
 use std::collections::VecDeque;
 
+/// What rounding leaves of an offset of 0.
+const NOTHING: f64 = 1e-11;
+
 /// The difference of two offsets at which their ranks leave barriers together.
 #[derive(Debug, Clone, Copy)]
 pub struct Hint {
@@ -48,6 +51,7 @@ pub fn choose(
     let (above, below) = envelopes(graph, wishes, turned, control)?;
     let choice = |node: usize| {
         let (offset, hint) = ((above[node] + below[node]) / 2.0, hinted[node]);
+        let offset = if offset.abs() < NOTHING { 0.0 } else { offset };
         let reach = (offset - lowest[node]).max(highest[node] - offset).max(0.0);
         Choice { offset, error: reach.min((offset - hint.offset).abs() + hint.error) }
     };

@@ -130,7 +130,9 @@ impl Evidence {
 
     fn synchronise(&mut self, number: u64, members: &[Member]) {
         let least = |key: fn(&Member) -> f64| {
-            members.iter().fold(&members[0], |best, own| if key(own) < key(best) { own } else { best })
+            members
+                .iter()
+                .fold(&members[0], |best, own| if key(own) < key(best) { own } else { best })
         };
         let (last_in, first_out) = (least(|own| -own.start), least(|own| own.end));
         if !self.is_kept || last_in.start > first_out.end {

@@ -69,7 +69,8 @@ impl Fit {
         ranks.sort_unstable();
         ranks.dedup();
         let problem = Problem::new(evidence, &ranks, control);
-        let clocks: Vec<_> = ranks.iter().map(|&rank| Correction { rank, ..Correction::default() }).collect();
+        let clocks: Vec<_> =
+            ranks.iter().map(|&rank| Correction { rank, ..Correction::default() }).collect();
 
         let anchors = problem.anchors(&clocks)?;
         let mut best = problem.shifted(&clocks, &anchors)?;
@@ -79,6 +80,10 @@ impl Fit {
             if 2 * drifting.broken <= best.broken || 4.0 * drifting.left() < best.left() {
                 best = drifting;
             }
+        }
+        // A clock is no more suspect than in a sound trace, beyond what is known to be wrong.
+        for clock in &mut best.clocks {
+            clock.error = clock.error.min(evidence.worst.max(clock.offset.abs()));
         }
         let untouched = problem.judged(clocks, None);
         let is_better = 2 * best.broken <= untouched.broken || 4.0 * best.left() < untouched.left();
@@ -111,7 +116,9 @@ impl<'a> Problem<'a> {
     fn graph(&self, clocks: &[Correction], scope: &Scope) -> Result<Graph> {
         let edge = |(from, to, orderings): &(usize, usize, Vec<Ordering>)| {
             let (sender, receiver) = (&clocks[*from], &clocks[*to]);
-            let timely = orderings.iter().filter(|o| scope.times.contains(&(o.earlier + sender.at(o.earlier))));
+            let timely = orderings
+                .iter()
+                .filter(|o| scope.times.contains(&(o.earlier + sender.at(o.earlier))));
             let needs = timely.map(|ordering| {
                 // A margin keeps rounding from breaking an ordering that is only just met.
                 let need = need(ordering, sender, receiver);
@@ -119,7 +126,8 @@ impl<'a> Problem<'a> {
             });
             Edge::new(*from, *to, needs.collect())
         };
-        let mut graph = Graph::new(clocks.len(), self.orderings.iter().map(edge).collect(), scope.least_wrong);
+        let mut graph =
+            Graph::new(clocks.len(), self.orderings.iter().map(edge).collect(), scope.least_wrong);
         graph.raise(&mut vec![0.0; clocks.len()], Direction::Along, self.control)?;
         Ok(graph)
     }
@@ -131,7 +139,8 @@ impl<'a> Problem<'a> {
                 let (own, other) = p.times;
                 (own + clocks[a].at(own), other + clocks[b].at(other), p.duration)
             };
-            let timely: Vec<_> = partings.iter().map(corrected).filter(|p| scope.times.contains(&p.0)).collect();
+            let timely: Vec<_> =
+                partings.iter().map(corrected).filter(|p| scope.times.contains(&p.0)).collect();
             let Some(difference) = median(timely.iter().map(|p| p.0 - p.1)) else { continue };
             let errors = timely.iter().map(|p| (p.0 - p.1 - difference).abs() + p.2);
             let least = if timely.len() < KEPT { TIME_SLICE } else { ROUNDING };
@@ -193,8 +202,11 @@ impl<'a> Problem<'a> {
         let (early, late) = (&times[..third], &times[times.len() - third..]);
         let mean = |times: &[f64]| times.iter().sum::<f64>() / third as f64;
         let (begin, seconds) = (mean(early), mean(late) - mean(early));
-        let [early, late] = [f64::NEG_INFINITY..=early[third - 1], late[0]..=f64::INFINITY]
-            .map(|times| Scope { times, least_wrong: ALWAYS.least_wrong.max(8.0 * shifted.left()) });
+        let [early, late] =
+            [f64::NEG_INFINITY..=early[third - 1], late[0]..=f64::INFINITY].map(|times| Scope {
+                times,
+                least_wrong: ALWAYS.least_wrong.max(8.0 * shifted.left()),
+            });
         clocks.iter_mut().for_each(|clock| clock.origin = begin - clock.offset);
         for _ in 0..DRIFT_ROUNDS {
             let first = self.choices(&clocks, anchors, &early)?.0;
@@ -216,11 +228,16 @@ impl<'a> Problem<'a> {
         for (position, (from, to, orderings)) in self.orderings.iter().enumerate() {
             let excess = |ordering| {
                 let need = need(ordering, &fit.clocks[*from], &fit.clocks[*to]);
-                if need > 4.0 * margin(ordering) { need } else { need.min(0.0) }
+                if need > 4.0 * margin(ordering) {
+                    need
+                } else {
+                    need.min(0.0)
+                }
             };
             let mut excesses: Vec<f64> = orderings.iter().map(excess).collect();
             // Several in a row are no wrong pairs, but a clock that stepped.
-            let in_a_row = excesses.windows(KEPT).map(|row| row.iter().fold(f64::INFINITY, |a, &b| a.min(b)));
+            let in_a_row =
+                excesses.windows(KEPT).map(|row| row.iter().fold(f64::INFINITY, |a, &b| a.min(b)));
             let lasting = in_a_row.fold(0.0, f64::max);
             excesses.sort_by(|a, b| b.total_cmp(a));
             let set_aside = graph.map_or(0, |graph| graph.edges[position].wrong);

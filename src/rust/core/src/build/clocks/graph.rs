@@ -134,7 +134,8 @@ impl Graph {
             }
             if let Some(start) = node.filter(|&node| seen_from[node] == first) {
                 let next = |&node: &usize| before(node).filter(|&next| next != start);
-                cycles.push(std::iter::successors(Some(start), next).map(|n| raised_by[n]).collect());
+                cycles
+                    .push(std::iter::successors(Some(start), next).map(|n| raised_by[n]).collect());
             }
         }
         cycles
@@ -144,7 +145,9 @@ impl Graph {
     fn ease(&mut self, cycle: &[usize]) {
         let edges = || cycle.iter().map(|&position| &self.edges[position]);
         let excess: f64 = edges().map(Edge::need).sum();
-        if excess < -NO_GAIN * edges().map(|edge| edge.need().abs()).sum::<f64>() || excess.is_infinite() {
+        if excess < -NO_GAIN * edges().map(|edge| edge.need().abs()).sum::<f64>()
+            || excess.is_infinite()
+        {
             return;
         }
         let few = edges().map(|edge| edge.needs.len()).max().unwrap_or(0) / 4;

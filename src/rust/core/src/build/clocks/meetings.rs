@@ -134,7 +134,13 @@ impl Unlogged {
     /// More calls than this ahead of another rank, a rank is not in the same operations.
     const MOST_AHEAD: usize = 1 << 16;
 
-    pub fn add(&mut self, model: &Model, is_new: impl Fn(usize) -> bool, ranks: usize, visit: Visit) {
+    pub fn add(
+        &mut self,
+        model: &Model,
+        is_new: impl Fn(usize) -> bool,
+        ranks: usize,
+        visit: Visit,
+    ) {
         self.is_refuted |= !model.collectives.is_empty() || ranks < 2;
         if self.is_refuted {
             return;
@@ -169,7 +175,13 @@ impl Unlogged {
             }
             self.has_split[position] |= pattern == Pattern::Splits;
             if !self.has_split[position] {
-                self.waiting[position].push_back(Member { start, end, rank, pattern, is_root: false });
+                self.waiting[position].push_back(Member {
+                    start,
+                    end,
+                    rank,
+                    pattern,
+                    is_root: false,
+                });
             }
         }
     }

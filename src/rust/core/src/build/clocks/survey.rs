@@ -70,9 +70,11 @@ impl Survey {
 
     fn extend(&mut self, model: &Model) {
         let (states, events) = (&model.states, &model.events);
-        for (ranks, times) in
-            [(&states.rank, &states.start), (&states.rank, &states.end), (&events.rank, &events.time)]
-        {
+        for (ranks, times) in [
+            (&states.rank, &states.start),
+            (&states.rank, &states.end),
+            (&events.rank, &events.time),
+        ] {
             let mut times = times.iter();
             for own in ranks.chunk_by(|a, b| a == b) {
                 let extent = self.extents.entry(own[0]).or_default();
@@ -97,7 +99,8 @@ impl Survey {
         // Where a file names no communicators, doubtful peers betray that it has several.
         let notes = &run.model.notes;
         let has_one_communicator = self.unlogged.are_in_step()
-            && !(0..notes.len()).any(|row| notes.topic[row] == Topic::Peers && notes.is_serious[row]);
+            && !(0..notes.len())
+                .any(|row| notes.topic[row] == Topic::Peers && notes.is_serious[row]);
         if has_one_communicator && self.has_doubts() {
             let all = self.certain.clone().joined(&self.likely);
             let fit = Fit::of(&all, control)?;
