@@ -66,6 +66,32 @@ expect_problem <- function(code, kinds) {
 
 total_of <- function(x, routine, column) sum(x[[column]][x$Routine == routine])
 
+# A folder of TAU profiles. Each argument is named after a file, and has that file's timers.
+local_tau <- function(..., metric = "TIME", env = parent.frame()) {
+  folder <- withr::local_tempdir(.local_envir = env)
+  files <- list(...)
+  for (name in names(files)) {
+    write_tau(files[[name]], file.path(folder, name), metric)
+  }
+  folder
+}
+
+write_tau <- function(timers, path, metric = "TIME") {
+  dir.create(dirname(path), showWarnings = FALSE)
+  writeLines(c(
+    paste0(length(timers), " templated_functions_MULTI_", metric),
+    paste("# Name Calls Subrs Excl Incl ProfileCalls #", attr(timers, "metadata")),
+    timers, "0 aggregates"
+  ), path)
+}
+
+# A row of a TAU profile, from seconds.
+timer <- function(name, own, inclusive = own, calls = 1, group = "TAU_USER", subroutines = 0) {
+  sprintf(
+    '"%s" %d %d %.0f %.0f 0 GROUP="%s" ', name, calls, subroutines, own * 1e6, inclusive * 1e6, group
+  )
+}
+
 # One file of each text layout.
 text_samples <- function() {
   tau <- list.files(prof_example("halo-4-tau"), "^profile[.]0[.]0[.]0", full.names = TRUE)

@@ -7,6 +7,11 @@ in_job_log <- function(lines) {
   c("Job 4711 started", "step 1: 0.5 s", lines, strrep("-", 74), "3 files written", "real 0m1.2s")
 }
 
+# The time of day, a second later on each line, across midnight at a month's end.
+stamps <- function(lines, format) {
+  format(as.POSIXct("2026-01-31 23:59:50", tz = "UTC") + seq_along(lines), format)
+}
+
 copies <- list(
   crlf = function(lines) as_bytes(lines, "\r\n"),
   cr = function(lines) as_bytes(lines, "\r"),
@@ -28,6 +33,17 @@ copies <- list(
   open_mpi_label = function(lines) paste0("[1,0]<stdout>:", lines),
   cray_label = function(lines) paste0("nid001004 0: ", lines),
   labelled_job_log = function(lines) paste0("0: ", in_job_log(lines)),
+  quoted = function(lines) trimws(paste(">", lines), "right"),
+  quoted_twice = function(lines) c("On Monday you wrote:", paste("> >", lines), "", "Thanks"),
+  commented = function(lines) paste("#", lines),
+  cat_numbers = function(lines) sprintf("%6d\t%s", seq_along(lines), lines),
+  grep_numbers = function(lines) paste0(seq_along(lines), ":", lines),
+  plain_numbers = function(lines) paste(seq_along(lines), lines),
+  iso_stamps = function(lines) paste(stamps(lines, "%Y-%m-%dT%H:%M:%S.000Z"), lines),
+  syslog_stamps = function(lines) paste(stamps(lines, "%b %e %H:%M:%S"), lines),
+  stamps_and_labels = function(lines) {
+    c(rbind(paste(stamps(lines, "[%H:%M:%S]"), "0:", lines), "[12:00:00] 1: 1 2 3 4"))
+  },
   other_ranks_between = function(lines) c(rbind(paste0(" 0: ", lines), "12: 1 2 3 4"))
 )
 
@@ -79,4 +95,10 @@ test_that("format strings and NUL bytes cannot hurt R", {
     expect_match(prof_problems(x)$Message[1], "%s%s%s", fixed = TRUE)
     expect_output(print(x), "MPI_")
   }
+})
+
+test_that("a report that was quoted in a mail gives the clean one's result", {
+  x <- expect_silent(read.prof(fixture("quoted-report.txt")))
+  expect_identical(total_of(x, "MPI_Allreduce", "Calls"), 200)
+  expect_equal(total_of(x, "MPI_Allreduce", "Time"), 8)
 })

@@ -121,3 +121,46 @@ test_that("damaged text gives a result or a plain error", {
     }
   }
 })
+
+# Each stretch of `rows` is replaced by one line of `dots`.
+shortened <- function(lines, rows, dots = "...") {
+  lines[rows] <- NA
+  lines[setdiff(rows, rows + 1)] <- dots
+  lines[!is.na(lines)]
+}
+
+efficiency_or_na <- function(x) {
+  tryCatch(quietly(prof_efficiency(x))[c("Load.Balance", "Parallel")], mpiprof_error = \(e) NA)
+}
+
+test_that("dots in an mpiP report give the right world and efficiency, or none", {
+  lines <- lines_of(prof_example("halo-4.mpiP"))
+  parallel <- prof_efficiency(read_copy(lines))$Parallel
+  hosts <- grep("Task Assignment", lines)
+  ranks <- grep("^Task", lines) + 1:4
+  for (dots in c("...", "  [...]", "\u2026", ". . .", "<snip>")) {
+    for (rows in list(ranks[4], c(hosts[2:3], ranks[2]), c(hosts[3:4], ranks[2:3]))) {
+      x <- expect_problem(read_copy(shortened(lines, rows, dots)), "missing ranks")
+      expect_identical(metadata(x)$processes, 4L)
+      expect_equal(unname(unlist(efficiency_or_na(x))), c(NA, parallel), tolerance = 0.02)
+    }
+  }
+  last <- c(hosts[3:4], ranks[3:4])
+  for (text in list(shortened(lines, last), lines[-last], shortened(lines, c(last, ranks[4] + 1)))) {
+    x <- expect_problem(read_copy(text), "missing ranks")
+    expect_identical(metadata(x)$processes, NA_integer_)
+    expect_identical(efficiency_or_na(x), NA)
+  }
+})
+
+test_that("dots in an fpMPI report do not hide MPI time", {
+  lines <- lines_of(prof_example("halo-4.fpmpi"))
+  waitall <- grep("^MPI_Waitall", lines)
+  x <- expect_problem(read_copy(shortened(lines, waitall[1])), "skipped")
+  expect_identical(efficiency_or_na(x), efficiency_or_na(read_copy(lines)))
+  block <- waitall[2]:(grep("^MPI_Barrier", lines)[2] - 1)
+  for (rows in list(c(waitall[1], block), grep("^\tSyncTime", lines)[1])) {
+    x <- expect_problem(read_copy(shortened(lines, rows)), "skipped")
+    expect_identical(efficiency_or_na(x), NA)
+  }
+})

@@ -183,3 +183,25 @@ test_that("a concise report without its mean does not guess the world's size", {
   x <- expect_problem(read_copy(lines[!startsWith(lines, "Mean")]), "corrupt")
   expect_identical(metadata(x)$processes, NA_integer_)
 })
+
+test_that("a site's function is demangled", {
+  sites <- prof_sites(read.prof(fixture("fortran-2.mpiP")))
+  expect_identical(sites$Function, c("comms::shift", "MAIN__"))
+  mangled <- gsub(" exchange ", " _ZN4Grid4swapEv ", halo)
+  expect_true("Grid::swap()" %in% prof_sites(read_copy(mangled))$Function)
+})
+
+test_that("an excerpt gives the tables that it has", {
+  whole <- read_copy(halo)
+  from <- function(text) halo[grep(text, halo)[1]:length(halo)]
+  for (lines in list(from("@--- MPI Time"), from("@ Version"), paste(">", from("@--- MPI Time")))) {
+    x <- expect_problem(read_copy(lines), "cut short")
+    expect_identical(prof_tables(x), prof_tables(whole))
+    expect_identical(list(x$Time, metadata(x)$processes), list(whole$Time, 4L))
+  }
+  top <- head(from("@--- Aggregate Time"), 11)
+  x <- expect_problem(read_copy(top), "cut short")
+  expect_identical(prof_tables(x), prof_tables(whole)["top_time"])
+  expect_identical(metadata(x)$processes, NA_integer_)
+  expect_error(quietly(prof_efficiency(x)), class = "mpiprof_error")
+})

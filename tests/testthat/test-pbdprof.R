@@ -12,7 +12,7 @@ test_that("parse.prof() takes lines with the type as their class", {
     path <- text_samples()[[type]]
     expect_same_run(parse.prof(structure(readLines(path), class = type)), read.prof(path))
   }
-  expect_error(parse.prof(structure("a", class = "ipm")), "Profiler type is not found.")
+  expect_error(parse.prof(structure("a", class = "mine")), "Profiler type is not found.")
 })
 
 test_that("mpiP's sections have the column names of read.table()", {

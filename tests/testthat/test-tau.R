@@ -123,3 +123,98 @@ test_that("more user events than announced leave the bytes unknown", {
   x <- expect_problem(read_copy(append(lines, lines[row], row)), "corrupt")
   expect_identical(total_of(x, "MPI_Isend", "Data.Sent"), NA_real_)
 })
+
+test_that("a clock is known under any of its names", {
+  x <- expect_silent(read.prof(fixture("clock-name-tau")))
+  expect_equal(c(total_of(x, "MPI_Allreduce", "Time"), metadata(x)$time), c(7, 10.2))
+  expect_identical(expect_silent(read.prof(local_tau(
+    profile.0.0.0 = timer("main", 2),
+    metric = "Time"
+  )))$Time, 2)
+  expect_silent(read.prof(fixture("gpu-clock-tau/run")))
+  x <- expect_problem(read.prof(fixture("gpu-clock-tau/with-leftovers")), "several reports")
+  expect_identical(metadata(x)$processes, 2L)
+})
+
+test_that("files may have a prefix, which tells runs apart", {
+  x <- expect_silent(read.prof(fixture("prefixed-merged-tau/run")))
+  expect_identical(nrow(x), 2L)
+  expect_same_run(x, read.prof(fixture("prefixed-merged-tau/run/first-tauprofile.xml")))
+  folder <- local_tau(`v1.2-profile.0.0.0` = timer("main", 1))
+  expect_identical(expect_silent(read.prof(folder))$Time, 1)
+  write_tau(timer("main", 2), file.path(folder, "v2-profile.0.0.0"))
+  expect_error(read.prof(folder), "v1.2-profile.0.0.0, v2-profile.0.0.0", class = "mpiprof_error")
+  write_tau(timer("main", 3), file.path(folder, "profile.0.0.0"))
+  expect_identical(expect_problem(read.prof(folder), "several reports")$Time, 3)
+})
+
+test_that("dumps stand in for the profiles that a hung run never wrote", {
+  hung <- local_tau(dump.0.0.0 = timer("main", 1), dump.1.0.0 = timer("main", 2))
+  x <- expect_problem(read.prof(hung), "doubtful")
+  expect_identical(list(x$Time, x$Rank, metadata(x)$processes), list(c(1, 2), 0:1, 2L))
+  write_tau(timer("main", 5), file.path(hung, "profile.0.0.0"))
+  x <- expect_problem(read.prof(hung), "doubtful")
+  expect_identical(x$Time, c(5, 2))
+  expect_match(prof_problems(x)$Message, "1 of its 2")
+})
+
+test_that("dumps of a later run are not passed over in silence", {
+  folder <- local_folder_copy(halo)
+  later <- sub("(Starting Timestamp</name><value>)17", "\\118", lines_of(profile_of(folder, 0)))
+  writeLines(later, file.path(folder, "dump.0.0.0"))
+  expect_same_run(expect_problem(read.prof(folder), "several reports"), read.prof(halo))
+})
+
+test_that("a process without a rank is read alone, and reported beside others", {
+  x <- expect_silent(read.prof(local_tau(`profile.-1.0.0` = timer("main", 1))))
+  expect_identical(list(x$Time, x$Rank, metadata(x)$processes), list(1, 0L, 1L))
+  parallel <- local_tau(`profile.-1.0.0` = timer("MPI_Send()", 1, group = "MPI"))
+  x <- expect_problem(read.prof(parallel), "doubtful")
+  expect_identical(c(x$Rank, metadata(x)$processes), c(NA_integer_, NA))
+
+  folder <- local_folder_copy(halo)
+  write_tau(timer("mpiexec", 1), file.path(folder, "profile.-1.0.0"))
+  x <- expect_problem(read.prof(folder), "several reports")
+  expect_identical(prof_problems(x)$Where, "profile.-1.0.0")
+  expect_same_run(x, read.prof(halo))
+})
+
+test_that("decorated calls are MPI in any group, and symbols are demangled", {
+  names <- c("mpi_ibarrier_", "MPI_Send() C", "MPI Collective Sync", "mpi_helper_", "_ZN1a1bEv")
+  x <- read.prof(local_tau(profile.0.0.0 = timer(names, 1)))
+  expect_identical(
+    x$Routine, c("MPI_Ibarrier", "MPI_Send", "MPI Collective Sync", "mpi_helper_", "a::b()")
+  )
+  expect_identical(x$Group == "MPI", c(TRUE, TRUE, TRUE, FALSE, FALSE))
+})
+
+test_that("a worker does not stand in for a lost main thread", {
+  thread <- function(mpi) {
+    c(timer(".TAU application", 10 - mpi, 10), timer("MPI_Recv()", mpi, group = "MPI"))
+  }
+  folder <- local_tau(
+    profile.0.0.0 = thread(4), profile.1.0.1 = thread(1), profile.2.0.0 = thread(4)
+  )
+  x <- expect_problem(read.prof(folder), "missing ranks")
+  expect_identical(quietly(prof_ranks(x))$Rank, c(0L, 2L))
+  expect_equal(quietly(prof_efficiency(x))$Load.Balance, 1)
+})
+
+test_that("sampled functions lead, with time that their timer gives up", {
+  routines <- prof_routines(expect_silent(read.prof(fixture("samples-tau"))))
+  expect_identical(routines$Routine[1], "update_forces")
+  expect_equal(c(routines$Min[1], routines$Max[1], routines$Calls[1]), c(7, 7, NA))
+  expect_equal(sum(routines$Time), 2 * 10.2)
+})
+
+test_that("samples take no time from MPI, and no more than their timer has", {
+  x <- read.prof(fixture("sampling-2-tau"))
+  routines <- prof_routines(x)
+  expect_equal(sum(routines$Time), sum(x$Time[x$Thread == 0]))
+  expect_equal(sum(routines$Time[routines$Group == "MPI"]), sum(x$Time[x$Group == "MPI"]))
+
+  hits <- paste("main => [CONTEXT] main => [SAMPLE]", c("f [{a.c} {1}]", "f [{a.c} {2}]", "main"))
+  timers <- c(timer("main", 3), timer(hits, 2, group = "TAU_SAMPLE|TAU_CALLPATH"))
+  routines <- prof_routines(read.prof(local_tau(profile.0.0.0 = timers)))
+  expect_equal(setNames(routines$Time, routines$Routine), c(f = 2, main = 1))
+})

@@ -14,7 +14,7 @@ table! {
         name: Texts<'a> = "Name",
         /// Left out where the name and the group tell it.
         nature: Col<'a, Nature> = "Nature",
-        /// Where the routine is defined.
+        /// Where the routine is defined or, if the file does not say, a line in it.
         file: Texts<'a> = "File",
         line: Ints<'a> = "Line",
     }
@@ -40,7 +40,8 @@ table! {
         calls: Reals<'a> = "Calls",
         time: Reals<'a> = "Time",
         bytes: Reals<'a> = "Data.Sent",
-        /// The part of `time` that is known to lie outside the measured span. Missing counts as 0.
+        /// The part of `time` that is known to lie outside the measured span, or in which a thread
+        /// other than the main one merely existed. Missing counts as 0.
         outside: Reals<'a> = "Outside.Time",
     }
 }
@@ -166,5 +167,7 @@ table! {
     Traits of Trait = "traits" {
         /// Whether each cost's bytes per call may stand in for the sizes of its messages.
         has_mean_sizes: Flags<'a> = "Mean.Sizes",
+        /// Whether the profiler looked for every common kind of wait, so that none found means none.
+        has_waits: Flags<'a> = "Waits",
     }
 }

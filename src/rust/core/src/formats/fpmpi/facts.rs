@@ -91,7 +91,7 @@ pub fn store(phases: &[Phase], header: &Header, run: &mut Run) {
         .done();
 
     let processes = run.processes.map_or(NA, f64::from);
-    store_costs(&routines, processes, run);
+    store_costs(&routines, processes, !phases.iter().any(Phase::may_lack_routines), run);
     store_traffic(phases, &routines, run);
     store_sizes(&routines, processes, run);
     if !header.enabled {
@@ -102,7 +102,7 @@ pub fn store(phases: &[Phase], header: &Header, run: &mut Run) {
     }
 }
 
-fn store_costs(routines: &[Means], processes: f64, run: &mut Run) {
+fn store_costs(routines: &[Means], processes: f64, has_all: bool, run: &mut Run) {
     let total = |mean: f64| if mean < 0.0 { NA } else { mean * processes };
     let (model, mut tree) = (&mut run.model, TreeBuilder::default());
     for (row, routine) in routines.iter().enumerate() {
@@ -122,7 +122,7 @@ fn store_costs(routines: &[Means], processes: f64, run: &mut Run) {
     }
     model.paths = tree.finish();
     let mpi_time = routines.iter().map(|routine| routine.time() + routine.added_sync_time()).sum();
-    run.set_mean_times(run.time, run.time, mpi_time);
+    run.set_mean_times(run.time, run.time, if has_all { mpi_time } else { NA });
     run.caveat(
         Topic::Span,
         "fpMPI's wall time includes MPI_Init, which therefore counts as useful time.",

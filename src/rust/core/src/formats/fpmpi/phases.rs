@@ -62,6 +62,8 @@ pub struct Phase {
     pub volume_sources: BTreeSet<i32>,
     pub has_volume: bool,
     pub counters: Vec<(String, [f64; 3])>,
+    /// The parts in which dots stand for lines.
+    pub shortened: Vec<Part>,
 }
 
 pub fn ends_header(line: &Line) -> bool {
@@ -109,6 +111,9 @@ pub fn read<'a>(
             phases.extend(Some(finished).filter(|finished| finished.last_part != Part::Start));
         }
         if phase.read_line(&text, processes).is_none() {
+            if line.is_ellipsis() {
+                phase.mark_gap();
+            }
             if phase.last_part <= Part::Details {
                 phase.distrust(&line, &text)?;
             }
@@ -161,6 +166,23 @@ impl Phase {
                 Part::Volume => !text.ends_with(','),
                 _ => line.may_end_inside_a_word(),
             }
+    }
+
+    /// What follows the dots may be the end of another routine's block.
+    fn mark_gap(&mut self) {
+        self.shortened.push(self.last_part);
+        if let (Part::Details, Some(routine)) = (self.last_part, self.routines.last_mut()) {
+            (routine.incomplete, routine.overrun) = (true, true);
+        }
+    }
+
+    /// Whether a routine may be in neither the summary nor the details.
+    pub fn may_lack_routines(&self) -> bool {
+        let has_gap = |part| self.shortened.contains(&part);
+        let lacks_details = has_gap(Part::Details) || self.last_part <= Part::Details;
+        (has_gap(Part::Summary) || self.summary.is_empty())
+            && lacks_details
+            && !self.shortened.is_empty()
     }
 
     fn distrust(&mut self, line: &Line, text: &str) -> Result<()> {

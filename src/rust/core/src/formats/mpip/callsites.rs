@@ -5,8 +5,10 @@ use crate::base::problems::Problems;
 use crate::base::table::{Table, NA_INT};
 use crate::base::{Control, Result};
 use crate::io::text::{decode, integer, split_last_word, words, Line};
+use crate::model::names::readable;
 use once_cell::sync::Lazy;
 use regex::bytes::Regex;
+use std::borrow::Cow;
 use std::ops::Range;
 
 /// `mpip-insert-src` lets a long file name and a five-digit line run together.
@@ -25,6 +27,11 @@ pub struct Frame {
 }
 
 impl Frame {
+    /// Demangled, and `None` where mpiP could not tell.
+    pub fn function_name(&self) -> Option<Cow<'_, str>> {
+        (!matches!(&*self.function, "[unknown]" | "")).then(|| readable(&self.function))
+    }
+
     pub fn address(&self) -> Option<u64> {
         parse_address(self.file_or_address.as_bytes())
     }

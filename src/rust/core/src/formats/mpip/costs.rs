@@ -1,35 +1,49 @@
 //! The report's rows, as the model's costs.
 
-use super::rows::{Row, Rows};
+use super::callsites::Frame;
+use super::rows::Rows;
+use super::stacks::{self, Stacks};
 use crate::base::table::{Group, NA_INT};
-use crate::model::schema::link;
-use crate::model::{Cost, Model, Site, Trait, TreeBuilder};
+use crate::model::column::Field;
+use crate::model::schema::{index, link};
+use crate::model::{Costs, Model, Site, Sites, Trait, TreeBuilder};
 use rustc_hash::FxHashMap;
 
-pub fn store(rows: &Rows, model: &mut Model) {
-    let mut tree = TreeBuilder::default();
-    let routines = rows.routines.as_slice().iter();
-    let paths: Vec<i32> = routines.map(|name| tree.path(NA_INT, name, Group::Mpi)).collect();
+pub fn store(rows: &Rows, frames: &[Frame], model: &mut Model) {
+    let (stacks, mut tree) = (Stacks::of(frames), TreeBuilder::default());
+    let routines: Vec<i32> = rows.routines.as_slice().iter().map(|name| tree.code(name)).collect();
     let ids = model.sites.iter().flat_map(|sites| sites.id.iter().copied());
-    let mut site_links: FxHashMap<i32, i32> = ids.zip(1..).collect();
-    let mut site_of = |id: i32| {
-        let sites = model.sites.as_mut().filter(|_| id != NA_INT)?;
-        // A cut or damaged report can use a site that it does not describe.
-        Some(*site_links.entry(id).or_insert_with(|| {
-            sites.push(Site { id, ..Site::default() });
-            link(sites.id.len() - 1)
-        }))
+    let mut links: FxHashMap<i32, i32> = ids.zip(1..).collect();
+    let rows = &rows.rows;
+    let (mut paths, mut sites) = (Vec::with_capacity(rows.len()), Vec::with_capacity(rows.len()));
+    for ranks in rows.chunk_by(|a, b| (a.key.routine, a.key.site) == (b.key.routine, b.key.site)) {
+        let key = ranks[0].key;
+        let described = model.sites.as_mut().filter(|_| key.site != NA_INT);
+        let site = described.map_or(NA_INT, |sites| site_link(key.site, sites, &mut links));
+        let located = model.sites.as_ref().zip(index(site));
+        let caller = located.map_or(NA_INT, |(sites, site)| stacks.caller(sites, site, &mut tree));
+        let path = tree.child(caller, routines[key.routine as usize], Group::Mpi);
+        paths.resize(paths.len() + ranks.len(), path);
+        sites.resize(paths.len(), site);
+    }
+    model.costs = Costs {
+        path: paths.into(),
+        rank: rows.iter().map(|row| row.key.rank).collect(),
+        site: sites.into(),
+        calls: rows.iter().map(|row| row.calls).collect(),
+        time: rows.iter().map(|row| row.time).collect(),
+        bytes: rows.iter().map(|row| row.bytes).collect(),
+        ..Costs::all_missing(rows.len())
     };
-    let cost = |row: &Row| Cost {
-        path: paths[row.key.routine as usize],
-        rank: row.key.rank,
-        site: site_of(row.key.site).unwrap_or(NA_INT),
-        calls: row.calls,
-        time: row.time,
-        bytes: row.bytes,
-        ..Cost::default()
-    };
-    model.costs = rows.rows.iter().map(cost).collect();
     model.paths = tree.finish();
-    model.traits.push(Trait { has_mean_sizes: true });
+    model.routines = stacks::routines(frames);
+    model.traits.push(Trait { has_mean_sizes: true, ..Trait::default() });
+}
+
+/// A cut or damaged report can use a site that it does not describe.
+fn site_link(id: i32, sites: &mut Sites, links: &mut FxHashMap<i32, i32>) -> i32 {
+    *links.entry(id).or_insert_with(|| {
+        sites.push(Site { id, ..Site::default() });
+        link(sites.id.rows() - 1)
+    })
 }

@@ -1,4 +1,4 @@
-//! Faults of mpiP itself that show in a sound report.
+//! What makes a report's numbers mislead: faults of mpiP itself, and rows that were left out.
 
 use super::grid::Grid;
 use super::header::Header;
@@ -23,6 +23,13 @@ pub fn check(sections: &Sections, header: &Header, run: &mut Run) {
             "The percentages of Aggregate Collective Time (top_collective) disagree with the \
                        other tables: mpiP 3.5 adds up bytes there. Ignore them.";
         run.problems.add(Problem::Doubtful, sections.place("top_collective"), message);
+    }
+    if ["site_time", "concise_time"]
+        .iter()
+        .filter_map(|name| sections.grid(name))
+        .any(|grid| !grid.gaps.is_empty())
+    {
+        run.caveat(Topic::Routines, "Rows of call sites were left out, so sums may be too small.");
     }
     // The timestamps have whole seconds and AppTime has three digits.
     if header.elapsed.is_some_and(|elapsed| elapsed >= 0.0 && run.time > (elapsed + 2.0) * 1.05) {

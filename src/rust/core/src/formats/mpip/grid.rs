@@ -15,6 +15,8 @@ pub struct Grid {
     pub rows: usize,
     /// Whether a line that may have been a row could not be read.
     pub lost_rows: bool,
+    /// How many rows come before each line of dots.
+    pub gaps: Vec<usize>,
 }
 
 impl Grid {
@@ -61,6 +63,14 @@ impl Grid {
                     && words(line.raw).all(|word| word[0].is_ascii_uppercase() || word == b"%");
             if is_names && grid.columns.is_empty() {
                 grid = Self::with_columns(line.raw);
+            } else if is_names && !grid.gaps.is_empty() {
+                let message = "The heading of this table was left out, so its rows were skipped.";
+                problems.add(Problem::Skipped, line.place(), message);
+                break;
+            } else if line.is_ellipsis() {
+                grid.gaps.push(grid.rows);
+                grid.lost_rows = true;
+                problems.add(Problem::Skipped, line.place(), "Lines were left out here.");
             } else if !is_names {
                 if words(line.raw).count() == grid.columns.len() {
                     refuse_decimal_commas(&line)?;

@@ -8,7 +8,8 @@ use crate::model::Run;
 
 #[derive(Default)]
 pub struct Header {
-    /// Ranks listed with their hosts. Concise reports list none.
+    /// Ranks listed with their hosts. Concise reports list none, and a list that ends in dots
+    /// counts as none.
     pub tasks: i32,
     /// From the start to the stop time, in whole seconds.
     pub elapsed: Option<f64>,
@@ -17,9 +18,10 @@ pub struct Header {
 /// A report that stops in its header may have lost some hosts.
 pub fn read(lines: Lines, is_whole: bool, run: &mut Run, control: &Control) -> Result<Header> {
     let mut hosts: Vec<(i32, Option<String>)> = Vec::new();
-    let (mut start, mut stop) = (None, None);
-    for line in lines.filled().skip(1).filter(|line| line.terminated) {
+    let (mut start, mut stop, mut may_lack_last) = (None, None, false);
+    for line in lines.filled().filter(|line| line.terminated) {
         control.check()?;
+        may_lack_last |= line.is_ellipsis();
         let text = decode(line.trimmed());
         let Some((key, value)) = text.strip_prefix("@ ").and_then(|rest| rest.split_once(':'))
         else {
@@ -36,7 +38,10 @@ pub fn read(lines: Lines, is_whole: bool, run: &mut Run, control: &Control) -> R
                 let (rank, host) = value.split_once([' ', '\t']).unwrap_or((value, ""));
                 let host = Some(host.trim().to_owned()).filter(|host| !host.is_empty());
                 match integer(rank.as_bytes()) {
-                    Some(rank) => hosts.push((rank, host)),
+                    Some(rank) => {
+                        hosts.push((rank, host));
+                        may_lack_last = line.trimmed().ends_with(b"...");
+                    }
                     None => run.problems.add(
                         Problem::Skipped,
                         line.place(),
@@ -55,6 +60,7 @@ pub fn read(lines: Lines, is_whole: bool, run: &mut Run, control: &Control) -> R
             key => run.detail(key, value),
         }
     }
+    hosts.retain(|_| !may_lack_last);
     hosts.sort();
     let tasks = control.checked_processes(hosts.last().map_or(0, |(rank, _)| *rank as u64 + 1))?;
     if is_whole && tasks > 0 && tasks as usize == hosts.len() {

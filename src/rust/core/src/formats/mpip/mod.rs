@@ -1,39 +1,37 @@
 //! mpiP's text reports: totals per call site and rank.
 
+mod bytes;
 mod callsites;
 mod cells;
 mod costs;
 mod doubts;
 mod grid;
 mod header;
+mod outline;
 mod places;
 mod rows;
 mod sections;
+mod stacks;
+mod task_statistics;
 mod task_times;
 
 use super::format::{Format, Job, Reader};
 use crate::base::problems::{Problem, Problems};
 use crate::base::Result;
-use crate::io::text::{Report, Signature};
 use crate::model::Run;
+use outline::locate;
 use sections::Sections;
 use task_times::TaskTimes;
-
-const SIGNATURE: Signature = Signature { marker: "@ mpiP", confirm: |_, after| after.is_empty() };
 
 pub const FORMAT: Format =
     Format { has_reports: true, ..Format::new("mpip", "mpiP", Reader::Text { locate, read }) };
 
-fn locate(text: &[u8]) -> Option<usize> {
-    SIGNATURE.starts(text).next()
-}
-
 fn read(text: &[u8], &Job { report: wanted, control, .. }: &Job) -> Result<Run> {
     let mut problems = Problems::default();
-    let report = Report::pick(text, &SIGNATURE, wanted, &mut problems)?;
+    let (report, has_start) = outline::find(text, wanted, &mut problems)?;
     control.begin_stage(report.text.len() as u64);
-    let sections = Sections::parse(&report, control, &mut problems)?;
-    if !sections.complete {
+    let sections = Sections::parse(&report, has_start, control, &mut problems)?;
+    if !sections.has_end {
         let message =
             "The report stops before \"End of Report\". Whole rows up to here were read, so \
                        sums may be too small.";
@@ -44,10 +42,11 @@ fn read(text: &[u8], &Job { report: wanted, control, .. }: &Job) -> Result<Run> 
     let header = header::read(sections.header.clone(), !sections.is_empty(), &mut run, control)?;
     let times = TaskTimes::read(&sections, &header, &mut run, control)?;
     doubts::check(&sections, &header, &mut run);
-    let rows = rows::Rows::derive(&sections, &times, control, &mut run.problems)?;
+    let mut rows = rows::Rows::derive(&sections, &times, control, &mut run.problems)?;
+    rows.fill_bytes(&sections, control)?;
     places::describe(&sections, &rows, &mut run);
     control.check()?;
-    costs::store(&rows, &mut run.model);
+    costs::store(&rows, sections.frames().unwrap_or_default(), &mut run.model);
     rows.store(&mut run);
     control.check()?;
     sections.store(&mut run);

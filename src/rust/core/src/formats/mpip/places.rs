@@ -4,6 +4,7 @@ use super::callsites::Frame;
 use super::rows::Rows;
 use super::sections::Sections;
 use crate::base::table::NA_INT;
+use crate::model::names::readable;
 use crate::model::Run;
 use crate::model::{self, Pair, Topic};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -51,13 +52,15 @@ pub fn describe(sections: &Sections, rows: &Rows, run: &mut Run) {
             None if innermost.line > 0 => innermost.file_or_address.clone(),
             None => describe_frame(innermost, 0),
         };
+        let callers: Vec<String> =
+            site.stack(u64::MAX)[1..].iter().map(|frame| readable(frame).into()).collect();
         model::Site {
             id: site.id,
             place: site.place,
             file: Some(innermost.file_or_address.clone()),
             line: if innermost.line == 0 { NA_INT } else { innermost.line },
-            function: Some(innermost.function.clone()).filter(|name| name != "[unknown]"),
-            callers: (site.frames.len() > 1).then(|| site.stack(u64::MAX)[1..].join(" < ")),
+            function: innermost.function_name().map(String::from),
+            callers: (site.frames.len() > 1).then(|| callers.join(" < ")),
             key: Some(key),
             tasks: site.tasks,
             only_rank: if site.tasks == 1 { site.ranks[0] } else { NA_INT },

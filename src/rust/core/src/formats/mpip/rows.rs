@@ -1,32 +1,18 @@
 //! The main frame: a row per call site and rank, and rows for what is known only in total.
 
 use super::cells::ALL_RANKS;
-use super::doubts::bytes_overflowed;
 use super::grid::Grid;
 use super::sections::Sections;
 use super::task_times::TaskTimes;
 use crate::base::problems::{Problem, Problems};
 use crate::base::table::{Names, Table, NA, NA_INT};
 use crate::base::{Control, Result};
-use crate::model::mpi::{Group, Role};
+use crate::model::mpi::Group;
 use crate::model::Run;
 use crate::model::Topic;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-const TOP_ROWS: usize = 20;
-/// Calls whose bytes mpiP always counts, so that no row means no bytes.
-const MEASURED_COLLECTIVES: [&str; 10] = [
-    "Bcast",
-    "Scatter",
-    "Alltoall",
-    "Reduce",
-    "Allreduce",
-    "Scan",
-    "Gather",
-    "Gatherv",
-    "Allgather",
-    "Allgatherv",
-];
+pub const TOP_ROWS: usize = 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Key {
@@ -36,7 +22,7 @@ pub struct Key {
 }
 
 impl Key {
-    fn in_total(self) -> Self {
+    pub fn in_total(self) -> Self {
         Self { rank: NA_INT, ..self }
     }
 }
@@ -71,17 +57,16 @@ impl Rows {
         control.check()?;
         let itemised =
             ["site_time", "concise_time"].iter().find(|name| sections.grid(name).is_some());
-        if itemised.is_none() || !sections.complete {
+        if itemised.is_none() || !sections.is_whole {
             rows.add_top_rows(sections);
         }
-        if itemised.is_none() && sections.complete {
+        if itemised.is_none() && sections.is_whole {
             rows.add_unlisted(sections, times);
         }
-        if let (Some(name), true) = (itemised, sections.complete) {
+        if let (Some(name), true) = (itemised, sections.is_whole) {
             rows.check_total(times, sections.place(name), problems);
         }
         rows.fill_counts_from_top(sections);
-        rows.fill_bytes(sections, control)?;
         Ok(rows)
     }
 
@@ -99,7 +84,7 @@ impl Rows {
     }
 
     /// A column of a table by key.
-    fn lookup(&mut self, grid: Option<&Grid>, column: &str) -> Vec<(Key, f64)> {
+    pub fn lookup(&mut self, grid: Option<&Grid>, column: &str) -> Vec<(Key, f64)> {
         let pairs = grid.and_then(|grid| Some((self.keys(grid)?, grid.reals(column)?)));
         pairs.map_or(Vec::new(), |(keys, values)| {
             keys.into_iter().zip(values.iter().copied()).collect()
@@ -154,7 +139,7 @@ impl Rows {
         self.rows.extend(rows);
     }
 
-    fn concise_totals(&mut self, grid: Option<&Grid>) -> Vec<(Key, f64)> {
+    pub fn concise_totals(&mut self, grid: Option<&Grid>) -> Vec<(Key, f64)> {
         let tasks = grid.and_then(|grid| grid.ints("Tasks")).unwrap_or(&[]);
         let means = self.lookup(grid, "Mean").into_iter().zip(tasks);
         means.map(|((key, mean), &tasks)| (key, mean * f64::from(tasks))).collect()
@@ -208,85 +193,6 @@ impl Rows {
         counts.extend(self.lookup(sections.grid("top_time"), "Count"));
         for row in self.rows.iter_mut().filter(|row| row.calls.is_nan()) {
             row.calls = counts.get(&row.key).copied().unwrap_or(NA);
-        }
-    }
-
-    fn fill_bytes(&mut self, sections: &Sections, control: &Control) -> Result<()> {
-        let by_rank = sections.grid("site_sent");
-        let top = sections.grid("top_sent");
-        let has_rank_rows = sections.grid("site_time").is_some();
-        let mut bytes: FxHashMap<Key, f64> = FxHashMap::default();
-        if !has_rank_rows {
-            bytes.extend(self.lookup(top, "Total"));
-            bytes.extend(self.concise_totals(sections.grid("concise_sent")));
-        }
-        let mut printed = self.lookup(by_rank, "Sum");
-        printed.retain(|(key, _)| key.rank != ALL_RANKS);
-        // The two tables are in one order, so a walk finds nearly all rows without hashing.
-        let mut walked = 0;
-        for row in &mut self.rows {
-            if let Some(&(_, sum)) = printed.get(walked).filter(|(key, _)| *key == row.key) {
-                (row.bytes, walked) = (sum, walked + 1);
-            }
-        }
-        printed.drain(..walked);
-        bytes.reserve(printed.len());
-        for &(key, sum) in &printed {
-            control.check()?;
-            bytes.insert(key, sum);
-        }
-        for row in self.rows.iter_mut().filter(|row| row.bytes.is_nan()) {
-            control.check()?;
-            row.bytes = bytes.remove(&row.key).unwrap_or(NA);
-        }
-
-        let lists_all = match by_rank.or(sections.grid("concise_sent")) {
-            Some(grid) => !grid.lost_rows && (grid.rows > 0 || top.is_none_or(|top| top.rows == 0)),
-            None => top.is_none_or(|top| {
-                !top.lost_rows && (top.rows == 0 || (!has_rank_rows && top.rows < TOP_ROWS))
-            }),
-        };
-        if sections.complete && lists_all && !bytes.is_empty() {
-            self.add_hidden_bytes(printed.into_iter().filter(|(key, _)| bytes.contains_key(key)));
-        }
-        self.fill_silent_rows(sections.complete && lists_all && !bytes_overflowed(sections));
-        Ok(())
-    }
-
-    /// `-t` hides rows of the time table only: their bytes go to the site's row in total.
-    fn add_hidden_bytes(&mut self, hidden: impl Iterator<Item = (Key, f64)>) {
-        let totals = || self.rows.iter().enumerate().filter(|(_, row)| row.key.rank == NA_INT);
-        let by_key: FxHashMap<Key, usize> = totals().map(|(i, row)| (row.key, i)).collect();
-        let by_site: FxHashMap<i32, usize> = totals().map(|(i, row)| (row.key.site, i)).collect();
-        for (key, bytes) in hidden {
-            match by_key.get(&key.in_total()).or(by_site.get(&key.site)) {
-                Some(&i) if self.rows[i].bytes.is_nan() => self.rows[i].bytes = bytes,
-                Some(&i) => self.rows[i].bytes += bytes,
-                None => self.rows.push(Row { key, calls: NA, time: NA, bytes }),
-            }
-        }
-    }
-
-    /// A row without bytes sent none, unless mpiP does not measure its call or may have left it out.
-    fn fill_silent_rows(&mut self, all_senders_are_listed: bool) {
-        let silent = |name: &String| {
-            let role = Role::of(name);
-            let Some(call) = name.strip_prefix("MPI_") else { return NA };
-            let measured = (role.sends_to_a_peer() && role != Role::Start)
-                || MEASURED_COLLECTIVES.contains(&call);
-            if !role.sends_data() || (measured && all_senders_are_listed) {
-                0.0
-            } else {
-                NA
-            }
-        };
-        let defaults: Vec<f64> = self.routines.as_slice().iter().map(silent).collect();
-        for row in &mut self.rows {
-            if row.bytes.is_nan() {
-                row.bytes = defaults[row.key.routine as usize];
-            } else if row.bytes < 0.0 {
-                row.bytes = NA;
-            }
         }
     }
 

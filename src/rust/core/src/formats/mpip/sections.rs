@@ -1,41 +1,16 @@
-//! Splits a report at its headings, and gives each section to the parser for its title.
+//! Gives each section of a report to the parser for its title.
 
 use super::callsites::{self, Frame};
 use super::cells::ALL_RANKS;
 use super::grid::Grid;
-use super::task_times;
+use super::outline::{split, table_name, Unparsed};
+use super::task_statistics;
 use crate::base::problems::{Problem, Problems};
 use crate::base::table::{Column, Table};
 use crate::base::{Control, Place, Result};
 use crate::io::text::{decode, integer, snake_case, words, Lines, Report};
 use crate::model::Run;
-use memchr::{memchr, memchr_iter, memmem, memrchr};
 use rustc_hash::FxHashMap;
-
-/// How titles start, in lower case, with the table's name. The first match counts.
-const TITLES: [(&str, &str); 21] = [
-    ("mpi time", "mpi_time"),
-    ("task time statistics", "task_time"),
-    ("callsites", "callsites"),
-    ("aggregate time", "top_time"),
-    ("aggregate sent message size", "top_sent"),
-    ("aggregate collective time", "top_collective"),
-    ("aggregate point-to-point sent", "top_p2p"),
-    ("aggregate i/o size", "top_io"),
-    ("aggregate rma", "top_rma"),
-    ("callsite time statistics (all callsites", "concise_time"),
-    ("callsite message sent statistics (all callsites", "concise_sent"),
-    ("callsite i/o statistics (all callsites", "concise_io"),
-    ("callsite rma target statistics (all callsites", "concise_rma"),
-    ("callsite time statistics", "site_time"),
-    ("callsite statistics (all, milliseconds", "site_time"),
-    ("callsite message sent statistics", "site_sent"),
-    ("callsite statistics (all, sent bytes", "site_sent"),
-    ("callsite i/o statistics", "site_io"),
-    ("callsite rma", "site_rma"),
-    ("start communication matrix", "communication_matrix"),
-    ("end communication matrix", ""),
-];
 
 /// Sections whose column names are unusable: they hold blanks, or give way to prose when empty.
 const FIXED_COLUMNS: [(&str, &str); 3] = [
@@ -58,12 +33,6 @@ const NEEDED_COLUMNS: [(&str, &str); 7] = [
     ("concise_sent", "Name Site Tasks Mean"),
 ];
 
-struct Unparsed<'a> {
-    title: String,
-    place: Place,
-    body: Lines<'a>,
-}
-
 enum Body {
     Grid(Grid),
     Frames(Vec<Frame>),
@@ -76,18 +45,27 @@ struct Section {
     body: Body,
     /// The line that `-m` appends.
     threshold_line: Option<String>,
+    /// Whether dots stand for some of its lines, and perhaps for whole sections after it.
+    is_shortened: bool,
 }
 
 pub struct Sections<'a> {
     pub header: Lines<'a>,
     /// Whether "End of Report" was reached.
-    pub complete: bool,
+    pub has_end: bool,
+    /// Whether nothing was left out, so that what is not listed did not happen.
+    pub is_whole: bool,
     sections: Vec<Section>,
 }
 
 impl<'a> Sections<'a> {
-    pub fn parse(report: &'a Report, control: &Control, problems: &mut Problems) -> Result<Self> {
-        let (header, unparsed, complete) = split(report, control)?;
+    pub fn parse(
+        report: &'a Report,
+        has_start: bool,
+        control: &Control,
+        problems: &mut Problems,
+    ) -> Result<Self> {
+        let (header, unparsed, has_end) = split(report, control)?;
         let parsed = control.map(unparsed, |section| {
             let mut problems = Problems::default();
             Ok((parse_section(section, control, &mut problems)?, problems))
@@ -109,7 +87,8 @@ impl<'a> Sections<'a> {
             }
             sections.push(section);
         }
-        Ok(Self { header, complete, sections })
+        let is_whole = has_start && has_end && !sections.iter().any(|section| section.is_shortened);
+        Ok(Self { header, has_end, is_whole, sections })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -126,7 +105,7 @@ impl<'a> Sections<'a> {
 
     /// Whether the report stops inside this section.
     pub fn is_cut(&self, name: &str) -> bool {
-        !self.complete && self.sections.last().is_some_and(|last| last.name == name)
+        !self.has_end && self.sections.last().is_some_and(|last| last.name == name)
     }
 
     pub fn grid(&self, name: &str) -> Option<&Grid> {
@@ -158,57 +137,6 @@ impl<'a> Sections<'a> {
     }
 }
 
-/// The title, if the line is a heading. A modified mpiP marks its matrix with dashes alone.
-fn title_of(line: &[u8]) -> Option<String> {
-    let line = line.trim_ascii();
-    let marked = line.strip_prefix(b"@---");
-    let is_matrix =
-        || line.starts_with(b"---") && memmem::find(line, b"Communication Matrix").is_some();
-    let title = marked.or_else(|| is_matrix().then_some(line))?;
-    Some(decode(title).trim_matches([' ', '\t', '-']).to_owned())
-}
-
-fn split<'a>(
-    report: &'a Report,
-    control: &Control,
-) -> Result<(Lines<'a>, Vec<Unparsed<'a>>, bool)> {
-    let text: &[u8] = &report.text;
-    let dashes = memmem::Finder::new("--- ");
-    let mut parts: Vec<Unparsed> = Vec::new();
-    let mut open = (String::new(), Place::Whole);
-    let (mut body_start, mut body_line, mut from) = (0, report.first_line, 0);
-    let mut complete = false;
-    while let Some(found) = dashes.find(&text[from..]).map(|offset| from + offset) {
-        control.check()?;
-        let start = memrchr(b'\n', &text[..found]).map_or(0, |end| end + 1);
-        let line_end = memchr(b'\n', &text[found..]).map(|end| found + end + 1);
-        from = line_end.unwrap_or(text.len());
-        let Some(title) = title_of(&text[start..from]) else { continue };
-        complete = title == "End of Report";
-        if !complete && line_end.is_none() {
-            break;
-        }
-        let body = &text[body_start..start];
-        // Nothing after the end needs a line number.
-        let heading_line = body_line + if complete { 0 } else { memchr_iter(b'\n', body).count() };
-        let (title, place) = std::mem::replace(&mut open, (title, Place::Line(heading_line)));
-        parts.push(Unparsed { title, place, body: Lines::new(body, body_line) });
-        (body_start, body_line) = (from, heading_line + 1);
-        if complete {
-            break;
-        }
-    }
-    if !complete {
-        parts.push(Unparsed {
-            title: open.0,
-            place: open.1,
-            body: Lines::new(&text[body_start..], body_line),
-        });
-    }
-    let header = parts.remove(0).body;
-    Ok((header, parts, complete))
-}
-
 /// Rules, mpiP's own log lines and prose say nothing.
 #[inline(always)]
 fn is_content(text: &[u8]) -> bool {
@@ -223,8 +151,8 @@ fn parse_section(
     problems: &mut Problems,
 ) -> Result<Option<Section>> {
     let Unparsed { title, place, body } = section;
-    let lower = crate::io::text::collapse_blanks(&title).to_lowercase();
-    let known = TITLES.iter().find(|(start, _)| lower.starts_with(start)).map(|(_, name)| *name);
+    let known = table_name(&title);
+    let mut is_shortened = false;
     let mut threshold_line = None;
     let bytes = body.bytes_left();
     // A last line without its end is no row.
@@ -239,7 +167,11 @@ fn parse_section(
                 threshold_line = Some(decode(text).into_owned());
                 return false;
             }
-            is_content(text)
+            if !is_content(text) {
+                return false;
+            }
+            is_shortened |= !text[0].is_ascii_alphanumeric() && line.is_ellipsis();
+            true
         },
     );
     let (name, body) = match known {
@@ -250,7 +182,7 @@ fn parse_section(
             (name.to_owned(), Body::Frames(frames))
         }
         Some(name @ "task_time") => {
-            (name.to_owned(), Body::Grid(task_times::parse_concise(lines, problems)?))
+            (name.to_owned(), Body::Grid(task_statistics::parse(lines, problems)?))
         }
         Some(name) => {
             let fixed =
@@ -273,7 +205,7 @@ fn parse_section(
             (name, Body::Other(Table::default().with("Text", text)))
         }
     };
-    Ok(Some(Section { name, place, body, threshold_line }))
+    Ok(Some(Section { name, place, body, threshold_line, is_shortened }))
 }
 
 fn check_columns(section: &str, grid: &mut Grid, place: &Place, problems: &mut Problems) {

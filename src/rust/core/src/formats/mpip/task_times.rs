@@ -1,16 +1,21 @@
 //! Application and MPI time: per rank in verbose reports, as statistics in concise ones.
 
-use super::cells::{Cells, Words, ALL_RANKS};
-use super::grid::{skip, Grid};
+use super::cells::ALL_RANKS;
+use super::grid::Grid;
 use super::header::Header;
 use super::sections::Sections;
-use crate::base::problems::{Problem, Problems};
-use crate::base::table::{NA, NA_INT};
+use crate::base::problems::Problem;
+use crate::base::table::NA;
 use crate::base::{Control, Result};
-use crate::io::text::{number, refuse_decimal_commas, words, Line};
-use crate::model::RankTime;
-use crate::model::Run;
+use crate::model::{RankTime, Run, Topic};
 use rustc_hash::FxHashMap;
+
+/// Times have three digits, so the ranks' rows can fall this much short of their sum.
+const ROUNDING: f64 = 0.011;
+/// With `-e` they have three decimals instead.
+const ROUNDING_SECONDS: f64 = 0.001;
+/// Ranks run about equally long, so a count of them is in doubt if it misses the sum by this much.
+const MOST_SPREAD: f64 = 0.1;
 
 pub struct TaskTimes {
     pub mpi_by_rank: FxHashMap<i32, f64>,
@@ -28,20 +33,28 @@ impl TaskTimes {
         // Hosts are listed before the first section, so a cut may have ended their list early.
         let mut processes =
             if sections.grid("mpi_time").is_some() { header.tasks as u64 } else { 0 };
-        if let Some((ranks, total)) = sections.grid("mpi_time").and_then(rank_times) {
-            let listed = ranks.iter().map(|rank| rank.rank as u64 + 1).max().unwrap_or(0);
-            if processes > 0 || total.is_some() {
-                processes = processes.max(listed);
-            }
-            times.mpi_by_rank = ranks.iter().map(|rank| (rank.rank, rank.mpi_time)).collect();
-            times.mpi_total = total.unwrap_or(NA);
-            if times.mpi_by_rank.len() as u64 == processes && ranks.len() as u64 == processes {
-                run.time = ranks.iter().map(|rank| rank.time).fold(NA, f64::max);
+        if let Some(table) = sections.grid("mpi_time").and_then(RankTable::of) {
+            processes = table.processes(processes);
+            times.mpi_by_rank = table.ranks.iter().map(|rank| (rank.rank, rank.mpi_time)).collect();
+            times.mpi_total = table.sum.as_ref().map_or(NA, |sum| sum.mpi_time);
+            let rows = table.ranks.len() as u64;
+            let has_all = times.mpi_by_rank.len() as u64 == processes && rows == processes;
+            if has_all {
+                run.time = table.longest();
             } else if !sections.is_cut("mpi_time") {
-                let message = format!("MPI Time has {} rows for {processes} ranks.", ranks.len());
+                let of = if processes > 0 {
+                    processes.to_string()
+                } else {
+                    "an unknown number of".into()
+                };
+                let message = format!("MPI Time has {rows} rows for {of} ranks.");
                 run.problems.add(Problem::MissingRanks, sections.place("mpi_time"), message);
             }
-            run.model.ranks = Some(ranks.into_iter().collect());
+            if has_all || table.gaps.is_empty() {
+                run.model.ranks = Some(table.ranks.into_iter().collect());
+            } else {
+                table.store_means(processes, run);
+            }
         } else if let Some(grid) = sections.grid("task_time") {
             let statistic = |row, column| statistic(grid, row, column).unwrap_or(NA);
             run.time = statistic("Max", "AppTime");
@@ -57,7 +70,7 @@ impl TaskTimes {
                 let message = "Task Time Statistics lacks the wall time or the number of ranks.";
                 run.problems.add(Problem::Corrupt, sections.place("task_time"), message);
             }
-        } else if sections.complete {
+        } else if sections.is_whole {
             run.problems.add(
                 Problem::Corrupt,
                 crate::base::Place::Whole,
@@ -69,17 +82,65 @@ impl TaskTimes {
     }
 }
 
-/// The ranks' rows, and the MPI time of the `*` row.
-fn rank_times(grid: &Grid) -> Option<(Vec<RankTime<'static>>, Option<f64>)> {
-    let (tasks, app, mpi) = (grid.ints("Task")?, grid.reals("AppTime")?, grid.reals("MPITime")?);
-    let rows = (0..grid.rows).map(|i| RankTime {
-        rank: tasks[i],
-        time: app[i],
-        mpi_time: mpi[i],
-        ..RankTime::default()
-    });
-    let (sums, ranks): (Vec<_>, Vec<_>) = rows.partition(|row| row.rank == ALL_RANKS);
-    Some((ranks, sums.first().map(|sum| sum.mpi_time)))
+/// The `MPI Time` of a verbose report.
+struct RankTable<'a> {
+    ranks: Vec<RankTime<'static>>,
+    /// The `*` row.
+    sum: Option<RankTime<'static>>,
+    /// How many rows come before each line of dots.
+    gaps: &'a [usize],
+}
+
+impl<'a> RankTable<'a> {
+    fn of(grid: &'a Grid) -> Option<Self> {
+        let (tasks, app, mpi) =
+            (grid.ints("Task")?, grid.reals("AppTime")?, grid.reals("MPITime")?);
+        let rows = (0..grid.rows).map(|i| RankTime {
+            rank: tasks[i],
+            time: app[i],
+            mpi_time: mpi[i],
+            ..RankTime::default()
+        });
+        let (sums, ranks): (Vec<_>, Vec<_>) = rows.partition(|row| row.rank == ALL_RANKS);
+        Some(Self { ranks, sum: sums.into_iter().next(), gaps: &grid.gaps })
+    }
+
+    fn longest(&self) -> f64 {
+        self.ranks.iter().map(|rank| rank.time).fold(NA, f64::max)
+    }
+
+    /// 0 if unknown. `hosts` is the count that the header gives, or 0.
+    fn processes(&self, hosts: u64) -> u64 {
+        let listed = self.ranks.iter().map(|rank| rank.rank as u64 + 1).max().unwrap_or(0);
+        let shows_last_rank = self.sum.is_some() && !self.gaps.contains(&self.ranks.len());
+        let count = if hosts > 0 || shows_last_rank { hosts.max(listed) } else { 0 };
+        let Some(sum) = self.sum.as_ref().filter(|_| !self.ranks.is_empty()) else { return count };
+        // Both lists may have been shortened without a mark, which shows against the sum.
+        let rows = self.ranks.len() as f64;
+        let shown: f64 = self.ranks.iter().map(|rank| rank.time).sum();
+        let lacks_rows = sum.time - shown > ROUNDING * sum.time + ROUNDING_SECONDS * rows;
+        let falls_short =
+            count as f64 <= rows || (count as f64) < (1.0 - MOST_SPREAD) * rows * sum.time / shown;
+        if lacks_rows && falls_short {
+            0
+        } else {
+            count
+        }
+    }
+
+    /// The ranks that someone chose to show do not stand for the rest, but the sums are of all.
+    fn store_means(&self, processes: u64, run: &mut Run) {
+        let Some(sum) = self.sum.as_ref().filter(|_| processes > 0) else {
+            return run.set_mean_times(NA, NA, NA);
+        };
+        let (time, mpi_time) = (sum.time / processes as f64, sum.mpi_time / processes as f64);
+        let is_typical = (self.longest() - time).abs() <= ROUNDING * time + ROUNDING_SECONDS;
+        run.set_mean_times(if is_typical { self.longest().max(time) } else { NA }, time, mpi_time);
+        run.caveat(
+            Topic::Span,
+            "Rows of MPI Time were left out, so only the ranks' means are known.",
+        );
+    }
 }
 
 fn statistic(grid: &Grid, row: &str, column: &str) -> Option<f64> {
@@ -87,41 +148,4 @@ fn statistic(grid: &Grid, row: &str, column: &str) -> Option<f64> {
     let index =
         labels.codes.iter().position(|&code| labels.names.as_slice()[code as usize] == row)?;
     Some(grid.reals(column)?[index])
-}
-
-/// `Task Time Statistics` leaves its empty cells blank, so the label says which ones a row has.
-pub fn parse_concise<'a>(
-    lines: impl Iterator<Item = Line<'a>>,
-    problems: &mut Problems,
-) -> Result<Grid> {
-    let mut labels = Words::default();
-    let mut rows: Vec<[f64; 5]> = Vec::new();
-    for line in lines {
-        let mut words = words(line.raw);
-        let label = words.next().unwrap_or(b"");
-        let values: Vec<f64> = words.map(number).collect::<Option<_>>().unwrap_or_default();
-        rows.push(match (label, &values[..]) {
-            (b"AppTime", _) => continue,
-            (b"Max" | b"Min", &[app, mpi, app_task, mpi_task]) => {
-                [app, mpi, NA, app_task, mpi_task]
-            }
-            (b"Mean" | b"Stddev", &[app, mpi]) => [app, mpi, NA, NA, NA],
-            (b"Aggregate", &[app, mpi, share]) => [app, mpi, share, NA, NA],
-            _ => {
-                if matches!(label, b"Max" | b"Min" | b"Mean" | b"Stddev" | b"Aggregate") {
-                    refuse_decimal_commas(&line)?;
-                }
-                skip(&line, problems);
-                continue;
-            }
-        });
-        labels.push(label);
-    }
-    let reals = |column: usize| Cells::Reals(rows.iter().map(|row| row[column]).collect());
-    let rank = |value: f64| if value.is_nan() { NA_INT } else { value as i32 };
-    let ranks = |column: usize| Cells::Ints(rows.iter().map(|row| rank(row[column])).collect());
-    let names =
-        ["Statistic", "AppTime", "MPITime", "MPI.", "App.Task", "MPI.Task"].map(String::from);
-    let cells = [Cells::Words(labels), reals(0), reals(1), reals(2), ranks(3), ranks(4)];
-    Ok(Grid { columns: names.into_iter().zip(cells).collect(), rows: rows.len(), lost_rows: false })
 }

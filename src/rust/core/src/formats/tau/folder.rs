@@ -1,89 +1,18 @@
-//! Which files of a folder make up the run.
+//! The profiles of a folder.
 
+use super::listing::{self, File, Listing};
 use super::profile::{Profile, ThreadId};
 use crate::base::problems::{Problem, Problems};
 use crate::base::{Control, Error, ErrorKind, Place, Result};
 use crate::io::{source::open_text, Input};
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 /// Clocks of different hosts may disagree by this much.
 const HOST_SKEW_MICROSECONDS: f64 = 60e6;
 
-/// In the order in which they are preferred.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Layout {
-    Profiles,
-    Metrics,
-    Merged,
-    Snapshots,
-    Spawned,
-}
-
-struct File {
-    layout: Layout,
-    path: PathBuf,
-    /// Relative to the folder.
-    name: String,
-    thread: Option<ThreadId>,
-}
-
-fn entries(folder: &Path) -> impl Iterator<Item = (PathBuf, String)> {
-    let entries = folder.read_dir().into_iter().flatten().flatten();
-    entries.map(|entry| (entry.path(), entry.file_name().to_string_lossy().into_owned()))
-}
-
-fn list(folder: &Path) -> Vec<File> {
-    let mut files = Vec::new();
-    for (path, name) in entries(folder) {
-        let (layout, thread) = match ThreadId::in_file_name(&name) {
-            Some(("profile", thread)) => (Layout::Profiles, Some(thread)),
-            Some(("snapshot", thread)) => (Layout::Snapshots, Some(thread)),
-            _ if ["", ".gz", ".bz2", ".xz"]
-                .iter()
-                .any(|end| name.strip_prefix("tauprofile.xml") == Some(end)) =>
-            {
-                (Layout::Merged, None)
-            }
-            _ if name.starts_with("spawn-") => (Layout::Spawned, None),
-            _ if name.starts_with("MULTI__") => {
-                for (path, inner) in entries(&path) {
-                    if let Some(("profile", thread)) = ThreadId::in_file_name(&inner) {
-                        files.push(File {
-                            layout: Layout::Metrics,
-                            path,
-                            name: format!("{name}/{inner}"),
-                            thread: Some(thread),
-                        });
-                    }
-                }
-                continue;
-            }
-            _ => continue,
-        };
-        files.push(File { layout, path, name, thread });
-    }
-    files.sort_by(|a, b| (a.layout, a.thread, &a.name).cmp(&(b.layout, b.thread, &b.name)));
-    files
-}
-
-pub fn holds_run(folder: &Path) -> bool {
-    list(folder).first().is_some_and(|file| file.layout != Layout::Spawned)
-}
-
 pub fn read(folder: &Path, control: &Control, problems: &mut Problems) -> Result<Vec<Profile>> {
-    let mut files = list(folder);
-    let chosen = files.partition_point(|file| file.layout == files[0].layout);
-    for other in files.split_off(chosen).chunk_by(|a, b| a.layout == b.layout) {
-        let message =
-            "This and its like were not read: they are another run, or this one in another layout.";
-        problems.add(Problem::SeveralReports, Place::Named(other[0].name.clone()), message);
-    }
-    // A file beside its compressed copy would count twice.
-    files.dedup_by(|copy, file| {
-        copy.name.strip_prefix(&file.name).is_some_and(|suffix| suffix.starts_with('.'))
-    });
-
+    let Listing { files, earlier_dump } = listing::choose(folder, problems)?;
     control.begin_stage(
         files.iter().filter_map(|file| file.path.metadata().ok()).map(|m| m.len()).sum(),
     );
@@ -115,6 +44,9 @@ pub fn read(folder: &Path, control: &Control, problems: &mut Problems) -> Result
     }
     control.checked_processes((i64::from(highest_unread) + 1) as u64)?;
     drop_leftovers(&mut profiles, problems);
+    if let Some(dump) = earlier_dump {
+        notice_later_run(&dump, &profiles, control, problems);
+    }
     profiles.iter_mut().for_each(|profile| profile.files_up_to_rank = highest_unread);
     Ok(profiles)
 }
@@ -124,15 +56,31 @@ fn read_one(file: &File, control: &Control, problems: &mut Problems) -> Result<V
         return Err(Error::new(ErrorKind::Io, "it is not a regular file."));
     }
     let text = open_text(Input::Path(&file.path), control, problems)?;
-    Ok(super::parse(&text, file.name.rsplit('/').next().unwrap_or(""), control, problems)?.0)
+    Ok(super::file::parse(&text, file.name.rsplit('/').next().unwrap_or(""), control, problems)?.0)
+}
+
+/// A run that hangs leaves its dumps beside the final profiles of the run before it.
+fn notice_later_run(
+    dump: &File,
+    profiles: &[Profile],
+    control: &Control,
+    problems: &mut Problems,
+) -> Option<()> {
+    let started = read_one(dump, control, &mut Problems::default()).ok()?.first()?.started()?;
+    let ended = profiles.iter().find(|profile| Some(profile.thread) == dump.thread)?;
+    (started > ended.started()?).then_some(())?;
+    let message = "The dumps were not read, but are of a later run than the profiles. To read \
+                   them, give them a folder of their own.";
+    problems.add(Problem::SeveralReports, Place::Named(dump.name.clone()), message);
+    Some(())
 }
 
 /// TAU never cleans up, so a wider run leaves its highest ranks behind, and its highest threads.
 /// They show by not having run at the same time as rank 0.
 fn drop_leftovers(profiles: &mut Vec<Profile>, problems: &mut Problems) -> Option<()> {
     let lifetime = |profile: &Profile| {
-        let start: f64 = profile.metadata("Starting Timestamp")?.parse().ok()?;
-        let is_whole = &*profile.metric == "TIME" && !profile.lost_functions && !profile.is_merged;
+        let start = profile.started()?;
+        let is_whole = profile.is_wall_clock() && !profile.lost_functions && !profile.is_merged;
         is_whole.then(|| (start, start + profile.elapsed()))
     };
     let (reference, (start, end)) =

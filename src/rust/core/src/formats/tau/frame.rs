@@ -1,15 +1,11 @@
 //! The main frame.
 
 use super::messages::SentBytes;
-use super::profile::{Profile, ThreadId, SYNC};
+use super::profile::{Profile, ThreadId};
 use crate::base::problems::Problem;
-use crate::base::table::{Names, Table, NA, NA_INT};
+use crate::base::table::{Group, Names, Table};
 use crate::base::{Control, Place, Result};
-use crate::model::mpi::Group;
-use crate::model::schema::link;
-use crate::model::Run;
-use crate::model::{Cost, CostWait, Topic, TreeBuilder, WaitKind};
-use rustc_hash::FxHashMap;
+use crate::model::{Run, Topic};
 use std::collections::BTreeSet;
 
 struct Row {
@@ -20,28 +16,15 @@ struct Row {
     exclusive: f64,
     inclusive: f64,
     bytes: f64,
-    /// The part of `exclusive` inside `MPI_Init` or `MPI_Finalize`.
-    outside: f64,
-}
-
-/// Units of the profile's metric in a second.
-pub fn per_second(profile: &Profile) -> f64 {
-    if profile.is_time() {
-        1e6
-    } else {
-        NA
-    }
 }
 
 /// Each thread's profile of the metric that is closest to wall-clock time.
 pub fn main_profiles<'a>(profiles: &'a [Profile], run: &mut Run) -> Vec<&'a Profile> {
-    let is_cpu_time =
-        |p: &Profile| ["CPU", "VIRTUAL", "USER", "GPU"].iter().any(|word| p.metric.contains(word));
     let preference =
-        |p: &&'a Profile| (&*p.metric != "TIME", !p.is_time(), is_cpu_time(p), &p.metric);
+        |p: &&'a Profile| (&*p.metric != "TIME", !p.is_time(), !p.is_wall_clock(), &p.metric);
     let Some(best) = profiles.iter().min_by_key(preference) else { return Vec::new() };
     run.detail("metric", &best.metric);
-    if !best.is_time() || is_cpu_time(best) {
+    if !best.is_wall_clock() {
         let consequence = if best.is_time() { "Time is not wall-clock time" } else { "Time is NA" };
         let message = format!(
             "The run measured {} and no wall clock, so {consequence}. Add TIME to TAU_METRICS.",
@@ -68,38 +51,20 @@ pub fn main_profiles<'a>(profiles: &'a [Profile], run: &mut Run) -> Vec<&'a Prof
 pub fn store(threads: &[&Profile], control: &Control, run: &mut Run) -> Result<()> {
     let mut names = Names::default();
     let mut rows: Vec<Row> = Vec::new();
-    let logged = SentBytes::logged_collectives(threads);
+    let logged = SentBytes::logged_collectives(threads.iter().copied());
     for profile in threads {
         control.check()?;
-        let sent = SentBytes::of(profile, &logged);
-        let outside = super::ranks::calls_outside_span(profile);
-        // A name can occur twice in one file.
-        let mut positions: FxHashMap<i32, usize> = FxHashMap::default();
-        for function in profile.plain() {
-            let routine = names.code(&function.name);
-            let position = *positions.entry(routine).or_insert_with(|| {
-                let group = if function.is_mpi { Group::Mpi } else { Group::User };
-                let bytes = sent.by(function);
-                rows.push(Row {
-                    thread: profile.thread,
-                    routine,
-                    group,
-                    calls: 0.0,
-                    exclusive: 0.0,
-                    inclusive: 0.0,
-                    bytes,
-                    outside: outside
-                        .get(&*function.name)
-                        .map_or(0.0, |time| time / per_second(profile)),
-                });
-                rows.len() - 1
-            });
-            rows[position].calls += function.calls;
-            rows[position].exclusive += function.exclusive / per_second(profile);
-            rows[position].inclusive += function.inclusive / per_second(profile);
-        }
+        let (sent, per_second) = (SentBytes::of(profile, &logged), profile.per_second());
+        rows.extend(profile.timers().into_iter().map(|timer| Row {
+            thread: profile.thread,
+            routine: names.code(&timer.function.name),
+            group: timer.function.group(),
+            calls: timer.calls,
+            exclusive: timer.exclusive / per_second,
+            inclusive: timer.inclusive / per_second,
+            bytes: sent.by(timer.function),
+        }));
     }
-    store_costs(&rows, &names, run);
     run.frame = Table::of(&rows)
         .coded("Routine", names.into_vec(), |r| r.routine)
         .real("Calls", |r| r.calls)
@@ -110,37 +75,8 @@ pub fn store(threads: &[&Profile], control: &Control, run: &mut Run) -> Result<(
         .int("Thread", |r| r.thread.thread)
         .real("Inclusive", |r| r.inclusive)
         .done();
-    super::ranks::store(threads, run);
     report_throttling(threads, run);
     Ok(())
-}
-
-fn store_costs(rows: &[Row], names: &Names, run: &mut Run) {
-    let (model, mut tree) = (&mut run.model, TreeBuilder::default());
-    for (position, row) in rows.iter().enumerate() {
-        let name = &names.as_slice()[row.routine as usize];
-        // TAU's own barrier is waiting time, but no call of the program.
-        let is_sync = name == SYNC;
-        model.costs.push(Cost {
-            path: tree.path(NA_INT, name, row.group),
-            rank: row.thread.rank,
-            thread: row.thread.thread,
-            calls: if is_sync { 0.0 } else { row.calls },
-            time: row.exclusive,
-            bytes: row.bytes,
-            outside: row.outside,
-            ..Cost::default()
-        });
-        let time = row.exclusive - row.outside;
-        if is_sync && time > 0.0 {
-            model.cost_waits.push(CostWait {
-                cost: link(position),
-                kind: WaitKind::AllToAll,
-                time,
-            });
-        }
-    }
-    model.paths = tree.finish();
 }
 
 fn report_throttling(threads: &[&Profile], run: &mut Run) {

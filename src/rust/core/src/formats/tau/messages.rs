@@ -35,9 +35,8 @@ pub struct SentBytes<'a>(FxHashMap<&'a str, f64>);
 
 impl<'a> SentBytes<'a> {
     /// The collectives for which any thread has an event.
-    pub fn logged_collectives(threads: &[&'a Profile]) -> FxHashSet<&'a str> {
+    pub fn logged_collectives(threads: impl Iterator<Item = &'a Profile>) -> FxHashSet<&'a str> {
         threads
-            .iter()
             .flat_map(|profile| &profile.events)
             .filter_map(|e| e.name.strip_prefix(FOR_COLLECTIVE))
             .collect()
@@ -97,7 +96,7 @@ impl<'a> SentBytes<'a> {
 /// A file that is cut just before its user events looks like one that has none. It shows by
 /// having made a call for which other threads have an event.
 pub fn notice_lost_events(profiles: &mut [Profile], problems: &mut Problems) {
-    let logged = SentBytes::logged_collectives(&profiles.iter().collect::<Vec<_>>());
+    let logged = SentBytes::logged_collectives(profiles.iter());
     let always_logged: Vec<&str> = COLLECTIVES
         .iter()
         .filter(|(event, calls, is_root_only)| {

@@ -1,40 +1,46 @@
 //! TAU's profiles: totals per function and thread, as text files or XML.
 
+mod call_paths;
+mod costs;
+mod file;
+mod file_name;
 mod folder;
 mod frame;
+mod label;
+mod listing;
 mod messages;
 mod metadata;
 mod profile;
 mod ranks;
+mod routines;
+mod samples;
+mod shares;
 mod tables;
 mod text_file;
+mod threads;
 mod xml_file;
 
 use super::format::{FolderReader, Format, Job, Reader};
 use crate::base::problems::{Problem, Problems};
 use crate::base::table::{Column, NA_INT};
 use crate::base::{Control, Place, Result};
-use crate::model::Run;
+use crate::model::{Run, Topic};
 use profile::{Profile, ThreadId};
 use std::collections::BTreeSet;
 use std::path::Path;
 
 pub const FORMAT: Format = Format {
     folder: Some(FolderReader {
-        find: |path| Ok(folder::holds_run(path).then(|| path.to_owned())),
+        find: |path| Ok(listing::holds_run(path).then(|| path.to_owned())),
         read: read_folder,
     }),
-    ..Format::new("tau", "TAU", Reader::Text { locate, read: read_file })
+    ..Format::new("tau", "TAU", Reader::Text { locate: file::locate, read: read_file })
 };
-
-fn locate(text: &[u8]) -> Option<usize> {
-    text_file::SIGNATURE.starts(text).next().or_else(|| xml_file::locate(text))
-}
 
 /// One file. Unless it is a merged profile, it cannot tell how many ranks the run had.
 fn read_file(text: &[u8], &Job { name, control, .. }: &Job) -> Result<Run> {
     let mut problems = Problems::default();
-    let (profiles, is_whole_run) = parse(text, name, control, &mut problems)?;
+    let (profiles, is_whole_run) = file::parse(text, name, control, &mut problems)?;
     let is_serial = profiles.iter().all(|profile| {
         let ThreadId { rank, thread } = profile.thread;
         rank <= 0 && thread <= 0 && !profile.lost_functions && !profile.calls_mpi()
@@ -48,27 +54,13 @@ fn read_folder(path: &Path, &Job { control, .. }: &Job) -> Result<Run> {
     into_run(profiles, true, problems, control)
 }
 
-/// The profiles in one file, and whether they are those of a whole run.
-fn parse(
-    text: &[u8],
-    name: &str,
-    control: &Control,
-    problems: &mut Problems,
-) -> Result<(Vec<Profile>, bool)> {
-    if text_file::SIGNATURE.starts(text).next().is_none() && xml_file::locate(text).is_some() {
-        return xml_file::parse(text, control, problems);
-    }
-    let thread = ThreadId::in_file_name(name)
-        .map_or(ThreadId { rank: NA_INT, thread: NA_INT }, |(_, id)| id);
-    Ok((vec![text_file::parse(text, thread, control, problems)?], false))
-}
-
 fn into_run(
     mut profiles: Vec<Profile>,
     is_whole_run: bool,
-    problems: Problems,
+    mut problems: Problems,
     control: &Control,
 ) -> Result<Run> {
+    let is_whole_run = rank_lone_process(&mut profiles, &mut problems) && is_whole_run;
     profiles.sort_by(|a, b| (a.thread, &a.metric).cmp(&(b.thread, &b.metric)));
     let mut run = Run::new(problems);
     messages::notice_lost_events(&mut profiles, &mut run.problems);
@@ -92,10 +84,42 @@ fn into_run(
 
     let threads = frame::main_profiles(&profiles, &mut run);
     describe(&threads, &mut run);
+    report_dumps(&threads, &mut run);
+    ranks::store(&threads, &mut run);
     frame::store(&threads, control, &mut run)?;
+    costs::store(&profiles, &threads, control, &mut run)?;
     messages::store_traffic(&threads, &mut run);
     tables::store(&profiles, &threads, control, &mut run)?;
     Ok(run)
+}
+
+/// Node -1 is rank 0 of a serial program. Returns false if it is some rank of an MPI program.
+fn rank_lone_process(profiles: &mut [Profile], problems: &mut Problems) -> bool {
+    if !profiles.iter().all(|p| p.thread.rank == NA_INT && p.thread.thread != NA_INT) {
+        return true;
+    }
+    if profiles.iter().any(Profile::calls_mpi) {
+        let message =
+            "The process calls MPI, but TAU never learnt its rank, so all ranks may have \
+                       written this one file. Use a TAU that was built with -mpi.";
+        problems.add(Problem::Doubtful, Place::Whole, message);
+        return false;
+    }
+    profiles.iter_mut().for_each(|profile| profile.thread.rank = 0);
+    true
+}
+
+fn report_dumps(threads: &[&Profile], run: &mut Run) {
+    let dumps = threads.iter().filter(|profile| profile.is_dump).count();
+    if dumps > 0 {
+        let message = format!(
+            "The run had not ended when {dumps} of its {} profiles were dumped, each at its own \
+             moment. Times are those up to then.",
+            threads.len()
+        );
+        run.caveat(Topic::Span, &message);
+        run.problems.add(Problem::Doubtful, Place::Whole, message);
+    }
 }
 
 fn describe(threads: &[&Profile], run: &mut Run) {

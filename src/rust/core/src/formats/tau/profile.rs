@@ -1,15 +1,27 @@
 //! One thread's measurements of one metric, whichever layout they came from.
 
+use super::label::{ARROW, THROTTLED};
 use super::metadata::Metadata;
-use crate::base::table::{NA, NA_INT};
+use crate::base::table::{Group, NA, NA_INT};
 use crate::base::Place;
-use crate::io::text::{collapse_blanks, integer};
-use crate::model::mpi::is_spelt_like_a_call;
+use crate::io::text::collapse_blanks;
+use crate::model::mpi::{is_spelt_like_a_call, Role};
+use crate::model::names::{mpi_call, readable};
+use rustc_hash::FxHashMap;
+use std::borrow::Cow;
 use std::sync::Arc;
 
-pub const SYNC: &str = "MPI Collective Sync";
-const ROOT: &str = ".TAU application";
-const THROTTLED: &str = "[THROTTLED]";
+pub const ROOT: &str = ".TAU application";
+
+/// `MPI_Send` for the `MPI_Send()` of a call path.
+pub fn bare(name: &str) -> &str {
+    name.split_once("()").map_or(name, |(call, _)| call)
+}
+
+/// Whether a timer is `MPI_Init` or `MPI_Finalize`.
+pub fn bounds_span(name: &str) -> bool {
+    matches!(Role::of(bare(name)), Role::Init | Role::Finalize)
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ThreadId {
@@ -18,24 +30,13 @@ pub struct ThreadId {
 }
 
 impl ThreadId {
+    pub const UNKNOWN: Self = Self { rank: NA_INT, thread: NA_INT };
+
     pub fn place(self) -> Place {
         match self.rank {
             NA_INT => Place::Whole,
             rank => Place::Named(format!("rank {rank}, thread {}", self.thread)),
         }
-    }
-
-    /// The stem and thread of `profile.N.C.T`, which may have a compressor's suffix.
-    pub fn in_file_name(name: &str) -> Option<(&str, Self)> {
-        let name = [".gz", ".bz2", ".xz"]
-            .iter()
-            .find_map(|suffix| name.strip_suffix(suffix))
-            .unwrap_or(name);
-        let [stem, rank, context, thread] = name.split('.').collect::<Vec<_>>()[..] else {
-            return None;
-        };
-        integer(context.as_bytes())?;
-        Some((stem, Self { rank: integer(rank.as_bytes())?, thread: integer(thread.as_bytes())? }))
     }
 }
 
@@ -69,7 +70,7 @@ impl Function {
         let mut name = collapse_blanks(name);
         let groups: Vec<&str> = groups.split('|').map(str::trim).collect();
         let has = |group| groups.contains(&group);
-        let kind = if has("TAU_CALLPATH") || name.contains(" => ") {
+        let kind = if has("TAU_CALLPATH") || name.contains(ARROW) {
             RowKind::CallPath
         } else if groups.iter().any(|g| g.starts_with("TAU_SAMPLE") || *g == "TAU_UNWIND")
             || ["[SAMPLE]", "[CONTEXT]", "[UNWIND]", "[SUMMARY]"]
@@ -86,12 +87,15 @@ impl Function {
         };
         // Throttling replaces a timer's group, and very old files have none.
         let is_throttled = name.ends_with(THROTTLED);
-        let call =
-            name.split_once("()").map(|(call, _)| call).filter(|call| is_spelt_like_a_call(call));
-        let is_mpi = kind == RowKind::Plain
-            && (has("MPI") || (call.is_some() && (is_throttled || groups == [""])));
-        if let Some(call) = call.filter(|_| is_mpi) {
-            name = call.to_owned();
+        let mut is_mpi = false;
+        if kind == RowKind::Plain {
+            let may_be_mpi = has("MPI") || is_throttled || groups == [""];
+            let call = c_name(&name, may_be_mpi);
+            is_mpi = has("MPI") || call.is_some();
+            match (call, readable(&name)) {
+                (Some(better), _) | (None, Cow::Owned(better)) => name = better,
+                _ => {}
+            }
         }
         Self {
             name: name.into(),
@@ -109,6 +113,34 @@ impl Function {
     pub fn with(self, [calls, subroutines, exclusive, inclusive]: [f64; 4]) -> Self {
         Self { calls, subroutines, exclusive, inclusive, ..self }
     }
+
+    pub fn group(&self) -> Group {
+        if self.is_mpi {
+            Group::Mpi
+        } else {
+            Group::User
+        }
+    }
+}
+
+/// A call that the standard does not list is taken for MPI only where its group allows that.
+fn c_name(name: &str, may_be_mpi: bool) -> Option<String> {
+    let as_in_c = || name.split_once("()").filter(|(call, _)| is_spelt_like_a_call(call));
+    match may_be_mpi.then(as_in_c).flatten() {
+        Some((call, _)) => Some(call.to_owned()),
+        // One search spares nearly all of a program's own names the closer look.
+        None => memchr::memchr2_iter(b'M', b'm', name.as_bytes())
+            .any(|at| matches!(name.as_bytes().get(at + 1..at + 3), Some(b"PI" | b"pi")))
+            .then(|| mpi_call(name))?,
+    }
+}
+
+/// The plain rows of one name, which can occur twice in a file.
+pub struct Timer<'a> {
+    pub function: &'a Function,
+    pub calls: f64,
+    pub exclusive: f64,
+    pub inclusive: f64,
 }
 
 #[derive(Debug, Clone)]
@@ -151,6 +183,8 @@ pub struct Profile {
     pub lost_events: bool,
     /// Whether it came from one file for the whole run.
     pub is_merged: bool,
+    /// Whether it was written while the run was going.
+    pub is_dump: bool,
     /// The highest rank that has a file beside this one, readable or not.
     pub files_up_to_rank: i32,
 }
@@ -166,12 +200,29 @@ impl Profile {
             lost_functions: false,
             lost_events: false,
             is_merged: false,
+            is_dump: false,
             files_up_to_rank: NA_INT,
         }
     }
 
     pub fn plain(&self) -> impl Iterator<Item = &Function> {
         self.functions.iter().filter(|function| function.kind == RowKind::Plain)
+    }
+
+    pub fn timers(&self) -> Vec<Timer<'_>> {
+        let mut timers: Vec<Timer> = Vec::with_capacity(self.functions.len());
+        let mut positions =
+            FxHashMap::with_capacity_and_hasher(timers.capacity(), Default::default());
+        for function in self.plain() {
+            let position = *positions.entry(&*function.name).or_insert(timers.len());
+            if position == timers.len() {
+                timers.push(Timer { function, calls: 0.0, exclusive: 0.0, inclusive: 0.0 });
+            }
+            timers[position].calls += function.calls;
+            timers[position].exclusive += function.exclusive;
+            timers[position].inclusive += function.inclusive;
+        }
+        timers
     }
 
     pub fn calls_mpi(&self) -> bool {
@@ -188,7 +239,30 @@ impl Profile {
 
     /// Clocks count microseconds; other metrics count events.
     pub fn is_time(&self) -> bool {
-        self.metric.contains("TIME")
+        let metric = self.metric.to_ascii_uppercase();
+        let of_hardware =
+            ["PAPI_NATIVE", "LIKWID", "CUDA."].iter().any(|start| metric.starts_with(start));
+        metric.contains("TIME") && !of_hardware
+    }
+
+    /// `TAUGPU_TIME` is one too: on the host's threads it is the time of day.
+    pub fn is_wall_clock(&self) -> bool {
+        let metric = self.metric.to_ascii_uppercase();
+        self.is_time() && !["CPU", "VIRTUAL", "USER"].iter().any(|word| metric.contains(word))
+    }
+
+    /// Units of the metric in a second.
+    pub fn per_second(&self) -> f64 {
+        if self.is_time() {
+            1e6
+        } else {
+            NA
+        }
+    }
+
+    /// In microseconds of Unix time.
+    pub fn started(&self) -> Option<f64> {
+        self.metadata("Starting Timestamp")?.parse().ok()
     }
 
     /// TAU notes this in a merged file after the last rank's profile.

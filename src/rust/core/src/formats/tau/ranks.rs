@@ -1,31 +1,23 @@
 //! Each rank's time between `MPI_Init` and `MPI_Finalize`.
 
-use super::frame::per_second;
-use super::profile::{Function, Profile, RowKind};
+use super::label::ARROW;
+use super::profile::{bare, bounds_span, Function, Profile, RowKind};
+use crate::base::problems::Problem;
 use crate::base::table::{NA, NA_INT};
-use crate::model::mpi::Role;
-use crate::model::Run;
-use crate::model::{RankTime, Topic};
+use crate::base::Place;
+use crate::model::{RankTime, Run, Topic};
 use rustc_hash::FxHashMap;
 
 /// Above this share of a rank's time, calls that cannot be placed are worth a warning.
 const NOTABLE_SHARE: f64 = 0.05;
 
-/// `MPI_Send` for the `MPI_Send()` of a call path.
-fn bare(name: &str) -> &str {
-    name.split_once("()").map_or(name, |(call, _)| call)
-}
-
-fn bounds_span(name: &str) -> bool {
-    matches!(Role::of(bare(name)), Role::Init | Role::Finalize)
-}
-
 /// The exclusive time of what ran inside `MPI_Init` or `MPI_Finalize`, if call paths show it.
-pub fn calls_outside_span(profile: &Profile) -> FxHashMap<&str, f64> {
+fn calls_outside_span(profile: &Profile) -> FxHashMap<&str, f64> {
     let mut times = FxHashMap::default();
     for path in profile.functions.iter().filter(|function| function.kind == RowKind::CallPath) {
-        if let Some((callers, callee)) = path.name.rsplit_once(" => ") {
-            if callers.split(" => ").any(bounds_span) {
+        if let Some((callers, callee)) = path.name.rsplit_once(ARROW) {
+            // Samples repeat the time of their timer.
+            if callers.split(ARROW).any(bounds_span) && !callers.contains("[CONTEXT]") {
                 *times.entry(bare(callee)).or_default() += path.exclusive;
             }
         }
@@ -44,17 +36,27 @@ fn measure(profile: &Profile) -> (RankTime<'static>, bool) {
     let inside = |call: &&Function| call.exclusive - outside.remove(&*call.name).unwrap_or(0.0);
     let mpi_time: f64 = calls.iter().map(inside).sum();
     let mpi_time = if mpi_time > time { time } else { mpi_time };
-    let (time, mpi_time) = (time / per_second(profile), mpi_time / per_second(profile));
+    let (time, mpi_time) = (time / profile.per_second(), mpi_time / profile.per_second());
     (RankTime { rank: profile.thread.rank, time, mpi_time, ..RankTime::default() }, is_doubtful)
 }
 
 pub fn store(threads: &[&Profile], run: &mut Run) {
     let by_rank = || threads.chunk_by(|a, b| a.thread.rank == b.thread.rank);
-    run.time = by_rank().map(|own| own[0].elapsed() / per_second(own[0])).fold(NA, f64::max);
-    let (ranks, doubts): (Vec<RankTime>, Vec<bool>) = by_rank()
-        .map(|own| *own.iter().find(|profile| profile.calls_mpi()).unwrap_or(&own[0]))
-        // Without its main thread, a helper thread would pass for the rank.
-        .filter(|profile| profile.calls_mpi() || profile.thread.thread == 0)
+    // Without its main thread, a worker would pass for the rank.
+    let (whole, headless): (Vec<_>, Vec<_>) = by_rank().partition(|own| own[0].thread.thread <= 0);
+    let timed = if whole.is_empty() { &headless } else { &whole };
+    run.time = timed.iter().map(|own| own[0].elapsed() / own[0].per_second()).fold(NA, f64::max);
+    for own in headless.iter().filter(|_| run.processes.is_some()) {
+        let message = "Its main thread has no profile, so it is left out of the ranks' times.";
+        run.problems.add(
+            Problem::MissingRanks,
+            Place::Named(format!("rank {}", own[0].thread.rank)),
+            message,
+        );
+    }
+    let (ranks, doubts): (Vec<RankTime>, Vec<bool>) = whole
+        .into_iter()
+        .map(|own| *own.iter().find(|p| p.calls_mpi() || p.lost_functions).unwrap_or(&own[0]))
         .filter(|profile| !profile.lost_functions && profile.thread.rank != NA_INT)
         .map(measure)
         .unzip();
