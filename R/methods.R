@@ -26,7 +26,7 @@ print.prof <- function(x, n = 10, ...) {
   if (nrow(x) > 0) {
     shown <- take_rows(x, seq_len(min(n, nrow(x))))
     if (is.character(shown[["Routine"]])) shown$Routine <- shorten(shown$Routine, 24)
-    print_columns(shown, ...)
+    print_columns(with_distinct_instants(shown), ...)
   }
   if (nrow(x) > n) writeLines(paste("... and", counted(nrow(x) - n, "more row")))
   invisible(x)
@@ -65,6 +65,18 @@ describe_run <- function(x) {
       paste0(counted(nrow(model$problems), "problem"), ": see prof_problems().")
     }
   )
+}
+
+# Significant digits say nothing of instants on a clock that starts far from 0. They get the
+# decimals that show the usual step from one to the next.
+with_distinct_instants <- function(rows) {
+  columns <- intersect(c("Start", "End"), names(Filter(is.double, rows)))
+  instants <- sort(unique(unlist(rows[columns], use.names = FALSE)))
+  if (length(instants) > 1) {
+    decimals <- min(max(1 - floor(log10(stats::median(diff(instants)))), 0), 9)
+    rows[columns] <- lapply(rows[columns], formatC, format = "f", digits = decimals)
+  }
+  rows
 }
 
 # Prints the columns that fit the console's width, and names the rest.

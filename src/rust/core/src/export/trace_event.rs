@@ -6,7 +6,7 @@ use crate::base::{Control, Result};
 use crate::model::mpi::Group;
 use crate::model::schema::{index, Rows};
 use crate::model::{Events, Messages, Model, Timeline};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{json, Value};
 use std::fmt;
 use std::io::Write;
@@ -15,12 +15,15 @@ pub fn write(model: &Model, out: &mut dyn Write, control: &Control) -> Result<()
     let (states, messages, events) = (&Timeline::of(&model.states), &model.messages, &model.events);
     let instants = [states.start, states.end, &messages.sent, &messages.received, &events.time];
     let origin = instants.iter().flat_map(|column| column.iter().copied()).fold(0.0, f64::min);
-    let threads = states.lanes.iter().map(|lane| lane.thread).chain(events.thread.iter().copied());
-    let stride = i64::from(threads.fold(0, i32::max)) + 1;
+    let ranks = states.lanes.iter().map(|lane| lane.rank);
+    let others = [&messages.from, &messages.to, &events.rank];
+    let ranks = ranks.chain(others.into_iter().flat_map(|column| column.iter().copied()));
+    let first_tid = i64::from(ranks.fold(0, i32::max)) + 1;
 
     let about = json!({ "origin_seconds": origin });
     write!(out, r#"{{"displayTimeUnit":"ns","otherData":{about},"traceEvents":["#)?;
-    let mut writer = Writer { out, origin, stride, named: FxHashSet::default(), empty: true };
+    let (tids, pids) = Default::default();
+    let mut writer = Writer { out, origin, first_tid, tids, pids, empty: true };
     control.begin_stage((states.len() + messages.len()) as u64);
     let levels = writer.states(states, control)?;
     writer.messages(messages, states, &levels, control)?;
@@ -72,9 +75,11 @@ impl Track {
 struct Writer<'a> {
     out: &'a mut dyn Write,
     origin: f64,
-    /// The step in thread IDs from one level of tracks to the next.
-    stride: i64,
-    named: FxHashSet<Track>,
+    /// Viewers take thread IDs for a system's: 0 and the ID of a process mean its main thread.
+    /// So every track has an ID of its own, above all ranks.
+    first_tid: i64,
+    tids: FxHashMap<Track, i64>,
+    pids: FxHashSet<i32>,
     empty: bool,
 }
 
@@ -84,19 +89,19 @@ impl Writer<'_> {
     }
 
     fn event(&mut self, track: Track, fields: fmt::Arguments) -> Result<()> {
-        if self.named.insert(track) {
+        let unused = self.first_tid + self.tids.len() as i64;
+        let tid = *self.tids.entry(track).or_insert(unused);
+        if tid == unused {
             self.name(track)?;
         }
         let comma = if std::mem::take(&mut self.empty) { "" } else { "," };
-        let tid = i64::from(track.thread) + self.stride * track.level as i64;
         Ok(write!(self.out, "{comma}\n{{\"pid\":{},\"tid\":{tid},{fields}}}", track.pid())?)
     }
 
     fn name(&mut self, track: Track) -> Result<()> {
         let (process, thread) = track.names();
         let mut records = vec![("thread_name", json!({ "name": thread }))];
-        // No real track has this thread, so it can stand for the process.
-        if self.named.insert(Track { thread: NA_INT, level: 0, ..track }) {
+        if self.pids.insert(track.pid()) {
             records.push(("process_name", json!({ "name": process })));
             records.push(("process_sort_index", json!({ "sort_index": track.pid() })));
         }
@@ -173,38 +178,42 @@ impl Writer<'_> {
                 "tag": known(messages.tag[id]),
                 "bytes": messages.bytes[id],
             });
-            let ends = [
-                ("send", r#""s""#, messages.from[id], messages.sent[id], messages.sent_in[id]),
-                (
-                    "receive",
-                    r#""f","bp":"e""#,
-                    messages.to[id],
-                    messages.received[id],
-                    messages.received_in[id],
-                ),
-            ];
-            let matched = ends.iter().all(|end| !end.3.is_nan());
-            for (name, phase, rank, time, state) in ends.into_iter().filter(|end| !end.3.is_nan()) {
-                let state = index(state);
-                let track = state.map_or(Track::of(rank, 0), |row| Track {
+            let track = |rank: i32, state: i32| {
+                index(state).map_or(Track::of(rank, 0), |row| Track {
                     level: levels[row] as usize,
                     ..Track::of(rank, states.thread[row])
-                });
-                if !matched {
-                    self.marker(track, time, &format!("unmatched {name}"), &args)?;
-                    continue;
-                }
-                // A viewer drops a flow that has no slice to hold on to.
-                if !state.is_some_and(|row| {
-                    states.start[row] <= time
-                        && (time <= states.end[row] || states.end[row].is_nan())
-                }) {
-                    self.marker(track, time, name, &args)?;
-                }
-                self.flow_end(track, phase, id + 1, time, &args)?;
+                })
+            };
+            let sender = track(messages.from[id], messages.sent_in[id]);
+            let receiver = track(messages.to[id], messages.received_in[id]);
+            let (sent, received) = (messages.sent[id], messages.received[id]);
+            match (sent.is_nan(), received.is_nan()) {
+                (false, false) => self.flow(id + 1, (sender, sent), (receiver, received), &args)?,
+                (false, true) => self.marker(sender, sent, "unmatched send", &args)?,
+                (true, false) => self.marker(receiver, received, "unmatched receive", &args)?,
+                (true, true) => {}
             }
         }
         Ok(())
+    }
+
+    /// Perfetto points a flow away from the slice that starts first, which would often be the
+    /// receiving call. So each end holds on to an instant of its own.
+    fn flow(
+        &mut self,
+        id: usize,
+        (sender, sent): (Track, f64),
+        (receiver, received): (Track, f64),
+        args: &Value,
+    ) -> Result<()> {
+        self.marker(sender, sent, "send", args)?;
+        self.flow_end(sender, r#""s""#, id, sent, args)?;
+        self.marker(receiver, received, "receive", args)?;
+        // A flow that ends before it starts would be dropped.
+        if received < sent {
+            self.marker(receiver, sent, "received before it was sent", args)?;
+        }
+        self.flow_end(receiver, r#""f","bp":"e""#, id, received.max(sent), args)
     }
 
     fn flow_end(
