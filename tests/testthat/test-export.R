@@ -8,11 +8,22 @@ exported <- function(x, extension = ".json") {
 
 phase <- function(json, ph) json$traceEvents[json$traceEvents$ph == ph, ]
 
+track_of <- function(events, json) {
+  names <- phase(json, "M")
+  names <- names[names$name == "thread_name", ]
+  names$args$name[match(events$tid, names$tid)]
+}
+
+# Perfetto ties each end of a flow to the innermost slice at its instant, which is the last one
+# written if that has no length.
+anchors <- function(json, ph) json$traceEvents[which(json$traceEvents$ph == ph) - 1, ]
+
 test_that("each state is a slice, in microseconds, on a named rank and thread", {
   x <- read_sample("halo-4-otf2")
   json <- exported(x)
   slices <- phase(json, "X")
-  expect_equal(list(slices$name, slices$pid, slices$tid), list(x$Routine, x$Rank, x$Thread))
+  expect_equal(list(slices$name, slices$pid), list(x$Routine, x$Rank))
+  expect_equal(track_of(slices, json), paste("Thread", x$Thread))
   expect_equal(slices$cat, as.character(x$Group))
   expect_lt(max(abs(slices$ts - x$Start * 1e6), abs(slices$ts + slices$dur - x$End * 1e6)), 6e-4)
   names <- phase(json, "M")
@@ -29,11 +40,39 @@ test_that("each message is a flow whose ends lie in slices", {
   receives <- phase(json, "f")
   expect_equal(list(sends$id, receives$id), list(1:6, 1:6))
   expect_equal(list(sends$pid, receives$pid), list(messages$From, messages$To))
-  expect_equal(sends$tid, x$Thread[messages$Sent.In])
-  expect_equal(receives$tid, x$Thread[messages$Received.In])
+  expect_equal(track_of(sends, json), paste("Thread", x$Thread[messages$Sent.In]))
+  expect_equal(track_of(receives, json), paste("Thread", x$Thread[messages$Received.In]))
   expect_lt(max(abs(sends$ts - (messages$Sent - origin) * 1e6)), 6e-4)
   expect_lt(max(abs(receives$ts - (messages$Received - origin) * 1e6)), 6e-4)
   expect_equal(sends$args$bytes, messages$Bytes)
+})
+
+test_that("an arrow holds on to instants, so a receive that began first cannot turn it round", {
+  json <- exported(read_sample("halo-4-otf2"))
+  place <- function(events) as.list(events[c("pid", "tid", "ts")])
+  for (end in list(c("s", "send"), c("f", "receive"))) {
+    held <- anchors(json, end[1])
+    expect_equal(paste(held$ph, held$name), rep(paste("i", end[2]), 80))
+    expect_equal(place(held), place(phase(json, end[1])))
+  }
+})
+
+test_that("a message that arrived before it was sent keeps its arrow and its times", {
+  file <- local_otf2("export-backward-message")
+  json <- exported(quietly(read.prof(file, align = FALSE)))
+  expect_equal(c(phase(json, "s")$pid, phase(json, "f")$pid), 0:1)
+  expect_equal(phase(json, "f")$ts, phase(json, "s")$ts)
+  expect_equal(anchors(json, "f")$name, "received before it was sent")
+  instants <- totals_by(phase(json, "i")$ts, phase(json, "i")$name)
+  expect_equal(instants[["send"]] - instants[["receive"]], 1002)
+})
+
+test_that("no thread has an ID that a viewer takes for another's", {
+  slices <- phase(exported(read.prof(local_otf2("export-thread-zero"))), "X")
+  tracks <- unique(slices[c("pid", "tid")])
+  expect_equal(nrow(slices), 9)
+  expect_equal(tracks$pid, c(0, 1, 1))
+  expect_equal(anyDuplicated(c(0, 1, tracks$tid)), 0)
 })
 
 test_that("crossing, unended and unstarted states and loose messages are all kept", {
@@ -42,13 +81,13 @@ test_that("crossing, unended and unstarted states and loose messages are all kep
     data.frame(From = 0, To = 1, Sent = c(4, 5), Received = c(6, NA))
   )
   json <- exported(x)
-  expect_equal(phase(json, "X")$tid, c(0, 1))
+  expect_equal(track_of(phase(json, "X"), json), c("Thread 0", "Thread 0 (overlap 1)"))
   expect_equal(phase(json, "X")$dur, c(2e6, 2e6))
-  expect_true("Thread 0 (overlap 1)" %in% phase(json, "M")$args$name)
   expect_equal(as.list(phase(json, "B")[c("name", "ts")]), list(name = "open", ts = 2e6))
   instants <- phase(json, "i")
   expect_equal(
-    totals_by(instants$ts, instants$name), c(late = 1e6, send = 4e6, "unmatched send" = 5e6)
+    totals_by(instants$ts, instants$name),
+    c(late = 1e6, receive = 6e6, send = 4e6, "unmatched send" = 5e6)
   )
   expect_equal(nrow(phase(json, "s")), 1)
 })

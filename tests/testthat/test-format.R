@@ -14,3 +14,9 @@ test_that("ranks are listed as ranges, and counted when they are scattered", {
   expect_identical(format_ranks(100000), "rank 100000")
   expect_identical(format_ranks(seq(0, 4094, 2)), "2,048 ranks (0, 2, 4, ...)")
 })
+
+test_that("starts print apart on a clock that begins far from 0", {
+  starts <- 1.7e9 + c(0, 0.0025, 0.005)
+  printed <- utils::capture.output(written_trace(planted_states(0, "step", starts, starts + 1e-3)))
+  expect_length(grep(" 1700000000[.]00(00|25|50)\\b", printed), 3)
+})
