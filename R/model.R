@@ -2,6 +2,7 @@
 #
 #   layout        the version of this list
 #   fingerprints  a checksum for each column as read
+#   canary        a number that changes if the object is saved as text, which rounds all numbers
 #   metadata      the Metadata as read, so that a user's edits of the public copy mislead nothing
 #   tables        the file's own tables
 #   problems      Kind, Where, Message
@@ -11,11 +12,14 @@
 # needs a new layout version, a step in upgrade.R, and saved objects among the tests' fixtures.
 model_layout <- 2L
 
+canary <- 1 + 2^-52
+
 group_levels <- c("MPI", "user", "profiler")
 
 new_prof <- function(frame, metadata, model, sums = fingerprints(frame)) {
   model$layout <- model_layout
   model$metadata <- metadata
+  model$canary <- canary
   model$fingerprints <- stats::setNames(sums, names(frame))
   with_attributes(frame, c("prof", "data.frame"), Metadata = metadata, mpiprof = model)
 }
@@ -28,9 +32,11 @@ with_attributes <- function(frame, class, ...) {
   frame
 }
 
-fingerprints <- function(frame, names = base::names(frame)) {
+# A type and a checksum for each column. With `rounded`, doubles have a second one, which is the
+# same after saveRDS(ascii = TRUE) has rounded them to 16 digits.
+fingerprints <- function(frame, names = base::names(frame), rounded = TRUE) {
   columns <- lapply(names, function(name) .subset2(frame, name))
-  stats::setNames(native(.Call(wrap__fingerprints, columns, native_settings())), names)
+  stats::setNames(native(.Call(wrap__fingerprints, columns, rounded, native_settings())), names)
 }
 
 # The model, for what does not depend on the main columns.
@@ -47,16 +53,43 @@ stored_model <- function(x) {
 
 changed_columns <- function(x, model) {
   names <- names(model$fingerprints)
-  changed <- fingerprints(x, names) != model$fingerprints
+  was_rounded <- !is.null(model$canary) && model$canary != canary
+  now <- fingerprints(x, names, was_rounded)
+  changed <- if (was_rounded) {
+    sub(" .* ", " ", now) != sub(" .* ", " ", model$fingerprints)
+  } else {
+    stats::setNames(!startsWith(model$fingerprints, now), names)
+  }
   changed["Group"] <- changed["Group"] || !identical(levels(x[["Group"]]), group_levels)
   names[changed]
+}
+
+# Layout 1 has only exact checksums, which rounding breaks for good. An edit is told from that by
+# what it leaves: whole numbers, numbers of few digits, or any number of more than 16.
+was_saved_as_text <- function(x, changed) {
+  survives <- function(value) identical(unserialize(serialize(value, NULL, ascii = TRUE)), value)
+  first <- lapply(changed, function(name) utils::head(.subset2(x, name), 1e4))
+  has_fractions <- function(values) is.double(values) && any(values %% 1 != 0, na.rm = TRUE)
+  needs_16_digits <- function(values) {
+    any(abs(values / signif(values, 15) - 1) > 2^-52, na.rm = TRUE)
+  }
+  stored <- attr(x, "mpiprof", exact = TRUE)
+  stored$layout == 1 && all(vapply(first, has_fractions, NA)) && survives(first) &&
+    all(startsWith(stored$fingerprints[changed], "real")) && needs_16_digits(unlist(first)) &&
+    survives(x)
 }
 
 # The model, once it is sure that it still describes the columns.
 model_of <- function(x) {
   model <- stored_model(x)
-  changed <- changed_columns(x, model)
-  if (length(changed) > 0) {
+  # prof_report() has checked its private copy once, for all the analyses that it shares.
+  changed <- if (is.null(model$analysed)) changed_columns(x, model)
+  if (length(changed) > 0 && was_saved_as_text(x, changed)) {
+    warn_mpiprof(c(
+      "This object is from mpiprof 0.1.0 and was saved as text, which rounds numbers, so an edit of",
+      paste0(toString(changed), " would not be noticed. To be sure, read the file again.")
+    ))
+  } else if (length(changed) > 0) {
     abort_mpiprof(c(
       paste0("These columns are no longer as they were read: ", toString(changed), "."),
       "Analyses need the originals. Add new columns instead, or use prof_filter()."

@@ -14,3 +14,11 @@
 #' @useDynLib mpiprof, .registration = TRUE
 #' @keywords internal
 "_PACKAGE"
+
+loaded <- new.env(parent = emptyenv())
+
+.onLoad <- function(libname, pkgname) {
+  loaded$no_room_answer <- .Call(wrap__no_room_answer)
+  # With ggplot2 loaded, each of R's collections is several times slower, so it waits for a plot.
+  delayedAssign("autoplot", ggplot2::autoplot, assign.env = topenv())
+}

@@ -1,69 +1,146 @@
-/* The calls into R that can jump. They are wrapped here so that no jump crosses Rust's frames. */
+/* The calls into R that can jump: all that allocate or evaluate. They are wrapped here so that no
+ * jump crosses Rust's frames. A wrapper that returns FALSE has held a jump back; Rust then unwinds
+ * and returns, and native() in R lets the jump go on. */
+
+#include <limits.h>
+#include <setjmp.h>
+#include <stdlib.h>
 
 #include <Rinternals.h>
 #include <R_ext/GraphicsEngine.h> /* declares R_interrupts_suspended */
 #include <R_ext/Rdynload.h>
+#include <R_ext/Visibility.h>
 
 void R_init_mpiprof_extendr(DllInfo *dll);
 void register_extendr_panic_hook(void);
+
+static SEXP held_jump;
+
+static void hold(void *landing, Rboolean is_jump) {
+  if (is_jump) longjmp(*(jmp_buf *)landing, 1);
+}
+
+/* `body` returns R_NilValue, since `held_jump` would keep any other value alive. */
+static Rboolean shielded(SEXP (*body)(void *), void *data) {
+  jmp_buf landing;
+  if (setjmp(landing)) return FALSE;
+  R_UnwindProtect(body, data, hold, &landing, held_jump);
+  return TRUE;
+}
+
+static SEXP resume_jump(SEXP call) {
+  R_ContinueUnwind(held_jump);
+  return R_NilValue;
+}
 
 struct poll {
   SEXP progress;
   double share;
 };
 
-static void poll_once(void *data) {
+/* native() suspends interrupts; this is the one place that lets them through. */
+static SEXP poll_once(void *data) {
   const struct poll *poll = data;
+  Rboolean was_suspended = R_interrupts_suspended;
+  R_interrupts_suspended = FALSE;
   R_CheckUserInterrupt();
   if (poll->progress != R_NilValue) {
     SEXP share = PROTECT(Rf_ScalarReal(poll->share));
     Rf_eval(PROTECT(Rf_lang2(poll->progress, share)), R_GlobalEnv);
     UNPROTECT(2);
   }
+  R_interrupts_suspended = was_suspended;
+  return R_NilValue;
 }
 
-/* native() in R suspends interrupts; this is the one place that lets them through. */
-int mpiprof_interrupted(SEXP progress, double share) {
+Rboolean mpiprof_poll(SEXP progress, double share) {
   struct poll poll = {progress, share};
-  Rboolean was_suspended = R_interrupts_suspended;
-  R_interrupts_suspended = FALSE;
-  Rboolean finished = R_ToplevelExec(poll_once, &poll);
-  R_interrupts_suspended = was_suspended;
-  return !finished;
+  return shielded(poll_once, &poll);
 }
+
+struct text {
+  const char *bytes;
+  size_t length;
+};
 
 struct allocation {
   SEXPTYPE type;
   R_xlen_t length;
-  SEXP vector;
+  const struct text *texts;
+  SEXP *vector;
 };
 
-static void allocate(void *data) {
-  struct allocation *allocation = data;
-  allocation->vector = Rf_allocVector(allocation->type, allocation->length);
-}
-
-SEXP mpiprof_allocate(SEXPTYPE type, R_xlen_t length) {
-  struct allocation allocation = {type, length, R_NilValue};
-  R_ToplevelExec(allocate, &allocation);
-  return allocation.vector;
-}
-
-/* Returning the vector would keep it alive. */
-static SEXP allocate_bytes(void *bytes) {
-  Rf_allocVector(RAWSXP, *(R_xlen_t *)bytes);
+static SEXP allocate(void *data) {
+  const struct allocation *wanted = data;
+  SEXP vector = PROTECT(Rf_allocVector(wanted->type, wanted->length));
+  for (R_xlen_t i = 0; wanted->texts != NULL && i < wanted->length; i++) {
+    const struct text *text = &wanted->texts[i];
+    if (text->length > INT_MAX) Rf_error("a text is too long for R");
+    SET_STRING_ELT(vector, i, Rf_mkCharLenCE(text->bytes, (int)text->length, CE_UTF8));
+  }
+  *wanted->vector = vector;
+  UNPROTECT(1);
   return R_NilValue;
 }
 
-static SEXP ignore_error(SEXP condition, void *data) { return R_NilValue; }
-
-static void try_allocating(void *bytes) {
-  R_tryCatchError(allocate_bytes, bytes, ignore_error, NULL);
+/* `texts` is NULL, or the elements of a character vector. The new vector is not protected. */
+Rboolean mpiprof_allocate(SEXPTYPE type, R_xlen_t length, const struct text *texts, SEXP *vector) {
+  struct allocation wanted = {type, length, texts, vector};
+  return shielded(allocate, &wanted);
 }
 
-void mpiprof_make_room(R_xlen_t bytes) { R_ToplevelExec(try_allocating, &bytes); }
+struct attribute {
+  SEXP object;
+  const char *name;
+  SEXP value;
+};
 
-void R_init_mpiprof(DllInfo *dll) {
+static SEXP set_attribute(void *data) {
+  const struct attribute *attribute = data;
+  Rf_setAttrib(attribute->object, Rf_install(attribute->name), attribute->value);
+  return R_NilValue;
+}
+
+Rboolean mpiprof_set_attribute(SEXP object, const char *name, SEXP value) {
+  struct attribute attribute = {object, name, value};
+  return shielded(set_attribute, &attribute);
+}
+
+struct view {
+  SEXP vector;
+  const void **start;
+};
+
+static SEXP find_start(void *data) {
+  const struct view *view = data;
+  *view->start = DATAPTR_RO(view->vector);
+  return R_NilValue;
+}
+
+/* A compact vector such as 1:n is allocated when its elements are first asked for. */
+Rboolean mpiprof_elements(SEXP vector, const void **start) {
+  struct view view = {vector, start};
+  return shielded(find_start, &view);
+}
+
+static SEXP has_room(SEXP call) {
+  void *volatile trial = malloc((size_t)Rf_asReal(CADR(call)));
+  int is_granted = trial != NULL;
+  free(trial);
+  return Rf_ScalarLogical(is_granted);
+}
+
+/* What R must be able to call without entering Rust. */
+static const R_ExternalMethodDef externals[] = {
+  {"c_resume_jump", (DL_FUNC)&resume_jump, 0},
+  {"c_has_room", (DL_FUNC)&has_room, 1},
+  {NULL, NULL, 0}
+};
+
+attribute_visible void R_init_mpiprof(DllInfo *dll) {
+  held_jump = R_MakeUnwindCont();
+  R_PreserveObject(held_jump);
   register_extendr_panic_hook();
+  R_registerRoutines(dll, NULL, NULL, NULL, externals);
   R_init_mpiprof_extendr(dll);
 }

@@ -37,7 +37,8 @@ install_package() {
 # copy_sources FOLDER: R CMD build would copy gigabytes of build products before ignoring them.
 copy_sources() {
   rm -rf "$1" && mkdir -p "$1" &&
-    tar -C "$ROOT" -cf - --exclude=.git --exclude=target . | tar -C "$1" -xf -
+    tar -C "$ROOT" -cf - --exclude=.git --exclude=target --exclude=node_modules . |
+    tar -C "$1" -xf -
 }
 
 # build_tarball SOURCES FOLDER: leaves mpiprof_VERSION.tar.gz in FOLDER.

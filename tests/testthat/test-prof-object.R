@@ -59,6 +59,49 @@ test_that("analyses refuse edited columns but take added ones", {
   expect_identical(prof_filter(added, ranks = 1)$Mine, which(x$Rank == 1))
 })
 
+through_text <- function(x) {
+  path <- withr::local_tempfile()
+  saveRDS(x, path, ascii = TRUE)
+  readRDS(path)
+}
+
+nudged <- function(x, share) {
+  row <- which.max(x$Time)
+  x$Time[row] <- x$Time[row] * (1 + share)
+  x
+}
+
+test_that("an object saved as text opens, and an edit of it is still refused", {
+  for (name in grep("halo", prof_example(), value = TRUE)) {
+    x <- read_sample(name)
+    saved <- through_text(through_text(x))
+    expect_equal(quietly(prof_routines(saved)), quietly(prof_routines(x)))
+    expect_equal(summary(saved)$findings, summary(x)$findings)
+    for (edited in list(nudged(x, 2^-52), nudged(saved, 1e-10), through_text(nudged(x, 1e-10)))) {
+      expect_error(prof_routines(edited), "Time", class = "mpiprof_error_modified")
+    }
+  }
+  x <- read_sample("halo-4.clog2")
+  part <- through_text(prof_filter(through_text(x), from = 0.1))
+  expect_equal(prof_routines(part), prof_routines(prof_filter(x, from = 0.1)))
+})
+
+test_that("an object of layout 1 that was saved as text opens, and says what it cannot check", {
+  objects <- readRDS(fixture("layout-1.rds"))
+  # Its times have so few digits that their rounding looks just like an edit.
+  expect_error(prof_routines(through_text(objects$mpip)), class = "mpiprof_error_modified")
+  for (x in objects[names(objects) != "mpip"]) {
+    saved <- through_text(x)
+    expect_equal(quietly(prof_routines(saved)), quietly(prof_routines(x)))
+    if (!identical(saved$Time, x$Time)) expect_warning(model_of(saved), "saved as text")
+    edits <- list(nudged(x, 1), x, saved, saved)
+    edits[[2]]$Time <- round(x$Time, 3)
+    edits[[3]]$Calls[1] <- 1234
+    edits[[4]]$Routine[1] <- "mine"
+    for (edited in edits) expect_error(prof_routines(edited), class = "mpiprof_error_modified")
+  }
+})
+
 test_that("objects saved with each layout open whole", {
   for (layout in seq_len(model_layout)) {
     saved <- readRDS(fixture(paste0("layout-", layout, ".rds")))
@@ -94,12 +137,12 @@ test_that("parse.prof() takes lines or bytes, and a user's own method gets the l
   file <- withr::local_tempfile(
     lines = c("Routine,Calls,Time,Note", "MPI_Send,3,0.5,a", "solve,1,2,b")
   )
-  expect_error(read.prof(file, type = "ipm"), "Profiler type is not found.", fixed = TRUE)
+  expect_error(read.prof(file, type = "mine"), "Profiler type is not found.", fixed = TRUE)
   assign(
-    "parse.prof.ipm",
+    "parse.prof.mine",
     function(x, scale, ...) transform(read.csv(text = unclass(x)), Time = Time * scale)
   )
-  x <- read.prof(file, type = "ipm", scale = 2)
+  x <- read.prof(file, type = "mine", scale = 2)
   expect_s3_class(x, "prof")
   expect_identical(as.character(x$Group), c("MPI", "user"))
   expect_identical(x$Note, c("a", "b"))

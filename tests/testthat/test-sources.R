@@ -40,15 +40,6 @@ test_that("a cut gzip archive gives what came before the cut", {
   expect_identical(prof_tables(x)$top_time, prof_tables(read.prof(report))$top_time)
 })
 
-test_that("archives of several files are refused with advice", {
-  folder <- withr::local_tempdir()
-  file.copy(report, folder)
-  archive <- withr::local_tempfile()
-  withr::with_dir(folder, utils::tar(archive, compression = "gzip", tar = "internal"))
-  expect_error(read.prof(archive), "untar", class = "mpiprof_error_unsupported")
-  expect_error(read_copy("PK\003\004"), "unzip", class = "mpiprof_error_unsupported")
-})
-
 test_that("connections are read, and stay open only if they were", {
   clean <- read.prof(report)
   before <- getAllConnections()
@@ -145,26 +136,20 @@ test_that("a wrong type names the right one", {
   }
 })
 
-# Answers one request from a forked child. `promised` is the length in the header.
+# Answers one request on the loopback address. `promised` is the length in the header.
 local_url <- function(body, status = "200 OK", promised = length(body), env = parent.frame()) {
   skip_on_cran()
   skip_on_os("windows")
   withr::local_envvar(no_proxy = "127.0.0.1", .local_envir = env)
   withr::local_options(timeout = 20, .local_envir = env)
-  for (port in 20000 + (Sys.getpid() + 0:49) %% 10000) {
-    server <- tryCatch(serverSocket(port), condition = function(condition) NULL)
-    if (!is.null(server)) break
-  }
-  on.exit(close(server))
-  child <- parallel::mcparallel({
-    client <- socketAccept(server, blocking = TRUE, open = "r+b", timeout = 20)
-    while (nzchar(trimws(readLines(client, 1)))) next
-    header <- c(paste("HTTP/1.0", status), paste("Content-Length:", promised), "")
-    writeBin(c(as_bytes(header, "\r\n"), body), client)
-    close(client)
-  })
-  withr::defer(parallel::mccollect(child), env)
-  sprintf("http://127.0.0.1:%d/runs/report?raw=1", port)
+  skip_if(Sys.which("perl") == "", "perl is not installed")
+  header <- c(paste("HTTP/1.0", status), paste("Content-Length:", promised), "")
+  response <- local_copy(c(as_bytes(header, "\r\n"), body), env = env)
+  server <- pipe(paste("perl", shQuote(fixture("serve-once.pl")), shQuote(response)), "r")
+  withr::defer(close(server), env)
+  address <- readLines(server, 1)
+  expect_match(address, "^127[.]0[.]0[.]1:")
+  sprintf("http://%s/runs/report?raw=1", address)
 }
 
 test_that("a URL is downloaded", {

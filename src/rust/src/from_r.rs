@@ -1,7 +1,8 @@
 //! R's lists and vectors, as the core's columns. Numbers are borrowed, not copied.
 
+use crate::shield::{elements, protect};
 use extendr_api::prelude::*;
-use extendr_ffi::{R_NaString, R_CHAR, SEXP, STRING_PTR_RO};
+use extendr_ffi::{R_NaString, R_NamesSymbol, R_NilValue, Rf_getAttrib, R_CHAR, SEXP, VECTOR_ELT};
 use mpiprof_core::base::table::{Names, NA_INT};
 use mpiprof_core::model::column::Stored;
 use mpiprof_core::model::schema::Source;
@@ -9,54 +10,73 @@ use std::ffi::CStr;
 
 /// The element of a named list, unless it is `NULL`.
 pub fn element(list: &Robj, name: &str) -> Option<Robj> {
-    let position = list.names()?.position(|found| found == name)?;
-    list.as_list()?.elt(position).ok().filter(|value| !value.is_null())
+    // SAFETY: a list's names are a character vector of its length, and live as long as it does.
+    unsafe {
+        let names = list.is_list().then(|| protect(Rf_getAttrib(list.get(), R_NamesSymbol)))?;
+        let is_wanted = |&found: &SEXP| CStr::from_ptr(R_CHAR(found)).to_bytes() == name.as_bytes();
+        let value = VECTOR_ELT(list.get(), elements(&names).iter().position(is_wanted)? as isize);
+        (value != R_NilValue).then(|| protect(value))
+    }
 }
 
 pub fn number(list: &Robj, name: &str) -> Option<f64> {
-    element(list, name)?.as_real_slice()?.first().copied()
+    reals(&element(list, name)?)?.first().copied()
 }
 
+/// Also of a logical vector, which R stores the same way.
 pub fn ints<'a>(vector: &Robj) -> Option<&'a [i32]> {
-    if vector.is_logical() {
-        let flags: &[Rbool] = vector.as_logical_slice()?;
-        // SAFETY: R stores a logical as a C int.
-        return Some(unsafe { std::slice::from_raw_parts(flags.as_ptr().cast(), flags.len()) });
-    }
-    vector.as_integer_slice()
+    // SAFETY: callers use the slice only while the R object that holds the vector is alive.
+    matches!(vector.rtype(), Rtype::Logicals | Rtype::Integers).then(|| unsafe { elements(vector) })
 }
 
 pub fn reals<'a>(vector: &Robj) -> Option<&'a [f64]> {
-    let values: &[f64] = vector.as_real_slice()?;
-    // SAFETY: callers use the slice only while the R object that holds the vector is alive.
-    Some(unsafe { std::slice::from_raw_parts(values.as_ptr(), values.len()) })
+    // SAFETY: as for `ints`.
+    vector.is_real().then(|| unsafe { elements(vector) })
 }
 
 /// R interns its strings, so each is looked at once and then known by its address.
-pub fn texts(vector: &Robj) -> Option<(Vec<i32>, Vec<String>)> {
-    const SLOTS: usize = 1024;
-    if !vector.is_string() || vector.len() == 0 {
-        return vector.is_string().then(Default::default);
-    }
-    // SAFETY: a character vector is `len` pointers to NUL-terminated strings, and `vector` is alive.
-    let strings = unsafe { std::slice::from_raw_parts(STRING_PTR_RO(vector.get()), vector.len()) };
-    let mut names = Names::default();
-    let mut recent = vec![(0, 0); SLOTS];
-    let code = |&string: &SEXP| {
-        let address = string as usize;
-        let slot = &mut recent[(address >> 3).wrapping_mul(0x9e37_79b9) >> 16 & (SLOTS - 1)];
-        if slot.0 != address {
-            // SAFETY: as above.
-            let text = unsafe { (string != R_NaString).then(|| CStr::from_ptr(R_CHAR(string))) };
-            *slot = (address, text.map_or(NA_INT, |text| names.code(&text.to_string_lossy())));
-        }
-        slot.1
-    };
-    let codes = strings.iter().map(code).collect();
-    Some((codes, names.into_vec()))
+pub struct ByAddress<T, F> {
+    recent: Box<[(usize, T); SLOTS]>,
+    look: F,
 }
 
-pub fn stored<'a>(vector: &Robj) -> Option<Stored<'a>> {
+const SLOTS: usize = 1024;
+
+impl<T: Copy + Default, F: FnMut(Option<&str>) -> T> ByAddress<T, F> {
+    pub fn new(look: F) -> Self {
+        Self { recent: Box::new([Default::default(); SLOTS]), look }
+    }
+
+    /// # Safety
+    /// `string` must be an element of a live character vector.
+    #[inline(always)]
+    pub unsafe fn get(&mut self, string: SEXP) -> T {
+        let address = string as usize;
+        let slot = ((address >> 3).wrapping_mul(0x9e37_79b9) >> 16) % SLOTS;
+        if self.recent[slot].0 != address {
+            self.recent[slot] = (address, self.look_at(string));
+        }
+        self.recent[slot].1
+    }
+
+    #[inline(never)]
+    unsafe fn look_at(&mut self, string: SEXP) -> T {
+        let text = (string != R_NaString).then(|| CStr::from_ptr(R_CHAR(string)).to_string_lossy());
+        (self.look)(text.as_deref())
+    }
+}
+
+pub fn texts(vector: &Robj) -> Option<(Vec<i32>, Vec<String>)> {
+    vector.is_string().then(|| {
+        let mut names = Names::default();
+        let mut codes = ByAddress::new(|text| text.map_or(NA_INT, |text| names.code(text)));
+        // SAFETY: this is a character vector, and it is alive.
+        let codes = unsafe { elements(vector).iter().map(|&string| codes.get(string)).collect() };
+        (codes, names.into_vec())
+    })
+}
+
+fn stored<'a>(vector: &Robj) -> Option<Stored<'a>> {
     let numbers = reals(vector).map(Stored::Reals).or_else(|| ints(vector).map(Stored::Ints));
     numbers.or_else(|| texts(vector).map(|(codes, names)| Stored::Texts(codes, names)))
 }

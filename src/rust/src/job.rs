@@ -1,10 +1,13 @@
 //! Runs the core beside R's main thread, which stays free to notice Ctrl-C and to show progress.
 
 use crate::from_r::{element, number};
-use crate::room::Room;
+use crate::memory::{self, Room};
+use crate::shield::{self, strings, Stop};
+use crate::to_r::named_list;
 use extendr_api::prelude::*;
-use extendr_ffi::SEXP;
+use mpiprof_core::base::memory::no_room;
 use mpiprof_core::base::{Control, Error, ErrorKind, Limits, Place};
+use std::any::Any;
 use std::panic::{catch_unwind, resume_unwind, AssertUnwindSafe};
 use std::sync::mpsc::{channel, RecvTimeoutError};
 use std::time::Duration;
@@ -14,12 +17,6 @@ pub type Outcome<T> = mpiprof_core::base::Result<T>;
 /// The first polls come sooner, to catch the guess at the result's size.
 const FIRST_POLL: Duration = Duration::from_millis(2);
 const POLL: Duration = Duration::from_millis(50);
-
-#[allow(improper_ctypes, reason = "SEXP is a pointer to an opaque type")]
-extern "C" {
-    /// In `entrypoint.c`. No R error or interrupt jumps out of it.
-    fn mpiprof_interrupted(progress: SEXP, share: f64) -> std::ffi::c_int;
-}
 
 pub struct Job {
     pub control: Control,
@@ -52,7 +49,7 @@ impl Job {
     pub fn run<T: Send>(&self, work: impl FnOnce(&Control) -> Outcome<T> + Send) -> Outcome<T> {
         let control = &self.control;
         let (running, finished) = channel::<()>();
-        let outcome = std::thread::scope(|scope| {
+        std::thread::scope(|scope| {
             let worker = std::thread::Builder::new().spawn_scoped(scope, move || {
                 let _until_done = running;
                 work(control)
@@ -60,47 +57,74 @@ impl Job {
             let mut pause = FIRST_POLL;
             while finished.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
                 pause = POLL.min(pause + FIRST_POLL);
-                self.room.make_early(control.expected_result());
-                // SAFETY: this is R's main thread, and `progress` is protected by its `Robj`.
-                if unsafe { mpiprof_interrupted(self.progress.get(), control.progress()) } != 0 {
+                if let Err(stop) = self.poll() {
                     control.cancel();
+                    // However the work ends, this came first.
+                    drop(worker.join());
+                    stop.unwind();
                 }
             }
             worker.join().unwrap_or_else(|panic| resume_unwind(panic))
-        });
-        // The poll has consumed the interrupt, so it must be reported even if the work got done.
-        control.check().and(outcome)
+        })
+    }
+
+    fn poll(&self) -> Result<(), Stop> {
+        if memory::has_run_out() {
+            return Err(Stop::NoRoom);
+        }
+        self.room.make_early(self.control.expected_result());
+        shield::poll(&self.progress, self.control.progress())
     }
 }
 
-/// Wraps an entry point: `list(ok = value)`, or the kind, place and message of its failure.
+/// Wraps an entry point: `list(ok = value)`, or the kind, place and message of its failure, or
+/// `NULL` if R has raised a condition, which `native()` then lets go on, or `FALSE`.
 pub fn guarded(entry: impl FnOnce() -> Outcome<Robj>) -> Robj {
-    let failure = |kind: &str, place: Option<String>, message: &str| {
-        let place: Robj = place.map_or(().into(), |place| place.replace('\0', " ").into());
-        list!(kind = kind, place = place, message = message.replace('\0', " ")).into()
-    };
-    match catch_unwind(AssertUnwindSafe(entry)) {
-        Ok(Ok(value)) => list!(ok = value).into(),
-        Ok(Err(error)) => failure(
-            error.kind.label(),
-            (error.place != Place::Whole).then(|| error.place.to_string()),
-            &error.message,
-        ),
-        Err(panic) => {
-            let text = panic
-                .downcast_ref::<String>()
-                .map(String::as_str)
-                .or(panic.downcast_ref::<&str>().copied());
-            failure(
-                "internal",
-                None,
-                &format!("internal error ({}). Please report it.", text.unwrap_or("a panic")),
-            )
+    memory::watch();
+    let answer = catch_unwind(AssertUnwindSafe(|| match entry() {
+        Ok(value) => named_list([("ok", value)]),
+        Err(error) => {
+            let place = (error.place != Place::Whole).then(|| error.place.to_string());
+            failure(error.kind.label(), place, &error.message)
+        }
+    }));
+    answer.unwrap_or_else(after_unwinding)
+}
+
+fn failure(kind: &str, place: Option<String>, message: &str) -> Robj {
+    let entries = [("kind", Some(kind)), ("place", place.as_deref()), ("message", Some(message))];
+    named_list(entries.into_iter().filter_map(|(name, text)| Some((name, strings(&[text?])))))
+}
+
+/// For lack of memory the answer is `FALSE`, which R need not allocate.
+fn after_unwinding(cause: Box<dyn Any + Send>) -> Robj {
+    let no_room = shield::constant_false;
+    match cause.downcast_ref() {
+        Some(Stop::Condition) => ().into(),
+        Some(Stop::NoRoom) => no_room(),
+        None if memory::has_run_out() => no_room(),
+        None => {
+            let text = cause.downcast_ref::<String>().map(String::as_str);
+            let text = text.or(cause.downcast_ref::<&str>().copied()).unwrap_or("a panic");
+            let message = || format!("internal error ({text}). Please report it.");
+            catch_unwind(|| failure("internal", None, &message())).unwrap_or_else(|_| no_room())
         }
     }
+}
+
+/// R asks for this when the package loads, which is also when extendr makes its table of
+/// protected objects.
+#[extendr]
+fn no_room_answer() -> Robj {
+    guarded(|| Err(no_room()))
 }
 
 /// For columns that are not what the R side promises.
 pub fn malformed() -> Error {
     Error::new(ErrorKind::Parse, "the object's tables are damaged. Read the file again.")
+}
+
+extendr_module! {
+    mod job;
+    fn no_room_answer;
 }

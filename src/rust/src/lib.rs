@@ -4,6 +4,7 @@
 //! route uses the message as a printf format, so text from a file would crash R there.
 
 mod analyse;
+mod fingerprints;
 mod from_r;
 mod job;
 mod memory;
@@ -11,7 +12,7 @@ mod model;
 mod parquet;
 mod read;
 mod report;
-mod room;
+mod shield;
 mod show;
 mod to_r;
 mod vectors;
@@ -21,6 +22,8 @@ use extendr_api::prelude::*;
 extendr_module! {
     mod mpiprof;
     use analyse;
+    use fingerprints;
+    use job;
     use model;
     use parquet;
     use read;

@@ -1,12 +1,10 @@
 //! The model and a selection, from and to R. `tables` is a named list of the model's tables.
 
-use crate::from_r::{element, ints, number, stored, Tables};
+use crate::from_r::{element, ints, number, Tables};
 use crate::job::{guarded, malformed, Job, Outcome};
 use crate::to_r::{data_frame, data_frames, named_list, vector};
 use extendr_api::prelude::*;
-use mpiprof_core::base::fingerprint;
 use mpiprof_core::base::table::Column;
-use mpiprof_core::model::column::Stored;
 use mpiprof_core::model::schema::link;
 use mpiprof_core::model::{select, Model, Selection};
 
@@ -52,30 +50,8 @@ fn declared_tables(settings: Robj) -> Robj {
     })
 }
 
-/// One checksum for each element of a list.
-#[extendr]
-fn fingerprints(columns: Robj, settings: Robj) -> Robj {
-    guarded(|| {
-        let columns = columns.as_list().ok_or_else(malformed)?;
-        let borrowed = columns.values().map(|column| stored(&column)).collect();
-        let control = Job::new(&settings).control;
-        let sums = control.map(borrowed, |column| {
-            Ok(match column {
-                Some(Stored::Reals(values)) => fingerprint::of_reals(values),
-                Some(Stored::Ints(values)) => fingerprint::of_ints(values),
-                Some(Stored::Texts(codes, names)) => {
-                    fingerprint::of_texts(codes.into_iter(), &names)
-                }
-                None => "other".to_owned(),
-            })
-        })?;
-        vector(Column::texts(sums.into_iter().map(Some)), &control)
-    })
-}
-
 extendr_module! {
     mod model;
     fn select_model;
     fn declared_tables;
-    fn fingerprints;
 }

@@ -1,24 +1,31 @@
 //! The core's tables, as R's lists and data frames.
 
 use crate::job::Outcome;
-use crate::vectors::{vectors, with_attribute};
+pub use crate::shield::strings;
+use crate::shield::{allocate, with_attribute};
+use crate::vectors::vectors;
 use extendr_api::prelude::*;
+use extendr_ffi::{SET_VECTOR_ELT, SEXPTYPE};
 use mpiprof_core::base::table::{Column, Table, NA_INT};
 use mpiprof_core::base::Control;
 
 pub fn named_list<S: AsRef<str>>(entries: impl IntoIterator<Item = (S, Robj)>) -> Robj {
-    let (names, values): (Vec<String>, Vec<Robj>) =
-        entries.into_iter().map(|(name, value)| (name.as_ref().replace('\0', " "), value)).unzip();
-    with_attribute(List::from_values(values).into(), "names", Strings::from_values(names))
+    let (names, values): (Vec<S>, Vec<Robj>) = entries.into_iter().unzip();
+    let list = allocate(SEXPTYPE::VECSXP, values.len());
+    for (position, value) in (0..).zip(&values) {
+        // SAFETY: both are protected, and the position is within the list.
+        unsafe { SET_VECTOR_ELT(list.get(), position, value.get()) };
+    }
+    with_attribute(list, c"names", &strings(&names))
 }
 
 pub fn vector(column: Column, control: &Control) -> Outcome<Robj> {
-    Ok(vectors(vec![column], 0, control)?.0.remove(0))
+    Ok(vectors(vec![column], 0, control).0.remove(0))
 }
 
 pub fn columns(columns: Vec<(String, Column)>, control: &Control) -> Outcome<Robj> {
     let (names, columns): (Vec<_>, Vec<_>) = columns.into_iter().unzip();
-    Ok(named_list(names.into_iter().zip(vectors(columns, 0, control)?.0)))
+    Ok(named_list(names.into_iter().zip(vectors(columns, 0, control).0)))
 }
 
 /// A data frame for each table, and the fingerprints of the first `fingerprinted` columns.
@@ -34,14 +41,16 @@ pub fn all_data_frames(
         shapes.push((rows, names));
         all.extend(columns);
     }
-    let (vectors, fingerprints) = vectors(all, fingerprinted, control)?;
+    let (vectors, fingerprints) = vectors(all, fingerprinted, control);
     let mut vectors = vectors.into_iter();
+    let class = strings(&["data.frame"]);
     let data_frame = |(rows, names): (i32, Vec<String>)| {
-        let list = named_list(names.into_iter().zip(&mut vectors));
+        let list =
+            with_attribute(named_list(names.into_iter().zip(&mut vectors)), c"class", &class);
         let row_names = if rows == 0 { Vec::new() } else { vec![NA_INT, -rows] };
-        with_attribute(with_attribute(list, "class", "data.frame"), "row.names", row_names)
+        Ok(with_attribute(list, c"row.names", &vector(Column::ints(row_names), control)?))
     };
-    Ok((shapes.into_iter().map(data_frame).collect(), fingerprints))
+    Ok((shapes.into_iter().map(data_frame).collect::<Outcome<_>>()?, fingerprints))
 }
 
 pub fn data_frame(table: Table, control: &Control) -> Outcome<Robj> {

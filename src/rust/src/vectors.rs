@@ -1,38 +1,21 @@
 //! The core's columns, as R's vectors. R's thread allocates them and makes the strings, while
 //! other threads copy the numbers.
 
-use crate::job::Outcome;
 use crate::memory::prepare;
+use crate::shield::{self, allocate, with_attribute};
 use extendr_api::prelude::*;
 use extendr_ffi::{
     R_NaReal, R_NaString, INTEGER, LOGICAL, REAL, SET_STRING_ELT, SEXP, SEXPTYPE, STRING_ELT,
 };
 use mpiprof_core::base::fingerprint;
 use mpiprof_core::base::table::{Column, Piece, Values};
-use mpiprof_core::base::{memory::no_room, Control};
+use mpiprof_core::base::Control;
 use mpiprof_core::model::mpi::Group;
 use std::sync::mpsc::{channel, Sender};
 use std::sync::{Mutex, OnceLock};
 
 /// Copying less than this is not worth a thread.
 const CELLS_PER_THREAD: usize = 200_000;
-
-#[allow(improper_ctypes, reason = "SEXP is a pointer to an opaque type")]
-extern "C" {
-    /// In `entrypoint.c`. Gives `NULL` where R would jump out for lack of memory.
-    fn mpiprof_allocate(kind: SEXPTYPE, length: isize) -> SEXP;
-}
-
-fn allocate(kind: SEXPTYPE, length: usize) -> Outcome<Robj> {
-    // SAFETY: this is R's main thread, and the new vector is protected at once.
-    let vector = unsafe { Robj::from_sexp(mpiprof_allocate(kind, length as isize)) };
-    Some(vector).filter(|vector| !vector.is_null()).ok_or_else(no_room)
-}
-
-pub fn with_attribute(mut object: Robj, name: &str, value: impl Into<Robj>) -> Robj {
-    object.set_attrib(name, value).expect("a valid attribute");
-    object
-}
 
 /// Where a column's fingerprint goes, if it is wanted.
 type Slot<'a> = Option<&'a OnceLock<String>>;
@@ -71,10 +54,13 @@ unsafe fn fill<'a, S: Copy + Send + 'a, T: Copy + Send + 'a>(
     })
 }
 
-fn strings(codes: Values<i32>, names: Vec<String>, slot: Slot) -> Outcome<Robj> {
-    let names: Vec<String> = names.into_iter().map(|name| name.replace('\0', " ")).collect();
-    let distinct: Robj = Strings::from_values(&names).into();
-    let vector = allocate(SEXPTYPE::STRSXP, codes.len())?;
+fn strings(codes: Values<i32>, mut names: Vec<String>, slot: Slot) -> Robj {
+    // The fingerprint is of the strings as R holds them.
+    for name in names.iter_mut().filter(|name| name.contains('\0')) {
+        *name = name.replace('\0', " ");
+    }
+    let distinct = shield::strings(&names);
+    let vector = allocate(SEXPTYPE::STRSXP, codes.len());
     // SAFETY: both vectors are protected, and the positions are within them.
     unsafe {
         let (target, source) = (vector.get(), distinct.get());
@@ -88,29 +74,30 @@ fn strings(codes: Values<i32>, names: Vec<String>, slot: Slot) -> Outcome<Robj> 
     if let Some(slot) = slot {
         slot.get_or_init(|| fingerprint::of_texts(codes.iter(), &names));
     }
-    Ok(vector)
+    vector
 }
 
 /// Allocates a vector in `vectors` for each column, and hands over the copying of the numbers.
 ///
 /// # Safety
-/// `vectors` must outlive the fills, even if this fails.
+/// `vectors` must outlive the fills, even if this unwinds.
 unsafe fn allocate_all<'a>(
     columns: Vec<Column>,
     slots: &'a [OnceLock<String>],
     vectors: &mut Vec<Robj>,
     fills: Sender<Fill<'a>>,
-) -> Outcome<()> {
+) {
     let mut texts = Vec::new();
     for (position, column) in columns.into_iter().enumerate() {
         let vector = match &column {
-            Column::Real(_) => allocate(SEXPTYPE::REALSXP, column.len())?,
-            Column::Int(_) => allocate(SEXPTYPE::INTSXP, column.len())?,
+            Column::Real(_) => allocate(SEXPTYPE::REALSXP, column.len()),
+            Column::Int(_) => allocate(SEXPTYPE::INTSXP, column.len()),
             Column::Group(_) => {
-                let codes = allocate(SEXPTYPE::INTSXP, column.len())?;
-                with_attribute(with_attribute(codes, "levels", Group::LABELS), "class", "factor")
+                let codes = allocate(SEXPTYPE::INTSXP, column.len());
+                let codes = with_attribute(codes, c"levels", &shield::strings(&Group::LABELS));
+                with_attribute(codes, c"class", &shield::strings(&["factor"]))
             }
-            Column::Flag(_) => allocate(SEXPTYPE::LGLSXP, column.len())?,
+            Column::Flag(_) => allocate(SEXPTYPE::LGLSXP, column.len()),
             Column::Text(..) => ().into(),
         };
         let (sexp, missing, slot) = (vector.get(), R_NaReal, slots.get(position));
@@ -134,9 +121,8 @@ unsafe fn allocate_all<'a>(
     drop(fills);
     // Strings come last, because every collection that an allocation starts would walk them.
     for (position, codes, names) in texts {
-        vectors[position] = strings(codes, names, slots.get(position))?;
+        vectors[position] = strings(codes, names, slots.get(position));
     }
-    Ok(())
 }
 
 /// A vector for each column, and the fingerprints of the first `fingerprinted` columns.
@@ -144,7 +130,7 @@ pub fn vectors(
     columns: Vec<Column>,
     fingerprinted: usize,
     control: &Control,
-) -> Outcome<(Vec<Robj>, Vec<String>)> {
+) -> (Vec<Robj>, Vec<String>) {
     let cells: usize = columns.iter().map(Column::len).sum();
     let helpers = (control.threads() - 1).min(cells / CELLS_PER_THREAD).min(columns.len());
     let slots = vec![OnceLock::new(); fingerprinted];
@@ -160,8 +146,9 @@ pub fn vectors(
                 let _ = std::thread::Builder::new().spawn_scoped(scope, drain);
             }
             // SAFETY: `vectors` outlives the scope and the queue.
-            unsafe { allocate_all(columns, &slots, &mut vectors, sender) }.map(|()| drain())
-        })?;
+            unsafe { allocate_all(columns, &slots, &mut vectors, sender) };
+            drain();
+        });
     }
-    Ok((vectors, slots.into_iter().filter_map(OnceLock::into_inner).collect()))
+    (vectors, slots.into_iter().filter_map(OnceLock::into_inner).collect())
 }

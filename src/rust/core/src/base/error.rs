@@ -88,6 +88,12 @@ impl Error {
         Self::new(ErrorKind::Limit, message)
     }
 
+    pub fn no_room() -> Self {
+        let message = "there is not enough memory. Read a part, with `ranks`, `from` and `to`, or \
+                       only a trace's totals, with `detail = \"totals\"`.";
+        Self::new(ErrorKind::Limit, message)
+    }
+
     pub fn at(self, place: Place) -> Self {
         Self { place, ..self }
     }
@@ -104,7 +110,10 @@ impl Error {
 
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
-        Self::new(ErrorKind::Io, format!("{error}."))
+        match error.kind() {
+            io::ErrorKind::OutOfMemory => Self::no_room(),
+            _ => Self::new(ErrorKind::Io, format!("{error}.")),
+        }
     }
 }
 

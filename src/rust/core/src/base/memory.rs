@@ -1,6 +1,7 @@
-//! Rust aborts the process when an allocation fails, so large needs are tried out beforehand.
+//! Refusals for lack of memory. Under R any allocation may fail, and the job then ends with
+//! [`no_room`]; trying a large need beforehand only saves the work up to there.
 
-use crate::base::{Error, ErrorKind, Result};
+use crate::base::{Error, Result};
 
 /// Whether the system would give this much now. No page is touched.
 pub fn has_room(bytes: u64) -> bool {
@@ -16,6 +17,5 @@ pub fn need_room(bytes: u64) -> Result<()> {
 }
 
 pub fn no_room() -> Error {
-    let message = "the result does not fit in memory. Read a part, with `ranks`, `from` and `to`.";
-    Error::new(ErrorKind::Limit, message)
+    Error::no_room()
 }

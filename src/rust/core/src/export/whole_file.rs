@@ -4,7 +4,7 @@ use crate::base::{Error, ErrorKind, Result};
 use flate2::{write::GzEncoder, Compression};
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 const BUFFER_BYTES: usize = 1 << 16;
 
@@ -22,7 +22,11 @@ pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>
             return Err(Error::new(ErrorKind::Io, "it is read-only."));
         }
     }
-    let (draft, file) = Draft::beside(&target)?;
+    // Made like any new file, so that the user's umask decides who may read it.
+    let (file, draft) = tempfile::Builder::new()
+        .prefix(".mpiprof-")
+        .make_in(target.parent().unwrap_or(&target), |path| File::create_new(path))?
+        .into_parts();
     if let Some(existing) = existing {
         // Some file systems have no permissions to keep.
         file.set_permissions(existing.permissions()).ok();
@@ -35,7 +39,7 @@ pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>
     // A network file system may report a full disk only now.
     file.sync_all()?;
     drop(file);
-    Ok(fs::rename(&draft.0, target)?)
+    Ok(draft.persist(target).map_err(|failure| failure.error)?)
 }
 
 fn buffered<W: Write>(sink: W, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<W> {
@@ -44,44 +48,25 @@ fn buffered<W: Write>(sink: W, write: impl FnOnce(&mut dyn Write) -> Result<()>)
     Ok(out.into_inner().map_err(|error| error.into_error())?)
 }
 
-/// A file that is removed unless it has been moved.
-struct Draft(PathBuf);
-
-impl Draft {
-    fn beside(target: &Path) -> Result<(Self, File)> {
-        let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
-        let path = target.with_file_name(format!(".mpiprof-{}-{now}", std::process::id()));
-        let file = File::create_new(&path)?;
-        Ok((Self(path), file))
-    }
-}
-
-impl Drop for Draft {
-    fn drop(&mut self) {
-        fs::remove_file(&self.0).ok();
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn a_write_that_fails_midway_leaves_the_old_file_and_nothing_else() {
-        let folder = std::env::temp_dir().join(format!("mpiprof-whole-{}", std::process::id()));
-        fs::create_dir(&folder).unwrap();
+        let scratch = tempfile::tempdir().unwrap();
+        let folder = scratch.path();
         let path = folder.join("out.json");
         let fail = |out: &mut dyn Write| {
             out.write_all(&vec![b'x'; 3 * BUFFER_BYTES])?;
             Err(Error::new(ErrorKind::Interrupted, "interrupted."))
         };
         assert!(write_whole(&path, fail).is_err());
-        assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
+        assert_eq!(fs::read_dir(folder).unwrap().count(), 0);
 
         write_whole(&path, |out| Ok(out.write_all(b"old")?)).unwrap();
         assert!(write_whole(&path, fail).is_err());
         assert_eq!(fs::read(&path).unwrap(), b"old");
-        assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
-        fs::remove_dir_all(folder).unwrap();
+        assert_eq!(fs::read_dir(folder).unwrap().count(), 1);
     }
 }

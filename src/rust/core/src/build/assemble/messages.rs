@@ -117,24 +117,25 @@ pub fn store(
         completed_in: rows.of(process, end.completed_in),
     };
     let matcher = Matcher::new(processes, control)?;
-    let by_sender = control.map(paired_calls.into_iter().enumerate().collect(), |(sender, calls)| {
-        let process = &processes[sender];
-        let mut columns = Columns::with_capacity(process.sends.len() + calls.len());
-        columns.push_paired(sender, process, calls, rows);
-        let mut unreceived = 0;
-        for send in process.sends.iter().filter(|send| send.happened()) {
-            control.check()?;
-            let receive = match matcher.take_receive(process.rank, send) {
-                Some((receiver, index)) => side(receiver, &processes[receiver].receives[index]),
-                None => {
-                    unreceived += 1;
-                    Side::missing(&send.envelope)
-                }
-            };
-            columns.push(&send.envelope, side(sender, send), receive);
-        }
-        Ok((columns, unreceived))
-    })?;
+    let by_sender =
+        control.map(paired_calls.into_iter().enumerate().collect(), |(sender, calls)| {
+            let process = &processes[sender];
+            let mut columns = Columns::with_capacity(process.sends.len() + calls.len());
+            columns.push_paired(sender, process, calls, rows);
+            let mut unreceived = 0;
+            for send in process.sends.iter().filter(|send| send.happened()) {
+                control.check()?;
+                let receive = match matcher.take_receive(process.rank, send) {
+                    Some((receiver, index)) => side(receiver, &processes[receiver].receives[index]),
+                    None => {
+                        unreceived += 1;
+                        Side::missing(&send.envelope)
+                    }
+                };
+                columns.push(&send.envelope, side(sender, send), receive);
+            }
+            Ok((columns, unreceived))
+        })?;
 
     let (mut unsent, mut unmatched) = (Columns::with_capacity(0), Unmatched::default());
     for (receiver, process) in processes.iter().enumerate() {

@@ -105,12 +105,7 @@ pub fn store_annotations(processes: &[Process], rows: &Rows, run: &mut Run) {
     run.model.arguments = annotations.into_iter().map(row).collect();
 }
 
-pub fn store_readings(
-    processes: &mut [Process],
-    rows: &Rows,
-    outline: &Outline,
-    run: &mut Run,
-) {
+pub fn store_readings(processes: &mut [Process], rows: &Rows, outline: &Outline, run: &mut Run) {
     let (mut names, mut codes) = (Names::default(), FxHashMap::default());
     let mut code = |counter: i32| {
         let name = || (outline.counter_name)(counter).map_or(NA_INT, |name| names.code(&name));

@@ -1,14 +1,12 @@
 //! Bytes to text.
 
 use crate::base::{Control, Result};
+use encoding_rs::mem::{convert_utf16_to_utf8, decode_latin1};
 use std::borrow::Cow;
 
 /// UTF-8 if it is valid, or else Latin-1, in which every byte is a character.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    match std::str::from_utf8(bytes) {
-        Ok(text) => text.into(),
-        Err(_) => bytes.iter().map(|&byte| char::from(byte)).collect::<String>().into(),
-    }
+    std::str::from_utf8(bytes).map_or_else(|_| decode_latin1(bytes), Cow::from)
 }
 
 type UnitReader = fn([u8; 2]) -> u16;
@@ -29,11 +27,12 @@ pub fn is_utf16(bytes: &[u8]) -> bool {
 /// no-break spaces of a web page or an e-mail.
 pub fn normalise(mut text: Vec<u8>, control: &Control) -> Result<Vec<u8>> {
     if let Some(unit) = utf16_order(&text) {
-        let units = text.chunks_exact(2).map(|pair| unit([pair[0], pair[1]]));
-        let characters = char::decode_utf16(units).take_while(|_| control.check().is_ok());
-        let decoded: String =
-            characters.map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect();
-        text = decoded.into_bytes();
+        // The crate's general decoder would bring the tables of all its other encodings.
+        let units: Vec<u16> = text.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect();
+        text = vec![0; 3 * units.len()];
+        let length = convert_utf16_to_utf8(&units, &mut text);
+        text.truncate(length);
+        text.shrink_to_fit();
     }
     if text.starts_with("\u{feff}".as_bytes()) {
         text.drain(..3);
@@ -77,6 +76,10 @@ mod tests {
     #[test]
     fn utf16_and_latin1_are_decoded() {
         assert_eq!(normalise(b"\xff\xfe\xe9\0\r\0\n\0".to_vec()), "é\n".as_bytes());
+        assert_eq!(
+            normalise(b"\xfe\xff\xd8\x3d\xde\0\xd8\x3d\0".to_vec()),
+            "\u{1f600}\u{fffd}".as_bytes()
+        );
         assert_eq!(decode(b"caf\xe9"), "café");
     }
 }

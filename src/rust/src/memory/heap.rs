@@ -1,7 +1,9 @@
 //! Prepares R's heap for a result. R grows it in steps, with a full collection for each. Asking for
 //! all the room at once, in a vector that is never touched, makes that one step.
 
-use crate::memory::{is_address_space_free, release_freed};
+use super::limit::is_address_space_free;
+use super::pages::release_freed;
+use crate::shield::allocate_garbage;
 use mpiprof_core::base::table::{Column, Table};
 use std::cell::Cell;
 
@@ -11,11 +13,6 @@ const SMALL_BYTES: u64 = 1 << 24;
 const LARGE_BYTES: u64 = 1 << 27;
 /// Beside reading more than this, one collection does not matter.
 const HUGE_BYTES: u64 = 1 << 30;
-
-extern "C" {
-    /// In `entrypoint.c`. Says nothing if R has no room.
-    fn mpiprof_make_room(bytes: isize);
-}
 
 /// The bytes that were asked for so far. Use it on R's thread only.
 #[derive(Default)]
@@ -29,13 +26,12 @@ impl Room {
     fn grow_to(&self, bytes: u64) {
         if let (true, Ok(length)) = (self.lacks(bytes), bytes.try_into()) {
             self.0.set(bytes);
-            // SAFETY: this is R's main thread.
-            unsafe { mpiprof_make_room(length) };
+            allocate_garbage(length);
         }
     }
 
     /// For a guess, while other threads still work: a collection takes as long as reading 100 MB.
-    /// The vector must not take address space that they need, as Rust aborts when it gets none.
+    /// The vector must not take address space that they need.
     pub fn make_early(&self, bytes: u64) {
         if self.lacks(bytes) && bytes < HUGE_BYTES && is_address_space_free() {
             self.grow_to(bytes);

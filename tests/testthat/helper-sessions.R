@@ -1,0 +1,18 @@
+# Runs `code` in a new R, with at most `megabytes` of address space, and gives what it printed.
+# If that R ends badly, the last line says so.
+in_new_r <- function(code, megabytes = NULL) {
+  testthat::skip_on_cran()
+  testthat::skip_on_os("windows")
+  installed <- getNamespaceInfo("mpiprof", "path")
+  testthat::skip_if_not(dir.exists(file.path(installed, "Meta")), "mpiprof is not installed")
+  script <- withr::local_tempfile(lines = deparse(code))
+  withr::local_envvar(
+    R_LIBS = paste(c(dirname(installed), .libPaths()), collapse = ":"), R_TESTS = "",
+    # Each of its threads takes 128 MB.
+    OPENBLAS_NUM_THREADS = 1
+  )
+  limit <- if (!is.null(megabytes)) sprintf("ulimit -v %d;", 1024 * megabytes)
+  rscript <- shQuote(file.path(R.home("bin"), "Rscript"))
+  command <- paste(limit, rscript, "--vanilla", shQuote(script), "2>&1 || echo 'R ended badly'")
+  system(command, intern = TRUE, timeout = 600)
+}
