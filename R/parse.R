@@ -2,16 +2,26 @@
 #'
 #' The S3 generic through which [read.prof()] dispatches, with one method for each type.
 #'
-#' To read a format of your own, write a method such as `parse.prof.ipm()` and call
-#' `read.prof(file, type = "ipm")`. The method gets the file's lines and returns a data frame with
+#' To read a format of your own, write a method such as `parse.prof.mine()` and call
+#' `read.prof(file, type = "mine")`. The method gets the file's lines and returns a data frame with
 #' `Routine`, `Calls` and `Time` (exclusive seconds, in total). It may add `Data.Sent`, `Rank`,
 #' `Group`, other columns, and a `Metadata` attribute. [read.prof()] makes a `prof` of it, which
 #' [prof_routines()] and the plot by routine take.
 #'
-#' @param x The file's lines, or its bytes as a raw vector, with the type as class. An OTF2 archive
-#'   is several files, so only [read.prof()] can read it.
+#' Your own `parse.prof.cube()`, `parse.prof.paraver()` or `parse.prof.ipm()` wins over the
+#' package's whenever that type is named. Without `type`, [read.prof()] uses the package's readers.
+#'
+#' @param x The file's lines, or its bytes as a raw vector, with the type as class. Only
+#'   [read.prof()] can read a run that is several files, such as an OTF2 archive, or a Paraver trace
+#'   with its `.pcf` and `.row`.
 #' @param ... For the built-in methods:
-#'   * `report`: which report to read from a job log that holds several.
+#'   * `align`: `TRUE` by default. Where a trace breaks causality (a message arrives before it is
+#'     sent, or a rank leaves a barrier before another enters), the ranks' clocks are shifted until
+#'     it does not, as far as that can be done. The `Metadata`'s `clock_offsets` has the seconds
+#'     added to each rank. A sound trace is left as it is. `FALSE` keeps the file's times.
+#'   * `detail`: `"states"` by default. With `"totals"` a trace is streamed into a profile, with a
+#'     row for each call path on a thread, in memory that does not grow with the trace's length.
+#'   * `report`: which report to read from a job log that holds several (mpiP, fpMPI and IPM).
 #'   * `ranks`, `from`, `to`: as for [prof_filter()].
 #'   * `encoding`, `warn`: accepted for pbdPROF's scripts, with no effect. The encoding is
 #'     detected, and damage always gives a warning.
@@ -68,4 +78,12 @@ parse.prof.otf2 <- function(x, ...) read_builtin(x, "otf2", ...)
 
 #' @rdname parse.prof
 #' @export
-parse.prof.paraver <- function(x, ...) read_builtin(x, "paraver", ...)
+parse.prof.cube <- function(x, ...) read_unless_replaced(x, "cube", ...)
+
+#' @rdname parse.prof
+#' @export
+parse.prof.paraver <- function(x, ...) read_unless_replaced(x, "paraver", ...)
+
+#' @rdname parse.prof
+#' @export
+parse.prof.ipm <- function(x, ...) read_unless_replaced(x, "ipm", ...)

@@ -1,12 +1,35 @@
+# Users wrote methods for these types before the package had them, so theirs win.
+replaceable_types <- c("cube", "paraver", "ipm")
+
+# The user's own parse.prof() method for `class`, if `caller` or the workspace sees one.
+users_method <- function(class, caller) {
+  ours <- get0(paste0("parse.prof.", class), topenv(), inherits = FALSE)
+  methods <- lapply(list(caller, globalenv()), function(env) {
+    utils::getS3method("parse.prof", class, TRUE, rlang::env(env, parse.prof = parse.prof))
+  })
+  Find(function(method) !is.null(method) && !identical(method, ours), methods)
+}
+
+users_class <- function(type, caller) {
+  Find(function(class) !is.null(users_method(class, caller)), unique(c(type, tolower(type))))
+}
+
+is_custom_type <- function(type, caller) {
+  !tolower(type) %in% builtin_types() ||
+    (tolower(type) %in% replaceable_types && !is.null(users_class(type, caller)))
+}
+
+# From lapply() or another package, S3 dispatch finds the package's method before the workspace's.
+read_unless_replaced <- function(x, type, ...) {
+  method <- if (!inherits(x, "mpiprof_source")) users_method(type, globalenv())
+  if (is.null(method)) read_builtin(x, type, ...) else method(x, ...)
+}
+
 # Reads through a user's own parse.prof() method, which may be visible only from `caller`.
 read_custom <- function(source, type, caller, ..., encoding = "unknown", warn = TRUE) {
   check_encoding(encoding)
   check_flag(warn)
-  caller <- rlang::env(caller, parse.prof = parse.prof)
-  has_method <- function(class) {
-    class != "default" && !is.null(utils::getS3method("parse.prof", class, TRUE, caller))
-  }
-  class <- Find(has_method, unique(c(type, tolower(type))))
+  class <- users_class(type, caller)
   if (is.null(class)) {
     abort_unknown_type(paste0(
       "`type` is \"", type, "\"; it must be one of ", toString(dQuote(builtin_types(), FALSE)),
@@ -15,7 +38,7 @@ read_custom <- function(source, type, caller, ..., encoding = "unknown", warn = 
   }
   text <- native(.Call(wrap__read_lines, native_source(source), native_settings()), source$label)
   dispatch <- function(x, ...) parse.prof(x, ...)
-  environment(dispatch) <- caller
+  environment(dispatch) <- rlang::env(caller, parse.prof = parse.prof)
   parsed <- dispatch(structure(text$lines, class = class), ...)
   warn_of_problems(text$problems, source$label)
   if (inherits(parsed, "prof")) {

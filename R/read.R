@@ -2,17 +2,24 @@ builtin_types <- function() native(.Call(wrap__format_names, native_settings()))
 
 #' Read an MPI profile or trace
 #'
-#' Reads the output of mpiP, fpMPI, MPE (CLOG, CLOG2, SLOG), TAU, or Score-P and other OTF2 writers
-#' into one kind of data frame. `vignette("formats", package = "mpiprof")` says what each can tell.
+#' Reads the output of mpiP, fpMPI, IPM, TAU, MPE (CLOG, CLOG2, SLOG), Score-P and Scalasca (Cube,
+#' OTF2), other OTF2 writers and Extrae (Paraver) into one kind of data frame.
+#' `vignette("formats", package = "mpiprof")` says what each can tell and how to record it.
 #'
 #' A damaged file gives all that can be trusted, one warning, and the details in [prof_problems()].
+#' A text report is also found inside a job's output, and behind quotation marks, line numbers, time
+#' stamps or a launcher's rank labels.
 #'
-#' @param file.name A path, a URL or a connection, plain or compressed with gzip, bzip2 or xz. For
-#'   TAU and OTF2 it can be the run's folder.
-#' @param type `"mpip"`, `"fpmpi"`, `"clog"` (either generation), `"clog2"`, `"slog"`, `"tau"` or
-#'   `"otf2"`, in any letter case, or the class of your own [parse.prof()] method. By default the
-#'   content decides.
-#' @param ... Passed to the [parse.prof()] method: `report`, and pbdPROF's `encoding` and `warn`.
+#' @param file.name A path, a URL or a connection, plain or compressed with gzip, bzip2 or xz. It
+#'   can be a file, a folder that holds one run (also further down), or a tar or zip archive of
+#'   either. With several runs, the error lists them. Of a run that has both a trace and a profile,
+#'   the trace is read, and of Cube reports the one with Scalasca's waits.
+#' @param type `"mpip"`, `"fpmpi"`, `"ipm"`, `"tau"`, `"cube"`, `"clog"` (either generation),
+#'   `"clog2"`, `"slog"`, `"otf2"` or `"paraver"`, in any letter case, or the class of your own
+#'   [parse.prof()] method. By default the content decides.
+#' @param ... Passed to the [parse.prof()] method, which describes them: `align = FALSE` keeps a
+#'   trace's times where its clocks disagree, `detail = "totals"` streams a trace into a profile, and
+#'   `report` picks one of a job log's reports. pbdPROF's `encoding` and `warn` are accepted.
 #' @param ranks,from,to Read only these ranks and, of a trace, this time window. The result is that
 #'   of [prof_filter()], but the rest of a trace is not held in memory.
 #'
@@ -32,8 +39,12 @@ builtin_types <- function() native(.Call(wrap__format_names, native_settings()))
 #' |---|---|---|
 #' | mpiP | a call site on a rank, or with `Rank` `NA` what is known only in total | `Site` |
 #' | fpMPI | a routine, as printed: **means per process** | `SyncTime` |
+#' | IPM | a routine in a region on a rank; from a banner, a routine with `Rank` `NA` | `Region` |
 #' | TAU | a function on a thread | `Thread`, `Inclusive` |
+#' | Cube, and `detail = "totals"` | a call path on a thread | `Thread`, `Inclusive`, `Path` |
 #' | traces | a state | `Thread`, `Start`, `End`, `Depth`, `Parent` (the enclosing state's row) |
+#'
+#' `Path` is the call path's names, root first, joined by `" > "`.
 #'
 #' In a trace each instant of a thread belongs to the latest-started closed state that covers it,
 #' and `Data.Sent` counts point-to-point bytes. A state without a start or an end has `Time` `NA`.
@@ -49,6 +60,7 @@ builtin_types <- function() native(.Call(wrap__format_names, native_settings()))
 #' x
 #' attr(x, "Metadata")$processes
 #'
+#' read.prof(prof_example("halo-4.cubex"))
 #' read.prof(prof_example("halo-4.clog2"), ranks = 0:1, from = 0.1, to = 0.2)
 #' @export
 read.prof <- function(file.name, type = NULL, ..., ranks = NULL, from = NULL, to = NULL) {
@@ -57,7 +69,7 @@ read.prof <- function(file.name, type = NULL, ..., ranks = NULL, from = NULL, to
   scratch <- tempfile("mpiprof")
   on.exit(unlink(scratch, recursive = TRUE))
   source <- open_source(file.name, scratch)
-  if (!is.null(type) && !tolower(type) %in% builtin_types()) {
+  if (!is.null(type) && is_custom_type(type, parent.frame())) {
     return(select_part(read_custom(source, type, parent.frame(), ...), selection))
   }
   handle <- structure(source, class = c(tolower(type), "mpiprof_source"))

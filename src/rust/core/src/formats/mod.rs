@@ -2,8 +2,12 @@
 
 mod clog;
 mod clog2;
+pub mod cost_frame;
+mod cube;
+mod date;
 mod format;
 mod fpmpi;
+mod ipm;
 mod mpe;
 mod mpip;
 mod otf2;

@@ -1,7 +1,7 @@
 //! The formats, and how content tells them apart.
 
 use super::format::{Format, Reader};
-use super::{clog, clog2, fpmpi, mpip, otf2, paraver, slog, tau};
+use super::{clog, clog2, cube, fpmpi, ipm, mpip, otf2, paraver, slog, tau};
 use crate::base::{Error, ErrorKind};
 
 /// The first that fits wins. So the weakest signatures come last, and traces before profiles.
@@ -9,10 +9,12 @@ pub static FORMATS: &[Format] = &[
     clog2::FORMAT,
     otf2::FORMAT,
     paraver::FORMAT,
+    cube::FORMAT,
     clog::FORMAT,
     slog::FORMAT,
     mpip::FORMAT,
     fpmpi::FORMAT,
+    ipm::FORMAT,
     tau::FORMAT,
 ];
 

@@ -1,0 +1,73 @@
+//! The main frame of a profile that has a call tree: a row for each cost.
+
+use crate::base::memory::need_room;
+use crate::base::table::{Column, Table};
+use crate::base::{Control, Error, Result};
+use crate::model::schema::{index, Rows};
+use crate::model::{Model, Paths};
+
+const SEPARATOR: &str = " > ";
+
+/// The costs of one thread must lie together.
+pub fn of(model: &Model, control: &Control) -> Result<Table> {
+    let Model { paths, costs, .. } = model;
+    let nodes: Vec<usize> = costs.path.iter().map(|&path| path as usize - 1).collect();
+    let routines = paths.routine.names.as_slice().to_vec();
+    Ok(Table::of(&nodes)
+        .coded("Routine", routines, |&node| paths.routine.codes[node])
+        .with("Calls", Column::reals(costs.calls.to_vec()))
+        .with("Time", Column::reals(costs.time.to_vec()))
+        .with("Data.Sent", Column::reals(costs.bytes.to_vec()))
+        .with("Rank", Column::ints(costs.rank.to_vec()))
+        .group(|&node| paths.group[node])
+        .with("Thread", Column::ints(costs.thread.to_vec()))
+        .with("Inclusive", Column::reals(inclusive_times(model, &nodes, control)?))
+        .coded("Path", labels(paths, control)?, |&node| node as i32)
+        .done())
+}
+
+fn inclusive_times(model: &Model, nodes: &[usize], control: &Control) -> Result<Vec<f64>> {
+    let Model { paths, costs, .. } = model;
+    let (parents, thread_of) = (&*paths.parent, |cost| (costs.rank[cost], costs.thread[cost]));
+    let (mut inclusive, mut sums) = (Vec::with_capacity(nodes.len()), vec![0.0; paths.len()]);
+    while inclusive.len() < nodes.len() {
+        control.check()?;
+        let first = inclusive.len();
+        let end = (first..nodes.len()).find(|&cost| thread_of(cost) != thread_of(first));
+        let own = first..end.unwrap_or(nodes.len());
+        sums.fill(0.0);
+        own.clone().for_each(|cost| sums[nodes[cost]] += costs.time[cost]);
+        for node in (0..parents.len()).rev() {
+            if let Some(parent) = index(parents[node]) {
+                sums[parent] += sums[node];
+            }
+        }
+        inclusive.extend(nodes[own].iter().map(|&node| sums[node]));
+    }
+    Ok(inclusive)
+}
+
+/// Each path's names, root first. Their size grows with the square of the depth.
+fn labels(paths: &Paths, control: &Control) -> Result<Vec<String>> {
+    let mut lengths: Vec<u64> = Vec::with_capacity(paths.len());
+    for node in 0..paths.len() {
+        let before = index(paths.parent[node]).map_or(0, |up| lengths[up] + SEPARATOR.len() as u64);
+        lengths.push(before + paths.routine.text(node).len() as u64);
+    }
+    let (total, limit) =
+        (lengths.into_iter().fold(0, u64::saturating_add), control.limits.text_bytes);
+    if total > limit {
+        return Err(Error::limit("the call paths' size in bytes", limit, "max_text_bytes"));
+    }
+    need_room(total)?;
+    let mut labels: Vec<String> = Vec::with_capacity(paths.len());
+    for node in 0..paths.len() {
+        control.check()?;
+        let name = paths.routine.text(node);
+        labels.push(match index(paths.parent[node]) {
+            Some(parent) => [&labels[parent], SEPARATOR, name].concat(),
+            None => name.to_owned(),
+        });
+    }
+    Ok(labels)
+}
