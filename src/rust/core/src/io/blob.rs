@@ -37,7 +37,10 @@ impl<'a> Blob<'a> {
         if !path.metadata()?.is_file() {
             return Err(Error::new(ErrorKind::Io, "it is not a regular file."));
         }
-        let file = File::open(path)?;
+        Self::of_file(File::open(path)?)
+    }
+
+    pub fn of_file(file: File) -> Result<Self> {
         Ok(Self { size: file.metadata()?.len(), store: Store::File(file) })
     }
 
@@ -60,7 +63,7 @@ impl<'a> Blob<'a> {
         self.fill(buffer, start)
     }
 
-    fn fill(&self, buffer: &mut [u8], start: u64) -> Result<()> {
+    pub(super) fn fill(&self, buffer: &mut [u8], start: u64) -> Result<()> {
         let length = buffer.len();
         match &self.store {
             Store::Memory(bytes) => buffer.copy_from_slice(&bytes[start as usize..][..length]),

@@ -24,7 +24,7 @@ pub enum Content<'a, F> {
 
 pub fn open<'a, F>(
     input: Input<'a>,
-    spool: Option<&Path>,
+    scratch: Option<&Path>,
     sniff: impl FnOnce(&[u8]) -> Result<Sniffed<F>>,
     control: &Control,
     problems: &mut Problems,
@@ -32,7 +32,7 @@ pub fn open<'a, F>(
     let mut stream = Stream::open(input, control)?;
     let content = match sniff(stream.head())? {
         Sniffed::Stream(format) if stream.can_seek() => Content::Stream(format, Blob::of(input)?),
-        Sniffed::Stream(format) => Content::Stream(format, stream.spool(spool)?),
+        Sniffed::Stream(format) => Content::Stream(format, stream.spool(scratch)?),
         Sniffed::Unknown if is_binary(stream.head()) => Content::Foreign,
         _ => Content::Text(normalise(stream.load_text()?, control)?),
     };
@@ -44,6 +44,11 @@ pub fn open<'a, F>(
         return Err(blame_archive(Error::new(ErrorKind::Type, message), problems));
     }
     Ok(content)
+}
+
+/// The first bytes of the content.
+pub fn head(input: Input, control: &Control) -> Result<Vec<u8>> {
+    Stream::open(input, control).map(|stream| stream.head().to_vec())
 }
 
 pub fn open_text(input: Input, control: &Control, problems: &mut Problems) -> Result<Vec<u8>> {
@@ -59,7 +64,7 @@ pub fn blame_archive(error: Error, problems: &Problems) -> Error {
         return error;
     }
     let message =
-        "the compressed archive is cut short before anything readable. Copy or download it again.";
+        "the archive is cut short or damaged before anything readable. Copy or download it again.";
     Error::new(ErrorKind::Archive, message)
 }
 

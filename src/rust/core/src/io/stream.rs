@@ -1,11 +1,14 @@
 //! Sequential reading, with decompression by content and the size limits.
 
 use super::blob::shrank;
+use super::padded::Padded;
 use super::{Blob, Input};
 use crate::base::problems::{Problem, Problems};
 use crate::base::{Control, Error, ErrorKind, Place, Result};
+use bzip2::bufread::BzDecoder;
+use flate2::bufread::GzDecoder;
 use std::cell::Cell;
-use std::fs::{File, OpenOptions};
+use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read, Write};
 use std::path::Path;
 use std::rc::Rc;
@@ -97,8 +100,8 @@ impl<'a> Stream<'a> {
         // Reading a short file's head met its end, which the decoder has yet to reach.
         self.ended.set(false);
         self.rest = match codec {
-            "gzip" => Box::new(flate2::bufread::MultiGzDecoder::new(packed)),
-            "bzip2" => Box::new(bzip2::bufread::MultiBzDecoder::new(packed)),
+            "gzip" => Box::new(Padded::new(packed, GzDecoder::new, GzDecoder::into_inner)),
+            "bzip2" => Box::new(Padded::new(packed, BzDecoder::new, BzDecoder::into_inner)),
             _ => Box::new(lzma_rust2::XzReader::new(packed, true)),
         };
         (self.codec, self.plain_size) = (Some(codec), None);
@@ -138,13 +141,8 @@ impl<'a> Stream<'a> {
     }
 
     fn check_unpacked(&self, size: u64) -> Result<()> {
-        let limit = self.control.limits.unpacked_bytes;
-        if size > limit && !self.can_seek() {
-            return Err(Error::limit(
-                "the decompressed size in bytes",
-                limit,
-                "max_unpacked_bytes",
-            ));
+        if size > self.control.limits.unpacked_bytes && !self.can_seek() {
+            return Err(over_unpacked_limit(self.control));
         }
         Ok(())
     }
@@ -181,15 +179,17 @@ impl<'a> Stream<'a> {
         }
     }
 
-    /// Copies the content to `path`, or to memory without one, so that readers can seek in it.
-    pub fn spool(&mut self, path: Option<&Path>) -> Result<Blob<'static>> {
-        let Some(path) = path else {
+    /// Copies the content to a nameless file in `scratch`, or else to memory, so that readers can
+    /// seek in it.
+    pub fn spool(&mut self, scratch: Option<&Path>) -> Result<Blob<'static>> {
+        let Some(scratch) = scratch else {
             let mut bytes = Vec::new();
             self.copy_to(&mut bytes)?;
             return Ok(Blob::of_bytes(bytes));
         };
-        self.copy_to(&mut OpenOptions::new().write(true).create_new(true).open(path)?)?;
-        Blob::open(path)
+        let mut file = tempfile::tempfile_in(scratch).map_err(no_scratch_space)?;
+        self.copy_to(&mut file)?;
+        Blob::of_file(file)
     }
 
     fn copy_to(&mut self, out: &mut dyn Write) -> Result<()> {
@@ -198,13 +198,7 @@ impl<'a> Stream<'a> {
         loop {
             size += step.len() as u64;
             self.check_unpacked(size)?;
-            out.write_all(&step).map_err(|error| {
-                let advice = "Set TMPDIR to a folder with more room before starting R.";
-                Error::new(
-                    ErrorKind::Io,
-                    format!("cannot unpack it to a scratch file: {error}. {advice}"),
-                )
-            })?;
+            out.write_all(&step).map_err(no_scratch_space)?;
             if !more {
                 return Ok(());
             }
@@ -224,6 +218,16 @@ impl<'a> Stream<'a> {
             );
         }
     }
+}
+
+pub fn over_unpacked_limit(control: &Control) -> Error {
+    let limit = control.limits.unpacked_bytes;
+    Error::limit("the decompressed size in bytes", limit, "max_unpacked_bytes")
+}
+
+pub fn no_scratch_space(error: io::Error) -> Error {
+    let advice = "Set TMPDIR to a folder with more room before starting R.";
+    Error::new(ErrorKind::Io, format!("cannot unpack it to a scratch file: {error}. {advice}"))
 }
 
 /// Checks the lines from `start` on, and returns the line start at which to go on next time.

@@ -1,0 +1,126 @@
+//! From an input to the reader of its format.
+
+mod choice;
+mod search;
+
+use super::request::Request;
+use crate::base::problems::Problems;
+use crate::base::{Error, ErrorKind, Result};
+use crate::formats::refusals::refusal;
+use crate::formats::registry::{not_recognised, stream_format, text_format, wrong_type};
+use crate::formats::{Format, Job, Reader};
+use crate::io::archive::{is_archive, unpack};
+use crate::io::source::{self, Content, Sniffed};
+use crate::io::tar_headers::find_in_headers;
+use crate::io::Input;
+use crate::model::Run;
+use search::{search, Found};
+use std::path::Path;
+
+/// An archive in an archive is how a download or a mail may arrive.
+const MOST_ARCHIVES: usize = 2;
+
+pub fn open(input: Input, request: &Request, job: &Job) -> Result<Run> {
+    let door = Door { request, archives: 0 };
+    match job.path.filter(|path| path.is_dir()) {
+        Some(folder) => door.read_folder(folder, "a folder", job),
+        None => door.read_file(input, job),
+    }
+}
+
+/// An archive that no format claims by its first member is a stream without a format.
+fn sniff(name: &str, head: &[u8]) -> Result<Sniffed<Option<&'static Format>>> {
+    let format = stream_format(head);
+    if format.is_some() || is_archive(head) {
+        return Ok(Sniffed::Stream(format));
+    }
+    match text_format(head, None) {
+        Some(_) => Ok(Sniffed::Text),
+        None => refusal(name, head).map_or(Ok(Sniffed::Unknown), Err),
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Door<'a> {
+    request: &'a Request,
+    /// How many archives have been unpacked on the way.
+    archives: usize,
+}
+
+impl Door<'_> {
+    fn scratch(&self) -> Option<&Path> {
+        self.request.spool.as_deref().and_then(Path::parent)
+    }
+
+    /// Lets `read` read a run of the format that was found, if that is what was asked for.
+    fn accept(&self, found: &Format, read: impl FnOnce() -> Result<Run>) -> Result<Run> {
+        let Request { format, report, .. } = self.request;
+        if let Some(wanted) = format.as_deref().filter(|wanted| !found.answers_to(wanted)) {
+            return Err(wrong_type(wanted, found));
+        }
+        if report.is_some_and(|n| n > 1) && !found.has_reports {
+            let message = "it holds one run. `report` is for job logs with several mpiP, fpMPI or \
+                           IPM reports.";
+            return Err(Error::new(ErrorKind::Parse, message));
+        }
+        read().map(|run| Run { format: found.name, ..run })
+    }
+
+    fn read_file(self, input: Input, job: &Job) -> Result<Run> {
+        let mut problems = Problems::default();
+        let sniff = |head: &[u8]| sniff(job.name, head);
+        let content = source::open(input, self.scratch(), sniff, job.control, &mut problems)?;
+        let outcome = self.read_content(content, job, &mut problems);
+        let mut run = outcome.map_err(|error| source::blame_archive(error, &problems))?;
+        run.problems.absorb(problems);
+        Ok(run)
+    }
+
+    fn read_content(
+        self,
+        content: Content<Option<&'static Format>>,
+        job: &Job,
+        problems: &mut Problems,
+    ) -> Result<Run> {
+        let wanted = self.request.format.as_deref();
+        let format = match &content {
+            Content::Stream(None, blob) => find_in_headers(blob, job.control, stream_format)?,
+            Content::Stream(format, _) => *format,
+            Content::Text(text) => text_format(text, wanted),
+            Content::Foreign => None,
+        };
+        match (format, content) {
+            (Some(format), content) => self.accept(format, || match (&format.file, &content) {
+                (Reader::Stream { read, .. }, Content::Stream(_, blob)) => read(blob, job),
+                (Reader::Text { read, .. }, Content::Text(text)) => read(text, job),
+                _ => unreachable!("a format is found only in its own kind of content"),
+            }),
+            (None, Content::Stream(..)) if self.archives == MOST_ARCHIVES => {
+                let message = "it is an archive inside two others. Unpack it, and read the folder.";
+                Err(Error::new(ErrorKind::Unsupported, message))
+            }
+            (None, Content::Stream(_, blob)) => {
+                let folder = unpack(&blob, self.scratch(), job.control, problems)?;
+                drop(blob);
+                let inner = Self { archives: self.archives + 1, ..self };
+                inner.read_folder(folder.path(), "an archive", job)
+            }
+            (None, _) => Err(not_recognised(wanted)),
+        }
+    }
+
+    /// `what` is how messages speak of the folder.
+    fn read_folder(self, folder: &Path, what: &str, job: &Job) -> Result<Run> {
+        let wanted = self.request.format.as_deref();
+        let found = choice::choose(search(folder, wanted, job.control)?, wanted, what)?;
+        let Found { path, name, format, is_claimed, .. } = &found;
+        let own_name = path.file_name().unwrap_or_default().to_string_lossy();
+        let job = &Job { name: &own_name, path: Some(path), ..*job };
+        job.control.begin_stage(0);
+        let reader = format.filter(|_| *is_claimed).and_then(|f| Some((f, f.folder.as_ref()?)));
+        match reader {
+            Some((format, reader)) => self.accept(format, || (reader.read)(path, job)),
+            None => self.read_file(Input::Path(path), job).map_err(|error| error.within(name)),
+        }
+    }
+}
