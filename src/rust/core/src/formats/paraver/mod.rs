@@ -1,16 +1,74 @@
-//! Paraver traces, as Extrae writes them.
+//! Paraver traces, as Extrae and Dimemas write them: text, with one record on each line.
+//!
+//! The file is walked twice. A survey finds the routines, the ranks and the roots of collectives,
+//! and then a feeder builds the states.
+
+mod calls;
+mod collectives;
+mod doubts;
+mod feeder;
+mod header;
+mod instants;
+mod labels;
+mod lines;
+mod listener;
+mod regions;
+mod side_files;
+mod sites;
+mod survey;
+mod tables;
+mod vocabulary;
+mod walk;
+mod world;
 
 use super::format::{Format, Job, Reader};
-use crate::base::{Error, ErrorKind, Result};
+use crate::base::problems::Problems;
+use crate::base::Result;
+use crate::build::{assemble, Guess, Outline, Setup};
 use crate::io::Blob;
 use crate::model::Run;
+use feeder::{Feeder, Known};
+use header::{recognise, Header};
+use regions::Regions;
+use side_files::SideFiles;
+use survey::Survey;
+use vocabulary::Vocabulary;
+use walk::{walk, Source};
+use world::World;
 
 pub const FORMAT: Format = Format::new("paraver", "Paraver", Reader::Stream { recognise, read });
 
-fn recognise(head: &[u8]) -> bool {
-    head.starts_with(b"#Paraver")
-}
+fn read(blob: &Blob, &Job { selection, path, control, .. }: &Job) -> Result<Run> {
+    let mut run = Run::new(Problems::default());
+    let header = &Header::read(blob, control)?;
+    let side_files = &SideFiles::read(path, header, control, &mut run.problems)?;
+    let labels = &side_files.labels;
+    let vocabulary = &Vocabulary::new(labels);
+    let source = Source { blob, header, vocabulary, control };
 
-fn read(_: &Blob, _: &Job) -> Result<Run> {
-    Err(Error::new(ErrorKind::Unsupported, "it is a Paraver trace, which is not supported."))
+    control.begin_stage(2 * blob.size());
+    let survey = &Survey::of(source, &mut run.problems)?;
+    let world = &World::of(header, survey);
+    let regions = &Regions::of(survey, vocabulary, labels, &mut run.problems);
+    let known = Known { header, side_files, vocabulary, survey, world, regions };
+    run.processes = Some(world.tasks.len() as i32);
+    known.report_damage(&mut run);
+    let states = survey.threads.iter().map(|thread| thread.entries).sum();
+    Guess { states, messages: survey.messages }.announce(selection, control)?;
+
+    let setup = Setup { kinds: &regions.kinds, selection, control };
+    let mut feeder = Feeder::new(known, setup);
+    let findings = walk(source, survey.is_cut.then_some(survey.last_time), &mut feeder)?;
+    let (processes, stacks) = feeder.finish();
+    run.model.sites = stacks.into_table(labels);
+    let outline = Outline {
+        communicators: known.communicators(),
+        event_name: &|event| labels.event(event.into()).map(str::to_owned),
+        counter_name: &|counter| Some(labels.counter(counter.into())),
+        ..Outline::default()
+    };
+    assemble(processes, setup, &outline, &mut run)?;
+    known.describe(&mut run);
+    known.report_limits(findings.most_clipped, &mut run);
+    Ok(run)
 }

@@ -1,0 +1,239 @@
+//! The second pass, which tells the builder what happened.
+
+use super::collectives::Placing;
+use super::header::{Header, ThreadId};
+use super::listener::{Listener, Message, Pair, Participation, State};
+use super::regions::Regions;
+use super::side_files::SideFiles;
+use super::sites::Stacks;
+use super::survey::Survey;
+use super::vocabulary::{self as types, size_in_bytes, Meaning, Vocabulary};
+use super::world::World;
+use crate::base::table::NA_INT;
+use crate::base::{Error, Place, Result};
+use crate::build::{Collective, Guess, KindId, PairedMessage, Pause, Process, Setup, Spot};
+use rustc_hash::FxHashMap;
+
+/// What is known of a trace before its states are built.
+#[derive(Clone, Copy)]
+pub struct Known<'a> {
+    pub header: &'a Header,
+    pub side_files: &'a SideFiles,
+    pub vocabulary: &'a Vocabulary,
+    pub survey: &'a Survey<'a>,
+    pub world: &'a World,
+    pub regions: &'a Regions,
+}
+
+struct Thread {
+    task: usize,
+    rank: usize,
+    lane: usize,
+    /// Since when it is known to have computed or called MPI.
+    known_from: i64,
+    runs_until: Option<i64>,
+    disabled_since: Option<i64>,
+}
+
+pub struct Feeder<'a> {
+    known: Known<'a>,
+    /// By rank.
+    processes: Vec<Process<'a>>,
+    /// `None` for those of an application that is left out.
+    threads: Vec<Option<Thread>>,
+    stacks: Stacks,
+    /// How many collectives each task has had on each communicator.
+    collectives: FxHashMap<(usize, i32), usize>,
+    /// Whether states tell when tracing was off. Otherwise only events can.
+    has_disabled_states: bool,
+}
+
+impl<'a> Feeder<'a> {
+    pub fn new(known: Known<'a>, setup: Setup<'a>) -> Self {
+        Self {
+            known,
+            processes: (0..known.world.tasks.len() as i32)
+                .map(|rank| Process::new(rank, setup))
+                .collect(),
+            threads: Vec::new(),
+            stacks: Stacks::default(),
+            collectives: FxHashMap::default(),
+            has_disabled_states: known.survey.has_state(|state| state == types::TRACING_DISABLED),
+        }
+    }
+
+    pub fn finish(mut self) -> (Vec<Process<'a>>, Stacks) {
+        for thread in 0..self.threads.len() {
+            self.switch_on(thread, self.known.survey.last_time);
+        }
+        for &Thread { rank, lane, runs_until, .. } in self.threads.iter().flatten() {
+            let end = runs_until.map(|end| self.known.header.seconds(end));
+            end.into_iter().for_each(|end| self.processes[rank].touch(lane, end));
+        }
+        (self.processes, self.stacks)
+    }
+
+    #[inline(always)]
+    fn lane(&mut self, thread: usize) -> Option<(&mut Process<'a>, &mut Thread)> {
+        let thread = self.threads[thread].as_mut()?;
+        Some((&mut self.processes[thread.rank], thread))
+    }
+
+    #[inline(always)]
+    fn kind(&self, entry: Pair) -> Result<KindId> {
+        let changed = || Error::parse(Place::Whole, "the same records on a second reading");
+        self.known.regions.by_entry.get(&entry).copied().ok_or_else(changed)
+    }
+
+    fn pause(&mut self, thread: usize, (start, end): (i64, i64), is_flush: bool) {
+        let [start, end] = [start, end].map(|time| self.known.header.seconds(time));
+        if let Some((process, thread)) = self.lane(thread) {
+            process.pause(thread.lane, Pause { start, end, is_flush });
+        }
+    }
+
+    fn switch_on(&mut self, thread: usize, time: i64) {
+        if let Some(since) = self.lane(thread).and_then(|(_, thread)| thread.disabled_since.take())
+        {
+            self.pause(thread, (since, time), false);
+        }
+    }
+}
+
+impl Listener for Feeder<'_> {
+    type Mark = Option<Spot>;
+
+    fn add_thread(&mut self, id: ThreadId) {
+        let Known { world, survey, side_files, .. } = self.known;
+        let states = survey.threads.get(self.threads.len()).map_or(0, |thread| thread.entries);
+        let thread = world.rank(id.task).map(|rank| {
+            let process = &mut self.processes[rank as usize];
+            process.expect(Guess { states, messages: 0 });
+            let lane = process.lane(id.thread);
+            if side_files.devices.contains(&id) {
+                process.mark_device(lane);
+            }
+            let (task, rank) = (id.task, rank as usize);
+            Thread {
+                task,
+                rank,
+                lane,
+                known_from: i64::MAX,
+                runs_until: None,
+                disabled_since: None,
+            }
+        });
+        self.threads.push(thread);
+    }
+
+    #[inline(always)]
+    fn state(&mut self, number: usize, State { begin, end, state }: State) {
+        let header = self.known.header;
+        match (state, self.lane(number)) {
+            (types::RUNNING, Some((process, thread))) => {
+                if thread.runs_until.replace(end).is_none() {
+                    thread.known_from = thread.known_from.min(begin);
+                    process.touch(thread.lane, header.seconds(begin));
+                }
+            }
+            (types::TRACING_DISABLED, _) => self.pause(number, (begin, end), false),
+            _ => {}
+        }
+    }
+
+    #[inline(always)]
+    fn message(&mut self, message: Message) {
+        let Known { header, world, .. } = self.known;
+        let ranks = world.rank(message.sender.task).zip(world.rank(message.receiver.task));
+        let Some((sender, receiver)) = ranks.filter(|_| message.is_mpi()) else { return };
+        self.processes[sender as usize].paired_message(PairedMessage {
+            sender_thread: message.sender.thread,
+            receiver,
+            receiver_thread: message.receiver.thread,
+            tag: message.tag.try_into().unwrap_or(NA_INT),
+            bytes: size_in_bytes(message.bytes),
+            sent: header.seconds(message.sent),
+            posted: header.seconds(message.posted),
+            received: header.seconds(message.received),
+        });
+    }
+
+    #[inline(always)]
+    fn enter(
+        &mut self,
+        thread: usize,
+        entry: Pair,
+        time: i64,
+        details: &[Pair],
+    ) -> Result<Self::Mark> {
+        let kind = self.kind(entry)?;
+        let Some(thread) = &mut self.threads[thread] else { return Ok(None) };
+        let process = &mut self.processes[thread.rank];
+        thread.known_from = thread.known_from.min(time);
+        let spot = process.enter(thread.lane, kind, self.known.header.seconds(time))?;
+        if self.known.vocabulary.meaning(entry.0) == Meaning::Call {
+            self.stacks.site(details).into_iter().for_each(|site| process.caller(spot, site));
+        }
+        Ok(Some(spot))
+    }
+
+    #[inline(always)]
+    fn leave(&mut self, thread: usize, entry: Pair, start: i64, end: i64) -> Result<()> {
+        if entry.0 == types::FLUSH {
+            self.pause(thread, (start, end), true);
+        }
+        let (kind, end) = (self.kind(entry)?, self.known.header.seconds(end));
+        self.lane(thread)
+            .map_or(Ok(()), |(process, own)| process.leave(own.lane, kind, end).map(drop))
+    }
+
+    /// A thread that a cut caught inside a call is measured from the end of that call.
+    fn stray_end(&mut self, thread: usize, event: i64, time: i64) {
+        let Known { header, survey, vocabulary, .. } = self.known;
+        let is_cut_call = survey.is_cut && vocabulary.meaning(event) == Meaning::Call;
+        if let Some((process, thread)) = self.lane(thread).filter(|_| is_cut_call) {
+            if time <= thread.known_from {
+                process.mark_init_end(thread.lane, header.seconds(time));
+            }
+        }
+    }
+
+    fn collective(&mut self, thread: usize, mark: Self::Mark, part: Participation) {
+        let Known { survey, world, .. } = self.known;
+        let (Some(spot), Some(thread)) = (mark, &self.threads[thread]) else { return };
+        let Participation { communicator, bytes_sent, bytes_received, .. } = part;
+        let count = self.collectives.entry((thread.task, communicator)).or_default();
+        let series = survey.communicators.get(&communicator);
+        let placing = series.map(|series| series.place(thread.task, *count, survey.is_cut));
+        *count += 1;
+        if let Some(Placing::InOperation(root)) = placing {
+            let root = root.and_then(|task| world.rank(task)).unwrap_or(NA_INT);
+            let operation = Collective { communicator, root, bytes_sent, bytes_received };
+            self.processes[thread.rank].collective(spot, operation);
+        }
+    }
+
+    fn event(&mut self, number: usize, (event, value): Pair, time: i64) {
+        let Known { header, side_files, .. } = self.known;
+        let switches = event == types::TRACING && !self.has_disabled_states;
+        let Some((process, thread)) = self.lane(number) else { return };
+        let (shown, text) = match i32::try_from(event) {
+            Ok(shown) => (shown, side_files.labels.value(event, value).map(str::to_owned)),
+            Err(_) => (NA_INT, Some(format!("event type {event}"))),
+        };
+        process.solo_event(thread.lane, header.seconds(time), shown, value as f64, text);
+        match value {
+            0 if switches => thread.disabled_since = thread.disabled_since.or(Some(time)),
+            _ if switches => self.switch_on(number, time),
+            _ => {}
+        }
+    }
+
+    #[inline(always)]
+    fn reading(&mut self, thread: usize, (counter, value): Pair, time: i64) {
+        let time = self.known.header.seconds(time);
+        if let Some((process, thread)) = self.lane(thread).filter(|_| value >= 0) {
+            process.reading(thread.lane, time, counter as i32, value as f64);
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! The optional files beside a trace: NAME.pcf has its labels, and NAME.row its hosts and threads.
+
+use super::header::{Header, ThreadId};
+use super::labels::Labels;
+use crate::base::problems::{Problem, Problems};
+use crate::base::{Control, Place, Result};
+use crate::io::source::open_text;
+use crate::io::text::{decode, Lines};
+use crate::io::Input;
+use rustc_hash::FxHashSet;
+use std::path::{Path, PathBuf};
+
+const COMPRESSED: [&str; 3] = ["gz", "bz2", "xz"];
+
+#[derive(Default)]
+pub struct SideFiles {
+    pub labels: Labels,
+    /// By node.
+    hosts: Vec<String>,
+    /// The threads that are the streams of a GPU.
+    pub devices: FxHashSet<ThreadId>,
+}
+
+fn beside(trace: &Path, extension: &str) -> Option<PathBuf> {
+    let is_compressed = trace.extension().is_some_and(|own| COMPRESSED.iter().any(|c| own == *c));
+    let plain = if is_compressed { trace.with_extension("") } else { trace.to_owned() };
+    let packed = COMPRESSED.iter().map(|codec| format!("{extension}.{codec}"));
+    let extensions = [extension.to_owned()].into_iter().chain(packed);
+    extensions.map(|extension| plain.with_extension(extension)).find(|path| path.is_file())
+}
+
+/// A side file that cannot be read costs its names, not the trace.
+fn text_beside(
+    trace: Option<&Path>,
+    extension: &str,
+    control: &Control,
+    problems: &mut Problems,
+) -> Result<Vec<u8>> {
+    let Some(path) = trace.and_then(|trace| beside(trace, extension)) else {
+        return Ok(Vec::new());
+    };
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let mut found = Problems::default();
+    let (text, complaint) = match open_text(Input::Path(&path), control, &mut found) {
+        Err(error) if error.is_fatal() => return Err(error.within(&name)),
+        Err(error) => (Vec::new(), Some(error.message)),
+        Ok(text) => (text, found.lost_data().then(|| "it is cut short.".to_owned())),
+    };
+    if let Some(complaint) = complaint {
+        let message = format!("Names from this file are missing: {complaint}");
+        problems.add(Problem::Doubtful, Place::Named(name.into_owned()), message);
+    }
+    Ok(text)
+}
+
+/// The names in the block `LEVEL <level> SIZE <n>`.
+fn names_at(text: &[u8], level: &str) -> Vec<String> {
+    let title = format!("LEVEL {level} ");
+    let lines = Lines::new(text, 1).filled().map(|line| line.trimmed());
+    let block = lines.skip_while(|line| !line.starts_with(title.as_bytes())).skip(1);
+    block.take_while(|line| !line.starts_with(b"LEVEL ")).map(|line| decode(line).into()).collect()
+}
+
+impl SideFiles {
+    pub fn read(
+        trace: Option<&Path>,
+        header: &Header,
+        control: &Control,
+        problems: &mut Problems,
+    ) -> Result<Self> {
+        let labels = Labels::parse(&text_beside(trace, "pcf", control, problems)?, control)?;
+        let row = text_beside(trace, "row", control, problems)?;
+        let threads = header.tasks.iter().enumerate().flat_map(|(task, own)| {
+            (0..own.threads).map(move |thread| ThreadId { task, thread: thread as i32 })
+        });
+        let named = threads.zip(names_at(&row, "THREAD"));
+        let devices =
+            named.filter(|(_, name)| name.starts_with("CUDA-")).map(|(id, _)| id).collect();
+        Ok(Self { labels, hosts: names_at(&row, "NODE"), devices })
+    }
+
+    pub fn host(&self, node: usize) -> Option<&str> {
+        self.hosts.get(node.checked_sub(1)?).map(String::as_str)
+    }
+}

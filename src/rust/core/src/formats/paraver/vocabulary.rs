@@ -1,0 +1,142 @@
+//! What Extrae's event types and states mean.
+
+use super::labels::Labels;
+use crate::model::routine::Nature;
+
+pub const RUNNING: i64 = 1;
+pub const NOT_CREATED: i64 = 2;
+pub const TRACING_DISABLED: i64 = 14;
+
+pub const PROGRAM: i64 = 40_000_001;
+pub const FLUSH: i64 = 40_000_003;
+pub const TRACING: i64 = 40_000_012;
+pub const MODE: i64 = 40_000_018;
+pub const BURST_MODE: i64 = 2;
+pub const COLLECTIVE: i64 = 50_000_002;
+/// The nanoseconds of the `MPI_Iprobe`, `MPI_Test` and like calls that failed.
+pub const FAILED_POLLS: [i64; 4] = [50_000_301, 50_000_303, 50_000_305, 50_000_307];
+pub const BYTES_SENT: i64 = 50_100_001;
+pub const BYTES_RECEIVED: i64 = 50_100_002;
+pub const IS_ROOT: i64 = 50_100_003;
+pub const COMMUNICATOR: i64 = 50_100_004;
+/// What a trace of bursts reports of the calls that it leaves out.
+pub const MPI_SUMS: std::ops::Range<i64> = 54_000_000..54_000_100;
+/// A function's line is at this distance from its type.
+pub const TO_LINE: i64 = 100;
+pub const CALLER: i64 = 70_000_000;
+pub const CALLER_LINE: i64 = 80_000_000;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Meaning {
+    /// A value above 0 enters an MPI call, and 0 leaves it.
+    Call,
+    /// The same, for a function or a construct of a runtime.
+    Stretch,
+    /// Such stretches do not nest: any value ends the one before.
+    Activity,
+    /// Taking a lock (3) and giving it back (5) last until the next value.
+    Lock,
+    /// Says more about what is entered at this instant.
+    Detail,
+    Counter,
+    Other,
+}
+
+/// A type whose events enter and leave something other than an MPI call.
+#[derive(Debug, Clone, Copy)]
+pub struct Stretch {
+    pub title: &'static str,
+    pub nature: Nature,
+    /// Whether each value is a routine of its own, which the .pcf names.
+    pub has_names: bool,
+}
+
+const fn named(title: &'static str, nature: Nature) -> Option<Stretch> {
+    Some(Stretch { title, nature, has_names: true })
+}
+
+const fn fixed(title: &'static str, nature: Nature) -> Option<Stretch> {
+    Some(Stretch { title, nature, has_names: false })
+}
+
+#[inline]
+fn numbered_stretch(event: i64) -> Option<Stretch> {
+    match event {
+        FLUSH => fixed("buffer flush", Nature::Unstated),
+        60_000_019 => named("function", Nature::Unstated),
+        60_000_020 => named("pthread function", Nature::Unstated),
+        60_000_018 | 60_012 => named("OpenMP function", Nature::Parallel),
+        60_000_023 | 60_018 => named("OpenMP task", Nature::Worksharing),
+        // The work is in the outlined function, so what is left of the construct is overhead.
+        60_000_001 | 60_002 => fixed("OpenMP fork and join", Nature::ThreadRuntime),
+        60_000_005 => fixed("OpenMP barrier", Nature::ThreadBarrier),
+        60_000_016 => fixed("OpenMP join", Nature::ThreadBarrier),
+        60_000_006 | 60_000_007 => fixed("OpenMP lock", Nature::ThreadRuntime),
+        60_000_011 => fixed("OpenMP scheduling", Nature::ThreadRuntime),
+        60_000_022 => fixed("OpenMP taskwait", Nature::ThreadRuntime),
+        _ => None,
+    }
+}
+
+/// Types whose numbers differ between versions are known by their labels.
+fn labelled_stretch(label: &str) -> Option<Stretch> {
+    match label {
+        "I/O calls" => named("I/O call", Nature::Io),
+        "CUDA library call" => named("CUDA call", Nature::Device),
+        _ => None,
+    }
+}
+
+pub struct Vocabulary {
+    labelled: Vec<(i64, Stretch)>,
+}
+
+impl Vocabulary {
+    pub fn new(labels: &Labels) -> Self {
+        let known =
+            labels.types().filter_map(|(event, label)| Some((event, labelled_stretch(label)?)));
+        let mut labelled: Vec<(i64, Stretch)> = Vec::new();
+        for (event, stretch) in known {
+            if labelled.iter().all(|(_, earlier)| earlier.title != stretch.title) {
+                labelled.push((event, stretch));
+            }
+        }
+        Self { labelled }
+    }
+
+    pub fn stretch(&self, event: i64) -> Option<Stretch> {
+        let labelled = || self.labelled.iter().find(|(own, _)| *own == event).map(|found| found.1);
+        numbered_stretch(event).or_else(labelled)
+    }
+
+    #[inline(always)]
+    pub fn meaning(&self, event: i64) -> Meaning {
+        match event {
+            50_000_001..=50_000_005 => Meaning::Call,
+            70_000_001..=70_000_100 | 80_000_001..=80_000_100 => Meaning::Detail,
+            BYTES_SENT..=COMMUNICATOR => Meaning::Detail,
+            // What `getrusage` reports.
+            45_000_000..=45_999_999 => Meaning::Other,
+            42_000_000..=48_999_999 => Meaning::Counter,
+            _ => self.rarer_meaning(event),
+        }
+    }
+
+    fn rarer_meaning(&self, event: i64) -> Meaning {
+        match event {
+            60_000_006 | 60_000_007 => Meaning::Lock,
+            60_000_118..=60_000_120 | 60_000_123 => Meaning::Detail,
+            _ if numbered_stretch(event).is_some() => Meaning::Stretch,
+            _ if self.stretch(event).is_some() => Meaning::Activity,
+            _ => Meaning::Other,
+        }
+    }
+}
+
+/// Sizes are printed as signed 32-bit numbers, so those from 2 GiB are negative.
+pub fn size_in_bytes(printed: i64) -> f64 {
+    match printed {
+        0.. => printed as f64,
+        _ => i32::try_from(printed).map_or(f64::NAN, |bits| f64::from(bits as u32)),
+    }
+}

@@ -1,0 +1,55 @@
+expected_paraver <- function() {
+  expected <- utils::read.delim(corpus_path("paraver", "expected.tsv"), quote = "")
+  expected[!startsWith(expected$file, ".."), ]
+}
+
+read_corpus_paraver <- function(file) quietly(read.prof(corpus_path("paraver", file), align = FALSE))
+
+paraver_totals <- function(x) {
+  mpi <- x[x$Group == "MPI" & !is.na(x$Time), ]
+  states <- prof_tables(x)$state_totals
+  running <- states$Time[states$State == 1]
+  # Flushes inside a call are part of its time.
+  seconds <- (mpi$End - mpi$Start)[!x$Group[mpi$Parent] %in% "MPI"]
+  by_routine <- sort(tapply(mpi$Time, mpi$Routine, sum), decreasing = TRUE)
+  list(
+    applications = metadata(x)$applications, ranks = metadata(x)$processes,
+    threads = nrow(unique(states[c("Rank", "Thread")])), duration_seconds = metadata(x)$time,
+    mpi_calls = nrow(mpi), mpi_seconds = sum(seconds),
+    messages = nrow(prof_messages(x)), message_bytes = sum(prof_messages(x)$Bytes),
+    useful_seconds = sum(running), max_useful_seconds = max(running),
+    top_routine = c(names(by_routine), NA)[1], top_seconds = c(unname(by_routine), NA)[1],
+    flushes = sum(x$Group == "profiler" & !is.na(x$Time))
+  )
+}
+
+# The files whose numbers would mislead, and why.
+paraver_problems <- list(
+  "btmz-hybrid-2" = c("unmatched messages", "doubtful"), "burst-halo-4" = "doubtful",
+  "corners-2" = "overflow", "hoomd-bad-merge" = c("corrupt", "missing ranks", "doubtful"),
+  "openfoam-cut-48" = "doubtful", "window-2" = "doubtful"
+)
+
+test_that("every Paraver file of the corpus has its expected values", {
+  expected <- expected_paraver()
+  expect_setequal(list.files(corpus_path("paraver"), "[.]prv", recursive = TRUE), expected$file)
+  for (file in expected$file) {
+    x <- read_corpus_paraver(file)
+    name <- sub("[.].*", "", basename(file))
+    totals <- paraver_totals(x)
+    if (name == "openfoam-cut-48") {
+      # The expected values hold the ends that the cutter invented. No thread has 0.55 s of records.
+      expect_lt(max(x$End), 0.55)
+      totals[c("mpi_seconds", "top_routine", "top_seconds")] <- NULL
+    }
+    for (column in names(totals)) {
+      wanted <- expected[expected$file == file, column]
+      agrees <- identical(is.na(wanted), is.na(totals[[column]])) && (is.na(wanted) ||
+        wanted == totals[[column]] || abs(wanted - totals[[column]]) < 2e-9)
+      expect(agrees, paste(file, column, "is", totals[[column]], "and not", wanted))
+    }
+    kinds <- as.character(paraver_problems[[name]])
+    expect_identical(unique(prof_problems(x)$Kind), kinds, label = file)
+  }
+  report_compared("paraver", nrow(expected))
+})
