@@ -10,7 +10,18 @@
 #'   `communicators` and `arguments`. Their column `State` is a row of `x`. So are the columns that
 #'   `messages` has beyond [prof_messages()]: the calls in which a send was begun (`Sent.In`) and
 #'   completed (`Completed.In`), and in which its receive was posted (`Posted.In`) and completed
-#'   (`Received.In`).
+#'   (`Received.In`). A matched probe counts as posting its receive.
+#'
+#'   `collectives` has a row for each rank's part in an operation. Rows with the same `Communicator`
+#'   and `Sequence` are one operation. `State` is the call that starts it, `Completed.In` the one
+#'   that completes it if it is non-blocking, `Root` a world rank, and `Side` the rank's group (0 or
+#'   1) on an intercommunicator. Windows, MPI's files and non-blocking collectives of which only the
+#'   calls were logged count as communicators, with negative numbers.
+#'
+#'   For Paraver, `definitions` has the event types and value labels of the `.pcf` file (values that
+#'   several types share are under the first), `state_totals` the count and the seconds of each
+#'   Paraver state by thread (state 1, Running, is what BSC's tools call useful), and `members` each
+#'   communicator's world ranks, in its own order.
 #' @examples
 #' tables <- prof_tables(read.prof(prof_example("halo-4.mpiP")))
 #' names(tables)
@@ -30,7 +41,9 @@ prof_tables <- function(x) {
 #'
 #' @param x A `prof` of a trace.
 #' @return A data frame with `From`, `To`, `Tag`, `Bytes`, `Sent` and `Received`, ordered by the
-#'   time sent. The missing end of an unmatched message is `NA`.
+#'   time sent. The missing end of an unmatched message is `NA`. Where a recorder has left out some
+#'   sends or receives, only the ends whose partner is certain are paired. Each of the others is a
+#'   row of its own, so count messages by the rows that have `Sent`.
 #' @examples
 #' head(prof_messages(read.prof(prof_example("halo-4.clog2"))))
 #' @export

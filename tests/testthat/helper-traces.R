@@ -1,7 +1,7 @@
 read_trace_bytes <- function(bytes, ...) {
   path <- withr::local_tempfile()
   writeBin(bytes, path)
-  read.prof(path, ...)
+  read.prof(path, ..., align = FALSE)
 }
 
 # `offset` counts from 0, and numbers are written big-endian.
@@ -38,4 +38,27 @@ bare_columns <- function(x, columns, rows = TRUE) {
 messages_by_pair <- function(x) {
   messages <- prof_messages(x)
   c(table(paste0(messages$From, ">", messages$To)))
+}
+
+selections_of <- function(x) {
+  last <- attr(x, "Metadata")$processes - 1
+  times <- stats::quantile(c(x$Start, x$End), c(0.2, 0.5, 0.8), na.rm = TRUE, type = 1)
+  list(
+    list(ranks = last),
+    list(from = times[[2]]),
+    list(to = times[[2]]),
+    list(from = mean(times[1:2]), to = mean(times[2:3])),
+    list(ranks = unique(c(0, last)), from = times[[1]], to = times[[3]])
+  )
+}
+
+expect_parts_equal_filters <- function(path) {
+  whole <- quietly(read.prof(path))
+  for (selection in if (nrow(whole) > 0) selections_of(whole)) {
+    testthat::expect_identical(
+      quietly(do.call(read.prof, c(list(path), selection))),
+      quietly(do.call(prof_filter, c(list(whole), selection))),
+      label = paste(path, deparse1(selection))
+    )
+  }
 }

@@ -1,4 +1,4 @@
-read_ragged <- function() quietly(read.prof(fixture("ragged-2.clog.xz")))
+read_ragged <- function() quietly(read.prof(fixture("ragged-2.clog.xz"), align = FALSE))
 
 test_that("little-endian files with small blocks are read", {
   x <- expect_silent(read.prof(fixture("little-endian-relay-3.clog.xz")))
@@ -61,7 +61,7 @@ test_that("sizes that MPE logs late, in part or not at all are handled", {
 })
 
 test_that("a cut file gives its first states, named although the definitions are lost", {
-  whole <- read_sample("halo-4.clog")
+  whole <- read_sample("halo-4.clog", align = FALSE)
   bytes <- bytes_of(prof_example("halo-4.clog"))
   x <- expect_problem(read_trace_bytes(bytes[1:20001]), "cut short")
   expect_identical(prof_problems(x)$Where[1], "byte 20001")
@@ -82,10 +82,14 @@ test_that("a wrong length is reported even where the file ends in its record", {
   expect_problem(read_trace_bytes(overwrite_at(bytes, 65536 + 12, 99L)), c("cut short", "corrupt"))
 })
 
-test_that("an impossible time is skipped and an absurd rank refused", {
+test_that("an impossible time or rank costs its record only", {
   bytes <- bytes_of(fixture("halo-blocks-2.clog.xz"))
   x <- expect_problem(read_trace_bytes(overwrite_at(bytes, 65536, Inf)), "corrupt")
   expect_lt(attr(x, "Metadata")$time, 1)
-  absurd <- overwrite_at(bytes, 65536 + 16, .Machine$integer.max)
-  expect_error(read_trace_bytes(absurd), "max_ranks", class = "mpiprof_error_limit")
+  for (rank in c(2L, 66L, .Machine$integer.max)) {
+    damaged <- expect_problem(read_trace_bytes(overwrite_at(bytes, 65536 + 16, rank)), "corrupt")
+    expect_identical(prof_problems(damaged)$Where[1], "byte 65536")
+    expect_identical(attr(damaged, "Metadata")$processes, 2L)
+    expect_identical(bare_columns(damaged, names(x)), bare_columns(x, names(x)))
+  }
 })

@@ -48,7 +48,7 @@ test_that("collectives know their communicator, and calls keep the file's label"
   x <- read_clog2("subcomm-4")
   collectives <- prof_tables(x)$collectives
   on_world <- collectives$Communicator == 0
-  expect_setequal(x$Routine[collectives$State[on_world]], "MPI_Barrier")
+  expect_setequal(x$Routine[collectives$State[on_world]], c("MPI_Barrier", "MPI_Comm_split_type"))
   members <- split(x$Rank[collectives$State[!on_world]], collectives$Communicator[!on_world])
   expect_setequal(vapply(members, function(ranks) toString(unique(ranks)), ""), c("0, 2", "1, 3"))
   expect_identical(sum(x$Routine == "MPI_Comm_split_type"), 4L)
@@ -106,7 +106,7 @@ test_that("the file of a crashed process has MPI names without definitions", {
 })
 
 test_that("a cut file gives its first states", {
-  whole <- read_sample("halo-4.clog2")
+  whole <- read_sample("halo-4.clog2", align = FALSE)
   bytes <- bytes_of(prof_example("halo-4.clog2"))
   x <- expect_problem(read_trace_bytes(bytes[1:20001]), "cut short")
   closed <- do.call(paste, x[!is.na(x$End), c("Routine", "Rank", "Start", "End")])

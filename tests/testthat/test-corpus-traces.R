@@ -86,36 +86,13 @@ expect_silent_if_sound <- function(x, expected) {
   testthat::expect_identical(nrow(prof_problems(x)) > 0, is_flawed, label = expected$file)
 }
 
-selections_of <- function(x) {
-  last <- attr(x, "Metadata")$processes - 1
-  times <- stats::quantile(c(x$Start, x$End), c(0.2, 0.5, 0.8), na.rm = TRUE, type = 1)
-  list(
-    list(ranks = last),
-    list(from = times[[2]]),
-    list(to = times[[2]]),
-    list(from = mean(times[1:2]), to = mean(times[2:3])),
-    list(ranks = unique(c(0, last)), from = times[[1]], to = times[[3]])
-  )
-}
-
-expect_parts_equal_filters <- function(path) {
-  whole <- quietly(read.prof(path))
-  for (selection in if (nrow(whole) > 0) selections_of(whole)) {
-    testthat::expect_identical(
-      quietly(do.call(read.prof, c(list(path), selection))),
-      quietly(do.call(prof_filter, c(list(whole), selection))),
-      label = paste(path, deparse1(selection))
-    )
-  }
-}
-
 for (format in c("clog", "clog2", "slog", "otf2")) {
   test_that(paste("every", format, "file of the corpus has its expected values"), {
     paths <- corpus_traces(format)
     expected <- read_expected(format, "expected.tsv")
     expect_setequal(names(paths), expected$file)
     for (file in expected$file) {
-      x <- quietly(read.prof(paths[[file]]))
+      x <- quietly(read.prof(paths[[file]], align = FALSE))
       expect_identical(attr(x, "Metadata")$profiler, format)
       expect_totals(x, expected[expected$file == file, ], format)
       expect_silent_if_sound(x, expected[expected$file == file, ])

@@ -138,3 +138,18 @@ test_that("one long name for very many regions cannot fill the memory", {
   })
   expect_error(read.prof(folder), "names", class = "mpiprof_error_parse")
 })
+
+# `byte` counts from 1.
+read_flipped <- function(file, byte, bit = 1L) {
+  folder <- local_otf2("halo-4-otf2")
+  edit_bytes(file.path(folder, file), function(bytes) {
+    replace(bytes, byte, xor(bytes[byte], as.raw(bit)))
+  })
+  read.prof(folder)
+}
+
+test_that("a flipped bit that takes a time out of the run or out of order is noticed", {
+  whole <- attr(read_sample("halo-4-otf2"), "Metadata")$time
+  x <- expect_problem(read_flipped("traces/1.evt", 2571), "corrupt")
+  expect_identical(attr(x, "Metadata")$time, whole)
+})

@@ -1,4 +1,4 @@
-read_slog <- function(name) read.prof(fixture(paste0(name, ".slog.xz")))
+read_slog <- function(name) read.prof(fixture(paste0(name, ".slog.xz")), align = FALSE)
 
 state_columns <- c("Routine", "Rank", "Thread", "Start", "End", "Depth")
 

@@ -4,7 +4,7 @@ use super::lane::NO_STATE;
 use super::process::StateRef;
 use super::{Process, Spot};
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct SoloEvent {
     pub thread: i32,
     pub time: f64,
@@ -13,7 +13,7 @@ pub struct SoloEvent {
     pub text: Option<String>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Annotation {
     pub state: StateRef,
     pub label: String,
@@ -38,7 +38,7 @@ pub struct Pause {
     pub is_flush: bool,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Facts {
     pub events: Vec<SoloEvent>,
     pub annotations: Vec<Annotation>,
@@ -93,6 +93,17 @@ impl Process<'_> {
 
     pub fn pause(&mut self, lane: usize, pause: Pause) {
         self.facts.pauses.push((self.lanes[lane].thread, pause));
+    }
+
+    /// For a pause whose end is a record of its own. Without that it lasts to the thread's end.
+    pub fn begin_pause(&mut self, lane: usize, start: f64, is_flush: bool) {
+        self.lanes[lane].open_pause.get_or_insert(Pause { start, end: start, is_flush });
+    }
+
+    pub fn end_pause(&mut self, lane: usize, end: f64) {
+        if let Some(pause) = self.lanes[lane].open_pause.take() {
+            self.pause(lane, Pause { end: end.max(pause.start), ..pause });
+        }
     }
 
     /// Says that a lane is the stream of a GPU or another device, and no thread of the rank.

@@ -1,9 +1,10 @@
 //! The kinds of state that a trace defines.
 
+use super::watch::Watch;
 use crate::base::table::{NA, NA_INT};
 use crate::model::mpi::{Group, Role};
 use crate::model::routine::Nature;
-use crate::model::{Routine, Routines};
+use crate::model::{names, Routine, Routines};
 use rustc_hash::FxHashSet;
 
 /// An index into [`Kinds`]. Two kinds can share a name.
@@ -14,6 +15,7 @@ pub struct Kind {
     pub id: KindId,
     pub group: Group,
     pub role: Role,
+    pub(super) watch: Watch,
     /// `Data.Sent` of a state in which no send was logged.
     pub silent_bytes: f64,
 }
@@ -44,9 +46,18 @@ impl Kinds {
     pub fn add(&mut self, name: &str, group: Group) -> KindId {
         let role = if group == Group::Mpi { Role::of(name) } else { Role::Other };
         let id = self.kinds.len() as KindId;
-        self.kinds.push(Kind { id, group, role, silent_bytes: 0.0 });
+        self.kinds.push(Kind { id, group, role, watch: Watch::Nothing, silent_bytes: 0.0 });
         self.names.push(name.to_owned());
         id
+    }
+
+    /// Adds a routine under its readable name. An MPI call is one under any spelling, and gets its
+    /// C name; `group` is for all others.
+    pub fn add_named(&mut self, name: &str, group: Group) -> KindId {
+        match names::mpi_call(name) {
+            Some(call) => self.add(&call, Group::Mpi),
+            None => self.add(&names::readable(name), group),
+        }
     }
 
     pub fn describe(&mut self, id: KindId, description: Description) {
@@ -63,6 +74,16 @@ impl Kinds {
             Routine { name: Some(self.name(*id).to_owned()), nature, file, line }
         };
         self.descriptions.iter().filter(|(id, _)| seen.insert(self.name(*id))).map(row).collect()
+    }
+
+    /// For formats in which each end of a message is a record inside its call, after the last
+    /// `add`. A call without a record then shows what the recorder has left out.
+    pub fn watch_calls(&mut self) {
+        for (kind, name) in self.kinds.iter_mut().zip(&self.names) {
+            if kind.group == Group::Mpi {
+                kind.watch = Watch::of(name);
+            }
+        }
     }
 
     /// Marks the senders for which the profiler logs no sizes.

@@ -1,7 +1,8 @@
 //! The states of one thread.
 
 use super::open_states::{Open, OpenStates};
-use super::{Kind, KindId, Setup};
+use super::watch::{Watch, Watched};
+use super::{Kind, KindId, Pause, Setup};
 use crate::base::table::NA;
 use crate::base::{Error, ErrorKind, Result};
 use crate::model::mpi::{Group, Role};
@@ -9,7 +10,7 @@ use crate::model::mpi::{Group, Role};
 /// The serial number of no state.
 pub const NO_STATE: u32 = u32::MAX;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct States {
     pub kind: Vec<KindId>,
     pub start: Vec<f64>,
@@ -59,7 +60,7 @@ pub struct Activity {
     pub backwards: usize,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Lane {
     pub thread: i32,
     pub states: States,
@@ -67,6 +68,10 @@ pub struct Lane {
     /// The serial number of each kept state, if states outside the selection are dropped.
     pub serials: Option<Vec<u32>>,
     pub open: OpenStates,
+    pub watched: Watched,
+    /// The state of the last record that was neither a start nor an end.
+    pub last_logged_in: u32,
+    pub open_pause: Option<Pause>,
     pub is_device: bool,
     is_selected: bool,
     next_serial: u32,
@@ -91,6 +96,9 @@ impl Lane {
             activity,
             serials: setup.selection.is_partial().then(Vec::new),
             open: OpenStates::default(),
+            watched: Watched { serial: NO_STATE, start: NA, kind: 0, watch: Watch::Nothing },
+            last_logged_in: NO_STATE,
+            open_pause: None,
             is_device: false,
             is_selected: setup.selection.has_rank(rank),
             next_serial: 0,

@@ -1,11 +1,12 @@
 //! Matches the n-th send to the n-th receive of each channel, in linear time.
 
-use super::process::End;
+use super::ends::{self, End};
+use super::gaps::is_too_large;
 use super::{Process, Setup};
 use crate::base::id_map::IdMap;
 use crate::base::table::NA_INT;
 use crate::base::{Control, Result};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 const NO_MORE: u32 = u32::MAX;
@@ -29,7 +30,7 @@ impl Inbox {
         let mut next = vec![NO_MORE; process.receives.len()];
         for (index, end) in process.receives.iter().enumerate().rev() {
             control.check()?;
-            if end.happened() {
+            if end.happened() && process.lone_receives.get(index) != Some(&true) {
                 let channel = (end.envelope.peer, end.envelope.tag, end.envelope.communicator);
                 let head = heads.entry(channel).or_insert(NO_MORE.into());
                 next[index] = std::mem::replace(head.get_mut(), index as u32);
@@ -72,21 +73,28 @@ impl Matcher {
     }
 
     /// The positions of the receives that no send took, ascending.
-    pub fn left_over(&self, receiver: usize) -> Vec<usize> {
+    pub fn left_over(&self, receiver: usize, process: &Process) -> Vec<usize> {
         let Inbox { heads, next } = &self.inboxes[receiver];
         let position = |link: u32| (link != NO_MORE).then_some(link as usize);
         let list = |head: &AtomicU32| {
             std::iter::successors(position(head.load(Relaxed)), |&earlier| position(next[earlier]))
         };
         let mut positions: Vec<usize> = heads.values().flat_map(list).collect();
+        let lone = process.lone_receives.iter().enumerate().filter(|(_, &is_lone)| is_lone);
+        positions.extend(lone.map(|(position, _)| position));
         positions.sort_unstable();
         positions
     }
 }
 
 /// Drops matched messages that lie outside the selection. Both ends go together, so later ends
-/// still find their partners. No request may be pending.
-pub fn drop_unwanted(processes: &mut [Process], setup: Setup) -> Result<()> {
+/// still find their partners. No request may be pending. A pair whose sizes do not fit stays, as
+/// the sign of an omission.
+pub fn drop_unwanted(
+    processes: &mut [Process],
+    spared: &FxHashSet<ends::Channel>,
+    setup: Setup,
+) -> Result<()> {
     let (matcher, selection) = (Matcher::new(processes, setup.control)?, setup.selection);
     for sender in 0..processes.len() {
         let from = processes[sender].rank;
@@ -95,10 +103,13 @@ pub fn drop_unwanted(processes: &mut [Process], setup: Setup) -> Result<()> {
             let send = &processes[sender].sends[index];
             let found = send.happened().then(|| matcher.take_receive(from, send)).flatten();
             let Some((receiver, position)) = found else { continue };
-            let is_wanted = selection
-                .touches(send.time, processes[receiver].receives[position].time)
+            let receive = &processes[receiver].receives[position];
+            let is_wanted = selection.touches(send.time, receive.time)
                 && selection.has_either(from, send.envelope.peer);
-            if !is_wanted {
+            if !(is_wanted
+                || is_too_large(send, receive)
+                || spared.contains(&send.channel_of_send(from)))
+            {
                 processes[sender].sends[index].time = f64::NAN;
                 processes[receiver].receives[position].time = f64::NAN;
             }

@@ -6,7 +6,11 @@
 mod assemble;
 mod census;
 pub mod clocks;
+mod collectives;
+mod ends;
+mod epochs;
 mod facts;
+mod gaps;
 mod guess;
 mod intervals;
 mod kinds;
@@ -16,17 +20,22 @@ mod merged;
 mod open_states;
 mod paired;
 mod process;
+mod silence;
+mod watch;
 
 use crate::model::Selection;
 pub use assemble::{assemble, Communicator, Outline};
 pub use census::Census;
+pub use collectives::{Collective, UNLOGGED_COMMUNICATOR};
+pub use ends::Envelope;
+pub use epochs::Step;
 pub use facts::Pause;
 pub use guess::Guess;
 pub use intervals::{Argument, Arrow, Interval, Intervals, Part};
 pub use kinds::{Description, Kind, KindId, Kinds};
 pub use merged::{build_merged, guess_merged, Feeder};
 pub use paired::PairedMessage;
-pub use process::{Collective, Envelope, Process, Spot};
+pub use process::{Process, Spot};
 
 use crate::base::Control;
 

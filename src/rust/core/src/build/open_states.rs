@@ -17,7 +17,7 @@ pub struct Open {
 
 /// A stack from which any entry can be closed in constant amortised time: states may overlap
 /// without nesting, and a search of a deep stack for each would be quadratic.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct OpenStates {
     /// Its top is never closed; entries below are marked and stay until they surface.
     stack: Vec<Open>,

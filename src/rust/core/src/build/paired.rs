@@ -1,6 +1,6 @@
 //! Messages whose two ends the file has already paired. Their calls are found from their times.
 
-use super::lane::{Lane, NO_STATE};
+use super::lane::NO_STATE;
 use super::process::StateRef;
 use super::Process;
 use crate::base::id_map::IdMap;
@@ -9,6 +9,7 @@ use crate::model::mpi::Role;
 
 /// How many neighbouring states are tried for the call at a message's end.
 const CALL_SEARCH: usize = 4;
+const WAIT_SEARCH: usize = 64;
 
 #[derive(Debug, Clone, Copy)]
 pub struct PairedMessage {
@@ -61,6 +62,17 @@ impl Process<'_> {
     }
 }
 
+fn is_blocking(role: Role) -> bool {
+    matches!(role, Role::BlockingReceive | Role::SendReceive)
+}
+
+/// The state at a position among the kept ones.
+fn call_at(process: &Process, lane: usize, index: usize) -> (StateRef, Role) {
+    let own = &process.lanes[lane];
+    let serial = own.serials.as_ref().map_or(index as u32, |serials| serials[index]);
+    (StateRef { lane: lane as u32, serial }, process.setup.kinds.get(own.states.kind[index]).role)
+}
+
 /// Messages come nearly in time order, so each search starts where the last one ended.
 #[derive(Default, Clone)]
 pub struct Finder {
@@ -77,7 +89,7 @@ impl Finder {
         time: f64,
         fits: impl Fn(Role, f64, f64) -> bool,
     ) -> Option<(StateRef, Role)> {
-        let Lane { states, serials, .. } = &process.lanes[lane];
+        let states = &process.lanes[lane].states;
         let has_started = |start: &f64| start.is_nan() || *start <= time;
         let near = self.hint.saturating_sub(8)..(self.hint + 24).min(states.len());
         let is_near = states.start.get(near.start).is_some_and(has_started)
@@ -87,8 +99,16 @@ impl Finder {
         let role = |index: usize| process.setup.kinds.get(states.kind[index]).role;
         let index = (self.hint.saturating_sub(CALL_SEARCH)..self.hint)
             .rfind(|&index| fits(role(index), states.start[index], states.end[index]))?;
-        let serial = serials.as_ref().map_or(index as u32, |serials| serials[index]);
-        Some((StateRef { lane: lane as u32, serial }, role(index)))
+        Some(call_at(process, lane, index))
+    }
+
+    /// The first wait or test that starts at this time or soon after.
+    fn next_wait(&self, process: &Process, lane: usize, time: f64) -> Option<(StateRef, Role)> {
+        let starts = &process.lanes[lane].states.start;
+        let first = starts.partition_point(|start| start.is_nan() || *start < time);
+        let mut calls =
+            (first..starts.len()).take(WAIT_SEARCH).map(|index| call_at(process, lane, index));
+        calls.find(|(_, role)| matches!(role, Role::Wait | Role::Test))
     }
 
     fn sending_call(
@@ -108,12 +128,20 @@ impl Finder {
         &PairedMessage { receiver_thread, posted, received, .. }: &PairedMessage,
     ) -> Option<[Option<StateRef>; 2]> {
         let lane = receiver.lane_of(receiver_thread)?;
-        let completing = self.call(receiver, lane, received, |role, start, end| {
-            let covers = end == received || (start != received && (received < end || end.is_nan()));
-            role.completes_receives() && covers
+        // In a simulated trace a message can arrive before the call that completes it begins.
+        let done = received.max(posted);
+        let covering = self.call(receiver, lane, done, |role, start, end| {
+            let covers = end == done || (start != done && (done < end || end.is_nan()));
+            role.completes_receives()
+                && covers
+                && (!is_blocking(role) || start <= posted || posted.is_nan())
+        });
+        let completing = covering.filter(|_| done == received).or_else(|| {
+            let own = |role, start, _| is_blocking(role) && start == posted;
+            self.call(receiver, lane, posted, own).or_else(|| self.next_wait(receiver, lane, done))
         });
         let posting = match completing {
-            Some((_, Role::BlockingReceive | Role::SendReceive)) => completing,
+            Some((_, role)) if is_blocking(role) => completing,
             _ => self.call(receiver, lane, posted, |role, _, end| {
                 matches!(role, Role::NonblockingReceive | Role::Start) && posted <= end
             }),

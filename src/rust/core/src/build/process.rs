@@ -1,15 +1,20 @@
 //! Everything that one rank logged. This is what the formats talk to.
 
+use super::collectives::{Participation, Unlogged};
+use super::ends::{End, Request};
+use super::epochs::Epochs;
 use super::facts::Facts;
+use super::gaps::Meetings;
 use super::lane::{Lane, NO_STATE};
+use super::silence::Silence;
+use super::watch::{Watch, Watched};
 use super::{Guess, KindId, PairedMessage, Setup};
-use crate::base::table::{NA, NA_INT};
 use crate::base::Result;
 use crate::model::mpi::Role;
 use rustc_hash::FxHashMap;
 
 /// One state of a process.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct StateRef {
     pub lane: u32,
     pub serial: u32,
@@ -17,6 +22,10 @@ pub struct StateRef {
 
 impl StateRef {
     pub const NONE: Self = Self { lane: 0, serial: NO_STATE };
+
+    pub fn exists(&self) -> bool {
+        self.serial != NO_STATE
+    }
 }
 
 /// When something was logged, and in which call.
@@ -27,60 +36,7 @@ pub struct Spot {
     pub(super) role: Role,
 }
 
-/// What a message record says. Anything that it does not say is missing.
-#[derive(Debug, Clone, Copy)]
-pub struct Envelope {
-    /// A world rank.
-    pub peer: i32,
-    pub tag: i32,
-    pub bytes: f64,
-    /// The sender's and the receiver's number for the communicator.
-    pub communicator: (i32, i32),
-}
-
-impl Envelope {
-    pub const UNKNOWN: Self =
-        Self { peer: NA_INT, tag: NA_INT, bytes: NA, communicator: (NA_INT, NA_INT) };
-}
-
-/// A send or a receive. Without a time it was cancelled, or posted and never completed.
-#[derive(Debug, Clone, Copy)]
-pub struct End {
-    pub envelope: Envelope,
-    pub time: f64,
-    pub begun_in: StateRef,
-    pub completed_in: StateRef,
-}
-
-impl End {
-    #[inline]
-    pub fn happened(&self) -> bool {
-        !self.time.is_nan()
-    }
-}
-
-#[derive(Debug, Clone, Copy)]
-pub struct Collective {
-    pub communicator: i32,
-    /// A world rank.
-    pub root: i32,
-    pub bytes_sent: f64,
-    pub bytes_received: f64,
-}
-
-#[derive(Debug)]
-pub struct Participation {
-    pub state: StateRef,
-    pub sequence: f64,
-    pub operation: Collective,
-}
-
-#[derive(Debug, Clone, Copy)]
-enum Request {
-    Send(usize),
-    Receive(usize),
-}
-
+#[derive(Clone)]
 pub struct Process<'a> {
     pub(super) rank: i32,
     pub(super) setup: Setup<'a>,
@@ -88,15 +44,31 @@ pub struct Process<'a> {
     /// In the order in which they were begun, which is the order in which MPI matches them.
     pub(super) sends: Vec<End>,
     pub(super) receives: Vec<End>,
+    /// Empty, or for each end whether it is left out of the pairing.
+    pub(super) lone_sends: Vec<bool>,
+    pub(super) lone_receives: Vec<bool>,
+    pub(super) silence: Silence,
+    /// By communicator.
+    pub(super) meetings: FxHashMap<i32, Meetings>,
     pub(super) sends_to_self: usize,
     pub(super) collectives: Vec<Participation>,
     /// How many collectives the rank took part in, by communicator.
     pub(super) collective_counts: FxHashMap<i32, f64>,
+    /// The communicator and number of each operation across an intercommunicator whose root it is.
+    pub(super) roots_across: Vec<(i32, u64)>,
+    pub(super) unlogged: Unlogged,
+    pub(super) epochs: Epochs,
     pub(super) paired: Vec<PairedMessage>,
     pub(super) facts: Facts,
-    requests: FxHashMap<u64, Request>,
+    pub(super) requests: FxHashMap<u64, Request>,
+    /// The receive of each message that a probe has matched.
+    pub(super) probed: FxHashMap<u64, usize>,
+    pub(super) pending_receives: usize,
+    pub(super) has_open_requests: bool,
+    pub(super) has_lost_main_thread: bool,
     lane_of_thread: FxHashMap<i32, usize>,
     expected_states: usize,
+    held_when_tidied: usize,
 }
 
 impl<'a> Process<'a> {
@@ -107,14 +79,26 @@ impl<'a> Process<'a> {
             lanes: Vec::new(),
             sends: Vec::new(),
             receives: Vec::new(),
+            lone_sends: Vec::new(),
+            lone_receives: Vec::new(),
+            silence: Silence::default(),
+            meetings: FxHashMap::default(),
             sends_to_self: 0,
             collectives: Vec::new(),
             collective_counts: FxHashMap::default(),
+            roots_across: Vec::new(),
+            unlogged: Unlogged::default(),
+            epochs: Epochs::default(),
             paired: Vec::new(),
             facts: Facts::default(),
             requests: FxHashMap::default(),
+            probed: FxHashMap::default(),
+            pending_receives: 0,
+            has_open_requests: false,
+            has_lost_main_thread: false,
             lane_of_thread: FxHashMap::default(),
             expected_states: 0,
+            held_when_tidied: 0,
         }
     }
 
@@ -181,6 +165,10 @@ impl<'a> Process<'a> {
     pub fn enter(&mut self, lane: usize, kind: KindId, time: f64) -> Result<Spot> {
         let kind = self.setup.kinds.get(kind);
         let serial = self.lanes[lane].enter(kind, time, self.setup)?;
+        if kind.watch != Watch::Nothing {
+            self.lanes[lane].watched =
+                Watched { serial, start: time, kind: kind.id, watch: kind.watch };
+        }
         Ok(Spot { time, state: StateRef { lane: lane as u32, serial }, role: kind.role })
     }
 
@@ -188,91 +176,42 @@ impl<'a> Process<'a> {
     pub fn leave(&mut self, lane: usize, kind: KindId, time: f64) -> Result<Spot> {
         let kind = self.setup.kinds.get(kind);
         let serial = self.lanes[lane].leave(kind, time, self.setup)?;
-        Ok(Spot { time, state: StateRef { lane: lane as u32, serial }, role: kind.role })
+        let state = StateRef { lane: lane as u32, serial };
+        self.note_end(kind, state, time);
+        Ok(Spot { time, state, role: kind.role })
     }
 
-    /// The innermost open MPI call, or else the innermost open state.
+    /// The innermost open MPI call, or else the innermost open state. It counts as having logged
+    /// something.
     #[inline(always)]
     pub fn here(&mut self, lane: usize, time: f64) -> Spot {
         self.touch(lane, time);
         let open = self.lanes[lane].open.innermost();
         let (serial, role) =
             open.map_or((NO_STATE, Role::Other), |o| o.call.unwrap_or((o.serial, Role::Other)));
+        self.lanes[lane].last_logged_in = serial;
         Spot { time, state: StateRef { lane: lane as u32, serial }, role }
     }
 
-    /// Like `here`, for a logger that writes the send of `MPI_Start` just after the call.
-    pub fn here_or_just_started(
-        &mut self,
-        lane: usize,
-        time: f64,
-        last_left: Option<Spot>,
-    ) -> Spot {
-        let here = self.here(lane, time);
-        let follows = |left: &Spot| {
-            left.role == Role::Start && left.state.serial == self.lanes[lane].last_serial()
-        };
-        last_left.filter(follows).map_or(here, |left| Spot { time, ..left })
+    /// The call of a spot, if it is watched and no other has begun since.
+    #[inline]
+    pub(super) fn watched(&self, at: Spot) -> Option<Watched> {
+        let call = self.lanes[at.state.lane as usize].watched;
+        (call.serial == at.state.serial && call.watch != Watch::Nothing).then_some(call)
     }
 
-    #[inline(always)]
-    pub fn send(&mut self, at: Spot, envelope: Envelope, request: Option<u64>) {
-        let blocks = request.is_none() && matches!(at.role, Role::BlockingSend | Role::SendReceive);
-        let completed_in = if blocks { at.state } else { StateRef::NONE };
-        if let Some(request) = request {
-            self.requests.insert(request, Request::Send(self.sends.len()));
-        }
-        self.sends_to_self += usize::from(envelope.peer == self.rank);
-        self.lanes[at.state.lane as usize].add_bytes(at.state.serial, envelope.bytes);
-        self.sends.push(End { envelope, time: at.time, begun_in: at.state, completed_in });
+    /// Says that the records of the thread that runs the program are lost, if it has none.
+    pub fn require_thread(&mut self, thread: i32) {
+        let is_alive = |lane: usize| self.lanes[lane].activity.first.is_finite();
+        self.has_lost_main_thread = !self.lane_of(thread).is_some_and(is_alive);
     }
 
-    pub fn complete_send(&mut self, at: Spot, request: u64) {
-        if let Some(Request::Send(index)) = self.requests.remove(&request) {
-            self.sends[index].completed_in = at.state;
-        }
-    }
-
-    /// Keeps the receive's place in the order until it completes.
-    pub fn post_receive(&mut self, at: Spot, request: u64) {
-        self.requests.insert(request, Request::Receive(self.receives.len()));
-        let end = End {
-            envelope: Envelope::UNKNOWN,
-            time: NA,
-            begun_in: at.state,
-            completed_in: StateRef::NONE,
-        };
-        self.receives.push(end);
-    }
-
-    #[inline(always)]
-    pub fn receive(&mut self, at: Spot, envelope: Envelope, request: Option<u64>) {
-        let end = |begun_in| End { envelope, time: at.time, begun_in, completed_in: at.state };
-        match request.and_then(|request| self.requests.remove(&request)) {
-            Some(Request::Receive(index)) => {
-                self.receives[index] = end(self.receives[index].begun_in)
-            }
-            _ if matches!(at.role, Role::BlockingReceive | Role::SendReceive) => {
-                self.receives.push(end(at.state))
-            }
-            _ => self.receives.push(end(StateRef::NONE)),
-        }
-    }
-
-    pub fn cancel(&mut self, request: u64) {
-        if let Some(Request::Send(index)) = self.requests.remove(&request) {
-            let send = &mut self.sends[index];
-            send.time = NA;
-            self.lanes[send.begun_in.lane as usize]
-                .add_bytes(send.begun_in.serial, -send.envelope.bytes);
-        }
-    }
-
-    /// Members call collectives in one order, so the k-th of each on a communicator is one operation.
-    pub fn collective(&mut self, at: Spot, operation: Collective) {
-        let count = self.collective_counts.entry(operation.communicator).or_default();
-        *count += 1.0;
-        self.collectives.push(Participation { state: at.state, sequence: *count, operation });
+    /// For formats with requests, after the last record.
+    pub fn finish(&mut self, is_intercommunicator: impl Fn(i32) -> bool) {
+        self.give_up_receives();
+        self.number_collectives(is_intercommunicator);
+        self.has_open_requests = !self.requests.is_empty();
+        (self.requests, self.probed) = Default::default();
     }
 
     /// Forgets what belonged to states that the selection has dropped.
@@ -281,9 +220,19 @@ impl<'a> Process<'a> {
             |state: StateRef| self.lanes[state.lane as usize].index_of(state.serial).is_some();
         self.collectives.retain(|collective| is_kept(collective.state));
         self.facts.annotations.retain(|annotation| is_kept(annotation.state));
+        self.unlogged.completions.retain(|&(start, _)| is_kept(start));
         self.facts.callers.retain(|&(state, _)| is_kept(state));
         if self.setup.selection.is_partial() {
             self.forget_paired();
+        }
+    }
+
+    /// Keeps the memory of a selective read bounded, for a format that pairs its own messages. It
+    /// can be called often.
+    pub fn tidy(&mut self) {
+        if self.setup.selection.is_partial() && self.held() > 2 * self.held_when_tidied + 1024 {
+            self.forget_dropped();
+            self.held_when_tidied = self.held();
         }
     }
 
@@ -296,7 +245,7 @@ impl<'a> Process<'a> {
 }
 
 impl Spot {
-    pub fn is_in_collective(&self) -> bool {
-        self.role.is_collective()
+    pub fn completes_requests(&self) -> bool {
+        matches!(self.role, Role::Wait | Role::Test)
     }
 }

@@ -6,7 +6,7 @@ use super::Outline;
 use crate::base::problems::Problem;
 use crate::base::table::NA_INT;
 use crate::base::Place;
-use crate::build::Process;
+use crate::build::{gaps, Process};
 use crate::model::Run;
 use crate::model::Topic;
 
@@ -54,13 +54,23 @@ pub fn about_messages(
     let Unmatched { sends, receives } = unmatched;
     let to_self = processes.iter().any(|process| process.sends_to_self > 0);
     if sends + receives > 0 {
-        let mut message = format!("Unmatched messages: {sends} sent and never received, {receives} received and never sent.");
         let blames_peers = outline.peers_are_local && sends > 0 && receives > 0;
+        let mut sentences = gaps::reasons(processes, [receives > 0, sends > 0], outline.recorder);
         if blames_peers {
-            message = format!("{message} {LOCAL_PEERS}");
-        } else if !run.problems.lost_data() {
-            message = format!("{message} {}", outline.unmatched_reason);
+            sentences.push(LOCAL_PEERS.to_owned());
+        } else if sentences.is_empty() && !run.problems.lost_data() {
+            sentences.push(outline.unmatched_reason.to_owned());
         }
+        if processes.iter().any(|own| own.lone_sends.contains(&true))
+            && processes.iter().any(|own| own.lone_receives.contains(&true))
+        {
+            sentences.push("Ends were paired only where the file leaves no doubt.".to_owned());
+        }
+        let message = format!(
+            "Unmatched messages: {sends} sends without a receive, {receives} receives without a send. {}",
+            sentences.join(" ")
+        );
+        let message = message.trim_end();
         let kind = if blames_peers { Problem::DoubtfulPeers } else { Problem::UnmatchedMessages };
         run.problems.add(kind, Place::Named("messages".into()), message);
     }

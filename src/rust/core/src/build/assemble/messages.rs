@@ -3,12 +3,12 @@
 use super::frame::Rows;
 use crate::base::table::{NA, NA_INT};
 use crate::base::{Control, Result};
+use crate::build::ends::End;
 use crate::build::matching::Matcher;
 use crate::build::paired::Calls;
-use crate::build::process::End;
 use crate::build::{Envelope, Process};
 use crate::model::schema::Rows as _;
-use crate::model::{Messages, Run};
+use crate::model::Messages;
 
 #[derive(Debug, Default, Clone, Copy)]
 pub struct Unmatched {
@@ -62,7 +62,7 @@ impl Columns {
         received.push(receive.time);
     }
 
-    fn push_paired(&mut self, position: usize, sender: &Process, calls: Vec<Calls>, rows: &Rows) {
+    fn push_paired(&mut self, position: usize, sender: &Process, calls: &[Calls], rows: &Rows) {
         for (message, calls) in sender.paired.iter().zip(calls) {
             let sent_in = rows.of(position, calls.sent_in);
             let send = Side {
@@ -103,13 +103,12 @@ impl Columns {
     }
 }
 
-pub fn store(
+pub fn pair(
     processes: &[Process],
-    paired_calls: Vec<Vec<Calls>>,
+    paired_calls: &[Vec<Calls>],
     rows: &Rows,
     control: &Control,
-    run: &mut Run,
-) -> Result<Unmatched> {
+) -> Result<(Messages<'static>, Unmatched)> {
     let side = |process: usize, end: &End| Side {
         rank: processes[process].rank,
         time: end.time,
@@ -117,30 +116,33 @@ pub fn store(
         completed_in: rows.of(process, end.completed_in),
     };
     let matcher = Matcher::new(processes, control)?;
-    let by_sender =
-        control.map(paired_calls.into_iter().enumerate().collect(), |(sender, calls)| {
-            let process = &processes[sender];
-            let mut columns = Columns::with_capacity(process.sends.len() + calls.len());
-            columns.push_paired(sender, process, calls, rows);
-            let mut unreceived = 0;
-            for send in process.sends.iter().filter(|send| send.happened()) {
-                control.check()?;
-                let receive = match matcher.take_receive(process.rank, send) {
-                    Some((receiver, index)) => side(receiver, &processes[receiver].receives[index]),
-                    None => {
-                        unreceived += 1;
-                        Side::missing(&send.envelope)
-                    }
-                };
-                columns.push(&send.envelope, side(sender, send), receive);
-            }
-            Ok((columns, unreceived))
-        })?;
+    let by_sender = control.map(paired_calls.iter().enumerate().collect(), |(sender, calls)| {
+        let process = &processes[sender];
+        let mut columns = Columns::with_capacity(process.sends.len() + calls.len());
+        columns.push_paired(sender, process, calls, rows);
+        let mut unreceived = 0;
+        for (index, send) in process.sends.iter().enumerate().filter(|(_, send)| send.happened()) {
+            control.check()?;
+            let is_lone = process.lone_sends.get(index) == Some(&true);
+            let found = if is_lone { None } else { matcher.take_receive(process.rank, send) };
+            let receive = match found {
+                Some((receiver, index)) => side(receiver, &processes[receiver].receives[index]),
+                None => {
+                    unreceived += 1;
+                    Side::missing(&send.envelope)
+                }
+            };
+            columns.push(&send.envelope, side(sender, send), receive);
+        }
+        Ok((columns, unreceived))
+    })?;
 
     let (mut unsent, mut unmatched) = (Columns::with_capacity(0), Unmatched::default());
     for (receiver, process) in processes.iter().enumerate() {
         control.check()?;
-        for receive in matcher.left_over(receiver).into_iter().map(|i| &process.receives[i]) {
+        for receive in
+            matcher.left_over(receiver, process).into_iter().map(|i| &process.receives[i])
+        {
             unmatched.receives += 1;
             let send = Side::missing(&receive.envelope);
             unsent.push(&receive.envelope, send, side(receiver, receive));
@@ -148,6 +150,7 @@ pub fn store(
     }
     unmatched.sends = by_sender.iter().map(|(_, unreceived)| unreceived).sum();
     let parts = by_sender.into_iter().map(|(columns, _)| columns).chain([unsent]);
-    parts.for_each(|part| run.model.messages.append(part.into_table()));
-    Ok(unmatched)
+    let mut messages = Messages::default();
+    parts.for_each(|part| messages.append(part.into_table()));
+    Ok((messages, unmatched))
 }

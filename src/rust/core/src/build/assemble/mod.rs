@@ -1,14 +1,16 @@
 //! Turns the processes of a read into the tables of a run.
 
+mod collectives;
 mod doubts;
 mod frame;
+mod handovers;
 mod messages;
 mod outline;
 mod records;
 mod spans;
 
 use super::matching::positions_by_rank;
-use super::{paired, Process, Setup};
+use super::{gaps, paired, Process, Setup};
 use crate::base::memory::need_room;
 use crate::base::table::NA_INT;
 use crate::base::Result;
@@ -33,13 +35,23 @@ pub fn assemble(
     let positions = positions_by_rank(&processes);
     let paired_calls = paired::find_calls(&mut processes, &positions, setup.control)?;
     let rows = frame::store(&mut processes, setup, run)?;
-    let unmatched = messages::store(&processes, paired_calls, &rows, setup.control, run)?;
+    let pair =
+        |processes: &[Process]| messages::pair(processes, &paired_calls, &rows, setup.control);
+    let (mut messages, mut unmatched) = pair(&processes)?;
+    // A sound trace pays nothing for the search.
+    let may_have_gaps =
+        unmatched.sends + unmatched.receives > 0 || gaps::could_cancel_out(&processes);
+    if may_have_gaps && gaps::resolve(&mut processes, !run.problems.lost_data(), setup.control)? {
+        drop(messages);
+        (messages, unmatched) = pair(&processes)?;
+    }
+    run.model.messages = messages;
     for process in &mut processes {
         (process.sends, process.receives, process.paired) = Default::default();
     }
     doubts::about_messages(&processes, unmatched, outline, run);
-    records::store_collectives(&processes, &rows, setup.control, run)?;
-    records::store_communicators(&processes, outline, run);
+    collectives::store(&processes, &rows, outline, setup.control, run)?;
+    handovers::store(&processes, &rows, run);
     records::store_events(&processes, outline, run);
     records::store_annotations(&processes, &rows, run);
     records::store_readings(&mut processes, &rows, outline, run);

@@ -1,5 +1,6 @@
 //! What a format knows beyond its records.
 
+#[derive(Clone)]
 pub struct Communicator {
     pub id: i32,
     pub name: Option<String>,
@@ -11,7 +12,11 @@ pub struct Outline<'a> {
     pub communicators: Vec<Communicator>,
     /// Whether peers are ranks in a communicator that the file does not name.
     pub peers_are_local: bool,
-    /// The usual reason, in this format, for messages that lack an end.
+    /// A rank's group, 0 or 1, if the communicator joins two.
+    pub side: &'a (dyn Fn(i32, i32) -> Option<i32> + Sync),
+    /// What wrote the file, as the start of a sentence.
+    pub recorder: &'a str,
+    /// What can explain messages that lack an end, where no call in the file does.
     pub unmatched_reason: &'a str,
     pub event_name: &'a dyn Fn(i32) -> Option<String>,
     pub counter_name: &'a dyn Fn(i32) -> Option<String>,
@@ -22,6 +27,8 @@ impl Default for Outline<'_> {
         Self {
             communicators: Vec::new(),
             peers_are_local: false,
+            side: &|_, _| None,
+            recorder: "The tracer",
             unmatched_reason: "",
             event_name: &|_| None,
             counter_name: &|_| None,

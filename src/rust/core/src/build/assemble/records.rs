@@ -1,15 +1,14 @@
-//! The tables of collectives, solo events and arguments.
+//! The tables of what is logged beside states, messages and collectives.
 
 use super::frame::Rows;
-use super::outline::{Communicator, Outline};
+use super::outline::Outline;
 use crate::base::table::{Names, Piece, NA_INT};
-use crate::base::{Control, Result};
 use crate::build::facts::{Annotation, Pause, SoloEvent};
-use crate::build::process::{Participation, StateRef};
+use crate::build::process::StateRef;
 use crate::build::Process;
 use crate::model::column::{Col, Texts};
 use crate::model::schema::{link, Rows as _};
-use crate::model::{self, Collectives, Run};
+use crate::model::{self, Run};
 use rustc_hash::FxHashMap;
 
 /// Pairs each item of each process with that process's position.
@@ -22,49 +21,6 @@ fn of_all<'a, 'b, T>(
         .enumerate()
         .flat_map(|(p, process)| items(process).iter().map(move |item| (p, item)))
         .collect()
-}
-
-pub fn store_collectives(
-    processes: &[Process],
-    rows: &Rows,
-    control: &Control,
-    run: &mut Run,
-) -> Result<()> {
-    let table = |process: usize, collectives: &[Participation]| {
-        let row = |c: &Participation| model::Participation {
-            state: rows.of(process, c.state),
-            communicator: c.operation.communicator,
-            sequence: c.sequence,
-            root: c.operation.root,
-            bytes_sent: c.operation.bytes_sent,
-            bytes_received: c.operation.bytes_received,
-            ..model::Participation::default()
-        };
-        collectives.iter().map(row).collect::<Collectives>()
-    };
-    let takers = (0..processes.len()).filter(|&p| !processes[p].collectives.is_empty()).collect();
-    let parts = control.map(takers, |p| Ok(table(p, &processes[p].collectives)))?;
-    parts.into_iter().for_each(|part| run.model.collectives.append(part));
-    Ok(())
-}
-
-pub fn store_communicators(processes: &[Process], outline: &Outline, run: &mut Run) {
-    // Members that logged different numbers of collectives paused their logging, and their
-    // sequence numbers are out of step. A file that merely ends early is in step up to its end.
-    let mut in_step: FxHashMap<i32, (f64, bool)> = FxHashMap::default();
-    for (&communicator, &count) in processes.iter().flat_map(|process| &process.collective_counts) {
-        let entry = in_step.entry(communicator).or_insert((count, true));
-        entry.1 &= entry.0 == count;
-    }
-    let ends_early = run.problems.has(crate::base::problems::Problem::CutShort)
-        && !run.problems.has(crate::base::problems::Problem::Corrupt);
-    let row = |c: &Communicator| model::Communicator {
-        id: c.id,
-        name: c.name.clone(),
-        size: c.size,
-        is_in_step: ends_early || in_step.get(&c.id).is_none_or(|entry| entry.1),
-    };
-    run.model.communicators = outline.communicators.iter().map(row).collect();
 }
 
 pub fn store_events(processes: &[Process], outline: &Outline, run: &mut Run) {
@@ -142,7 +98,12 @@ pub fn store_callers(processes: &[Process], rows: &Rows, run: &mut Run) {
 
 pub fn store_pauses_and_devices(processes: &[Process], run: &mut Run) {
     for &Process { rank, ref facts, ref lanes, .. } in processes {
-        for &(thread, Pause { start, end, is_flush }) in &facts.pauses {
+        let unended = lanes.iter().filter_map(|lane| {
+            Some((lane.thread, Pause { end: lane.activity.last, ..lane.open_pause? }))
+        });
+        let mut pauses: Vec<_> = facts.pauses.iter().copied().chain(unended).collect();
+        pauses.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.start.total_cmp(&b.1.start)));
+        for (thread, Pause { start, end, is_flush }) in pauses {
             run.model.pauses.push(model::Pause { rank, thread, start, end, is_flush });
         }
         for lane in lanes.iter().filter(|lane| lane.is_device) {

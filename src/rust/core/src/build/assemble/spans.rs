@@ -24,9 +24,12 @@ pub fn count_unended(lane: &mut Lane, setup: Setup) {
     }
 }
 
-/// Each rank's lowest thread that calls MPI, with the run's marks from whichever thread has them.
+/// Each rank's lowest thread that calls MPI, with the run's marks from whichever thread has them. A
+/// worker would stand in badly for a main thread that is lost.
 fn span_of(process: &Process) -> Option<Span> {
-    let alive = || process.lanes.iter().filter(|lane| lane.activity.first.is_finite());
+    (!process.has_lost_main_thread).then_some(())?;
+    let alive =
+        || process.lanes.iter().filter(|lane| lane.activity.first.is_finite() && !lane.is_device);
     let lane = alive().min_by_key(|lane| (!lane.activity.calls_mpi, lane.thread))?;
     let activity = Activity {
         init_end: alive().map(|lane| lane.activity.init_end).fold(NA, f64::min),
@@ -60,6 +63,18 @@ pub fn store(processes: &[Process], run: &mut Run) {
     };
     run.model.spans = Some(spans.iter().map(row).collect());
 
+    let is_left_out =
+        |own: &&Process| own.rank != NA_INT && !own.is_empty() && span_of(own).is_none();
+    let left_out: Vec<i32> = processes.iter().filter(is_left_out).map(|own| own.rank).collect();
+    if let Some(first) = left_out.first() {
+        let message = match left_out.len() {
+            1 => format!("Rank {first} is left out: its main thread has no records."),
+            count => format!(
+                "{count} ranks, from rank {first} on, are left out: their main threads have no records."
+            ),
+        };
+        run.caveat(Topic::Span, message);
+    }
     if spans.iter().any(|span| span.activity.init_end.is_nan()) {
         run.note(
             Topic::Span,

@@ -1,10 +1,11 @@
 //! Builds the processes of a file in which the records of all ranks are merged.
 
-use super::{matching, Guess, Process, Setup};
+use super::ends::Channel;
+use super::{gaps, matching, Guess, Process, Setup};
 use crate::base::id_map::IdMap;
 use crate::base::Result;
 use crate::io::Blocks;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::hint::black_box;
 use std::ops::ControlFlow;
 
@@ -41,6 +42,26 @@ pub fn build_merged<'a, F: Feeder>(
     setup: Setup<'a>,
     new_feeder: impl Fn() -> F + Sync,
 ) -> Result<(Vec<Process<'a>>, F)> {
+    let built = build_sparing(blocks, ranks, setup, &FxHashSet::default(), &new_feeder)?;
+    if !setup.selection.is_partial() {
+        return Ok(built);
+    }
+    // Messages were dropped as if each channel paired in order. Where it does not, all are needed.
+    let spared = gaps::channels_to_spare(&built.0, setup.control)?;
+    if spared.is_empty() {
+        return Ok(built);
+    }
+    drop(built);
+    build_sparing(blocks, ranks, setup, &spared, &new_feeder)
+}
+
+fn build_sparing<'a, F: Feeder>(
+    blocks: &Blocks,
+    ranks: usize,
+    setup: Setup<'a>,
+    spared: &FxHashSet<Channel>,
+    new_feeder: &(impl Fn() -> F + Sync),
+) -> Result<(Vec<Process<'a>>, F)> {
     let control = setup.control;
     // Dropping a message needs both of its ends in one share.
     let shares = if setup.selection.is_partial() { 1 } else { control.threads().min(ranks).max(1) };
@@ -63,7 +84,7 @@ pub fn build_merged<'a, F: Feeder>(
                 black_box(offsets.iter().fold(0, |any, &at| any | batch[at as usize]));
                 offsets.iter().try_for_each(|&at| feeder.feed(&batch[at as usize..], process))
             })?;
-            share.tidy().map(|()| flow)
+            share.tidy(spared).map(|()| flow)
         })?;
         Ok((share.processes, feeder))
     })?;
@@ -138,11 +159,11 @@ impl<'a> Share<'a> {
     }
 
     /// Keeps the memory of a selective read bounded.
-    fn tidy(&mut self) -> Result<()> {
+    fn tidy(&mut self, spared: &FxHashSet<Channel>) -> Result<()> {
         if self.records_until_tidy > 0 || !self.setup.selection.is_partial() {
             return Ok(());
         }
-        matching::drop_unwanted(&mut self.processes, self.setup)?;
+        matching::drop_unwanted(&mut self.processes, spared, self.setup)?;
         self.processes.iter_mut().for_each(Process::forget_dropped);
         let held = |process: &Process| 1 + process.held();
         // Waiting for as many new records as are held keeps the total work linear.

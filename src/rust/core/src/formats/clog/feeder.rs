@@ -30,7 +30,11 @@ impl build::Feeder for Feeder<'_> {
             block,
             reported,
             #[inline(always)]
-            |record, offset| visit(record.rank, offset),
+            |record, offset| {
+                if record.rank < self.processes {
+                    visit(record.rank, offset)
+                }
+            },
         )
     }
 
@@ -50,7 +54,10 @@ impl build::Feeder for Feeder<'_> {
         let (at, is_call) = match (event, self.meanings.of(event)) {
             (CONSTANT, _) => return Ok(()),
             // Old releases log MPI_PROC_NULL as a peer.
-            (SEND | RECEIVE, _) if data < 0 => return Ok(()),
+            (SEND | RECEIVE, _) if data < 0 => {
+                process.here(lane, time);
+                return Ok(());
+            }
             (SEND, _) => {
                 let at = process.here_or_just_started(
                     lane,

@@ -33,9 +33,8 @@ fn read(blob: &Blob, &Job { selection, control, .. }: &Job) -> Result<Run> {
     let (built, _) = build_merged(&blocks, processes as usize, setup, new_feeder)?;
 
     let outline = Outline {
-        communicators: Vec::new(),
         peers_are_local: true,
-        unmatched_reason: "MPE logs no send for MPI_Irsend and MPI_Ibsend.",
+        recorder: "MPE",
         event_name: &|event| survey.event_names.get(&event).cloned(),
         ..Outline::default()
     };

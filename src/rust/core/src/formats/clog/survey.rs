@@ -1,14 +1,14 @@
 //! The first pass. Definitions can come anywhere, and those of MPI calls come last.
 
 use super::records::{
-    Layout, Record, CONSTANT, EVENT_DEFINITION, RAW_EVENT, SEND, STATE_DEFINITION,
+    Layout, Record, CONSTANT, EVENT_DEFINITION, LOGGING_BEGAN, RAW_EVENT, SEND, STATE_DEFINITION,
 };
 use crate::base::id_map::IdMap;
 use crate::base::problems::{Problem, Problems};
 use crate::base::table::{Table, NA_INT};
 use crate::base::{Control, Place, Result};
 use crate::build::{KindId, Kinds};
-use crate::formats::mpe::{call_labelled, call_starting_with, is_known_call};
+use crate::formats::mpe::{call_labelled, call_starting_with};
 use crate::io::binary::Fields;
 use crate::io::Blocks;
 use crate::model::mpi::{Group, Role};
@@ -38,6 +38,8 @@ pub struct Survey {
     /// By start event.
     states: BTreeMap<i32, Definition>,
     definitions_seen: usize,
+    /// Each process says once that it has begun to log.
+    beginnings: u64,
     constants: BTreeMap<String, i32>,
 }
 
@@ -62,9 +64,9 @@ impl Meanings {
     }
 
     fn define(&mut self, start: i32, end: i32, name: &str, group: Group) {
-        let kind = self.kinds.add(name, group);
+        let kind = self.kinds.add_named(name, group);
         let (is_call, is_start_call) =
-            (group == Group::Mpi, self.kinds.get(kind).role == Role::Start);
+            (self.kinds.get(kind).group == Group::Mpi, self.kinds.get(kind).role == Role::Start);
         self.by_event.insert(end as u32, Meaning { kind, opens: false, is_call, is_start_call });
         self.by_event.insert(start as u32, Meaning { kind, opens: true, is_call, is_start_call });
     }
@@ -94,7 +96,39 @@ impl Survey {
                 "The file ends before its end record. Whole records up to here were read.";
             survey.problems.add(Problem::CutShort, Place::Byte(blocks.bytes()), message);
         }
+        if survey.ranks > survey.beginnings {
+            survey.reject_absurd_ranks(blocks, layout, control)?;
+        }
         Ok(survey)
+    }
+
+    /// A process logs two records before any event, so a high rank that has fewer is damage. So is
+    /// one far beyond the number of ranks that have any.
+    #[cold]
+    fn reject_absurd_ranks(
+        &mut self,
+        blocks: &Blocks,
+        layout: Layout,
+        control: &Control,
+    ) -> Result<()> {
+        const MOST_LOST_RANKS: usize = 1024;
+        // By rank: the count of records, and the place of the first.
+        let mut seen: BTreeMap<i32, (u64, u64)> = BTreeMap::new();
+        blocks.for_each(control, |position, block| {
+            Ok(layout.walk(position, block, &mut Problems::default(), |record, offset| {
+                seen.entry(record.rank).or_insert((0, position + offset as u64)).0 += 1;
+            }))
+        })?;
+        let is_real = |(&rank, &(count, _)): &(&i32, &(u64, u64))| {
+            rank == 0 || (count > 1 && (rank as usize) < 2 * seen.len() + MOST_LOST_RANKS)
+        };
+        let ranks = seen.iter().rfind(is_real).map_or(1, |(rank, _)| rank + 1);
+        for (rank, &(count, place)) in seen.range(ranks..) {
+            let message = format!("Records of the impossible rank {rank} were skipped: {count}.");
+            self.problems.add(Problem::Corrupt, Place::Byte(place), message);
+        }
+        self.ranks = ranks as u64;
+        Ok(())
     }
 
     #[inline(always)]
@@ -115,6 +149,7 @@ impl Survey {
     #[cold]
     fn note_definition(&mut self, kind: i32, body: Fields) -> Option<()> {
         match kind {
+            LOGGING_BEGAN => self.beginnings += 1,
             EVENT_DEFINITION => drop(self.event_names.insert(body.i32(0)?, body.text(8, 16)?)),
             STATE_DEFINITION => {
                 self.definitions_seen += 1;
@@ -137,6 +172,7 @@ impl Survey {
         };
         self.states.extend(later.states.into_iter().map(renumber));
         self.definitions_seen += later.definitions_seen;
+        self.beginnings += later.beginnings;
         self.ranks = self.ranks.max(later.ranks);
         self.origin = self.origin.or(later.origin);
         self.event_names.extend(later.event_names);
@@ -165,11 +201,11 @@ impl Survey {
         for (&start, state) in states {
             let is_reserved = (1..FIRST_FREE_EVENT).contains(&start) && start % 2 == 1;
             let call = is_reserved.then(|| call_labelled(&state.name, Some(start - 1))).flatten();
-            let group =
-                if call.is_some() || is_known_call(&state.name) { Group::Mpi } else { Group::User };
+            let group = if call.is_some() { Group::Mpi } else { Group::User };
             meanings.define(start, state.end_event, call.unwrap_or(&state.name), group);
         }
         meanings.kinds.set_unmeasured(|name| matches!(name, "MPI_Irsend" | "MPI_Ibsend"));
+        meanings.kinds.watch_calls();
         meanings
     }
 

@@ -3,9 +3,9 @@
 use crate::base::id_map::IdMap;
 use crate::base::table::{Table, NA_INT};
 use crate::build::{KindId, Kinds};
-use crate::formats::mpe::{call_starting_with, is_known_call};
+use crate::formats::mpe::call_starting_with;
 use crate::io::binary::Fields;
-use crate::model::mpi::{is_spelt_like_a_call, Group};
+use crate::model::mpi::{is_spelt_like_a_call, Group, Role};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
@@ -13,12 +13,13 @@ pub const COMM_INIT: i32 = -10;
 pub const COMM_FINALIZE: i32 = -9;
 const FIRST_USER_EVENT: i32 = 600;
 const FIRST_SOLO_EVENT: i32 = 5000;
+const FLUSH: &str = "CLOG_Buffer_write2disk";
 /// MPE's own states, by start event.
 const PROFILER_STATES: [(i32, &str); 4] = [
     (500, "MPE_Isend_waited"),
     (502, "MPE_Irecv_waited"),
     (504, "MPE_Imrecv_waited"),
-    (560, "CLOG_Buffer_write2disk"),
+    (560, FLUSH),
 ];
 
 #[derive(Clone)]
@@ -47,10 +48,20 @@ impl Default for Definitions {
     }
 }
 
+/// What a state means beyond itself.
+#[derive(Debug, Clone, Copy)]
+pub enum Duty {
+    Nothing,
+    /// On the communicator in its header.
+    Collective,
+    Flush,
+}
+
 #[derive(Debug, Clone, Copy)]
 pub struct Meaning {
     pub kind: KindId,
     pub opens: bool,
+    pub duty: Duty,
 }
 
 #[derive(Default)]
@@ -117,10 +128,12 @@ impl Definitions {
         for (event, start, name) in defined.chain(undefined) {
             let kind = *kinds
                 .entry(start)
-                .or_insert_with(|| meanings.kinds.add(&name, group_of(start, &name)));
-            meanings.by_event.insert(event as u32, Meaning { kind, opens: event == start });
+                .or_insert_with(|| meanings.kinds.add_named(&name, group_of(start, &name)));
+            let duty = duty_of(start, meanings.kinds.name(kind));
+            meanings.by_event.insert(event as u32, Meaning { kind, opens: event == start, duty });
         }
         meanings.kinds.set_unmeasured(|name| name == "MPI_Ibsend");
+        meanings.kinds.watch_calls();
         meanings
     }
 
@@ -165,9 +178,23 @@ impl Definitions {
 fn group_of(start: i32, name: &str) -> Group {
     if PROFILER_STATES.iter().any(|(_, own)| *own == name) {
         Group::Profiler
-    } else if is_known_call(name) || (start < FIRST_USER_EVENT && is_spelt_like_a_call(name)) {
+    } else if start < FIRST_USER_EVENT && is_spelt_like_a_call(name) {
         Group::Mpi
     } else {
         Group::User
+    }
+}
+
+fn duty_of(start: i32, name: &str) -> Duty {
+    /// Each is collective over the communicator that it is given. MPE logs calls on files and
+    /// windows as if they were the world's.
+    const ON_COMMUNICATORS: &str = "Cart_create Cart_sub Comm_create Comm_dup Comm_dup_with_info \
+        Comm_free Comm_split Comm_split_type Dist_graph_create Dist_graph_create_adjacent Graph_create";
+    let call = name.strip_prefix("MPI_").filter(|_| start < FIRST_USER_EVENT);
+    match call {
+        _ if name == FLUSH => Duty::Flush,
+        _ if Role::of(name).is_collective() => Duty::Collective,
+        Some(call) if ON_COMMUNICATORS.split(' ').any(|known| known == call) => Duty::Collective,
+        _ => Duty::Nothing,
     }
 }

@@ -1,6 +1,6 @@
 //! The second pass: from records to the builder.
 
-use super::definitions::{Meaning, Meanings, COMM_FINALIZE, COMM_INIT};
+use super::definitions::{Duty, Meaning, Meanings, COMM_FINALIZE, COMM_INIT};
 use super::info;
 use super::preamble::Preamble;
 use super::records::{self, Record, EVENT, EVENT_WITH_INFO, MESSAGE, WORLD};
@@ -83,22 +83,28 @@ impl<const IS_USUAL: bool> Feeder<'_, IS_USUAL> {
         let buffer = record.body.part(8, 32).map(|buffer| buffer.bytes);
         let text = move || info::render(self.survey.definitions.format(event), buffer?);
         let at = match self.meanings.of(event) {
-            Some(Meaning { kind, opens: true }) => {
+            Some(Meaning { kind, opens: true, duty }) => {
                 let at = process.enter(lane, kind, time)?;
-                if at.is_in_collective() && self.names_communicators() {
-                    process.collective(
-                        at,
-                        Collective {
-                            communicator,
-                            root: NA_INT,
-                            bytes_sent: NA,
-                            bytes_received: NA,
-                        },
-                    );
+                match duty {
+                    Duty::Collective if self.names_communicators() => {
+                        process.collective(at, Collective::on(communicator))
+                    }
+                    Duty::Flush => process.begin_pause(lane, time, true),
+                    _ => {}
                 }
                 at
             }
-            Some(Meaning { kind, opens: false }) => process.leave(lane, kind, time)?,
+            Some(Meaning { kind, opens: false, duty }) => {
+                let at = process.leave(lane, kind, time)?;
+                match duty {
+                    Duty::Collective if self.names_communicators() => {
+                        process.meet(at, communicator)
+                    }
+                    Duty::Flush => process.end_pause(lane, time),
+                    _ => {}
+                }
+                at
+            }
             None => {
                 match (event, communicator) {
                     (COMM_INIT, WORLD) => process.mark_init_end(lane, time),
@@ -127,13 +133,13 @@ impl<const IS_USUAL: bool> Feeder<'_, IS_USUAL> {
         } else {
             (NA_INT, NA_INT, body.i32(8)?, body.i32(4)?)
         };
+        let at = process.here(lane, record.time);
         // MPI_PROC_NULL is negative in every MPI.
         (peer >= 0).then_some(())?;
         let peer = self
             .world_rank(if self.names_communicators() { theirs } else { WORLD }, peer)
             .unwrap_or(NA_INT);
         let bytes = body.i32(16).filter(|&bytes| bytes >= 0).map_or(NA, f64::from);
-        let at = process.here(lane, record.time);
         match body.i32(0)? {
             SEND => {
                 process.send(at, Envelope { peer, tag, bytes, communicator: (own, theirs) }, None)

@@ -66,8 +66,8 @@ fn read_blocks<const IS_USUAL: bool>(
     let outline = Outline {
         communicators: survey.communicators(processes, preamble),
         peers_are_local: !preamble.has_communicators,
-        unmatched_reason:
-            "MPE logs nothing for MPI_Ibsend, for MPI_Mrecv or while logging is paused.",
+        recorder: "MPE",
+        unmatched_reason: "Logging may have been paused, which leaves no trace.",
         event_name: &|event| survey.definitions.event_name(event),
         ..Outline::default()
     };

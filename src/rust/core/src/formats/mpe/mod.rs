@@ -1,6 +1,5 @@
 //! The names and numbers that MPE gives to MPI calls. CLOG, CLOG2 and SLOG share them.
 
-use crate::model::mpi::{is_spelt_like_a_call, Role};
 use once_cell::sync::Lazy;
 
 /// Calls with consecutive event pairs, each run with its first start event in CLOG2.
@@ -73,12 +72,6 @@ static CALLS: Lazy<Vec<(i32, String)>> = Lazy::new(|| {
 /// The call that a CLOG2 start event is reserved for.
 pub fn call_starting_with(event: i32) -> Option<&'static str> {
     CALLS.iter().find(|(start, _)| *start == event).map(|(_, name)| name.as_str())
-}
-
-/// Whether `name` is the C name of a well-known MPI call.
-pub fn is_known_call(name: &str) -> bool {
-    is_spelt_like_a_call(name)
-        && (Role::of(name) != Role::Other || CALLS.iter().any(|(_, known)| known == name))
 }
 
 /// The C name for a label in capitals such as `SEND`. A cut label can fit several calls: then

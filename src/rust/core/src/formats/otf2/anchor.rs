@@ -37,6 +37,11 @@ pub fn anchor_in(folder: &Path) -> Result<Option<PathBuf>> {
     Ok(anchors.pop())
 }
 
+/// A location's file that cannot be opened is damage to the archive. A failure later on is not.
+pub fn open_part(path: &Path, name: &str) -> Result<Blob<'static>> {
+    Blob::open(path).map_err(|error| Error { kind: ErrorKind::Archive, ..error.within(name) })
+}
+
 pub struct Anchor {
     folder: PathBuf,
     /// What the definitions and the folder of events are called.
@@ -44,7 +49,7 @@ pub struct Anchor {
     pub event_chunk_bytes: u64,
     pub definition_chunk_bytes: u64,
     pub definition_count: u64,
-    version: String,
+    version: [u8; 3],
     machine: String,
     creator: String,
     description: String,
@@ -73,7 +78,7 @@ impl Anchor {
     fn parse(bytes: &[u8], path: &Path) -> Option<(Self, u8, u8)> {
         let mut cursor = Cursor::new(bytes.get(7..)?, byte_order(bytes)?);
         let (anchor_format, _trace_format) = (cursor.u8()?, cursor.u8()?);
-        let version = format!("{}.{}.{}", cursor.u8()?, cursor.u8()?, cursor.u8()?);
+        let version = [cursor.u8()?, cursor.u8()?, cursor.u8()?];
         let mut chunk_size = || cursor.fixed64().filter(|size| CHUNK_SIZES.contains(size));
         let (event_chunk_bytes, definition_chunk_bytes) = (chunk_size()?, chunk_size()?);
         let (substrate, compression) = (cursor.u8()?, cursor.u8()?);
@@ -116,8 +121,25 @@ impl Anchor {
         self.creator.starts_with("Score-P")
     }
 
+    pub fn recorder(&self) -> &'static str {
+        match (self.is_eztrace(), self.is_score_p()) {
+            (true, _) => "EZTrace",
+            (_, true) => "Score-P",
+            _ => "The tracer",
+        }
+    }
+
+    /// A later version than 3.2 may have any type of event.
+    pub fn first_unknown_event(&self) -> u8 {
+        if self.version < [3, 3, 0] {
+            93
+        } else {
+            u8::MAX
+        }
+    }
+
     pub fn store(&self, run: &mut Run) {
-        run.detail("version", &self.version);
+        run.detail("version", self.version.map(|part| part.to_string()).join("."));
         for (name, text) in [
             ("creator", &self.creator),
             ("machine", &self.machine),

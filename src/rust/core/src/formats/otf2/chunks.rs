@@ -5,6 +5,7 @@ use crate::base::{Control, Error, Place, Result};
 use crate::io::binary::Fields;
 use crate::io::text::decode;
 use crate::io::{Blob, Blocks};
+use std::cmp::Ordering;
 use std::ops::ControlFlow;
 
 const CHUNK_HEADER_BYTES: usize = 18;
@@ -125,7 +126,7 @@ fn announced_events(bytes: &[u8], big_endian: bool) -> u64 {
 }
 
 /// Visits the type and body of each record. `visit` returns `None` for a body that is too short
-/// or makes no sense. The result tells whether the file was whole and sound.
+/// or makes no sense. Gives the number of events or definitions, if the file was whole and sound.
 #[inline]
 pub fn for_each_record<const IN_EVENTS: bool>(
     blob: &Blob,
@@ -133,8 +134,8 @@ pub fn for_each_record<const IN_EVENTS: bool>(
     control: &Control,
     problems: &mut Problems,
     mut visit: impl FnMut(u8, Cursor) -> Option<Result<()>>,
-) -> Result<bool> {
-    let (mut ended, mut sound) = (false, true);
+) -> Result<Option<u64>> {
+    let (mut ended, mut sound, mut total) = (false, true, 0);
     Blocks::new(blob, 0..blob.size(), chunk_bytes).for_each(control, |position, chunk| {
         let is_last = position + chunk.len() as u64 == blob.size();
         let mut corrupt = |cursor: Cursor, message: &str| {
@@ -153,7 +154,7 @@ pub fn for_each_record<const IN_EVENTS: bool>(
             return Ok(ControlFlow::Continue(()));
         };
         let mut cursor = Cursor::new(chunk.get(CHUNK_HEADER_BYTES..).unwrap_or(&[]), big_endian);
-        let (mut events, mut is_padded) = (0, false);
+        let (mut events, mut is_closed) = (0, false);
         while let Some(kind) = cursor.u8() {
             // The commonest types get code of their own, which tests the type only once.
             let visited = match kind {
@@ -161,15 +162,15 @@ pub fn for_each_record<const IN_EVENTS: bool>(
                 ENTER => step(&mut cursor, ENTER, IN_EVENTS, &mut visit),
                 LEAVE => step(&mut cursor, LEAVE, IN_EVENTS, &mut visit),
                 PADDING => {
-                    is_padded = true;
+                    is_closed = !is_last;
                     break;
                 }
                 1 | 2 => {
-                    ended = true;
+                    (ended, is_closed) = (true, is_last);
                     if !is_last || cursor.rest.len() > 16 {
                         corrupt(cursor, "The data ends here, although the file goes on.");
                     }
-                    return Ok(ControlFlow::Break(()));
+                    break;
                 }
                 _ => step(&mut cursor, kind, IN_EVENTS, &mut visit),
             };
@@ -182,19 +183,27 @@ pub fn for_each_record<const IN_EVENTS: bool>(
                     break;
                 }
             }
-            events += u64::from(kind != TIMESTAMP && kind != ATTRIBUTES);
+            events += u64::from(!IN_EVENTS || (kind != TIMESTAMP && kind != ATTRIBUTES));
         }
-        // A stretch of zeros passes for padding, so only the header's count shows the loss.
-        if is_padded && IN_EVENTS && !is_last && events < announced_events(chunk, big_endian) {
-            corrupt(cursor, "The chunk holds fewer events than its header counts.");
+        // A stretch of zeros passes for padding, and a damaged record can pass for another or hide
+        // one. Only the header's count shows that.
+        match (IN_EVENTS && is_closed).then(|| events.cmp(&announced_events(chunk, big_endian))) {
+            Some(Ordering::Less) => {
+                corrupt(cursor, "The chunk holds fewer events than its header counts.")
+            }
+            Some(Ordering::Greater) => {
+                corrupt(cursor, "The chunk holds more events than its header counts.")
+            }
+            _ => {}
         }
-        Ok(ControlFlow::Continue(()))
+        total += events;
+        Ok(if ended { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     })?;
     if !ended {
         let message = "The file ends before its end record. Whole records up to here were read.";
         problems.add(Problem::CutShort, Place::Byte(blob.size()), message);
     }
-    Ok(ended && sound)
+    Ok((ended && sound).then_some(total))
 }
 
 #[cold]

@@ -2,6 +2,7 @@
 
 use super::anchor::Anchor;
 use super::chunks::{for_each_record, Cursor, UNDEFINED};
+use super::metrics::Metrics;
 use crate::base::problems::{Problem, Problems};
 use crate::base::{Control, Error, ErrorKind, Place, Result};
 use crate::io::Blob;
@@ -9,6 +10,7 @@ use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
 pub const PARADIGM_MPI: u8 = 4;
+pub const SELF_GROUP: u8 = 6;
 const LOCATION_LIST: u8 = 4;
 /// A region takes over 16 bytes, so even a path of 4096 bytes in every one stays below this.
 const MOST_NAME_REUSE: u64 = 256;
@@ -17,6 +19,7 @@ const MOST_NAME_REUSE: u64 = 256;
 pub struct Clock {
     pub ticks_per_second: u64,
     pub offset: u64,
+    pub length: u64,
     pub unix_nanoseconds: Option<u64>,
 }
 
@@ -39,6 +42,7 @@ pub struct Region {
     pub name: u32,
     pub file: u32,
     pub line: u32,
+    pub role: Option<u8>,
     pub paradigm: Option<u8>,
 }
 
@@ -68,6 +72,9 @@ pub struct Definitions {
     /// Those of MPI only.
     pub groups: FxHashMap<u32, Group>,
     pub communicators: BTreeMap<u32, Comm>,
+    pub window_communicators: BTreeMap<u32, u32>,
+    pub file_communicators: BTreeMap<u32, u32>,
+    pub metrics: Metrics,
     pub context_regions: FxHashMap<u32, u32>,
 }
 
@@ -81,26 +88,23 @@ impl Definitions {
             Error::new(ErrorKind::Io, message)
         })?;
         let (mut definitions, mut found) = (Self::default(), Problems::default());
-        let mut count = 0;
-        let is_sound = for_each_record::<false>(
+        let count = for_each_record::<false>(
             &blob,
             anchor.definition_chunk_bytes,
             control,
             &mut found,
-            |kind, body| {
-                count += 1;
-                definitions.note(kind, body).map(Ok)
-            },
+            |kind, body| definitions.note(kind, body).map(Ok),
         )
         .map_err(|error| error.within(&name))?;
-        // Zeros pass for padding in any chunk but the last.
-        if is_sound
-            && blob.size() > anchor.definition_chunk_bytes
-            && count < anchor.definition_count
-        {
+        // Zeros pass for padding, and a wrong length can swallow a record.
+        if let Some(count) = count.filter(|&count| count < anchor.definition_count) {
             let message =
                 format!("Only {count} of {} definitions were found.", anchor.definition_count);
             found.add(Problem::Corrupt, Place::Whole, message);
+        }
+        if let dangling @ 1.. = definitions.dangling_references() {
+            let message = format!("References to definitions that do not exist: {dangling}.");
+            found.add(Problem::Doubtful, Place::Whole, message);
         }
         problems.absorb_from(&name, found);
         if definitions.clock.ticks_per_second == 0 || definitions.locations.is_empty() {
@@ -115,6 +119,15 @@ impl Definitions {
         Ok(definitions)
     }
 
+    fn dangling_references(&self) -> usize {
+        let strings = (self.regions.values().flat_map(|region| [region.name, region.file]))
+            .chain(self.locations.values().map(|location| location.name));
+        let groups = self.locations.values().map(|location| location.group);
+        strings.filter(|id| *id != UNDEFINED && !self.strings.contains_key(id)).count()
+            + groups.filter(|id| *id != UNDEFINED && !self.location_groups.contains_key(id)).count()
+            + self.mpi_locations.iter().filter(|id| !self.locations.contains_key(id)).count()
+    }
+
     /// Each use of a string becomes a copy of it.
     fn bytes_of_names(&self) -> u64 {
         let regions = self.regions.values().flat_map(|region| [region.name, region.file]);
@@ -123,6 +136,7 @@ impl Definitions {
         regions
             .chain(locations.map(|location| location.name))
             .chain(self.communicators.values().map(|comm| comm.name))
+            .chain(self.metrics.name_ids())
             .filter_map(|id| self.string(id))
             .chain(hosts)
             .map(|name| name.len() as u64)
@@ -138,9 +152,9 @@ impl Definitions {
     fn note(&mut self, kind: u8, mut body: Cursor) -> Option<()> {
         match kind {
             5 => {
-                let (ticks_per_second, offset, _length) = (body.c64()?, body.c64()?, body.c64()?);
+                let (ticks_per_second, offset, length) = (body.c64()?, body.c64()?, body.c64()?);
                 let unix_nanoseconds = body.c64().filter(|&time| time != u64::MAX && time != 0);
-                self.clock = Clock { ticks_per_second, offset, unix_nanoseconds };
+                self.clock = Clock { ticks_per_second, offset, length, unix_nanoseconds };
             }
             10 => drop(self.strings.insert(body.c32()?, body.text()?)),
             12 => drop(self.system_node_names.insert(body.c32()?, body.c32()?)),
@@ -163,14 +177,25 @@ impl Definitions {
                 let (id, name, _description, _old_kind) =
                     (body.c32()?, body.c32()?, body.c32()?, body.u8()?);
                 let (file, line, _last_line) = (body.c32()?, body.c32()?, body.c32()?);
-                let (_canonical_name, _role, paradigm) = (body.c32(), body.u8(), body.u8());
-                self.regions.insert(id, Region { name, file, line, paradigm });
+                let (_canonical_name, role, paradigm) = (body.c32(), body.u8(), body.u8());
+                self.regions.insert(id, Region { name, file, line, role, paradigm });
             }
             18 => self.note_group(body)?,
             22 | 43 => {
                 let (id, name, group) = (body.c32()?, body.c32()?, body.c32()?);
                 let remote_group = if kind == 43 { Some(body.c32()?) } else { None };
                 self.communicators.insert(id, Comm { name, group, remote_group });
+            }
+            19 => self.metrics.note_member(body)?,
+            20 => self.metrics.note_class(body)?,
+            24 => {
+                let (id, _name) = (body.c32()?, body.c32()?);
+                self.window_communicators.insert(id, body.c32()?);
+            }
+            40 => {
+                let (id, _name, _file) = (body.c32()?, body.c32()?, body.c32()?);
+                let (_paradigm, _flags) = (body.u8()?, body.c32()?);
+                self.file_communicators.insert(id, body.c32()?);
             }
             34 => drop(self.context_regions.insert(body.c32()?, body.c32()?)),
             _ => {}

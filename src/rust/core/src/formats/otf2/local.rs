@@ -1,12 +1,11 @@
 //! One location's own definitions: its ids, and the offsets of its clock.
 
-use super::anchor::Anchor;
+use super::anchor::{open_part, Anchor};
 use super::chunks::{for_each_record, Cursor};
 use super::clock::Offset;
 use crate::base::id_map::IdMap;
 use crate::base::problems::{Problem, Problems};
 use crate::base::{Control, Error, Place, Result};
-use crate::io::Blob;
 
 /// An id without an entry is global already.
 #[derive(Default)]
@@ -24,6 +23,10 @@ pub struct LocalDefinitions {
     pub regions: Mapping,
     pub communicators: Mapping,
     pub contexts: Mapping,
+    pub groups: Mapping,
+    pub metrics: Mapping,
+    pub windows: Mapping,
+    pub files: Mapping,
     /// Ascending in time.
     pub offsets: Vec<Offset>,
 }
@@ -46,9 +49,9 @@ impl LocalDefinitions {
             }
             return Ok(local);
         }
-        let blob = Blob::open(&path).map_err(|error| error.within(&name))?;
+        let blob = open_part(&path, &name)?;
         let visit = |kind, body: Cursor| local.note(kind, body).map(Ok);
-        let is_sound = for_each_record::<false>(
+        let count = for_each_record::<false>(
             &blob,
             anchor.definition_chunk_bytes,
             control,
@@ -56,7 +59,7 @@ impl LocalDefinitions {
             visit,
         )
         .map_err(|error| error.within(&name))?;
-        if !is_sound {
+        if count.is_none() {
             return Err(Error::parse(Place::Named(name), "whole local definitions"));
         }
         Ok(local)
@@ -67,8 +70,12 @@ impl LocalDefinitions {
             5 => {
                 let mapping = match body.u8()? {
                     3 => &mut self.regions,
+                    4 => &mut self.groups,
+                    5 => &mut self.metrics,
                     6 => &mut self.communicators,
+                    8 => &mut self.windows,
                     10 => &mut self.contexts,
+                    13 => &mut self.files,
                     _ => return Some(()),
                 };
                 let (count, is_sparse) = (body.c64()?, body.u8()? == 1);

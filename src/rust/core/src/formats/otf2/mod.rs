@@ -3,25 +3,29 @@
 mod anchor;
 mod chunks;
 mod clock;
+mod communicators;
 mod definitions;
 mod events;
 mod local;
+mod metrics;
+mod natures;
+mod rank;
 mod regions;
 mod topology;
 
 use super::format::{FolderReader, Format, Job, Reader};
-use crate::base::problems::{Problem, Problems};
-use crate::base::{Error, ErrorKind, Place, Result};
+use crate::base::problems::Problems;
+use crate::base::{Error, ErrorKind, Result};
 use crate::build::{assemble, Census, Guess, Outline, Process, Setup};
-use crate::io::Blob;
 use crate::model::Run;
 use anchor::Anchor;
-use definitions::{Definitions, Location};
-use events::{Archive, MpiRecord};
-use local::LocalDefinitions;
+use communicators::Communicators;
+use definitions::Definitions;
+use events::Archive;
+use rank::{most_states, read_rank, STATES_PER_MESSAGE};
 use regions::Regions;
 use std::path::Path;
-use topology::{Rank, Topology};
+use topology::Topology;
 
 pub const FORMAT: Format = Format {
     folder: Some(FolderReader { find: anchor::anchor_in, read }),
@@ -34,9 +38,6 @@ pub const FORMAT: Format = Format {
         },
     )
 };
-
-/// A guess, by which room is made.
-const STATES_PER_MESSAGE: usize = 4;
 
 fn needs_folder() -> Error {
     let message = "it is the anchor of an OTF2 archive, whose events are in the files beside it. Give the path \
@@ -54,7 +55,16 @@ fn read(path: &Path, &Job { selection, control, .. }: &Job) -> Result<Run> {
 
     let regions = Regions::of(&definitions, &anchor);
     let setup = Setup { kinds: &regions.kinds, selection, control };
-    let archive = Archive { definitions: &definitions, regions: &regions, topology: &topology };
+    let communicators = Communicators::of(&definitions);
+    let archive = Archive {
+        definitions: &definitions,
+        regions: &regions,
+        topology: &topology,
+        communicators: &communicators,
+        chunk_bytes: anchor.event_chunk_bytes,
+        first_unknown_event: anchor.first_unknown_event(),
+        is_exact: anchor.is_score_p(),
+    };
     let locations = topology.ranks.iter().flat_map(|rank| &rank.locations);
     let (mut bytes, mut states) = (0, 0);
     for location in locations {
@@ -90,15 +100,16 @@ fn read(path: &Path, &Job { selection, control, .. }: &Job) -> Result<Run> {
         return Err(Error::new(ErrorKind::Io, message));
     }
 
+    let counter_name = |member: i32| {
+        let name = definitions.string(definitions.metrics.counter(member as u32)?.name)?;
+        Some(metrics::papi_name(name).to_owned())
+    };
     let outline = Outline {
-        communicators: topology.communicators(&definitions),
-        peers_are_local: false,
-        unmatched_reason: if anchor.is_eztrace() {
-            "EZTrace logs no receive for MPI_Waitall."
-        } else {
-            ""
-        },
+        communicators: communicators.list.clone(),
+        side: &|communicator, rank| communicators.side(communicator, rank),
+        recorder: anchor.recorder(),
         event_name: &events::solo_event_name,
+        counter_name: &counter_name,
         ..Outline::default()
     };
     assemble(processes, setup, &outline, &mut run)?;
@@ -107,71 +118,4 @@ fn read(path: &Path, &Job { selection, control, .. }: &Job) -> Result<Run> {
     run.table("definitions", regions::table(&definitions));
     topology.store(&definitions, &mut run);
     Ok(run)
-}
-
-/// A damaged definition can announce any number of events, but each takes room in the file.
-fn most_states(location: &Location, file_bytes: u64) -> usize {
-    (location.events / 2).min(file_bytes / 4) as usize
-}
-
-/// A file that cannot be read costs its thread, not the run.
-fn read_rank<'a>(
-    rank: &Rank,
-    anchor: &Anchor,
-    archive: &Archive,
-    setup: Setup<'a>,
-) -> Result<(Process<'a>, Problems)> {
-    let mut process = Process::new(rank.number, setup);
-    let mut problems = Problems::default();
-    let mut records: Vec<MpiRecord> = Vec::new();
-    let mut threads_with_records = 0;
-    for (thread, location) in (0..).zip(&rank.locations) {
-        let (path, name) = anchor.part(location.id, "evt");
-        if location.events == 0 && !path.exists() {
-            continue;
-        }
-        let before = records.len();
-        let mut found = Problems::default();
-        let outcome = LocalDefinitions::read(anchor, location.id, setup.control, &mut problems)
-            .and_then(|local| {
-                let blob = Blob::open(&path).map_err(|error| error.within(&name))?;
-                let states = most_states(location, blob.size());
-                let messages = if thread == 0 { states / STATES_PER_MESSAGE } else { 0 };
-                process.expect(Guess { states, messages });
-                let lane = process.lane(thread);
-                let mut reader = events::Reader::new(
-                    archive,
-                    &local,
-                    rank.number,
-                    lane,
-                    &mut process,
-                    (rank.locations.len() > 1).then_some(&mut records),
-                );
-                reader
-                    .read(&blob, anchor.event_chunk_bytes, setup.control, &mut found)
-                    .map_err(|error| error.within(&name))
-            });
-        problems.absorb_from(&name, found);
-        match outcome {
-            Err(error) if error.is_fatal() || error.message.contains("shrank") => {
-                return Err(error)
-            }
-            Err(Error { place, message, .. }) => {
-                let place = if place == Place::Whole { Place::Named(name) } else { place };
-                problems.add(
-                    Problem::UnreadableFile,
-                    place,
-                    format!("This thread was left out: {message}"),
-                );
-            }
-            Ok(()) => {}
-        }
-        threads_with_records += usize::from(records.len() > before);
-    }
-    // Requests and the order of matching belong to the process, not to the thread.
-    if threads_with_records > 1 {
-        records.sort_by(|a, b| a.at.time.total_cmp(&b.at.time));
-    }
-    records.into_iter().for_each(|record| record.feed(&mut process));
-    Ok((process, problems))
 }

@@ -1,14 +1,17 @@
 //! Regions, as the builder's kinds of state.
 
 use super::anchor::Anchor;
-use super::definitions::{Definitions, PARADIGM_MPI};
+use super::definitions::{Definitions, Region, PARADIGM_MPI};
+use super::natures::nature;
 use crate::base::id_map::IdMap;
 use crate::base::table::{Table, NA_INT};
-use crate::build::{KindId, Kinds};
-use crate::formats::mpe::is_known_call;
-use crate::model::mpi::{c_name, is_spelt_like_a_call, Group};
+use crate::build::{Description, KindId, Kinds};
+use crate::model::mpi::{is_spelt_like_a_call, Group};
+use crate::model::routine::Nature;
 
 const PARADIGM_MEASUREMENT: u8 = 6;
+const ARTIFICIAL: u8 = 31;
+const DEVICE_BUFFER_FLUSH: &str = "BUFFER FLUSH";
 const EZTRACE_FINALIZE: &str = "EZTrace finalize";
 
 pub struct Regions {
@@ -25,32 +28,38 @@ impl Regions {
         for (&id, region) in &definitions.regions {
             let name = definitions
                 .string(region.name)
-                .map_or_else(|| format!("region_{id}"), spelt_as_in_c);
+                .map_or_else(|| format!("region_{id}"), str::to_owned);
             // EZTrace calls everything a user region.
             let may_be_mpi = is_eztrace || matches!(region.paradigm, None | Some(PARADIGM_MPI));
-            let group = if is_known_call(&name) || (may_be_mpi && is_spelt_like_a_call(&name)) {
-                Group::Mpi
-            } else if region.paradigm == Some(PARADIGM_MEASUREMENT) || name == EZTRACE_FINALIZE {
-                Group::Profiler
-            } else {
-                Group::User
+            let is_own = region.paradigm == Some(PARADIGM_MEASUREMENT)
+                || name == EZTRACE_FINALIZE
+                || (region.role == Some(ARTIFICIAL) && name == DEVICE_BUFFER_FLUSH);
+            let group = match is_own {
+                _ if may_be_mpi && is_spelt_like_a_call(&name) => Group::Mpi,
+                true => Group::Profiler,
+                false => Group::User,
             };
-            let kind = regions.kinds.add(&name, group);
+            let kind = regions.kinds.add_named(&name, group);
+            if regions.kinds.get(kind).group == Group::User {
+                let stated = region.role.zip(region.paradigm);
+                let nature = stated
+                    .map_or(Nature::Unstated, |(role, paradigm)| nature(&name, role, paradigm));
+                let file = definitions.string(region.file).map(str::to_owned);
+                regions.kinds.describe(kind, Description { nature, file, line: line_of(region) });
+            }
             if name == EZTRACE_FINALIZE {
                 regions.kinds.set_finalizes(kind);
             }
             regions.by_id.insert(id, kind);
         }
         regions.kinds.set_unmeasured(|name| is_eztrace && name.starts_with("MPI_Sendrecv"));
+        regions.kinds.watch_calls();
         regions
     }
 }
 
-/// Some tracers name a call by its Fortran symbol, or with parentheses.
-fn spelt_as_in_c(name: &str) -> String {
-    let bare = name.trim_end_matches([' ', '(', ')', '_']);
-    let call = bare.strip_prefix("mpi_").or(bare.strip_prefix("MPI_")).map(c_name);
-    call.filter(|call| is_known_call(call)).unwrap_or_else(|| name.to_owned())
+fn line_of(region: &Region) -> i32 {
+    i32::try_from(region.line).ok().filter(|&line| line > 0).unwrap_or(NA_INT)
 }
 
 pub fn table(definitions: &Definitions) -> Table {
@@ -65,6 +74,6 @@ pub fn table(definitions: &Definitions) -> Table {
         .optional_text("Name", |(_, r)| definitions.string(r.name))
         .optional_text("Paradigm", |(_, r)| r.paradigm.map(paradigm))
         .optional_text("File", |(_, r)| definitions.string(r.file))
-        .int("Line", |(_, r)| i32::try_from(r.line).ok().filter(|&line| line > 0).unwrap_or(NA_INT))
+        .int("Line", |(_, r)| line_of(r))
         .done()
 }

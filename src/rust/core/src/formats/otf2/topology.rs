@@ -1,15 +1,15 @@
 //! From locations and communicators to world ranks.
 
-use super::definitions::{Definitions, Group, Location};
+use super::communicators::Communicators;
+use super::definitions::{Definitions, Group, Location, SELF_GROUP};
 use crate::base::table::{Column, Table, NA_INT};
-use crate::build::Communicator;
 use crate::model::Run;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
 const PROCESS: u8 = 1;
+pub const DEVICE_STREAM: u8 = 2;
 const METRIC_LOCATION: u8 = 3;
-const SELF_GROUP: u8 = 6;
 const GLOBAL_MEMBERS: u32 = 1;
 
 pub struct Rank {
@@ -22,8 +22,6 @@ pub struct Rank {
 pub struct Topology {
     pub processes: usize,
     pub ranks: Vec<Rank>,
-    /// The members of each intercommunicator's first group, by group.
-    first_sides: FxHashMap<u32, FxHashSet<u64>>,
 }
 
 pub struct Peers<'a> {
@@ -81,51 +79,25 @@ impl Topology {
             });
             Rank { number, locations }
         };
-        let mut first_sides = FxHashMap::default();
-        for comm in definitions.communicators.values().filter(|comm| comm.remote_group.is_some()) {
-            let members =
-                definitions.groups.get(&comm.group).into_iter().flat_map(|group| &group.members);
-            first_sides.entry(comm.group).or_insert_with(|| members.copied().collect());
-        }
-        Self { processes, ranks: ranks.into_iter().map(into_rank).collect(), first_sides }
+        Self { processes, ranks: ranks.into_iter().map(into_rank).collect() }
     }
 
     /// Whom the process `own` can name in a communicator.
     pub fn peers<'a>(
         &self,
-        definitions: &'a Definitions,
+        (definitions, communicators): (&'a Definitions, &Communicators),
         communicator: u32,
         own: i32,
     ) -> Peers<'a> {
         let group = || {
             let comm = definitions.communicators.get(&communicator)?;
             let group = match comm.remote_group {
-                Some(remote) if self.first_sides.get(&comm.group)?.contains(&(own as u64)) => {
-                    remote
-                }
+                Some(remote) if communicators.side(communicator as i32, own)? == 0 => remote,
                 _ => comm.group,
             };
             definitions.groups.get(&group)
         };
         Peers { communicator, group: group(), own, processes: self.processes as u64 }
-    }
-
-    pub fn communicators(&self, definitions: &Definitions) -> Vec<Communicator> {
-        let mut communicators = Vec::new();
-        for (&id, comm) in &definitions.communicators {
-            let Some(group) = definitions.groups.get(&comm.group) else { continue };
-            let size = match group.kind {
-                _ if comm.remote_group.is_some() => NA_INT,
-                SELF_GROUP => 1,
-                _ => group.members.len() as i32,
-            };
-            communicators.push(Communicator {
-                id: id as i32,
-                name: definitions.string(comm.name).map(str::to_owned),
-                size,
-            });
-        }
-        communicators
     }
 
     pub fn store(&self, definitions: &Definitions, run: &mut Run) {
@@ -143,7 +115,7 @@ impl Topology {
             .int("Rank", |t| t.0)
             .int("Thread", |t| t.1)
             .optional_text("Name", |t| definitions.string(t.2.name))
-            .text("Kind", |t| if t.2.kind == 2 { "GPU stream" } else { "CPU thread" })
+            .text("Kind", |t| if t.2.kind == DEVICE_STREAM { "GPU stream" } else { "CPU thread" })
             .text("Location", |t| t.2.id.to_string())
             .optional_text("Host", |t| host(t.2));
         run.table("threads", table.done());

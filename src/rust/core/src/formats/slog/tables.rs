@@ -145,7 +145,7 @@ impl Tables {
                 let name = call_labelled(&entry.label, None).unwrap_or(&entry.label);
                 let group = if is_spelt_like_a_call(name) { Group::Mpi } else { Group::User };
                 IntervalType {
-                    kind: tables.kinds.add(name, group),
+                    kind: tables.kinds.add_named(name, group),
                     is_backward: name.to_lowercase().contains("backward"),
                 }
             });

@@ -1,0 +1,110 @@
+//! Where the items of a short sequence can lie, in order, in a longer one.
+//!
+//! The conditions only ever push a place one way, so there is an earliest and a latest solution.
+//! An item that has the same place in both has it in all.
+
+/// Each takes linear time. The bounds are valid after any number of them.
+const MOST_ROUNDS: usize = 64;
+
+pub struct Conditions<'a> {
+    pub short: usize,
+    pub long: usize,
+    /// Whether an item can have a place.
+    pub fits: &'a dyn Fn(usize, usize) -> bool,
+    /// How many places can be left out before each item, and after the last.
+    pub room: &'a dyn Fn(usize) -> u64,
+}
+
+impl Conditions<'_> {
+    /// The place of each item for which it is certain. `None` if there is no solution.
+    pub fn certain_places(&self) -> Option<Vec<Option<usize>>> {
+        let Self { short, long, fits, room } = *self;
+        let earliest = self.earliest()?;
+        let mirrored = Conditions {
+            short,
+            long,
+            fits: &|item, place| fits(short - 1 - item, long - 1 - place),
+            room: &|gap| room(short - gap),
+        };
+        let latest = mirrored.earliest()?.into_iter().rev().map(|place| long - 1 - place);
+        let agreed = |(first, last): (usize, usize)| {
+            (first <= last).then(|| (first == last).then_some(first))
+        };
+        earliest.into_iter().zip(latest).map(agreed).collect()
+    }
+
+    fn earliest(&self) -> Option<Vec<usize>> {
+        let mut places = vec![0; self.short];
+        for _ in 0..MOST_ROUNDS {
+            let mut free = 0;
+            for (item, place) in places.iter_mut().enumerate() {
+                *place = (free.max(*place)..self.long).find(|&place| (self.fits)(item, place))?;
+                free = *place + 1;
+            }
+            let (mut next, mut has_moved) = (self.long, false);
+            for (item, place) in places.iter_mut().enumerate().rev() {
+                let least = (next as u64).saturating_sub((self.room)(item + 1).saturating_add(1));
+                has_moved |= least as usize > *place;
+                *place = (*place).max(least as usize);
+                next = *place;
+            }
+            (next as u64 <= (self.room)(0)).then_some(())?;
+            if !has_moved {
+                break;
+            }
+        }
+        Some(places)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Every solution, by trying all subsets of the places.
+    fn all_solutions(conditions: &Conditions) -> Vec<Vec<usize>> {
+        let subsets = (0..1u32 << conditions.long)
+            .filter(|subset| subset.count_ones() as usize == conditions.short)
+            .map(|subset| {
+                (0..conditions.long).filter(|i| subset >> i & 1 == 1).collect::<Vec<_>>()
+            });
+        let holds = |places: &Vec<usize>| {
+            let free = [0].into_iter().chain(places.iter().map(|place| place + 1));
+            let taken = places.iter().copied().chain([conditions.long]);
+            places.iter().enumerate().all(|(item, &place)| (conditions.fits)(item, place))
+                && free
+                    .zip(taken)
+                    .enumerate()
+                    .all(|(g, (a, b))| (b - a) as u64 <= (conditions.room)(g))
+        };
+        subsets.filter(holds).collect()
+    }
+
+    #[test]
+    fn a_place_is_certain_exactly_if_all_solutions_agree_on_it() {
+        let mut seed = 1u64;
+        let mut draw = |below: u64, count: usize| -> Vec<u64> {
+            let next = |_| {
+                seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+                (seed >> 33) % below
+            };
+            (0..count).map(next).collect()
+        };
+        let mut certain = 0;
+        for case in 0..3000 {
+            let (short, long) = (case % 5, case % 5 + case % 4);
+            let (items, places, room) = (draw(2, short), draw(2, long), draw(4, short + 1));
+            let fits = |item: usize, place: usize| items[item] == places[place];
+            let conditions = Conditions { short, long, fits: &fits, room: &|gap| room[gap] };
+            let solutions = all_solutions(&conditions);
+            let expected = solutions.first().map(|first| {
+                let agreed =
+                    |i: usize| solutions.iter().all(|s| s[i] == first[i]).then(|| first[i]);
+                (0..short).map(agreed).collect::<Vec<_>>()
+            });
+            certain += expected.iter().flatten().flatten().count();
+            assert_eq!(conditions.certain_places(), expected, "{items:?} {places:?} {room:?}");
+        }
+        assert!(certain > 500);
+    }
+}

@@ -1,0 +1,94 @@
+//! MPI's communicators. Windows and files order their collectives apart from those of their
+//! communicators, so they get numbers of their own, below all that the archive uses.
+
+use super::definitions::{Definitions, Group, SELF_GROUP};
+use crate::build::{Communicator, UNLOGGED_COMMUNICATOR};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeMap;
+
+pub struct Communicators {
+    pub list: Vec<Communicator>,
+    /// The two groups of each intercommunicator.
+    joined: FxHashMap<i32, [u32; 2]>,
+    /// Those of the groups in `joined` that list any.
+    members: FxHashMap<u32, FxHashSet<u64>>,
+    /// A window's own number, and its communicator.
+    windows: FxHashMap<u32, (i32, u32)>,
+    files: FxHashMap<u32, i32>,
+}
+
+impl Communicators {
+    pub fn of(definitions: &Definitions) -> Self {
+        let (list, joined, members, windows, files) = Default::default();
+        let mut all = Self { list, joined, members, windows, files };
+        let size = |id: u32| match definitions.groups.get(&id)? {
+            Group { kind: SELF_GROUP, .. } => Some(1),
+            Group { members, .. } => Some(members.len() as i32),
+        };
+        let mut sizes = FxHashMap::default();
+        for (&id, comm) in &definitions.communicators {
+            let other = comm.remote_group.map_or(Some(0), size);
+            let Some(size) = size(comm.group).zip(other).map(|(a, b)| a.saturating_add(b)) else {
+                continue;
+            };
+            if let Some(remote) = comm.remote_group {
+                all.join(id as i32, [comm.group, remote], definitions);
+            }
+            sizes.insert(id, size);
+            let name = definitions.string(comm.name).map(str::to_owned);
+            all.list.push(Communicator { id: id as i32, name, size });
+        }
+
+        let mut id = UNLOGGED_COMMUNICATOR;
+        let mut stand_in = |name: String, communicator: u32| {
+            let size = *sizes.get(&communicator)?;
+            id -= 1;
+            all.list.push(Communicator { id, name: Some(name), size });
+            Some(id)
+        };
+        for (&window, &communicator) in &definitions.window_communicators {
+            let own = stand_in(format!("window {window}"), communicator);
+            all.windows.extend(own.map(|own| (window, (own, communicator))));
+        }
+        // A file's members need not share one number for it, so all of a communicator count as one.
+        let mut of_communicator = BTreeMap::new();
+        for (&file, &communicator) in &definitions.file_communicators {
+            let own = of_communicator.entry(communicator).or_insert_with(|| {
+                stand_in(format!("files of communicator {communicator}"), communicator)
+            });
+            all.files.extend(own.map(|own| (file, own)));
+        }
+        all
+    }
+
+    fn join(&mut self, id: i32, groups: [u32; 2], definitions: &Definitions) {
+        self.joined.insert(id, groups);
+        for group in groups {
+            let members = &definitions.groups[&group].members;
+            if !members.is_empty() {
+                self.members.entry(group).or_insert_with(|| members.iter().copied().collect());
+            }
+        }
+    }
+
+    #[inline]
+    pub fn joins_groups(&self, communicator: i32) -> bool {
+        !self.joined.is_empty() && self.joined.contains_key(&communicator)
+    }
+
+    /// The group of an intercommunicator that a rank is in: 0 or 1.
+    pub fn side(&self, communicator: i32, rank: i32) -> Option<i32> {
+        let has_rank = |group| self.members.get(group).map(|own| own.contains(&(rank as u64)));
+        let [first, second] = self.joined.get(&communicator)?;
+        Some(i32::from(!has_rank(first).unwrap_or(has_rank(second) != Some(true))))
+    }
+
+    /// `None` unless it is MPI's.
+    pub fn window(&self, window: u32) -> Option<(i32, u32)> {
+        self.windows.get(&window).copied()
+    }
+
+    pub fn file(&self, handle: u32) -> Option<i32> {
+        self.files.get(&handle).copied()
+    }
+}

@@ -1,0 +1,161 @@
+//! One location's events.
+
+mod counters;
+mod distortions;
+mod messages;
+mod times;
+mod windows_and_files;
+
+pub use distortions::solo_event_name;
+pub use messages::MpiRecord;
+
+use super::chunks::{for_each_record, Cursor, ENTER, LEAVE, TIMESTAMP, UNDEFINED};
+use super::communicators::Communicators;
+use super::definitions::Definitions;
+use super::local::LocalDefinitions;
+use super::regions::Regions;
+use super::topology::{Peers, Topology};
+use crate::base::problems::Problems;
+use crate::base::{Control, Result};
+use crate::build::{KindId, Process, Spot};
+use crate::io::Blob;
+use distortions::Distortions;
+use rustc_hash::FxHashMap;
+use std::collections::VecDeque;
+use times::Times;
+
+const CONTEXT_ENTER: u8 = 66;
+const CONTEXT_LEAVE: u8 = 67;
+const METRIC: u8 = 31;
+
+pub struct Archive<'a> {
+    pub definitions: &'a Definitions,
+    pub regions: &'a Regions,
+    pub topology: &'a Topology,
+    pub communicators: &'a Communicators,
+    pub chunk_bytes: u64,
+    /// The types from this one on do not exist in the archive's version.
+    pub first_unknown_event: u8,
+    /// Whether its writer is known to state the true counts of events and the true span of time.
+    pub is_exact: bool,
+}
+
+impl<'a> Archive<'a> {
+    fn peers(&self, communicator: u32, rank: i32) -> Peers<'a> {
+        self.topology.peers((self.definitions, self.communicators), communicator, rank)
+    }
+}
+
+pub struct Reader<'a, 'p> {
+    archive: &'a Archive<'a>,
+    local: &'a LocalDefinitions,
+    blob: &'a Blob<'a>,
+    times: Times<'a>,
+    /// Those in the communicator that was used last.
+    peers: Peers<'a>,
+    rank: i32,
+    lane: usize,
+    process: &'a mut Process<'p>,
+    /// `None` if the process has no other thread to wait for.
+    records: Option<&'a mut Vec<MpiRecord>>,
+    /// Missing until the first timestamp, and after a damaged one.
+    time: Option<f64>,
+    distortions: Distortions,
+    /// The last value of each counter that accumulates.
+    counts: FxHashMap<u32, f64>,
+    /// The non-blocking collectives that have no request of their own, with one made up.
+    begun: VecDeque<(KindId, u64)>,
+    begun_count: u64,
+    unknown_peers: usize,
+}
+
+impl<'a, 'p> Reader<'a, 'p> {
+    pub fn new(
+        archive: &'a Archive<'a>,
+        (local, blob): (&'a LocalDefinitions, &'a Blob<'a>),
+        rank: i32,
+        lane: usize,
+        process: &'a mut Process<'p>,
+        records: Option<&'a mut Vec<MpiRecord>>,
+    ) -> Self {
+        Self {
+            archive,
+            local,
+            blob,
+            times: Times::new(archive, blob, &local.offsets),
+            peers: archive.peers(UNDEFINED, rank),
+            rank,
+            lane,
+            process,
+            records,
+            time: None,
+            distortions: Distortions::default(),
+            counts: FxHashMap::default(),
+            begun: VecDeque::new(),
+            begun_count: 0,
+            unknown_peers: 0,
+        }
+    }
+
+    /// Gives the number of events, if the file is whole and sound.
+    pub fn read(&mut self, control: &Control, problems: &mut Problems) -> Result<Option<u64>> {
+        let events = for_each_record::<true>(
+            self.blob,
+            self.archive.chunk_bytes,
+            control,
+            problems,
+            #[inline(always)]
+            |kind, body| {
+                let noted = self.note(kind, body);
+                if noted.is_none() {
+                    self.process.lose_track(self.lane);
+                }
+                noted
+            },
+        )?;
+        self.times.report(problems);
+        self.distortions.report(problems);
+        self.report_unknown_peers(problems);
+        Ok(events)
+    }
+
+    #[inline(always)]
+    fn region(&self, kind: u8, id: u32) -> Option<KindId> {
+        let region = match kind {
+            ENTER | LEAVE => self.local.regions.global(id),
+            _ => *self.archive.definitions.context_regions.get(&self.local.contexts.global(id))?,
+        };
+        self.archive.regions.by_id.get(region)
+    }
+
+    #[inline(always)]
+    fn here(&mut self) -> Option<Spot> {
+        Some(self.process.here(self.lane, self.time?))
+    }
+
+    #[inline(always)]
+    fn note(&mut self, kind: u8, mut body: Cursor) -> Option<Result<()>> {
+        match kind {
+            TIMESTAMP => {
+                self.time = self.times.seconds(body.fixed64()?);
+                self.process.touch(self.lane, self.time?);
+            }
+            ENTER | CONTEXT_ENTER => {
+                let region = self.region(kind, body.c32()?)?;
+                return Some(self.process.enter(self.lane, region, self.time?).map(drop));
+            }
+            LEAVE | CONTEXT_LEAVE => {
+                let region = self.region(kind, body.c32()?)?;
+                return Some(self.process.leave(self.lane, region, self.time?).map(drop));
+            }
+            14..=19 | 21..=23 | 85 | 86 | 89..=92 => self.note_mpi(kind, body)?,
+            10 | 11 => self.note_distortion(kind, body)?,
+            METRIC => self.note_metric(body)?,
+            38..=50 => self.note_one_sided(kind, body)?,
+            69 | 70 | 75 => self.note_file(kind, body)?,
+            3 | 4 | 7..=9 => return None,
+            _ => (kind < self.archive.first_unknown_event).then_some(())?,
+        }
+        Some(Ok(()))
+    }
+}

@@ -1,0 +1,52 @@
+//! What a region's role and paradigm say that it is.
+
+use crate::model::names::nature_of;
+use crate::model::routine::Nature::{self, *};
+
+const OPENMP: u8 = 3;
+const CUDA: u8 = 5;
+const PTHREAD: u8 = 7;
+const HMPP: u8 = 8;
+const OMPSS: u8 = 9;
+/// Those of Windows, Qt, ACE and TBB.
+const OTHER_THREADS: std::ops::RangeInclusive<u8> = 14..=17;
+const OPENACC: u8 = 18;
+const OPENCL: u8 = 19;
+const HIP: u8 = 23;
+const OPENMP_TARGET: u8 = 25;
+
+const WRAPPER: u8 = 2;
+const LOOP: u8 = 3;
+const PARALLEL: u8 = 5;
+const BARRIER: u8 = 15;
+const IMPLICIT_BARRIER: u8 = 16;
+const TASK_WAIT: u8 = 22;
+const FILE_IO: u8 = 27;
+const FILE_METADATA: u8 = 38;
+/// Sections, section, workshare, single, its block and master; the blocks of critical and ordered;
+/// tied and untied tasks.
+const WORK: [u8; 10] = [6, 7, 8, 9, 10, 11, 13, 19, 20, 34];
+/// Critical, atomic, flush, ordered, the creation of a task; the creation and joining of a thread.
+const RUNTIME: [u8; 7] = [12, 14, 17, 18, 21, 32, 33];
+
+/// For a region that is no MPI call.
+pub fn nature(name: &str, role: u8, paradigm: u8) -> Nature {
+    let is_threading =
+        matches!(paradigm, OPENMP | PTHREAD | OMPSS) || OTHER_THREADS.contains(&paradigm);
+    let is_device = matches!(paradigm, CUDA | HMPP | OPENACC | OPENCL | HIP | OPENMP_TARGET);
+    match role {
+        FILE_IO | FILE_METADATA => Io,
+        BARRIER | IMPLICIT_BARRIER | TASK_WAIT if is_device => DeviceWait,
+        // No role tells a call that blocks from one that does not.
+        _ if is_device && nature_of(name) == DeviceWait => DeviceWait,
+        _ if is_device && nature_of(name) == IdleThread => IdleThread,
+        _ if is_device => Device,
+        _ if !is_threading => Unstated,
+        PARALLEL => Parallel,
+        BARRIER | IMPLICIT_BARRIER => ThreadBarrier,
+        _ if role == LOOP || WORK.contains(&role) => Worksharing,
+        _ if role == TASK_WAIT || RUNTIME.contains(&role) => ThreadRuntime,
+        WRAPPER if nature_of(name) == Unstated => ThreadRuntime,
+        _ => nature_of(name),
+    }
+}
