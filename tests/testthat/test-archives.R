@@ -118,3 +118,23 @@ test_that("zeros after compressed data are ignored, and anything else is not", {
     expect_error(read_copy(c(unname(padded), as_bytes(letters))), class = "mpiprof_error_archive")
   }
 })
+
+test_that("an xz header does not get the memory that it claims", {
+  skip_if_not(file.exists("/proc/self/status"))
+  archive <- packed(report[[1]], xzfile)
+  # The block's header now asks for a dictionary of 4 GiB. A gzip file ends with the same checksum.
+  expect_identical(archive[13:16], as.raw(c(2, 0, 0x21, 1)))
+  archive[17] <- as.raw(40)
+  archive[21:24] <- tail(packed(archive[13:20], gzfile), 8)[1:4]
+  peak_bytes <- function() {
+    1024 * as.double(gsub("\\D", "", grep("^VmPeak", readLines("/proc/self/status"), value = TRUE)))
+  }
+  path <- local_copy(archive)
+  # A forked child starts with a new peak.
+  outcome <- parallel::mccollect(parallel::mcparallel({
+    before <- peak_bytes()
+    c(rows = nrow(read.prof(path)), growth = peak_bytes() - before)
+  }))[[1]]
+  expect_identical(outcome[["rows"]], 32)
+  expect_lt(outcome[["growth"]], 2^30)
+})

@@ -98,6 +98,12 @@ test_that("counters go to what ran before their instant, even from a later line"
   expect_identical(readings$State, c(NA, 1L, NA))
 })
 
+test_that("what counters counted while tracing was off is left out", {
+  counts <- lapply(c(10, 50, 60), function(time) prv_events(0, time, 42000050, time))
+  x <- quietly(read_prv("1:0:1:1:1:10:50:14", unlist(counts)))
+  expect_identical(model_table(x, "readings")$Value, c(10, 60))
+})
+
 test_that("names come from the labels, whole and demangled, or else from the numbers", {
   labels <- c(
     "EVENT_TYPE", "9 50000003 MPI Other", "VALUES", "19 wrong", "900 MPI_Session_init",

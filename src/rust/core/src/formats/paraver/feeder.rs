@@ -33,6 +33,8 @@ struct Thread {
     known_from: i64,
     runs_until: Option<i64>,
     disabled_since: Option<i64>,
+    /// When tracing last came back on. Counters read then have counted what nobody saw.
+    enabled_at: Option<i64>,
 }
 
 pub struct Feeder<'a> {
@@ -86,8 +88,10 @@ impl<'a> Feeder<'a> {
     }
 
     fn pause(&mut self, thread: usize, (start, end): (i64, i64), is_flush: bool) {
-        let [start, end] = [start, end].map(|time| self.known.header.seconds(time));
+        let header = self.known.header;
         if let Some((process, thread)) = self.lane(thread) {
+            thread.enabled_at = if is_flush { thread.enabled_at } else { Some(end) };
+            let [start, end] = [start, end].map(|time| header.seconds(time));
             process.pause(thread.lane, Pause { start, end, is_flush });
         }
     }
@@ -121,6 +125,7 @@ impl Listener for Feeder<'_> {
                 known_from: i64::MAX,
                 runs_until: None,
                 disabled_since: None,
+                enabled_at: None,
             }
         });
         self.threads.push(thread);
@@ -231,9 +236,10 @@ impl Listener for Feeder<'_> {
 
     #[inline(always)]
     fn reading(&mut self, thread: usize, (counter, value): Pair, time: i64) {
-        let time = self.known.header.seconds(time);
-        if let Some((process, thread)) = self.lane(thread).filter(|_| value >= 0) {
-            process.reading(thread.lane, time, counter as i32, value as f64);
+        let seconds = self.known.header.seconds(time);
+        let Some((process, thread)) = self.lane(thread) else { return };
+        if value >= 0 && thread.enabled_at != Some(time) {
+            process.reading(thread.lane, seconds, counter as i32, value as f64);
         }
     }
 }
