@@ -17,6 +17,7 @@ test_that("ranks are listed as ranges, and counted when they are scattered", {
 
 test_that("starts print apart on a clock that begins far from 0", {
   starts <- 1.7e9 + c(0, 0.0025, 0.005)
-  printed <- utils::capture.output(written_trace(planted_states(0, "step", starts, starts + 1e-3)))
-  expect_length(grep(" 1700000000[.]00(00|25|50)\\b", printed), 3)
+  states <- planted_states(c(0, 0, 0, 1), "step", c(starts, 0), c(starts, 0) + 1e-3)
+  printed <- utils::capture.output(print(written_trace(states), n = 3))
+  expect_length(grep(" 1700000000[.]00(00|25|50)", printed), 3)
 })

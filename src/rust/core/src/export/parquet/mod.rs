@@ -1,1 +1,105 @@
-//! A trace as a folder of Parquet tables.
+//! Writes a trace, portion by portion, as a folder of Parquet tables.
+//!
+//! Several writers can share a folder, each taking its own blocks of ranks. They need not talk:
+//! states and call paths have IDs that every writer arrives at alone.
+
+mod call_paths;
+mod file;
+mod partitions;
+mod rows;
+#[cfg(test)]
+mod tests;
+
+use crate::base::{Control, Result};
+use crate::model::schema::{index, Rows};
+use crate::model::{Paths, Portion};
+use call_paths::CallPaths;
+use partitions::{block_of, Partitions};
+use rows::{CollectiveRow, MessageRow, Row, StateRow};
+use std::path::Path;
+
+/// Which of the blocks of ranks a writer takes.
+#[derive(Debug, Clone, Copy)]
+pub struct Share {
+    /// From 0.
+    pub writer: usize,
+    pub writers: usize,
+}
+
+impl Share {
+    fn has(self, rank: i32) -> bool {
+        block_of(rank).number % self.writers.max(1) == self.writer
+    }
+}
+
+/// The most rows that a writer holds back of each table: about 120 MB in all.
+const HELD_STATES: usize = 1 << 20;
+const HELD_OTHERS: usize = 1 << 18;
+
+pub struct Writer<'a> {
+    share: Share,
+    control: &'a Control,
+    paths: CallPaths,
+    states: Partitions<StateRow>,
+    messages: Partitions<MessageRow>,
+    collectives: Partitions<CollectiveRow>,
+}
+
+impl<'a> Writer<'a> {
+    /// `folder` must exist, and is never made anew: removing it stops all its writers.
+    pub fn new(folder: &Path, share: Share, control: &'a Control) -> Result<Self> {
+        Ok(Self {
+            share,
+            control,
+            paths: CallPaths::default(),
+            states: Partitions::new(folder, HELD_STATES)?,
+            messages: Partitions::new(folder, HELD_OTHERS)?,
+            collectives: Partitions::new(folder, HELD_OTHERS)?,
+        })
+    }
+
+    pub fn add(&mut self, portion: &Portion) -> Result<()> {
+        let Self { share, control, paths, .. } = self;
+        let (model, states) = (&portion.model, &portion.model.states);
+        let is_own = |state: usize| portion.owns_state[state] && share.has(states.rank[state]);
+
+        let path_of = paths.add(&states.routine, &states.group, &states.parent);
+        for state in (0..states.len()).filter(|&state| is_own(state)) {
+            self.states.push(StateRow::of(portion, state, path_of[state]), paths, control)?;
+        }
+        for message in (0..model.messages.len()).filter(|&row| portion.owns_message[row]) {
+            let row = MessageRow::of(portion, message);
+            if share.has(row.rank()) {
+                self.messages.push(row, paths, control)?;
+            }
+        }
+        for (row, &state) in model.collectives.state.iter().enumerate() {
+            if let Some(state) = index(state).filter(|&state| is_own(state)) {
+                let row = CollectiveRow::of(portion, row, state, path_of[state]);
+                self.collectives.push(row, paths, control)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the call paths that it met, for [`complete`].
+    pub fn finish(self) -> Result<Paths<'static>> {
+        self.states.finish(&self.paths, self.control)?;
+        self.messages.finish(&self.paths, self.control)?;
+        self.collectives.finish(&self.paths, self.control)?;
+        Ok(self.paths.into_table())
+    }
+}
+
+/// Once all writers have finished: writes their call paths, and a file without rows for a table
+/// that has none, so that queries still find its columns.
+pub fn complete(folder: &Path, trees: &[Paths], control: &Control) -> Result<()> {
+    let mut paths = CallPaths::default();
+    for tree in trees {
+        paths.add(&tree.routine, &tree.group, &tree.parent);
+    }
+    Partitions::<StateRow>::new(folder, 0)?.ensure_file(&paths, control)?;
+    Partitions::<MessageRow>::new(folder, 0)?.ensure_file(&paths, control)?;
+    Partitions::<CollectiveRow>::new(folder, 0)?.ensure_file(&paths, control)?;
+    paths.write(&folder.join("paths"), control)
+}

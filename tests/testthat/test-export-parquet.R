@@ -1,0 +1,84 @@
+# The tables' contents are tested in Rust, and against DuckDB by scripts/test-parquet.
+
+to_parquet <- function(x, ..., frame = parent.frame()) {
+  prof_export(x, withr::local_tempfile(.local_envir = frame), "parquet", ...)
+}
+
+checksums <- function(folder) {
+  files <- list.files(folder, "parquet$", recursive = TRUE)
+  stats::setNames(tools::md5sum(file.path(folder, files)), files)
+}
+
+contents <- function(folder) list.files(folder, all.files = TRUE, no.. = TRUE)
+
+test_that("each table has a folder, and each rank its files", {
+  folder <- to_parquet(prof_example("halo-4-otf2"))
+  expect_setequal(contents(folder), c("about.txt", "collectives", "messages", "paths", "states"))
+  expect_equal(contents(file.path(folder, "states")), paste0("rank_block=", 0:3))
+  for (file in file.path(folder, names(checksums(folder)))) {
+    expect_equal(readChar(file, 4, useBytes = TRUE), "PAR1")
+  }
+  about <- read.dcf(file.path(folder, "about.txt"))[1, ]
+  expect_equal(about[c("profiler", "processes")], c(profiler = "otf2", processes = "4"))
+})
+
+test_that("a path and its trace in memory give the same files", {
+  for (name in c("subcomm-4-otf2", "halo-4.clog2", "halo-4.slog")) {
+    streamed <- to_parquet(prof_example(name))
+    expect_equal(checksums(streamed), checksums(to_parquet(read_sample(name))), info = name)
+  }
+})
+
+test_that("workers write the same files, and their errors keep their class", {
+  skip_on_cran()
+  cluster <- parallel::makeCluster(2)
+  withr::defer(parallel::stopCluster(cluster))
+  parallel::clusterCall(cluster, eval, call(".libPaths", .libPaths()))
+  path <- prof_example("farm-4-otf2")
+  alone <- checksums(to_parquet(path))
+  expect_equal(checksums(to_parquet(path, cluster = cluster)), alone)
+  expect_equal(checksums(to_parquet(read.prof(path), cluster = cluster)), alone)
+  expect_error(to_parquet(prof_example("halo-4.mpiP"), cluster = cluster), class = "mpiprof_error")
+  expect_error(prof_export(path, tempfile(), cluster = cluster), class = "mpiprof_error_argument")
+})
+
+test_that("a damaged trace is exported with a warning, and the folder says so", {
+  folder <- withr::local_tempfile()
+  file <- fixture("crashed-rank0.clog2.xz")
+  expect_warning(prof_export(file, folder, "parquet"), class = "mpiprof_warning")
+  expect_match(readLines(file.path(folder, "about.txt")), "^problem: ", all = FALSE)
+})
+
+test_that("nothing is replaced, and a failure leaves nothing", {
+  parent <- withr::local_tempdir()
+  path <- prof_example("halo-4.clog2")
+  own <- file.path(parent, "own.txt")
+  writeLines("mine", own)
+  for (taken in c(parent, own, file.path(parent, "no", "folder"))) {
+    expect_error(prof_export(path, taken, "parquet"), "Cannot write", class = "mpiprof_error_io")
+  }
+  for (no_trace in list(prof_example("halo-4.mpiP"), read_sample("halo-4.mpiP"), own, 1)) {
+    expect_error(prof_export(no_trace, file.path(parent, "*"), "parquet"), class = "mpiprof_error")
+  }
+  expect_equal(contents(parent), "own.txt")
+  expect_equal(readLines(own), "mine")
+
+  empty <- withr::local_tempdir()
+  expect_length(contents(prof_export(path, empty, "parquet")), 5)
+})
+
+test_that("an export that is interrupted just before its end leaves nothing", {
+  parent <- withr::local_tempdir()
+  # The name is written to `about.txt`, when all tables are complete.
+  x <- read_sample("halo-4.clog2")
+  attr(x, "mpiprof")$metadata$file <- structure("run", class = "mpiprof_interrupting")
+  seen <- NULL
+  registerS3method("toString", "mpiprof_interrupting", function(...) {
+    seen <<- contents(parent)
+    rlang::interrupt()
+  })
+  folder <- file.path(parent, "run")
+  expect_equal(tryCatch(prof_export(x, folder, "parquet"), interrupt = function(i) "stop"), "stop")
+  expect_match(seen, "^run-incomplete-")
+  expect_length(contents(parent), 0)
+})
