@@ -11,15 +11,27 @@
 #' * `Communication` is `max(U) / T`,
 #' * `Parallel` is their product, `mean(U) / T`.
 #'
+#' A trace is also replayed on an ideal network, as in [prof_predict()], which takes the time `I`.
+#' That splits `Communication` in two:
+#'
+#' * `Serialisation` is `max(U) / I`: what is lost because ranks depend on each other,
+#' * `Transfer` is `I / T`: what is lost in moving the data.
+#'
+#' Both are `NA` where too many of the calls' dependencies are unknown. If OpenMP teams are recorded:
+#'
+#' * `Threads` is the threads' mean time outside MPI, barriers, the OpenMP runtime and idling, over
+#'   the main threads' mean time outside MPI,
+#' * `Hybrid` is `Parallel` times `Threads`.
+#'
 #' fpMPI and concise mpiP reports have only means, so they give `Parallel` alone. If ranks are lost,
 #' the others are used with a warning, as long as they are more than half.
 #'
 #' @param x A `prof`.
 #' @return `prof_ranks()`: a row for each rank, with `Rank`, `Time`, `MPI.Time`, `Useful.Time` and
-#'   `Profiler.Time` (the profiler's states outside MPI calls; traces only).
+#'   `Profiler.Time` (the profiler's states outside MPI calls, and its buffer flushes).
 #'
-#'   `prof_efficiency()`: one row, with `Load.Balance`, `Communication` and `Parallel`, each from 0
-#'   to 1, and `Time`.
+#'   `prof_efficiency()`: one row, with `Load.Balance`, `Communication`, `Parallel`, `Time`,
+#'   `Serialisation`, `Transfer`, `Threads` and `Hybrid`. What the file cannot tell is `NA`.
 #' @examples
 #' x <- read.prof(prof_example("halo-4-otf2"))
 #' prof_ranks(x)
@@ -27,9 +39,9 @@
 #' @export
 prof_ranks <- function(x) {
   model <- model_of(x)
-  account <- time_account(x, model)
+  account <- time_account(x, model, analyse(x, model, "rank_times"))
   if (is.null(account$ranks)) {
-    abort_missing(model, "time by rank", "mpiP does without -c, as do TAU and traces.")
+    abort_missing(model, "time by rank", how_to_record(model, "ranks"))
   }
   notes <- account$remarks
   if (!account$logs_mpi) {
@@ -46,14 +58,18 @@ prof_efficiency <- function(x) {
   efficiency <- efficiency_of(account, model)
   means_only <- "The file has no times by rank, so only the parallel efficiency is known."
   notes <- rbind(
-    account$remarks, remarks(if (is.null(account$ranks) && anyNA(efficiency)) means_only)
+    account$remarks, remarks(if (is.null(account$ranks) && is.na(efficiency$Load.Balance)) means_only),
+    remarks(if (has_states(model) && is.na(efficiency$Transfer)) paste("Serialisation and Transfer are unknown:", account$blind), FALSE)
   )
   as_result(efficiency, model, notes)
 }
 
+efficiency_analyses <- function(model) c("rank_times", "account", if (has_states(model)) "ideal")
+
 # How the measured span was spent: `ranks` if the file has them, the longest rank's `time`, and
 # `mean_time`, `mean_mpi` and `mean_useful`. `mpi_routines` has the MPI time by rank and routine.
-time_account <- function(x, model, analysed = analyse(x, model, "rank_times")) {
+# `ideal` is the time on an ideal network, unless `blind` says why a replay cannot be trusted.
+time_account <- function(x, model, analysed = analyse(x, model, efficiency_analyses(model))) {
   ranks <- analysed[["ranks"]]
   logs_mpi <- any(
     fact(model, "spans", "Calls.MPI"), fact(model, "paths", "Group")[fact(model, "costs", "Path")] == "MPI",
@@ -62,8 +78,10 @@ time_account <- function(x, model, analysed = analyse(x, model, "rank_times")) {
   )
   account <- list(
     logs_mpi = logs_mpi, mpi_routines = analysed$mpi_routines,
-    remarks = rbind(reader_remarks(model, "span"), damage_remark(model))
+    remarks = rbind(reader_remarks(model, "span"), damage_remark(model)),
+    blind = blind_spot(analysed[["account"]]), threads = analysed[["threads"]]$Efficiency
   )
+  if (is.null(account$blind)) account$ideal <- analysed[["ideal"]]$Time
   if (is.null(ranks) || anyNA(ranks$Rank)) {
     totals <- as.double(c(ranks$Longest, ranks$Time, ranks$MPI.Time, NA, NA, NA))
     means <- list(time = totals[1], mean_time = totals[2], mean_mpi = totals[3])
@@ -79,11 +97,20 @@ time_account <- function(x, model, analysed = analyse(x, model, "rank_times")) {
   ))
 }
 
+# A replay would take the waiting in these calls for the network's time.
+blind_spot <- function(shares) {
+  time_in <- function(categories) sum(shares$Time[shares$Main & shares$Category %in% categories])
+  unknown <- time_in(c("unsplit MPI", "polling", "unfinished call"))
+  share <- unknown / sum(shares$Time[shares$Main])
+  known <- time_in(c("waiting", "other waiting", "transfer"))
+  if (isTRUE(share > thresholds$blind && unknown > thresholds$blind_in_mpi * (unknown + known))) {
+    paste(format_percent(share), "of the run is in MPI calls whose dependencies are not recorded.")
+  }
+}
+
 need_mpi_calls <- function(logs_mpi, model) {
   if (!logs_mpi) {
-    abort_missing(
-      model, "any MPI calls", "Link the profiler's MPI wrappers (for MPE, -mpe=mpilog)."
-    )
+    abort_missing(model, "any MPI calls", how_to_record(model, "calls"))
   }
 }
 
@@ -111,10 +138,13 @@ efficiency_of <- function(account, model) {
   }
   busiest <- if (!is.null(account$ranks)) max(account$ranks$Useful.Time) else NA_real_
   if (model$metadata$processes == 1) busiest <- account$mean_useful
+  parallel <- min(account$mean_useful / account$time, 1)
+  ideal <- min(max(c(account$ideal, NA)[1], busiest), account$time)
+  threads <- c(account$threads, NA_real_)[1]
   new_table(
     Load.Balance = if (isTRUE(busiest > 0)) min(account$mean_useful / busiest, 1) else NA_real_,
-    Communication = min(busiest / account$time, 1),
-    Parallel = min(account$mean_useful / account$time, 1),
-    Time = account$time
+    Communication = min(busiest / account$time, 1), Parallel = parallel, Time = account$time,
+    Serialisation = if (isTRUE(ideal > 0)) min(busiest / ideal, 1) else NA_real_,
+    Transfer = ideal / account$time, Threads = threads, Hybrid = parallel * threads
   )
 }

@@ -1,71 +1,78 @@
-# Findings about the pattern of point-to-point messages.
+# Findings about the messages: their pattern, their number and their transfer.
 
-peer_calls <- function(evidence) {
-  take_rows(evidence$routines, routine_roles(evidence$routines$Routine)$Point.To.Point)
-}
+peer_calls <- function(rows) take_rows(rows, routine_roles(rows$Routine)$Point.To.Point)
 
-peer_waits <- function(evidence) {
-  take_rows(evidence$waits, wait_family(evidence$waits$Kind) != "waiting in collectives")
-}
-
-# They are charged their share of the point-to-point time that is not waiting, up to `unexplained`.
-find_small_messages <- function(evidence, unexplained) {
+# They are charged at most their number times the latency, out of the point-to-point time.
+find_small_messages <- function(evidence, left) {
   sizes <- evidence$sizes
   small <- sum(sizes$Messages[sizes$Upper <= thresholds$small_bytes])
   share <- small / sum(sizes$Messages)
   if (!isTRUE(small >= thresholds$small_per_rank * evidence$processes && share >= 0.5)) {
     return(NULL)
   }
-  calls <- peer_calls(evidence)
-  cost <- min(share * (sum(calls$Time) - sum(peer_waits(evidence)$Time)), unexplained)
-  if (is_costly(cost, evidence)) {
-    finding(
-      "small messages", cost, main_routines(calls),
-      paste0(
-        counted(small, "message"), " (", format_percent(share), " of all) carry at most ",
-        format_bytes(thresholds$small_bytes), ", so latency counts for more than bandwidth."
-      ),
-      "Combine the messages for each neighbour into fewer, larger ones."
-    )
-  }
-}
-
-# The rank that exchanges with most others and has far more traffic than they do, if there is one.
-hub_of <- function(pairs, processes) {
-  pairs <- take_rows(pairs, pairs$From != pairs$To)
-  weight <- if (anyNA(pairs$Messages)) pairs$Bytes else pairs$Messages
-  if (processes < 4 || nrow(pairs) == 0 || anyNA(weight)) {
+  class <- if (evidence$knows_transfer) "transfer" else "unsplit MPI"
+  calls <- peer_calls(parts_of(evidence, "account_routines", class))
+  cost <- min(small * thresholds$latency, share * sum(calls$Time), sum(still_left(left, class)$Time))
+  if (!is_costly(cost, evidence)) {
     return(NULL)
   }
-  rank <- c(pairs$From, pairs$To)
-  traffic <- sum_by(c(weight, weight), group_ids(rank))
-  hub <- unique(rank)[which.max(traffic)]
-  partners <- length(unique(c(pairs$To, pairs$From)[rank == hub]))
-  stands_out <- max(traffic) >= thresholds$hub_traffic * stats::median(traffic[-which.max(traffic)])
-  if (stands_out && partners >= thresholds$hub_partners * (processes - 1)) {
-    list(rank = hub, partners = partners, share = max(traffic) / sum(weight))
-  }
+  places <- peer_calls(parts_of(evidence, "account_places", class))
+  finding(
+    "small messages", take_time(left, class, cost), name_routines(main_routines(calls)),
+    paste0(
+      counted(small, "message"), " (", format_percent(share), " of all) carry at most ",
+      format_bytes(thresholds$small_bytes), ", and cost up to ", format_seconds(cost), ", or ",
+      format_seconds(cost / small), " each."
+    ),
+    "Combine the messages for each neighbour into fewer, larger ones.",
+    place = if (nrow(places) > 0) take_rows(places, 1)
+  )
 }
 
-find_hub <- function(evidence) {
-  hub <- if (!is.null(evidence$matrix)) hub_of(evidence$matrix, evidence$processes)
-  if (is.null(hub)) {
-    return(NULL)
-  }
-  calls <- peer_calls(evidence)
-  waits <- peer_waits(evidence)
-  # Without times by rank, all point-to-point time counts by the hub's share of the traffic.
-  cost <- sum(calls$Time[calls$Rank %in% hub$rank], hub$share * calls$Time[is.na(calls$Rank)]) +
-    sum(waits$Time[waits$Cause %in% hub$rank])
-  if (is_costly(cost * evidence$processes, evidence)) {
-    name <- format_ranks(hub$rank)
-    finding(
-      "hub", cost, name,
-      paste0(
-        "Everyone talks to ", name, ": it exchanges messages with ", counted(hub$partners, "rank"),
-        " and is one end of ", format_percent(hub$share), " of the traffic."
-      ),
-      "It will limit scaling. Use a collective or a tree of leaders instead."
+find_transfer <- function(evidence, left) {
+  efficiency <- evidence$efficiency
+  gain <- efficiency$Time * (1 - efficiency$Transfer)
+  routines <- parts_of(evidence, "account_routines", "transfer")
+  is_for_peers <- sum(peer_calls(routines)$Time) >= sum(routines$Time) / 2
+  rate <- sum(evidence$matrix$Bytes) / sum(peer_calls(routines)$Time)
+  advice <- if (!is_for_peers || is.na(rate) || is.null(evidence$matrix)) {
+    "Call MPI less often, or overlap it with computing."
+  } else if (rate >= thresholds$bandwidth) {
+    paste0("The messages carry ", format_bytes(sum(evidence$matrix$Bytes)), ": move less data, or overlap it with computing.")
+  } else {
+    paste0(
+      "At ", format_bytes(rate), " a second, the amount of data does not explain it: ",
+      "look for a slow network, or for ranks that share a core."
     )
   }
+  category_finding(
+    evidence, left, "transfer", "communication", "in MPI once all that the calls needed has come",
+    c(predict_gain("On an ideal network", gain), advice), gain, thresholds$scattered
+  )
+}
+
+# The hub's own point-to-point time limits the run, however little it is of all ranks' time.
+find_hub <- function(evidence, left) {
+  hub <- evidence$hub
+  if (is.null(hub) || evidence$processes < 4) {
+    return(NULL)
+  }
+  class <- if (evidence$knows_transfer) "transfer" else "unsplit MPI"
+  shares <- still_left(left, class)
+  calls <- peer_calls(evidence$account$mpi_routines)
+  cost <- min(sum(shares$Time[shares$Rank %in% hub$Rank]), sum(calls$Time[calls$Rank %in% hub$Rank]))
+  if (!is_costly(cost * evidence$processes, evidence, 2 * thresholds$scattered)) {
+    return(NULL)
+  }
+  name <- format_ranks(hub$Rank)
+  finding(
+    "hub", take_time(left, class, cost, hub$Rank), name,
+    paste0(
+      "Everyone talks to ", name, ": it exchanges messages with ", counted(hub$Partners, "rank"),
+      ", is one end of ", format_percent(hub$Share), " of the traffic, and spends ",
+      format_seconds(cost), " on it."
+    ),
+    "It will limit scaling. Use a collective or a tree of leaders instead.",
+    ranks = hub$Rank
+  )
 }

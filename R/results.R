@@ -3,18 +3,24 @@
 subject_of <- function(model) paste0("'", model$metadata$file, "' (", model$metadata$profiler, ")")
 
 abort_missing <- function(model, what, advice) {
-  abort_mpiprof(c(subject_of(model), paste0("does not record ", what, "."), advice), "missing")
+  lack <- paste0("does not record ", what, ". ", advice)
+  abort_mpiprof(c(subject_of(model), lack), "missing", reason = paste("The file", lack))
 }
 
 need_trace <- function(model, what) {
   if (!has_states(model)) {
-    abort_missing(model, what, "That needs a trace: record with Score-P (OTF2) or MPE (CLOG2).")
+    abort_missing(model, what, paste("That needs a trace.", how_to_record(model, "trace")))
   }
+}
+
+has_all_ranks <- function(model) {
+  kept <- model$metadata[["ranks"]]
+  is.null(kept) || identical(length(kept), model$metadata$processes)
 }
 
 need_all_ranks <- function(model, what) {
   kept <- model$metadata[["ranks"]]
-  if (!is.null(kept) && !identical(length(kept), model$metadata$processes)) {
+  if (!has_all_ranks(model)) {
     abort_mpiprof(c(
       paste0(
         "All ranks are needed for ", what, ", but the filter kept only ", format_ranks(kept), "."

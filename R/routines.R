@@ -8,7 +8,7 @@
 #' @return A data frame with a row for each routine, slowest first: `Routine`, `Group`, and the
 #'   totals `Calls`, `Time` and `Data.Sent`. `Min`, `Mean` and `Max` are over the ranks' times,
 #'   counting 0 for a rank that never called it, and `Max.Rank` is the rank with the most. Those
-#'   that the file cannot tell are `NA`.
+#'   that the file cannot tell are `NA`. `Paradigm` is as in [prof_tree()].
 #' @examples
 #' prof_routines(read.prof(prof_example("halo-4.mpiP")))
 #' @export

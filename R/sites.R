@@ -5,7 +5,10 @@
 #' with the same low 12 bits, which address randomisation keeps. Different addresses that one rank
 #' used stay apart.
 #'
-#' @param x A `prof` of an mpiP report.
+#' Where a file has call paths instead, a site is a function that calls an MPI routine, and `File`
+#' and `Line` are where that function is defined.
+#'
+#' @param x A `prof` that has call sites or the callers of its MPI calls.
 #' @return A data frame with a row for each place and routine, slowest first: `Routine`, `File` (or
 #'   an address), `Line`, `Function`, the totals `Calls`, `Time` and `Data.Sent`, `Ranks` (how many
 #'   used it), `Callers` (the outer frames, with mpiP's `-k`) and `Sites` (the merged IDs).
@@ -22,7 +25,7 @@ prof_sites <- function(x) {
 site_totals <- function(x, model) {
   sites <- analyse(x, model, "sites")[["sites"]]
   if (is.null(sites)) {
-    abort_missing(model, "call sites", "mpiP records them, unless it is run with -d or -k 0.")
+    abort_missing(model, "call sites", how_to_record(model, "sites"))
   }
   take_rows(sites, order(-sites$Time))
 }

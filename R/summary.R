@@ -1,27 +1,46 @@
 #' Say why a run was slow
 #'
 #' Gives the parallel efficiency and the factor that limits it, then the findings by cost, then the
-#' checks that the file did not allow. A run is called healthy only if nothing is found, its
-#' parallel efficiency is 0.8 or more, and no evidence is missing that could hide a finding.
+#' checks that the file did not allow.
 #'
-#' The kinds of finding and their evidence follow. Shares are of the run's total time: the number of
-#' ranks times the longest rank's time.
+#' The diagnosis rests on one account. Every second of every thread, from the end of `MPI_Init` to the
+#' start of `MPI_Finalize`, is in one category, and no second is in two findings. A cause and the
+#' waiting that it spreads are one finding. Shares below are of the number of ranks times the longest
+#' rank's time.
 #'
-#' * `load imbalance`: load balance under 0.9, costing 5% or more. The waits that it causes are
-#'   part of this finding; if they are mostly late senders or late receivers, it takes that name.
-#' * `serialisation`: the critical path computes 1.5 times as long as the busiest rank, costing 5%
-#'   or more, and the waits are mostly point-to-point.
-#' * `late sender`, `late receiver`, `waiting in collectives`: waits that neither of the above
-#'   explains, 5% or more.
-#' * `small messages`: half or more of the messages, and 1,000 or more per rank, are at most 1 KiB
-#'   and cost 5% or more.
-#' * `communication`: MPI time that nothing above explains, 10% or more.
-#' * `hub`: of 4 or more ranks, one talks to three quarters of the others and has 2.5 times their
-#'   median traffic, costing 5% of one rank's time. Its cost can overlap that of other findings.
-#' * `profiler overhead`: the profiler's own states outside MPI, 5% or more.
-#' * `late start or early finish`: time in which some ranks are not yet or no longer running, and
-#'   that nothing above explains, 5% or more.
+#' In a trace, the causes of [prof_causes()] that cost 5% or more are reported by their shape:
+#'
+#' * `load imbalance`: the same ranks are always slow in a function. If the others wait for messages,
+#'   it is called `late sender` or `late receiver`.
+#' * `waiting in collectives`, `late sender`, `late receiver`: the slow rank changes over time. The
+#'   same names are given to waits of 10% or more that have no single cause.
+#' * `serialisation`: all take as long, but the critical path computes 1.5 times as long as any rank.
+#' * `thread imbalance`, `idle threads`: a function is uneven over a team, or runs outside it.
+#' * `slowdown`: from some iteration on, all ranks compute at least 1.2 times as long.
+#'
+#' `Gain` comes from a replay, as in [prof_predict()], under the assumption that `Advice` states. Waits
+#' that are shorter than the clocks' doubt are blamed on no rank. A rank that everyone talks to, and
+#' that computes at most a quarter of what the others do, is a master, whose waiting is no loss.
+#'
+#' The other findings need no trace:
+#'
+#' * `load imbalance`: load balance under 0.9, costing 5% or more.
+#' * `file I/O`, `polling`, `profiler overhead`: 5% or more, with the waiting that they cause.
+#' * `waiting for a device`: 10% or more.
+#' * `idle threads`, `thread imbalance`, `thread overhead`: together 10% or more of the threads' time.
+#' * `small messages`: half or more of the messages, and 1,000 or more per rank, are at most 1 KiB and
+#'   cost 5% or more. Each is charged at most a latency of 100 microseconds.
+#' * `communication`: transfer, or MPI time that the file cannot split, of 10% or more. Transfer is
+#'   only what is left of a call whose dependencies are all known.
+#' * `hub`: of 4 or more ranks, one talks to three quarters of the others, has 2.5 times their median
+#'   traffic, and spends a fifth of its time on that.
+#' * `late start or early finish`: ranks are not yet or no longer running, for 5% or more. This time
+#'   alone lies outside the account.
 #' * `unfinished call`: any MPI call that never ended.
+#'
+#' A run is called healthy only if nothing is found, its efficiency is 0.8 or more (a master aside),
+#' it lasts 20 ms or more, and no evidence is missing that could hide a finding. That says nothing of
+#' how fast the computation itself is.
 #'
 #' @param object A `prof`.
 #' @param x The result of `summary()`.
@@ -29,7 +48,11 @@
 #' @param ... Not used.
 #' @return An object of class `summary.prof` that prints in words. It is a list of
 #'   * `findings`: a row for each, costliest first, with `Kind`, `Time` (seconds, summed over
-#'     ranks), `Where`, `Message` and `Advice`;
+#'     threads), `Where`, `Message` and `Advice`; the cause's `Routine`, `Path` and `Rank` (the first,
+#'     where there are one or two); `Iteration` (where it sets in); `Gain` (wall-clock seconds); and
+#'     `Start`, `End` and `State`, a stretch that shows it and the row of the late call. What is
+#'     unknown or not particular is `NA`;
+#'   * `account`: `Category` and `Time`;
 #'   * `efficiency`: as [prof_efficiency()] gives it, or `NULL`;
 #'   * `healthy`, and `verdict`, a sentence;
 #'   * `unchecked` and `notes`: what could not be checked, and what qualifies the rest.
@@ -45,27 +68,46 @@ summary.prof <- function(object, ...) {
   findings <- diagnose(evidence)
   # Whatever waits were not seen lie within the MPI time, which is small if nothing was found.
   has_evidence <- !is.null(evidence$efficiency) && !evidence$is_incomplete
-  healthy <- nrow(findings) == 0 && has_evidence &&
-    evidence$efficiency$Parallel >= thresholds$healthy
+  is_short <- isTRUE(evidence$account$time < thresholds$shortest) && !is.null(evidence$efficiency)
+  healthy <- nrow(findings) == 0 && has_evidence && !is_short &&
+    working_efficiency(evidence) >= thresholds$healthy
   structure(
     list(
       findings = as_result(findings, model),
       efficiency = if (!is.null(evidence$efficiency)) as_result(evidence$efficiency, model),
       healthy = healthy,
-      verdict = verdict(findings, healthy, has_evidence),
+      verdict = verdict(findings, healthy, has_evidence, is_short, evidence),
       unchecked = evidence$unchecked$Message,
       notes = unique(evidence$doubts$Message),
-      metadata = model$metadata
+      metadata = model$metadata,
+      account = as_result(public_account(evidence$analysed$account), model)
     ),
     class = "summary.prof"
   )
 }
 
-verdict <- function(findings, healthy, has_evidence) {
-  if (nrow(findings) > 0) {
-    paste0(counted(nrow(findings), "finding"), if (nrow(findings) > 1) ", costliest first", ".")
+# That of the ranks and threads that are meant to compute.
+working_efficiency <- function(evidence) {
+  efficiency <- min(evidence$efficiency$Parallel, evidence$efficiency$Hybrid, na.rm = TRUE)
+  efficiency * evidence$processes / (evidence$processes - length(evidence$master))
+}
+
+verdict <- function(findings, healthy, has_evidence, is_short, evidence) {
+  count <- paste0(counted(nrow(findings), "finding"), if (nrow(findings) > 1) ", costliest first")
+  if (is_short) {
+    paste0(
+      "The run is too short to judge: start-up and chance weigh more than the program.",
+      if (nrow(findings) > 0) paste0(" For what it is worth, ", count, ".")
+    )
+  } else if (nrow(findings) > 0) {
+    paste0(count, ".")
   } else if (healthy) {
-    "The run looks healthy: no loss is large enough to report."
+    examined <- if (is.na(evidence$efficiency$Threads)) {
+      "MPI; threads, devices and the speed of the computation were not"
+    } else {
+      "MPI and of threads; the speed of the computation was not"
+    }
+    paste0("The run looks healthy in its use of ", examined, " examined.")
   } else if (has_evidence) {
     "No single loss is large enough to report, but together they matter."
   } else {
@@ -81,18 +123,31 @@ describe_efficiency <- function(efficiency) {
     "Parallel efficiency is %.2f over %s", efficiency$Parallel, format_seconds(efficiency$Time)
   )
   factors <- c(`load balance` = efficiency$Load.Balance, communication = efficiency$Communication)
-  if (anyNA(factors)) {
-    return(paste0(opening, "."))
+  if (!is.na(efficiency$Serialisation)) {
+    factors <- c(factors[1], serialisation = efficiency$Serialisation, transfer = efficiency$Transfer)
   }
-  factors <- sort(factors)
-  values <- sprintf("%s %.2f", names(factors), factors)
-  if (factors[1] >= thresholds$balance) {
-    return(paste0(opening, " (", toString(values), ")."))
+  sorted <- sort(factors)
+  split <- if (anyNA(factors)) {
+    "."
+  } else if (sorted[1] >= thresholds$balance) {
+    paste0(" (", toString(sprintf("%s %.2f", names(sorted), sorted)), ").")
+  } else {
+    others <- join_words(sprintf("%s is %.2f", names(sorted)[-1], sorted[-1]))
+    sprintf(", limited by %s (%.2f); %s.", names(sorted)[1], sorted[1], others)
   }
-  sprintf(
-    "%s, limited by %s (%.2f); %s is %.2f.", opening, names(factors)[1], factors[1],
-    names(factors)[2], factors[2]
-  )
+  threads <- if (!is.na(efficiency$Threads)) {
+    sprintf(" The threads' efficiency is %.2f, which makes %.2f in all.", efficiency$Threads, efficiency$Hybrid)
+  }
+  paste0(opening, split, threads)
+}
+
+# The call that reads the stretch of a streamed trace in which most is lost.
+closer_look <- function(metadata) {
+  window <- metadata[["closer_look"]]
+  if (length(window) == 2) {
+    file <- encodeString(metadata$file, quote = "\"")
+    c("For a closer look:", sprintf("  read.prof(%s, from = %.9g, to = %.9g)", file, window[1], window[2]))
+  }
 }
 
 #' @rdname summary.prof
@@ -122,7 +177,8 @@ format.summary.prof <- function(x, width = getOption("width"), ...) {
     unlist(findings),
     if (length(hidden) > 0) wrap(paste0("Also in $findings: ", toString(hidden), ".")),
     listed("Not checked:", x$unchecked),
-    listed("Notes:", x$notes)
+    listed("Notes:", x$notes),
+    closer_look(x$metadata)
   )
 }
 

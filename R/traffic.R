@@ -70,10 +70,7 @@ need_logged_messages <- function(model) {
 traffic_matrix <- function(model, analysed) {
   need_logged_messages(model)
   if (is.null(analysed[["matrix"]])) {
-    abort_missing(model, "who sent to whom", paste(
-      "Traces do, and so do TAU with TAU_COMM_MATRIX=1 and fpMPI when it collects destinations",
-      "and data volume."
-    ))
+    abort_missing(model, "who sent to whom", how_to_record(model, "peers"))
   }
   analysed$matrix
 }
@@ -81,9 +78,7 @@ traffic_matrix <- function(model, analysed) {
 size_bins <- function(model, analysed) {
   need_logged_messages(model)
   if (is.null(analysed[["sizes"]])) {
-    abort_missing(
-      model, "the sizes of its messages", "CLOG, CLOG2, OTF2 and fpMPI do; mpiP gives means."
-    )
+    abort_missing(model, "the sizes of its messages", how_to_record(model, "sizes"))
   }
   analysed$sizes
 }

@@ -1,18 +1,36 @@
 #' Wait states and the critical path
 #'
-#' The waits follow Scalasca's definitions. Each starts with its call and ends inside it.
+#' Each wait starts with its call and ends inside it. The first six kinds are Scalasca's.
 #'
 #' | `Kind` | who waits | until |
 #' |---|---|---|
-#' | `late sender` | the call that completes a receive | the send's call starts |
-#' | `late receiver` | the call that completes a send | the receive is posted |
+#' | `late sender` | the call that completes a receive, or probes for it | the send's call starts |
+#' | `late receiver` | `MPI_Send`, `MPI_Ssend`, or the wait for a send | the receive is posted |
 #' | `wait at barrier` | each member of `MPI_Barrier` | the last one enters |
-#' | `wait at NxN` | each member of Allreduce, Alltoall, Allgather(v), Reduce_scatter | the same |
+#' | `wait at NxN` | each member of Allreduce, Alltoall, Allgather, Reduce_scatter | the same |
 #' | `late broadcast` | the non-roots of Bcast and Scatter(v) | the root enters |
 #' | `early reduce` | the root of Reduce and Gather(v) | the last member enters |
+#' | `early scan` | each member of Scan and Exscan | the last of those before it enters |
+#' | `wait for neighbours` | each member of a neighbour collective | the last one enters |
+#' | `wait at fence` | each member of `MPI_Win_fence` | the same |
+#' | `wait at creation` | each member of a call that makes a communicator or window | the same |
+#' | `wait at collective I/O` | each member of a collective file access | the same |
+#' | `late post` | an origin of one-sided access | the target calls `MPI_Win_post` |
+#' | `early wait` | `MPI_Win_wait` | the last origin calls `MPI_Win_complete` |
+#' | `lock contention` | a call in a window's lock epoch | the previous holder unlocks |
+#' | `wait at thread barrier` | each thread at an OpenMP barrier | the last one enters |
+#' | `idle thread` | an OpenMP worker, from its last parallel region | the next one starts |
 #'
-#' A call that completes several requests is charged its longest wait once, and a late sender goes
-#' before a late receiver. `MPI_Test` and its kin, probes and non-blocking collectives never wait.
+#' * A call that completes several requests is charged its longest wait once, and a late sender goes
+#'   before a late receiver.
+#' * A non-blocking collective waits in the call that completes it, until the last member starts it.
+#' * Alltoallv and Alltoallw (`wait at NxN`), neighbour collectives, fences, creation and I/O need not
+#'   hold everybody up. They count only if nobody left before the last had entered.
+#' * A loop of `MPI_Test` or `MPI_Iprobe` that enters no other function waits from its first poll, so
+#'   the time between the polls is assumed to be waiting. Without recorded functions, a pause of over
+#'   a millisecond ends the loop.
+#' * Collectives for which the tracer writes no record are taken to be on all ranks, if every rank
+#'   makes as many and in 9 of 10 nobody finishes before the last has begun.
 #'
 #' The critical path is the chain of activity that fixes the run time. It is found backwards from
 #' the last rank to finish, moving at the end of each wait to the rank that was waited for.
@@ -22,10 +40,11 @@
 #' sent, since the clocks, and so the waits, are off by at least that much.
 #'
 #' @param x A `prof` of a trace, with all of its ranks. The path refuses a time window that ends
-#'   inside an MPI call.
+#'   inside an MPI call. `prof_waits()` also takes a profile that states waits, such as Scalasca's.
 #' @return `prof_waits()`: a row for each wait, by rank and start, with `Kind`, `Rank`, `Thread`,
-#'   `Routine`, `Caller` (the enclosing state), `Start`, `Time`, `Cause` (the rank waited for) and
-#'   `State` (the call's row in `x`).
+#'   `Routine`, `Caller` (the enclosing state), `Start`, `Time`, `Cause` (the rank waited for),
+#'   `State` (the call's row in `x`), `Path` and `Cause.State` (the row of the call waited for). From
+#'   a profile, a row for each kind, call path and thread, without a start or a cause.
 #'
 #'   `prof_critical_path()`: a row for each stretch of the path, in time order and without gaps,
 #'   with `Rank`, `Routine` (`NA` outside any state), `Start`, `End` and `Thread`.
@@ -38,16 +57,19 @@
 #' @export
 prof_waits <- function(x) {
   model <- model_of(x)
+  if (!has_states(model) && states_waits(model)) {
+    notes <- rbind(reader_remarks(model, "waits"), damage_remark(model))
+    return(as_result(analyse(x, model, "waits")$waits, model, notes))
+  }
   need_wait_evidence(model, "wait states")
-  analysed <- analyse(x, model, "waits")
-  waits <- analysed$waits
-  state <- waits$State
-  table <- new_table(
-    Kind = waits$Kind, Rank = x$Rank[state], Thread = x$Thread[state], Routine = x$Routine[state],
-    Caller = x$Routine[x$Parent[state]], Start = x$Start[state], Time = waits$Time,
-    Cause = waits$Cause, State = state
-  )
-  as_result(table, model, wait_remarks(analysed$gaps, x, model))
+  analysed <- analyse(x, model, c("waits", "gaps"))
+  as_result(analysed$waits, model, wait_remarks(analysed$gaps, x, model))
+}
+
+# Whether a profile comes from an analysis of the waits. One that merely times a barrier of its own
+# before each collective does not.
+states_waits <- function(model) {
+  any(fact(model, "traits", "Waits")) || nrow(fact(model, "shares")) > 0
 }
 
 #' @rdname prof_waits
@@ -61,7 +83,7 @@ prof_critical_path <- function(x) {
       "for something after it. Find the path of the whole run, then subset the result."
     ), "missing")
   }
-  analysed <- analyse(x, model, "critical_path")
+  analysed <- analyse(x, model, c("critical_path", "gaps"))
   notes <- wait_remarks(analysed$gaps, x, model)
   if (any(gap_remarks(analysed$gaps, x, model)$Serious)) {
     notes <- rbind(notes, remarks("The path stays on a rank through any wait that is not seen."))
@@ -101,6 +123,10 @@ gap_remarks <- function(gaps, x, model) {
     gap(
       gaps$Unlinked.Requests, "message",
       "Late receivers of %s: where the request was posted or completed is not logged.", FALSE
+    ),
+    gap(
+      gaps$Loose.Collectives, "collective call",
+      "Waits in %s: who needed whom is not logged.", FALSE
     )
   )
 }
@@ -116,7 +142,14 @@ wait_doubts <- function(gaps, model) {
         " before being sent, so each wait may be off by as much."
       )
     }),
-    take_rows(peers, peers$Serious)
+    take_rows(peers, peers$Serious),
+    remarks(c(
+      if (gaps$Spans.Polls) "The time between the polls of a loop is assumed to be waiting.",
+      if (gaps$Assumed.Collectives > 0) {
+        calls <- counted(gaps$Assumed.Collectives, "collective call")
+        paste("No communicator is logged for", calls, "that all ranks are assumed to share.")
+      }
+    ), FALSE)
   )
 }
 

@@ -1,19 +1,34 @@
 //! Entry points that analyse.
 
-use crate::from_r::{number, texts, Tables};
+use crate::from_r::{element, number, reals, texts, Tables};
 use crate::job::{guarded, malformed, Job};
 use crate::model::load;
 use crate::to_r::{data_frame, data_frames};
 use extendr_api::prelude::*;
-use mpiprof_core::analysis::{Analysis, Options, Study};
+use mpiprof_core::analysis::{Analysis, Options, Prediction, Study};
 use mpiprof_core::base::table::Table;
 use mpiprof_core::model::mpi::Role;
 
+fn strings(list: &Robj, name: &str) -> Vec<String> {
+    let (codes, names) = element(list, name).and_then(|vector| texts(&vector)).unwrap_or_default();
+    codes.into_iter().filter_map(|code| names.get(code as usize).cloned()).collect()
+}
+
 fn options_of(options: &Robj) -> Options {
-    let usual = Options::default();
+    let speedups =
+        element(options, "speedups").and_then(|factors| reals(&factors).map(<[f64]>::to_vec));
     Options {
-        ranks: number(options, "ranks").unwrap_or(usual.ranks),
-        bins: number(options, "bins").map_or(usual.bins, |bins| bins as usize),
+        bins: number(options, "bins").unwrap_or(1.0) as usize,
+        marker: strings(options, "marker").pop(),
+        prediction: Prediction {
+            has_ideal_network: number(options, "ideal") == Some(1.0),
+            balance: strings(options, "balance"),
+            speedups: strings(options, "sped_up")
+                .into_iter()
+                .zip(speedups.unwrap_or_default())
+                .collect(),
+        },
+        least_share: number(options, "least_share").unwrap_or(0.0),
     }
 }
 
@@ -23,10 +38,11 @@ fn analyse_model(tables: Robj, names: Robj, options: Robj, settings: Robj) -> Ro
     guarded(|| {
         let wanted = names.as_str_iter().and_then(|names| names.map(Analysis::labelled).collect());
         let wanted: Vec<Analysis> = wanted.ok_or_else(malformed)?;
+        let ranks = number(&options, "ranks").ok_or_else(malformed)?;
         let (tables, options, job) = (Tables(tables), options_of(&options), Job::new(&settings));
         let model = load(&tables)?;
         let results = job.run(|control| {
-            let study = Study::new(&model, control);
+            let study = Study::new(&model, control).with_ranks(ranks);
             control.map(wanted, |analysis| study.tables(analysis, &options))
         })?;
         let results: Vec<_> = results.into_iter().flatten().collect();

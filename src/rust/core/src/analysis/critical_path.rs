@@ -1,65 +1,73 @@
 //! The chain of activity that fixes the run time.
 
-use super::trace::Trace;
-use super::waits::Wait;
+use super::places::Places;
+use super::stretches::Stretches;
+use super::trace::{Trace, NONE};
+use super::waits::{Wait, Waits};
 use crate::base::table::{Table, NA_INT};
 use crate::base::{Control, Result};
 use crate::model::exclusive::for_each_stretch;
-use crate::model::mpi::Group;
-use rustc_hash::FxHashMap;
-use std::collections::BTreeMap;
 
-/// A rank and a thread.
-type LaneKey = (i32, i32);
-
-/// The times that the path spends on each lane, in time order.
-pub type Legs = BTreeMap<LaneKey, Vec<(f64, f64)>>;
+/// A time that the path spends on one thread.
+#[derive(Debug, Clone, Copy)]
+pub struct Leg {
+    pub rank: i32,
+    pub thread: i32,
+    pub start: f64,
+    pub end: f64,
+    /// The thread's position in the trace.
+    lane: usize,
+}
 
 /// Walks back from the last rank to finish, and at the end of each wait moves to its cause. Time
 /// never runs on and no wait is used twice, so the walk ends whatever the clocks say.
-pub fn walk(trace: &Trace, waits: &[Wait], control: &Control) -> Result<Legs> {
-    let lane_of = |wait: &Wait| {
-        (trace.states.rank[wait.state as usize], trace.states.thread[wait.state as usize])
+pub fn walk(trace: &Trace, waits: &Waits, control: &Control) -> Result<Vec<Leg>> {
+    let mut unused: Vec<&[Wait]> =
+        trace.threads.iter().map(|thread| &waits.list[waits.among(&thread.rows)]).collect();
+    let mut legs = Vec::new();
+    let measured =
+        trace.mains.iter().filter(|&&main| trace.threads[main].begin < trace.threads[main].end);
+    let Some(&last) =
+        measured.max_by(|&&a, &&b| trace.threads[a].end.total_cmp(&trace.threads[b].end))
+    else {
+        return Ok(legs);
     };
-    let mut unused: FxHashMap<LaneKey, &[Wait]> = waits
-        .chunk_by(|a, b| lane_of(a) == lane_of(b))
-        .map(|own| (lane_of(&own[0]), own))
-        .collect();
-    let mut legs = Legs::new();
-    let measured = trace.spans.iter().filter(|span| span.begin < span.end);
-    let Some(last) = measured.max_by(|a, b| a.end.total_cmp(&b.end)) else { return Ok(legs) };
-    let (mut lane, mut now) = ((last.rank, last.thread), last.end);
+    let (mut lane, mut now) = (last, trace.threads[last].end);
     loop {
         control.check()?;
-        let begin = trace.span_of(lane.0).map_or(last.begin, |span| span.begin);
-        let wait = unused.get_mut(&lane).and_then(|own| {
-            let position = own.iter().rposition(|wait| wait.start < now);
-            let wait = position.map(|position| own[position]);
-            *own = &own[..position.unwrap_or(0)];
-            wait.filter(|wait| wait.end > begin)
-        });
+        let (thread, own) = (&trace.threads[lane], &mut unused[lane]);
+        let begin = trace.threads[trace.main_of(thread.rank).unwrap_or(last)].begin;
+        let position = own.iter().rposition(|wait| wait.start < now);
+        let wait = position.map(|position| own[position]).filter(|wait| wait.end > begin);
+        *own = &own[..position.unwrap_or(0)];
         let since = wait.map_or(begin, |wait| wait.end).min(now);
         if since < now {
-            legs.entry(lane).or_default().push((since, now));
+            legs.push(Leg {
+                rank: thread.rank,
+                thread: thread.number,
+                start: since,
+                end: now,
+                lane,
+            });
         }
         let Some(wait) = wait else { break };
-        (lane, now) = (wait.cause, since);
+        let cause = if wait.awaited == NONE {
+            trace.main_of(wait.cause_rank)
+        } else {
+            Some(trace.thread_of(wait.awaited))
+        };
+        (lane, now) = (cause.unwrap_or(lane), since);
     }
-    legs.values_mut().for_each(|own| own.reverse());
+    legs.reverse();
     Ok(legs)
 }
 
-/// Divides one lane's legs among the states that own their time.
-fn for_each_piece(
-    trace: &Trace,
-    lane: LaneKey,
-    legs: &[(f64, f64)],
-    mut visit: impl FnMut(Option<usize>, f64, f64),
-) {
-    let rows = trace.rows_of(lane.0, lane.1);
+/// Divides one thread's legs among the states that own their time.
+fn for_each_piece(trace: &Trace, legs: &[Leg], mut visit: impl FnMut(Option<usize>, f64, f64)) {
+    let rows = trace.threads[legs[0].lane].rows.clone();
     let (mut leg, mut now) = (0, f64::NEG_INFINITY);
     let mut advance = |state: Option<usize>, to: f64| {
-        while let Some(&(start, end)) = legs.get(leg).filter(|leg| leg.0 < to) {
+        while let Some(&Leg { start, end, .. }) = legs.get(leg).filter(|leg| leg.start < to) {
             if start.max(now) < end.min(to) {
                 visit(state, start.max(now), end.min(to));
             }
@@ -81,53 +89,49 @@ fn for_each_piece(
     advance(None, f64::INFINITY);
 }
 
-struct Stretch {
-    lane: LaneKey,
-    routine: i32,
-    start: f64,
-    end: f64,
-}
-
-pub fn stretches(trace: &Trace, legs: &Legs, control: &Control) -> Result<Table> {
-    let mut path: Vec<Stretch> = Vec::new();
-    for (&lane, own) in legs {
+pub fn table(trace: &Trace, legs: &[Leg], control: &Control) -> Result<Table> {
+    let mut legs = legs.to_vec();
+    legs.sort_by_key(|leg| leg.lane);
+    let mut path: Vec<(Leg, i32)> = Vec::new();
+    for own in legs.chunk_by(|a, b| a.lane == b.lane) {
         control.check()?;
-        for_each_piece(trace, lane, own, |state, start, end| {
+        for_each_piece(trace, own, |state, start, end| {
             let routine = state.map_or(NA_INT, |state| trace.states.routine[state]);
             match path
                 .last_mut()
-                .filter(|last| (last.lane, last.routine, last.end) == (lane, routine, start))
+                .filter(|last| (last.0.lane, last.1, last.0.end) == (own[0].lane, routine, start))
             {
-                Some(last) => last.end = end,
-                None => path.push(Stretch { lane, routine, start, end }),
+                Some(last) => last.0.end = end,
+                None => path.push((Leg { start, end, ..own[0] }, routine)),
             }
         });
     }
-    path.sort_by(|a, b| a.start.total_cmp(&b.start));
+    path.sort_by(|a, b| a.0.start.total_cmp(&b.0.start));
     Ok(Table::of(&path)
-        .int("Rank", |s| s.lane.0)
-        .coded("Routine", trace.states.names.to_vec(), |s| s.routine)
-        .real("Start", |s| s.start)
-        .real("End", |s| s.end)
-        .int("Thread", |s| s.lane.1)
+        .int("Rank", |(leg, _)| leg.rank)
+        .coded("Routine", trace.states.names.to_vec(), |(_, routine)| *routine)
+        .real("Start", |(leg, _)| leg.start)
+        .real("End", |(leg, _)| leg.end)
+        .int("Thread", |(leg, _)| leg.thread)
         .done())
 }
 
-/// The path's time on each lane, and the part of it outside MPI and the profiler.
-pub fn totals(trace: &Trace, legs: &Legs, control: &Control) -> Result<Table> {
-    let rows = control.map(legs.iter().collect(), |(&lane, own)| {
-        let (mut time, mut useful) = (0.0, 0.0);
-        for_each_piece(trace, lane, own, |state, start, end| {
-            time += end - start;
-            if state.is_none_or(|state| trace.states.is_in(state, Group::User)) {
-                useful += end - start;
+/// The time that the path spends outside MPI and the profiler, for each thread that it visits.
+pub fn useful_times(trace: &Trace, legs: &[Leg], places: Places, stretches: &Stretches) -> Table {
+    let (mut useful, mut reached) = (vec![0.0; trace.threads.len()], vec![0; trace.threads.len()]);
+    for leg in legs {
+        let course = &stretches.courses[leg.lane];
+        let first = course.count_before(leg.start, reached[leg.lane]).saturating_sub(1);
+        for stretch in (first..course.len()).take_while(|&stretch| course.edges[stretch] < leg.end)
+        {
+            if places.activity(course.places[stretch]).is_useful() {
+                useful[leg.lane] += (course.edges[stretch + 1].min(leg.end)
+                    - course.edges[stretch].max(leg.start))
+                .max(0.0);
             }
-        });
-        Ok((lane.0, time, useful))
-    })?;
-    Ok(Table::of(&rows)
-        .int("Rank", |r| r.0)
-        .real("Time", |r| r.1)
-        .real("Useful.Time", |r| r.2)
-        .done())
+            reached[leg.lane] = stretch;
+        }
+    }
+    let rows: Vec<_> = trace.threads.iter().zip(useful).filter(|row| row.1 > 0.0).collect();
+    Table::of(&rows).int("Rank", |row| row.0.rank).real("Useful.Time", |row| row.1).done()
 }

@@ -1,33 +1,20 @@
 //! The costs of a run over its call tree: as a profile states them, or summed from a trace's states.
 
+use super::call_tree::CallTree;
 use super::trace::Trace;
 use crate::base::table::{Group, NA_INT};
 use crate::base::{Control, Result};
-use crate::model::column::Field;
-use crate::model::schema::{index, link, Rows};
-use crate::model::{Cost, Costs, Paths};
+use crate::model::schema::link;
+use crate::model::{Cost, Costs, Model};
 use rustc_hash::FxHashMap;
-use std::borrow::Cow;
 
+#[derive(Clone, Copy)]
 pub struct Ledger<'a> {
-    pub paths: Cow<'a, Paths<'a>>,
-    pub costs: Cow<'a, Costs<'a>>,
-    /// In a trace, the position of each state's path.
-    pub path_of_state: Vec<u32>,
+    pub tree: &'a CallTree<'a>,
+    pub costs: &'a Costs<'a>,
 }
 
-impl<'a> Ledger<'a> {
-    pub fn of(trace: &Trace<'a>, control: &Control) -> Result<Self> {
-        let model = trace.model;
-        if !model.is_trace() {
-            let (paths, costs) = (Cow::Borrowed(&model.paths), Cow::Borrowed(&model.costs));
-            return Ok(Self { paths, costs, path_of_state: Vec::new() });
-        }
-        let (paths, path_of_state) = paths_of_states(trace, control)?;
-        let costs = costs_of_states(trace, &path_of_state, paths.len(), control)?;
-        Ok(Self { paths: Cow::Owned(paths), costs: Cow::Owned(costs), path_of_state })
-    }
-
+impl Ledger<'_> {
     /// The position of a cost's path.
     #[inline]
     pub fn path(&self, cost: usize) -> usize {
@@ -37,72 +24,68 @@ impl<'a> Ledger<'a> {
     /// The code of a cost's routine among the paths' names.
     #[inline]
     pub fn routine(&self, cost: usize) -> i32 {
-        self.paths.routine.codes[self.path(cost)]
+        self.tree.paths.routine.codes[self.path(cost)]
     }
 
     #[inline]
     pub fn group(&self, cost: usize) -> Group {
-        self.paths.group[self.path(cost)]
+        self.tree.paths.group[self.path(cost)]
     }
 
     pub fn names(&self) -> &[String] {
-        self.paths.routine.names.as_slice()
+        self.tree.paths.routine.names.as_slice()
     }
 }
 
-fn paths_of_states<'a>(trace: &Trace, control: &Control) -> Result<(Paths<'a>, Vec<u32>)> {
-    let states = &trace.states;
-    let mut paths = Paths::default();
-    paths.routine.names = trace.model.states.routine.names.clone();
-    let mut known: FxHashMap<(i32, i32, Group), u32> = FxHashMap::default();
-    // Most routines have the caller that they had last time, which spares the hashing.
-    let mut latest = vec![((0, 0, Group::User), 0); states.names.len()];
-    let mut of_state: Vec<u32> = Vec::with_capacity(states.len());
-    for (state, &routine) in states.routine.iter().enumerate() {
-        control.check()?;
-        // After a step of the clock, a caller can be sorted behind its callee.
-        let caller = index(states.parent[state]).and_then(|parent| of_state.get(parent));
-        let key = (caller.map_or(NA_INT, |&path| path as i32 + 1), routine, states.group[state]);
-        let latest = &mut latest[routine as usize];
-        if latest.0 != key {
-            let path = *known.entry(key).or_insert_with(|| {
-                paths.parent.push(key.0);
-                paths.routine.codes.push(routine);
-                paths.group.push(key.2);
-                paths.len() as u32 - 1
-            });
-            *latest = (key, path);
-        }
-        of_state.push(latest.1);
+/// The link to the site from which each state was called. Empty if the trace has none.
+pub fn sites_of_states(model: &Model) -> Vec<i32> {
+    let callers = &model.callers;
+    let mut sites =
+        vec![NA_INT; if callers.state.is_empty() { 0 } else { model.states.rank.len() }];
+    for (&state, &site) in
+        callers.state.iter().zip(callers.site.iter()).filter(|(&state, _)| state > 0)
+    {
+        sites[state as usize - 1] = site;
     }
-    Ok((paths, of_state))
+    sites
 }
 
 /// A state whose time is unknown has a row of its own, so that the others' sum stays known.
-fn costs_of_states<'a>(
-    trace: &Trace,
-    path_of_state: &[u32],
-    paths: usize,
-    control: &Control,
-) -> Result<Costs<'a>> {
+pub fn costs_of<'a>(trace: &Trace<'a>, tree: &CallTree, control: &Control) -> Result<Costs<'a>> {
+    if !trace.model.is_trace() {
+        return Ok(trace.model.costs.clone());
+    }
     let (times, bytes) = (&*trace.model.states.time, &*trace.model.states.bytes);
+    let sites = sites_of_states(trace.model);
     let mut rows: Vec<Cost> = Vec::new();
-    let mut row_of_path = vec![usize::MAX; paths];
+    let mut latest = vec![usize::MAX; tree.len()];
     for lane in &trace.states.lanes {
         control.check()?;
-        let first = rows.len();
+        let (first, mut known) = (rows.len(), FxHashMap::default());
         for state in lane.rows.clone() {
-            let (path, is_timed) = (path_of_state[state] as usize, !times[state].is_nan());
-            let mut row = row_of_path[path];
-            if !is_timed || !(first..rows.len()).contains(&row) {
-                row = rows.len();
-                let (rank, thread) = (lane.rank, lane.thread);
+            let (path, site) =
+                (tree.of_state[state] as usize, sites.get(state).copied().unwrap_or(NA_INT));
+            let is_current =
+                (first..rows.len()).contains(&latest[path]) && rows[latest[path]].site == site;
+            let mut add = || {
                 let empty = Cost { calls: 0.0, time: 0.0, bytes: 0.0, ..Cost::default() };
-                rows.push(Cost { path: link(path), rank, thread, ..empty });
-                if is_timed {
-                    row_of_path[path] = row;
+                rows.push(Cost {
+                    path: link(path),
+                    rank: lane.rank,
+                    thread: lane.thread,
+                    site,
+                    ..empty
+                });
+                rows.len() - 1
+            };
+            let row = if times[state].is_nan() {
+                add()
+            } else {
+                if !is_current {
+                    latest[path] = *known.entry((path, site)).or_insert_with(add);
                 }
-            }
+                latest[path]
+            };
             let cost = &mut rows[row];
             cost.calls += 1.0;
             cost.time += times[state];

@@ -1,25 +1,42 @@
 //! Analyses of the model. They know no file format.
+//!
+//! ```text
+//! results -> study -> diagnosis -> causes, replay, iterations -> account -> waits -> graph
+//!                                                             -> stretches -> call_tree -> trace
+//! ```
 
+mod account;
 mod activity;
+mod call;
+mod call_tree;
+mod causes;
 mod critical_path;
+mod diagnosis;
+mod graph;
+mod iterations;
 mod ledger;
-mod measured;
-mod operations;
-mod rank_times;
+mod places;
+mod replay;
+mod results;
+mod routine_facts;
 mod routines;
 mod sites;
+mod stated;
+mod stretches;
 mod study;
 mod sums;
+mod teams;
 #[cfg(test)]
 mod tests;
 mod trace;
 mod traffic;
+mod tree;
 mod waits;
 
-pub use study::{Analysis, Options, Study};
-
-/// `time` within `from` and `to`. Unlike `clamp`, it takes any bounds.
-#[inline]
-fn limited(time: f64, from: f64, to: f64) -> f64 {
-    time.min(to).max(from)
-}
+pub use call_tree::{Activity, CallTree};
+pub use critical_path::Leg;
+pub use graph::Gaps;
+pub use replay::Prediction;
+pub use results::{Analysis, Options};
+pub use study::{PathDelay, Study};
+pub use waits::{Wait, Waits};

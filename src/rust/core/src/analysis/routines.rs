@@ -11,6 +11,8 @@ use rustc_hash::FxHashMap;
 
 pub struct Total {
     routine: i32,
+    /// One of its call paths.
+    path: usize,
     group: Group,
     rank: i32,
     calls: f64,
@@ -21,7 +23,7 @@ pub struct Total {
 }
 
 /// Ordered by routine, group and rank.
-pub fn by_rank(ledger: &Ledger, control: &Control) -> Result<Vec<Total>> {
+pub fn by_rank(ledger: Ledger, control: &Control) -> Result<Vec<Total>> {
     let costs = &ledger.costs;
     let only_receives = |name: &String| {
         let role = Role::of(name);
@@ -32,7 +34,16 @@ pub fn by_rank(ledger: &Ledger, control: &Control) -> Result<Vec<Total>> {
     for cost in 0..costs.len() {
         control.check()?;
         let (routine, group, rank) = (ledger.routine(cost), ledger.group(cost), costs.rank[cost]);
-        let empty = Total { routine, group, rank, calls: 0.0, time: NA, bytes: 0.0, untimed: 0.0 };
+        let empty = Total {
+            routine,
+            path: ledger.path(cost),
+            group,
+            rank,
+            calls: 0.0,
+            time: NA,
+            bytes: 0.0,
+            untimed: 0.0,
+        };
         let total = totals.entry((routine, group, rank)).or_insert(empty);
         total.calls += costs.calls[cost];
         total.time = add_known(total.time, costs.time[cost]);
@@ -46,7 +57,7 @@ pub fn by_rank(ledger: &Ledger, control: &Control) -> Result<Vec<Total>> {
     Ok(rows)
 }
 
-pub fn rank_table(ledger: &Ledger, totals: &[Total]) -> Table {
+pub fn rank_table(ledger: Ledger, totals: &[Total]) -> Table {
     Table::of(totals)
         .coded("Routine", ledger.names().to_vec(), |total| total.routine)
         .group(|total| total.group)
@@ -58,7 +69,7 @@ pub fn rank_table(ledger: &Ledger, totals: &[Total]) -> Table {
 }
 
 /// A row for each routine. The costs cover this many `ranks`.
-pub fn table(ledger: &Ledger, totals: &[Total], extremes: &Extremes, ranks: f64) -> Table {
+pub fn table(ledger: Ledger, totals: &[Total], extremes: &Extremes, ranks: f64) -> Table {
     let stated: FxHashMap<&str, usize> =
         (0..extremes.len()).map(|row| (extremes.routine.text(row), row)).collect();
     let with_spread = |own| {
@@ -81,6 +92,7 @@ pub fn table(ledger: &Ledger, totals: &[Total], extremes: &Extremes, ranks: f64)
         .real("Mean", |(_, spread)| spread.sum / ranks)
         .real("Max", |(_, spread)| spread.max)
         .int("Max.Rank", |(_, spread)| spread.max_rank)
+        .text("Paradigm", |(own, _)| ledger.tree.paradigm(own[0].path))
         .real("Untimed", |(own, _)| own.iter().map(|total| total.untimed).sum())
         .done()
 }

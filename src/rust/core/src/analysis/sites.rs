@@ -1,12 +1,14 @@
 //! Totals by call site, with the IDs of one place merged.
 
 use super::ledger::Ledger;
+use super::routine_facts::RoutineFacts;
 use super::sums::add_known;
+use crate::base::table::Group;
 use crate::base::table::{Table, NA, NA_INT};
 use crate::base::{Control, Result};
 use crate::model::column::Texts;
 use crate::model::schema::{index, Rows};
-use crate::model::Sites;
+use crate::model::{Model, Site, Sites};
 use rustc_hash::FxHashMap;
 
 struct Merged {
@@ -38,13 +40,61 @@ fn distinct(values: &[i32]) -> Vec<i32> {
     values
 }
 
-pub fn table(ledger: &Ledger, sites: &Sites, control: &Control) -> Result<Table> {
+/// `None` if the file has neither call sites nor the callers of its MPI calls.
+pub fn table(ledger: Ledger, model: &Model, control: &Control) -> Result<Option<Table>> {
+    let is_call = |&cost: &usize| ledger.group(cost) == Group::Mpi;
+    let calls = (0..ledger.costs.len()).filter(is_call);
+    if let Some(sites) = &model.sites {
+        return merged(
+            ledger,
+            sites,
+            calls.map(|cost| (cost, index(ledger.costs.site[cost]))),
+            control,
+        )
+        .map(Some);
+    }
+    let (callers, of_path) = callers(ledger, model);
+    let calls = calls.map(|cost| (cost, of_path[ledger.path(cost)]));
+    (!callers.is_empty()).then(|| merged(ledger, &callers, calls, control)).transpose()
+}
+
+/// A site for each function that calls MPI, at its definition, and the site of each path.
+fn callers<'a>(ledger: Ledger, model: &Model) -> (Sites<'a>, Vec<Option<usize>>) {
+    let (tree, facts) = (ledger.tree, RoutineFacts::of(model));
+    let (mut sites, mut known) = (Sites::default(), FxHashMap::default());
+    let mut site_of = |path: usize| {
+        (tree.paths.group[path] == Group::Mpi).then_some(())?;
+        let name = tree
+            .routine(tree.upwards(path).find(|&caller| tree.paths.group[caller] == Group::User)?);
+        Some(*known.entry(name).or_insert_with(|| {
+            let (file, function) = (facts.file(name).map(str::to_owned), Some(name.to_owned()));
+            sites.push(Site {
+                file,
+                line: facts.line(name),
+                key: function.clone(),
+                function,
+                ..Site::default()
+            });
+            sites.len() - 1
+        }))
+    };
+    let of_path = (0..tree.len()).map(&mut site_of).collect();
+    (sites, of_path)
+}
+
+/// `calls` are costs with their sites.
+fn merged(
+    ledger: Ledger,
+    sites: &Sites,
+    calls: impl Iterator<Item = (usize, Option<usize>)>,
+    control: &Control,
+) -> Result<Table> {
     let costs = &ledger.costs;
     let mut rows: Vec<Merged> = Vec::new();
     let mut positions = FxHashMap::default();
-    for cost in 0..costs.len() {
+    for (cost, site) in calls {
         control.check()?;
-        let (routine, site) = (ledger.routine(cost), index(costs.site[cost]));
+        let routine = ledger.routine(cost);
         let place = site.map(|site| match sites.place[site] {
             NA_INT => (false, site as i32),
             place => (true, place),

@@ -1,143 +1,211 @@
-//! The analyses of one run, which share what they have worked out.
+//! All that can be worked out about one run. Each part is made once, when it is first asked for.
 
-use super::ledger::Ledger;
+use super::account::{
+    account_of_profile, account_of_trace, mpi_routines_of_profile, rank_times, Account,
+};
+use super::call_tree::CallTree;
+use super::causes::Causes;
+use super::critical_path::{self, Leg};
+use super::graph::{Gaps, Graph};
+use super::iterations::Iterations;
+use super::ledger::{costs_of, Ledger};
+use super::places::Places;
+use super::replay::{Recording, Replay};
+use super::stretches::{has_functions, Stretches};
+use super::teams::Teams;
 use super::trace::Trace;
-use super::waits::{self, Waits};
-use super::{activity, critical_path, measured, rank_times, routines, sites, traffic};
+use super::waits::{Wait, Waits};
 use crate::base::table::{Table, NA};
 use crate::base::{Control, Result};
-use crate::model::column::labelled;
-use crate::model::schema::Rows;
-use crate::model::Model;
+use crate::model::{Costs, Model, RankTimes, Shares, Traffic};
 use std::sync::OnceLock;
 
-labelled! {
-    /// Each gives tables by name. One that the file cannot tell is left out.
-    pub enum Analysis {
-        /// `routines`.
-        Routines = "routines",
-        /// `rank_routines`.
-        RankRoutines = "rank_routines",
-        /// `sites`.
-        Sites = "sites",
-        /// `ranks` and `mpi_routines`.
-        RankTimes = "rank_times",
-        /// `matrix` and `sizes`.
-        Traffic = "traffic",
-        /// `activity`.
-        Activity = "activity",
-        /// `waits` and `gaps`.
-        Waits = "waits",
-        /// `path` and `gaps`.
-        CriticalPath = "critical_path",
-        /// `wait_totals`, `path_totals` and `gaps`: waits and path without their long tables.
-        Diagnosis = "diagnosis",
-    }
+type Lazy<T> = OnceLock<Result<T>>;
+
+fn once<T>(cell: &Lazy<T>, work: impl FnOnce() -> Result<T>) -> Result<&T> {
+    cell.get_or_init(work).as_ref().map_err(Clone::clone)
 }
 
-#[derive(Debug, Clone)]
-pub struct Options {
-    /// How many ranks the costs cover.
-    pub ranks: f64,
-    /// How many bins of time the activity has.
-    pub bins: usize,
+#[derive(Default)]
+struct Parts<'a> {
+    tree: Lazy<CallTree<'a>>,
+    has_functions: Lazy<bool>,
+    costs: Lazy<Costs<'a>>,
+    stretches: Lazy<Stretches>,
+    graph: Lazy<Graph>,
+    waits: Lazy<Waits>,
+    account: Lazy<Account>,
+    rank_times: Lazy<(Option<RankTimes<'a>>, Table)>,
+    matrix: Lazy<Option<Traffic<'a>>>,
+    causes: Lazy<Causes>,
+    replay: Lazy<Replay>,
+    iterations: Lazy<Iterations>,
 }
 
-impl Default for Options {
-    fn default() -> Self {
-        Self { ranks: NA, bins: 1 }
-    }
+/// The waiting that a thread's delays in one call path caused.
+pub struct PathDelay {
+    /// `None` outside any state.
+    pub path: Option<usize>,
+    pub rank: i32,
+    pub thread: i32,
+    pub short_term: f64,
+    pub long_term: f64,
 }
-
-pub type Tables = Vec<(&'static str, Table)>;
 
 pub struct Study<'a> {
-    trace: Trace<'a>,
-    control: &'a Control,
-    ledger: OnceLock<Result<Ledger<'a>>>,
-    waits: OnceLock<Result<Waits>>,
-}
-
-fn once<T>(cell: &OnceLock<Result<T>>, work: impl FnOnce() -> Result<T>) -> Result<&T> {
-    cell.get_or_init(work).as_ref().map_err(Clone::clone)
+    pub(super) trace: Trace<'a>,
+    pub(super) control: &'a Control,
+    /// How many ranks the costs cover.
+    pub(super) ranks: f64,
+    teams: Teams,
+    parts: Parts<'a>,
 }
 
 impl<'a> Study<'a> {
     pub fn new(model: &'a Model<'a>, control: &'a Control) -> Self {
-        Self { trace: Trace::of(model), control, ledger: OnceLock::new(), waits: OnceLock::new() }
+        let trace = Trace::of(model);
+        let ranks = if model.is_trace() { trace.mains.len() as f64 } else { NA };
+        Self { teams: Teams::of(&trace), trace, control, ranks, parts: Parts::default() }
     }
 
-    fn ledger(&self) -> Result<&Ledger<'a>> {
-        once(&self.ledger, || Ledger::of(&self.trace, self.control))
+    /// For a profile, which need not list its ranks.
+    pub fn with_ranks(self, ranks: f64) -> Self {
+        Self { ranks, ..self }
     }
 
-    fn waits(&self) -> Result<&Waits> {
-        once(&self.waits, || waits::find(&self.trace, self.control))
+    /// For a part of a trace, which may not show whether the whole records functions.
+    pub fn with_functions(self, has_functions: bool) -> Self {
+        self.parts.has_functions.get_or_init(|| Ok(has_functions));
+        self
     }
 
-    pub fn tables(&self, analysis: Analysis, options: &Options) -> Result<Tables> {
-        let (trace, model, control) = (&self.trace, self.trace.model, self.control);
-        Ok(match analysis {
-            Analysis::Routines => {
-                let totals = routines::by_rank(self.ledger()?, control)?;
-                vec![(
-                    "routines",
-                    routines::table(self.ledger()?, &totals, &model.extremes, options.ranks),
-                )]
+    pub fn has_functions(&self) -> Result<bool> {
+        once(&self.parts.has_functions, || Ok(has_functions(&self.trace, self.tree()?))).copied()
+    }
+
+    pub fn tree(&self) -> Result<&CallTree<'a>> {
+        once(&self.parts.tree, || CallTree::of(&self.trace, &self.teams, self.control))
+    }
+
+    pub(super) fn ledger(&self) -> Result<Ledger<'_>> {
+        let costs = once(&self.parts.costs, || costs_of(&self.trace, self.tree()?, self.control))?;
+        Ok(Ledger { tree: self.tree()?, costs })
+    }
+
+    pub(super) fn stretches(&self) -> Result<&Stretches> {
+        once(&self.parts.stretches, || {
+            Stretches::of(&self.trace, self.tree()?, self.has_functions()?, self.control)
+        })
+    }
+
+    pub(super) fn places(&self) -> Result<Places<'_>> {
+        Ok(Places { model: self.trace.model, tree: self.tree()?, gaps: &self.stretches()?.gaps })
+    }
+
+    pub(super) fn graph(&self) -> Result<&Graph> {
+        once(&self.parts.graph, || {
+            Graph::of(&self.trace, self.tree()?, &self.teams, self.has_functions()?, self.control)
+        })
+    }
+
+    pub fn gaps(&self) -> Result<&Gaps> {
+        Ok(&self.graph()?.gaps)
+    }
+
+    pub fn waits(&self) -> Result<&Waits> {
+        once(&self.parts.waits, || Ok(Waits::of(&self.trace, self.graph()?)))
+    }
+
+    pub fn critical_path(&self) -> Result<Vec<Leg>> {
+        critical_path::walk(&self.trace, self.waits()?, self.control)
+    }
+
+    pub(super) fn account(&self) -> Result<&Account> {
+        once(&self.parts.account, || {
+            if !self.trace.model.is_trace() {
+                return Ok(account_of_profile(self.ledger()?, self.trace.model, self.ranks));
             }
-            Analysis::RankRoutines => {
-                let totals = routines::by_rank(self.ledger()?, control)?;
-                vec![("rank_routines", routines::rank_table(self.ledger()?, &totals))]
+            account_of_trace(
+                &self.trace,
+                self.places()?,
+                self.stretches()?,
+                (self.graph()?, self.waits()?),
+                self.control,
+            )
+        })
+    }
+
+    /// The account. Its links are to the paths of `tree()`.
+    pub fn shares(&self) -> Result<Shares<'static>> {
+        Ok(self.account()?.shares(self.places()?))
+    }
+
+    /// The ranks' times if the file has them, and the MPI time by rank and routine.
+    pub fn rank_times(&self) -> Result<&(Option<RankTimes<'a>>, Table)> {
+        once(&self.parts.rank_times, || {
+            let model = self.trace.model;
+            if !model.is_trace() {
+                return Ok((model.ranks.clone(), mpi_routines_of_profile(self.ledger()?, model)));
             }
-            Analysis::Sites => match &model.sites {
-                Some(sites) => vec![("sites", sites::table(self.ledger()?, sites, control)?)],
-                None => Vec::new(),
-            },
-            Analysis::RankTimes if model.is_trace() => {
-                let (ranks, routines) = rank_times::measure(trace, control)?;
-                vec![("ranks", ranks), ("mpi_routines", routines)]
+            let (ranks, routines) = rank_times(&self.trace, self.places()?, self.stretches()?);
+            Ok((Some(ranks), routines))
+        })
+    }
+
+    pub fn matrix(&self) -> Result<Option<&Traffic<'a>>> {
+        once(&self.parts.matrix, || super::traffic::matrix(&self.trace, self.control))
+            .map(Option::as_ref)
+    }
+
+    pub(super) fn causes(&self) -> Result<&Causes> {
+        once(&self.parts.causes, || {
+            Causes::of(
+                &self.trace,
+                self.places()?,
+                self.stretches()?,
+                (self.graph()?, self.waits()?),
+                self.account()?,
+                self.control,
+            )
+        })
+    }
+
+    /// Those of the waiting within the spans.
+    pub fn delay_costs(&self) -> Result<Vec<PathDelay>> {
+        let (threads, places) = (&self.trace.threads, self.places()?);
+        let in_span = |wait: &Wait| {
+            let thread = &threads[self.trace.thread_of(wait.state)];
+            wait.time.min(thread.overlap(wait.start, wait.end))
+        };
+        let delay = |cost: super::causes::DelayCost| {
+            let (path, thread) = (places.path(cost.place), &threads[cost.thread]);
+            PathDelay {
+                path,
+                rank: thread.rank,
+                thread: thread.number,
+                short_term: cost.short_term,
+                long_term: cost.long_term,
             }
-            Analysis::RankTimes => {
-                let ranks = model.ranks.clone().map(|ranks| ("ranks", ranks.into_table()));
-                ranks
-                    .into_iter()
-                    .chain([("mpi_routines", measured::mpi_routines(self.ledger()?))])
-                    .collect()
-            }
-            Analysis::Traffic => {
-                let matrix =
-                    traffic::matrix(trace, control)?.map(|pairs| ("matrix", pairs.into_table()));
-                let sizes = traffic::sizes(trace).map(|bins| ("sizes", bins.into_table()));
-                matrix.into_iter().chain(sizes).collect()
-            }
-            Analysis::Activity => {
-                vec![("activity", activity::by_bin(trace, options.bins, control)?)]
-            }
-            Analysis::Waits => {
-                vec![
-                    ("waits", self.waits()?.table(&self.ledger()?.path_of_state)),
-                    ("gaps", self.waits()?.gaps.table()),
-                ]
-            }
-            Analysis::CriticalPath => {
-                let legs = critical_path::walk(trace, &self.waits()?.list, control)?;
-                vec![
-                    ("path", critical_path::stretches(trace, &legs, control)?),
-                    ("gaps", self.waits()?.gaps.table()),
-                ]
-            }
-            Analysis::Diagnosis if model.is_trace() => {
-                let waits = self.waits()?;
-                let legs = critical_path::walk(trace, &waits.list, control)?;
-                vec![
-                    ("wait_totals", waits.totals(trace)),
-                    ("path_totals", critical_path::totals(trace, &legs, control)?),
-                    ("gaps", waits.gaps.table()),
-                ]
-            }
-            Analysis::Diagnosis => {
-                vec![("wait_totals", measured::wait_totals(self.ledger()?, model))]
-            }
+        };
+        Ok(self.causes()?.costs(self.waits()?, in_span).into_iter().map(delay).collect())
+    }
+
+    pub(super) fn recording(&self) -> Result<Recording<'_>> {
+        Ok(Recording {
+            trace: &self.trace,
+            places: self.places()?,
+            stretches: self.stretches()?,
+            graph: self.graph()?,
+        })
+    }
+
+    pub(super) fn replay(&self) -> Result<&Replay> {
+        once(&self.parts.replay, || Ok(Replay::of(&self.trace, self.graph()?)))
+    }
+
+    pub(super) fn iterations(&self) -> Result<&Iterations> {
+        once(&self.parts.iterations, || {
+            Iterations::of(&self.trace, self.tree()?, None, self.control)
         })
     }
 }

@@ -1,6 +1,8 @@
-//! Sums of values that may be missing.
+//! Small tools for summing and ordering.
 
 use crate::base::table::{NA, NA_INT};
+use std::cmp::Reverse;
+use std::collections::binary_heap::{BinaryHeap, PeekMut};
 
 /// The sum of those that are known; missing if neither is.
 #[inline]
@@ -42,6 +44,100 @@ impl Spread {
             spread
         } else {
             Self { sum: spread.sum, ..unknown }
+        }
+    }
+}
+
+/// Sums by a small number. Emptying it takes only as long as filling it did.
+pub struct Tally {
+    sums: Vec<f64>,
+    is_touched: Vec<bool>,
+    touched: Vec<u32>,
+}
+
+impl Tally {
+    pub fn new(keys: usize) -> Self {
+        Self { sums: vec![0.0; keys], is_touched: vec![false; keys], touched: Vec::new() }
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, key: u32, value: f64) {
+        if !std::mem::replace(&mut self.is_touched[key as usize], true) {
+            self.touched.push(key);
+        }
+        self.sums[key as usize] += value;
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (u32, f64)> + '_ {
+        self.touched.iter().map(|&key| (key, self.sums[key as usize]))
+    }
+
+    /// Visits the sums in the order of their first terms, and forgets them.
+    #[inline]
+    pub fn drain(&mut self, mut visit: impl FnMut(u32, f64)) {
+        for key in self.touched.drain(..) {
+            self.is_touched[key as usize] = false;
+            visit(key, std::mem::take(&mut self.sums[key as usize]));
+        }
+    }
+}
+
+/// Orders `items` by a key below `keys`, in linear time. Equal ones keep their order.
+pub fn ordered_by<T: Copy>(items: &[T], keys: usize, key: impl Fn(&T) -> u32) -> Vec<T> {
+    let mut next = vec![0u32; keys + 1];
+    items.iter().for_each(|item| next[key(item) as usize + 1] += 1);
+    (1..next.len()).for_each(|slot| next[slot] += next[slot - 1]);
+    let mut ordered = items.to_vec();
+    for item in items {
+        let slot = &mut next[key(item) as usize];
+        ordered[*slot as usize] = *item;
+        *slot += 1;
+    }
+    ordered
+}
+
+/// 0 for no values, which are reordered.
+pub fn median(values: &mut [f64]) -> f64 {
+    if values.is_empty() {
+        return 0.0;
+    }
+    let is_even = values.len() % 2 == 0;
+    let (lower, &mut middle, _) = values.select_nth_unstable_by(values.len() / 2, f64::total_cmp);
+    if is_even {
+        (lower.iter().copied().fold(f64::MIN, f64::max) + middle) / 2.0
+    } else {
+        middle
+    }
+}
+
+/// The first position of the largest value.
+pub fn position_of_most(values: impl IntoIterator<Item = f64>) -> Option<usize> {
+    values.into_iter().enumerate().min_by(|a, b| b.1.total_cmp(&a.1)).map(|(position, _)| position)
+}
+
+/// Merges runs of positions by their times, earliest first, and keeps the order within each run.
+/// Visits the run and the position.
+pub fn merge_by_time(
+    runs: &[std::ops::Range<usize>],
+    time: impl Fn(usize) -> f64,
+    mut visit: impl FnMut(usize, usize),
+) {
+    // This maps the order of reals to that of integers.
+    let key = |position: usize| {
+        let bits = time(position).to_bits() as i64;
+        bits ^ ((bits >> 63) as u64 >> 1) as i64
+    };
+    let first = |(run, positions): (usize, &std::ops::Range<usize>)| {
+        (!positions.is_empty()).then(|| Reverse((key(positions.start), run, positions.start)))
+    };
+    let mut heads: BinaryHeap<_> = runs.iter().enumerate().filter_map(first).collect();
+    while let Some(mut head) = heads.peek_mut() {
+        let Reverse((_, run, position)) = *head;
+        visit(run, position);
+        if position + 1 < runs[run].end {
+            *head = Reverse((key(position + 1), run, position + 1));
+        } else {
+            PeekMut::pop(head);
         }
     }
 }

@@ -1,15 +1,33 @@
 //! A trace, indexed for the walks over it.
 
+use super::routine_facts::RoutineFacts;
+use crate::model::routine::Nature;
 use crate::model::schema::Rows;
 use crate::model::{Model, Timeline};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 
-/// A rank's lowest thread that calls MPI, from the end of `MPI_Init` to the start of `MPI_Finalize`.
-#[derive(Debug, Clone, Copy)]
-pub struct Span {
+/// The position of no state, thread or path.
+pub const NONE: u32 = u32::MAX;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Duty {
+    /// Its rank's lowest thread that calls MPI.
+    Main,
+    /// Another thread of an OpenMP team.
+    Worker,
+    Other,
+    /// A device's stream, or a thread of a rank that is not measured.
+    Unmeasured,
+}
+
+#[derive(Debug, Clone)]
+pub struct Thread {
     pub rank: i32,
-    pub thread: i32,
+    pub number: i32,
+    pub duty: Duty,
+    pub rows: Range<usize>,
+    /// Its rank's span, from the end of `MPI_Init` to the start of `MPI_Finalize`.
     pub begin: f64,
     pub end: f64,
 }
@@ -17,39 +35,108 @@ pub struct Span {
 pub struct Trace<'a> {
     pub model: &'a Model<'a>,
     pub states: Timeline<'a>,
-    /// Ordered by rank.
-    pub spans: Vec<Span>,
+    /// Those with states in row order, then the main threads that have none.
+    pub threads: Vec<Thread>,
+    /// The positions of the main threads, by rank.
+    pub mains: Vec<usize>,
     /// The window to which the states were clipped.
     pub window: (f64, f64),
-    lane_rows: FxHashMap<(i32, i32), Range<usize>>,
+    /// By the states' routine.
+    natures: Vec<Nature>,
+    first_rows: Vec<u32>,
+    main_of_rank: FxHashMap<i32, usize>,
+}
+
+impl Thread {
+    /// How much of the time between two instants lies in the span.
+    #[inline]
+    pub fn overlap(&self, from: f64, to: f64) -> f64 {
+        (to.min(self.end) - from.max(self.begin)).max(0.0)
+    }
 }
 
 impl<'a> Trace<'a> {
     /// A profile gives one without states.
     pub fn of(model: &'a Model<'a>) -> Self {
-        let states = Timeline::of(&model.states);
-        let spans = model.spans.iter().flat_map(|spans| (0..spans.len()).map(|row| spans.row(row)));
-        let spans =
-            spans.map(|s| Span { rank: s.rank, thread: s.thread, begin: s.begin, end: s.end });
-        let lanes = states.lanes.iter().map(|lane| ((lane.rank, lane.thread), lane.rows.clone()));
+        let (states, facts) = (Timeline::of(&model.states), RoutineFacts::of(model));
+        let natures: Vec<Nature> = states.names.iter().map(|name| facts.nature(name)).collect();
+        let threads = threads_of(model, &states, &natures);
+        let mut mains: Vec<usize> =
+            (0..threads.len()).filter(|&t| threads[t].duty == Duty::Main).collect();
+        mains.sort_by_key(|&thread| threads[thread].rank);
         Self {
-            lane_rows: lanes.collect(),
+            first_rows: states.lanes.iter().map(|lane| lane.rows.start as u32).collect(),
+            main_of_rank: mains.iter().map(|&thread| (threads[thread].rank, thread)).collect(),
+            window: model.window(),
             model,
             states,
-            spans: spans.collect(),
-            window: model.window(),
+            threads,
+            mains,
+            natures,
         }
     }
 
-    pub fn rows_of(&self, rank: i32, thread: i32) -> Range<usize> {
-        self.lane_rows.get(&(rank, thread)).cloned().unwrap_or(0..0)
+    #[inline]
+    pub fn thread_of(&self, state: u32) -> usize {
+        self.first_rows.partition_point(|&first| first <= state) - 1
     }
 
     #[inline]
-    pub fn span_of(&self, rank: i32) -> Option<&Span> {
-        let usual = self.spans.get(rank as usize).filter(|span| span.rank == rank);
-        usual.or_else(|| {
-            self.spans.binary_search_by_key(&rank, |span| span.rank).ok().map(|i| &self.spans[i])
-        })
+    pub fn main_of(&self, rank: i32) -> Option<usize> {
+        self.main_of_rank.get(&rank).copied()
     }
+
+    #[inline]
+    pub fn nature(&self, state: usize) -> Nature {
+        self.natures[self.states.routine[state] as usize]
+    }
+
+    /// When a thread goes on after the state has held it up. A parallel region does so at its start.
+    #[inline]
+    pub fn exit(&self, state: u32) -> f64 {
+        let is_fork = self.nature(state as usize) == Nature::Parallel;
+        (if is_fork { self.states.start } else { self.states.end })[state as usize]
+    }
+
+    /// That of the longest rank.
+    pub fn run_time(&self) -> f64 {
+        self.threads.iter().map(|thread| thread.end - thread.begin).fold(0.0, f64::max)
+    }
+
+    /// The threads in runs, so that work on many of them can share its scratch space.
+    pub fn batches(&self) -> Vec<Range<usize>> {
+        let (count, size) = (self.threads.len(), self.threads.len().div_ceil(16).max(1));
+        (0..count).step_by(size).map(|first| first..count.min(first + size)).collect()
+    }
+}
+
+fn threads_of(model: &Model, states: &Timeline, natures: &[Nature]) -> Vec<Thread> {
+    let spans = model.spans.iter().flat_map(|spans| (0..spans.len()).map(|row| spans.row(row)));
+    let spans: Vec<_> = spans.collect();
+    let span_of: FxHashMap<i32, usize> = spans.iter().map(|span| span.rank).zip(0..).collect();
+    let devices: FxHashSet<_> =
+        model.devices.rank.iter().zip(model.devices.thread.iter()).collect();
+    let mut has_main = vec![false; spans.len()];
+    let mut threads = Vec::new();
+    for lane in &states.lanes {
+        let (rank, number, rows) = (lane.rank, lane.thread, lane.rows.clone());
+        let found = span_of.get(&rank).filter(|_| !devices.contains(&(&rank, &number)));
+        let is_threading = |&routine: &i32| natures[routine as usize].is_threading();
+        let duty = match found {
+            None => Duty::Unmeasured,
+            Some(&span) if spans[span].thread == number && !has_main[span] => {
+                has_main[span] = true;
+                Duty::Main
+            }
+            Some(_) if states.routine[rows.clone()].iter().any(is_threading) => Duty::Worker,
+            Some(_) => Duty::Other,
+        };
+        let (begin, end) = found.map_or((0.0, 0.0), |&span| (spans[span].begin, spans[span].end));
+        threads.push(Thread { rank, number, duty, rows, begin, end });
+    }
+    for (span, _) in spans.iter().zip(has_main).filter(|(_, has_main)| !has_main) {
+        let (rank, number, begin, end) = (span.rank, span.thread, span.begin, span.end);
+        threads.push(Thread { rank, number, duty: Duty::Main, rows: 0..0, begin, end });
+    }
+    threads
 }

@@ -62,7 +62,7 @@ pub fn sizes<'a>(trace: &Trace<'a>) -> Option<Sizes<'a>> {
     }
     let (from, bytes) = (&*model.messages.from, &*model.messages.bytes);
     let mut bins = Bins([(0.0, 0.0); 66]);
-    let is_own = |&i: &usize| from[i] != NA_INT && trace.span_of(from[i]).is_some();
+    let is_own = |&i: &usize| from[i] != NA_INT && trace.main_of(from[i]).is_some();
     for bytes in sends(trace).filter(is_own).map(|i| bytes[i]).filter(|&bytes| bytes >= 0.0) {
         bins.add(bytes, 1.0, bytes);
     }

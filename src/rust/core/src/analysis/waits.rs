@@ -1,235 +1,134 @@
-//! Wait states, by Scalasca's definitions. A wait starts with its call and ends inside it.
+//! Wait states: the time from the start of a call until what it needed had come.
 
-use super::limited;
-use super::operations::Operations;
-use super::trace::Trace;
-use crate::base::table::Table;
-use crate::base::{Control, Result};
-use crate::model::mpi::{Group, Role};
-use crate::model::schema::{index, Rows};
-use crate::model::{Timeline, WaitKind as Kind};
-use rustc_hash::FxHashMap;
-
-fn kind_names() -> Vec<String> {
-    Kind::ALL.iter().map(|kind| kind.label().to_owned()).collect()
-}
+use super::call_tree::CallTree;
+use super::graph::{Graph, Need};
+use super::trace::{Trace, NONE};
+use crate::base::table::{Table, NA_INT};
+use crate::model::schema::{index, link};
+use crate::model::WaitKind;
+use std::ops::Range;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Wait {
-    pub kind: Kind,
+    pub kind: WaitKind,
     pub state: u32,
+    /// The state waited for, or `u32::MAX` if that is not known.
+    pub awaited: u32,
+    pub cause_rank: i32,
     pub start: f64,
     pub end: f64,
-    /// The rank and thread waited for.
-    pub cause: (i32, i32),
-}
-
-/// What the trace did not allow to be checked.
-#[derive(Debug, Default)]
-pub struct Gaps {
-    unmatched_messages: usize,
-    /// Matched messages whose receive is in no known MPI call.
-    unplaced_receives: usize,
-    /// Matched messages for which the send's completion or the receive's posting is not logged.
-    unlinked_requests: usize,
-    /// Collective calls without a communicator, or whose other members were not all found.
-    unmatched_collectives: usize,
-    rootless_collectives: usize,
-    backward_messages: usize,
-    most_backward: f64,
-}
-
-impl Gaps {
-    pub fn table(&self) -> Table {
-        Table::of(std::slice::from_ref(self))
-            .real("Unmatched.Messages", |g| g.unmatched_messages as f64)
-            .real("Unplaced.Receives", |g| g.unplaced_receives as f64)
-            .real("Unlinked.Requests", |g| g.unlinked_requests as f64)
-            .real("Unmatched.Collectives", |g| g.unmatched_collectives as f64)
-            .real("Rootless.Collectives", |g| g.rootless_collectives as f64)
-            .real("Backward.Messages", |g| g.backward_messages as f64)
-            .real("Most.Backward", |g| g.most_backward)
-            .done()
-    }
+    /// Less than its length if the thread ran tasks meanwhile.
+    pub time: f64,
+    /// Whether the members of a communicator or team all met in it.
+    pub is_meeting: bool,
 }
 
 pub struct Waits {
     /// At most one for a call, in row order.
     pub list: Vec<Wait>,
-    pub gaps: Gaps,
-}
-
-pub fn find(trace: &Trace, control: &Control) -> Result<Waits> {
-    let mut waits = Waits { list: Vec::new(), gaps: Gaps::default() };
-    waits.find_in_messages(trace, control)?;
-    waits.find_in_collectives(trace, control)?;
-    // A call is charged its longest wait once, and a late sender goes before a late receiver.
-    waits.list.sort_by_key(|wait| wait.state);
-    waits.list.dedup_by(|other, kept| {
-        if other.state == kept.state
-            && (other.kind < kept.kind || (other.kind == kept.kind && other.end > kept.end))
-        {
-            *kept = *other;
-        }
-        other.state == kept.state
-    });
-    Ok(waits)
+    /// The state, start and end of the time that a call was held up beyond its wait, in row order.
+    pub stalls: Vec<(u32, f64, f64)>,
 }
 
 impl Waits {
-    #[inline]
-    fn add(&mut self, states: &Timeline, kind: Kind, state: usize, until: f64, cause: (i32, i32)) {
-        let (start, end) = (states.start[state], states.end[state]);
-        if start < until && start < end {
-            self.list.push(Wait { kind, state: state as u32, start, end: until.min(end), cause });
+    /// A call is charged its longest wait once, and a late sender goes before a late receiver.
+    pub(super) fn of(trace: &Trace, graph: &Graph) -> Self {
+        let (mut list, mut stalls) = (Vec::new(), Vec::new());
+        for needs in graph.by_call() {
+            let (state, exit) = (needs[0].waiting, trace.exit(needs[0].waiting));
+            let precedence =
+                |need: &Need| (need.kind == WaitKind::LateReceiver, -need.until.min(exit));
+            let charged =
+                needs.iter().filter(|need| need.is_charged && need.since < need.until.min(exit));
+            let longest =
+                charged.reduce(
+                    |best, need| if precedence(need) < precedence(best) { need } else { best },
+                );
+            let mut free_from = needs[0].since;
+            if let Some(need) = longest {
+                let (start, end) = (need.since, need.until.min(exit));
+                let tasks = if need.kind == WaitKind::ThreadBarrier {
+                    time_in_callees(trace, state, end)
+                } else {
+                    0.0
+                };
+                let is_meeting = need.gate != NONE && graph.gates[need.gate as usize].group != NONE;
+                let (kind, awaited, cause_rank, time) =
+                    (need.kind, need.source, need.source_rank, end - start - tasks);
+                list.extend((time > 0.0).then_some(Wait {
+                    kind,
+                    state,
+                    awaited,
+                    cause_rank,
+                    start,
+                    end,
+                    time,
+                    is_meeting,
+                }));
+                free_from = end;
+            }
+            let held_until = needs
+                .iter()
+                .filter(|need| need.binds)
+                .map(|need| need.until)
+                .fold(free_from, f64::max);
+            stalls.extend((held_until > free_from).then_some((state, free_from, held_until)));
         }
+        Self { list, stalls }
     }
 
-    fn find_in_messages(&mut self, trace: &Trace, control: &Control) -> Result<()> {
-        let (states, messages) = (&trace.states, &trace.model.messages);
-        let call = |row: i32| index(row).filter(|&state| states.is_in(state, Group::Mpi));
-        let lane = |state: usize| (states.rank[state], states.thread[state]);
-        for i in 0..messages.len() {
-            control.check()?;
-            let backward = messages.sent[i] - messages.received[i];
-            if backward.is_nan() {
-                self.gaps.unmatched_messages += 1;
-                continue;
-            }
-            if backward > 0.0 {
-                self.gaps.backward_messages += 1;
-                self.gaps.most_backward = self.gaps.most_backward.max(backward);
-            }
-
-            match call(messages.received_in[i]) {
-                Some(receive)
-                    if states.role(receive).completes_receives()
-                        && states.role(receive) != Role::Test =>
-                {
-                    let main_thread =
-                        || trace.span_of(messages.from[i]).map_or(0, |span| span.thread);
-                    let (entered, cause) = match call(messages.sent_in[i]) {
-                        Some(send) => (states.start[send], lane(send)),
-                        None => (messages.sent[i], (messages.from[i], main_thread())),
-                    };
-                    self.add(states, Kind::LateSender, receive, entered, cause);
-                }
-                Some(_) => {}
-                None => self.gaps.unplaced_receives += 1,
-            }
-
-            let Some((complete, post)) =
-                call(messages.completed_in[i]).zip(call(messages.posted_in[i]))
-            else {
-                self.gaps.unlinked_requests += 1;
-                continue;
-            };
-            // The part of a call outside the window may hold the late sender that outranks this wait.
-            let is_clipped =
-                states.start[complete] <= trace.window.0 || states.end[complete] >= trace.window.1;
-            let can_wait = match states.role(complete) {
-                Role::BlockingSend => true,
-                Role::SendReceive | Role::Wait => !is_clipped,
-                _ => false,
-            };
-            if can_wait && states.start[post] < states.end[complete] {
-                self.add(states, Kind::LateReceiver, complete, states.start[post], lane(post));
-            }
-        }
-        Ok(())
+    /// The positions of the waits in these rows of the states.
+    pub fn among(&self, rows: &Range<usize>) -> Range<usize> {
+        let before = |row: usize| self.list.partition_point(|wait| (wait.state as usize) < row);
+        before(rows.start)..before(rows.end)
     }
 
-    fn find_in_collectives(&mut self, trace: &Trace, control: &Control) -> Result<()> {
-        let (states, collectives) = (&trace.states, &trace.model.collectives);
-        let is_analysed = |s: usize| {
-            matches!(
-                states.role(s),
-                Role::Barrier | Role::AllToAll | Role::Broadcast | Role::Reduce
-            )
-        };
-        let members = || {
-            let member = |i: usize| {
-                Some((i, index(collectives.state[i]).filter(|&state| is_analysed(state))?))
-            };
-            (0..collectives.state.len()).filter_map(member)
-        };
-        let operations = Operations::gather(trace, members(), control)?;
-        let known = &trace.model.communicators;
-        let in_step = (0..known.len()).filter(|&row| known.is_in_step[row]);
-        let sizes: FxHashMap<i32, i32> =
-            in_step.map(|row| (known.id[row], known.size[row])).collect();
-        let mut matched = 0;
-        for ((i, state), operation) in members().zip(operations.by_member()) {
-            control.check()?;
-            if !operation.is_consistent
-                || sizes.get(&collectives.communicator[i]) != Some(&operation.members)
-            {
-                continue;
-            }
-            matched += 1;
-            let (kind, awaited) = match (states.role(state), operation.root()) {
-                _ if operation.members == 1 => continue,
-                (Role::Barrier, _) => (Kind::Barrier, operation.last()),
-                (Role::AllToAll, _) => (Kind::AllToAll, operation.last()),
-                (Role::Broadcast, Some(root)) => (Kind::LateBroadcast, root),
-                (_, Some(root)) if root == state => (Kind::EarlyReduce, operation.last()),
-                (_, Some(_)) => continue,
-                (_, None) => {
-                    self.gaps.rootless_collectives += 1;
-                    continue;
-                }
-            };
-            self.add(
-                states,
-                kind,
-                state,
-                states.start[awaited],
-                (states.rank[awaited], states.thread[awaited]),
-            );
-        }
-        self.gaps.unmatched_collectives =
-            (0..states.len()).filter(|&state| is_analysed(state)).count().saturating_sub(matched);
-        Ok(())
-    }
-
-    pub fn table(&self, path_of_state: &[u32]) -> Table {
-        Table::of(&self.list)
-            .int("Path", |wait| path_of_state[wait.state as usize] as i32 + 1)
-            .coded("Kind", kind_names(), |wait| wait.kind as i32)
-            .int("State", |wait| wait.state as i32 + 1)
-            .real("Time", |wait| wait.end - wait.start)
-            .int("Cause", |wait| wait.cause.0)
-            .done()
-    }
-
-    /// The time inside the ranks' spans, by kind, routine, rank and cause.
-    pub fn totals(&self, trace: &Trace) -> Table {
+    pub(super) fn table(&self, trace: &Trace, tree: &CallTree) -> Table {
         let states = &trace.states;
-        let rank = |wait: &Wait| states.rank[wait.state as usize];
-        let mut rows: Vec<((Kind, i32, i32, i32), f64)> = Vec::new();
-        for own in self.list.chunk_by(|a, b| rank(a) == rank(b)) {
-            let Some(span) = trace.span_of(rank(&own[0])) else { continue };
-            // One map for all ranks would outgrow the cache.
-            let mut totals = FxHashMap::default();
-            for wait in own.iter().filter(|wait| states.thread[wait.state as usize] == span.thread)
-            {
-                let time = limited(wait.end, span.begin, span.end)
-                    - limited(wait.start, span.begin, span.end);
-                let key = (wait.kind, states.routine[wait.state as usize], span.rank, wait.cause.0);
-                *totals.entry(key).or_default() += time;
+        let mut names = vec![String::new(); tree.len()];
+        for path in self.list.iter().map(|wait| tree.of_state[wait.state as usize] as usize) {
+            if names[path].is_empty() {
+                names[path] = tree.name(path);
             }
-            let first = rows.len();
-            rows.extend(totals.into_iter().filter(|(_, time)| *time > 0.0));
-            rows[first..].sort_unstable_by_key(|(key, _)| *key);
         }
-        // The states are in rank order, which a stable sort keeps.
-        rows.sort_by_key(|(key, _)| (key.0, key.1));
-        Table::of(&rows)
-            .coded("Kind", kind_names(), |(key, _)| key.0 as i32)
-            .coded("Routine", states.names.to_vec(), |(key, _)| key.1)
-            .int("Rank", |(key, _)| key.2)
-            .int("Cause", |(key, _)| key.3)
-            .real("Time", |(_, time)| *time)
+        let path = |wait: &Wait| tree.of_state[wait.state as usize] as usize;
+        let routine = |path: usize| tree.paths.routine.codes[path];
+        Table::of(&self.list)
+            .coded("Kind", kind_names(), |wait| wait.kind as i32)
+            .int("Rank", |wait| states.rank[wait.state as usize])
+            .int("Thread", |wait| states.thread[wait.state as usize])
+            .coded("Routine", states.names.to_vec(), |wait| routine(path(wait)))
+            .coded("Caller", states.names.to_vec(), |wait| {
+                tree.parent(path(wait)).map_or(NA_INT, routine)
+            })
+            .real("Start", |wait| wait.start)
+            .real("Time", |wait| wait.time)
+            .int("Cause", |wait| wait.cause_rank)
+            .int("State", |wait| link(wait.state as usize))
+            .coded("Path", names, |wait| path(wait) as i32)
+            .int("Cause.State", |wait| {
+                link((wait.awaited != NONE).then_some(wait.awaited as usize))
+            })
             .done()
     }
+
+    /// Whether the time between polls was taken for waiting.
+    pub(super) fn spans_polls(&self, trace: &Trace) -> bool {
+        self.list.iter().any(|wait| {
+            wait.kind != WaitKind::IdleThread
+                && wait.start < trace.states.start[wait.state as usize]
+        })
+    }
+}
+
+pub fn kind_names() -> Vec<String> {
+    WaitKind::ALL.iter().map(|kind| kind.label().to_owned()).collect()
+}
+
+fn time_in_callees(trace: &Trace, state: u32, until: f64) -> f64 {
+    let (states, state) = (&trace.states, state as usize);
+    let inside = (state + 1..states.len())
+        .take_while(|&row| states.depth[row] > states.depth[state] && states.start[row] < until);
+    let callees = inside.filter(|&row| index(states.parent[row]) == Some(state));
+    callees.map(|row| (states.end[row].min(until) - states.start[row]).max(0.0)).sum()
 }

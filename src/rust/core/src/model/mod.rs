@@ -3,6 +3,7 @@
 //! Each table is declared once, in `profile` or `trace`, with the columns that refer to other
 //! rows. Conversion to and from R, and selection, follow from those declarations.
 
+mod account;
 mod clocks;
 pub mod column;
 pub mod exclusive;
@@ -20,6 +21,7 @@ mod trace;
 mod tree;
 mod wait;
 
+pub use account::*;
 pub use clocks::*;
 pub use profile::*;
 pub use run::{Model, Run};

@@ -24,3 +24,10 @@ labelled! {
         Io = "I/O",
     }
 }
+
+impl Nature {
+    pub fn is_threading(self) -> bool {
+        use Nature::*;
+        matches!(self, Parallel | Worksharing | ThreadBarrier | ThreadRuntime)
+    }
+}

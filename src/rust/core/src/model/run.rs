@@ -1,5 +1,6 @@
 //! What every reader returns.
 
+use super::account::*;
 use super::clocks::*;
 use super::profile::*;
 use super::trace::*;
@@ -47,6 +48,7 @@ model! {
         cost_waits: CostWaits,
         cost_delays: CostDelays,
         counts: Counts,
+        shares: Shares,
         notes: Notes,
         traits: Traits,
         messages: Messages,

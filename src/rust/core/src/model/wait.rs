@@ -21,5 +21,7 @@ labelled! {
         EarlyWait = "early wait",
         LockContention = "lock contention",
         ThreadBarrier = "wait at thread barrier",
+        /// A worker between two parallel regions.
+        IdleThread = "idle thread",
     }
 }

@@ -1,0 +1,41 @@
+#' The iterations of the main loop
+#'
+#' An iteration is one round of the outermost functions that repeat. Without recorded functions it
+#' is a period of the MPI calls and their peers, with the computation that leads up to them. Rare
+#' steps such as a checkpoint do not break the count. An inner loop of five or more rounds that is
+#' not in a function of its own looks just like that, and is taken for the main loop: name a
+#' `marker` then.
+#'
+#' Loops that follow each other, and take 5% of the run or more, are phases.
+#'
+#' Iterations are counted on each rank, since ranks in a chain are in different ones at once. A rank
+#' whose count differs from that of most, as in a farm of workers, takes the times of one of those.
+#'
+#' @param x A `prof` of a trace.
+#' @param marker The name of a routine that is called once an iteration. A function starts one, and
+#'   an MPI call ends one.
+#' @return A data frame with `Iteration` (from 1, over all phases), `Phase`, `Start`, `End` and
+#'   `Time` (means over the ranks), `Load.Balance` and `Parallel` as in [prof_efficiency()], and
+#'   `Slowest.Rank`, which has the most useful time. It has no rows if no loop is found.
+#' @examples
+#' prof_iterations(read.prof(prof_example("halo-4.clog2")))
+#' @export
+prof_iterations <- function(x, marker = NULL) {
+  check_string(marker, allow_null = TRUE)
+  model <- model_of(x)
+  need_trace(model, "when things happened")
+  analysed <- analyse(x, model, "iterations", marker = if (!is.null(marker)) enc2utf8(marker))
+  iterations <- analysed$iterations
+  if (!has_all_ranks(model) || !any(fact(model, "spans", "Calls.MPI"))) {
+    unknown <- c("Load.Balance", "Parallel", "Slowest.Rank")
+    iterations[unknown] <- lapply(iterations[unknown], `*`, NA)
+  }
+  followers <- analysed$followers$Ranks
+  notes <- remarks(c(
+    if (nrow(iterations) == 0) "No loop was found. Name a routine that marks one, with `marker`.",
+    if (followers > 0) {
+      paste("On", counted(followers, "rank"), "the count differs, so the times are another rank's.")
+    }
+  ), FALSE)
+  as_result(iterations, model, rbind(notes, damage_remark(model)))
+}

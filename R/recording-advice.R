@@ -1,0 +1,52 @@
+# How to record what a file lacks, with the profiler that wrote it if that can.
+
+recording_advice <- list(
+  trace = c(
+    tau = "Set TAU_TRACE=1 and TAU_TRACE_FORMAT=otf2 to record one.",
+    cube = "Set SCOREP_ENABLE_TRACING=true to record one.",
+    other = "Score-P (OTF2) and Extrae (Paraver) record one."
+  ),
+  calls = c(
+    clog = "Link MPE's MPI wrappers, with -mpilog.",
+    clog2 = "Link MPE's MPI wrappers, with -mpe=mpilog.",
+    slog = "Link MPE's MPI wrappers, with -mpilog.",
+    tau = "Run it under tau_exec -T mpi, or build it with an MPI configuration of TAU.",
+    cube = "Build it with scorep --mpp=mpi.",
+    otf2 = "Switch on the tracer's MPI support: scorep --mpp=mpi, or eztrace -t openmpi.",
+    paraver = "Preload Extrae's libmpitrace, and enable <mpi> in its settings.",
+    other = "Check that the profiler's library is linked before MPI's."
+  ),
+  ranks = c(
+    mpip = "mpiP does, unless it is run with -c.",
+    ipm = "IPM's XML log does.",
+    other = "mpiP, IPM's XML log, TAU, Score-P and all traces do."
+  ),
+  sites = c(
+    mpip = "mpiP does, unless it is run with -d or -k 0.",
+    tau = "Set TAU_CALLPATH=1.",
+    cube = "Build it with Score-P's compiler instrumentation.",
+    otf2 = "Score-P does, with its compiler instrumentation.",
+    paraver = "Enable <callers> in Extrae's settings, and keep the .pcf file.",
+    other = "mpiP does, as do Score-P and TAU with call paths."
+  ),
+  peers = c(
+    tau = "Set TAU_COMM_MATRIX=1.",
+    fpmpi = "fpMPI does when it collects destinations and data volume.",
+    ipm = "IPM's XML log does, with IPM_LOG=full.",
+    cube = "A trace does: set SCOREP_ENABLE_TRACING=true.",
+    other = "Traces do, and so do IPM, fpMPI and TAU with TAU_COMM_MATRIX=1."
+  ),
+  sizes = c(
+    ipm = "IPM's XML log does, with IPM_LOG=full.",
+    cube = "A trace does: set SCOREP_ENABLE_TRACING=true.",
+    other = "CLOG, CLOG2, OTF2, Paraver, IPM and fpMPI do; mpiP gives means."
+  )
+)
+
+how_to_record <- function(model, what) {
+  if (what == "trace" && nrow(fact(model, "shares")) > 0) {
+    return("Read the file, or a window of it, without detail = \"totals\".")
+  }
+  advice <- recording_advice[[what]]
+  advice[[intersect(c(model$metadata$profiler, "other"), names(advice))[1]]]
+}

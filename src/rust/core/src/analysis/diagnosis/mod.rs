@@ -1,0 +1,69 @@
+//! The facts behind the findings of a trace. R decides which to report, and words them.
+
+mod culprits;
+mod hub;
+mod slowdown;
+mod suspect;
+mod tables;
+mod trend;
+mod uneven;
+
+pub use hub::Hub;
+pub use uneven::{most_delaying, most_uneven};
+
+use super::account::Account;
+use super::causes::Causes;
+use super::iterations::Iterations;
+use super::replay::{Change, Recording, Replay};
+use super::waits::{Wait, Waits};
+use crate::base::table::Table;
+
+pub struct Evidence<'a> {
+    pub recording: Recording<'a>,
+    pub waits: &'a Waits,
+    pub account: &'a Account,
+    pub causes: &'a Causes,
+    pub iterations: &'a Iterations,
+    pub replay: &'a Replay,
+    /// A rank that only hands out work.
+    pub master: Option<i32>,
+    /// By how many seconds the clocks may disagree.
+    pub doubt: f64,
+}
+
+impl Evidence<'_> {
+    /// The part of a wait that is a loss, lies in the span, and can be blamed on somebody.
+    #[inline]
+    fn charge(&self, wait: &Wait) -> f64 {
+        let thread = &self.recording.trace.threads[self.recording.trace.thread_of(wait.state)];
+        let is_doubtful = wait.time <= self.doubt && wait.cause_rank != thread.rank;
+        if is_doubtful || Some(thread.rank) == self.master {
+            return 0.0;
+        }
+        wait.time.min(thread.overlap(wait.start, wait.end))
+    }
+
+    fn gain(&self, change: &Change) -> f64 {
+        (self.recording.trace.run_time() - self.replay.run(self.recording, change)).max(0.0)
+    }
+
+    /// Causes that cost less than `least_cost` seconds are left out.
+    pub fn tables(&self, least_cost: f64) -> Vec<(&'static str, Table)> {
+        let Recording { trace, places, stretches, .. } = self.recording;
+        let waiting: f64 = self.waits.list.iter().map(|wait| wait.time).sum();
+        let costs = if waiting >= least_cost / 10.0 {
+            self.causes.costs(self.waits, |wait| self.charge(wait))
+        } else {
+            Vec::new()
+        };
+        let mut found = culprits::find(self, &costs, least_cost);
+        found.extend(slowdown::find(
+            self,
+            &self.iterations.useful_times(trace, places, stretches),
+            least_cost,
+        ));
+        let mut tables = tables::of_culprits(self, &found);
+        tables.push(("knock_on", tables::knock_on(self, &costs)));
+        tables
+    }
+}

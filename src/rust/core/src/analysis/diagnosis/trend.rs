@@ -1,0 +1,94 @@
+//! When, in a series of iterations, an excess is there.
+
+use super::super::sums::median;
+
+/// An iteration has the excess if it has this share of the typical one.
+const ACTIVE_SHARE: f64 = 0.25;
+/// A stretch of iterations must hold this share of the excess to stand for it.
+const HELD_SHARE: f64 = 0.7;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Trend {
+    /// Positions in the series.
+    pub first: usize,
+    pub last: usize,
+    /// If it comes at regular intervals, their length.
+    pub period: Option<usize>,
+    /// Whether it is there only now and then.
+    pub is_sporadic: bool,
+}
+
+impl Trend {
+    pub fn of(excess: &[f64]) -> Option<Self> {
+        let total: f64 = excess.iter().sum();
+        let least = ACTIVE_SHARE * typical(excess, total)?;
+        let active: Vec<usize> = (0..excess.len()).filter(|&k| excess[k] >= least).collect();
+        let (first, last) = densest(excess, least);
+        if excess[first..=last].iter().sum::<f64>() >= HELD_SHARE * total {
+            return Some(Self { first, last, period: None, is_sporadic: false });
+        }
+        let mut steps: Vec<f64> =
+            active.windows(2).map(|pair| (pair[1] - pair[0]) as f64).collect();
+        let step = median(&mut steps) as usize;
+        let is_repeated = |&&k: &&usize| {
+            [k + step, k.wrapping_sub(step)].iter().any(|other| active.binary_search(other).is_ok())
+        };
+        let regular: Vec<usize> = active.iter().filter(is_repeated).copied().collect();
+        let is_periodic = step > 1
+            && regular.len() >= 3
+            && regular.iter().map(|&k| excess[k]).sum::<f64>() >= HELD_SHARE * total;
+        let shown = if is_periodic { &regular } else { &active };
+        let is_sporadic = !is_periodic && 2 * active.len() < excess.len();
+        Some(Self {
+            first: shown[0],
+            last: shown[shown.len() - 1],
+            period: is_periodic.then_some(step),
+            is_sporadic,
+        })
+    }
+}
+
+/// The value at and above which half of the total lies, so that many small ones do not lower it.
+fn typical(excess: &[f64], total: f64) -> Option<f64> {
+    let mut sorted = excess.to_vec();
+    sorted.sort_unstable_by(|a, b| b.total_cmp(a));
+    let mut sum = 0.0;
+    sorted.into_iter().filter(|&value| value > 0.0).find(|value| {
+        sum += value;
+        sum >= total / 2.0
+    })
+}
+
+/// The stretch in which those that reach `least` outnumber the others by most.
+fn densest(excess: &[f64], least: f64) -> (usize, usize) {
+    let (mut best, mut first, mut lead) = ((0, (0, 0)), 0, 0);
+    for (k, &value) in excess.iter().enumerate() {
+        if lead <= 0 {
+            (first, lead) = (k, 0);
+        }
+        lead += if value >= least { 1 } else { -1 };
+        if lead > best.0 {
+            best = (lead, (first, k));
+        }
+    }
+    best.1
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn trend(is_high: impl Fn(usize) -> bool) -> (usize, usize, Option<usize>) {
+        let excess: Vec<f64> =
+            (0..100).map(|k| if is_high(k) { 50.0 } else { 0.1 * (k % 3) as f64 }).collect();
+        Trend::of(&excess).map(|trend| (trend.first, trend.last, trend.period)).unwrap()
+    }
+
+    #[test]
+    fn a_stray_iteration_moves_neither_an_onset_nor_a_period() {
+        assert_eq!(trend(|k| k >= 60 || k == 7), (60, 99, None));
+        assert_eq!(trend(|k| (30..50).contains(&k)), (30, 49, None));
+        assert_eq!(trend(|k| k % 10 == 9 || k == 3), (9, 99, Some(10)));
+        assert_eq!(Trend::of(&[0.0; 5]), None);
+    }
+}

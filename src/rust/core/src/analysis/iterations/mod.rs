@@ -1,0 +1,318 @@
+//! The iterations of a program's main loops.
+//!
+//! They are counted on each rank, since ranks in a chain are in different iterations at once. A rank
+//! whose count differs from that of most takes the times of one of those.
+
+mod period;
+
+use super::call::Call;
+use super::call_tree::CallTree;
+use super::places::Places;
+use super::stretches::{Course, Stretches};
+use super::sums::position_of_most;
+use super::trace::{Thread, Trace};
+use crate::base::table::{Group, Table, NA, NA_INT};
+use crate::base::{Control, Error, ErrorKind, Result};
+use crate::model::schema::index;
+use period::{main_loop, FEWEST_ITERATIONS};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+/// A loop that takes less of a rank's time is no phase.
+const LEAST_PHASE: f64 = 0.05;
+
+/// The times at which the iterations of one loop start, and then the end of the last.
+type Phase = Vec<f64>;
+
+#[derive(Default)]
+pub struct Iterations {
+    /// The iterations of each phase.
+    pub phases: Vec<Range<usize>>,
+    /// For each main thread, in the order of `Trace::mains`, the start and end of each iteration.
+    bounds: Vec<Vec<(f64, f64)>>,
+    /// How many ranks took the times of another.
+    pub followers: usize,
+}
+
+impl Iterations {
+    /// With a `marker`, each call of that routine starts an iteration.
+    pub fn of(
+        trace: &Trace,
+        tree: &CallTree,
+        marker: Option<&str>,
+        control: &Control,
+    ) -> Result<Self> {
+        let mut peers = vec![NA_INT; trace.states.len()];
+        let messages = &trace.model.messages;
+        for (&state, &peer) in messages.sent_in.iter().zip(messages.to.iter()) {
+            index(state).into_iter().for_each(|state| peers[state] = peer);
+        }
+        let is_marker: Vec<bool> =
+            (0..tree.len()).map(|path| Some(tree.routine(path)) == marker).collect();
+        if let Some(marker) = marker.filter(|_| !is_marker.contains(&true)) {
+            return Err(Error::new(
+                ErrorKind::Unsupported,
+                format!("the trace has no routine \"{marker}\". prof_routines() lists them."),
+            ));
+        }
+        let found = control.map(trace.mains.clone(), |main| {
+            let thread = &trace.threads[main];
+            Ok(if marker.is_some() {
+                marked(trace, tree, thread, &is_marker)
+            } else {
+                unaided(trace, tree, thread, &peers)
+            })
+        })?;
+        Ok(Self::agreed(&found))
+    }
+
+    fn agreed(found: &[Vec<Phase>]) -> Self {
+        let counts = |phases: &Vec<Phase>| phases.iter().map(Vec::len).collect::<Vec<_>>();
+        let mut votes: BTreeMap<Vec<usize>, (usize, usize)> = BTreeMap::new();
+        for (position, phases) in found.iter().enumerate().filter(|(_, phases)| !phases.is_empty())
+        {
+            votes.entry(counts(phases)).or_insert((0, position)).0 += 1;
+        }
+        let Some((usual, (voters, leader))) =
+            votes.into_iter().max_by_key(|(_, (voters, first))| (*voters, usize::MAX - first))
+        else {
+            return Self::default();
+        };
+        let bounds = |phases: &Vec<Phase>| {
+            let phases = if counts(phases) == usual { phases } else { &found[leader] };
+            phases.iter().flat_map(|cuts| cuts.windows(2).map(|pair| (pair[0], pair[1]))).collect()
+        };
+        let mut next = 0;
+        let phases = usual.iter().map(|cuts| {
+            next += cuts - 1;
+            next + 1 - cuts..next
+        });
+        Self {
+            phases: phases.collect(),
+            bounds: found.iter().map(bounds).collect(),
+            followers: found.len() - voters,
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.phases.last().map_or(0, |phase| phase.end)
+    }
+
+    /// Those of the thread's rank.
+    pub fn bounds_of(&self, trace: &Trace, thread: usize) -> &[(f64, f64)] {
+        let position = trace
+            .mains
+            .binary_search_by_key(&trace.threads[thread].rank, |&main| trace.threads[main].rank);
+        position.ok().and_then(|position| self.bounds.get(position)).map_or(&[], Vec::as_slice)
+    }
+
+    /// For each main thread, its time outside MPI and the profiler in each iteration.
+    pub fn useful_times(
+        &self,
+        trace: &Trace,
+        places: Places,
+        stretches: &Stretches,
+    ) -> Vec<Vec<f64>> {
+        let is_useful: Vec<bool> =
+            (0..places.len() as u32).map(|place| places.activity(place).is_useful()).collect();
+        let of_main = |(&main, bounds): (&usize, &Vec<(f64, f64)>)| {
+            let course = &stretches.courses[main];
+            time_within(
+                course,
+                (0..course.len()).filter(|&stretch| is_useful[course.places[stretch] as usize]),
+                bounds,
+            )
+        };
+        trace.mains.iter().zip(&self.bounds).map(of_main).collect()
+    }
+
+    /// The start and end of an iteration, as means over the ranks.
+    pub fn mean_bounds(&self, iteration: usize) -> (f64, f64) {
+        let sums = self
+            .bounds
+            .iter()
+            .fold((0.0, 0.0), |sums, own| (sums.0 + own[iteration].0, sums.1 + own[iteration].1));
+        (sums.0 / self.bounds.len() as f64, sums.1 / self.bounds.len() as f64)
+    }
+
+    pub fn table(&self, trace: &Trace, useful: &[Vec<f64>]) -> Table {
+        let row = |(phase, iteration): (i32, usize)| {
+            let slowest = position_of_most(useful.iter().map(|own| own[iteration])).unwrap_or(0);
+            let mean = useful.iter().map(|own| own[iteration]).sum::<f64>() / useful.len() as f64;
+            (
+                phase,
+                iteration,
+                self.mean_bounds(iteration),
+                mean,
+                useful[slowest][iteration],
+                trace.threads[trace.mains[slowest]].rank,
+            )
+        };
+        let rows: Vec<_> = (1..)
+            .zip(&self.phases)
+            .flat_map(|(phase, all)| all.clone().map(move |k| (phase, k)))
+            .map(row)
+            .collect();
+        let ratio = |part: f64, whole: f64| if whole > 0.0 { (part / whole).min(1.0) } else { NA };
+        Table::of(&rows)
+            .int("Iteration", |row| row.1 as i32 + 1)
+            .int("Phase", |row| row.0)
+            .real("Start", |row| row.2 .0)
+            .real("End", |row| row.2 .1)
+            .real("Time", |row| row.2 .1 - row.2 .0)
+            .real("Load.Balance", |row| ratio(row.3, row.4))
+            .real("Parallel", |row| ratio(row.3, row.2 .1 - row.2 .0))
+            .int("Slowest.Rank", |row| if row.4 > 0.0 { row.5 } else { NA_INT })
+            .done()
+    }
+}
+
+/// The time of some stretches, which are in order, within each pair of bounds.
+pub fn time_within(
+    course: &Course,
+    stretches: impl Iterator<Item = usize>,
+    bounds: &[(f64, f64)],
+) -> Vec<f64> {
+    let (mut times, mut first) = (vec![0.0; bounds.len()], 0);
+    for (from, to) in stretches.map(|stretch| (course.edges[stretch], course.edges[stretch + 1])) {
+        first += bounds[first..].iter().take_while(|bound| bound.1 <= from).count();
+        for (time, bound) in
+            times[first..].iter_mut().zip(&bounds[first..]).take_while(|(_, bound)| bound.0 < to)
+        {
+            *time += (to.min(bound.1) - from.max(bound.0)).max(0.0);
+        }
+    }
+    times
+}
+
+fn closed_in_span<'t>(trace: &'t Trace, thread: &'t Thread) -> impl Iterator<Item = usize> + 't {
+    let (start, end) = (trace.states.start, trace.states.end);
+    thread.rows.clone().filter(move |&state| {
+        thread.begin <= start[state] && start[state] <= end[state] && end[state] <= thread.end
+    })
+}
+
+/// A function's iteration starts with it, and an MPI call's with the computation that leads to it.
+fn marked(trace: &Trace, tree: &CallTree, thread: &Thread, is_marker: &[bool]) -> Vec<Phase> {
+    let (states, is_inside) = (&trace.states, tree.within(|path| is_marker[path]));
+    let is_outermost =
+        |path: usize| is_marker[path] && !tree.parent(path).is_some_and(|parent| is_inside[parent]);
+    let calls: Vec<usize> = closed_in_span(trace, thread)
+        .filter(|&state| is_outermost(tree.of_state[state] as usize))
+        .collect();
+    let Some(&last) = calls.last() else { return Vec::new() };
+    let mut cuts: Phase = if states.is_in(last, Group::Mpi) {
+        [thread.begin].into_iter().chain(calls.iter().map(|&state| states.end[state])).collect()
+    } else {
+        calls.iter().map(|&state| states.start[state]).chain([states.end[last]]).collect()
+    };
+    keep_ascending(&mut cuts);
+    vec![cuts]
+}
+
+fn keep_ascending(cuts: &mut [f64]) {
+    (1..cuts.len()).for_each(|cut| cuts[cut] = cuts[cut].max(cuts[cut - 1]));
+}
+
+/// The outermost states that repeat, by their caller. Polls come in any number, and are left out.
+fn repeating(trace: &Trace, tree: &CallTree, thread: &Thread) -> Vec<Vec<u32>> {
+    let mut counts: FxHashMap<u32, usize> = FxHashMap::default();
+    tree.of_state[thread.rows.clone()]
+        .iter()
+        .for_each(|&path| *counts.entry(path).or_default() += 1);
+    let repeats =
+        |path: usize| counts.get(&(path as u32)).is_some_and(|&count| count >= FEWEST_ITERATIONS);
+    let mut paths: Vec<u32> = counts.keys().copied().collect();
+    paths.sort_unstable();
+    // For each path, whether it or a caller repeats, and whether it belongs in a sequence.
+    let mut known: FxHashMap<u32, (bool, bool)> = FxHashMap::default();
+    for path in paths.into_iter().map(|path| path as usize) {
+        let is_inner = tree
+            .parent(path)
+            .and_then(|parent| known.get(&(parent as u32)))
+            .is_some_and(|caller| caller.0);
+        let is_steady = !tree.calls[path].polls()
+            && tree.calls[path] != Call::Local
+            && tree.paths.group[path] != Group::Profiler;
+        known.insert(
+            path as u32,
+            (is_inner || repeats(path), !is_inner && repeats(path) && is_steady),
+        );
+    }
+    let mut sequences: BTreeMap<i32, Vec<u32>> = BTreeMap::new();
+    for state in closed_in_span(trace, thread).filter(|&state| known[&tree.of_state[state]].1) {
+        sequences.entry(trace.states.parent[state]).or_default().push(state as u32);
+    }
+    sequences.into_values().collect()
+}
+
+fn unaided(trace: &Trace, tree: &CallTree, thread: &Thread, peers: &[i32]) -> Vec<Phase> {
+    let (states, least, mut phases) =
+        (&trace.states, LEAST_PHASE * (thread.end - thread.begin), Vec::<Phase>::new());
+    for sequence in repeating(trace, tree, thread) {
+        let state = |position: usize| sequence[position] as usize;
+        let symbol = |&state: &u32| {
+            u64::from(tree.of_state[state as usize]) << 32 | u64::from(peers[state as usize] as u32)
+        };
+        let symbols: Vec<u64> = sequence.iter().map(symbol).collect();
+        // The computation before an MPI call goes with it.
+        let start = |position: usize| match state(position) {
+            own if !states.is_in(own, Group::Mpi) => states.start[own],
+            _ if position > 0 => states.end[state(position - 1)],
+            own => begin_of_gap(trace, thread, own),
+        };
+        let is_long = |part: Range<usize>| {
+            part.len() >= FEWEST_ITERATIONS
+                && states.end[state(part.end - 1)] - start(part.start) >= least
+        };
+        let mut parts = Vec::from_iter(Some(0..symbols.len()));
+        while let Some(part) = parts.pop() {
+            let Some(cuts) = is_long(part.clone())
+                .then(|| main_loop(&symbols, part.clone(), &is_long))
+                .flatten()
+            else {
+                continue;
+            };
+            let (starts, end) = (&cuts[..cuts.len() - 1], cuts[cuts.len() - 1]);
+            phases.push(
+                starts
+                    .iter()
+                    .map(|&position| start(position))
+                    .chain([states.end[state(end - 1)]])
+                    .collect(),
+            );
+            parts.extend([part.start..starts[0], end..part.end]);
+        }
+    }
+    phases.iter_mut().for_each(|cuts| keep_ascending(cuts));
+    without_overlap(phases)
+}
+
+/// The end of the sibling before a state, or else the start of its caller.
+fn begin_of_gap(trace: &Trace, thread: &Thread, state: usize) -> f64 {
+    let (states, caller) = (&trace.states, index(trace.states.parent[state]));
+    let mut earlier = (caller.map_or(thread.rows.start, |caller| caller + 1)..state).rev();
+    let sibling = earlier.find(|&row| states.parent[row] == states.parent[state]);
+    let begin =
+        sibling.map(|row| states.end[row]).or(caller.map(|row| states.start[row])).unwrap_or(NA);
+    begin.max(thread.begin).min(states.start[state])
+}
+
+/// In time order. Long loops with many iterations go first.
+fn without_overlap(mut phases: Vec<Phase>) -> Vec<Phase> {
+    let span = |cuts: &Phase| (cuts[0], cuts[cuts.len() - 1]);
+    let weight = |cuts: &Phase| (span(cuts).1 - span(cuts).0) * (cuts.len() as f64).ln();
+    phases.sort_by(|a, b| weight(b).total_cmp(&weight(a)));
+    let mut kept: Vec<Phase> = Vec::new();
+    for phase in phases {
+        if kept
+            .iter()
+            .all(|other| span(other).1 <= span(&phase).0 || span(&phase).1 <= span(other).0)
+        {
+            kept.push(phase);
+        }
+    }
+    kept.sort_by(|a, b| a[0].total_cmp(&b[0]));
+    kept
+}

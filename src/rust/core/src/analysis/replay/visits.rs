@@ -1,0 +1,91 @@
+//! The threads' visits to a place, lined up in rounds that can be compared.
+
+use super::super::stretches::Stretches;
+use super::super::trace::NONE;
+
+/// One thread's time in one place.
+#[derive(Debug, Clone, Default)]
+pub struct Stay {
+    pub thread: usize,
+    /// Each stretch with its visit, and its seconds apart from waiting.
+    pub stretches: Vec<(u32, u32, f32)>,
+    pub total: f64,
+}
+
+impl Stay {
+    fn visits(&self) -> usize {
+        self.stretches.last().map_or(0, |last| last.1 as usize + 1)
+    }
+
+    /// A thread with more visits than there are rounds has several in each.
+    #[inline]
+    pub fn round_of(&self, visit: u32, rounds: usize) -> usize {
+        visit as usize * rounds / self.visits()
+    }
+
+    pub fn by_round(&self, rounds: usize) -> Vec<f64> {
+        let mut times = vec![0.0; rounds];
+        self.stretches
+            .iter()
+            .for_each(|&(_, visit, time)| times[self.round_of(visit, rounds)] += f64::from(time));
+        times
+    }
+}
+
+pub struct Visits {
+    pub place: u32,
+    /// Of the threads that were there, ascending.
+    pub stays: Vec<Stay>,
+}
+
+impl Visits {
+    /// One for each of `chosen`, which are below `places`.
+    pub fn of(
+        chosen: &[u32],
+        places: usize,
+        stretches: &Stretches,
+        busy: &[Vec<f32>],
+    ) -> Vec<Self> {
+        let mut all: Vec<Self> =
+            chosen.iter().map(|&place| Self { place, stays: Vec::new() }).collect();
+        let mut slots = vec![NONE; places];
+        (0..).zip(chosen).for_each(|(slot, &place)| slots[place as usize] = slot);
+        for (thread, course) in stretches.courses.iter().enumerate().filter(|_| !chosen.is_empty())
+        {
+            for (stretch, &place) in course.places.iter().enumerate() {
+                let Some(Self { stays, .. }) = all.get_mut(slots[place as usize] as usize) else {
+                    continue;
+                };
+                if stays.last().is_none_or(|stay| stay.thread != thread) {
+                    stays.push(Stay { thread, ..Stay::default() });
+                }
+                let (last, state, time) =
+                    (stays.len() - 1, course.states[stretch], busy[thread][stretch]);
+                let stay = &mut stays[last];
+                let goes_on = state != NONE
+                    && stay
+                        .stretches
+                        .last()
+                        .is_some_and(|last| course.states[last.0 as usize] == state);
+                stay.stretches.push((
+                    stretch as u32,
+                    stay.visits() as u32 - u32::from(goes_on),
+                    time,
+                ));
+                stay.total += f64::from(time);
+            }
+        }
+        all
+    }
+
+    /// The k-th visits form a round, if all threads make as many.
+    pub fn rounds(&self) -> usize {
+        self.stays.iter().map(Stay::visits).min().unwrap_or(0)
+    }
+
+    /// The seconds of each stay in each round.
+    pub fn times(&self) -> Vec<Vec<f64>> {
+        let rounds = self.rounds();
+        self.stays.iter().map(|stay| stay.by_round(rounds)).collect()
+    }
+}

@@ -1,0 +1,269 @@
+//! The analyses that a caller can ask for, as tables.
+
+use super::call_tree::Activity;
+use super::diagnosis::{most_delaying, most_uneven, Evidence, Hub};
+use super::iterations::Iterations;
+use super::replay::{Change, Prediction, Visits};
+use super::study::Study;
+use super::tree::View;
+use super::{activity, critical_path, routines, sites, stated, traffic, tree};
+use crate::base::table::{Column, Table, NA};
+use crate::base::Result;
+use crate::model::column::labelled;
+use crate::model::schema::Rows;
+use std::collections::BTreeMap;
+
+labelled! {
+    /// Each gives the table of its name, or those listed. One that the file cannot tell is left out.
+    pub enum Analysis {
+        Routines = "routines",
+        RankRoutines = "rank_routines",
+        Sites = "sites",
+        Tree = "tree",
+        RankTree = "rank_tree",
+        MeasuredTree = "measured_tree",
+        /// `ranks` and `mpi_routines`.
+        RankTimes = "rank_times",
+        /// `matrix` and `sizes`.
+        Traffic = "traffic",
+        Activity = "activity",
+        Gaps = "gaps",
+        Waits = "waits",
+        /// `path`.
+        CriticalPath = "critical_path",
+        Causes = "causes",
+        /// `iterations` and `followers`.
+        Iterations = "iterations",
+        /// `account`, `account_places`, `account_routines` and `threads`.
+        Account = "account",
+        /// The run's time on an ideal network.
+        Ideal = "ideal",
+        Prediction = "prediction",
+        /// What the findings draw on beyond the above.
+        Diagnosis = "diagnosis",
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    /// How many bins of time the activity has.
+    pub bins: usize,
+    /// The routine that marks an iteration.
+    pub marker: Option<String>,
+    pub prediction: Prediction,
+    /// Causes that cost less than this share of the threads' time are not diagnosed.
+    pub least_share: f64,
+}
+
+pub type Tables = Vec<(&'static str, Table)>;
+
+fn number(name: &str, value: f64) -> Table {
+    Table::default().with(name, Column::reals(vec![value]))
+}
+
+impl Study<'_> {
+    pub fn tables(&self, analysis: Analysis, options: &Options) -> Result<Tables> {
+        let (trace, model, control) = (&self.trace, self.trace.model, self.control);
+        let table = match analysis {
+            Analysis::Routines => routines::table(
+                self.ledger()?,
+                &routines::by_rank(self.ledger()?, control)?,
+                &model.extremes,
+                self.ranks,
+            ),
+            Analysis::RankRoutines => {
+                routines::rank_table(self.ledger()?, &routines::by_rank(self.ledger()?, control)?)
+            }
+            Analysis::Sites => {
+                return Ok(Vec::from_iter(
+                    sites::table(self.ledger()?, model, control)?.map(|sites| ("sites", sites)),
+                ))
+            }
+            Analysis::Tree => self.tree_table(View::Whole(self.ranks))?,
+            Analysis::RankTree => self.tree_table(View::ByRank)?,
+            Analysis::MeasuredTree => {
+                self.tree_table(View::Measured(self.ranks, self.account()?))?
+            }
+            Analysis::RankTimes => {
+                let (ranks, routines) = self.rank_times()?.clone();
+                return Ok(ranks
+                    .map(|ranks| ("ranks", ranks.into_table()))
+                    .into_iter()
+                    .chain([("mpi_routines", routines)])
+                    .collect());
+            }
+            Analysis::Traffic => return self.traffic_tables(),
+            Analysis::Activity => activity::by_bin(trace, options.bins, control)?,
+            Analysis::Gaps => {
+                let spans_polls = Column::Flag(vec![self.waits()?.spans_polls(trace)]);
+                self.gaps()?
+                    .table()
+                    .with("Spans.Polls", spans_polls)
+                    .with("Clock.Doubt", Column::reals(vec![self.clock_doubt()?]))
+            }
+            Analysis::Waits if model.is_trace() => self.waits()?.table(trace, self.tree()?),
+            Analysis::Waits => stated::waits(self.ledger()?, model),
+            Analysis::CriticalPath => {
+                return Ok(vec![(
+                    "path",
+                    critical_path::table(trace, &self.critical_path()?, control)?,
+                )])
+            }
+            Analysis::Causes => self.causes_table()?,
+            Analysis::Iterations => return self.iteration_tables(options.marker.as_deref()),
+            Analysis::Account => return self.account_tables(),
+            Analysis::Ideal => {
+                number("Time", self.replay()?.run(self.recording()?, &Change::ideal_network()))
+            }
+            Analysis::Prediction => {
+                let change = options.prediction.change(self.recording()?, &self.account()?.busy)?;
+                number("Time", self.replay()?.run(self.recording()?, &change))
+            }
+            Analysis::Diagnosis => return self.diagnosis_tables(options.least_share),
+        };
+        Ok(vec![(analysis.label(), table)])
+    }
+
+    fn tree_table(&self, view: View) -> Result<Table> {
+        let waits = self.trace.model.is_trace().then(|| self.waits()).transpose()?;
+        Ok(tree::table(&self.trace, self.ledger()?, waits, view))
+    }
+
+    fn hub(&self) -> Result<Option<Hub>> {
+        let times = self.rank_times()?.0.as_ref();
+        Ok(self.matrix()?.and_then(|pairs| Hub::of(pairs, times, self.ranks)))
+    }
+
+    fn traffic_tables(&self) -> Result<Tables> {
+        let matrix = self.matrix()?.map(|pairs| ("matrix", pairs.clone().into_table()));
+        Ok(matrix
+            .into_iter()
+            .chain(traffic::sizes(&self.trace).map(|bins| ("sizes", bins.into_table())))
+            .collect())
+    }
+
+    /// What the alignment left, or without one, how far a message runs backwards.
+    fn clock_doubt(&self) -> Result<f64> {
+        let doubts = &self.trace.model.clocks.doubt;
+        Ok(if doubts.is_empty() {
+            self.gaps()?.most_backward
+        } else {
+            doubts.iter().copied().fold(0.0, f64::max)
+        })
+    }
+
+    fn causes_table(&self) -> Result<Table> {
+        let costs = if self.trace.model.is_trace() {
+            let costs = self.causes()?.costs(self.waits()?, |wait| wait.time).into_iter();
+            costs
+                .map(|cost| {
+                    (
+                        cost.place,
+                        self.trace.threads[cost.thread].rank,
+                        cost.short_term,
+                        cost.long_term,
+                    )
+                })
+                .collect()
+        } else {
+            stated::delay_costs(self.ledger()?, self.trace.model)
+        };
+        let mut sums: BTreeMap<(u32, i32), (f64, f64)> = BTreeMap::new();
+        for (place, rank, short_term, long_term) in
+            costs.into_iter().filter(|cost| cost.2 + cost.3 > 0.0)
+        {
+            let sum = sums.entry((place, rank)).or_default();
+            *sum = (sum.0 + short_term, sum.1 + long_term);
+        }
+        let rows: Vec<_> = sums.into_iter().collect();
+        let table = self
+            .places()?
+            .describe(Table::of(&rows), |(key, _)| key.0)
+            .int("Rank", |(key, _)| key.1);
+        Ok(table
+            .real("Short.Term", |(_, sum)| sum.0)
+            .real("Long.Term", |(_, sum)| sum.1)
+            .real("Time", |(_, sum)| sum.0 + sum.1)
+            .done())
+    }
+
+    fn iteration_tables(&self, marker: Option<&str>) -> Result<Tables> {
+        let marked = marker
+            .map(|_| Iterations::of(&self.trace, self.tree()?, marker, self.control))
+            .transpose()?;
+        let iterations = marked.as_ref().map_or_else(|| self.iterations(), Ok)?;
+        let useful = iterations.useful_times(&self.trace, self.places()?, self.stretches()?);
+        Ok(vec![
+            ("iterations", iterations.table(&self.trace, &useful)),
+            ("followers", number("Ranks", iterations.followers as f64)),
+        ])
+    }
+
+    fn account_tables(&self) -> Result<Tables> {
+        let (account, places) = (self.account()?, self.places()?);
+        Ok(vec![
+            ("account", account.by_rank()),
+            ("account_places", account.by_place(places)),
+            ("account_routines", account.by_routine(places)),
+            ("threads", number("Efficiency", account.thread_efficiency(places))),
+        ])
+    }
+
+    fn diagnosis_tables(&self, least_share: f64) -> Result<Tables> {
+        let (account, places, hub) = (self.account()?, self.places()?, self.hub()?);
+        let mut tables = vec![("uneven", most_uneven(account, places))];
+        tables.extend(hub.map(|hub| ("hub", hub.table())));
+        if !self.trace.model.is_trace() {
+            tables.push(("delaying", most_delaying(self.ledger()?, places)));
+            return Ok(tables);
+        }
+        let evidence = Evidence {
+            recording: self.recording()?,
+            waits: self.waits()?,
+            account,
+            causes: self.causes()?,
+            replay: self.replay()?,
+            iterations: self.iterations()?,
+            master: hub.filter(|hub| hub.is_master).map(|hub| hub.rank),
+            doubt: self.clock_doubt()?,
+        };
+        let least_cost = least_share * account.time_of_teams();
+        tables.extend(evidence.tables(least_cost));
+        tables.push((
+            "path_totals",
+            critical_path::useful_times(
+                &self.trace,
+                &self.critical_path()?,
+                places,
+                self.stretches()?,
+            ),
+        ));
+        tables.push(("gains", self.gains_without(least_cost)?));
+        Ok(tables)
+    }
+
+    /// What the run would gain if I/O, or the profiler, took no time.
+    fn gains_without(&self, least_cost: f64) -> Result<Table> {
+        let (recording, account) = (self.recording()?, self.account()?);
+        let gain = |activities: &[Activity]| {
+            let is_chosen = |place: &u32| activities.contains(&recording.places.activity(*place));
+            let chosen: Vec<u32> = (0..recording.places.len() as u32).filter(is_chosen).collect();
+            let own: f64 = account
+                .entries
+                .iter()
+                .filter(|entry| is_chosen(&entry.place))
+                .map(|entry| entry.time)
+                .sum();
+            if own * self.ranks < least_cost || chosen.is_empty() {
+                return Ok(NA);
+            }
+            let mut change = Change::default();
+            let visits =
+                Visits::of(&chosen, recording.places.len(), recording.stretches, &account.busy);
+            visits.iter().for_each(|visits| change.speed_up(visits, f64::INFINITY));
+            Result::Ok((self.trace.run_time() - self.replay()?.run(recording, &change)).max(0.0))
+        };
+        let profiler = Column::reals(vec![gain(&[Activity::Profiler])?]);
+        Ok(number("Io", gain(&[Activity::Io, Activity::MpiIo])?).with("Profiler", profiler))
+    }
+}

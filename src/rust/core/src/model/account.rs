@@ -1,0 +1,41 @@
+//! The categories among which every second of every thread is divided.
+
+use super::column::{labelled, Col, Ints, Reals};
+use super::schema::table;
+use super::wait::WaitKind;
+
+labelled! {
+    pub enum Category {
+        Computing = "computing",
+        /// Of a known kind.
+        Waiting = "waiting",
+        /// A call that is held up for longer than the kinds of wait cover.
+        OtherWaiting = "other waiting",
+        /// What is left of MPI calls whose dependencies are all known.
+        Transfer = "transfer",
+        Polling = "polling",
+        Io = "I/O",
+        IdleThreads = "idle threads",
+        ThreadOverhead = "thread overhead",
+        Device = "waiting for a device",
+        Profiler = "profiler",
+        Unrecorded = "not recorded",
+        Unfinished = "unfinished call",
+        /// Waiting or transfer: the file cannot tell.
+        Unsplit = "unsplit MPI",
+    }
+}
+
+table! {
+    /// The account of a run. It is stored only by a profile that was summed from a trace.
+    Shares of Share = "shares" {
+        rank: Ints<'a> = "Rank" as Rank,
+        thread: Ints<'a> = "Thread",
+        /// Missing for time outside any state.
+        path: Ints<'a> = "Path" as Link(Path),
+        category: Col<'a, Category> = "Category",
+        /// Means something only in the category of waiting.
+        kind: Col<'a, WaitKind> = "Kind",
+        time: Reals<'a> = "Time",
+    }
+}
