@@ -19,7 +19,8 @@ prof_sites <- function(x) {
   model <- model_of(x)
   sites <- site_totals(x, model)
   sites$Match <- NULL
-  as_result(sites, model, rbind(reader_remarks(model, "routines"), damage_remark(model)))
+  topics <- c("routines", if (is.null(fact(model, "sites"))) "tree")
+  as_result(sites, model, rbind(reader_remarks(model, topics), damage_remark(model)))
 }
 
 site_totals <- function(x, model) {

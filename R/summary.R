@@ -63,8 +63,11 @@
 #' diagnosis$findings$Time
 #' @export
 summary.prof <- function(object, ...) {
-  model <- model_of(object)
-  evidence <- gather_evidence(object, model)
+  within_memory(diagnosis_of(object, model_of(object)))
+}
+
+diagnosis_of <- function(x, model) {
+  evidence <- gather_evidence(x, model)
   findings <- diagnose(evidence)
   # Whatever waits were not seen lie within the MPI time, which is small if nothing was found.
   has_evidence <- !is.null(evidence$efficiency) && !evidence$is_incomplete

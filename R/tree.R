@@ -30,5 +30,5 @@ prof_tree <- function(x, by = NULL) {
   tree <- analyse(x, model, name)[[name]]
   # A wait for a rank that was left out cannot be seen.
   if (has_states(model) && !has_all_ranks(model)) tree$Wait.Time <- rep(NA_real_, nrow(tree))
-  as_result(tree, model, rbind(reader_remarks(model, "routines"), damage_remark(model)))
+  as_result(tree, model, rbind(reader_remarks(model, c("routines", "tree")), damage_remark(model)))
 }

@@ -34,12 +34,7 @@ fn run_of(ranks: i32, log: impl FnOnce(&mut [Process])) -> Run {
     log(&mut processes);
     let mut run = Run::new(Problems::default());
     let communicators = vec![Communicator { id: 0, name: None, size: ranks }];
-    let outline = Outline {
-        communicators,
-        peers_are_local: false,
-        unmatched_reason: "",
-        event_name: &|_| None,
-    };
+    let outline = Outline { communicators, ..Outline::default() };
     assemble(processes, setup, &outline, &mut run).unwrap();
     run
 }
