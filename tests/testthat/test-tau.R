@@ -201,20 +201,23 @@ test_that("a worker does not stand in for a lost main thread", {
 })
 
 test_that("sampled functions lead, with time that their timer gives up", {
-  routines <- prof_routines(expect_silent(read.prof(fixture("samples-tau"))))
+  routines <- quietly(prof_routines(expect_silent(read.prof(fixture("samples-tau")))))
   expect_identical(routines$Routine[1], "update_forces")
   expect_equal(c(routines$Min[1], routines$Max[1], routines$Calls[1]), c(7, 7, NA))
   expect_equal(sum(routines$Time), 2 * 10.2)
 })
 
 test_that("samples take no time from MPI, and no more than their timer has", {
-  x <- read.prof(fixture("sampling-2-tau"))
-  routines <- prof_routines(x)
-  expect_equal(sum(routines$Time), sum(x$Time[x$Thread == 0]))
-  expect_equal(sum(routines$Time[routines$Group == "MPI"]), sum(x$Time[x$Group == "MPI"]))
+  unresolved <- read.prof(fixture("sampling-2-tau"))
+  routines <- prof_routines(unresolved)
+  expect_equal(routines$Time, unname(rowsum(unresolved$Time, unresolved$Routine)[routines$Routine, ]))
 
   hits <- paste("main => [CONTEXT] main => [SAMPLE]", c("f [{a.c} {1}]", "f [{a.c} {2}]", "main"))
-  timers <- c(timer("main", 3), timer(hits, 2, group = "TAU_SAMPLE|TAU_CALLPATH"))
-  routines <- prof_routines(read.prof(local_tau(profile.0.0.0 = timers)))
-  expect_equal(setNames(routines$Time, routines$Routine), c(f = 2, main = 1))
+  hits <- c(hits, "MPI_Recv() => [CONTEXT] MPI_Recv() => [SAMPLE] poll")
+  timers <- c(
+    timer("main", 3), timer("MPI_Recv()", 0.5, group = "MPI"),
+    timer(hits, 2, group = "TAU_SAMPLE|TAU_CALLPATH")
+  )
+  routines <- quietly(prof_routines(read.prof(local_tau(profile.0.0.0 = timers))))
+  expect_equal(setNames(routines$Time, routines$Routine), c(f = 2, main = 1, MPI_Recv = 0.5))
 })

@@ -148,6 +148,8 @@ labelled! {
         /// Everything measured from the end of `MPI_Init` to the start of `MPI_Finalize`.
         Span = "span",
         Routines = "routines",
+        /// Call paths, and the call sites that follow from them.
+        Tree = "tree",
         Peers = "peers",
         Sizes = "sizes",
     }

@@ -33,7 +33,7 @@ pub fn store(
         threads.iter().copied().zip(ranks.flat_map(purposes)).collect();
     let all = threads.len();
     let logged = SentBytes::logged_collectives(threads.iter().map(|&(profile, _)| profile));
-    if threads.iter().any(|(profile, _)| samples::of(profile).next().is_some()) {
+    if threads.iter().any(|(profile, _)| samples::name_functions(profile)) {
         threads.retain(|&(_, purpose)| purpose != Purpose::Helper);
     }
     let mut filler = Filler {
@@ -61,15 +61,14 @@ pub fn store(
     run.model.routines = routines::describe(&threads);
     let has_gaps = run.model.paths.routine.names.as_slice().iter().any(|name| name == GAP);
     let notes = [
-        (is_sampled, SAMPLED),
-        (threads.len() < all, WITHOUT_HELPERS),
-        (shares_bytes, SHARED_BYTES),
-        (has_gaps, GAPS),
+        (is_sampled, Topic::Routines, SAMPLED),
+        (threads.len() < all, Topic::Routines, WITHOUT_HELPERS),
+        (shares_bytes, Topic::Tree, SHARED_BYTES),
+        (has_gaps, Topic::Tree, GAPS),
     ];
-    notes
-        .into_iter()
-        .filter(|(holds, _)| *holds)
-        .for_each(|(_, note)| run.note(Topic::Routines, note));
+    for (_, topic, note) in notes.into_iter().filter(|(holds, ..)| *holds) {
+        run.note(topic, note);
+    }
     Ok(())
 }
 

@@ -40,8 +40,16 @@ pub fn of(profile: &Profile) -> impl Iterator<Item = Sample<'_>> {
 
 /// A frame's function or, if it has none, its library.
 pub fn routine(frame: &str) -> Cow<'_, str> {
+    // Without symbols, TAU blames the last one before the address, which is in the start-up code.
+    if label::position(frame).is_some_and(|(file, _)| file == "crtstuff.c") {
+        return UNRESOLVED.into();
+    }
     let name = label::function(frame);
     readable(name.split_once(" ADDR ").map_or(name, |(library, _)| library))
+}
+
+pub fn name_functions(profile: &Profile) -> bool {
+    of(profile).flat_map(|sample| sample.frames).any(|frame| !routine(frame).starts_with(UNRESOLVED))
 }
 
 /// Returns whether any time was moved. The new shares have no calls, since samples count none.
