@@ -2,6 +2,7 @@
 
 use super::file_name::FileName;
 use super::profile::{Profile, ThreadId};
+use super::vocabulary::Vocabulary;
 use super::{text_file, xml_file};
 use crate::base::problems::Problems;
 use crate::base::{Control, Result};
@@ -14,6 +15,7 @@ pub fn locate(text: &[u8]) -> Option<usize> {
 pub fn parse(
     text: &[u8],
     name: &str,
+    vocabulary: &mut Vocabulary,
     control: &Control,
     problems: &mut Problems,
 ) -> Result<(Vec<Profile>, bool)> {
@@ -21,8 +23,13 @@ pub fn parse(
         return xml_file::parse(text, control, problems);
     }
     let name = FileName::parse(name);
-    let mut profile =
-        text_file::parse(text, name.thread.unwrap_or(ThreadId::UNKNOWN), control, problems)?;
+    let mut profile = text_file::parse(
+        text,
+        name.thread.unwrap_or(ThreadId::UNKNOWN),
+        vocabulary,
+        control,
+        problems,
+    )?;
     profile.is_dump = name.stem == Some("dump");
     Ok((vec![profile], false))
 }

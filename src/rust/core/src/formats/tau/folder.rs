@@ -2,12 +2,15 @@
 
 use super::listing::{self, File, Listing};
 use super::profile::{Profile, ThreadId};
+use super::vocabulary::Vocabulary;
 use crate::base::problems::{Problem, Problems};
 use crate::base::{Control, Error, ErrorKind, Place, Result};
 use crate::io::{source::open_text, Input};
 use std::collections::BTreeSet;
 use std::path::Path;
 
+/// The files of one task share their timers' names.
+const MOST_FILES_PER_TASK: usize = 64;
 /// Clocks of different hosts may disagree by this much.
 const HOST_SKEW_MICROSECONDS: f64 = 60e6;
 
@@ -16,15 +19,20 @@ pub fn read(folder: &Path, control: &Control, problems: &mut Problems) -> Result
     control.begin_stage(
         files.iter().filter_map(|file| file.path.metadata().ok()).map(|m| m.len()).sum(),
     );
-    let outcomes = control.map(files.iter().collect(), |file| {
-        let mut found = Problems::default();
-        match read_one(file, control, &mut found) {
-            Err(error) if error.is_fatal() => Err(error.within(&file.name)),
-            outcome => Ok((outcome, found)),
-        }
+    let per_task = files.len().div_ceil(control.threads().max(1)).clamp(1, MOST_FILES_PER_TASK);
+    let outcomes = control.map(files.chunks(per_task).collect(), |files| {
+        let mut vocabulary = Vocabulary::default();
+        let read = |file: &File| {
+            let mut found = Problems::default();
+            match read_one(file, &mut vocabulary, control, &mut found) {
+                Err(error) if error.is_fatal() => Err(error.within(&file.name)),
+                outcome => Ok((outcome, found)),
+            }
+        };
+        files.iter().map(read).collect::<Result<Vec<_>>>()
     })?;
     let (mut profiles, mut first_error, mut highest_unread) = (Vec::new(), None, -1);
-    for (file, (outcome, found)) in files.iter().zip(outcomes) {
+    for (file, (outcome, found)) in files.iter().zip(outcomes.into_iter().flatten()) {
         problems.absorb_from(&file.name, found);
         match outcome.map_err(|error| error.within(&file.name)) {
             Ok(own) => profiles.extend(own),
@@ -51,12 +59,24 @@ pub fn read(folder: &Path, control: &Control, problems: &mut Problems) -> Result
     Ok(profiles)
 }
 
-fn read_one(file: &File, control: &Control, problems: &mut Problems) -> Result<Vec<Profile>> {
+fn read_one(
+    file: &File,
+    vocabulary: &mut Vocabulary,
+    control: &Control,
+    problems: &mut Problems,
+) -> Result<Vec<Profile>> {
     if !file.path.is_file() {
         return Err(Error::new(ErrorKind::Io, "it is not a regular file."));
     }
     let text = open_text(Input::Path(&file.path), control, problems)?;
-    Ok(super::file::parse(&text, file.name.rsplit('/').next().unwrap_or(""), control, problems)?.0)
+    Ok(super::file::parse(
+        &text,
+        file.name.rsplit('/').next().unwrap_or(""),
+        vocabulary,
+        control,
+        problems,
+    )?
+    .0)
 }
 
 /// A run that hangs leaves its dumps beside the final profiles of the run before it.
@@ -66,7 +86,10 @@ fn notice_later_run(
     control: &Control,
     problems: &mut Problems,
 ) -> Option<()> {
-    let started = read_one(dump, control, &mut Problems::default()).ok()?.first()?.started()?;
+    let started = read_one(dump, &mut Vocabulary::default(), control, &mut Problems::default())
+        .ok()?
+        .first()?
+        .started()?;
     let ended = profiles.iter().find(|profile| Some(profile.thread) == dump.thread)?;
     (started > ended.started()?).then_some(())?;
     let message = "The dumps were not read, but are of a later run than the profiles. To read \

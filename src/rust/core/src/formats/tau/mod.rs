@@ -18,6 +18,7 @@ mod shares;
 mod tables;
 mod text_file;
 mod threads;
+mod vocabulary;
 mod xml_file;
 
 use super::format::{FolderReader, Format, Job, Reader};
@@ -40,7 +41,8 @@ pub const FORMAT: Format = Format {
 /// One file. Unless it is a merged profile, it cannot tell how many ranks the run had.
 fn read_file(text: &[u8], &Job { name, control, .. }: &Job) -> Result<Run> {
     let mut problems = Problems::default();
-    let (profiles, is_whole_run) = file::parse(text, name, control, &mut problems)?;
+    let (profiles, is_whole_run) =
+        file::parse(text, name, &mut Default::default(), control, &mut problems)?;
     let is_serial = profiles.iter().all(|profile| {
         let ThreadId { rank, thread } = profile.thread;
         rank <= 0 && thread <= 0 && !profile.lost_functions && !profile.calls_mpi()

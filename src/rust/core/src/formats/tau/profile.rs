@@ -50,7 +50,7 @@ pub enum RowKind {
     Parameter,
 }
 
-/// Its texts are shared, since XML defines a name once for any number of rows.
+/// Its texts are shared, since one name has rows in many threads.
 #[derive(Debug, Clone)]
 pub struct Function {
     pub name: Arc<str>,

@@ -49,7 +49,9 @@ pub fn routine(frame: &str) -> Cow<'_, str> {
 }
 
 pub fn name_functions(profile: &Profile) -> bool {
-    of(profile).flat_map(|sample| sample.frames).any(|frame| !routine(frame).starts_with(UNRESOLVED))
+    of(profile)
+        .flat_map(|sample| sample.frames)
+        .any(|frame| !routine(frame).starts_with(UNRESOLVED))
 }
 
 /// Returns whether any time was moved. The new shares have no calls, since samples count none.

@@ -2,6 +2,7 @@
 
 use super::metadata::Metadata;
 use super::profile::{Function, Profile, ThreadId, UserEvent};
+use super::vocabulary::Vocabulary;
 use crate::base::problems::{Problem, Problems};
 use crate::base::table::NA;
 use crate::base::{Control, Error, Place, Result};
@@ -22,6 +23,7 @@ pub const SIGNATURE: Signature = Signature {
 pub fn parse(
     text: &[u8],
     thread: ThreadId,
+    vocabulary: &mut Vocabulary,
     control: &Control,
     problems: &mut Problems,
 ) -> Result<Profile> {
@@ -59,7 +61,7 @@ pub fn parse(
         } else if count.is_some() && last == b"userevents" {
             (functions_ended, promised_events) = (true, count.map(|count| count as usize));
         } else if !functions_ended {
-            let function = function_row(&line);
+            let function = function_row(&line, vocabulary);
             keep(function, &mut profile.functions, &line, problems)?;
         } else if promised_events.is_some_and(|count| profile.events.len() < count)
             && !line.trimmed().starts_with(b"#")
@@ -120,16 +122,16 @@ fn first_line(line: Line) -> Option<(usize, String)> {
 }
 
 /// A quoted name and `N` numbers.
-fn named_numbers<const N: usize>(mut row: &[u8]) -> Option<(String, [f64; N])> {
+fn named_numbers<const N: usize>(mut row: &[u8]) -> Option<(&[u8], [f64; N])> {
     let mut values = [0.0; N];
     for value in values.iter_mut().rev() {
         let (rest, word) = split_last_word(row);
         (row, *value) = (rest, number(word)?);
     }
-    Some((decode(row.trim_ascii().strip_prefix(b"\"")?.strip_suffix(b"\"")?).into_owned(), values))
+    Some((row.trim_ascii().strip_prefix(b"\"")?.strip_suffix(b"\"")?, values))
 }
 
-fn function_row(line: &Line) -> Option<Function> {
+fn function_row(line: &Line, vocabulary: &mut Vocabulary) -> Option<Function> {
     let row = line.trimmed();
     let (row, groups) = match memmem::rfind(row, b"GROUP=\"").filter(|_| row.ends_with(b"\"")) {
         Some(at) => (&row[..at], row[at + "GROUP=\"".len()..].strip_suffix(b"\"")?),
@@ -137,12 +139,12 @@ fn function_row(line: &Line) -> Option<Function> {
         None => return None,
     };
     let (name, [calls, subroutines, exclusive, inclusive, _profile_calls]) = named_numbers(row)?;
-    Some(Function::named(&name, &decode(groups)).with([calls, subroutines, exclusive, inclusive]))
+    Some(vocabulary.timer(name, groups).with([calls, subroutines, exclusive, inclusive]))
 }
 
 fn event_row(line: &Line) -> Option<UserEvent> {
     let (name, values) = named_numbers(line.raw)?;
-    let mut event = UserEvent::new(collapse_blanks(&name).into(), values);
+    let mut event = UserEvent::new(collapse_blanks(&decode(name)).into(), values);
     if line.may_end_inside_a_word() && !event.confirms_sum_of_squares() {
         event.sum_of_squares = NA;
     }
