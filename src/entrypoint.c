@@ -53,7 +53,7 @@ static SEXP poll_once(void *data) {
   return R_NilValue;
 }
 
-Rboolean mpiprof_poll(SEXP progress, double share) {
+attribute_hidden Rboolean mpiprof_poll(SEXP progress, double share) {
   struct poll poll = {progress, share};
   return shielded(poll_once, &poll);
 }
@@ -84,7 +84,8 @@ static SEXP allocate(void *data) {
 }
 
 /* `texts` is NULL, or the elements of a character vector. The new vector is not protected. */
-Rboolean mpiprof_allocate(SEXPTYPE type, R_xlen_t length, const struct text *texts, SEXP *vector) {
+attribute_hidden Rboolean mpiprof_allocate(SEXPTYPE type, R_xlen_t length,
+                                           const struct text *texts, SEXP *vector) {
   struct allocation wanted = {type, length, texts, vector};
   return shielded(allocate, &wanted);
 }
@@ -101,7 +102,7 @@ static SEXP set_attribute(void *data) {
   return R_NilValue;
 }
 
-Rboolean mpiprof_set_attribute(SEXP object, const char *name, SEXP value) {
+attribute_hidden Rboolean mpiprof_set_attribute(SEXP object, const char *name, SEXP value) {
   struct attribute attribute = {object, name, value};
   return shielded(set_attribute, &attribute);
 }
@@ -118,7 +119,7 @@ static SEXP find_start(void *data) {
 }
 
 /* A compact vector such as 1:n is allocated when its elements are first asked for. */
-Rboolean mpiprof_elements(SEXP vector, const void **start) {
+attribute_hidden Rboolean mpiprof_elements(SEXP vector, const void **start) {
   struct view view = {vector, start};
   return shielded(find_start, &view);
 }

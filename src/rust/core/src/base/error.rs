@@ -13,6 +13,8 @@ pub enum ErrorKind {
     Unsupported,
     Archive,
     Limit,
+    /// The caller asked for something that the run lacks.
+    Argument,
     Interrupted,
 }
 
@@ -26,6 +28,7 @@ impl ErrorKind {
             Self::Unsupported => "unsupported",
             Self::Archive => "archive",
             Self::Limit => "limit",
+            Self::Argument => "argument",
             Self::Interrupted => "interrupted",
         }
     }

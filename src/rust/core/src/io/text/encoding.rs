@@ -2,7 +2,12 @@
 
 use crate::base::{Control, Result};
 use encoding_rs::mem::{convert_utf16_to_utf8, decode_latin1};
+use once_cell::sync::Lazy;
+use regex::bytes::Regex;
 use std::borrow::Cow;
+
+static COLOUR_CODE: Lazy<Regex> =
+    Lazy::new(|| Regex::new(r"\x1b\[[0-9;]*[mK]").expect("a valid pattern"));
 
 /// UTF-8 if it is valid, or else Latin-1, in which every byte is a character.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
@@ -23,8 +28,8 @@ pub fn is_utf16(bytes: &[u8]) -> bool {
     utf16_order(bytes).is_some()
 }
 
-/// Undoes what other systems do to a text file: UTF-16, a byte-order mark, CRLF or CR, and the
-/// no-break spaces of a web page or an e-mail.
+/// Undoes what other systems do to a text file: UTF-16, a byte-order mark, CRLF or CR, the
+/// no-break spaces of a web page or an e-mail, and a terminal's colour codes.
 pub fn normalise(mut text: Vec<u8>, control: &Control) -> Result<Vec<u8>> {
     if let Some(unit) = utf16_order(&text) {
         // The crate's general decoder would bring the tables of all its other encodings.
@@ -38,7 +43,10 @@ pub fn normalise(mut text: Vec<u8>, control: &Control) -> Result<Vec<u8>> {
         text.drain(..3);
     }
     // One search shows that most files need nothing. 0xc2 starts a no-break space.
-    if memchr::memchr2(b'\r', 0xc2, &text).is_some() {
+    if memchr::memchr3(b'\r', 0xc2, 0x1b, &text).is_some() {
+        if text.contains(&0x1b) {
+            text = COLOUR_CODE.replace_all(&text, &b""[..]).into_owned();
+        }
         replace(&mut text, "\r\n", b'\n', control)?;
         replace(&mut text, "\r", b'\n', control)?;
         replace(&mut text, "\u{a0}", b' ', control)?;
