@@ -87,9 +87,8 @@ write_tau <- function(timers, path, metric = "TIME") {
 
 # A row of a TAU profile, from seconds.
 timer <- function(name, own, inclusive = own, calls = 1, group = "TAU_USER", subroutines = 0) {
-  sprintf(
-    '"%s" %d %d %.0f %.0f 0 GROUP="%s" ', name, calls, subroutines, own * 1e6, inclusive * 1e6, group
-  )
+  row <- '"%s" %d %d %.0f %.0f 0 GROUP="%s" '
+  sprintf(row, name, calls, subroutines, own * 1e6, inclusive * 1e6, group)
 }
 
 # One file of each text layout.

@@ -146,7 +146,8 @@ test_that("dots in an mpiP report give the right world and efficiency, or none",
     }
   }
   last <- c(hosts[3:4], ranks[3:4])
-  for (text in list(shortened(lines, last), lines[-last], shortened(lines, c(last, ranks[4] + 1)))) {
+  without_sum <- shortened(lines, c(last, ranks[4] + 1))
+  for (text in list(shortened(lines, last), lines[-last], without_sum)) {
     x <- expect_problem(read_copy(text), "missing ranks")
     expect_identical(metadata(x)$processes, NA_integer_)
     expect_identical(efficiency_or_na(x), NA)

@@ -210,7 +210,8 @@ test_that("sampled functions lead, with time that their timer gives up", {
 test_that("samples take no time from MPI, and no more than their timer has", {
   unresolved <- read.prof(fixture("sampling-2-tau"))
   routines <- prof_routines(unresolved)
-  expect_equal(routines$Time, unname(rowsum(unresolved$Time, unresolved$Routine)[routines$Routine, ]))
+  totals <- rowsum(unresolved$Time, unresolved$Routine)
+  expect_equal(routines$Time, unname(totals[routines$Routine, ]))
 
   hits <- paste("main => [CONTEXT] main => [SAMPLE]", c("f [{a.c} {1}]", "f [{a.c} {2}]", "main"))
   hits <- c(hits, "MPI_Recv() => [CONTEXT] MPI_Recv() => [SAMPLE] poll")

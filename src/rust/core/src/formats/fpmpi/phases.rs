@@ -179,10 +179,10 @@ impl Phase {
     /// Whether a routine may be in neither the summary nor the details.
     pub fn may_lack_routines(&self) -> bool {
         let has_gap = |part| self.shortened.contains(&part);
-        let lacks_details = has_gap(Part::Details) || self.last_part <= Part::Details;
-        (has_gap(Part::Summary) || self.summary.is_empty())
-            && lacks_details
-            && !self.shortened.is_empty()
+        let lacks_summary = has_gap(Part::Summary) || self.summary.is_empty();
+        let lacks_details = has_gap(Part::Details) || self.last_part == Part::Details;
+        self.last_part < Part::Details
+            || (lacks_summary && lacks_details && !self.shortened.is_empty())
     }
 
     fn distrust(&mut self, line: &Line, text: &str) -> Result<()> {

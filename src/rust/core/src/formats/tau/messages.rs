@@ -1,6 +1,7 @@
 //! Bytes, from the user events that TAU logs for messages.
 
-use super::profile::{Function, Profile, UserEvent};
+use super::function::Function;
+use super::profile::{Profile, UserEvent};
 use crate::base::problems::{Problem, Problems};
 use crate::base::table::{NA, NA_INT};
 use crate::io::text::integer;

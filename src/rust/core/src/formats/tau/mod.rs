@@ -6,6 +6,7 @@ mod file;
 mod file_name;
 mod folder;
 mod frame;
+mod function;
 mod label;
 mod listing;
 mod messages;

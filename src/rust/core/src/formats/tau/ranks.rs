@@ -1,7 +1,8 @@
 //! Each rank's time between `MPI_Init` and `MPI_Finalize`.
 
+use super::function::{Function, RowKind};
 use super::label::ARROW;
-use super::profile::{bare, bounds_span, Function, Profile, RowKind};
+use super::profile::{bare, bounds_span, Profile};
 use crate::base::problems::Problem;
 use crate::base::table::{NA, NA_INT};
 use crate::base::Place;

@@ -1,8 +1,9 @@
 //! Samples say where a timer spent its own time. So the functions that they hit take that time out
 //! of the timer, as its callees, and nothing counts twice.
 
+use super::function::Function;
 use super::label::{self, unthrottled, ARROW};
-use super::profile::{Function, Profile, ROOT};
+use super::profile::{Profile, ROOT};
 use super::shares::Share;
 use crate::base::table::{Group, NA};
 use crate::model::names::{identifier, nature_of, readable};

@@ -1,8 +1,9 @@
 //! Divides each timer of a thread among the call paths that end in it.
 
 use super::call_paths::{self, Step};
+use super::function::{Function, RowKind};
 use super::label::{unthrottled, ARROW};
-use super::profile::{bounds_span, Function, Profile, RowKind, Timer};
+use super::profile::{bounds_span, Profile, Timer};
 use crate::base::table::{Group, NA_INT};
 use crate::base::{Control, Result};
 use crate::model::names::{mpi_call, readable};

@@ -1,6 +1,7 @@
 //! The profile's own tables, in its own units.
 
-use super::profile::{Profile, RowKind};
+use super::function::RowKind;
+use super::profile::Profile;
 use crate::base::table::{Column, Names, Table};
 use crate::base::{Control, Result};
 use crate::model::Run;

@@ -1,7 +1,8 @@
 //! `profile.N.C.T`. Names are not escaped, so rows are read from the right.
 
+use super::function::Function;
 use super::metadata::Metadata;
-use super::profile::{Function, Profile, ThreadId, UserEvent};
+use super::profile::{Profile, ThreadId, UserEvent};
 use super::vocabulary::Vocabulary;
 use crate::base::problems::{Problem, Problems};
 use crate::base::table::NA;

@@ -1,7 +1,7 @@
 //! The timers that have been met. Threads have much the same ones, so each name is examined and
 //! kept only once.
 
-use super::profile::Function;
+use super::function::Function;
 use crate::io::text::decode;
 use rustc_hash::FxHashMap;
 

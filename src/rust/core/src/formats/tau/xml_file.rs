@@ -1,7 +1,8 @@
 //! `tauprofile.xml` and `snapshot.N.C.T`.
 
+use super::function::Function;
 use super::metadata::Metadata;
-use super::profile::{Function, Profile, ThreadId, UserEvent};
+use super::profile::{Profile, ThreadId, UserEvent};
 use crate::base::problems::{Problem, Problems};
 use crate::base::{Control, Error, Place, Result};
 use crate::io::text::{

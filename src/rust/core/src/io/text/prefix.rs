@@ -13,7 +13,7 @@ const TRIAL_LINES: usize = 8;
 /// The labels of `srun -l`, `mpiexec -l` (which on Crays names the host) and `mpirun --tag-output`.
 static RANK_LABEL: Lazy<Regex> = Lazy::new(|| {
     Regex::new(
-        r"(?-u)\[[^\] ]*,\d+\] ?<std(out|err)>:|(^|\s)(\d+:|\[\d+\])\s*$|^\s*(\d+:|\[\d+\])\s",
+        r"(?-u)\[[^\] ]*,\d+\] ?<std(out|err)>:|(^|\s)(\d{1,7}:|\[\d{1,7}\])\s*$|^\s*(\d{1,7}:|\[\d{1,7}\])\s",
     )
     .expect("a valid pattern")
 });
@@ -27,7 +27,9 @@ static LABELLED: Lazy<Regex> = Lazy::new(|| {
 /// Strips from each line the like of the first `length` bytes. Lines with another rank's label are
 /// the program's own output: they become blank, which keeps the line numbers.
 pub fn without_prefix(text: &[u8], length: usize) -> Cow<'_, [u8]> {
-    let Some(prefix) = Prefix::learn(text, length) else { return text.into() };
+    // Between a label and the report, the first line may have output that lacked its line end.
+    let label_alone = || Prefix::learn(text, LABELLED.find(&text[..length])?.end());
+    let Some(prefix) = Prefix::learn(text, length).or_else(label_alone) else { return text.into() };
     let mut stripped = Vec::with_capacity(text.len());
     for line in Lines::new(text, 1) {
         stripped.extend_from_slice(prefix.strip(&line));
@@ -78,11 +80,14 @@ fn label_in(prefix: &[u8]) -> Option<&[u8]> {
 fn pattern_of(prefix: &[u8]) -> String {
     let class = |byte: &u8| (byte.is_ascii_digit(), byte.is_ascii_alphabetic());
     let words = prefix.trim_ascii_end();
+    let may_be_date = words.iter().any(u8::is_ascii_digit);
     let mut pattern = String::from(r"(?-u)^[ \t]*");
     for run in words.chunk_by(|a, b| class(a) == class(b)) {
         match class(&run[0]) {
             (true, _) => pattern.push_str(r"[ \t]*\d+"),
-            (_, true) if run.len() <= 3 => pattern.push_str(&format!("[A-Za-z]{{{}}}", run.len())),
+            (_, true) if may_be_date && run.len() <= 3 => {
+                pattern.push_str(&format!("[A-Za-z]{{{}}}", run.len()))
+            }
             _ => pattern.extend(run.iter().map(|byte| match byte {
                 b' ' | b'\t' => r"[ \t]*".to_owned(),
                 // grep marks the lines around a match with a dash.
@@ -119,6 +124,7 @@ mod tests {
             "9:head\n10-\n11: 1 2\n",
             "   9\thead\n  10\t\n  11\t 1 2\n",
             "> > head\n> >\n> >  1 2\n",
+            "[1700000000] head\n[1700000000]\n[1700000001]  1 2\n",
             "Jan 31 23:59:59 head\nFeb  1 00:00:00\nFeb  1 00:00:01  1 2\n",
             "[ 9.9] head\n[10.0] \n[10.1]  1 2\n",
         ] {
@@ -128,7 +134,9 @@ mod tests {
 
     #[test]
     fn stray_output_before_the_first_line_is_no_prefix() {
-        let text = "42 head\nname\nname\n7 1\n";
-        assert_eq!(stripped(text), text);
+        for text in ["42 head\nname\nname\n7 1\n", "endhead\nname\n"] {
+            assert_eq!(stripped(text), text);
+        }
+        assert_eq!(stripped("0: step head\n0: name\n"), " step head\n name\n");
     }
 }
