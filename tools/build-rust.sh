@@ -23,8 +23,8 @@ fi
 
 # One small file uses an unstable part of Rust, and says why. It is kept apart from cargo's build.
 mkdir -p "$target"
-if RUSTC_BOOTSTRAP=alloc_hook "${RUSTC:-rustc}" --crate-type rlib -O --out-dir "$target" \
-  ${triple:+--target "$triple"} rust/alloc_hook.rs; then
+if RUSTC_BOOTSTRAP=alloc_hook "${RUSTC:-rustc}" --crate-name alloc_hook --crate-type rlib -O \
+  --out-dir "$target" ${triple:+--target "$triple"} rust/alloc_hook.rs; then
   # R on Windows takes paths with a drive letter, which only `pwd -W` gives.
   hook=$(cd "$target" && { pwd -W 2>/dev/null || pwd; })/liballoc_hook.rlib
   set -- "$@" -- --cfg alloc_hook --extern "alloc_hook=$hook"
