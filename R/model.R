@@ -67,17 +67,20 @@ changed_columns <- function(x, model) {
 # Layout 1 has only exact checksums, which rounding breaks for good. An edit is told from that by
 # what it leaves: whole numbers, numbers of few digits, or any number of more than 16.
 was_saved_as_text <- function(x, changed) {
-  survives <- function(value) identical(unserialize(serialize(value, NULL, ascii = TRUE)), value)
-  first <- lapply(changed, function(name) utils::head(.subset2(x, name), 1e4))
-  has_fractions <- function(values) is.double(values) && any(values %% 1 != 0, na.rm = TRUE)
-  needs_16_digits <- function(values) {
-    any(abs(values / signif(values, 15) - 1) > 2^-52, na.rm = TRUE)
-  }
   stored <- attr(x, "mpiprof", exact = TRUE)
-  stored$layout == 1 && all(vapply(first, has_fractions, NA)) && survives(first) &&
-    all(startsWith(stored$fingerprints[changed], "real")) && needs_16_digits(unlist(first)) &&
-    survives(x)
+  is_old_real <- stored$layout == 1 & startsWith(stored$fingerprints[changed], "real")
+  first <- lapply(changed, function(name) utils::head(.subset2(x, name), 1e4))
+  all(is_old_real) && looks_rounded(first) && survives_text(x)
 }
+
+looks_rounded <- function(columns) {
+  has_fractions <- function(values) is.double(values) && any(values %% 1 != 0, na.rm = TRUE)
+  needs_16_digits <- function(values) abs(values / signif(values, 15) - 1) > 2^-52
+  all(vapply(columns, has_fractions, NA)) && survives_text(columns) &&
+    any(needs_16_digits(unlist(columns)), na.rm = TRUE)
+}
+
+survives_text <- function(x) identical(unserialize(serialize(x, NULL, ascii = TRUE)), x)
 
 # The model, once it is sure that it still describes the columns.
 model_of <- function(x) {
@@ -86,8 +89,8 @@ model_of <- function(x) {
   changed <- if (is.null(model$analysed)) changed_columns(x, model)
   if (length(changed) > 0 && was_saved_as_text(x, changed)) {
     warn_mpiprof(c(
-      "This object is from mpiprof 0.1.0 and was saved as text, which rounds numbers, so an edit of",
-      paste0(toString(changed), " would not be noticed. To be sure, read the file again.")
+      "This object is from mpiprof 0.1.0 and was saved as text, which rounds numbers, so an edit",
+      "of", toString(changed), "would not be noticed. To be sure, read the file again."
     ))
   } else if (length(changed) > 0) {
     abort_mpiprof(c(

@@ -11,6 +11,10 @@
 #' `mpiprof_warning`. Remarks on how a result was measured are messages of class `mpiprof_note`.
 #' An analysis keeps its warnings and remarks in `attr(result, "Metadata")$notes`.
 #'
+#' A lack of memory, as under `ulimit -v`, is an error of class `mpiprof_error_limit`, and the
+#' session goes on. Ctrl-C and [setTimeLimit()] stop a long call, and reach your handlers as R's own
+#' conditions.
+#'
 #' @useDynLib mpiprof, .registration = TRUE
 #' @keywords internal
 "_PACKAGE"

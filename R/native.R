@@ -40,8 +40,9 @@ call_rust <- function(answer) {
   answer
 }
 
-# What extendr may need before a wrapper can catch a failure, and what counts as plenty.
-entry_bytes <- 24 * 2^20
+# What extendr may need before a wrapper can catch a failure. Trying out 32 MB or less would make
+# glibc keep all later blocks of that size.
+entry_bytes <- 33 * 2^20
 ample_bytes <- 2^30
 
 has_room <- function(bytes) .External(c_has_room, bytes)

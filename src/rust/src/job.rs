@@ -82,6 +82,8 @@ impl Job {
 pub fn guarded(entry: impl FnOnce() -> Outcome<Robj>) -> Robj {
     memory::watch();
     let answer = catch_unwind(AssertUnwindSafe(|| match entry() {
+        // Whatever was made of a thread's end, the result may lack its part.
+        _ if memory::has_run_out() => Stop::NoRoom.unwind(),
         Ok(value) => named_list([("ok", value)]),
         Err(error) => {
             let place = (error.place != Place::Whole).then(|| error.place.to_string());

@@ -10,8 +10,8 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 const MARGIN_BYTES: usize = 8 << 20;
 /// The margin is tried each time that this much more has been asked for.
 const STEP_BYTES: usize = 1 << 20;
-/// What extendr takes to enlarge its table of protected objects. `native()` in R has it too.
-const PROTECTION_BYTES: usize = 24 << 20;
+/// Enough for extendr to enlarge its table of protected objects. `native()` in R has it too.
+const PROTECTION_BYTES: usize = 33 << 20;
 
 static ASKED_BYTES: AtomicUsize = AtomicUsize::new(0);
 static HAS_RUN_OUT: AtomicBool = AtomicBool::new(false);
