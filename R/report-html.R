@@ -1,84 +1,106 @@
-# HTML for the report. All text passes through `html_escape()`.
+# The page around a report's sections. Text enters it only through `element()` or `html_escape()`.
 
-html_escape <- function(text) {
+# A file's names need not be valid UTF-8, or printable.
+printable <- function(text) {
   text <- iconv(enc2utf8(as.character(text)), "UTF-8", "UTF-8", sub = "byte")
-  entities <- c("&" = "&amp;", "<" = "&lt;", ">" = "&gt;", "\"" = "&quot;")
-  for (character in names(entities)) {
-    text <- gsub(character, entities[[character]], text, fixed = TRUE)
-  }
   gsub("[\001-\010\013-\037\177]", " ", text)
 }
 
-html_text <- function(tag, text, class = NULL) {
-  class <- if (is.null(class)) "" else sprintf(" class=\"%s\"", class)
-  sprintf("<%s%s>%s</%s>", tag, class, html_escape(text), tag)
+html_escape <- function(text) htmltools::htmlEscape(printable(text), attribute = TRUE)
+
+# A tag whose plain strings are text. Named arguments are attributes.
+element <- function(.name, ...) {
+  parts <- lapply(rlang::list2(...), function(part) {
+    if (is.character(part) && !inherits(part, "html")) printable(part) else part
+  })
+  htmltools::tag(.name, parts, .noWS = c("after-begin", "before-end"))
 }
 
-html_list <- function(items, heading = NULL) {
-  if (length(items) > 0) c(html_text("h3", heading), "<ul>", html_text("li", items), "</ul>")
+# One element for each of `texts`.
+elements <- function(name, texts, ...) lapply(unname(texts), function(text) element(name, text, ...))
+
+# Markup that was put together from escaped text, where there are too many tags to make one by one.
+markup <- function(...) htmltools::HTML(paste(c(...), collapse = ""))
+
+notes_html <- function(notes) elements("p", notes, class = "note")
+
+# Nothing if there are no items.
+folded_list <- function(heading, items, open = FALSE) {
+  if (length(items) > 0) {
+    element(
+      "details", open = if (open) NA,
+      element("summary", sprintf("%s (%d)", heading, length(items))),
+      element("ul", elements("li", items))
+    )
+  }
 }
 
+# The address of a view of the page. NA takes a setting back to its default.
+view_link <- function(section, ...) {
+  settings <- Map(function(name, value) {
+    paste0("&", name, "=", ifelse(is.na(value), "", sub("+", "", sprintf("%.17g", value), fixed = TRUE)))
+  }, ...names(), lapply(list(...), as.double))
+  do.call(paste0, c(list("#section=", section), unname(settings)))
+}
+
+report_section <- function(id, heading, ..., class = NULL) {
+  list(id = id, heading = heading, class = class, content = list(...))
+}
+
+# Even if a name did become markup, it could load nothing.
+page_policy <- paste(
+  "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:;",
+  "base-uri 'none'; form-action 'none'"
+)
+
+# The bytes `before` and `after` the data that Rust puts in.
 html_page <- function(title, sections) {
-  asset <- function(name) readLines(system.file("report", name, package = "mpiprof"))
-  ids <- gsub(" ", "-", tolower(names(sections)))
-  body <- Map(function(id, heading, content) {
-    c(sprintf("<section id=\"%s\">", id), html_text("h2", heading), content, "</section>")
-  }, ids, names(sections), sections)
-  c(
-    "<!DOCTYPE html>", "<html lang=\"en\">", "<head>", "<meta charset=\"utf-8\">",
-    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">",
-    html_text("title", title), "<style>", asset("report.css"), "</style>", "</head>", "<body>",
-    html_text("h1", title),
-    "<nav>", sprintf("<a href=\"#%s\">%s</a>", ids, names(sections)), "</nav>",
-    unlist(body, use.names = FALSE),
-    html_text("footer", paste("Made by mpiprof", utils::packageVersion("mpiprof"))),
-    "<script>", asset("sort.js"), "</script>", "</body>", "</html>"
+  sections <- unname(sections[lengths(sections) > 0])
+  head <- list(
+    element("meta", charset = "utf-8"),
+    element("meta", name = "viewport", content = "width=device-width, initial-scale=1"),
+    element("meta", `http-equiv` = "Content-Security-Policy", content = page_policy),
+    element("link", rel = "icon", href = "data:,"),
+    element("title", title),
+    element("style", markup(report_assets("css", "[.]css$")))
+  )
+  links <- lapply(sections, function(one) element("a", href = paste0("#", one$id), one$heading))
+  body <- list(
+    element("header", element("h1", title), element("nav", `aria-label` = "Sections", links)),
+    element("main", lapply(sections, function(one) {
+      heading <- element("h2", one$heading)
+      element("section", id = one$id, class = one$class, tabindex = -1, heading, one$content)
+    })),
+    element("footer", paste0(
+      "Made by mpiprof ", utils::packageVersion("mpiprof"),
+      ". Zooming and scales are by d3, whose licences are in the source of this page."
+    ))
+  )
+  text <- function(...) charToRaw(enc2utf8(paste0(c(...), "\n", collapse = "")))
+  render <- function(tags) htmltools::doRenderTags(tags, indent = FALSE)
+  list(
+    before = text(
+      "<!DOCTYPE html>", "<html lang=\"en\">", "<head>", render(head), "</head>", "<body>",
+      render(body)
+    ),
+    after = text(
+      "<script>", report_assets(".", "^d3[.]min[.]js$"), "</script>",
+      "<script type=\"module\">", joined_modules(), "</script>", "</body>", "</html>"
+    )
   )
 }
 
-html_table <- function(data, max_rows) {
-  if (nrow(data) == 0) {
-    return(NULL)
-  }
-  shown <- lapply(as.list(data), utils::head, max_rows)
-  numeric <- vapply(shown, is.numeric, logical(1))
-  headings <- sprintf(
-    "<th scope=\"col\"%s>%s</th>", ifelse(numeric, " class=\"number\"", ""),
-    html_text("button", gsub(".", " ", names(shown), fixed = TRUE))
-  )
-  cells <- unname(Map(html_cells, shown, names(shown)))
-  c(
-    "<div class=\"table\"><table>", "<thead><tr>", headings, "</tr></thead>", "<tbody>",
-    paste0("<tr>", do.call(paste0, cells), "</tr>"), "</tbody>", "</table></div>",
-    if (nrow(data) > max_rows) {
-      html_text("p", sprintf("The first %d of %s.", max_rows, counted(nrow(data), "row")), "note")
-    }
-  )
+# The contents of some of the page's files.
+report_assets <- function(folder, pattern) {
+  folder <- system.file("report", folder, package = "mpiprof", mustWork = TRUE)
+  names <- sort(list.files(folder, pattern), method = "radix")
+  vapply(names, function(name) {
+    paste0(readLines(file.path(folder, name), encoding = "UTF-8"), "\n", collapse = "")
+  }, "")
 }
 
-# Numbers are shown in a unit that suits each, and sorted by their `data-value`.
-html_cells <- function(values, column) {
-  if (!is.numeric(values)) {
-    return(html_text("td", ifelse(is.na(values), "", as.character(values))))
-  }
-  text <- ifelse(is.finite(values), format_column(values, column), as.character(values))
-  value <- ifelse(is.na(values), "", sub("Inf", "Infinity", sprintf("%.15g", values)))
-  text[is.na(values)] <- "NA"
-  sprintf("<td class=\"number\" data-value=\"%s\">%s</td>", value, html_escape(text))
-}
-
-format_column <- function(values, column) {
-  if (is.integer(values)) {
-    as.character(values)
-  } else if (grepl("Time$|^(Min|Mean|Max)$", column)) {
-    label_values(values, "seconds")
-  } else if (column %in% c("Data.Sent", "Bytes")) {
-    label_values(values, "bytes")
-  } else if (column %in% c("Lower", "Upper")) {
-    paste(format_count(values), "B")
-  } else if (column %in% c("Load.Balance", "Communication", "Parallel")) {
-    label_percent(values, 0.1)
-  } else {
-    vapply(values, with_unit, character(1), size = NULL, digits = 3)
-  }
+# In one script the modules see each other's names, and need no imports.
+joined_modules <- function() {
+  modules <- report_assets("js", "[.]js$")
+  gsub("(?m)^(import [^;]*;\n|export )", "", modules[order(names(modules) == "main.js")], perl = TRUE)
 }

@@ -1,104 +1,150 @@
-# What the report says. Each section is HTML, named by its heading.
+# The report of one run: its `title`, its `sections`, the `data` for its script and its `timeline`.
 
-report_sections <- function(x, max_rows) {
-  draw <- if (can_draw()) html_plot else function(plot, height) NULL
-  views <- lapply(report_views(x, draw, max_rows), function(view) {
-    tryCatch(quiet_analysis(view()), mpiprof_error_missing = identity)
+if_recorded <- function(result) tryCatch(result, mpiprof_error_missing = function(error) NULL)
+
+run_report <- function(x, model, max_rows, window) {
+  x <- with_shared_analyses(x, model)
+  model <- model_of(x)
+  results <- lapply(report_analyses, function(analysis) {
+    tryCatch(quiet_analysis(analysis(x)), mpiprof_error_missing = identity)
   })
-  missing <- vapply(views, inherits, logical(1), "condition")
-  reasons <- sprintf("%s: %s", names(views)[missing], vapply(views[missing], conditionMessage, ""))
-  if (!identical(draw, html_plot)) {
-    reason <- "The report has no plots, as this R has no working png() device."
-    warn_mpiprof(reason)
-    reasons <- c(reason, reasons)
+  is_missing <- vapply(results, inherits, logical(1), "condition")
+  reasons <- sprintf("%s: %s", names(results), vapply(results, function(result) {
+    if (inherits(result, "condition")) conditionMessage(result) else ""
+  }, ""))[is_missing]
+  results <- Filter(nrow, results[!is_missing])
+
+  diagnosis <- quiet_analysis(summary(x))
+  findings <- findings_data(x, diagnosis$findings)
+  tree <- results[["Call tree"]]
+  has_timeline <- has_states(model) && nrow(x) > 0
+  if (has_timeline) {
+    layers <- timeline_layers(x, model, results$Iterations)
+  } else {
+    reasons <- c("Timeline: that needs a trace with states, from Score-P (OTF2) or MPE.", reasons)
   }
   sections <- c(
-    list(Run = run_section(x), Findings = findings_section(x)),
-    views[!missing],
-    list(Problems = problems_section(x, max_rows), "Not shown" = html_list(reasons))
+    list(
+      diagnosis_section(diagnosis, has_timeline, !is.null(tree)),
+      if (has_timeline) timeline_section(x, layers, diagnosis$findings),
+      if (!is.null(tree)) tree_section(tree, max_rows)
+    ),
+    table_sections(results, max_rows),
+    list(run_section(x), problems_section(x, max_rows)),
+    if (length(reasons) > 0) {
+      list(report_section("not-shown", "Not shown", element("ul", elements("li", reasons))))
+    }
   )
-  sections[lengths(sections) > 0]
+  list(
+    title = paste("MPI run:", run_subtitle(x)), sections = sections,
+    data = c(list(findings = findings), if (!is.null(tree)) tree_data(x, model, tree, max_rows)),
+    timeline = if (has_timeline) {
+      timeline_request(x, model, window, layers, findings, results$Iterations)
+    }
+  )
 }
 
-report_views <- function(x, draw, max_rows) {
-  figure <- function(type, ..., height = 4.5) draw(autoplot(x, type, ...), height)
-  optional <- function(html) tryCatch(html, mpiprof_error_missing = function(error) NULL)
-  table <- function(data) html_table(data, max_rows)
-  largest <- function(data, column) data[order(-data[[column]]), ]
-  list(
-    Efficiency = function() c(figure("efficiency", height = 2.8), table(prof_efficiency(x))),
-    Timeline = function() figure("timeline", height = 5),
-    Activity = function() figure("activity"),
-    Routines = function() {
-      c(figure("routines"), optional(figure("routines", metric = "sync")), table(prof_routines(x)))
-    },
-    "Call sites" = function() c(figure("sites"), table(prof_sites(x))),
-    Ranks = function() {
-      times <- prof_ranks(x)
-      # If ranks must be left out, the busiest are the ones to keep.
-      times <- table(if (nrow(times) > max_rows) largest(times, "Useful.Time") else times)
-      c(optional(figure("ranks")), optional(figure("ranks", metric = "time")), times)
-    },
-    Waits = function() c(figure("waits"), table(largest(wait_totals(x), "Time"))),
-    "Critical path" = function() {
-      path <- prof_critical_path(x)
-      c(table(largest(path_totals(path), "Time")), html_text("p", notes_of(path), "note"))
-    },
-    Peers = function() c(figure("matrix", height = 5), table(largest(prof_matrix(x), "Bytes"))),
-    "Message sizes" = function() c(figure("sizes"), table(prof_sizes(x)))
+# A private copy of `x` that holds the analyses' tables, so that the run is studied only once.
+with_shared_analyses <- function(x, model) {
+  names <- c(
+    summary_analyses(model), "sketch", "tree", "rank_tree", "routines", "sites", "causes",
+    if (has_states(model)) "iterations" else "waits"
   )
+  attr(x, "mpiprof") <- c(model, list(analysed = list(names = names, tables = analyse(x, model, names))))
+  x
+}
+
+report_analyses <- list(
+  "Call tree" = function(x) prof_tree(x),
+  Iterations = function(x) prof_iterations(x),
+  Causes = function(x) prof_causes(x),
+  Waits = function(x) wait_totals(x),
+  "Critical path" = function(x) path_totals(x),
+  Routines = function(x) prof_routines(x),
+  "Call sites" = function(x) prof_sites(x),
+  Ranks = function(x) prof_ranks(x),
+  Peers = function(x) prof_matrix(x),
+  "Message sizes" = function(x) prof_sizes(x)
+)
+
+table_sections <- function(results, max_rows) {
+  section <- function(heading, bar, lead = NULL, chart = NULL, arrange = identity) {
+    result <- results[[heading]]
+    if (!is.null(result)) {
+      report_section(
+        gsub(" ", "-", tolower(heading)), heading, notes_html(lead),
+        if (!is.null(chart)) chart(result),
+        html_table(arrange(result), max_rows, bar), notes_html(notes_of(result)),
+        class = if (heading %in% c("Ranks", "Peers")) "half"
+      )
+    }
+  }
+  # If rows must be left out, the largest are the ones to keep.
+  keeping <- function(column) {
+    function(table) if (nrow(table) > max_rows) largest_first(table, column) else table
+  }
+  list(
+    section("Iterations", "Time", chart = iterations_chart, arrange = function(table) {
+      keeping("Time")(table[setdiff(names(table), c("Start", "End"))])
+    }),
+    section("Causes", "Time", paste(
+      "The delays that made others wait: at once (short term), or through the waits that followed",
+      "(long term). This is waiting summed over ranks, not what a fix would gain."
+    ), arrange = function(table) table[c("Routine", "Rank", "Time", "Short.Term", "Long.Term", "Path")]),
+    section("Waits", "Time", if ("Cause" %in% names(results$Waits)) "Cause is the rank waited for."),
+    section("Critical path", "Time", "The chain of activity that fixes the run time."),
+    section("Routines", "Time", "Min, Mean and Max are of the ranks' times."),
+    section("Call sites", "Time"),
+    section("Ranks", "Useful.Time", chart = ranks_chart, arrange = keeping("Useful.Time")),
+    section("Peers", "Bytes", chart = peers_chart, arrange = function(table) {
+      largest_first(table, "Bytes")
+    }),
+    section("Message sizes", "Messages")
+  )
+}
+
+# A trace's waits and path grow with its events, so Rust has summed them.
+trace_totals <- function(x, name, what) {
+  model <- model_of(x)
+  need_wait_evidence(model, what)
+  analysed <- analyse(x, model, c("sketch", "gaps"))
+  as_result(analysed[[name]], model, wait_remarks(analysed$gaps, x, model))
 }
 
 wait_totals <- function(x) {
+  if (is_trace(x)) {
+    return(trace_totals(x, "wait_totals", "wait states"))
+  }
   waits <- prof_waits(x)
-  waits$Waits <- rep(1, nrow(waits))
-  sum_columns(waits, c("Kind", "Routine", "Caller", "Rank", "Cause"), c("Waits", "Time"))
+  totals <- largest_first(sum_columns(waits, c("Kind", "Routine", "Caller", "Rank"), "Time"), "Time")
+  with_attributes(totals, "data.frame", Metadata = attr(waits, "Metadata"))
 }
 
-path_totals <- function(path) {
-  path$Time <- path$End - path$Start
-  path$Routine[is.na(path$Routine)] <- "(outside any state)"
-  sum_columns(path, c("Routine", "Rank"), "Time")
+path_totals <- function(x) {
+  # For its refusal.
+  if (is_trace(x) && clipped_calls(x, model_of(x)) > 0) prof_critical_path(x)
+  trace_totals(x, "critical_totals", "the critical path")
 }
 
-run_section <- function(x) {
-  facts <- Filter(function(fact) is.atomic(fact) && !all(is.na(fact)), attr(x, "Metadata"))
+run_section <- function(x) report_section("run", "Run", metadata_html(attr(x, "Metadata")))
+
+metadata_html <- function(metadata) {
+  facts <- Filter(function(fact) is.atomic(fact) && !all(is.na(fact)), metadata)
   for (name in intersect(c("time", "from", "to"), names(facts))) {
-    facts[[name]] <- if (is.finite(facts[[name]])) label_values(facts[[name]], "seconds")
+    facts[[name]] <- if (is.finite(facts[[name]][1])) sprintf("%.10g s", facts[[name]])
   }
   values <- vapply(facts, function(fact) {
     fact <- if (is.character(fact)) unique(fact) else fact
     more <- if (length(fact) > 12) sprintf("and %d more", length(fact) - 12)
-    shorten_middle(toString(c(as.character(utils::head(fact, 12)), more)), 1000)
+    shorten_middle(printable(toString(c(as.character(utils::head(fact, 12)), more))), 1000)
   }, character(1))
-  entries <- paste0(html_text("dt", gsub("_", " ", names(facts))), html_text("dd", values))
-  c("<dl>", entries, "</dl>")
-}
-
-findings_section <- function(x) {
-  diagnosis <- quiet_analysis(summary(x))
-  findings <- diagnosis$findings
-  items <- paste0(
-    "<li>", html_text("strong", findings$Kind), " ", html_text("span", finding_cost(findings)),
-    html_text("p", findings$Message), html_text("p", findings$Advice, "advice"), "</li>"
-  )
-  c(
-    html_text("p", diagnosis$verdict, "verdict"),
-    if (nrow(findings) > 0) c("<ol class=\"findings\">", items, "</ol>"),
-    html_list(diagnosis$unchecked, "Not checked"),
-    html_list(diagnosis$notes, "Notes")
-  )
-}
-
-finding_cost <- function(findings) {
-  cost <- paste(label_values(findings$Time, "seconds"), "summed over ranks")
-  trimws(paste0(
-    ifelse(is.na(findings$Where), "", paste0(findings$Where, ". ")),
-    ifelse(is.na(findings$Time), "", paste0(cost, "."))
-  ))
+  definitions(stats::setNames(values, gsub("_", " ", names(facts))))
 }
 
 problems_section <- function(x, max_rows) {
   problems <- prof_problems(x)
-  if (nrow(problems) == 0) html_text("p", "None were met.") else html_table(problems, max_rows)
+  report_section(
+    "problems", "Problems",
+    if (nrow(problems) == 0) element("p", "None were met.") else html_table(problems, max_rows)
+  )
 }

@@ -1,33 +1,55 @@
 #' Write a report
 #'
-#' Writes one HTML page with the facts of the run, the findings of [summary.prof()], every plot that
-#' the file has the facts for, sortable tables, and the problems met in reading it. The page loads
-#' nothing from elsewhere, so it can be mailed, and writing it needs no pandoc.
+#' Writes one HTML page to explore in a browser: the verdict, the findings and the account of
+#' [summary.prof()], a timeline to zoom into, a call tree with a flame graph, and sortable tables.
+#' Each finding leads to its moment on the timeline and its place in the tree. The page loads
+#' nothing from elsewhere, so it can be mailed to someone without R. Writing it needs neither pandoc
+#' nor a graphics device.
 #'
-#' If R has no working [grDevices::png()] device, the report has no plots, and says so with a
-#' warning. If writing fails, no file is left and an existing one is unchanged.
+#' A trace that does not fit in `max_bytes` keeps every call around the findings, and summaries
+#' elsewhere. The page says when it shows summaries, and gives the call with `from` and `to` that
+#' writes a report of the window in view.
 #'
-#' @param x A `prof`, from [read.prof()].
+#' If writing fails, no file is left and an existing one is unchanged.
+#'
+#' @param x A `prof`, from [read.prof()], or the result of [prof_compare()] or [prof_scaling()].
 #' @param file The path to write.
-#' @param title The heading. The default names the profile.
-#' @param max_rows The most rows of any table. The page says where rows were left out.
+#' @param title The heading. The default names the run.
+#' @param max_rows The most rows of any table. The call tree has up to 25 times as many to unfold.
+#'   The page says where rows were left out.
+#' @param max_bytes The size to keep the page within, by leaving detail out of the timeline. If even
+#'   the coarsest timeline does not fit, the page is written with a warning.
+#' @param from,to The seconds, on the trace's clock, to which the timeline is limited. Everything
+#'   else still describes the whole run; to analyse a window alone, use [prof_filter()].
 #' @return `file`, invisibly.
+#' @seealso `vignette("report", package = "mpiprof")`
 #' @examples
-#' profile <- read.prof(prof_example("halo-4.fpmpi"))
-#' file <- prof_report(profile, tempfile(fileext = ".html"))
+#' trace <- read.prof(prof_example("halo-4-otf2"))
+#' file <- prof_report(trace, tempfile(fileext = ".html"))
 #' if (interactive()) browseURL(file)
 #' @export
-prof_report <- function(x, file, title = NULL, max_rows = 200) {
-  model_of(x)
+prof_report <- function(x, file, title = NULL, max_rows = 200, max_bytes = 25e6,
+                        from = NULL, to = NULL) {
+  is_of_runs <- inherits(x, c("prof_compare", "prof_scaling"))
+  model <- if (!is_of_runs) model_of(x)
   path <- output_path(file)
-  if (is.null(title)) {
-    title <- paste("MPI run:", run_subtitle(x))
-  }
-  check_string(title)
+  check_string(title, allow_null = TRUE)
   check_count(max_rows)
-  sections <- report_sections(x, max_rows)
-  bytes <- charToRaw(paste0(html_page(title, sections), "\n", collapse = ""))
-  native(.Call(wrap__write_bytes, list(path = path, bytes = bytes)), writing = file)
+  check_count(max_bytes)
+  window <- timeline_window(x, model, from, to)
+  report <- if (is_of_runs) runs_report(x, max_rows) else run_report(x, model, max_rows, window)
+  page <- c(
+    html_page(if (is.null(title)) report$title else title, report$sections),
+    list(path = path, data = as.list(report$data), timeline = report$timeline),
+    list(max_bytes = as.double(max_bytes))
+  )
+  native(.Call(wrap__write_report, page, native_settings()), writing = file)
+  if (!is.null(report$timeline) && file.size(file) > max_bytes) {
+    warn_mpiprof(c(
+      paste0("The report takes ", format_count(file.size(file)), " bytes even at its coarsest."),
+      "Raise `max_bytes`, lower `max_rows`, or select ranks with prof_filter()."
+    ))
+  }
   invisible(file)
 }
 

@@ -1,13 +1,11 @@
-//! Entry points behind plots, the report and the export.
+//! Entry points behind plots and the export.
 
 use crate::from_r::{element, ints, number, reals, Tables};
 use crate::job::{guarded, malformed, Job};
 use crate::model::load;
 use crate::read::path;
-use crate::to_r::{data_frame, vector};
-use base64::prelude::{Engine, BASE64_STANDARD};
+use crate::to_r::data_frame;
 use extendr_api::prelude::*;
-use mpiprof_core::base::table::Column;
 use mpiprof_core::export::timeline::{self, Lane, Spans, Window};
 use mpiprof_core::export::trace_event;
 use mpiprof_core::export::write_whole;
@@ -69,31 +67,9 @@ fn export_trace(tables: Robj, target: Robj, settings: Robj) -> Robj {
     })
 }
 
-/// `target` has a `path` and the `bytes` to put there.
-#[extendr]
-fn write_bytes(target: Robj) -> Robj {
-    guarded(|| {
-        let (path, bytes) =
-            path(&target, "path").zip(element(&target, "bytes")).ok_or_else(malformed)?;
-        let bytes = bytes.as_raw_slice().ok_or_else(malformed)?;
-        write_whole(&path, |out| Ok(out.write_all(bytes)?))?;
-        Ok(().into())
-    })
-}
-
-#[extendr]
-fn encode_base64(bytes: Robj, settings: Robj) -> Robj {
-    guarded(|| {
-        let text = BASE64_STANDARD.encode(bytes.as_raw_slice().ok_or_else(malformed)?);
-        vector(Column::texts([Some(text)]), &Job::new(&settings).control)
-    })
-}
-
 extendr_module! {
     mod show;
     fn timeline_lanes;
     fn timeline_cells;
     fn export_trace;
-    fn write_bytes;
-    fn encode_base64;
 }

@@ -21,6 +21,7 @@ mod results;
 mod routine_facts;
 mod routines;
 mod sites;
+pub mod sketch;
 mod stated;
 mod stretches;
 mod study;

@@ -41,6 +41,8 @@ labelled! {
         Prediction = "prediction",
         /// What the findings draw on beyond the above.
         Diagnosis = "diagnosis",
+        /// What a report draws beyond the states, `wait_totals` and `critical_totals`.
+        Sketch = "sketch",
     }
 }
 
@@ -120,6 +122,7 @@ impl Study<'_> {
                 number("Time", self.replay()?.run(self.recording()?, &change))
             }
             Analysis::Diagnosis => return self.diagnosis_tables(options.least_share),
+            Analysis::Sketch => return self.sketch_tables(),
         };
         Ok(vec![(analysis.label(), table)])
     }

@@ -1,0 +1,75 @@
+# The report's tables. They can be read without JavaScript, which only sorts them.
+
+# The column `bar` also shows its values as bars.
+html_table <- function(data, max_rows, bar = NULL, total_rows = nrow(data)) {
+  if (nrow(data) == 0) {
+    return(NULL)
+  }
+  shown <- lapply(as.list(data), utils::head, max_rows)
+  headings <- sprintf(
+    "<th scope=\"col\"%s><button type=\"button\">%s</button></th>",
+    ifelse(vapply(shown, is.numeric, logical(1)), " class=\"number\"", ""),
+    html_escape(gsub(".", " ", names(shown), fixed = TRUE))
+  )
+  cells <- unname(Map(html_cells, shown, names(shown), names(shown) %in% bar))
+  table <- markup(
+    "<table><thead><tr>", headings, "</tr></thead><tbody>",
+    paste0("<tr>", do.call(paste0, cells), "</tr>\n"), "</tbody></table>"
+  )
+  cut <- if (total_rows > max_rows) {
+    sprintf("The first %s of %s.", format_count(max_rows), counted(total_rows, "row"))
+  }
+  list(element("div", class = "table", tabindex = 0, table), notes_html(cut))
+}
+
+# Numbers are shown in a unit that suits each, and sorted by their `data-value`.
+html_cells <- function(values, column, has_bar) {
+  if (!is.numeric(values)) {
+    text <- shorten_middle(printable(ifelse(is.na(values), "", as.character(values))), 1000)
+    return(paste0("<td>", html_escape(text), "</td>"))
+  }
+  is_finite <- is.finite(values)
+  text <- paste(values)
+  text[is_finite] <- format_column(values[is_finite], column)
+  value <- ifelse(is.na(values), "", sub("Inf", "Infinity", sprintf("%.15g", as.double(values))))
+  bar <- if (has_bar) {
+    sign <- ifelse(column != "Change", "", ifelse(values > 0 & is_finite, " worse", " better"))
+    sprintf(" share%s\" style=\"--share:%.1f%%", sign, 100 * share_of_largest(abs(values)))
+  }
+  paste0("<td class=\"number", bar, "\" data-value=\"", value, "\">", html_escape(text), "</td>")
+}
+
+share_of_largest <- function(values) {
+  values[!is.finite(values)] <- 0
+  values / max(values, .Machine$double.xmin)
+}
+
+seconds_columns <- c(
+  "Min", "Mean", "Max", "Inclusive", "Before", "After", "Change", "Short.Term", "Long.Term"
+)
+share_columns <- c(
+  "Load.Balance", "Communication", "Parallel", "Serialisation", "Transfer", "Threads", "Hybrid",
+  "Efficiency", "Serial.Fraction", "Computation", "Global", "Instructions", "IPC", "Frequency"
+)
+
+page_seconds <- function(seconds) sub(" us", " \u00b5s", format_seconds(seconds), fixed = TRUE)
+
+format_column <- function(values, column) {
+  if (is.integer(values)) {
+    as.character(values)
+  } else if (endsWith(column, "Time") || column %in% seconds_columns) {
+    paste0(ifelse(column == "Change" & values > 0, "+", ""), page_seconds(values))
+  } else if (column %in% c("Data.Sent", "Bytes")) {
+    format_bytes(values)
+  } else if (column %in% c("Lower", "Upper")) {
+    paste(format_count(values), "B", recycle0 = TRUE)
+  } else if (column %in% share_columns) {
+    sprintf("%.2f", values)
+  } else {
+    is_whole <- values == round(values) | abs(values) >= 100
+    ifelse(is_whole, format_count(values), sprintf("%.3g", values))
+  }
+}
+
+# The rows of `data` by falling `column`.
+largest_first <- function(data, column) take_rows(data, order(-data[[column]]))

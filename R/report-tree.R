@@ -1,0 +1,99 @@
+# The call tree: a plain table in the page, and the data from which its script makes a live one.
+
+paths_per_row <- 25
+most_spread_values <- 1e5
+
+tree_columns <- c(
+  calls = "Calls", inclusive = "Inclusive", own = "Time", waiting = "Wait.Time", least = "Min",
+  mean = "Mean", most = "Max", mostRank = "Max.Rank"
+)
+
+# The costliest paths with their callers, in the tree's order.
+pruned_tree <- function(tree, most) {
+  kept <- sort(utils::head(order(-tree$Inclusive, tree$Depth), most))
+  repeat {
+    callers <- setdiff(tree$Parent[kept], c(kept, NA))
+    if (length(callers) == 0) break
+    kept <- sort(c(kept, callers))
+  }
+  tree <- take_rows(tree, kept)
+  tree$Parent <- match(tree$Parent, kept)
+  tree
+}
+
+tree_section <- function(tree, max_rows) {
+  plain <- pruned_tree(tree, max_rows)[c("Path", "Calls", "Inclusive", "Time", "Wait.Time")]
+  live_rows <- paths_per_row * max_rows
+  cut <- function(rows) {
+    if (nrow(tree) > rows) {
+      sprintf("The costliest %s of %s.", format_count(rows), counted(nrow(tree), "call path"))
+    }
+  }
+  report_section(
+    "tree", "Call tree",
+    element(
+      "div", class = "live",
+      element(
+        "div", class = "controls", search_field("search"),
+        element("span", action_button("unfold", "Unfold all"), action_button("fold", "Fold all"))
+      ),
+      element("div", id = "flame", role = "img", `aria-label` = "Flame graph of the table below")
+    ),
+    element(
+      "div", class = "beside",
+      element(
+        "div", html_table(plain, nrow(plain), "Inclusive"),
+        element("p", id = "tree-status", class = "note", role = "status"),
+        element("noscript", notes_html(cut(max_rows))),
+        element("div", class = "live", notes_html(cut(live_rows))),
+        notes_html(c(
+          "Times are summed over all threads. The spread is of the ranks' own times.",
+          notes_of(tree)
+        ))
+      ),
+      element("aside", id = "node", class = "live card")
+    )
+  )
+}
+
+# See inst/report/js/calls.js.
+tree_data <- function(x, model, tree, max_rows) {
+  analysed <- analyse(x, model, c("sketch", "rank_tree"))
+  is_work <- tree$Routine %in% analysed$sketch_paths$Routine[analysed$sketch_paths$Work]
+  work <- largest_first(sum_columns(take_rows(tree, is_work), "Routine", "Time"), "Time")
+  tree$isWork <- is_work
+  tree <- pruned_tree(tree, paths_per_row * max_rows)
+  described <- c(tree_columns, "Path", "Routine", "Paradigm", "Parent", "Depth", "File", "Line", "isWork")
+  counters <- Filter(is.numeric, as.list(tree)[setdiff(names(tree), described)])
+  line <- ifelse(is.na(tree$Line), "", paste0(":", tree$Line))
+  nodes <- list(
+    name = tree$Routine, parent = tree$Parent - 1L, isWork = tree$isWork,
+    place = as.character(ifelse(is.na(tree$File), NA, paste0(tree$File, line)))
+  )
+  list(
+    tree = c(nodes, lapply(tree_columns, function(column) significant(tree[[column]]))),
+    counters = if (length(counters) > 0) counters,
+    work = list(Routine = utils::head(work$Routine, 100)),
+    spread = spread_data(tree, analysed$rank_tree)
+  )
+}
+
+# Times take less room with no more digits than are shown. Counts stay whole.
+significant <- function(values) {
+  if (is.integer(values)) values else as.double(ifelse(values == round(values), values, signif(values, 5)))
+}
+
+# Each rank's time in as many of the costliest paths as there is room for.
+spread_data <- function(tree, by_rank) {
+  path <- match(by_rank$Path, tree$Path)
+  path[is.na(by_rank$Rank) | is.na(by_rank$Inclusive)] <- NA
+  costliest <- order(-tree$Inclusive)
+  fits <- cumsum(tabulate(path, nrow(tree))[costliest]) <= most_spread_values
+  rows <- which(path %in% costliest[fits])
+  if (length(rows) > 0) {
+    list(
+      path = path[rows] - 1L, rank = by_rank$Rank[rows],
+      inclusive = significant(by_rank$Inclusive[rows])
+    )
+  }
+}

@@ -1,0 +1,96 @@
+// The timeline's frame: times above, ranks at the left, and the iterations.
+
+/** @import { Scene } from "./scene.js" */
+import { COLOURS } from "./colours.js";
+import { formatInstant } from "./format.js";
+import { barHeight, middleOf } from "./rows.js";
+import { AXIS_HEIGHT, GUTTER } from "./scene.js";
+
+const TICK_SPACING = 130;
+const LABEL_HEIGHT = 12;
+const ITERATION_TOP = 22;
+const ITERATION_HEIGHT = 15;
+const NARROWEST_ITERATION = 4;
+const FOLD_SIGNS = { none: "", folded: "\u25b8", open: "\u25be", thread: "" };
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Scene} scene
+ */
+export function paintTimeAxis(context, { trace, from, to, pixels, width, x }) {
+  const scale = d3.scaleLinear([from + trace.labelOffset, to + trace.labelOffset], [0, 1]);
+  const ticks = scale.ticks(Math.max(2, pixels / TICK_SPACING));
+  const step = ticks.length > 1 ? ticks[1] - ticks[0] : (to - from) / 10;
+  const largest = Math.max(...scale.domain().map(Math.abs));
+  context.textAlign = "left";
+  let free = 0;
+  for (const tick of ticks) {
+    const left = Math.round(x(tick - trace.labelOffset));
+    const label = formatInstant(tick, step * 1.01, largest);
+    const right = left + 4 + context.measureText(label).width;
+    context.fillStyle = COLOURS.line;
+    context.fillRect(left, 4, 1, AXIS_HEIGHT - 4);
+    if (left < free || right > width) continue;
+    context.fillStyle = COLOURS.muted;
+    context.fillText(label, left + 4, 11);
+    free = right + 4;
+  }
+}
+
+/**
+ * Labels as many rows as have room, and the marked ones in any case.
+ * @param {CanvasRenderingContext2D} context
+ * @param {Scene} scene
+ */
+export function paintRanks(context, { trace, rows }) {
+  const marked = rows.filter((row) => row.isMarked).map(middleOf);
+  let free = 0;
+  for (const row of rows) {
+    const y = middleOf(row);
+    const isCrowded = y < free || marked.some((other) => Math.abs(other - y) < LABEL_HEIGHT + 2);
+    if (isCrowded && !row.isMarked) continue;
+    free = y + LABEL_HEIGHT + (row.height < LABEL_HEIGHT ? 4 : 0);
+    if (row.isMarked) {
+      context.fillStyle = COLOURS.blamed;
+      context.fillRect(0, row.top, GUTTER - 3, barHeight(row));
+    }
+    const isThread = row.fold === "thread";
+    context.fillStyle = isThread ? COLOURS.muted : COLOURS.ink;
+    context.textAlign = "right";
+    const label = isThread ? `thread ${trace.lanes[row.lane].thread}` : String(row.ranks[0]);
+    context.fillText(label, GUTTER - 7, y + 0.5, GUTTER - 8);
+    context.textAlign = "left";
+    context.fillText(FOLD_SIGNS[row.fold], 3, y);
+  }
+  context.fillStyle = COLOURS.muted;
+  context.textAlign = "right";
+  context.fillText("rank", GUTTER - 7, AXIS_HEIGHT - 10);
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Scene} scene
+ * @returns {boolean} Whether there was room for them.
+ */
+export function paintIterations(context, { pieces, from, to, pixels, width, height, x }) {
+  const shown = pieces
+    .flatMap((piece) => piece.tile.iterations())
+    .filter(({ start, end }) => end > from && start < to);
+  if (shown.length * NARROWEST_ITERATION > pixels) return false;
+  context.textAlign = "left";
+  for (const { start, end, number } of shown) {
+    const [left, right] = [Math.max(x(start), GUTTER), Math.min(x(end), width)];
+    context.fillStyle = number % 2 ? "#dde1e8" : "#eef0f4";
+    context.fillRect(left, ITERATION_TOP, right - left, ITERATION_HEIGHT);
+    context.fillStyle = COLOURS.muted;
+    const label = [`iteration ${number}`, String(number)].find(
+      (text) => text.length * 6.3 + 5 < right - left,
+    );
+    if (label) context.fillText(label, left + 3, ITERATION_TOP + ITERATION_HEIGHT / 2 + 0.5);
+    if (right - left > 40 && start > from) {
+      context.fillStyle = "#1c233026";
+      context.fillRect(left, AXIS_HEIGHT, 1, height - AXIS_HEIGHT);
+    }
+  }
+  return shown.length > 0 || pieces.every(({ tile }) => tile.isExact);
+}

@@ -1,0 +1,67 @@
+// The call tree's data, and what the view picks out of it.
+
+import { setting } from "./address.js";
+import { readData, readRows } from "./dom.js";
+import { markedFinding } from "./findings.js";
+import { blamedPaths, pathsNamed, pathsWithText } from "./paths.js";
+
+/**
+ * A call path. Times are summed over ranks, but for the spread of the ranks' own times.
+ * @typedef {object} CallNode
+ * @property {string} name
+ * @property {number | null} parent
+ * @property {number} position
+ * @property {number} depth
+ * @property {CallNode[]} children
+ * @property {boolean} isWork
+ * @property {string | null} place
+ * @property {number | null} calls
+ * @property {number | null} inclusive
+ * @property {number | null} own
+ * @property {number | null} waiting
+ * @property {number | null} least
+ * @property {number | null} mean
+ * @property {number | null} most
+ * @property {number | null} mostRank
+ */
+
+export function loadCalls() {
+  /** @type {CallNode[]} */
+  const nodes = readRows("tree");
+  nodes.forEach((node, position) => {
+    const parent = node.parent === null ? null : nodes[node.parent];
+    Object.assign(node, { position, children: [], depth: parent ? parent.depth + 1 : 0 });
+    node.isWork = Boolean(node.isWork);
+    parent?.children.push(node);
+  });
+  const roots = nodes.filter(({ parent }) => parent === null);
+  return {
+    nodes,
+    roots,
+    total: roots.reduce((sum, root) => sum + (root.inclusive ?? 0), 0),
+    /** @type {{path: number[], rank: number[], own: number[], inclusive: number[]} | null} */
+    spread: readData("spread"),
+    /** @type {Record<string, (number | null)[]>} */
+    counters: readData("counters") ?? {},
+  };
+}
+
+/** @typedef {ReturnType<typeof loadCalls>} Calls */
+
+/**
+ * Without a choice in the address, the chosen path is the finding's, or else the costliest.
+ * @param {Calls} calls
+ */
+export function callsInView({ nodes }) {
+  const blamed = blamedPaths(nodes, markedFinding());
+  const [path, search] = [setting("path"), setting("search")];
+  const named = path === null ? blamed : pathsWithText(nodes, path);
+  const candidates = named.includes(true) ? nodes.filter((_, at) => named[at]) : nodes;
+  return {
+    blamed,
+    chosen: candidates.reduce((a, b) => ((b.own ?? 0) > (a.own ?? 0) ? b : a)),
+    found: search ? pathsNamed(nodes, search) : null,
+  };
+}
+
+/** @typedef {ReturnType<typeof callsInView>} CallsView */

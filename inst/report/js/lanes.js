@@ -1,0 +1,129 @@
+// Paints what each thread does.
+
+/** @import { Scene } from "./scene.js" */
+/** @import { Row } from "./rows.js" */
+import { COLOURS, channels, inkOn, routineColour } from "./colours.js";
+import { shortened } from "./format.js";
+import { barHeight, middleOf } from "./rows.js";
+import { AXIS_HEIGHT, GUTTER } from "./scene.js";
+import { Shares, USES, WAITING, useOf } from "./shares.js";
+import { inWindow } from "./stretches.js";
+
+/** @typedef {(use: number, path: number) => number[]} Palette */
+
+const LETTER_WIDTH = 6.3;
+const FEWEST_LETTERS = 5;
+const LABELLED_ROW = 13;
+const EMPTY = [244, 245, 247];
+
+const laneCanvas = document.createElement("canvas");
+
+/**
+ * @param {Scene} scene
+ * @param {boolean} isGuilty Whether it is for the finding's rank. Elsewhere the blame is paler.
+ * @returns {Palette}
+ */
+function paletteOf({ trace, finding, blamed, found, layers }, isGuilty) {
+  const blame = isGuilty || finding?.Rank === null ? COLOURS.blamed : COLOURS.blamedElsewhere;
+  // A trace without functions has only the time between its calls to blame.
+  const blamesGaps = isGuilty && Boolean(finding?.Routine) && !blamed.includes(true);
+  /** @type {(use: number, path: number) => string} */
+  const colourOf = (use, path) => {
+    if (use === WAITING && layers.has("waits")) return COLOURS.wait;
+    if (path < 0) return blamesGaps ? blame : COLOURS.work;
+    return blamed[path] ? blame : routineColour(trace.paths[path].name, trace.paths[path].isWork);
+  };
+  /** @type {number[][]} */
+  const known = [];
+  return (use, path) =>
+    (known[(path + 1) * USES + use] ??= channels(colourOf(use, path), !!found && !found[path]));
+}
+
+/**
+ * Where calls are much shorter than a pixel, each pixel's shares are stacked. Elsewhere they are
+ * mixed, which only softens the edges of calls.
+ * @param {ImageData} image
+ * @param {Row} row
+ * @param {Shares} shares
+ * @param {Palette} palette
+ * @param {boolean} isStacked
+ */
+function paintRow({ data, width }, row, { share, path }, palette, isStacked) {
+  const [top, height] = [row.top - AXIS_HEIGHT, barHeight(row)];
+  const lines = isStacked ? height : 1;
+  for (let pixel = 0; pixel < width; pixel++) {
+    const at = pixel * USES;
+    const first = share[at] * lines;
+    const second = first + share[at + 1] * lines;
+    const third = second + share[at + 2] * lines;
+    const a = first > 0 ? palette(0, path[at]) : EMPTY;
+    const b = second > first ? palette(1, path[at + 1]) : EMPTY;
+    const c = third > second ? palette(2, path[at + 2]) : EMPTY;
+    for (let line = 0; line < lines; line++) {
+      const toA = Math.max(0, Math.min(1, first - line));
+      const toB = Math.max(0, Math.min(1, second - line));
+      const toC = Math.max(0, Math.min(1, third - line));
+      const out = ((top + height - 1 - line) * width + pixel) * 4;
+      for (let i = 0; i < 3; i++) {
+        data[out + i] = a[i] * toA + b[i] * (toB - toA) + c[i] * (toC - toB) + EMPTY[i] * (1 - toC);
+      }
+      data[out + 3] = 255;
+    }
+  }
+  const bottom = (top + height - 1) * width * 4;
+  for (let line = lines; line < height; line++) {
+    data.copyWithin(bottom - line * width * 4, bottom, bottom + width * 4);
+  }
+}
+
+/**
+ * Names the calls that are wide enough, and parts them from their neighbours.
+ * @param {CanvasRenderingContext2D} context
+ * @param {Scene} scene
+ * @param {Row} row
+ * @param {Palette} palette
+ */
+function labelRow(context, scene, row, palette) {
+  const { trace, x, pixelTime } = scene;
+  for (const piece of scene.pieces.filter(({ tile }) => tile.isExact)) {
+    for (const stretch of inWindow(piece.tile.events(row.lane).stretches, piece)) {
+      const { start, end, call } = stretch;
+      if (!call || end - start < 8 * pixelTime) continue;
+      const [left, right] = [Math.max(x(start), GUTTER), Math.min(x(end), scene.width)];
+      if (start === call.start && start > scene.from) {
+        context.fillStyle = "#ffffff80";
+        context.fillRect(left, row.top, 1, barHeight(row));
+      }
+      const letters = Math.floor((right - left - 8) / LETTER_WIDTH);
+      if (letters < FEWEST_LETTERS || scene.found?.[call.path] === false) continue;
+      context.fillStyle = inkOn(palette(useOf(trace, stretch), call.path));
+      const name = shortened(trace.paths[call.path].name, letters);
+      context.fillText(name, left + 4, middleOf(row) + 0.5, right - left - 6);
+    }
+  }
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Scene} scene
+ */
+export function paintLanes(context, scene) {
+  const { pixels, pieces, rows } = scene;
+  const image = new ImageData(pixels, scene.height - AXIS_HEIGHT);
+  const shares = new Shares(scene.trace, scene, pixels);
+  const [guilty, innocent] = [paletteOf(scene, true), paletteOf(scene, false)];
+  const paletteFor = (/** @type {Row} */ row) =>
+    scene.marked.has(scene.trace.lanes[row.lane].rank) ? guilty : innocent;
+  const hasSummaries = pieces.some(({ tile }) => !tile.isExact);
+  for (const row of rows) {
+    shares.measure(row.lane, pieces);
+    paintRow(image, row, shares, paletteFor(row), hasSummaries || shares.count > 2 * pixels);
+  }
+  [laneCanvas.width, laneCanvas.height] = [image.width, image.height];
+  laneCanvas.getContext("2d")?.putImageData(image, 0, 0);
+  context.imageSmoothingEnabled = false;
+  context.drawImage(laneCanvas, GUTTER, AXIS_HEIGHT);
+  context.textAlign = "left";
+  for (const row of rows)
+    if (row.height >= LABELLED_ROW) labelRow(context, scene, row, paletteFor(row));
+}

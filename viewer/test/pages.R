@@ -1,0 +1,57 @@
+# Writes the reports that the browser tests open, into MPIPROF_PAGES.
+library(mpiprof)
+for (helper in c("helper.R", "helper-planted.R")) source(file.path("tests", "testthat", helper))
+
+write_page <- function(name, x, ...) {
+  prof_report(x, file.path(Sys.getenv("MPIPROF_PAGES"), paste0(name, ".html")), ...)
+}
+
+# Ten steps of 1 s: `slow` solves for 0.9 s and sends, and the others solve for 0.3 s and receive.
+late_sender <- function(solve = "solve", origin = 0) {
+  step <- origin + 0:9
+  trace_of(
+    calls(0:1, "main", origin - 0.001, origin + 10.001),
+    calls(0, solve, step, step + 0.3), calls(0, "MPI_Recv", step + 0.3, step + 0.99, from = 1),
+    calls(1, solve, step, step + 0.9), calls(1, "MPI_Send", step + 0.9, step + 0.98, to = 0)
+  )
+}
+
+# In step i, the rank `slow` keeps the others in a barrier for `delay[i]`.
+barriers <- function(ranks, slow, delay) {
+  starts <- cumsum(c(0, 1.001 + utils::head(delay, -1)))
+  steps <- data.frame(rank = rep(seq_len(ranks) - 1, length(delay)), step = rep(seq_along(delay), each = ranks))
+  start <- starts[steps$step]
+  worked <- start + 1 + delay[steps$step] * (steps$rank == slow)
+  trace_of(
+    calls(steps$rank, "work", start, worked),
+    calls(steps$rank, "MPI_Barrier", worked, start + 1.0005 + delay[steps$step])
+  )
+}
+
+write_page("late", late_sender())
+write_page("far", late_sender(origin = 1e7))
+write_page("hostile", late_sender("</script><img src=x onerror=alert(1)><!--&amp;"), title = "</title><b>")
+write_page("wide", barriers(4096, 2741, rep(1, 3)))
+long <- barriers(2, 1, rep(1, 10000))
+write_page("long", long, max_bytes = 450000)
+write_page("window", long, max_bytes = 450000, from = 19000, to = 19100)
+write_page("threads", read.prof(file.path("tests", "testthat", "fixtures", "threads-2.clog2.xz")))
+write_page("profile", read_sample("halo-4-tau"))
+
+amdahl <- lapply(paste0("amdahl-", c(1, 2, 4, 8), ".mpiP"), read_sample)
+write_page("comparison", quietly(prof_compare(amdahl[[2]], amdahl[[4]])))
+write_page("scaling", quietly(prof_scaling(amdahl)))
+
+for (name in grep("^halo", prof_example(), value = TRUE)) {
+  write_page(paste0("format-", name), quietly(read_sample(name)))
+}
+
+# Of each format, some files from across the corpus's folders.
+for (format in Sys.glob(file.path(Sys.getenv("MPIPROF_CORPUS", "none"), "*", c("recorded", "public")))) {
+  files <- list.files(format, full.names = TRUE)
+  files <- grep("[.](pcf|row|md|tsv)$", files, value = TRUE, invert = TRUE)
+  for (file in files[unique(round(seq(1, length(files), length.out = 3)))]) {
+    x <- tryCatch(quietly(read.prof(file)), mpiprof_error = function(error) NULL)
+    if (!is.null(x)) write_page(paste0("format-", basename(dirname(format)), "-", basename(file)), x)
+  }
+}

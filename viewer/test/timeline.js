@@ -1,0 +1,153 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { addressWith, pixelsOf, spot, textOf, tooltipAt, visit } from "./browser.js";
+
+/** One step of the page "late", with rank 0 in the upper half and rank 1 in the lower. */
+const STEP = "late#section=timeline&from=2&to=3";
+
+/**
+ * The time at which the call under the pointer starts.
+ * @param {string} tooltip
+ */
+function startIn(tooltip) {
+  return Number(tooltip.match(/from ([\d.]+) s/)?.[1]);
+}
+
+test("a finding leads to its moment, with the cause and the waits marked", () =>
+  visit("late", async (page) => {
+    const whole = await textOf(page, "#status");
+    await page.getByRole("link", { name: "See it on the timeline" }).first().click();
+    assert.notEqual(await textOf(page, "#status"), whole);
+    assert.ok(((await page.locator("#lanes").boundingBox())?.y ?? NaN) < 400);
+    for (const colour of ["blamed", "wait", "ink"])
+      assert.ok((await pixelsOf(page, colour)) > 500, colour);
+    await page.goBack();
+    assert.equal(await textOf(page, "#status"), whole);
+  }));
+
+test("a tooltip gives the path, the times and the call waited for", async () => {
+  const wait =
+    "MPI_Recv rank 0 Call path main > MPI_Recv Time 690 ms, from 2.3000 s to 2.9900 s " +
+    "Waiting 600 ms, late sender Waits for main > MPI_Send on rank 1";
+  await visit(STEP, async (page) => {
+    assert.equal(await tooltipAt(page, 0.6, 0.25), wait);
+    assert.match(await tooltipAt(page, 0.94, 0.75), /^MPI_Send rank 1 .* Sends 8 B to rank 0$/);
+  });
+  await visit("far", async (page) => {
+    assert.match(await tooltipAt(page, 0.26, 0.25), /^MPI_Recv rank 0 .* 690 ms/);
+  });
+});
+
+test("the wheel zooms around the pointer, a drag pans, and the address keeps that", async () => {
+  let [address, seen] = ["", ""];
+  await visit("late#section=timeline&from=0&to=10", async (page) => {
+    const before = await tooltipAt(page, 0.45, 0.75);
+    await page.mouse.wheel(0, -1000);
+    await addressWith(page, /from=3\./);
+    assert.match(await textOf(page, "#status"), /^2.5 s of 10 s/);
+    assert.equal(startIn(await tooltipAt(page, 0.451, 0.75)), startIn(before));
+    await page.mouse.down();
+    await page.locator("#lanes").hover({ position: await spot(page, 0.051, 0.75) });
+    await page.mouse.up();
+    seen = await tooltipAt(page, 0.451, 0.75);
+    assert.equal(startIn(seen), startIn(before) + 1);
+    address = await addressWith(page, /from=4\./);
+  });
+  await visit(`late#${address}`, async (page) =>
+    assert.equal(await tooltipAt(page, 0.451, 0.75), seen),
+  );
+});
+
+test("a click on the overview moves the window there", () =>
+  visit(STEP, async (page) => {
+    await page.locator("#overview").click({ position: { ...(await spot(page, 0.75, 0)), y: 30 } });
+    assert.equal(startIn(await tooltipAt(page, 0.5, 0.75)), 7);
+  }));
+
+test("the keyboard alone goes from a finding to a wait and on to its cause", () =>
+  visit("late#show=waits", async (page) => {
+    const press = async (/** @type {string[]} */ ...keys) => {
+      for (const key of keys) await page.keyboard.press(key);
+    };
+    for (let left = 30; left > 0 && !/timeline$/.test(await textOf(page, ":focus")); left--)
+      await press("Tab");
+    await press("Enter", "Home", "+", "ArrowRight");
+    assert.match(await textOf(page, "#status"), /^5 s of 10 s/);
+    await press("ArrowDown");
+    assert.match(await textOf(page, "#pick"), /^solve rank 0 .* from 6\.0/);
+    await press("n");
+    assert.match(await textOf(page, "#pick"), /^MPI_Recv rank 0 .* Waiting 600 ms/);
+    await press("Enter");
+    assert.match(await textOf(page, "#pick"), /^solve rank 1 .* 900 ms, from 6\.0/);
+  }));
+
+test("each layer can be shown and hidden", () =>
+  visit(`${STEP}&finding=0&show=`, async (page) => {
+    const picture = async () => {
+      await textOf(page, "#status");
+      return page
+        .locator("#lanes")
+        .evaluate((canvas) => /** @type {HTMLCanvasElement} */ (canvas).toDataURL());
+    };
+    const bare = await picture();
+    assert.equal(await pixelsOf(page, "wait"), 0);
+    for (const name of ["Waits", "Messages", "Critical path", "Iterations"]) {
+      await page.getByRole("checkbox", { name }).check();
+      assert.notEqual(await picture(), bare, name);
+      await page.getByRole("checkbox", { name }).uncheck();
+      assert.equal(await picture(), bare, name);
+    }
+  }));
+
+test("a search fades the rest, and Enter goes to the next call", () =>
+  visit(STEP, async (page) => {
+    const search = page.locator("#timeline").getByRole("searchbox");
+    await search.fill("send");
+    assert.equal(await pixelsOf(page, "wait"), 0);
+    assert.ok((await pixelsOf(page, "runtime")) > 1000);
+    await search.press("Enter");
+    await search.press("Enter");
+    assert.match(await textOf(page, "#pick"), /^MPI_Send rank 1 .* from 3\.9/);
+    await search.fill("none such");
+    assert.match(await textOf(page, "#status"), /No routine has that name/);
+  }));
+
+test("threads fold under their rank", () =>
+  visit("threads", async (page) => {
+    const height = async () => (await spot(page, 0, 1)).y;
+    const before = await height();
+    assert.match(await tooltipAt(page, 0.5, 0.3), /rank 0, thread [1-9]/);
+    await page.locator("#lanes").click({ position: { x: 20, y: 45 } });
+    assert.ok((await height()) < before);
+    assert.doesNotMatch(await tooltipAt(page, 0.5, 0.4), /rank 0/);
+  }));
+
+test("among 4,096 ranks the guilty one is visible, and a row opens into its ranks", () =>
+  visit("wide", async (page) => {
+    assert.match(await textOf(page, "#status"), /busiest of up to 64 ranks/);
+    assert.ok((await pixelsOf(page, "blamed")) > 8000);
+    await page.locator("select").selectOption("0");
+    assert.match(await tooltipAt(page, 0.3, 2741 / 4096 - 0.005), /^work rank 2741 /);
+    await page.locator("#lanes").click({ position: { x: 20, y: 42 } });
+    assert.match(await tooltipAt(page, 0.3, 0.995), /^MPI_Barrier rank 63 .* on rank 2741$/);
+  }));
+
+test("a large trace has single calls at its finding, and summaries elsewhere", async () => {
+  await visit("long", async (page) => {
+    assert.match(
+      await tooltipAt(page, 0.5, 0.25),
+      /^Summary rank 0 .* Computing 5\d%, mostly work .*Waiting [45]\d%/,
+    );
+    await page.getByRole("link", { name: "See it on the timeline" }).first().click();
+    assert.match(await textOf(page, "#status"), /Every call is shown/);
+  });
+  await visit("long#from=19000&to=19100", async (page) => {
+    assert.match(
+      await textOf(page, "#status"),
+      /Summaries of .* from = 19000.00, to = 19100.00\)$/,
+    );
+  });
+  await visit("window", async (page) => {
+    assert.match(await textOf(page, "#status"), /^100 s of 100 s.* Every call is shown/);
+  });
+});
