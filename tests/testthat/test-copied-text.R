@@ -35,6 +35,7 @@ copies <- list(
   labelled_job_log = function(lines) paste0("0: ", in_job_log(lines)),
   quoted = function(lines) trimws(paste(">", lines), "right"),
   quoted_twice = function(lines) c("On Monday you wrote:", paste("> >", lines), "", "Thanks"),
+  coloured = function(lines) paste0("\033[1;32m", lines, "\033[0m\033[K"),
   commented = function(lines) paste("#", lines),
   cat_numbers = function(lines) sprintf("%6d\t%s", seq_along(lines), lines),
   grep_numbers = function(lines) paste0(seq_along(lines), ":", lines),
