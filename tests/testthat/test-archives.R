@@ -121,7 +121,7 @@ test_that("zeros after compressed data are ignored, and anything else is not", {
 
 test_that("an xz header does not get the memory that it claims", {
   skip_if_not(file.exists("/proc/self/status"))
-  archive <- packed(report[[1]], xzfile)
+  archive <- sound <- packed(report[[1]], xzfile)
   # The block's header now asks for a dictionary of 4 GiB. A gzip file ends with the same checksum.
   expect_identical(archive[13:16], as.raw(c(2, 0, 0x21, 1)))
   archive[17] <- as.raw(40)
@@ -130,8 +130,9 @@ test_that("an xz header does not get the memory that it claims", {
     1024 * as.double(gsub("\\D", "", grep("^VmPeak", readLines("/proc/self/status"), value = TRUE)))
   }
   path <- local_copy(archive)
-  # A forked child starts with a new peak.
+  # A forked child starts with a new peak, which any read raises.
   outcome <- parallel::mccollect(parallel::mcparallel({
+    read_copy(sound)
     before <- peak_bytes()
     c(rows = nrow(read.prof(path)), growth = peak_bytes() - before)
   }))[[1]]

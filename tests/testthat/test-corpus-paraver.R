@@ -3,7 +3,7 @@ expected_paraver <- function() {
   expected[!startsWith(expected$file, ".."), ]
 }
 
-read_corpus_paraver <- function(file) quietly(read.prof(corpus_path("paraver", file), align = FALSE))
+read_corpus_paraver <- function(file, ...) quietly(read.prof(corpus_path("paraver", file), ...))
 
 paraver_totals <- function(x) {
   mpi <- x[x$Group == "MPI" & !is.na(x$Time), ]
@@ -34,7 +34,7 @@ test_that("every Paraver file of the corpus has its expected values", {
   expected <- expected_paraver()
   expect_setequal(list.files(corpus_path("paraver"), "[.]prv", recursive = TRUE), expected$file)
   for (file in expected$file) {
-    x <- read_corpus_paraver(file)
+    x <- read_corpus_paraver(file, align = FALSE)
     name <- sub("[.].*", "", basename(file))
     totals <- paraver_totals(x)
     if (name == "openfoam-cut-48") {
@@ -52,4 +52,8 @@ test_that("every Paraver file of the corpus has its expected values", {
     expect_identical(unique(prof_problems(x)$Kind), kinds, label = file)
   }
   report_compared("paraver", nrow(expected))
+})
+
+test_that("reading a part of any Paraver file equals filtering the whole", {
+  lapply(corpus_path("paraver", expected_paraver()$file), expect_parts_equal_filters)
 })

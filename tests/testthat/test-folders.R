@@ -82,7 +82,8 @@ test_that("what is not read is named, with the way out", {
   )
   for (case in cases) {
     members <- stats::setNames(list(as_bytes(case[[2]])), case[[1]])
-    for (path in c(file.path(local_members(members), c(".", case[[1]])), local_copy(zip_bytes(members)))) {
+    folder <- local_members(members)
+    for (path in c(folder, file.path(folder, case[[1]]), local_copy(zip_bytes(members)))) {
       expect_error(read.prof(path), case[[3]], class = "mpiprof_error_unsupported")
     }
   }

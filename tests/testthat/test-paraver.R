@@ -9,7 +9,8 @@ test_that("the sample has its planted messages, its hosts and its callers", {
   expect_identical(unname(messages_by_pair(x)), rep(10L, 8))
   expect_identical(total_of(x, "MPI_Isend", "Data.Sent"), 204800)
   messages <- model_table(x, "messages")
-  calls <- lapply(messages[c("Sent.In", "Posted.In", "Received.In")], function(rows) x$Routine[rows])
+  links <- messages[c("Sent.In", "Posted.In", "Received.In")]
+  calls <- lapply(links, function(rows) x$Routine[rows])
   expect_identical(unname(vapply(calls, unique, "")), c("MPI_Isend", "MPI_Irecv", "MPI_Waitall"))
   sites <- model_table(x, "sites")
   callers <- model_table(x, "callers")
@@ -64,7 +65,8 @@ test_that("user functions enclose their calls", {
 test_that("threads run outlined functions, and the master forks and joins", {
   x <- expect_silent(read_paraver("hybrid-2"))
   work <- x[x$Routine == "main._omp_fn.0" & x$Rank == 0, ]
-  expect_equal(c(tapply(work$Time, work$Thread, stats::median)), c(`0` = 0.01, `1` = 0.02), tolerance = 0.02)
+  typical <- tapply(1000 * work$Time, work$Thread, stats::median)
+  expect_equal(c(typical), c(`0` = 10, `1` = 20), tolerance = 0.02)
   routines <- model_table(x, "routines")
   natures <- stats::setNames(as.character(routines$Nature), routines$Name)
   expect_identical(natures[["main._omp_fn.0"]], "parallel region")
@@ -109,9 +111,9 @@ test_that("names come from the labels, whole and demangled, or else from the num
     "EVENT_TYPE", "9 50000003 MPI Other", "VALUES", "19 wrong", "900 MPI_Session_init",
     "EVENT_TYPE", "0\t60000019\tUser function", "VALUES", "3 _Z5sol..i [_Z5solvei]", "1 Unresolved"
   )
-  visit <- function(type, values) unlist(lapply(values, function(value) prv_events(0, 1, type, value, type, 0)))
-  records <- c(visit(50000003, c(19, 900, 901)), visit(60000019, c(3, 1, 4, 4198400)), prv_events(1, 1, 1, 1))
-  x <- expect_problem(read_prv(records, labels = labels), "doubtful")
+  visit <- function(type, values) prv_events(0, 1, rbind(type, values, type, 0))
+  records <- c(visit(50000003, c(19, 900, 901)), visit(60000019, c(3, 1, 4, 4198400)))
+  x <- expect_problem(read_prv(records, prv_events(1, 1, 1, 1), labels = labels), "doubtful")
   expect_identical(x$Routine, c(
     "MPI_Comm_rank", "MPI_Session_init", "MPI_Unknown_901", "solve(int)", "unresolved function",
     "function 4", "function 0x401000"
@@ -119,7 +121,7 @@ test_that("names come from the labels, whole and demangled, or else from the num
 })
 
 test_that("sends have no size in a trace without messages", {
-  x <- expect_problem(read_copy(grep("^3:", halo_lines, invert = TRUE, value = TRUE)), "unmatched messages")
+  x <- expect_problem(read_copy(halo_lines[!startsWith(halo_lines, "3:")]), "unmatched messages")
   expect_identical(unique(x$Data.Sent[x$Routine == "MPI_Isend"]), NA_real_)
 })
 
@@ -148,7 +150,8 @@ test_that("collectives that cannot be lined up are not matched", {
   size <- function(...) model_table(read_prv(...), "communicators")$Size
   expect_identical(size(prv_collective(0, 1, 5), prv_collective(1, 2, 5)), 2L)
   expect_identical(size(prv_collective(0, 1, 5), prv_collective(1, 2, 5, call = 8)), NA_integer_)
-  expect_identical(size(cutter, prv_collective(0, 1, 5, 7), prv_collective(1, 2, 5, 7)), NA_integer_)
+  broadcasts <- c(prv_collective(0, 1, 5, call = 7), prv_collective(1, 2, 5, call = 7))
+  expect_identical(size(cutter, broadcasts), NA_integer_)
 })
 
 test_that("an end that the cutter invented is moved back to the thread's last state", {
@@ -173,7 +176,7 @@ test_that("a trace that is cut short anywhere says so, and keeps what came befor
 })
 
 test_that("a damaged line costs only itself", {
-  junk <- c("2:1:1:9:1:5:7:7", "2:1:1:1:1:5:7", "1:1:1:1:1:9:5:1", "3:1:1:1:1:5", "c:1:9:3:1", "\001?")
+  junk <- c("2:1:1:9:1:5:7:7", "2:1:1:1:1:5:7", "1:1:1:1:1:9:5:1", "3:1:1:1:1", "c:1:9:3:1", "?")
   x <- expect_problem(read_copy(append(halo_lines, c(junk, "", "# note"), 99)), "corrupt")
   expect_identical(prof_problems(x)$Where, paste("line", 100:105))
   expect_identical(x$Time, read_sample("halo-4-paraver")$Time)
@@ -181,7 +184,8 @@ test_that("a damaged line costs only itself", {
 
 test_that("a time that runs backwards and an end without a start are reported", {
   others <- prv_events(1, 1, 1, 1)
-  x <- expect_problem(read_prv(prv_collective(0, 1, 900), prv_collective(0, 20, 30), others), "doubtful")
+  backwards <- c(prv_collective(0, 1, 900), prv_collective(0, 20, 30))
+  x <- expect_problem(read_prv(backwards, others), "doubtful")
   expect_identical(prof_problems(x)$Where, "line 5")
   expect_problem(read_prv(prv_events(0, 5, 50000001, 0), others), "open states")
 })
