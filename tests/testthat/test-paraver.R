@@ -70,7 +70,7 @@ test_that("threads run outlined functions, and the master forks and joins", {
   routines <- model_table(x, "routines")
   natures <- stats::setNames(as.character(routines$Nature), routines$Name)
   expect_identical(natures[["main._omp_fn.0"]], "parallel region")
-  expect_identical(natures[["OpenMP fork and join"]], "thread runtime")
+  expect_identical(natures[["OpenMP fork and join"]], "thread barrier")
 })
 
 test_that("flushes and stretches without tracing are pauses", {
@@ -80,6 +80,12 @@ test_that("flushes and stretches without tracing are pauses", {
   expect_identical(pauses$Flush[pauses$Rank == 0], c(FALSE, TRUE))
   events <- prof_tables(x)$events
   expect_identical(events$Value[events$Event == 1000 & events$Rank == 0], c(1, 2, 5, 6))
+})
+
+test_that("tracing is off for all threads of a rank", {
+  records <- c("1:0:1:1:1:10:50:14", "1:0:1:1:2:50:60:1")
+  x <- quietly(read_copy(c("#Paraver (1/1/01 at 1:01):9:0:1:1(2:1)", records)))
+  expect_identical(model_table(x, "pauses")$Thread, 0:1)
 })
 
 test_that("a trace of bursts gives no efficiency", {
@@ -142,8 +148,10 @@ test_that("the collectives of a cut trace are lined up", {
   expect_identical(c(table(parts$Sequence)), c(`1` = 4L, `2` = 4L, `3` = 4L))
   spread <- tapply(x$End[parts$State], parts$Sequence, function(ends) diff(range(ends)))
   expect_lt(max(spread), 0.002)
-  # Ranks 0 to 2 were inside a call at the cut, whose time is not computing.
-  expect_identical(model_table(x, "spans")$Begin > 0.017, c(TRUE, TRUE, TRUE, FALSE))
+  # Ranks 0 to 2 were inside a call at the cut. That is neither computing nor a late start.
+  spans <- model_table(x, "spans")
+  expect_true(all(spans$Begin == spans$Begin[1] & spans$Begin > 0.017 & spans$End == 0.13))
+  expect_identical(summary(x)$findings$Rank, 3L)
 })
 
 test_that("collectives that cannot be lined up are not matched", {

@@ -46,6 +46,7 @@ pub fn name_of_call(value: i64) -> Option<String> {
 }
 
 pub const INIT: i64 = 31;
+pub const FINALIZE: i64 = 32;
 
 /// How a collective's members depend on each other.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -71,18 +71,23 @@ impl Known<'_> {
         if !self.survey.is_cut {
             return;
         }
-        let message =
-            "The trace was cut from a longer one. A rank is measured from the end of the \
-                       call that it was in at the cut, and its last call may be clipped.";
-        run.note(Topic::Span, message);
+        if self.edges.is_shared() {
+            let message =
+                "The trace was cut from a longer one. It is measured over the stretch of \
+                           which every rank has records.";
+            run.note(Topic::Span, message);
+        } else if !(self.survey.has_init && self.survey.has_finalize) {
+            let message = "The trace was cut from a longer one, and its ranks share little of it. \
+                           One that seems to start late or finish early was inside a call at the cut.";
+            run.caveat(Topic::Span, message);
+        }
         if most_clipped as f64 > 0.5 * self.survey.last_time as f64 {
             let message = format!(
                 "The records of some threads stop up to {:.3} s before the end of the cut. The ends \
                  that the cutter invented for their last calls were moved back to there.",
                 self.header.seconds(most_clipped)
             );
-            run.problems.add(Problem::Doubtful, Place::Named("end of the file".into()), &message);
-            run.caveat(Topic::Span, message);
+            run.problems.add(Problem::Doubtful, Place::Named("end of the file".into()), message);
         }
     }
 
@@ -137,7 +142,8 @@ impl Known<'_> {
                 "Tracing was switched off for {disabled:.3} s, summed over the threads. Nothing is \
                  known of that time."
             );
-            run.problems.add(Problem::Doubtful, Place::Whole, message);
+            run.problems.add(Problem::Doubtful, Place::Whole, &message);
+            run.caveat(Topic::Span, message);
         }
         // Before 2019 these types had the time between the polls.
         let is_poll = |event, label: Option<&str>| {
@@ -167,7 +173,8 @@ impl Known<'_> {
              and waits, record with initial-mode=\"detail\"."
         );
         run.problems.add(Problem::Doubtful, Place::Whole, &message);
-        run.caveat(Topic::Routines, message);
+        run.caveat(Topic::Routines, &message);
+        run.caveat(Topic::Span, message);
         // MPI_Init and MPI_Finalize are logged, but the time between them is not all computing.
         if let Some(spans) = &mut run.model.spans {
             spans.calls_mpi = spans.calls_mpi.iter().map(|_| false).collect();

@@ -1,6 +1,7 @@
 //! The second pass, which tells the builder what happened.
 
 use super::collectives::Placing;
+use super::edges::Edges;
 use super::header::{Header, ThreadId};
 use super::listener::{Listener, Message, Pair, Participation, State};
 use super::regions::Regions;
@@ -23,18 +24,31 @@ pub struct Known<'a> {
     pub survey: &'a Survey<'a>,
     pub world: &'a World,
     pub regions: &'a Regions,
+    pub edges: Edges,
 }
 
 struct Thread {
     task: usize,
     rank: usize,
     lane: usize,
-    /// Since when it is known to have computed or called MPI.
-    known_from: i64,
+    /// Those that it has yet to reach.
+    edges: Edges,
+    /// The rank's other threads, whose own states do not say when tracing was off.
+    followers: Vec<i32>,
     runs_until: Option<i64>,
     disabled_since: Option<i64>,
     /// When tracing last came back on. Counters read then have counted what nobody saw.
     enabled_at: Option<i64>,
+}
+
+impl Thread {
+    /// Marks the edges of the measured stretch that lie up to `time`.
+    #[inline(always)]
+    fn reach(&mut self, time: i64, process: &mut Process, header: &Header) {
+        let Edges { begin, end } = self.edges.reached(time);
+        begin.inspect(|&begin| process.mark_init_end(self.lane, header.seconds(begin)));
+        end.inspect(|&end| process.mark_finalize_start(self.lane, header.seconds(end)));
+    }
 }
 
 pub struct Feeder<'a> {
@@ -68,9 +82,10 @@ impl<'a> Feeder<'a> {
         for thread in 0..self.threads.len() {
             self.switch_on(thread, self.known.survey.last_time);
         }
-        for &Thread { rank, lane, runs_until, .. } in self.threads.iter().flatten() {
-            let end = runs_until.map(|end| self.known.header.seconds(end));
-            end.into_iter().for_each(|end| self.processes[rank].touch(lane, end));
+        for thread in self.threads.iter_mut().flatten() {
+            let (process, header) = (&mut self.processes[thread.rank], self.known.header);
+            thread.reach(i64::MAX, process, header);
+            thread.runs_until.inspect(|&end| process.touch(thread.lane, header.seconds(end)));
         }
         (self.processes, self.stacks)
     }
@@ -92,7 +107,12 @@ impl<'a> Feeder<'a> {
         if let Some((process, thread)) = self.lane(thread) {
             thread.enabled_at = if is_flush { thread.enabled_at } else { Some(end) };
             let [start, end] = [start, end].map(|time| header.seconds(time));
-            process.pause(thread.lane, Pause { start, end, is_flush });
+            let pause = Pause { start, end, is_flush };
+            process.pause(thread.lane, pause);
+            for &follower in thread.followers.iter().filter(|_| !is_flush) {
+                let lane = process.lane(follower);
+                process.pause(lane, pause);
+            }
         }
     }
 
@@ -108,7 +128,7 @@ impl Listener for Feeder<'_> {
     type Mark = Option<Spot>;
 
     fn add_thread(&mut self, id: ThreadId) {
-        let Known { world, survey, side_files, .. } = self.known;
+        let Known { world, survey, side_files, edges, .. } = self.known;
         let states = survey.threads.get(self.threads.len()).map_or(0, |thread| thread.entries);
         let thread = world.rank(id.task).map(|rank| {
             let process = &mut self.processes[rank as usize];
@@ -122,7 +142,8 @@ impl Listener for Feeder<'_> {
                 task,
                 rank,
                 lane,
-                known_from: i64::MAX,
+                edges: if id.thread == 0 { edges } else { Edges::default() },
+                followers: survey.followers(id),
                 runs_until: None,
                 disabled_since: None,
                 enabled_at: None,
@@ -137,7 +158,6 @@ impl Listener for Feeder<'_> {
         match (state, self.lane(number)) {
             (types::RUNNING, Some((process, thread))) => {
                 if thread.runs_until.replace(end).is_none() {
-                    thread.known_from = thread.known_from.min(begin);
                     process.touch(thread.lane, header.seconds(begin));
                 }
             }
@@ -174,7 +194,7 @@ impl Listener for Feeder<'_> {
         let kind = self.kind(entry)?;
         let Some(thread) = &mut self.threads[thread] else { return Ok(None) };
         let process = &mut self.processes[thread.rank];
-        thread.known_from = thread.known_from.min(time);
+        thread.reach(time, process, self.known.header);
         let spot = process.enter(thread.lane, kind, self.known.header.seconds(time))?;
         if self.known.vocabulary.meaning(entry.0) == Meaning::Call {
             self.stacks.site(details).into_iter().for_each(|site| process.caller(spot, site));
@@ -190,17 +210,6 @@ impl Listener for Feeder<'_> {
         let (kind, end) = (self.kind(entry)?, self.known.header.seconds(end));
         self.lane(thread)
             .map_or(Ok(()), |(process, own)| process.leave(own.lane, kind, end).map(drop))
-    }
-
-    /// A thread that a cut caught inside a call is measured from the end of that call.
-    fn stray_end(&mut self, thread: usize, event: i64, time: i64) {
-        let Known { header, survey, vocabulary, .. } = self.known;
-        let is_cut_call = survey.is_cut && vocabulary.meaning(event) == Meaning::Call;
-        if let Some((process, thread)) = self.lane(thread).filter(|_| is_cut_call) {
-            if time <= thread.known_from {
-                process.mark_init_end(thread.lane, header.seconds(time));
-            }
-        }
     }
 
     fn collective(&mut self, thread: usize, mark: Self::Mark, part: Participation) {

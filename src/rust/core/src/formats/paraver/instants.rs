@@ -109,7 +109,7 @@ impl<M: Copy> Thread<M> {
                 && !self.leave(event, context)?
                 && matches!(meaning, Meaning::Call | Meaning::Stretch)
             {
-                context.listener.stray_end(self.number, event, self.time);
+                context.listener.stray_end(self.number);
             }
             if enters {
                 let is_entry = |pair: &Pair| pair.1 != 0 && vocabulary.meaning(pair.0) == meaning;

@@ -61,14 +61,14 @@ pub trait Listener {
         details: &[Pair],
     ) -> Result<Self::Mark>;
     fn leave(&mut self, thread: usize, entry: Pair, start: i64, end: i64) -> Result<()>;
-    /// An end with nothing open.
-    fn stray_end(&mut self, thread: usize, event: i64, time: i64);
     /// Told when its call ends, or else at the end of the file.
     fn collective(&mut self, thread: usize, mark: Self::Mark, part: Participation);
     fn event(&mut self, thread: usize, event: Pair, time: i64);
 
     /// Told before the entries and exits of its instant.
     fn reading(&mut self, _thread: usize, _counter: Pair, _time: i64) {}
+    /// An end with nothing open.
+    fn stray_end(&mut self, _thread: usize) {}
     fn comment(&mut self, _text: &[u8]) {}
     /// The members are tasks of one application, from 1. An intercommunicator has none.
     fn communicator(&mut self, _id: i32, _members: &[i64]) {}

@@ -6,6 +6,7 @@
 mod calls;
 mod collectives;
 mod doubts;
+mod edges;
 mod feeder;
 mod header;
 mod instants;
@@ -27,6 +28,7 @@ use crate::base::Result;
 use crate::build::{assemble, Guess, Outline, Setup};
 use crate::io::Blob;
 use crate::model::Run;
+use edges::Edges;
 use feeder::{Feeder, Known};
 use header::{recognise, Header};
 use regions::Regions;
@@ -50,7 +52,8 @@ fn read(blob: &Blob, &Job { selection, path, control, .. }: &Job) -> Result<Run>
     let survey = &Survey::of(source, &mut run.problems)?;
     let world = &World::of(header, survey);
     let regions = &Regions::of(survey, vocabulary, labels, &mut run.problems);
-    let known = Known { header, side_files, vocabulary, survey, world, regions };
+    let edges = Edges::of(survey);
+    let known = Known { header, side_files, vocabulary, survey, world, regions, edges };
     run.processes = Some(world.tasks.len() as i32);
     known.report_damage(&mut run);
     let states = survey.threads.iter().map(|thread| thread.entries).sum();

@@ -1,6 +1,6 @@
 //! The first pass: what must be known before the states are built.
 
-use super::calls::INIT;
+use super::calls::{FINALIZE, INIT};
 use super::collectives::Series;
 use super::header::ThreadId;
 use super::listener::{Listener, Message, Pair, Participation, State};
@@ -26,6 +26,8 @@ pub struct ThreadSurvey {
     /// Whether the program has begun and not ended.
     pub is_running: bool,
     pub stray_ends: usize,
+    /// From its first computing or entry to the end of its last state or entry.
+    pub known: (i64, i64),
 }
 
 pub struct Survey<'a> {
@@ -40,8 +42,11 @@ pub struct Survey<'a> {
     pub overflowed_sizes: usize,
     pub is_cut: bool,
     pub has_bursts: bool,
-    has_init: bool,
+    pub has_init: bool,
+    pub has_finalize: bool,
     pub last_time: i64,
+    /// By task.
+    followers: FxHashMap<usize, Vec<i32>>,
 }
 
 impl<'a> Survey<'a> {
@@ -57,12 +62,24 @@ impl<'a> Survey<'a> {
             is_cut: false,
             has_bursts: false,
             has_init: false,
+            has_finalize: false,
             last_time: 0,
+            followers: FxHashMap::default(),
         };
         let findings = walk(source, None, &mut survey)?;
         problems.absorb(findings.problems);
         survey.communicators.values_mut().for_each(Series::release);
+        for ThreadSurvey { id, totals, .. } in &survey.threads {
+            if id.thread > 0 && !totals.contains_key(&types::TRACING_DISABLED) {
+                survey.followers.entry(id.task).or_default().push(id.thread);
+            }
+        }
         Ok(Self { last_time: findings.last_time, ..survey })
+    }
+
+    /// Tracing is switched for a whole task, but only its first thread may have the state.
+    pub fn followers(&self, id: ThreadId) -> Vec<i32> {
+        self.followers.get(&id.task).filter(|_| id.thread == 0).cloned().unwrap_or_default()
     }
 
     pub fn has_state(&self, is_wanted: impl Fn(i64) -> bool) -> bool {
@@ -81,12 +98,16 @@ impl Listener for Survey<'_> {
             totals: FxHashMap::default(),
             is_running: false,
             stray_ends: 0,
+            known: (i64::MAX, 0),
         });
     }
 
     #[inline(always)]
     fn state(&mut self, thread: usize, State { begin, end, state }: State) {
-        let total = self.threads[thread].totals.entry(state).or_default();
+        let ThreadSurvey { totals, known: (from, until), .. } = &mut self.threads[thread];
+        *from = if state == types::RUNNING { begin.min(*from) } else { *from };
+        *until = if state == types::NOT_CREATED { *until } else { end.max(*until) };
+        let total = totals.entry(state).or_default();
         total.count += 1;
         total.ticks += (end - begin) as f64;
     }
@@ -98,11 +119,14 @@ impl Listener for Survey<'_> {
     }
 
     #[inline(always)]
-    fn enter(&mut self, thread: usize, entry: Pair, _: i64, details: &[Pair]) -> Result<()> {
+    fn enter(&mut self, thread: usize, entry: Pair, time: i64, details: &[Pair]) -> Result<()> {
         let is_call = self.vocabulary.meaning(entry.0) == Meaning::Call;
         self.has_init |= is_call && entry.1 == INIT;
-        self.threads[thread].calls_mpi |= is_call;
-        self.threads[thread].entries += 1;
+        self.has_finalize |= is_call && entry.1 == FINALIZE;
+        let own = &mut self.threads[thread];
+        own.calls_mpi |= is_call;
+        own.entries += 1;
+        own.known = (own.known.0.min(time), own.known.1.max(time));
         let is_line = |detail: &&Pair| detail.0 == entry.0.wrapping_add(types::TO_LINE);
         self.entries
             .entry(entry)
@@ -114,7 +138,7 @@ impl Listener for Survey<'_> {
         Ok(())
     }
 
-    fn stray_end(&mut self, thread: usize, _: i64, _: i64) {
+    fn stray_end(&mut self, thread: usize) {
         self.threads[thread].stray_ends += 1;
     }
 

@@ -67,8 +67,8 @@ fn numbered_stretch(event: i64) -> Option<Stretch> {
         60_000_020 => named("pthread function", Nature::Unstated),
         60_000_018 | 60_012 => named("OpenMP function", Nature::Parallel),
         60_000_023 | 60_018 => named("OpenMP task", Nature::Worksharing),
-        // The work is in the outlined function, so what is left of the construct is overhead.
-        60_000_001 | 60_002 => fixed("OpenMP fork and join", Nature::ThreadRuntime),
+        // The work is in the outlined function, and most of the rest is the wait for the team.
+        60_000_001 | 60_002 => fixed("OpenMP fork and join", Nature::ThreadBarrier),
         60_000_005 => fixed("OpenMP barrier", Nature::ThreadBarrier),
         60_000_016 => fixed("OpenMP join", Nature::ThreadBarrier),
         60_000_006 | 60_000_007 => fixed("OpenMP lock", Nature::ThreadRuntime),
