@@ -57,3 +57,28 @@ test_that("every Paraver file of the corpus has its expected values", {
 test_that("reading a part of any Paraver file equals filtering the whole", {
   lapply(corpus_path("paraver", expected_paraver()$file), expect_parts_equal_filters)
 })
+
+test_that("the replay on an ideal network agrees with Dimemas's", {
+  recorded <- c("public/epoch-4.prv.gz", "recorded/halo-4.prv", "recorded/relay-4.prv")
+  for (file in recorded) {
+    ours <- quietly(prof_predict(read_corpus_paraver(file), network = "ideal"))
+    simulated <- read_corpus_paraver(paste0("simulated/ideal-", basename(file)))
+    theirs <- quietly(prof_predict(simulated))$Time
+    expect_lt(abs(ours$Predicted / theirs - 1), 0.002, label = file)
+    # Agreeing says something only where the network matters by more than that.
+    expect_gt(ours$Time / theirs - 1, 0.004, label = file)
+  }
+})
+
+test_that("every Paraver trace with MPI calls has waits, causes, a replay and a summary", {
+  expected <- expected_paraver()
+  for (file in expected$file[expected$mpi_calls > 0 & !grepl("burst", expected$file)]) {
+    x <- read_corpus_paraver(file)
+    waited <- sum(quietly(prof_waits(x))$Time)
+    expect_identical(nrow(quietly(prof_causes(x))) > 0, waited > 0, label = file)
+    expect_lt(abs(quietly(prof_predict(x))$Gain), 1e-9, label = file)
+    # A cut is no reason to say that ranks start late.
+    kinds <- quietly(summary(x))$findings$Kind
+    expect_false(metadata(x)$cut && any(grepl("late start", kinds)), label = file)
+  }
+})

@@ -81,11 +81,13 @@ impl<'a> Feeder<'a> {
     pub fn finish(mut self) -> (Vec<Process<'a>>, Stacks) {
         for thread in 0..self.threads.len() {
             self.switch_on(thread, self.known.survey.last_time);
+            if let Some(own) = &mut self.threads[thread] {
+                own.reach(i64::MAX, &mut self.processes[own.rank], self.known.header);
+            }
         }
-        for thread in self.threads.iter_mut().flatten() {
-            let (process, header) = (&mut self.processes[thread.rank], self.known.header);
-            thread.reach(i64::MAX, process, header);
-            thread.runs_until.inspect(|&end| process.touch(thread.lane, header.seconds(end)));
+        for &Thread { rank, lane, runs_until, .. } in self.threads.iter().flatten() {
+            let end = runs_until.map(|end| self.known.header.seconds(end));
+            end.into_iter().for_each(|end| self.processes[rank].touch(lane, end));
         }
         (self.processes, self.stacks)
     }
