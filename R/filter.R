@@ -18,7 +18,7 @@
 #' @export
 prof_filter <- function(x, ranks = NULL, from = NULL, to = NULL) {
   model_of(x)
-  select_part(x, check_selection(ranks, from, to))
+  within_memory(select_part(x, check_selection(ranks, from, to)))
 }
 
 check_selection <- function(ranks, from, to) {

@@ -18,7 +18,9 @@ read_builtin <- function(x, type, ..., report = NULL, ranks = NULL, from = NULL,
 
   metadata <- new_metadata(run$header, source$label, run$details)
   model <- run[c("tables", "facts", "problems")]
-  result <- select_part(new_prof(run$frame, metadata, model, run$fingerprints), selection)
+  result <- within_memory(
+    select_part(new_prof(run$frame, metadata, model, run$fingerprints), selection), source$label
+  )
   warn_of_problems(run$problems, source$label)
   result
 }

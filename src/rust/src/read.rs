@@ -3,7 +3,7 @@
 use crate::from_r::{element, number};
 use crate::job::{guarded, malformed, Job, Outcome};
 use crate::model::selection;
-use crate::to_r::{all_data_frames, columns, data_frame, named_list, vector};
+use crate::to_r::{all_data_frames, columns, data_frame, named_list, strings, vector};
 use extendr_api::prelude::*;
 use mpiprof_core::base::table::{Column, NA_INT};
 use mpiprof_core::model::Run;
@@ -75,7 +75,7 @@ fn convert(run: Run, job: &Job) -> Outcome<Robj> {
     entries.extend([
         ("facts", named_list(fact_names.into_iter().zip(&mut frames))),
         ("tables", named_list(table_names.into_iter().zip(frames))),
-        ("fingerprints", Strings::from_values(fingerprints).into()),
+        ("fingerprints", strings(&fingerprints)),
         ("header", columns(header, control)?),
         ("details", columns(run.details, control)?),
     ]);

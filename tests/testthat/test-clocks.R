@@ -1,0 +1,47 @@
+skewed_sample <- function(...) read.prof(prof_example("halo-4.clog"), ...)
+
+test_that("a clock that is ahead is put back, from collectives alone", {
+  x <- read.prof(local_otf2("clock-skew"))
+  expect_equal(attr(x, "Metadata")$clock_offsets, c(0, -0.3, 0, 0), tolerance = 1e-4)
+  waits <- prof_waits(x)
+  waits <- waits[waits$Time > 1e-4, ]
+  expect_setequal(waits$Cause, 3L)
+  expect_equal(c(tapply(waits$Time, waits$Rank, sum)), c(`0` = 1, `1` = 1, `2` = 1), tolerance = 1e-3)
+  expect_match(toString(attr(prof_efficiency(x), "Metadata")$notes), "rank 1 was shifted by 300 ms")
+})
+
+test_that("every instant of a rank moves by its offset, and no message then runs backwards", {
+  x <- skewed_sample()
+  raw <- skewed_sample(align = FALSE)
+  offsets <- attr(x, "Metadata")$clock_offsets
+  expect_identical(attr(raw, "Metadata")$clock_offsets, rep(0, 4))
+  expect_identical(x$Start, raw$Start + offsets[raw$Rank + 1])
+  expect_identical(x$End, raw$End + offsets[raw$Rank + 1])
+  expect_identical(x$Time, raw$Time)
+  before <- prof_messages(raw)
+  after <- prof_messages(x)
+  expect_identical(after$Sent, before$Sent + offsets[before$From + 1])
+  expect_identical(after$Received, before$Received + offsets[before$To + 1])
+  expect_true(any(before$Received < before$Sent))
+  expect_true(all(after$Received >= after$Sent))
+})
+
+test_that("a sound trace keeps its times to the bit", {
+  path <- prof_example("halo-4.clog2")
+  expect_identical(read.prof(path), read.prof(path, align = FALSE))
+})
+
+test_that("a selective read has the clocks of the whole run", {
+  x <- skewed_sample()
+  edges <- stats::quantile(x$Start[x$Rank == 3], c(0.3, 0.6), names = FALSE) + 5e-4
+  for (ranks in list(NULL, 3, 0:1)) {
+    expect_identical(
+      skewed_sample(ranks = ranks, from = edges[1], to = edges[2]),
+      prof_filter(x, ranks = ranks, from = edges[1], to = edges[2])
+    )
+  }
+})
+
+test_that("`align` is checked", {
+  expect_error(skewed_sample(align = NA), "`align` must be TRUE or FALSE", class = "mpiprof_error")
+})
