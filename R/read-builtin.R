@@ -1,18 +1,24 @@
 # The one worker behind the built-in methods. Without a `type`, Rust detects it.
 read_builtin <- function(x, type, ..., report = NULL, ranks = NULL, from = NULL, to = NULL,
-                         encoding = "unknown", warn = TRUE, align = TRUE) {
+                         encoding = "unknown", warn = TRUE, align = TRUE, detail = "states") {
   check_no_dots(...)
   check_count(report, allow_null = TRUE)
   check_encoding(encoding)
   check_flag(warn)
   check_flag(align)
+  check_choice(detail, c("states", "totals"))
   selection <- check_selection(ranks, from, to)
+  if (detail == "totals" && any(c("from", "to") %in% names(selection))) {
+    abort_argument("detail", "\"states\" for a time window, since totals are those of the whole run")
+  }
   source <- as_source(x)
   spool <- tempfile("mpiprof")
   on.exit(unlink(spool))
 
-  report <- if (!is.null(report)) as.double(report)
-  wanted <- c(selection, list(type = type, report = report, align = align))
+  wanted <- c(selection, list(
+    type = type, report = if (!is.null(report)) as.double(report), align = align,
+    totals = detail == "totals", portion_size = portion_size()
+  ))
   settings <- native_settings(progress_callback("Reading"))
   run <- native(.Call(wrap__read_run, native_source(source, spool), wanted, settings), source$label)
 
@@ -23,6 +29,13 @@ read_builtin <- function(x, type, ..., report = NULL, ranks = NULL, from = NULL,
   )
   warn_of_problems(run$problems, source$label)
   result
+}
+
+# How many records a streamed read holds at a time. Rust has the default.
+portion_size <- function() {
+  name <- "mpiprof.portion_size"
+  size <- check_count(getOption(name), name, allow_null = TRUE, max = 2^30)
+  if (!is.null(size)) as.double(size)
 }
 
 check_encoding <- function(encoding) {

@@ -38,6 +38,8 @@ pub fn request(source: &Robj, wanted: &Robj) -> Request {
             .map_or(String::new(), |name| name.to_string_lossy().into_owned()),
         spool: path(source, "spool"),
         align: element(wanted, "align").and_then(|flag| flag.as_bool()).unwrap_or(true),
+        wants_totals: element(wanted, "totals").and_then(|flag| flag.as_bool()).unwrap_or(false),
+        portion_size: number(wanted, "portion_size").map_or(Request::default().portion_size, |size| size as usize),
     }
 }
 

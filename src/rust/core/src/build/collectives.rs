@@ -148,21 +148,19 @@ impl Process<'_> {
         }
     }
 
-    /// Numbers the collectives in the order of their start.
+    /// Numbers the collectives in the order of their start, up to the first that is still pending.
     pub(super) fn number_collectives(&mut self, is_intercommunicator: impl Fn(i32) -> bool) {
-        if self.unlogged.logs_completions {
-            self.collectives.retain(|part| !part.sequence.is_nan());
-            self.collective_counts.clear();
-            for part in &mut self.collectives {
-                let count = self.collective_counts.entry(part.operation.communicator).or_default();
-                *count += 1.0;
-                part.sequence = *count;
-            }
+        let unnumbered = self.collectives[self.numbered..].iter_mut();
+        for part in unnumbered.take_while(|part| !part.sequence.is_nan()) {
+            let count = self.last_numbers.entry(part.operation.communicator).or_default();
+            *count += 1.0;
+            part.sequence = *count;
+            self.numbered += 1;
         }
         let is_root = |part: &&Participation| {
             part.operation.root == self.rank && is_intercommunicator(part.operation.communicator)
         };
         let instance = |part: &Participation| (part.operation.communicator, part.sequence as u64);
-        self.roots_across = self.collectives.iter().filter(is_root).map(instance).collect();
+        self.roots_across = self.collectives[..self.numbered].iter().filter(is_root).map(instance).collect();
     }
 }

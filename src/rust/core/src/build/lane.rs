@@ -193,7 +193,7 @@ impl Lane {
             }
             None => self.push_unstarted(kind, time, setup)?,
         };
-        if self.serials.is_some() {
+        if self.serials.is_some() && setup.selection.is_partial() {
             self.drop_unwanted(setup);
         }
         Ok(serial)
@@ -216,6 +216,25 @@ impl Lane {
         self.serials.iter_mut().for_each(|serials| serials.truncate(kept));
     }
 
+    /// Drops all states but those at these positions, which ascend and include the open ones.
+    pub fn keep_only(&mut self, kept: &[usize]) {
+        fn thin<T: Copy>(values: &mut Vec<T>, kept: &[usize]) {
+            kept.iter().enumerate().for_each(|(new, &old)| values[new] = values[old]);
+            values.truncate(kept.len());
+        }
+        let States { kind, start, end, bytes, depth, parent } = &mut self.states;
+        thin(self.serials.get_or_insert_with(|| (0..kind.len() as u32).collect()), kept);
+        [kind, depth].into_iter().for_each(|values| thin(values, kept));
+        [start, end, bytes].into_iter().for_each(|values| thin(values, kept));
+        thin(parent, kept);
+        self.open.move_states(|index| kept.partition_point(|&old| old < index as usize) as u32);
+    }
+
+    #[inline]
+    pub fn serial_at(&self, index: usize) -> u32 {
+        self.serials.as_ref().map_or(index as u32, |serials| serials[index])
+    }
+
     /// The position of a state, unless it was dropped.
     #[inline]
     pub fn index_of(&self, serial: u32) -> Option<usize> {
@@ -234,7 +253,12 @@ impl Lane {
 #[inline]
 pub fn index_among(serials: Option<&[u32]>, serial: u32) -> Option<usize> {
     match serials {
-        Some(serials) => serials.binary_search(&serial).ok(),
+        Some(serials) => {
+            // The latest states are usually all there.
+            let behind = serials.last()?.checked_sub(serial)? as usize;
+            let usual = (serials.len() - 1).checked_sub(behind).filter(|&index| serials[index] == serial);
+            usual.or_else(|| serials.binary_search(&serial).ok())
+        }
         None => (serial != NO_STATE).then_some(serial as usize),
     }
 }

@@ -7,6 +7,7 @@ use crate::base::id_map::IdMap;
 use crate::base::table::NA_INT;
 use crate::base::{Control, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::borrow::Borrow;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 const NO_MORE: u32 = u32::MAX;
@@ -40,9 +41,9 @@ impl Inbox {
     }
 }
 
-pub fn positions_by_rank(processes: &[Process]) -> IdMap<usize> {
+pub fn positions_by_rank<'a>(processes: &[impl Borrow<Process<'a>>]) -> IdMap<usize> {
     let mut positions = IdMap::default();
-    for (position, process) in processes.iter().enumerate().filter(|(_, p)| p.rank != NA_INT) {
+    for (position, process) in processes.iter().map(Borrow::borrow).enumerate().filter(|(_, p)| p.rank != NA_INT) {
         positions.insert(process.rank as u32, position);
     }
     positions
@@ -54,8 +55,8 @@ pub struct Matcher {
 }
 
 impl Matcher {
-    pub fn new(processes: &[Process], control: &Control) -> Result<Self> {
-        let inboxes = control.map(processes.iter().collect(), |own| Inbox::of(own, control))?;
+    pub fn new<'a>(processes: &[impl Borrow<Process<'a>>], control: &Control) -> Result<Self> {
+        let inboxes = control.map(processes.iter().map(Borrow::borrow).collect(), |own| Inbox::of(own, control))?;
         Ok(Self { inboxes, process_of_rank: positions_by_rank(processes) })
     }
 

@@ -21,6 +21,7 @@ mod open_states;
 mod paired;
 mod process;
 mod silence;
+mod stream;
 mod watch;
 
 use crate::model::Selection;
@@ -33,9 +34,10 @@ pub use facts::Pause;
 pub use guess::Guess;
 pub use intervals::{Argument, Arrow, Interval, Intervals, Part};
 pub use kinds::{Description, Kind, KindId, Kinds};
-pub use merged::{build_merged, guess_merged, Feeder};
+pub use merged::{guess_merged, Feeder};
 pub use paired::PairedMessage;
 pub use process::{Process, Spot};
+pub use stream::{Assembler, Labels, Plan, Sink};
 
 use crate::base::Control;
 

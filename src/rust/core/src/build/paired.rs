@@ -46,6 +46,14 @@ impl Process<'_> {
         self.paired.push(message);
     }
 
+    /// Whether a thread has logged all the calls among which that of an instant is looked for.
+    pub(super) fn is_past(&self, thread: i32, time: f64, has_call: bool) -> bool {
+        self.lane_of(thread).is_some_and(|lane| {
+            let later = if has_call { 1 } else { WAIT_SEARCH };
+            self.lanes[lane].states.start.iter().nth_back(later - 1).is_some_and(|&start| start > time)
+        })
+    }
+
     /// A message outside the selection still counts for a kept call, or one that is yet to come.
     pub(super) fn forget_paired(&mut self) {
         let (mut paired, selection) = (std::mem::take(&mut self.paired), self.setup.selection);
@@ -69,7 +77,7 @@ fn is_blocking(role: Role) -> bool {
 /// The state at a position among the kept ones.
 fn call_at(process: &Process, lane: usize, index: usize) -> (StateRef, Role) {
     let own = &process.lanes[lane];
-    let serial = own.serials.as_ref().map_or(index as u32, |serials| serials[index]);
+    let serial = own.serial_at(index);
     (StateRef { lane: lane as u32, serial }, process.setup.kinds.get(own.states.kind[index]).role)
 }
 
@@ -150,17 +158,9 @@ impl Finder {
     }
 }
 
-/// The calls of each process's paired messages, whose bytes are added to the sending calls.
-pub fn find_calls(
-    processes: &mut [Process],
-    positions: &IdMap<usize>,
-    control: &Control,
-) -> Result<Vec<Vec<Calls>>> {
-    if processes.iter().all(|process| process.paired.is_empty()) {
-        return Ok(vec![Vec::new(); processes.len()]);
-    }
-    let all: &[Process] = processes;
-    let found = control.map(all.iter().collect(), |sender| {
+/// The calls of each process's paired messages.
+pub fn locate_calls(all: &[&Process], positions: &IdMap<usize>, control: &Control) -> Result<Vec<Vec<Calls>>> {
+    control.map(all.to_vec(), |sender| {
         // Receivers that share a finder only cost each other a longer search.
         let (mut own, mut theirs) = (Finder::default(), vec![Finder::default(); 64]);
         let calls = |message: &PairedMessage| {
@@ -168,7 +168,7 @@ pub fn find_calls(
             let send = own.sending_call(sender, message);
             let receiver = positions.get(message.receiver as u32);
             let [posted_in, received_in] = receiver
-                .and_then(|position| theirs[position % 64].receiving_calls(&all[position], message))
+                .and_then(|position| theirs[position % 64].receiving_calls(all[position], message))
                 .unwrap_or_default()
                 .map(|state| state.unwrap_or(StateRef::NONE));
             Ok(Calls {
@@ -180,7 +180,19 @@ pub fn find_calls(
             })
         };
         sender.paired.iter().map(calls).collect::<Result<Vec<Calls>>>()
-    })?;
+    })
+}
+
+/// The same, and their bytes are added to the sending calls.
+pub fn find_calls(
+    processes: &mut [Process],
+    positions: &IdMap<usize>,
+    control: &Control,
+) -> Result<Vec<Vec<Calls>>> {
+    if processes.iter().all(|process| process.paired.is_empty()) {
+        return Ok(vec![Vec::new(); processes.len()]);
+    }
+    let found = locate_calls(&processes.iter().collect::<Vec<_>>(), positions, control)?;
     for (sender, calls) in processes.iter_mut().zip(&found) {
         for (message, Calls { sent_in, .. }) in sender.paired.iter().zip(calls) {
             if sent_in.serial != NO_STATE {

@@ -7,6 +7,7 @@ use super::facts::Facts;
 use super::gaps::Meetings;
 use super::lane::{Lane, NO_STATE};
 use super::silence::Silence;
+use super::stream::Carry;
 use super::watch::{Watch, Watched};
 use super::{Guess, KindId, PairedMessage, Setup};
 use crate::base::Result;
@@ -66,6 +67,10 @@ pub struct Process<'a> {
     pub(super) pending_receives: usize,
     pub(super) has_open_requests: bool,
     pub(super) has_lost_main_thread: bool,
+    /// How many of the collectives have their final numbers, and the last of these by communicator.
+    pub(super) numbered: usize,
+    pub(super) last_numbers: FxHashMap<i32, f64>,
+    pub(super) carry: Carry,
     lane_of_thread: FxHashMap<i32, usize>,
     expected_states: usize,
     held_when_tidied: usize,
@@ -96,6 +101,9 @@ impl<'a> Process<'a> {
             pending_receives: 0,
             has_open_requests: false,
             has_lost_main_thread: false,
+            numbered: 0,
+            last_numbers: FxHashMap::default(),
+            carry: Carry::default(),
             lane_of_thread: FxHashMap::default(),
             expected_states: 0,
             held_when_tidied: 0,
@@ -209,7 +217,9 @@ impl<'a> Process<'a> {
     /// For formats with requests, after the last record.
     pub fn finish(&mut self, is_intercommunicator: impl Fn(i32) -> bool) {
         self.give_up_receives();
+        self.collectives.retain(|part| !part.sequence.is_nan());
         self.number_collectives(is_intercommunicator);
+        self.collective_counts.clone_from(&self.last_numbers);
         self.has_open_requests = !self.requests.is_empty();
         (self.requests, self.probed) = Default::default();
     }

@@ -1,6 +1,7 @@
 //! What a format tells the registry about itself.
 
 use crate::base::{Control, Result};
+use crate::build::{Guess, Sink};
 use crate::io::Blob;
 use crate::model::{Run, Selection};
 use std::path::{Path, PathBuf};
@@ -17,6 +18,15 @@ pub struct Job<'a> {
     /// Where the file lies, for formats that have side files. `None` for bytes.
     pub path: Option<&'a Path>,
     pub control: &'a Control,
+    /// Takes a trace in portions, from a format that can stream it.
+    pub sink: Option<&'a dyn Sink>,
+}
+
+impl Job<'_> {
+    /// Refuses a trace that is to be held whole and is too large for that.
+    pub fn announce(&self, guess: Guess) -> Result<()> {
+        self.sink.map_or_else(|| guess.announce(self.selection, self.control), |_| Ok(()))
+    }
 }
 
 pub enum Reader {

@@ -9,7 +9,8 @@ use crate::model::timeline::lanes_of;
 /// Each state and message is owned by exactly one portion, in which it is finished and all that it
 /// depends on is present: its ancestors, the calls at both ends of its messages and the other
 /// members of its collective. The rows that are not owned are that context. They may still be open.
-/// A row of another table goes with its state; events and pauses are in one portion each.
+/// A row of another table goes with its state; events and readings are in one portion each.
+/// Its spans end where it was cut, and it has all pauses so far.
 pub struct Portion<'a> {
     pub model: Model<'a>,
     /// The size of the world.
@@ -30,5 +31,46 @@ impl<'a> Portion<'a> {
             owns_message: vec![true; model.messages.len()],
             model,
         }
+    }
+}
+
+impl Model<'_> {
+    /// What a trace's model has beside the tables that grow with its length.
+    pub fn without_long_tables(&self) -> Self {
+        let Self { routines, notes, communicators, devices, clocks, spans, sites, .. } = self;
+        Self {
+            routines: routines.clone(),
+            notes: notes.clone(),
+            communicators: communicators.clone(),
+            devices: devices.clone(),
+            clocks: clocks.clone(),
+            spans: spans.clone(),
+            sites: sites.clone(),
+            ..Self::default()
+        }
+    }
+}
+
+/// Which other states must be in a state's portion, beyond its messages and collectives.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    Own,
+    /// The polls in a row with it.
+    Poll,
+    /// The receive that follows.
+    Probe,
+    PollingProbe,
+    /// If it has no record of its operation, all the run's calls that have none either.
+    Collective,
+    /// All within it, on all threads of its rank.
+    Team,
+}
+
+impl Reach {
+    /// A probe is looked for among this many states before a receive.
+    pub const STATES_AFTER_PROBE: usize = 16;
+
+    pub fn polls(self) -> bool {
+        matches!(self, Self::Poll | Self::PollingProbe)
     }
 }

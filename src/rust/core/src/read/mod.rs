@@ -3,6 +3,7 @@
 mod open;
 mod passes;
 mod request;
+mod totals;
 
 pub use request::Request;
 
@@ -15,22 +16,22 @@ use crate::model::{Portion, Run};
 use passes::Passes;
 
 pub fn read(input: Input, request: &Request, control: &Control) -> Result<Run> {
-    let (passes, selection) = (Passes { input, request, control }, &request.selection);
-    if !request.align {
-        return passes.collect(selection).map(|run| aligned(run, None));
-    }
-    if !selection.is_partial() {
-        let run = passes.collect(selection)?;
-        let alignment = Alignment::of(&run, control)?;
-        return Ok(aligned(run, alignment));
+    let (mut passes, selection) = (Passes::new(input, request, control), &request.selection);
+    if request.wants_totals {
+        return totals::read(&mut passes, control);
     }
     // A part has the clocks of the whole.
-    let (run, alignment) = passes.survey()?;
-    if !run.model.is_trace() {
-        return Ok(run);
+    if request.align && selection.is_partial() {
+        if let Some(profile) = passes.survey()? {
+            return Ok(profile);
+        }
     }
-    let widened = alignment.as_ref().map(|alignment| alignment.widened(selection));
-    Ok(aligned(passes.collect(widened.as_ref().unwrap_or(selection))?, alignment))
+    let widened = passes.alignment.as_ref().map(|alignment| alignment.widened(selection));
+    let run = passes.collect(widened.as_ref().unwrap_or(selection))?;
+    if request.align && !selection.is_partial() {
+        passes.alignment = Alignment::of(&run, control)?;
+    }
+    Ok(passes.aligned(run))
 }
 
 /// Shows all of a trace, portion by portion. The run has everything but the long tables.
@@ -40,26 +41,16 @@ pub fn read_in_parts(
     control: &Control,
     visit: &mut (dyn FnMut(&Portion) -> Result<()> + Send),
 ) -> Result<Run> {
-    let passes = Passes { input, request, control };
-    let alignment = if request.align { passes.survey()?.1 } else { None };
-    let run = passes.stream(&mut |portion| {
-        alignment.iter().for_each(|alignment| alignment.shift(&mut portion.model));
-        visit(portion)
-    })?;
-    if !run.model.is_trace() {
-        let message =
-            "it is a profile, which has no states. MPE, Score-P and Extrae record traces.";
+    let mut passes = Passes::new(input, request, control);
+    if passes.survey()?.is_some() {
+        let message = "it is a profile, which has no states. MPE, Score-P and Extrae record traces.";
         return Err(Error::new(ErrorKind::Unsupported, message));
     }
-    Ok(aligned(run, alignment))
-}
-
-fn aligned(mut run: Run, alignment: Option<Alignment>) -> Run {
-    if run.model.is_trace() {
-        alignment.inspect(|alignment| alignment.apply(&mut run));
-        Alignment::store_offsets(&mut run);
+    let (run, was_right) = passes.stream(&mut |portion| visit(portion))?;
+    if !was_right {
+        return Err(Error::new(ErrorKind::Io, "the file changed while it was being read."));
     }
-    run
+    Ok(passes.aligned(run))
 }
 
 /// The lines of a text file in any encoding and compression, for a user's own parser.

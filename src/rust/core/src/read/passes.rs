@@ -1,57 +1,156 @@
-//! The ways to go through an input once.
+//! The ways to go through an input.
 
 use super::{open, Request};
-use crate::base::{Control, Result};
+use crate::analysis::reaches;
+use crate::base::{Control, Error, ErrorKind, Result};
 use crate::build::clocks::{Alignment, Survey};
+use crate::build::{Labels, Plan, Sink};
 use crate::formats::Job;
 use crate::io::Input;
-use crate::model::{Model, Portion, Run, Selection};
+use crate::model::{Model, Portion, Reach, Run, Selection};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-#[derive(Clone, Copy)]
+pub type Visit<'v> = &'v mut (dyn FnMut(&mut Portion) -> Result<()> + Send);
+
 pub struct Passes<'a> {
-    pub input: Input<'a>,
-    pub request: &'a Request,
-    pub control: &'a Control,
+    input: Input<'a>,
+    request: &'a Request,
+    control: &'a Control,
+    /// What the passes so far have learnt.
+    plan: Plan,
+    /// What the clocks need, once they are known.
+    pub alignment: Option<Alignment>,
 }
 
-impl Passes<'_> {
+impl<'a> Passes<'a> {
+    pub fn new(input: Input<'a>, request: &'a Request, control: &'a Control) -> Self {
+        Self { input, request, control, plan: Plan::default(), alignment: None }
+    }
+
     /// Holds all that touches the selection, on the file's own clocks.
     pub fn collect(&self, selection: &Selection) -> Result<Run> {
-        let Self { input, request, control } = *self;
+        self.open(selection, None)
+    }
+
+    fn open(&self, selection: &Selection, sink: Option<&dyn Sink>) -> Result<Run> {
+        let Self { input, request, control, .. } = *self;
         let path = if let Input::Path(path) = input { Some(path) } else { None };
         let Request { report, name, .. } = request;
-        open::open(input, request, &Job { selection, report: *report, name, path, control })
+        open::open(input, request, &Job { selection, report: *report, name, path, control, sink })
     }
 
-    /// Shows a trace in portions, and returns what is left: a run without states. A profile is
-    /// returned whole.
-    pub fn stream(
-        &self,
-        visit: &mut (dyn FnMut(&mut Portion) -> Result<()> + Send),
-    ) -> Result<Run> {
-        let mut run = self.collect(&Selection::default())?;
-        if run.model.is_trace() {
-            let Model { notes, spans, communicators, .. } = &run.model;
-            let (notes, spans, communicators) =
-                (notes.clone(), spans.clone(), communicators.clone());
-            let rest = Model { notes, spans, communicators, ..Model::default() };
-            let whole = Portion::whole(std::mem::replace(&mut run.model, rest));
-            visit(&mut Portion { processes: run.processes, ..whole })?;
-        }
-        Ok(run)
-    }
-
-    /// The run without its states, and what its clocks need.
-    pub fn survey(&self) -> Result<(Run, Option<Alignment>)> {
-        let stream = |mut survey: Survey| {
-            let run = self.stream(&mut |portion| survey.add_portion(portion, self.control));
-            run.map(|run| (run, survey))
+    /// Shows a trace in portions, on the clocks as aligned so far, and returns the run without its
+    /// long tables; a profile is returned whole. Tells whether the portions were right, which they
+    /// are unless the pass had something to learn.
+    pub fn stream(&mut self, visit: Visit) -> Result<(Run, bool)> {
+        let mut shifted = |portion: &mut Portion| {
+            self.alignment.iter().for_each(|alignment| alignment.shift(&mut portion.model));
+            visit(portion)
         };
-        let (run, survey) = stream(Survey::quick())?;
-        if !survey.has_doubts() {
-            return Ok((run, None));
+        let (plan, size) = (&self.plan, self.request.portion_size);
+        let relay = Relay { plan, size, visit: Mutex::new(&mut shifted), ending: Mutex::default() };
+        let mut run = self.open(&Selection::default(), Some(&relay))?;
+        let (labels, next_plan) = locked(&relay.ending).take().unzip();
+        if run.model.is_trace() {
+            let rest = run.model.without_long_tables();
+            let last = std::mem::replace(&mut run.model, rest);
+            relay.take(match labels {
+                Some(labels) => labels.attach(last, run.processes),
+                None => Portion { processes: run.processes, ..Portion::whole(last) },
+            })?;
         }
-        let (run, survey) = stream(Survey::thorough())?;
-        survey.finish(&run, self.control).map(|alignment| (run, alignment))
+        let next_plan = next_plan.filter(|next| *next != self.plan);
+        let was_right = next_plan.is_none();
+        next_plan.into_iter().for_each(|next| self.plan = next);
+        Ok((run, was_right))
+    }
+
+    /// Folds the portions into a value, in as many passes as it takes to get them right.
+    pub fn fold<T: Send>(
+        &mut self,
+        new: impl Fn() -> T,
+        add: impl Fn(&mut T, &Portion) -> Result<()> + Sync,
+    ) -> Result<(Run, T)> {
+        loop {
+            let mut value = new();
+            if let (run, true) = self.stream(&mut |portion| add(&mut value, portion))? {
+                return Ok((run, value));
+            }
+        }
+    }
+
+    /// The same, unless the clocks turn out to need aligning. Then it finds out how, and gives `None`.
+    pub fn fold_if_sound<T: Send>(
+        &mut self,
+        new: impl Fn() -> T,
+        add: impl Fn(&mut T, &Portion) -> Result<()> + Sync,
+    ) -> Result<Option<(Run, T)>> {
+        let (control, align) = (self.control, self.request.align);
+        let has_doubts = Mutex::new(false);
+        let checked = |(survey, value): &mut (Survey, T), portion: &Portion| {
+            if align {
+                survey.add_portion(portion, control)?;
+            }
+            if survey.has_doubts() {
+                *locked(&has_doubts) = true;
+                return Err(Error::new(ErrorKind::Interrupted, "the clocks must be aligned first."));
+            }
+            add(value, portion)
+        };
+        let outcome = self.fold(|| (Survey::quick(), new()), checked);
+        if !*locked(&has_doubts) {
+            return outcome.map(|(run, (_, value))| Some((run, value)));
+        }
+        let (run, survey) = self.fold(Survey::thorough, |survey, portion| survey.add_portion(portion, control))?;
+        self.alignment = survey.finish(&run, control)?;
+        Ok(None)
+    }
+
+    /// Learns all that there is to learn about a trace. Gives the run if it is a profile.
+    pub fn survey(&mut self) -> Result<Option<Run>> {
+        let run = self.fold_if_sound(|| (), |(), _| Ok(()))?.map(|(run, ())| run);
+        Ok(run.filter(|run| !run.model.is_trace()))
+    }
+
+    /// Applies the alignment to a run from the file's own clocks, and records it.
+    pub fn aligned(&self, mut run: Run) -> Run {
+        if run.model.is_trace() {
+            self.alignment.iter().for_each(|alignment| alignment.apply(&mut run));
+            Alignment::store_offsets(&mut run);
+        }
+        run
+    }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+struct Relay<'r> {
+    plan: &'r Plan,
+    size: usize,
+    visit: Mutex<Visit<'r>>,
+    ending: Mutex<Option<(Labels, Plan)>>,
+}
+
+impl Sink for Relay<'_> {
+    fn plan(&self) -> &Plan {
+        self.plan
+    }
+
+    fn portion_size(&self) -> usize {
+        self.size
+    }
+
+    fn reaches(&self, model: &Model, names: &[String]) -> Vec<Reach> {
+        reaches(model, names)
+    }
+
+    fn take(&self, mut portion: Portion<'static>) -> Result<()> {
+        locked(&self.visit)(&mut portion)
+    }
+
+    fn end(&self, last: Labels, next_plan: Plan) {
+        *locked(&self.ending) = Some((last, next_plan));
     }
 }

@@ -16,11 +16,15 @@ pub struct Request {
     pub spool: Option<PathBuf>,
     /// Whether clocks that break causality are shifted.
     pub align: bool,
+    /// Whether a trace is summed into a profile.
+    pub wants_totals: bool,
+    /// About how many records are held at a time where a trace is streamed.
+    pub portion_size: usize,
 }
 
 impl Default for Request {
     fn default() -> Self {
         let (format, report, selection, name, spool) = Default::default();
-        Self { format, report, selection, name, spool, align: true }
+        Self { format, report, selection, name, spool, align: true, wants_totals: false, portion_size: 1 << 16 }
     }
 }

@@ -16,14 +16,20 @@ use crate::base::table::NA_INT;
 use crate::base::Result;
 use crate::model::Run;
 
+pub use frame::Rows;
 pub use outline::{Communicator, Outline};
 
-pub fn assemble(
+pub fn assemble(processes: Vec<Process>, setup: Setup, outline: &Outline, run: &mut Run) -> Result<()> {
+    assemble_with_rows(processes, setup, outline, run).map(drop)
+}
+
+/// Tells where the states went. The processes count in the order of their ranks.
+pub fn assemble_with_rows(
     mut processes: Vec<Process>,
     setup: Setup,
     outline: &Outline,
     run: &mut Run,
-) -> Result<()> {
+) -> Result<Rows> {
     processes.sort_by_key(|process| (process.rank == NA_INT, process.rank));
     for process in &mut processes {
         process.forget_dropped();
@@ -58,7 +64,7 @@ pub fn assemble(
     records::store_callers(&processes, &rows, run);
     records::store_pauses_and_devices(&processes, run);
     run.model.routines = setup.kinds.routines();
-    Ok(())
+    Ok(rows)
 }
 
 /// About what the tables add to a process.

@@ -1,7 +1,7 @@
 //! Builds the processes of a file in which the records of all ranks are merged.
 
 use super::ends::Channel;
-use super::{gaps, matching, Guess, Process, Setup};
+use super::{gaps, matching, Assembler, Guess, Process, Setup};
 use crate::base::id_map::IdMap;
 use crate::base::Result;
 use crate::io::Blocks;
@@ -33,10 +33,42 @@ pub fn guess_merged(blocks: &Blocks) -> Guess {
     Guess { states: bytes / STATE_BYTES, messages: bytes / MESSAGE_BYTES }
 }
 
+impl<'a> Assembler<'a> {
+    /// What is left of the processes, and a feeder that has located every record.
+    pub fn build_merged<F: Feeder>(
+        &mut self,
+        blocks: &Blocks,
+        ranks: usize,
+        new_feeder: impl Fn() -> F + Sync,
+    ) -> Result<(Vec<Process<'a>>, F)> {
+        let setup = self.setup();
+        let Some(portion_size) = self.portion_size() else {
+            return build_merged(blocks, ranks, setup, new_feeder);
+        };
+        setup.control.begin_stage(blocks.bytes());
+        let (mut share, mut feeder) = (Share::new(setup, Guess { states: 0, messages: 0 }), new_feeder());
+        let step = (portion_size * STATE_BYTES).next_multiple_of(blocks.block_size as usize);
+        blocks.for_each_batch(batch_bytes(ranks, 1), setup.control, |_, batch| {
+            for part in batch.chunks(step) {
+                if share.feed(part, blocks, &mut feeder, |_| true)?.is_break() {
+                    return Ok(ControlFlow::Break(()));
+                }
+                self.offer(&mut share.processes)?;
+            }
+            Ok(ControlFlow::Continue(()))
+        })?;
+        Ok((share.processes, feeder))
+    }
+}
+
+fn batch_bytes(ranks: usize, shares: usize) -> u64 {
+    (ranks as u64 * BATCH_BYTES_PER_RANK).min(MOST_BATCH_BYTES / shares as u64)
+}
+
 /// Each thread scans the whole file and builds its own share of the ranks. That needs no hand-over
 /// between them, and the result cannot depend on their number. Also returns a feeder that has
 /// located every record.
-pub fn build_merged<'a, F: Feeder>(
+fn build_merged<'a, F: Feeder>(
     blocks: &Blocks,
     ranks: usize,
     setup: Setup<'a>,
@@ -66,24 +98,11 @@ fn build_sparing<'a, F: Feeder>(
     // Dropping a message needs both of its ends in one share.
     let shares = if setup.selection.is_partial() { 1 } else { control.threads().min(ranks).max(1) };
     control.begin_stage(blocks.bytes() * shares as u64);
-    let batch_bytes = (ranks as u64 * BATCH_BYTES_PER_RANK).min(MOST_BATCH_BYTES / shares as u64);
     let built = control.map((0..shares).collect(), |number| {
         let mut share = Share::new(setup, guess_merged(blocks).share(ranks));
-        let (mut feeder, mut queues) = (new_feeder(), Queues::default());
-        blocks.for_each_batch(batch_bytes, control, |_, batch| {
-            let starts = (0..).step_by(blocks.block_size as usize);
-            let flow = starts.zip(batch.chunks(blocks.block_size as usize)).try_for_each(
-                |(start, block)| feeder.locate(block, |rank, at| queues.push(rank, start + at)),
-            );
-            queues.drain(|rank, offsets| {
-                if rank as usize % shares != number {
-                    return Ok(());
-                }
-                let process = share.process(rank, offsets.len());
-                // Loading them all now overlaps their cache misses.
-                black_box(offsets.iter().fold(0, |any, &at| any | batch[at as usize]));
-                offsets.iter().try_for_each(|&at| feeder.feed(&batch[at as usize..], process))
-            })?;
+        let mut feeder = new_feeder();
+        blocks.for_each_batch(batch_bytes(ranks, shares), control, |_, batch| {
+            let flow = share.feed(batch, blocks, &mut feeder, |rank| rank as usize % shares == number)?;
             share.tidy(spared).map(|()| flow)
         })?;
         Ok((share.processes, feeder))
@@ -138,12 +157,39 @@ struct Share<'a> {
     process_of_rank: FxHashMap<i32, usize>,
     guess_per_rank: Guess,
     records_until_tidy: usize,
+    queues: Queues,
 }
 
 impl<'a> Share<'a> {
     fn new(setup: Setup<'a>, guess_per_rank: Guess) -> Self {
-        let (processes, process_of_rank) = Default::default();
-        Self { setup, processes, process_of_rank, guess_per_rank, records_until_tidy: TIDY_FROM }
+        let (processes, process_of_rank, queues) = Default::default();
+        Self { setup, processes, process_of_rank, guess_per_rank, records_until_tidy: TIDY_FROM, queues }
+    }
+
+    /// Feeds a batch of whole blocks to the ranks that are its own.
+    #[inline(always)]
+    fn feed(
+        &mut self,
+        batch: &[u8],
+        blocks: &Blocks,
+        feeder: &mut impl Feeder,
+        is_own: impl Fn(i32) -> bool,
+    ) -> Result<ControlFlow<()>> {
+        let (mut queues, size) = (std::mem::take(&mut self.queues), blocks.block_size as usize);
+        let flow = (0..).step_by(size).zip(batch.chunks(size)).try_for_each(
+            |(start, block)| feeder.locate(block, |rank, at| queues.push(rank, start + at)),
+        );
+        queues.drain(|rank, offsets| {
+            if !is_own(rank) {
+                return Ok(());
+            }
+            let process = self.process(rank, offsets.len());
+            // Loading them all now overlaps their cache misses.
+            black_box(offsets.iter().fold(0, |any, &at| any | batch[at as usize]));
+            offsets.iter().try_for_each(|&at| feeder.feed(&batch[at as usize..], process))
+        })?;
+        self.queues = queues;
+        Ok(flow)
     }
 
     /// The process that is about to be fed this many records.

@@ -7,7 +7,7 @@ mod survey;
 use super::format::{Format, Job, Reader};
 use crate::base::problems::Problem;
 use crate::base::{Place, Result};
-use crate::build::{assemble, build_merged, guess_merged, Outline, Setup};
+use crate::build::{guess_merged, Assembler, Outline, Setup};
 use crate::io::{Blob, Blocks};
 use crate::model::Run;
 use feeder::Feeder;
@@ -16,10 +16,11 @@ use survey::Survey;
 
 pub const FORMAT: Format = Format::new("clog", "CLOG", Reader::Stream { recognise, read });
 
-fn read(blob: &Blob, &Job { selection, control, .. }: &Job) -> Result<Run> {
+fn read(blob: &Blob, job: &Job) -> Result<Run> {
+    let Job { selection, control, sink, .. } = *job;
     let layout = Layout::of(blob)?;
     let blocks = Blocks::new(blob, 0..blob.size(), layout.block_size);
-    guess_merged(&blocks).announce(selection, control)?;
+    job.announce(guess_merged(&blocks))?;
     let mut survey = Survey::of(&blocks, layout, control)?;
     let mut run = Run::new(std::mem::take(&mut survey.problems));
     let processes = control.checked_processes(survey.ranks)?;
@@ -28,17 +29,18 @@ fn read(blob: &Blob, &Job { selection, control, .. }: &Job) -> Result<Run> {
 
     let meanings = survey.meanings(&mut run.problems);
     let setup = Setup { kinds: &meanings.kinds, selection, control };
-    let origin = survey.origin.unwrap_or(0.0);
-    let new_feeder = || Feeder::new(layout, &meanings, origin, processes);
-    let (built, _) = build_merged(&blocks, processes as usize, setup, new_feeder)?;
-
     let outline = Outline {
         peers_are_local: true,
         recorder: "MPE",
         event_name: &|event| survey.event_names.get(&event).cloned(),
         ..Outline::default()
     };
-    assemble(built, setup, &outline, &mut run)?;
+    let mut assembler = Assembler::new(setup, &outline, &run, sink);
+    let origin = survey.origin.unwrap_or(0.0);
+    let new_feeder = || Feeder::new(layout, &meanings, origin, processes);
+    let (built, _) = assembler.build_merged(&blocks, processes as usize, new_feeder)?;
+
+    assembler.finish(built, &mut run)?;
     if survey.doubtful_sizes > 0 {
         let message = format!(
             "The text of {} sends fills its 15 characters, so their sizes may have lost their last digits.",

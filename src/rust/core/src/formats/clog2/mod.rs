@@ -9,10 +9,10 @@ mod survey;
 
 use super::format::{Format, Job, Reader};
 use crate::base::problems::Problem;
-use crate::base::{Control, Place, Result};
-use crate::build::{assemble, build_merged, guess_merged, Outline, Setup};
+use crate::base::{Place, Result};
+use crate::build::{guess_merged, Assembler, Outline, Setup};
 use crate::io::{Blob, Blocks};
-use crate::model::{Run, Selection};
+use crate::model::Run;
 use feeder::Feeder;
 use preamble::{Preamble, PREAMBLE_BYTES};
 use survey::Survey;
@@ -26,23 +26,23 @@ pub const FORMAT: Format = Format {
     ..Format::new("clog2", "CLOG2", Reader::Stream { recognise, read })
 };
 
-fn read(blob: &Blob, &Job { selection, control, .. }: &Job) -> Result<Run> {
+fn read(blob: &Blob, job: &Job) -> Result<Run> {
     let preamble = Preamble::parse(&blob.read(0, PREAMBLE_BYTES)?)?;
     if records::is_usual(&preamble) {
-        read_blocks::<true>(blob, &preamble, selection, control)
+        read_blocks::<true>(blob, &preamble, job)
     } else {
-        read_blocks::<false>(blob, &preamble, selection, control)
+        read_blocks::<false>(blob, &preamble, job)
     }
 }
 
 fn read_blocks<const IS_USUAL: bool>(
     blob: &Blob,
     preamble: &Preamble,
-    selection: &Selection,
-    control: &Control,
+    job: &Job,
 ) -> Result<Run> {
+    let Job { selection, control, sink, .. } = *job;
     let blocks = Blocks::new(blob, PREAMBLE_BYTES..preamble.blocks_end, preamble.block_size);
-    guess_merged(&blocks).announce(selection, control)?;
+    job.announce(guess_merged(&blocks))?;
     let mut survey = Survey::of::<IS_USUAL>(&blocks, preamble, blob.size(), control)?;
     let mut run = Run::new(std::mem::take(&mut survey.problems));
     let processes = control.checked_processes(preamble.world_size.unwrap_or(survey.ranks_seen))?;
@@ -50,8 +50,17 @@ fn read_blocks<const IS_USUAL: bool>(
 
     let meanings = survey.definitions.meanings();
     let setup = Setup { kinds: &meanings.kinds, selection, control };
+    let outline = Outline {
+        communicators: survey.communicators(processes, preamble),
+        peers_are_local: !preamble.has_communicators,
+        recorder: "MPE",
+        unmatched_reason: "Logging may have been paused, which leaves no trace.",
+        event_name: &|event| survey.definitions.event_name(event),
+        ..Outline::default()
+    };
+    let mut assembler = Assembler::new(setup, &outline, &run, sink);
     let (built, feeder) =
-        build_merged(&blocks, processes as usize, setup, || Feeder::<IS_USUAL> {
+        assembler.build_merged(&blocks, processes as usize, || Feeder::<IS_USUAL> {
             preamble,
             survey: &survey,
             meanings: &meanings,
@@ -63,15 +72,7 @@ fn read_blocks<const IS_USUAL: bool>(
         run.problems.add(Problem::Corrupt, Place::Whole, message);
     }
 
-    let outline = Outline {
-        communicators: survey.communicators(processes, preamble),
-        peers_are_local: !preamble.has_communicators,
-        recorder: "MPE",
-        unmatched_reason: "Logging may have been paused, which leaves no trace.",
-        event_name: &|event| survey.definitions.event_name(event),
-        ..Outline::default()
-    };
-    assemble(built, setup, &outline, &mut run)?;
+    assembler.finish(built, &mut run)?;
     preamble.store(&mut run);
     survey.store(processes, &mut run);
     Ok(run)

@@ -1,7 +1,8 @@
 //! The global definitions. Their ids can be sparse, huge and out of order.
 
 use super::anchor::Anchor;
-use super::chunks::{for_each_record, Cursor, UNDEFINED};
+use super::chunks::{Cursor, UNDEFINED};
+use super::walk::for_each_record;
 use super::metrics::Metrics;
 use crate::base::problems::{Problem, Problems};
 use crate::base::{Control, Error, ErrorKind, Place, Result};

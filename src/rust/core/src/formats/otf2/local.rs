@@ -1,7 +1,8 @@
 //! One location's own definitions: its ids, and the offsets of its clock.
 
 use super::anchor::{open_part, Anchor};
-use super::chunks::{for_each_record, Cursor};
+use super::chunks::Cursor;
+use super::walk::for_each_record;
 use super::clock::Offset;
 use crate::base::id_map::IdMap;
 use crate::base::problems::{Problem, Problems};

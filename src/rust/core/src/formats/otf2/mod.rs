@@ -11,18 +11,20 @@ mod metrics;
 mod natures;
 mod rank;
 mod regions;
+mod schedule;
 mod topology;
+mod walk;
 
 use super::format::{FolderReader, Format, Job, Reader};
 use crate::base::problems::Problems;
 use crate::base::{Error, ErrorKind, Result};
-use crate::build::{assemble, Census, Guess, Outline, Process, Setup};
+use crate::build::{Assembler, Guess, Outline, Process, Setup};
 use crate::model::Run;
 use anchor::Anchor;
 use communicators::Communicators;
 use definitions::Definitions;
 use events::Archive;
-use rank::{most_states, read_rank, STATES_PER_MESSAGE};
+use rank::{most_states, STATES_PER_MESSAGE};
 use regions::Regions;
 use std::path::Path;
 use topology::Topology;
@@ -45,7 +47,8 @@ fn needs_folder() -> Error {
     Error::new(ErrorKind::Unsupported, message)
 }
 
-fn read(path: &Path, &Job { selection, control, .. }: &Job) -> Result<Run> {
+fn read(path: &Path, job: &Job) -> Result<Run> {
+    let Job { selection, control, sink, .. } = *job;
     let anchor = Anchor::read(path)?;
     let mut run = Run::new(Problems::default());
     let definitions = Definitions::read(&anchor, control, &mut run.problems)?;
@@ -73,32 +76,7 @@ fn read(path: &Path, &Job { selection, control, .. }: &Job) -> Result<Run> {
     }
     // About a quarter of the events are neither starts nor ends.
     let states = states / 4 * 3;
-    Guess { states, messages: states / STATES_PER_MESSAGE }.announce(selection, control)?;
-    // Ranks that are all read at once are all held at once anyway.
-    let has_census = selection.is_partial() && topology.ranks.len() > control.threads();
-    let passes = 1 + u64::from(has_census);
-    control.begin_stage(passes * bytes);
-    let ranks = || topology.ranks.iter().collect();
-    let read = |rank| read_rank(rank, &anchor, &archive, setup);
-    let count = || control.map(ranks(), |rank| Ok(Census::of(&read(rank)?.0))).map(Census::join);
-    let census = has_census.then(count).transpose()?;
-    let built = control.map(ranks(), |rank| {
-        let (mut process, problems) = read(rank)?;
-        census.iter().for_each(|census| census.drop_unwanted(&mut process));
-        Ok((process, problems))
-    })?;
-    let mut processes = Vec::new();
-    for (process, problems) in built {
-        processes.push(process);
-        run.problems.absorb(problems);
-    }
-    if run.problems.lost_data() && processes.iter().all(Process::is_empty) {
-        let message = format!(
-            "none of its event files could be read. They belong in the folder {}, beside it.",
-            anchor.name
-        );
-        return Err(Error::new(ErrorKind::Io, message));
-    }
+    job.announce(Guess { states, messages: states / STATES_PER_MESSAGE })?;
 
     let counter_name = |member: i32| {
         let name = definitions.string(definitions.metrics.counter(member as u32)?.name)?;
@@ -112,7 +90,19 @@ fn read(path: &Path, &Job { selection, control, .. }: &Job) -> Result<Run> {
         counter_name: &counter_name,
         ..Outline::default()
     };
-    assemble(processes, setup, &outline, &mut run)?;
+    let (mut assembler, files) = (Assembler::new(setup, &outline, &run, sink), (&anchor, &archive, bytes));
+    let processes = match assembler.portion_size() {
+        Some(size) => schedule::in_step(files, (&mut assembler, size), &mut run.problems)?,
+        None => schedule::rank_by_rank(files, setup, &mut run.problems)?,
+    };
+    if run.problems.lost_data() && processes.iter().all(Process::is_empty) {
+        let message = format!(
+            "none of its event files could be read. They belong in the folder {}, beside it.",
+            anchor.name
+        );
+        return Err(Error::new(ErrorKind::Io, message));
+    }
+    assembler.finish(processes, &mut run)?;
     anchor.store(&mut run);
     run.date = definitions.start_date();
     run.table("definitions", regions::table(&definitions));

@@ -6,8 +6,9 @@ use super::events::{Archive, MpiRecord, Reader};
 use super::local::LocalDefinitions;
 use super::topology::{Rank, DEVICE_STREAM};
 use crate::base::problems::{Problem, Problems};
-use crate::base::{Error, ErrorKind, Place, Result};
+use crate::base::{Control, Error, ErrorKind, Place, Result};
 use crate::build::{Guess, Process, Setup};
+use std::path::PathBuf;
 
 /// A guess, by which room is made.
 pub const STATES_PER_MESSAGE: usize = 4;
@@ -17,67 +18,145 @@ pub fn most_states(location: &Location, file_bytes: u64) -> usize {
     (location.events / 2).min(file_bytes / 4) as usize
 }
 
+/// One location's events.
+pub struct File<'a> {
+    thread: i32,
+    location: &'a Location,
+    local: LocalDefinitions,
+    path: PathBuf,
+    name: String,
+    bytes: u64,
+}
+
 /// A file that cannot be opened or is no OTF2 costs its thread, not the run.
-pub fn read_rank<'a>(
-    rank: &Rank,
-    anchor: &Anchor,
-    archive: &Archive,
-    setup: Setup<'a>,
-) -> Result<(Process<'a>, Problems)> {
-    let mut process = Process::new(rank.number, setup);
-    let mut problems = Problems::default();
-    let mut records: Vec<MpiRecord> = Vec::new();
-    let mut threads_with_records = 0;
+fn leave_out(error: Error, name: &str, problems: &mut Problems) -> Result<()> {
+    // The file has changed under the read, or the disk is failing.
+    if error.is_fatal() || error.kind == ErrorKind::Io {
+        return Err(error);
+    }
+    let Error { place, message, .. } = error;
+    let place = if place == Place::Whole { Place::Named(name.to_owned()) } else { place };
+    problems.add(Problem::UnreadableFile, place, format!("This thread was left out: {message}"));
+    Ok(())
+}
+
+pub fn files_of<'a>(rank: &'a Rank, anchor: &Anchor, control: &Control, problems: &mut Problems) -> Result<Vec<File<'a>>> {
+    let mut files = Vec::new();
     for (thread, location) in (0..).zip(&rank.locations) {
         let (path, name) = anchor.part(location.id, "evt");
         if location.events == 0 && !path.exists() {
             continue;
         }
-        let (before, mut found) = (records.len(), Problems::default());
-        let read = |local: LocalDefinitions| {
-            let blob = open_part(&path, &name)?;
-            let states = most_states(location, blob.size());
-            let messages = if thread == 0 { states / STATES_PER_MESSAGE } else { 0 };
+        let local = LocalDefinitions::read(anchor, location.id, control, problems);
+        match local.and_then(|local| Ok((local, open_part(&path, &name)?.size()))) {
+            Ok((local, bytes)) => files.push(File { thread, location, local, path, name, bytes }),
+            Err(error) => leave_out(error, &name, problems)?,
+        }
+    }
+    Ok(files)
+}
+
+struct Thread<'a, 'p> {
+    file: &'a File<'a>,
+    /// `None` after its last record.
+    reader: Option<Reader<'a, 'p>>,
+    time: f64,
+}
+
+pub struct RankReader<'a, 'p> {
+    rank: &'a Rank,
+    archive: &'a Archive<'a>,
+    threads: Vec<Thread<'a, 'p>>,
+    /// `None` if the rank has only one thread, whose records need not wait for any others.
+    records: Option<Vec<MpiRecord>>,
+}
+
+impl<'a, 'p> RankReader<'a, 'p> {
+    /// `holds_all` makes room for the whole rank.
+    pub fn new(
+        (rank, files): (&'a Rank, &'a [File]),
+        archive: &'a Archive,
+        setup: Setup<'p>,
+        holds_all: bool,
+    ) -> (Self, Process<'p>) {
+        let mut process = Process::new(rank.number, setup);
+        let thread = |file: &'a File| {
+            let states = if holds_all { most_states(file.location, file.bytes) } else { 0 };
+            let messages = if file.thread == 0 { states / STATES_PER_MESSAGE } else { 0 };
             process.expect(Guess { states, messages });
-            let lane = process.lane(thread);
-            if location.kind == DEVICE_STREAM {
+            let lane = process.lane(file.thread);
+            if file.location.kind == DEVICE_STREAM {
                 process.mark_device(lane);
             }
-            let waiting = (rank.locations.len() > 1).then_some(&mut records);
-            Reader::new(archive, (&local, &blob), rank.number, lane, &mut process, waiting)
-                .read(setup.control, &mut found)
-                .map_err(|error| error.within(&name))
+            let reader = Reader::new(archive, (&file.local, &file.path), rank.number, lane, setup);
+            Thread { file, reader: Some(reader), time: f64::NEG_INFINITY }
         };
-        let outcome = LocalDefinitions::read(anchor, location.id, setup.control, &mut problems)
-            .and_then(read);
-        problems.absorb_from(&name, found);
-        match outcome {
-            // The file has changed under the read, or the disk is failing.
-            Err(error) if error.is_fatal() || error.kind == ErrorKind::Io => return Err(error),
-            Err(Error { place, message, .. }) => {
-                let place = if place == Place::Whole { Place::Named(name) } else { place };
-                let message = format!("This thread was left out: {message}");
-                problems.add(Problem::UnreadableFile, place, message);
+        let (threads, records) = (files.iter().map(thread).collect(), (rank.locations.len() > 1).then(Vec::new));
+        (Self { rank, archive, threads, records }, process)
+    }
+
+    /// Reads about `bytes` more of a file. Gives the time that it has come to, unless it is over.
+    pub fn advance(
+        &mut self,
+        (position, bytes): (usize, u64),
+        process: &mut Process<'p>,
+        control: &Control,
+        problems: &mut Problems,
+    ) -> Result<Option<f64>> {
+        let thread = &mut self.threads[position];
+        let (File { location, path, name, .. }, mut found) = (thread.file, Problems::default());
+        let Some(reader) = &mut thread.reader else { return Ok(None) };
+        // It is opened anew each time, since a run can have more files than may be open at once.
+        let outcome = open_part(path, name).and_then(|blob| {
+            let walk = reader.advance((&blob, bytes), (process, &mut self.records), control, &mut found);
+            walk.map_err(|error| error.within(name))
+        });
+        problems.absorb_from(name, found);
+        match outcome.map(|walk| (walk.is_over, walk.count())) {
+            Ok((false, _)) => {
+                thread.time = reader.time().map_or(thread.time, |time| time.max(thread.time));
+                return Ok(Some(thread.time));
             }
-            Ok(Some(events)) if archive.is_exact && events != location.events => {
-                let message = format!(
-                    "It has {events} events, but the definitions count {}.",
-                    location.events
-                );
-                problems.add(Problem::Doubtful, Place::Named(name), message);
+            Ok((_, Some(events))) if self.archive.is_exact && events != location.events => {
+                let message = format!("It has {events} events, but the definitions count {}.", location.events);
+                problems.add(Problem::Doubtful, Place::Named(name.clone()), message);
             }
             Ok(_) => {}
+            Err(error) => leave_out(error, name, problems)?,
         }
-        threads_with_records += usize::from(records.len() > before);
+        (thread.reader, thread.time) = (None, f64::INFINITY);
+        Ok(None)
     }
-    if rank.locations[0].events > 0 {
-        process.require_thread(0);
+
+    /// Gives the process the records that all its threads have come past. Requests and the order
+    /// of matching belong to the process, not to the thread.
+    pub fn catch_up(&mut self, process: &mut Process) {
+        if self.rank.locations[0].events > 0 {
+            process.require_thread(0);
+        }
+        let Some(records) = &mut self.records else { return };
+        if records.iter().any(|record| record.lane != records[0].lane) {
+            records.sort_by(|a, b| a.at.time.total_cmp(&b.at.time).then(a.lane.cmp(&b.lane)));
+        }
+        let until = self.threads.iter().map(|thread| thread.time).fold(f64::INFINITY, f64::min);
+        let ready = records.iter().take_while(|record| record.at.time < until).count();
+        records.drain(..ready).for_each(|record| record.feed(process));
+        process.set_fed_until(until);
     }
-    // Requests and the order of matching belong to the process, not to the thread.
-    if threads_with_records > 1 {
-        records.sort_by(|a, b| a.at.time.total_cmp(&b.at.time));
+
+    pub fn finish(mut self, process: &mut Process) {
+        self.catch_up(process);
+        process.finish(|communicator| self.archive.communicators.joins_groups(communicator));
     }
-    records.into_iter().for_each(|record| record.feed(&mut process));
-    process.finish(|communicator| archive.communicators.joins_groups(communicator));
+}
+
+pub fn read_rank<'a>(rank: &Rank, anchor: &Anchor, archive: &Archive, setup: Setup<'a>) -> Result<(Process<'a>, Problems)> {
+    let mut problems = Problems::default();
+    let files = files_of(rank, anchor, setup.control, &mut problems)?;
+    let (mut reader, mut process) = RankReader::new((rank, &files), archive, setup, true);
+    for position in 0..files.len() {
+        reader.advance((position, u64::MAX), &mut process, setup.control, &mut problems)?;
+    }
+    reader.finish(&mut process);
     Ok((process, problems))
 }

@@ -12,7 +12,7 @@ use super::vocabulary::{self as types, size_in_bytes, Meaning, Vocabulary};
 use super::world::World;
 use crate::base::table::NA_INT;
 use crate::base::{Error, Place, Result};
-use crate::build::{Collective, Guess, KindId, PairedMessage, Pause, Process, Setup, Spot};
+use crate::build::{Assembler, Collective, Guess, KindId, PairedMessage, Pause, Process, Spot};
 use rustc_hash::FxHashMap;
 
 /// What is known of a trace before its states are built.
@@ -52,6 +52,7 @@ impl Thread {
 }
 
 pub struct Feeder<'a> {
+    assembler: Assembler<'a>,
     known: Known<'a>,
     /// By rank.
     processes: Vec<Process<'a>>,
@@ -65,8 +66,10 @@ pub struct Feeder<'a> {
 }
 
 impl<'a> Feeder<'a> {
-    pub fn new(known: Known<'a>, setup: Setup<'a>) -> Self {
+    pub fn new(known: Known<'a>, assembler: Assembler<'a>) -> Self {
+        let setup = assembler.setup();
         Self {
+            assembler,
             known,
             processes: (0..known.world.tasks.len() as i32)
                 .map(|rank| Process::new(rank, setup))
@@ -78,7 +81,7 @@ impl<'a> Feeder<'a> {
         }
     }
 
-    pub fn finish(mut self) -> (Vec<Process<'a>>, Stacks) {
+    pub fn finish(mut self) -> (Assembler<'a>, Vec<Process<'a>>, Stacks) {
         for thread in 0..self.threads.len() {
             self.switch_on(thread, self.known.survey.last_time);
             if let Some(own) = &mut self.threads[thread] {
@@ -89,7 +92,7 @@ impl<'a> Feeder<'a> {
             let end = runs_until.map(|end| self.known.header.seconds(end));
             end.into_iter().for_each(|end| self.processes[rank].touch(lane, end));
         }
-        (self.processes, self.stacks)
+        (self.assembler, self.processes, self.stacks)
     }
 
     #[inline(always)]
@@ -134,7 +137,9 @@ impl Listener for Feeder<'_> {
         let states = survey.threads.get(self.threads.len()).map_or(0, |thread| thread.entries);
         let thread = world.rank(id.task).map(|rank| {
             let process = &mut self.processes[rank as usize];
-            process.expect(Guess { states, messages: 0 });
+            if self.assembler.portion_size().is_none() {
+                process.expect(Guess { states, messages: 0 });
+            }
             let lane = process.lane(id.thread);
             if side_files.devices.contains(&id) {
                 process.mark_device(lane);
@@ -252,5 +257,9 @@ impl Listener for Feeder<'_> {
         if value >= 0 && thread.enabled_at != Some(time) {
             process.reading(thread.lane, seconds, counter as i32, value as f64);
         }
+    }
+
+    fn end_block(&mut self) -> Result<()> {
+        self.assembler.offer(&mut self.processes)
     }
 }

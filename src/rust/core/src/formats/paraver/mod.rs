@@ -25,7 +25,7 @@ mod world;
 use super::format::{Format, Job, Reader};
 use crate::base::problems::Problems;
 use crate::base::Result;
-use crate::build::{assemble, Guess, Outline, Setup};
+use crate::build::{Assembler, Guess, Outline, Setup};
 use crate::io::Blob;
 use crate::model::Run;
 use edges::Edges;
@@ -40,7 +40,8 @@ use world::World;
 
 pub const FORMAT: Format = Format::new("paraver", "Paraver", Reader::Stream { recognise, read });
 
-fn read(blob: &Blob, &Job { selection, path, control, .. }: &Job) -> Result<Run> {
+fn read(blob: &Blob, job: &Job) -> Result<Run> {
+    let Job { selection, path, control, sink, .. } = *job;
     let mut run = Run::new(Problems::default());
     let header = &Header::read(blob, control)?;
     let side_files = &SideFiles::read(path, header, control, &mut run.problems)?;
@@ -57,20 +58,20 @@ fn read(blob: &Blob, &Job { selection, path, control, .. }: &Job) -> Result<Run>
     run.processes = Some(world.tasks.len() as i32);
     known.report_damage(&mut run);
     let states = survey.threads.iter().map(|thread| thread.entries).sum();
-    Guess { states, messages: survey.messages }.announce(selection, control)?;
+    job.announce(Guess { states, messages: survey.messages })?;
 
     let setup = Setup { kinds: &regions.kinds, selection, control };
-    let mut feeder = Feeder::new(known, setup);
-    let findings = walk(source, survey.is_cut.then_some(survey.last_time), &mut feeder)?;
-    let (processes, stacks) = feeder.finish();
-    run.model.sites = stacks.into_table(labels);
     let outline = Outline {
         communicators: known.communicators(),
         event_name: &|event| labels.event(event.into()).map(str::to_owned),
         counter_name: &|counter| Some(labels.counter(counter.into())),
         ..Outline::default()
     };
-    assemble(processes, setup, &outline, &mut run)?;
+    let mut feeder = Feeder::new(known, Assembler::new(setup, &outline, &run, sink));
+    let findings = walk(source, survey.is_cut.then_some(survey.last_time), &mut feeder)?;
+    let (assembler, processes, stacks) = feeder.finish();
+    run.model.sites = stacks.into_table(labels);
+    assembler.finish(processes, &mut run)?;
     known.describe(&mut run);
     known.report_limits(findings.most_clipped, &mut run);
     Ok(run)

@@ -30,6 +30,7 @@ pub enum Action {
 /// An MPI record that waits for those of the process's other threads.
 pub struct MpiRecord {
     pub at: Spot,
+    pub lane: usize,
     action: Action,
 }
 
@@ -149,10 +150,10 @@ impl Reader<'_, '_> {
 
     #[inline(always)]
     pub(super) fn act(&mut self, at: Spot, action: Action) {
-        let record = MpiRecord { at, action };
+        let record = MpiRecord { at, lane: self.lane, action };
         match &mut self.records {
             Some(records) => records.push(record),
-            None => record.feed(self.process),
+            None => record.feed(&mut self.process),
         }
     }
 

@@ -9,19 +9,21 @@ mod windows_and_files;
 pub use distortions::solo_event_name;
 pub use messages::MpiRecord;
 
-use super::chunks::{for_each_record, Cursor, ENTER, LEAVE, TIMESTAMP, UNDEFINED};
+use super::chunks::{Cursor, ENTER, LEAVE, TIMESTAMP, UNDEFINED};
 use super::communicators::Communicators;
 use super::definitions::Definitions;
 use super::local::LocalDefinitions;
 use super::regions::Regions;
 use super::topology::{Peers, Topology};
+use super::walk::Walk;
 use crate::base::problems::Problems;
 use crate::base::{Control, Result};
-use crate::build::{KindId, Process, Spot};
+use crate::build::{KindId, Process, Setup, Spot};
 use crate::io::Blob;
 use distortions::Distortions;
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
+use std::path::Path;
 use times::Times;
 
 const CONTEXT_ENTER: u8 = 66;
@@ -49,15 +51,16 @@ impl<'a> Archive<'a> {
 pub struct Reader<'a, 'p> {
     archive: &'a Archive<'a>,
     local: &'a LocalDefinitions,
-    blob: &'a Blob<'a>,
+    walk: Walk,
     times: Times<'a>,
     /// Those in the communicator that was used last.
     peers: Peers<'a>,
     rank: i32,
     lane: usize,
-    process: &'a mut Process<'p>,
+    /// The rank's own, which its threads' readers borrow in turn, or else an empty one.
+    process: Process<'p>,
     /// `None` if the process has no other thread to wait for.
-    records: Option<&'a mut Vec<MpiRecord>>,
+    records: Option<Vec<MpiRecord>>,
     /// Missing until the first timestamp, and after a damaged one.
     time: Option<f64>,
     distortions: Distortions,
@@ -72,22 +75,21 @@ pub struct Reader<'a, 'p> {
 impl<'a, 'p> Reader<'a, 'p> {
     pub fn new(
         archive: &'a Archive<'a>,
-        (local, blob): (&'a LocalDefinitions, &'a Blob<'a>),
+        (local, path): (&'a LocalDefinitions, &'a Path),
         rank: i32,
         lane: usize,
-        process: &'a mut Process<'p>,
-        records: Option<&'a mut Vec<MpiRecord>>,
+        setup: Setup<'p>,
     ) -> Self {
         Self {
             archive,
             local,
-            blob,
-            times: Times::new(archive, blob, &local.offsets),
+            walk: Walk::new(archive.chunk_bytes),
+            times: Times::new(archive, path, &local.offsets),
             peers: archive.peers(UNDEFINED, rank),
             rank,
             lane,
-            process,
-            records,
+            process: Process::new(rank, setup),
+            records: None,
             time: None,
             distortions: Distortions::default(),
             counts: FxHashMap::default(),
@@ -97,11 +99,23 @@ impl<'a, 'p> Reader<'a, 'p> {
         }
     }
 
-    /// Gives the number of events, if the file is whole and sound.
-    pub fn read(&mut self, control: &Control, problems: &mut Problems) -> Result<Option<u64>> {
-        let events = for_each_record::<true>(
-            self.blob,
-            self.archive.chunk_bytes,
+    /// Reads about the next `bytes`. `records` takes those that wait for other threads.
+    pub fn advance(
+        &mut self,
+        (blob, bytes): (&Blob, u64),
+        (process, records): (&mut Process<'p>, &mut Option<Vec<MpiRecord>>),
+        control: &Control,
+        problems: &mut Problems,
+    ) -> Result<Walk> {
+        let mut exchange = |reader: &mut Self| {
+            std::mem::swap(&mut reader.process, process);
+            std::mem::swap(&mut reader.records, records);
+        };
+        exchange(self);
+        let mut walk = self.walk;
+        let outcome = walk.advance::<true>(
+            blob,
+            bytes,
             control,
             problems,
             #[inline(always)]
@@ -112,11 +126,21 @@ impl<'a, 'p> Reader<'a, 'p> {
                 }
                 noted
             },
-        )?;
-        self.times.report(problems);
-        self.distortions.report(problems);
-        self.report_unknown_peers(problems);
-        Ok(events)
+        );
+        exchange(self);
+        outcome?;
+        self.walk = walk;
+        if walk.is_over {
+            self.times.report(problems);
+            self.distortions.report(problems);
+            self.report_unknown_peers(problems);
+        }
+        Ok(walk)
+    }
+
+    /// The time that it has come to.
+    pub fn time(&self) -> Option<f64> {
+        self.time
     }
 
     #[inline(always)]

@@ -1,13 +1,15 @@
 //! A location's timestamps. The format has no checksums, but its library refuses a time that runs
 //! backwards, and the definitions state the span of all times.
 
-use super::super::chunks::{for_each_record, TIMESTAMP};
+use super::super::chunks::TIMESTAMP;
+use super::super::walk::for_each_record;
 use super::super::clock::{LocalClock, Offset};
 use super::Archive;
 use crate::base::problems::{Problem, Problems};
 use crate::base::{Control, Place};
 use crate::io::Blob;
 use std::ops::RangeInclusive;
+use std::path::Path;
 
 /// Writers round the span, and may take it before they correct the clocks.
 const SPAN_MARGIN: f64 = 1e-3;
@@ -15,7 +17,7 @@ const SPAN_MARGIN: f64 = 1e-3;
 pub struct Times<'a> {
     pub clock: LocalClock<'a>,
     archive: &'a Archive<'a>,
-    blob: &'a Blob<'a>,
+    path: &'a Path,
     span: RangeInclusive<f64>,
     /// Whether the file's first and last times lie in the span, once that has mattered.
     keeps_to_span: Option<bool>,
@@ -25,13 +27,13 @@ pub struct Times<'a> {
 }
 
 impl<'a> Times<'a> {
-    pub fn new(archive: &'a Archive<'a>, blob: &'a Blob<'a>, offsets: &'a [Offset]) -> Self {
+    pub fn new(archive: &'a Archive<'a>, path: &'a Path, offsets: &'a [Offset]) -> Self {
         let stated = archive.definitions.clock;
         let seconds = stated.length as f64 / stated.ticks_per_second as f64;
         Self {
             clock: LocalClock::new(stated, offsets),
             archive,
-            blob,
+            path,
             span: -SPAN_MARGIN..=seconds + SPAN_MARGIN,
             keeps_to_span: None,
             previous: 0,
@@ -62,9 +64,10 @@ impl<'a> Times<'a> {
     }
 
     fn ends_are_in_span(&mut self) -> bool {
+        let Ok(blob) = Blob::open(self.path) else { return false };
         let chunk_bytes = self.archive.chunk_bytes;
         let times_in = |start: u64| {
-            let chunk = Blob::of_bytes(self.blob.read(start, chunk_bytes).ok()?);
+            let chunk = Blob::of_bytes(blob.read(start, chunk_bytes).ok()?);
             let mut ends = None;
             let (control, reported) = (Control::default(), &mut Problems::default());
             for_each_record::<true>(&chunk, chunk_bytes, &control, reported, |kind, mut body| {
@@ -77,7 +80,7 @@ impl<'a> Times<'a> {
             .ok()?;
             ends
         };
-        let last_chunk = self.blob.size().saturating_sub(1) / chunk_bytes * chunk_bytes;
+        let last_chunk = blob.size().saturating_sub(1) / chunk_bytes * chunk_bytes;
         let ends = [times_in(0).map(|ends| ends.0), times_in(last_chunk).map(|ends| ends.1)];
         ends.into_iter().all(|raw| {
             raw.and_then(|raw| self.clock.seconds(raw))

@@ -1,0 +1,162 @@
+//! Sums the portions of a trace into a profile. Each is analysed like a trace of its own, and what
+//! it does not own is left out of the sums.
+
+mod owned;
+mod series;
+mod sums;
+
+use super::account::{account_of_trace, rank_times};
+use super::call::{Call, Pattern};
+use super::ledger::sites_of_states;
+use super::routine_facts::RoutineFacts;
+use super::trace::{Duty, Trace};
+use super::{traffic, Study, Wait};
+use crate::base::table::NA_INT;
+use crate::base::{Control, Result};
+use crate::model::routine::Nature;
+use crate::model::schema::{index, Rows};
+use crate::model::{Category, Model, Portion, Reach, WaitKind};
+use rustc_hash::FxHashMap;
+use series::Series;
+use sums::Sums;
+
+/// What the analyses need beside a state of each name. `model` has the table of routines.
+pub fn reaches(model: &Model, names: &[String]) -> Vec<Reach> {
+    let facts = RoutineFacts::of(model);
+    let reach = |name: &String| match Call::named(name) {
+        _ if facts.nature(name) == Nature::Parallel => Reach::Team,
+        Call::Test => Reach::Poll,
+        Call::Peek => Reach::PollingProbe,
+        Call::Probe => Reach::Probe,
+        Call::Collective(Pattern::All(_) | Pattern::Loose(_))
+        | Call::CollectiveStart(Pattern::All(_) | Pattern::Loose(_)) => Reach::Collective,
+        _ => Reach::Own,
+    };
+    names.iter().map(reach).collect()
+}
+
+#[derive(Default)]
+pub struct Totals {
+    sums: Sums,
+    series: Series,
+    /// By rank, the end of the previous portion's span.
+    counted_until: FxHashMap<i32, f64>,
+    has_functions: bool,
+    pub unmatched_messages: usize,
+    /// Collective calls whose members or root were not all found.
+    pub unmatched_collectives: usize,
+}
+
+impl Totals {
+    pub fn add(&mut self, portion: &Portion, control: &Control) -> Result<()> {
+        let study = Study::new(&portion.model, control);
+        let study = if self.has_functions { study.with_functions(true) } else { study };
+        self.has_functions = study.has_functions()?;
+        let paths = self.sums.add_paths(&study.tree()?.paths);
+        let costs = self.add_states(portion, &study, &paths)?;
+        self.add_waits(portion, &study, (&paths, &costs))?;
+        self.add_account(portion, &study, &paths)?;
+        self.add_messages(portion, control)?;
+        let readings = &portion.model.readings;
+        for (row, state) in readings.state.iter().enumerate().filter_map(|(row, &state)| Some((row, index(state)?))) {
+            self.sums.add_count(costs[state], readings.counter.get(row), readings.value[row]);
+        }
+        Ok(())
+    }
+
+    /// Gives each state's cost.
+    fn add_states(&mut self, portion: &Portion, study: &Study, paths: &[i32]) -> Result<Vec<usize>> {
+        let (states, tree, graph) = (&study.trace.states, study.tree()?, study.graph()?);
+        let (times, bytes) = (&*portion.model.states.time, &*portion.model.states.bytes);
+        let (sites, mut costs) = (sites_of_states(&portion.model), Vec::with_capacity(states.len()));
+        // Most states have the cost that the one before on their path had.
+        let mut latest = vec![None; tree.len()];
+        for (number, lane) in states.lanes.iter().enumerate() {
+            for state in lane.rows.clone() {
+                let (path, is_owned) = (tree.of_state[state] as usize, portion.owns_state[state]);
+                let key = (number, sites.get(state).copied().unwrap_or(NA_INT), is_owned && times[state].is_nan());
+                let cost = match latest[path] {
+                    Some((known, cost)) if known == key => cost,
+                    _ => self.sums.cost((lane.rank, lane.thread, paths[path], key.1, key.2)),
+                };
+                latest[path] = Some((key, cost));
+                costs.push(cost);
+                if is_owned {
+                    self.sums.add_call(cost, times[state], bytes[state]);
+                    self.series.add_state(states.start[state]);
+                    let is_collective = matches!(tree.call(state), Call::Collective(_));
+                    self.unmatched_collectives += usize::from(is_collective && !graph.is_settled[state]);
+                }
+            }
+        }
+        Ok(costs)
+    }
+
+    fn add_waits(&mut self, portion: &Portion, study: &Study, (paths, costs): (&[i32], &[usize])) -> Result<()> {
+        let (trace, waits, places) = (&study.trace, study.waits()?, study.places()?);
+        let in_span = |wait: &Wait| match portion.owns_state[wait.state as usize] {
+            true => wait.time.min(trace.threads[trace.thread_of(wait.state)].overlap(wait.start, wait.end)),
+            false => 0.0,
+        };
+        for wait in waits.list.iter().filter(|wait| portion.owns_state[wait.state as usize]) {
+            self.sums.add_wait(costs[wait.state as usize], wait.kind, wait.time);
+            if wait.kind != WaitKind::IdleThread && in_span(wait) > 0.0 {
+                self.series.add_loss(wait.start, wait.end);
+            }
+        }
+        for delay in study.causes()?.costs(waits, in_span) {
+            let (thread, path) = (&trace.threads[delay.thread], places.path(delay.place));
+            if let Some(path) = path {
+                let cost = self.sums.cost((thread.rank, thread.number, paths[path], NA_INT, false));
+                self.sums.add_delay(cost, delay.short_term, delay.long_term);
+            }
+        }
+        Ok(())
+    }
+
+    fn add_account(&mut self, portion: &Portion, study: &Study, paths: &[i32]) -> Result<()> {
+        let (trace, places) = (&study.trace, study.places()?);
+        let stretches = owned::stretches(study, &portion.owns_state, &self.counted_until)?;
+        let account = account_of_trace(trace, places, &stretches, (study.graph()?, study.waits()?), study.control)?;
+        for entry in account.entries.iter().filter(|entry| entry.place != places.unexplained()) {
+            let path = places.path(entry.place);
+            let is_wait = path.is_some_and(|path| places.tree.calls[path] == Call::Wait);
+            let key = (entry.rank, entry.thread, path.map_or(NA_INT, |path| paths[path]), entry.category, entry.kind);
+            self.sums.add_share(key, entry.time, is_wait && entry.category == Category::Transfer);
+        }
+        self.sums.add_ranks(&rank_times(trace, places, &stretches).0);
+        for (thread, course) in trace.threads.iter().zip(&stretches.courses).filter(|(thread, _)| thread.duty == Duty::Main) {
+            self.counted_until.insert(thread.rank, thread.end);
+            for stretch in (0..course.len()).filter(|&stretch| places.activity(course.places[stretch]).is_mpi()) {
+                self.series.add_loss(course.edges[stretch], course.edges[stretch + 1]);
+            }
+        }
+        Ok(())
+    }
+
+    fn add_messages(&mut self, portion: &Portion, control: &Control) -> Result<()> {
+        let Portion { model, owns_message, .. } = portion;
+        let messages = model.messages.keep(|row| owns_message[row]);
+        for row in (0..messages.len()).filter(|&row| (messages.sent[row] - messages.received[row]).is_nan()) {
+            self.unmatched_messages += 1;
+            if !messages.sent[row].is_nan() {
+                self.sums.doubt_requests(messages.to[row]);
+                self.sums.doubt_requests(if messages.completed_in[row] == NA_INT { messages.from[row] } else { NA_INT });
+            }
+        }
+        let own = Model { messages, spans: model.spans.clone(), ..Model::default() };
+        let trace = Trace::of(&own);
+        self.sums.add_traffic(traffic::matrix(&trace, control)?.as_ref(), traffic::sizes(&trace).as_ref());
+        Ok(())
+    }
+
+    /// The stretch of time with the most waiting and MPI time that a full read can easily hold.
+    pub fn closer_look(&self) -> Option<(f64, f64)> {
+        self.series.worst()
+    }
+
+    /// Turns what is left of the trace's model, after its last portion, into a profile.
+    pub fn store(self, model: &mut Model) {
+        self.sums.store(model);
+    }
+}

@@ -1,0 +1,183 @@
+//! The tables of a profile, while they are summed.
+
+use crate::base::table::{Group, Names, NA, NA_INT};
+use crate::model::schema::{index, link, Rows};
+use crate::model::{Category, Cost, CostDelay, CostWait, Count, Model, Pair, Paths, RankTime, RankTimes};
+use crate::model::{Share, SizeBin, Sizes, Traffic, TreeBuilder, WaitKind};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeMap;
+
+/// Rank, thread, path, site, and whether the time is unknown.
+type CostKey = (i32, i32, i32, i32, bool);
+/// Rank, thread and path.
+type ShareKey = (i32, i32, i32, Category, WaitKind);
+
+#[derive(Default)]
+pub struct Sums {
+    tree: TreeBuilder,
+    positions: FxHashMap<CostKey, usize>,
+    /// Calls, time and bytes.
+    costs: Vec<[f64; 3]>,
+    waits: FxHashMap<(usize, WaitKind), f64>,
+    delays: FxHashMap<usize, (f64, f64)>,
+    counters: Names,
+    counts: FxHashMap<(usize, i32), f64>,
+    /// With whether it is transfer in a call that waits for requests.
+    shares: FxHashMap<(ShareKey, bool), f64>,
+    ranks_with_loose_requests: FxHashSet<i32>,
+    /// The time in MPI and in the profiler.
+    ranks: FxHashMap<i32, (f64, f64)>,
+    pairs: FxHashMap<(i32, i32), (f64, f64)>,
+    sizes: BTreeMap<u64, SizeBin<'static>>,
+    lacks_sizes: bool,
+}
+
+fn sorted<K: Ord + Copy, V>(rows: impl IntoIterator<Item = (K, V)>) -> Vec<(K, V)> {
+    let mut rows: Vec<_> = rows.into_iter().collect();
+    rows.sort_unstable_by_key(|row| row.0);
+    rows
+}
+
+impl Sums {
+    /// Gives the link to each.
+    pub fn add_paths(&mut self, paths: &Paths) -> Vec<i32> {
+        let mut links: Vec<i32> = Vec::with_capacity(paths.len());
+        for path in 0..paths.len() {
+            let parent = index(paths.parent[path]).map_or(NA_INT, |parent| links[parent]);
+            links.push(self.tree.path(parent, paths.routine.text(path), paths.group[path]));
+        }
+        links
+    }
+
+    pub fn cost(&mut self, key: CostKey) -> usize {
+        *self.positions.entry(key).or_insert_with(|| {
+            self.costs.push([0.0; 3]);
+            self.costs.len() - 1
+        })
+    }
+
+    #[inline]
+    pub fn add_call(&mut self, cost: usize, time: f64, bytes: f64) {
+        self.costs[cost].iter_mut().zip([1.0, time, bytes]).for_each(|(sum, value)| *sum += value);
+    }
+
+    #[inline]
+    pub fn add_wait(&mut self, cost: usize, kind: WaitKind, time: f64) {
+        *self.waits.entry((cost, kind)).or_default() += time;
+    }
+
+    pub fn add_delay(&mut self, cost: usize, short_term: f64, long_term: f64) {
+        let sums = self.delays.entry(cost).or_default();
+        *sums = (sums.0 + short_term, sums.1 + long_term);
+    }
+
+    pub fn add_count(&mut self, cost: usize, counter: Option<&str>, value: f64) {
+        if let Some(counter) = counter.filter(|_| !value.is_nan()) {
+            *self.counts.entry((cost, self.counters.code(counter))).or_default() += value;
+        }
+    }
+
+    pub fn add_share(&mut self, key: ShareKey, time: f64, awaits_requests: bool) {
+        *self.shares.entry((key, awaits_requests)).or_default() += time;
+    }
+
+    /// Any wait of the rank, in earlier portions too, may have been for an unmatched message.
+    pub fn doubt_requests(&mut self, rank: i32) {
+        self.ranks_with_loose_requests.insert(rank);
+    }
+
+    pub fn add_ranks(&mut self, times: &RankTimes) {
+        for time in (0..times.len()).map(|row| times.row(row)) {
+            let sums = self.ranks.entry(time.rank).or_default();
+            *sums = (sums.0 + time.mpi_time, sums.1 + time.profiler_time);
+        }
+    }
+
+    pub fn add_traffic(&mut self, pairs: Option<&Traffic>, sizes: Option<&Sizes>) {
+        for pair in pairs.iter().flat_map(|pairs| (0..pairs.len()).map(|row| pairs.row(row))) {
+            let sums = self.pairs.entry((pair.from, pair.to)).or_default();
+            *sums = (sums.0 + pair.messages, sums.1 + pair.bytes);
+        }
+        self.lacks_sizes |= sizes.is_none();
+        for SizeBin { lower, upper, messages, bytes, .. } in sizes.iter().flat_map(|bins| (0..bins.len()).map(|row| bins.row(row))) {
+            let empty = SizeBin { lower, upper, messages: 0.0, bytes: 0.0, most_messages: 0.0 };
+            let sums = self.sizes.entry(upper.to_bits()).or_insert(empty);
+            (sums.messages, sums.bytes) = (sums.messages + messages, sums.bytes + bytes);
+            sums.most_messages = sums.messages;
+        }
+    }
+
+    pub fn store(mut self, model: &mut Model) {
+        let spans = model.spans.take().unwrap_or_default();
+        let time_of = |row: usize| {
+            let (mpi_time, profiler_time) = self.ranks.get(&spans.rank[row]).copied().unwrap_or_default();
+            let (rank, time) = (spans.rank[row], spans.end[row] - spans.begin[row]);
+            RankTime { rank, time, mpi_time, profiler_time, longest: NA }
+        };
+        // Without any MPI call a trace cannot tell how efficient the run was.
+        model.ranks = spans.calls_mpi.contains(&true).then(|| (0..spans.len()).map(time_of).collect());
+        model.paths = std::mem::take(&mut self.tree).finish();
+        let lengths = (0..spans.len()).map(|row| (spans.rank[row], (spans.thread[row], spans.end[row] - spans.begin[row])));
+        self.store_shares(&lengths.collect(), model);
+        self.store_costs(model);
+        let pair = |((from, to), (messages, bytes))| Pair { from, to, messages, bytes };
+        model.traffic = Some(sorted(self.pairs).into_iter().map(pair).collect());
+        let bin = |SizeBin { lower, upper, messages, bytes, most_messages }| SizeBin { lower, upper, messages, bytes, most_messages };
+        let knows_sizes = !(self.lacks_sizes && self.sizes.is_empty());
+        model.sizes = knows_sizes.then(|| self.sizes.into_values().map(bin).collect());
+    }
+
+    /// `spans` has each rank's main thread and the length of its span.
+    fn store_shares(&mut self, spans: &FxHashMap<i32, (i32, f64)>, model: &mut Model) {
+        let mut shares: BTreeMap<ShareKey, f64> = BTreeMap::new();
+        for ((mut key, awaits_requests), time) in sorted(std::mem::take(&mut self.shares)) {
+            if awaits_requests && self.ranks_with_loose_requests.contains(&key.0) {
+                key.3 = Category::Unsplit;
+            }
+            *shares.entry(key).or_default() += time;
+        }
+        // A thread that earlier portions did not know yet was idle in them.
+        let mut by_thread: BTreeMap<(i32, i32), f64> = BTreeMap::new();
+        shares.iter().for_each(|(key, time)| *by_thread.entry((key.0, key.1)).or_default() += time);
+        for ((rank, thread), time) in by_thread {
+            let rest = spans.get(&rank).filter(|span| span.0 != thread).map_or(0.0, |span| span.1 - time);
+            if rest > 1e-9 * time {
+                *shares.entry((rank, thread, NA_INT, Category::IdleThreads, WaitKind::LateSender)).or_default() += rest;
+            }
+        }
+        let share = |((rank, thread, path, category, kind), time)| Share { rank, thread, path, category, kind, time };
+        model.shares = shares.into_iter().map(share).collect();
+    }
+
+    fn store_costs(&mut self, model: &mut Model) {
+        // The MPI time of each path and thread that lies in the span, and is not yet given to a cost.
+        let mut measured: FxHashMap<(i32, i32, i32), f64> = FxHashMap::default();
+        for share in (0..model.shares.len()).map(|row| model.shares.row(row)) {
+            *measured.entry((share.rank, share.thread, share.path)).or_default() += share.time;
+        }
+        let has_facts: FxHashSet<usize> = self.delays.keys().copied().chain(self.counts.keys().map(|key| key.0)).collect();
+        let mut links = vec![NA_INT; self.costs.len()];
+        let keys = self.positions.iter().map(|(&key, &cost)| ((key.0 == NA_INT, key), cost));
+        for ((_, (rank, thread, path, site, _)), cost) in sorted(keys) {
+            let [calls, time, bytes] = self.costs[cost];
+            if calls == 0.0 && !has_facts.contains(&cost) {
+                continue;
+            }
+            let mut outside = NA;
+            if model.paths.group[path as usize - 1] == Group::Mpi && time > 0.0 {
+                let rest = measured.entry((rank, thread, path)).or_default();
+                outside = (time - *rest).max(0.0);
+                *rest -= time - outside;
+            }
+            links[cost] = link(model.costs.len());
+            model.costs.push(Cost { path, rank, thread, site, calls, time, bytes, outside });
+        }
+        let waits = sorted(self.waits.iter().map(|(&(cost, kind), &time)| ((links[cost], kind), time)));
+        model.cost_waits = waits.into_iter().map(|((cost, kind), time)| CostWait { cost, kind, time }).collect();
+        let delay = |(cost, (short_term, long_term))| CostDelay { cost, short_term, long_term, critical: NA };
+        model.cost_delays = sorted(self.delays.iter().map(|(&cost, &sums)| (links[cost], sums))).into_iter().map(delay).collect();
+        let counts = sorted(self.counts.iter().map(|(&(cost, counter), &value)| ((links[cost], counter), value)));
+        let name = |counter: i32| Some(self.counters.as_slice()[counter as usize].clone());
+        model.counts = counts.into_iter().map(|((cost, counter), value)| Count { cost, counter: name(counter), value }).collect();
+    }
+}

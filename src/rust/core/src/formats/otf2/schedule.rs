@@ -1,0 +1,70 @@
+//! In which order the ranks' files are read.
+
+use super::anchor::Anchor;
+use super::events::Archive;
+use super::rank::{files_of, read_rank, RankReader};
+use crate::base::problems::Problems;
+use crate::base::Result;
+use crate::build::{Assembler, Census, Process, Setup};
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+/// About what a state takes of a file, and the limits of what is read of one at a time.
+const STATE_BYTES: u64 = 16;
+const LEAST_SLICE: u64 = 512;
+const MOST_SLICE: u64 = 1 << 18;
+
+/// Each rank whole, side by side. The files have this many `bytes`.
+pub fn rank_by_rank<'a>(
+    (anchor, archive, bytes): (&Anchor, &Archive, u64),
+    setup: Setup<'a>,
+    problems: &mut Problems,
+) -> Result<Vec<Process<'a>>> {
+    let (control, ranks) = (setup.control, &archive.topology.ranks);
+    // Ranks that are all read at once are all held at once anyway.
+    let has_census = setup.selection.is_partial() && ranks.len() > control.threads();
+    control.begin_stage((1 + u64::from(has_census)) * bytes);
+    let read = |rank| read_rank(rank, anchor, archive, setup);
+    let count = || control.map(ranks.iter().collect(), |rank| Ok(Census::of(&read(rank)?.0))).map(Census::join);
+    let census = has_census.then(count).transpose()?;
+    let built = control.map(ranks.iter().collect(), |rank| {
+        let (mut process, problems) = read(rank)?;
+        census.iter().for_each(|census| census.drop_unwanted(&mut process));
+        Ok((process, problems))
+    })?;
+    let (processes, found): (Vec<_>, Vec<_>) = built.into_iter().unzip();
+    found.into_iter().for_each(|found| problems.absorb(found));
+    Ok(processes)
+}
+
+/// A slice at a time of the file that is furthest behind, so that portions can be handed over.
+pub fn in_step<'a>(
+    (anchor, archive, bytes): (&Anchor, &Archive, u64),
+    (assembler, portion_size): (&mut Assembler<'a>, usize),
+    problems: &mut Problems,
+) -> Result<Vec<Process<'a>>> {
+    let (setup, ranks) = (assembler.setup(), &archive.topology.ranks);
+    setup.control.begin_stage(bytes);
+    let mut found: Vec<Problems> = ranks.iter().map(|_| Problems::default()).collect();
+    let files = ranks.iter().zip(&mut found).map(|(rank, found)| files_of(rank, anchor, setup.control, found));
+    let files = files.collect::<Result<Vec<_>>>()?;
+    let new = |rank: usize| RankReader::new((&ranks[rank], &files[rank]), archive, setup, false);
+    let (mut readers, mut processes): (Vec<_>, Vec<_>) = (0..ranks.len()).map(new).unzip();
+
+    let all = files.iter().enumerate().flat_map(|(rank, own)| (0..own.len()).map(move |file| (rank, file)));
+    let mut behind: BinaryHeap<_> = all.map(|(rank, file)| Reverse((i64::MIN, rank, file))).collect();
+    let round = behind.len().max(1);
+    let slice = (portion_size as u64 * STATE_BYTES / round as u64 / 2).clamp(LEAST_SLICE, MOST_SLICE);
+    for turn in 1.. {
+        let Some(Reverse((_, rank, file))) = behind.pop() else { break };
+        let time = readers[rank].advance((file, slice), &mut processes[rank], setup.control, &mut found[rank])?;
+        behind.extend(time.map(|time| Reverse((((time * 1e9) as i64).max(i64::MIN + 1), rank, file))));
+        if turn % round == 0 {
+            readers.iter_mut().zip(&mut processes).for_each(|(reader, process)| reader.catch_up(process));
+            assembler.offer(&mut processes)?;
+        }
+    }
+    readers.into_iter().zip(&mut processes).for_each(|(reader, process)| reader.finish(process));
+    found.into_iter().for_each(|found| problems.absorb(found));
+    Ok(processes)
+}

@@ -1,0 +1,50 @@
+//! A trace, streamed into a profile.
+
+use super::passes::Passes;
+use crate::analysis::Totals;
+use crate::base::table::Column;
+use crate::base::{Control, Result};
+use crate::formats::cost_frame;
+use crate::model::schema::Rows;
+use crate::model::{Cost, Model, Portion, Run, Topic};
+
+pub fn read(passes: &mut Passes, control: &Control) -> Result<Run> {
+    let add = |totals: &mut Totals, portion: &Portion| totals.add(portion, control);
+    let (run, totals) = match passes.fold_if_sound(Totals::default, add)? {
+        Some(done) => done,
+        None => passes.fold(Totals::default, add)?,
+    };
+    let mut run = passes.aligned(run);
+    if !run.model.is_trace() {
+        return Ok(run);
+    }
+    run.detail("detail", "totals");
+    if let Some((from, to)) = totals.closer_look() {
+        run.detail_column("closer_look", Column::reals(vec![from, to]));
+    }
+    let left_out = [
+        (totals.unmatched_messages, "messages, of which only one end is logged"),
+        (totals.unmatched_collectives, "collective calls, whose members or root are not known"),
+    ];
+    for (count, what) in left_out.into_iter().filter(|(count, _)| *count > 0) {
+        run.caveat(Topic::Waits, format!("Left out: waits for {count} {what}."));
+    }
+    totals.store(&mut run.model);
+    run.frame = cost_frame::of(&without_sites(&run.model), control)?;
+    Ok(run)
+}
+
+/// The frame has one row for a path on a thread, wherever it was called from.
+fn without_sites<'a>(model: &Model<'a>) -> Model<'a> {
+    let mut costs: Vec<Cost> = (0..model.costs.len()).map(|row| model.costs.row(row)).collect();
+    let key = |cost: &Cost| (cost.rank, cost.thread, cost.path, cost.time.is_nan());
+    costs.dedup_by(|other, kept| {
+        let is_same = key(other) == key(kept);
+        if is_same {
+            (kept.calls, kept.time) = (kept.calls + other.calls, kept.time + other.time);
+            kept.bytes += other.bytes;
+        }
+        is_same
+    });
+    Model { paths: model.paths.clone(), costs: costs.into_iter().collect(), ..Model::default() }
+}
