@@ -32,7 +32,7 @@ pub use ends::Envelope;
 pub use epochs::Step;
 pub use facts::Pause;
 pub use guess::Guess;
-pub use intervals::{Argument, Arrow, Interval, Intervals, Part};
+pub use intervals::{Argument, Arrow, Interval, IntervalStream, Intervals, Part};
 pub use kinds::{Description, Kind, KindId, Kinds};
 pub use merged::{guess_merged, Feeder};
 pub use paired::PairedMessage;

@@ -40,7 +40,7 @@ impl ArrowEnds {
 }
 
 /// The call of a fitting role that is going at `time`.
-fn call_at(
+pub fn call_at(
     process: &Process,
     lane: usize,
     time: f64,

@@ -9,16 +9,18 @@ use crate::model::mpi::Role;
 use rustc_hash::FxHashMap;
 
 #[derive(Default)]
-struct Rank {
-    threads: Vec<Thread>,
+pub(super) struct Rank {
+    pub threads: Vec<Thread>,
     arrow_ends: ArrowEnds,
 }
 
 pub struct Intervals<'a> {
     setup: Setup<'a>,
-    ranks: Vec<(i32, Rank)>,
+    /// These two run parallel.
+    pub(super) ranks: Vec<Rank>,
+    pub(super) processes: Vec<Process<'a>>,
     /// By track: the positions of a rank and of its thread.
-    routes: Vec<(usize, usize)>,
+    pub(super) routes: Vec<(usize, usize)>,
     has_pieces: bool,
     /// Sending calls minus arrows, over the whole file.
     pub sends_without_arrow: i64,
@@ -27,23 +29,20 @@ pub struct Intervals<'a> {
 impl<'a> Intervals<'a> {
     /// `tracks` are ranks and threads. The other methods know each by its position, its track.
     pub fn new(setup: Setup<'a>, tracks: &[(i32, i32)]) -> Self {
-        let mut ranks: Vec<(i32, Rank)> = Vec::new();
-        let (mut rank_positions, mut known) = (FxHashMap::default(), FxHashMap::default());
+        let (mut ranks, mut processes) = (Vec::<Rank>::new(), Vec::new());
+        let mut rank_positions = FxHashMap::default();
         let route = |&(rank, thread): &(i32, i32)| {
-            *known.entry((rank, thread)).or_insert_with(|| {
-                let position = *rank_positions.entry(rank).or_insert_with(|| {
-                    ranks.push((rank, Rank::default()));
-                    ranks.len() - 1
-                });
-                let threads = &mut ranks[position].1.threads;
-                let (states, pieces, arguments, early_starts) = Default::default();
-                let lane = Lane::new(rank, thread, setup);
-                threads.push(Thread { lane, states, pieces, arguments, early_starts, count: 0 });
-                (position, threads.len() - 1)
-            })
+            let position = *rank_positions.entry(rank).or_insert_with(|| {
+                ranks.push(Rank::default());
+                processes.push(Process::new(rank, setup));
+                ranks.len() - 1
+            });
+            let lane = processes[position].lane(thread);
+            ranks[position].threads.resize_with(processes[position].lanes.len(), Thread::default);
+            (position, lane)
         };
         let routes = tracks.iter().map(route).collect();
-        Self { setup, ranks, routes, has_pieces: false, sends_without_arrow: 0 }
+        Self { setup, ranks, processes, routes, has_pieces: false, sends_without_arrow: 0 }
     }
 
     /// Makes room for the states and arrows of the whole file.
@@ -52,19 +51,19 @@ impl<'a> Intervals<'a> {
             return;
         }
         let Guess { states, messages } = guess.share(self.ranks.len());
-        for (_, rank) in &mut self.ranks {
+        for rank in &mut self.ranks {
             let _ = rank.threads[0].states.try_reserve_exact(states);
             let _ = rank.arrow_ends.sends.try_reserve_exact(messages);
             let _ = rank.arrow_ends.receives.try_reserve_exact(messages);
         }
     }
 
-    /// A track's rank and thread.
+    /// A track's rank, thread and lane.
     #[inline(always)]
-    fn thread(&mut self, track: usize) -> (i32, &mut Thread) {
+    pub(super) fn thread(&mut self, track: usize) -> (i32, &mut Thread, &mut Lane) {
         let (position, thread) = self.routes[track];
-        let (number, rank) = &mut self.ranks[position];
-        (*number, &mut rank.threads[thread])
+        let process = &mut self.processes[position];
+        (process.rank, &mut self.ranks[position].threads[thread], &mut process.lanes[thread])
     }
 
     /// A state's depth depends on the states around its start. So when the window has a start, show
@@ -77,7 +76,7 @@ impl<'a> Intervals<'a> {
     }
 
     pub fn end_preview(&mut self) {
-        for thread in self.ranks.iter_mut().flat_map(|(_, rank)| &mut rank.threads) {
+        for thread in self.ranks.iter_mut().flat_map(|rank| &mut rank.threads) {
             thread.early_starts.sort_by(f64::total_cmp);
         }
     }
@@ -91,11 +90,11 @@ impl<'a> Intervals<'a> {
             && role != Role::Start
             && matches!(part, Part::Whole | Part::Begin);
         self.sends_without_arrow += i64::from(begins_send);
-        let (rank, thread) = self.thread(track);
+        let (rank, thread, lane) = self.thread(track);
         let stored = Stored { start, end, kind, order: thread.count };
         thread.count = thread.count.wrapping_add(1);
         if part == Part::Whole {
-            thread.lane.observe(setup.kinds.get(kind), start, end);
+            lane.observe(setup.kinds.get(kind), start, end);
             let covers_early_start = || {
                 let starts = &thread.early_starts;
                 starts
@@ -108,8 +107,8 @@ impl<'a> Intervals<'a> {
             }
             thread.states.push(stored);
         } else {
-            thread.lane.touch(start);
-            thread.lane.touch(end);
+            lane.touch(start);
+            lane.touch(end);
             thread.pieces.push((part, stored));
         }
         if !arguments.is_empty() {
@@ -117,35 +116,44 @@ impl<'a> Intervals<'a> {
         }
     }
 
+    /// Takes note of an arrow, kept or not. Gives its sender and its receiver.
+    #[inline(always)]
+    pub(super) fn observe_arrow(&mut self, Arrow { sender, receiver }: Arrow) -> [i32; 2] {
+        let [from, to] = [sender, receiver].map(|(track, time)| {
+            let (rank, _, lane) = self.thread(track);
+            lane.touch(time);
+            rank
+        });
+        self.sends_without_arrow -= 1;
+        self.ranks[self.routes[sender.0].0].arrow_ends.sends_to_self += usize::from(from == to);
+        [from, to]
+    }
+
     /// Both ends are queued together, so matching them by order finds the same pairs again.
     #[inline(always)]
-    pub fn add_arrow(&mut self, Arrow { sender, receiver }: Arrow) {
-        let selection = self.setup.selection;
-        let mut touch = |(track, time): (usize, f64)| {
-            let (rank, thread) = self.thread(track);
-            thread.lane.touch(time);
-            (rank, self.routes[track], time)
-        };
-        let ((from, origin, sent), (to, target, received)) = (touch(sender), touch(receiver));
-        self.sends_without_arrow -= 1;
-        self.ranks[origin.0].1.arrow_ends.sends_to_self += usize::from(from == to);
+    pub fn add_arrow(&mut self, arrow: Arrow) {
+        let ([from, to], selection) = (self.observe_arrow(arrow), self.setup.selection);
+        let (origin, target) = (self.routes[arrow.sender.0], self.routes[arrow.receiver.0]);
+        let (sent, received) = (arrow.sender.1, arrow.receiver.1);
         if selection.touches(sent, received) && selection.has_either(from, to) {
-            self.ranks[origin.0].1.arrow_ends.sends.push((to, origin.1 as u32, sent));
-            self.ranks[target.0].1.arrow_ends.receives.push((from, target.1 as u32, received));
+            self.ranks[origin.0].arrow_ends.sends.push((to, origin.1 as u32, sent));
+            self.ranks[target.0].arrow_ends.receives.push((from, target.1 as u32, received));
         }
     }
 
-    /// `lost_arguments` gives the unknown arguments of a piece that is missing from its state.
-    pub fn into_processes(
-        self,
-        lost_arguments: impl Fn(KindId, Part) -> Vec<Argument> + Sync,
-    ) -> Result<Vec<Process<'a>>> {
-        let setup = self.setup;
-        setup.control.map(self.ranks, |(number, rank)| {
-            let mut process = Process::new(number, setup);
-            for mut thread in rank.threads {
-                thread.join_pieces(&lost_arguments, setup);
-                thread.nest(&mut process)?;
+    /// After the last piece. `lost_arguments` gives those of a piece that is missing from its state.
+    pub fn join_pieces(&mut self, lost_arguments: impl Fn(KindId, Part) -> Vec<Argument>) {
+        for track in 0..self.routes.len() {
+            let (setup, (_, thread, lane)) = (self.setup, self.thread(track));
+            thread.join_pieces(lane, &lost_arguments, setup);
+        }
+    }
+
+    pub fn into_processes(self) -> Result<Vec<Process<'a>>> {
+        let ranks = self.ranks.into_iter().zip(self.processes).collect();
+        self.setup.control.map(ranks, |(rank, mut process): (Rank, Process)| {
+            for (lane, mut thread) in rank.threads.into_iter().enumerate() {
+                thread.nest(&mut process, lane, f64::INFINITY)?;
             }
             rank.arrow_ends.link(&mut process);
             Ok(process)

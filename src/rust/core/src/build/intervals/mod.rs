@@ -5,11 +5,13 @@ mod arrows;
 mod collect;
 mod nesting;
 mod pieces;
+mod stream;
 
 pub use collect::Intervals;
+pub use stream::IntervalStream;
 
-use super::lane::Lane;
 use super::KindId;
+use nesting::Nesting;
 use rustc_hash::FxHashMap;
 
 /// Start plus duration can overshoot the next start by a rounding error.
@@ -57,8 +59,9 @@ struct Stored {
     order: u32,
 }
 
+#[derive(Default)]
 struct Thread {
-    lane: Lane,
+    nesting: Nesting,
     states: Vec<Stored>,
     pieces: Vec<(Part, Stored)>,
     arguments: FxHashMap<u32, Vec<Argument>>,

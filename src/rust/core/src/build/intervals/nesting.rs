@@ -9,9 +9,18 @@ use crate::model::mpi::Role;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+/// What the states so far leave for the next.
+#[derive(Default)]
+pub struct Nesting {
+    going: BinaryHeap<Reverse<Time>>,
+    /// Ends and serial numbers.
+    enclosing: Vec<(f64, u32)>,
+}
+
 impl Thread {
     /// A state's depth is the number of earlier states that are still going when it starts.
-    pub(super) fn nest(mut self, process: &mut Process) -> Result<()> {
+    /// Those that start by `until` go to the process.
+    pub(super) fn nest(&mut self, process: &mut Process, lane: usize, until: f64) -> Result<()> {
         let setup = process.setup;
         let start =
             |state: &Stored| if state.start.is_nan() { f64::NEG_INFINITY } else { state.start };
@@ -22,11 +31,10 @@ impl Thread {
                 .then_with(|| end(b).total_cmp(&end(a)))
                 .then(b.order.cmp(&a.order))
         });
-        self.lane.states.reserve(self.states.len());
-        let lane_index = process.lanes.len() as u32;
-        let mut going: BinaryHeap<Reverse<Time>> = BinaryHeap::new();
-        let mut enclosing: Vec<(f64, u32)> = Vec::new();
-        for state in &self.states {
+        let ready = self.states.partition_point(|state| start(state) <= until);
+        process.lanes[lane].states.reserve(ready);
+        let Nesting { going, enclosing } = &mut self.nesting;
+        for state in &self.states[..ready] {
             setup.control.check()?;
             let is_over = |end: f64| end <= start(state) + MARGIN;
             while going.peek().is_some_and(|earliest| is_over(earliest.0 .0)) {
@@ -38,12 +46,12 @@ impl Thread {
             let parent = enclosing.last().map_or(NO_STATE, |outer| outer.1);
             let kind = setup.kinds.get(state.kind);
             let serial =
-                self.lane.push(kind, (state.start, state.end), going.len(), parent, setup)?;
+                process.lanes[lane].push(kind, (state.start, state.end), going.len(), parent, setup)?;
             going.push(Reverse(Time(end(state))));
             enclosing.push((end(state), serial));
             let at = Spot {
                 time: state.start,
-                state: StateRef { lane: lane_index, serial },
+                state: StateRef { lane: lane as u32, serial },
                 role: Role::Other,
             };
             if !self.arguments.is_empty() {
@@ -52,7 +60,7 @@ impl Thread {
                 }
             }
         }
-        process.lanes.push(self.lane);
+        self.states = self.states.split_off(ready);
         Ok(())
     }
 }

@@ -2,6 +2,7 @@
 
 use super::{Argument, Part, Stored, Thread};
 use crate::base::table::NA;
+use crate::build::lane::Lane;
 use crate::build::{KindId, Setup};
 use crate::model::mpi::Group;
 use std::collections::BTreeMap;
@@ -10,6 +11,7 @@ impl Thread {
     /// A run of pieces up to an end piece is one state, gaps included.
     pub(super) fn join_pieces(
         &mut self,
+        lane: &mut Lane,
         lost_arguments: impl Fn(KindId, Part) -> Vec<Argument>,
         setup: Setup,
     ) {
@@ -32,7 +34,7 @@ impl Thread {
                 arguments.extend(self.take_arguments(run));
                 arguments.extend(lost(state.end, Part::End));
                 self.arguments.insert(state.order, arguments);
-                self.add_joined(state, setup);
+                self.add_joined(state, lane, setup);
             }
         }
     }
@@ -47,13 +49,13 @@ impl Thread {
             .collect()
     }
 
-    fn add_joined(&mut self, state: Stored, setup: Setup) {
+    fn add_joined(&mut self, state: Stored, lane: &mut Lane, setup: Setup) {
         let kind = setup.kinds.get(state.kind);
-        let activity = &mut self.lane.activity;
+        let activity = &mut lane.activity;
         activity.unstarted += usize::from(state.start.is_nan());
         activity.unended += usize::from(state.end.is_nan());
         activity.open_calls += usize::from(state.end.is_nan() && kind.group == Group::Mpi);
-        self.lane.observe(kind, state.start, state.end);
+        lane.observe(kind, state.start, state.end);
         self.states.push(state);
     }
 }

@@ -9,7 +9,7 @@ use super::format::{Format, Job, Reader};
 use crate::base::problems::{Problem, Problems};
 use crate::base::table::NA;
 use crate::base::{Control, Place, Result};
-use crate::build::{assemble, Guess, Intervals, Outline, Setup};
+use crate::build::{Argument, Assembler, Guess, IntervalStream, Intervals, KindId, Outline, Part, Process, Setup};
 use crate::io::Blob;
 use crate::model::Run;
 use crate::model::Topic;
@@ -30,7 +30,8 @@ fn recognise(head: &[u8]) -> bool {
 
 pub const FORMAT: Format = Format::new("slog", "SLOG", Reader::Stream { recognise, read });
 
-fn read(blob: &Blob, &Job { selection, control, .. }: &Job) -> Result<Run> {
+fn read(blob: &Blob, job: &Job) -> Result<Run> {
+    let Job { selection, control, sink, .. } = *job;
     let mut run = Run::new(Problems::default());
     let header = Header::read(blob, &mut run.problems)?;
     let tables = Tables::read(blob, &header, control)?;
@@ -38,44 +39,24 @@ fn read(blob: &Blob, &Job { selection, control, .. }: &Job) -> Result<Run> {
     run.detail("version", format!("0.{}", header.minor_version));
 
     let setup = Setup { kinds: &tables.kinds, selection, control };
-    let mut intervals = Intervals::new(setup, tables.threads());
+    let outline = Outline { peers_are_local: true, ..Outline::default() };
+    let mut assembler = Assembler::new(setup, &outline, &run, sink);
     let bytes = blob.size() as usize;
     let guess = Guess { states: bytes / STATE_BYTES, messages: bytes / ARROW_BYTES };
-    guess.announce(selection, control)?;
-    intervals.expect(guess);
+    job.announce(guess)?;
     let frames = frames::locate(blob, &header, control, &mut run.problems)?;
     let file = File { blob, header: &header, tables: &tables, frames: &frames, control };
-    if selection.from.is_finite() {
-        file.scan(&mut Problems::default(), |record| {
-            if let Record::State { track, part, interval, .. } = record {
-                intervals.preview(track, part, interval);
-            }
-        })?;
-        intervals.end_preview();
-    }
-    file.scan(
-        &mut run.problems,
-        #[inline(always)]
-        |record| match record {
-            Record::State { track, part, interval, arguments } => {
-                intervals.add(track, part, interval, arguments)
-            }
-            Record::Arrow(arrow) => intervals.add_arrow(arrow),
-        },
-    )?;
-
-    if intervals.sends_without_arrow > 0 {
+    let (built, sends_without_arrow) = match assembler.portion_size() {
+        Some(size) => file.stream(&mut assembler, size, &mut run.problems)?,
+        None => file.collect(setup, guess, &mut run.problems)?,
+    };
+    if sends_without_arrow > 0 {
         let message = format!(
-            "{} sending calls have no arrow: SLOG drops unmatched messages, so some may be missing.",
-            intervals.sends_without_arrow
+            "{sends_without_arrow} sending calls have no arrow: SLOG drops unmatched messages, so some may be missing."
         );
         run.caveat(Topic::Peers, message);
     }
-    let built = intervals.into_processes(|kind, part| {
-        tables.labelled(kind, part, std::iter::repeat_n(NA, MOST_LOST_ARGUMENTS))
-    })?;
-    let outline = Outline { peers_are_local: true, ..Outline::default() };
-    assemble(built, setup, &outline, &mut run)?;
+    assembler.finish(built, &mut run)?;
     if !tables.ranks().into_iter().eq(0..run.processes.unwrap_or(0)) {
         let message = "The thread table's ranks do not run from 0 without gaps, so `processes` counts those it has.";
         run.problems.add(Problem::MissingRanks, Place::Named("thread table".into()), message);
@@ -93,6 +74,59 @@ struct File<'a> {
 }
 
 impl File<'_> {
+    /// The processes, and how many sending calls have no arrow.
+    fn collect<'p>(&self, setup: Setup<'p>, guess: Guess, problems: &mut Problems) -> Result<(Vec<Process<'p>>, i64)> {
+        let mut intervals = Intervals::new(setup, self.tables.threads());
+        intervals.expect(guess);
+        if setup.selection.from.is_finite() {
+            self.scan(&mut Problems::default(), |record| {
+                if let Record::State { track, part, interval, .. } = record {
+                    intervals.preview(track, part, interval);
+                }
+            })?;
+            intervals.end_preview();
+        }
+        self.scan(
+            problems,
+            #[inline(always)]
+            |record| match record {
+                Record::State { track, part, interval, arguments } => {
+                    intervals.add(track, part, interval, arguments)
+                }
+                Record::Arrow(arrow) => intervals.add_arrow(arrow),
+            },
+        )?;
+        intervals.join_pieces(|kind, part| self.lost_arguments(kind, part));
+        let sends_without_arrow = intervals.sends_without_arrow;
+        Ok((intervals.into_processes()?, sends_without_arrow))
+    }
+
+    /// The same, of what is left after the portions.
+    fn stream<'p>(&self, assembler: &mut Assembler<'p>, portion_size: usize, problems: &mut Problems) -> Result<(Vec<Process<'p>>, i64)> {
+        let intervals = Intervals::new(assembler.setup(), self.tables.threads());
+        let mut stream = IntervalStream::new(intervals, portion_size);
+        let mut pass = |stream: &mut IntervalStream, problems: &mut Problems| {
+            let mut outcome = Ok(());
+            self.scan(problems, |record| {
+                match record {
+                    _ if outcome.is_err() => return,
+                    Record::State { track, part, interval, arguments } => stream.add(track, part, interval, arguments),
+                    Record::Arrow(arrow) => stream.add_arrow(arrow),
+                }
+                outcome = stream.offer(assembler);
+            })?;
+            outcome
+        };
+        pass(&mut stream, &mut Problems::default())?;
+        stream.end_preview(|kind, part| self.lost_arguments(kind, part));
+        pass(&mut stream, problems)?;
+        stream.finish()
+    }
+
+    fn lost_arguments(&self, kind: KindId, part: Part) -> Vec<Argument> {
+        self.tables.labelled(kind, part, std::iter::repeat_n(NA, MOST_LOST_ARGUMENTS))
+    }
+
     fn scan(&self, problems: &mut Problems, mut visit: impl FnMut(Record)) -> Result<()> {
         let Self { blob, header, tables, frames, control } = *self;
         control.begin_stage(blob.size());
