@@ -25,8 +25,8 @@ pub struct IntervalStream<'a> {
     is_preview: bool,
     batch_size: usize,
     records: usize,
-    /// By the position of a rank and of its thread: the latest start in earlier batches, and so far.
-    horizons: Vec<Vec<(f64, f64)>>,
+    /// By the position of a rank: the latest start in earlier batches, and so far.
+    horizons: Vec<(f64, f64)>,
     ends: Vec<ArrowEnd>,
 }
 
@@ -41,7 +41,7 @@ impl<'a> IntervalStream<'a> {
     fn rewind(&mut self) {
         let ranks = &mut self.intervals.ranks;
         ranks.iter_mut().flat_map(|rank| &mut rank.threads).for_each(|thread| thread.count = 0);
-        self.horizons = ranks.iter().map(|rank| vec![(f64::NEG_INFINITY, f64::NEG_INFINITY); rank.threads.len()]).collect();
+        self.horizons = vec![(f64::NEG_INFINITY, f64::NEG_INFINITY); ranks.len()];
         self.records = 0;
     }
 
@@ -52,8 +52,7 @@ impl<'a> IntervalStream<'a> {
     }
 
     fn horizon(&mut self, track: usize) -> &mut (f64, f64) {
-        let (rank, thread) = self.intervals.routes[track];
-        &mut self.horizons[rank][thread]
+        &mut self.horizons[self.intervals.routes[track].0]
     }
 
     pub fn add(&mut self, track: usize, part: Part, interval: Interval, arguments: Vec<Argument>) {
@@ -90,7 +89,7 @@ impl<'a> IntervalStream<'a> {
         if self.records % self.batch_size != 0 {
             return Ok(());
         }
-        self.horizons.iter_mut().flatten().for_each(|horizon| horizon.0 = horizon.1);
+        self.horizons.iter_mut().for_each(|horizon| horizon.0 = horizon.1);
         if self.is_preview {
             return Ok(());
         }
@@ -101,16 +100,16 @@ impl<'a> IntervalStream<'a> {
     /// Gives the processes all that lies before the horizons.
     fn release(&mut self) -> Result<()> {
         let Intervals { ranks, processes, routes, .. } = &mut self.intervals;
-        for ((rank, process), horizons) in ranks.iter_mut().zip(processes.iter_mut()).zip(&self.horizons) {
+        for ((rank, process), &(until, _)) in ranks.iter_mut().zip(processes.iter_mut()).zip(&self.horizons) {
             for (lane, thread) in rank.threads.iter_mut().enumerate() {
-                thread.nest(process, lane, horizons[lane].0)?;
+                thread.nest(process, lane, until)?;
             }
-            process.set_fed_until(horizons.iter().map(|horizon| horizon.0 - 2.0 * MARGIN).fold(f64::INFINITY, f64::min));
+            process.set_fed_until(until - 2.0 * MARGIN);
         }
         let mut finders = vec![Finder::default(); routes.len()];
         self.ends.retain(|&ArrowEnd { track, time, is_send, envelope }| {
             let (position, lane) = routes[track];
-            if time + MARGIN > self.horizons[position][lane].0 {
+            if time + MARGIN > self.horizons[position].0 {
                 return true;
             }
             let (process, finder) = (&mut processes[position], &mut finders[track]);
@@ -126,7 +125,7 @@ impl<'a> IntervalStream<'a> {
 
     /// What is left of the processes, and how many sending calls have no arrow.
     pub fn finish(mut self) -> Result<(Vec<Process<'a>>, i64)> {
-        self.horizons.iter_mut().flatten().for_each(|horizon| horizon.0 = f64::INFINITY);
+        self.horizons.iter_mut().for_each(|horizon| horizon.0 = f64::INFINITY);
         self.release()?;
         let sends_without_arrow = self.intervals.sends_without_arrow;
         Ok((self.intervals.into_processes()?, sends_without_arrow))
