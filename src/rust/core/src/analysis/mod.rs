@@ -29,6 +29,7 @@ mod sums;
 mod teams;
 #[cfg(test)]
 mod tests;
+mod totals;
 mod trace;
 mod traffic;
 mod tree;
@@ -40,4 +41,5 @@ pub use graph::Gaps;
 pub use replay::Prediction;
 pub use results::{Analysis, Options};
 pub use study::{PathDelay, Study};
+pub use totals::{reaches, Totals};
 pub use waits::{Wait, Waits};

@@ -161,6 +161,7 @@ impl Process<'_> {
             part.operation.root == self.rank && is_intercommunicator(part.operation.communicator)
         };
         let instance = |part: &Participation| (part.operation.communicator, part.sequence as u64);
-        self.roots_across = self.collectives[..self.numbered].iter().filter(is_root).map(instance).collect();
+        self.roots_across =
+            self.collectives[..self.numbered].iter().filter(is_root).map(instance).collect();
     }
 }

@@ -256,7 +256,8 @@ pub fn index_among(serials: Option<&[u32]>, serial: u32) -> Option<usize> {
         Some(serials) => {
             // The latest states are usually all there.
             let behind = serials.last()?.checked_sub(serial)? as usize;
-            let usual = (serials.len() - 1).checked_sub(behind).filter(|&index| serials[index] == serial);
+            let usual =
+                (serials.len() - 1).checked_sub(behind).filter(|&index| serials[index] == serial);
             usual.or_else(|| serials.binary_search(&serial).ok())
         }
         None => (serial != NO_STATE).then_some(serial as usize),

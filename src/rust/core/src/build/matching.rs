@@ -43,7 +43,9 @@ impl Inbox {
 
 pub fn positions_by_rank<'a>(processes: &[impl Borrow<Process<'a>>]) -> IdMap<usize> {
     let mut positions = IdMap::default();
-    for (position, process) in processes.iter().map(Borrow::borrow).enumerate().filter(|(_, p)| p.rank != NA_INT) {
+    for (position, process) in
+        processes.iter().map(Borrow::borrow).enumerate().filter(|(_, p)| p.rank != NA_INT)
+    {
         positions.insert(process.rank as u32, position);
     }
     positions
@@ -56,7 +58,8 @@ pub struct Matcher {
 
 impl Matcher {
     pub fn new<'a>(processes: &[impl Borrow<Process<'a>>], control: &Control) -> Result<Self> {
-        let inboxes = control.map(processes.iter().map(Borrow::borrow).collect(), |own| Inbox::of(own, control))?;
+        let inboxes = control
+            .map(processes.iter().map(Borrow::borrow).collect(), |own| Inbox::of(own, control))?;
         Ok(Self { inboxes, process_of_rank: positions_by_rank(processes) })
     }
 

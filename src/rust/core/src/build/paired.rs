@@ -50,7 +50,12 @@ impl Process<'_> {
     pub(super) fn is_past(&self, thread: i32, time: f64, has_call: bool) -> bool {
         self.lane_of(thread).is_some_and(|lane| {
             let later = if has_call { 1 } else { WAIT_SEARCH };
-            self.lanes[lane].states.start.iter().nth_back(later - 1).is_some_and(|&start| start > time)
+            self.lanes[lane]
+                .states
+                .start
+                .iter()
+                .nth_back(later - 1)
+                .is_some_and(|&start| start > time)
         })
     }
 
@@ -159,7 +164,11 @@ impl Finder {
 }
 
 /// The calls of each process's paired messages.
-pub fn locate_calls(all: &[&Process], positions: &IdMap<usize>, control: &Control) -> Result<Vec<Vec<Calls>>> {
+pub fn locate_calls(
+    all: &[&Process],
+    positions: &IdMap<usize>,
+    control: &Control,
+) -> Result<Vec<Vec<Calls>>> {
     control.map(all.to_vec(), |sender| {
         // Receivers that share a finder only cost each other a longer search.
         let (mut own, mut theirs) = (Finder::default(), vec![Finder::default(); 64]);

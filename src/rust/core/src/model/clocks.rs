@@ -18,4 +18,4 @@ table! {
 
 #[path = "portion.rs"]
 mod portion;
-pub use portion::Portion;
+pub use portion::{Portion, Reach};

@@ -152,6 +152,7 @@ labelled! {
         Tree = "tree",
         Peers = "peers",
         Sizes = "sizes",
+        Waits = "waits",
     }
 }
 

@@ -43,7 +43,8 @@ pub fn read_in_parts(
 ) -> Result<Run> {
     let mut passes = Passes::new(input, request, control);
     if passes.survey()?.is_some() {
-        let message = "it is a profile, which has no states. MPE, Score-P and Extrae record traces.";
+        let message =
+            "it is a profile, which has no states. MPE, Score-P and Extrae record traces.";
         return Err(Error::new(ErrorKind::Unsupported, message));
     }
     let (run, was_right) = passes.stream(&mut |portion| visit(portion))?;

@@ -93,7 +93,10 @@ impl<'a> Passes<'a> {
             }
             if survey.has_doubts() {
                 *locked(&has_doubts) = true;
-                return Err(Error::new(ErrorKind::Interrupted, "the clocks must be aligned first."));
+                return Err(Error::new(
+                    ErrorKind::Interrupted,
+                    "the clocks must be aligned first.",
+                ));
             }
             add(value, portion)
         };
@@ -101,7 +104,8 @@ impl<'a> Passes<'a> {
         if !*locked(&has_doubts) {
             return outcome.map(|(run, (_, value))| Some((run, value)));
         }
-        let (run, survey) = self.fold(Survey::thorough, |survey, portion| survey.add_portion(portion, control))?;
+        let (run, survey) =
+            self.fold(Survey::thorough, |survey, portion| survey.add_portion(portion, control))?;
         self.alignment = survey.finish(&run, control)?;
         Ok(None)
     }

@@ -25,6 +25,15 @@ pub struct Request {
 impl Default for Request {
     fn default() -> Self {
         let (format, report, selection, name, spool) = Default::default();
-        Self { format, report, selection, name, spool, align: true, wants_totals: false, portion_size: 1 << 16 }
+        Self {
+            format,
+            report,
+            selection,
+            name,
+            spool,
+            align: true,
+            wants_totals: false,
+            portion_size: 1 << 16,
+        }
     }
 }

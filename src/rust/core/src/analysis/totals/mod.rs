@@ -58,23 +58,35 @@ impl Totals {
         self.add_account(portion, &study, &paths)?;
         self.add_messages(portion, control)?;
         let readings = &portion.model.readings;
-        for (row, state) in readings.state.iter().enumerate().filter_map(|(row, &state)| Some((row, index(state)?))) {
+        for (row, state) in
+            readings.state.iter().enumerate().filter_map(|(row, &state)| Some((row, index(state)?)))
+        {
             self.sums.add_count(costs[state], readings.counter.get(row), readings.value[row]);
         }
         Ok(())
     }
 
     /// Gives each state's cost.
-    fn add_states(&mut self, portion: &Portion, study: &Study, paths: &[i32]) -> Result<Vec<usize>> {
+    fn add_states(
+        &mut self,
+        portion: &Portion,
+        study: &Study,
+        paths: &[i32],
+    ) -> Result<Vec<usize>> {
         let (states, tree, graph) = (&study.trace.states, study.tree()?, study.graph()?);
         let (times, bytes) = (&*portion.model.states.time, &*portion.model.states.bytes);
-        let (sites, mut costs) = (sites_of_states(&portion.model), Vec::with_capacity(states.len()));
+        let (sites, mut costs) =
+            (sites_of_states(&portion.model), Vec::with_capacity(states.len()));
         // Most states have the cost that the one before on their path had.
         let mut latest = vec![None; tree.len()];
         for (number, lane) in states.lanes.iter().enumerate() {
             for state in lane.rows.clone() {
                 let (path, is_owned) = (tree.of_state[state] as usize, portion.owns_state[state]);
-                let key = (number, sites.get(state).copied().unwrap_or(NA_INT), is_owned && times[state].is_nan());
+                let key = (
+                    number,
+                    sites.get(state).copied().unwrap_or(NA_INT),
+                    is_owned && times[state].is_nan(),
+                );
                 let cost = match latest[path] {
                     Some((known, cost)) if known == key => cost,
                     _ => self.sums.cost((lane.rank, lane.thread, paths[path], key.1, key.2)),
@@ -85,17 +97,25 @@ impl Totals {
                     self.sums.add_call(cost, times[state], bytes[state]);
                     self.series.add_state(states.start[state]);
                     let is_collective = matches!(tree.call(state), Call::Collective(_));
-                    self.unmatched_collectives += usize::from(is_collective && !graph.is_settled[state]);
+                    self.unmatched_collectives +=
+                        usize::from(is_collective && !graph.is_settled[state]);
                 }
             }
         }
         Ok(costs)
     }
 
-    fn add_waits(&mut self, portion: &Portion, study: &Study, (paths, costs): (&[i32], &[usize])) -> Result<()> {
+    fn add_waits(
+        &mut self,
+        portion: &Portion,
+        study: &Study,
+        (paths, costs): (&[i32], &[usize]),
+    ) -> Result<()> {
         let (trace, waits, places) = (&study.trace, study.waits()?, study.places()?);
         let in_span = |wait: &Wait| match portion.owns_state[wait.state as usize] {
-            true => wait.time.min(trace.threads[trace.thread_of(wait.state)].overlap(wait.start, wait.end)),
+            true => wait
+                .time
+                .min(trace.threads[trace.thread_of(wait.state)].overlap(wait.start, wait.end)),
             false => 0.0,
         };
         for wait in waits.list.iter().filter(|wait| portion.owns_state[wait.state as usize]) {
@@ -117,17 +137,36 @@ impl Totals {
     fn add_account(&mut self, portion: &Portion, study: &Study, paths: &[i32]) -> Result<()> {
         let (trace, places) = (&study.trace, study.places()?);
         let stretches = owned::stretches(study, &portion.owns_state, &self.counted_until)?;
-        let account = account_of_trace(trace, places, &stretches, (study.graph()?, study.waits()?), study.control)?;
+        let account = account_of_trace(
+            trace,
+            places,
+            &stretches,
+            (study.graph()?, study.waits()?),
+            study.control,
+        )?;
         for entry in account.entries.iter().filter(|entry| entry.place != places.unexplained()) {
             let path = places.path(entry.place);
             let is_wait = path.is_some_and(|path| places.tree.calls[path] == Call::Wait);
-            let key = (entry.rank, entry.thread, path.map_or(NA_INT, |path| paths[path]), entry.category, entry.kind);
+            let key = (
+                entry.rank,
+                entry.thread,
+                path.map_or(NA_INT, |path| paths[path]),
+                entry.category,
+                entry.kind,
+            );
             self.sums.add_share(key, entry.time, is_wait && entry.category == Category::Transfer);
         }
         self.sums.add_ranks(&rank_times(trace, places, &stretches).0);
-        for (thread, course) in trace.threads.iter().zip(&stretches.courses).filter(|(thread, _)| thread.duty == Duty::Main) {
+        for (thread, course) in trace
+            .threads
+            .iter()
+            .zip(&stretches.courses)
+            .filter(|(thread, _)| thread.duty == Duty::Main)
+        {
             self.counted_until.insert(thread.rank, thread.end);
-            for stretch in (0..course.len()).filter(|&stretch| places.activity(course.places[stretch]).is_mpi()) {
+            for stretch in (0..course.len())
+                .filter(|&stretch| places.activity(course.places[stretch]).is_mpi())
+            {
                 self.series.add_loss(course.edges[stretch], course.edges[stretch + 1]);
             }
         }
@@ -137,16 +176,25 @@ impl Totals {
     fn add_messages(&mut self, portion: &Portion, control: &Control) -> Result<()> {
         let Portion { model, owns_message, .. } = portion;
         let messages = model.messages.keep(|row| owns_message[row]);
-        for row in (0..messages.len()).filter(|&row| (messages.sent[row] - messages.received[row]).is_nan()) {
+        for row in (0..messages.len())
+            .filter(|&row| (messages.sent[row] - messages.received[row]).is_nan())
+        {
             self.unmatched_messages += 1;
             if !messages.sent[row].is_nan() {
                 self.sums.doubt_requests(messages.to[row]);
-                self.sums.doubt_requests(if messages.completed_in[row] == NA_INT { messages.from[row] } else { NA_INT });
+                self.sums.doubt_requests(if messages.completed_in[row] == NA_INT {
+                    messages.from[row]
+                } else {
+                    NA_INT
+                });
             }
         }
         let own = Model { messages, spans: model.spans.clone(), ..Model::default() };
         let trace = Trace::of(&own);
-        self.sums.add_traffic(traffic::matrix(&trace, control)?.as_ref(), traffic::sizes(&trace).as_ref());
+        self.sums.add_traffic(
+            traffic::matrix(&trace, control)?.as_ref(),
+            traffic::sizes(&trace).as_ref(),
+        );
         Ok(())
     }
 

@@ -9,11 +9,20 @@ use rustc_hash::FxHashMap;
 
 /// An MPI call's time goes with the call, and all other time with the portion in whose span it
 /// first lies. The stretches that are not the portion's get the place `unexplained`.
-pub fn stretches(study: &Study, owns_state: &[bool], counted_until: &FxHashMap<i32, f64>) -> Result<Stretches> {
-    let (all, states, nowhere) = (study.stretches()?, &study.trace.states, study.places()?.unexplained());
+pub fn stretches(
+    study: &Study,
+    owns_state: &[bool],
+    counted_until: &FxHashMap<i32, f64>,
+) -> Result<Stretches> {
+    let (all, states, nowhere) =
+        (study.stretches()?, &study.trace.states, study.places()?.unexplained());
     let own = |(course, thread): (&Course, &super::super::trace::Thread)| {
         let from = counted_until.get(&thread.rank).copied().unwrap_or(f64::NEG_INFINITY);
-        let mut own = Course { edges: course.edges.clone(), places: course.places.clone(), states: course.states.clone() };
+        let mut own = Course {
+            edges: course.edges.clone(),
+            places: course.places.clone(),
+            states: course.states.clone(),
+        };
         let is_call = |state: u32| state != NONE && states.is_in(state as usize, Group::Mpi);
         let split = course.edges.partition_point(|&edge| edge < from);
         if (1..course.edges.len()).contains(&split) && course.edges[split] > from {

@@ -35,7 +35,10 @@ impl Series {
             *self = Self { bins: vec![Bin::default(); BINS], origin: time, per_second: 1e6 };
         }
         while !(0.0..BINS as f64).contains(&((time - self.origin) * self.per_second)) {
-            let merge = |pair: &[Bin]| Bin { states: pair[0].states + pair[1].states, loss: pair[0].loss + pair[1].loss };
+            let merge = |pair: &[Bin]| Bin {
+                states: pair[0].states + pair[1].states,
+                loss: pair[0].loss + pair[1].loss,
+            };
             self.bins = self.bins.chunks(2).map(merge).collect();
             self.bins.resize(BINS, Bin::default());
             if time < self.origin {
@@ -57,15 +60,21 @@ impl Series {
     #[inline]
     pub fn add_loss(&mut self, start: f64, end: f64) {
         // The second may widen the bins, so the first is placed again.
-        let (Some(_), Some(to), Some(from)) = (self.reach(start), self.reach(end), self.reach(start)) else { return };
+        let (Some(_), Some(to), Some(from)) =
+            (self.reach(start), self.reach(end), self.reach(start))
+        else {
+            return;
+        };
         for bin in from as usize..=to as usize {
-            self.bins[bin].loss += (to.min(bin as f64 + 1.0) - from.max(bin as f64)) / self.per_second;
+            self.bins[bin].loss +=
+                (to.min(bin as f64 + 1.0) - from.max(bin as f64)) / self.per_second;
         }
     }
 
     /// The window of a bearable size with the largest loss.
     pub fn worst(&self) -> Option<(f64, f64)> {
-        let most = MOST_STATES.min(MOST_SHARE * self.bins.iter().map(|bin| bin.states).sum::<f64>());
+        let most =
+            MOST_STATES.min(MOST_SHARE * self.bins.iter().map(|bin| bin.states).sum::<f64>());
         let window = |first: usize| {
             let mut sum = Bin::default();
             let fitting = self.bins[first..].iter().enumerate().take_while(|(count, bin)| {

@@ -2,7 +2,9 @@
 
 use crate::base::table::{Group, Names, NA, NA_INT};
 use crate::model::schema::{index, link, Rows};
-use crate::model::{Category, Cost, CostDelay, CostWait, Count, Model, Pair, Paths, RankTime, RankTimes};
+use crate::model::{
+    Category, Cost, CostDelay, CostWait, Count, Model, Pair, Paths, RankTime, RankTimes,
+};
 use crate::model::{Share, SizeBin, Sizes, Traffic, TreeBuilder, WaitKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
@@ -99,7 +101,9 @@ impl Sums {
             *sums = (sums.0 + pair.messages, sums.1 + pair.bytes);
         }
         self.lacks_sizes |= sizes.is_none();
-        for SizeBin { lower, upper, messages, bytes, .. } in sizes.iter().flat_map(|bins| (0..bins.len()).map(|row| bins.row(row))) {
+        for SizeBin { lower, upper, messages, bytes, .. } in
+            sizes.iter().flat_map(|bins| (0..bins.len()).map(|row| bins.row(row)))
+        {
             let empty = SizeBin { lower, upper, messages: 0.0, bytes: 0.0, most_messages: 0.0 };
             let sums = self.sizes.entry(upper.to_bits()).or_insert(empty);
             (sums.messages, sums.bytes) = (sums.messages + messages, sums.bytes + bytes);
@@ -110,19 +114,28 @@ impl Sums {
     pub fn store(mut self, model: &mut Model) {
         let spans = model.spans.take().unwrap_or_default();
         let time_of = |row: usize| {
-            let (mpi_time, profiler_time) = self.ranks.get(&spans.rank[row]).copied().unwrap_or_default();
+            let (mpi_time, profiler_time) =
+                self.ranks.get(&spans.rank[row]).copied().unwrap_or_default();
             let (rank, time) = (spans.rank[row], spans.end[row] - spans.begin[row]);
             RankTime { rank, time, mpi_time, profiler_time, longest: NA }
         };
         // Without any MPI call a trace cannot tell how efficient the run was.
-        model.ranks = spans.calls_mpi.contains(&true).then(|| (0..spans.len()).map(time_of).collect());
+        model.ranks =
+            spans.calls_mpi.contains(&true).then(|| (0..spans.len()).map(time_of).collect());
         model.paths = std::mem::take(&mut self.tree).finish();
-        let lengths = (0..spans.len()).map(|row| (spans.rank[row], (spans.thread[row], spans.end[row] - spans.begin[row])));
+        let lengths = (0..spans.len())
+            .map(|row| (spans.rank[row], (spans.thread[row], spans.end[row] - spans.begin[row])));
         self.store_shares(&lengths.collect(), model);
         self.store_costs(model);
         let pair = |((from, to), (messages, bytes))| Pair { from, to, messages, bytes };
         model.traffic = Some(sorted(self.pairs).into_iter().map(pair).collect());
-        let bin = |SizeBin { lower, upper, messages, bytes, most_messages }| SizeBin { lower, upper, messages, bytes, most_messages };
+        let bin = |SizeBin { lower, upper, messages, bytes, most_messages }| SizeBin {
+            lower,
+            upper,
+            messages,
+            bytes,
+            most_messages,
+        };
         let knows_sizes = !(self.lacks_sizes && self.sizes.is_empty());
         model.sizes = knows_sizes.then(|| self.sizes.into_values().map(bin).collect());
     }
@@ -140,12 +153,22 @@ impl Sums {
         let mut by_thread: BTreeMap<(i32, i32), f64> = BTreeMap::new();
         shares.iter().for_each(|(key, time)| *by_thread.entry((key.0, key.1)).or_default() += time);
         for ((rank, thread), time) in by_thread {
-            let rest = spans.get(&rank).filter(|span| span.0 != thread).map_or(0.0, |span| span.1 - time);
+            let rest =
+                spans.get(&rank).filter(|span| span.0 != thread).map_or(0.0, |span| span.1 - time);
             if rest > 1e-9 * time {
-                *shares.entry((rank, thread, NA_INT, Category::IdleThreads, WaitKind::LateSender)).or_default() += rest;
+                *shares
+                    .entry((rank, thread, NA_INT, Category::IdleThreads, WaitKind::LateSender))
+                    .or_default() += rest;
             }
         }
-        let share = |((rank, thread, path, category, kind), time)| Share { rank, thread, path, category, kind, time };
+        let share = |((rank, thread, path, category, kind), time)| Share {
+            rank,
+            thread,
+            path,
+            category,
+            kind,
+            time,
+        };
         model.shares = shares.into_iter().map(share).collect();
     }
 
@@ -155,7 +178,8 @@ impl Sums {
         for share in (0..model.shares.len()).map(|row| model.shares.row(row)) {
             *measured.entry((share.rank, share.thread, share.path)).or_default() += share.time;
         }
-        let has_facts: FxHashSet<usize> = self.delays.keys().copied().chain(self.counts.keys().map(|key| key.0)).collect();
+        let has_facts: FxHashSet<usize> =
+            self.delays.keys().copied().chain(self.counts.keys().map(|key| key.0)).collect();
         let mut links = vec![NA_INT; self.costs.len()];
         let keys = self.positions.iter().map(|(&key, &cost)| ((key.0 == NA_INT, key), cost));
         for ((_, (rank, thread, path, site, _)), cost) in sorted(keys) {
@@ -172,12 +196,27 @@ impl Sums {
             links[cost] = link(model.costs.len());
             model.costs.push(Cost { path, rank, thread, site, calls, time, bytes, outside });
         }
-        let waits = sorted(self.waits.iter().map(|(&(cost, kind), &time)| ((links[cost], kind), time)));
-        model.cost_waits = waits.into_iter().map(|((cost, kind), time)| CostWait { cost, kind, time }).collect();
-        let delay = |(cost, (short_term, long_term))| CostDelay { cost, short_term, long_term, critical: NA };
-        model.cost_delays = sorted(self.delays.iter().map(|(&cost, &sums)| (links[cost], sums))).into_iter().map(delay).collect();
-        let counts = sorted(self.counts.iter().map(|(&(cost, counter), &value)| ((links[cost], counter), value)));
+        let waits =
+            sorted(self.waits.iter().map(|(&(cost, kind), &time)| ((links[cost], kind), time)));
+        model.cost_waits =
+            waits.into_iter().map(|((cost, kind), time)| CostWait { cost, kind, time }).collect();
+        let delay = |(cost, (short_term, long_term))| CostDelay {
+            cost,
+            short_term,
+            long_term,
+            critical: NA,
+        };
+        model.cost_delays = sorted(self.delays.iter().map(|(&cost, &sums)| (links[cost], sums)))
+            .into_iter()
+            .map(delay)
+            .collect();
+        let counts = sorted(
+            self.counts.iter().map(|(&(cost, counter), &value)| ((links[cost], counter), value)),
+        );
         let name = |counter: i32| Some(self.counters.as_slice()[counter as usize].clone());
-        model.counts = counts.into_iter().map(|((cost, counter), value)| Count { cost, counter: name(counter), value }).collect();
+        model.counts = counts
+            .into_iter()
+            .map(|((cost, counter), value)| Count { cost, counter: name(counter), value })
+            .collect();
     }
 }

@@ -19,7 +19,12 @@ use crate::model::Run;
 pub use frame::Rows;
 pub use outline::{Communicator, Outline};
 
-pub fn assemble(processes: Vec<Process>, setup: Setup, outline: &Outline, run: &mut Run) -> Result<()> {
+pub fn assemble(
+    processes: Vec<Process>,
+    setup: Setup,
+    outline: &Outline,
+    run: &mut Run,
+) -> Result<()> {
     assemble_with_rows(processes, setup, outline, run).map(drop)
 }
 

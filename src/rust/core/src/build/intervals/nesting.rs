@@ -45,8 +45,13 @@ impl Thread {
             }
             let parent = enclosing.last().map_or(NO_STATE, |outer| outer.1);
             let kind = setup.kinds.get(state.kind);
-            let serial =
-                process.lanes[lane].push(kind, (state.start, state.end), going.len(), parent, setup)?;
+            let serial = process.lanes[lane].push(
+                kind,
+                (state.start, state.end),
+                going.len(),
+                parent,
+                setup,
+            )?;
             going.push(Reverse(Time(end(state))));
             enclosing.push((end(state), serial));
             let at = Spot {

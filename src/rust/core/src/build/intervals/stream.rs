@@ -33,7 +33,14 @@ pub struct IntervalStream<'a> {
 impl<'a> IntervalStream<'a> {
     pub fn new(intervals: Intervals<'a>, portion_size: usize) -> Self {
         let batch_size = (portion_size / 2).max(RECORDS_PER_TRACK * intervals.routes.len()).max(1);
-        let mut stream = Self { intervals, is_preview: true, batch_size, records: 0, horizons: Vec::new(), ends: Vec::new() };
+        let mut stream = Self {
+            intervals,
+            is_preview: true,
+            batch_size,
+            records: 0,
+            horizons: Vec::new(),
+            ends: Vec::new(),
+        };
         stream.rewind();
         stream
     }
@@ -70,14 +77,18 @@ impl<'a> IntervalStream<'a> {
     }
 
     pub fn add_arrow(&mut self, arrow: Arrow) {
-        let is_timely = [arrow.sender, arrow.receiver].iter().all(|&(track, time)| time > self.horizon(track).0);
+        let is_timely = [arrow.sender, arrow.receiver]
+            .iter()
+            .all(|&(track, time)| time > self.horizon(track).0);
         if is_timely == self.is_preview {
             return;
         }
         let [from, to] = self.intervals.observe_arrow(arrow);
         // A channel of its own lets each end go to its process when its time has come.
         let communicator = (NA_INT, self.records as i32);
-        for ((track, time), is_send, peer) in [(arrow.sender, true, to), (arrow.receiver, false, from)] {
+        for ((track, time), is_send, peer) in
+            [(arrow.sender, true, to), (arrow.receiver, false, from)]
+        {
             let envelope = Envelope { peer, communicator, ..Envelope::UNKNOWN };
             self.ends.push(ArrowEnd { track, time, is_send, envelope });
         }
@@ -100,7 +111,9 @@ impl<'a> IntervalStream<'a> {
     /// Gives the processes all that lies before the horizons.
     fn release(&mut self) -> Result<()> {
         let Intervals { ranks, processes, routes, .. } = &mut self.intervals;
-        for ((rank, process), &(until, _)) in ranks.iter_mut().zip(processes.iter_mut()).zip(&self.horizons) {
+        for ((rank, process), &(until, _)) in
+            ranks.iter_mut().zip(processes.iter_mut()).zip(&self.horizons)
+        {
             for (lane, thread) in rank.threads.iter_mut().enumerate() {
                 thread.nest(process, lane, until)?;
             }
@@ -114,9 +127,17 @@ impl<'a> IntervalStream<'a> {
             }
             let (process, finder) = (&mut processes[position], &mut finders[track]);
             if is_send {
-                process.send(call_at(process, lane, time, finder, Role::sends_to_a_peer), envelope, None);
+                process.send(
+                    call_at(process, lane, time, finder, Role::sends_to_a_peer),
+                    envelope,
+                    None,
+                );
             } else {
-                process.receive(call_at(process, lane, time, finder, Role::completes_receives), envelope, None);
+                process.receive(
+                    call_at(process, lane, time, finder, Role::completes_receives),
+                    envelope,
+                    None,
+                );
             }
             false
         });

@@ -46,7 +46,8 @@ impl<'a> Assembler<'a> {
             return build_merged(blocks, ranks, setup, new_feeder);
         };
         setup.control.begin_stage(blocks.bytes());
-        let (mut share, mut feeder) = (Share::new(setup, Guess { states: 0, messages: 0 }), new_feeder());
+        let (mut share, mut feeder) =
+            (Share::new(setup, Guess { states: 0, messages: 0 }), new_feeder());
         let step = (portion_size * STATE_BYTES).next_multiple_of(blocks.block_size as usize);
         blocks.for_each_batch(batch_bytes(ranks, 1), setup.control, |_, batch| {
             for part in batch.chunks(step) {
@@ -102,7 +103,8 @@ fn build_sparing<'a, F: Feeder>(
         let mut share = Share::new(setup, guess_merged(blocks).share(ranks));
         let mut feeder = new_feeder();
         blocks.for_each_batch(batch_bytes(ranks, shares), control, |_, batch| {
-            let flow = share.feed(batch, blocks, &mut feeder, |rank| rank as usize % shares == number)?;
+            let flow =
+                share.feed(batch, blocks, &mut feeder, |rank| rank as usize % shares == number)?;
             share.tidy(spared).map(|()| flow)
         })?;
         Ok((share.processes, feeder))
@@ -163,7 +165,14 @@ struct Share<'a> {
 impl<'a> Share<'a> {
     fn new(setup: Setup<'a>, guess_per_rank: Guess) -> Self {
         let (processes, process_of_rank, queues) = Default::default();
-        Self { setup, processes, process_of_rank, guess_per_rank, records_until_tidy: TIDY_FROM, queues }
+        Self {
+            setup,
+            processes,
+            process_of_rank,
+            guess_per_rank,
+            records_until_tidy: TIDY_FROM,
+            queues,
+        }
     }
 
     /// Feeds a batch of whole blocks to the ranks that are its own.
@@ -176,9 +185,9 @@ impl<'a> Share<'a> {
         is_own: impl Fn(i32) -> bool,
     ) -> Result<ControlFlow<()>> {
         let (mut queues, size) = (std::mem::take(&mut self.queues), blocks.block_size as usize);
-        let flow = (0..).step_by(size).zip(batch.chunks(size)).try_for_each(
-            |(start, block)| feeder.locate(block, |rank, at| queues.push(rank, start + at)),
-        );
+        let flow = (0..).step_by(size).zip(batch.chunks(size)).try_for_each(|(start, block)| {
+            feeder.locate(block, |rank, at| queues.push(rank, start + at))
+        });
         queues.drain(|rank, offsets| {
             if !is_own(rank) {
                 return Ok(());

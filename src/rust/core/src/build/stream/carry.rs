@@ -44,9 +44,21 @@ pub struct Carry {
 
 impl Default for Carry {
     fn default() -> Self {
-        let (states, receives, shown_sends, shown_paired, has_paired, covered, posted, overtaking) = Default::default();
+        let (states, receives, shown_sends, shown_paired, has_paired, covered, posted, overtaking) =
+            Default::default();
         let (cut, fed_until) = (f64::NEG_INFINITY, f64::INFINITY);
-        Self { cut, fed_until, states, receives, shown_sends, shown_paired, has_paired, covered, posted, overtaking }
+        Self {
+            cut,
+            fed_until,
+            states,
+            receives,
+            shown_sends,
+            shown_paired,
+            has_paired,
+            covered,
+            posted,
+            overtaking,
+        }
     }
 }
 
@@ -57,7 +69,13 @@ impl Process<'_> {
     }
 
     pub(super) fn pending_receive_positions(&self) -> impl Iterator<Item = usize> + '_ {
-        let position = |request: &Request| if let Request::Receive(index) = *request { Some(index) } else { None };
+        let position = |request: &Request| {
+            if let Request::Receive(index) = *request {
+                Some(index)
+            } else {
+                None
+            }
+        };
         self.requests.values().filter_map(position).chain(self.probed.values().copied())
     }
 }
@@ -72,8 +90,11 @@ pub fn size(process: &Process) -> usize {
 pub fn has_late_records(process: &Process) -> bool {
     let Carry { cut, states, shown_paired, .. } = &process.carry;
     let known = |lane: usize| states.get(lane).map_or(0, Vec::len);
-    let starts = process.lanes.iter().enumerate().flat_map(|(lane, own)| &own.states.start[known(lane)..]);
-    starts.chain(process.paired[shown_paired.len()..].iter().map(|message| &message.sent)).any(|time| time < cut)
+    let starts =
+        process.lanes.iter().enumerate().flat_map(|(lane, own)| &own.states.start[known(lane)..]);
+    starts
+        .chain(process.paired[shown_paired.len()..].iter().map(|message| &message.sent))
+        .any(|time| time < cut)
 }
 
 /// Extends the lists to the new records. Gives the channels on which a receive that was pending
@@ -84,13 +105,22 @@ pub fn catch_up(process: &mut Process) -> Vec<Channel> {
     for (carried, lane) in carry.states.iter_mut().zip(&process.lanes) {
         carried.resize(lane.states.len(), CarriedState::default());
     }
-    let completed = carry.receives.iter().zip(&process.receives).filter(|(own, end)| own.was_pending && end.happened());
+    let completed = carry
+        .receives
+        .iter()
+        .zip(&process.receives)
+        .filter(|(own, end)| own.was_pending && end.happened());
     let channels = completed.map(|(own, end)| (end.channel_of_receive(process.rank), own.number));
-    let overtaken = channels.filter(|(channel, number)| carry.overtaking.get(channel).is_some_and(|last| last > number));
+    let overtaken = channels.filter(|(channel, number)| {
+        carry.overtaking.get(channel).is_some_and(|last| last > number)
+    });
     let overtaken = overtaken.map(|(channel, _)| channel).collect();
 
     let new = (process.receives.len() - carry.receives.len()) as u64;
-    carry.receives.extend((carry.posted..carry.posted + new).map(|number| CarriedReceive { number, was_pending: false }));
+    carry.receives.extend(
+        (carry.posted..carry.posted + new)
+            .map(|number| CarriedReceive { number, was_pending: false }),
+    );
     carry.posted += new;
     carry.shown_sends.resize(process.sends.len(), false);
     carry.shown_paired.resize(process.paired.len(), false);
@@ -106,7 +136,8 @@ pub fn thin<T>(values: &mut Vec<T>, mut flags: impl Iterator<Item = bool>) {
 /// The process as the portion shows it.
 pub fn copy<'a>(process: &Process<'a>, fates: &Fates, cut: f64) -> Process<'a> {
     let mut copy = process.clone();
-    let shown = |fates: &[Fate]| fates.iter().map(|fate| fate.is_shown()).collect::<Vec<_>>().into_iter();
+    let shown =
+        |fates: &[Fate]| fates.iter().map(|fate| fate.is_shown()).collect::<Vec<_>>().into_iter();
     thin(&mut copy.sends, shown(&fates.sends));
     thin(&mut copy.receives, shown(&fates.receives));
     thin(&mut copy.paired, shown(&fates.paired));
@@ -116,7 +147,9 @@ pub fn copy<'a>(process: &Process<'a>, fates: &Fates, cut: f64) -> Process<'a> {
     let last = copy.lanes.iter().map(|lane| lane.activity.last).fold(cut, f64::max);
     for lane in &mut copy.lanes {
         // An open function has lasted until now. An open call is not the portion's anyway.
-        for open in lane.open.entries().filter(|open| open.call.is_none_or(|call| call.0 != open.serial)) {
+        for open in
+            lane.open.entries().filter(|open| open.call.is_none_or(|call| call.0 != open.serial))
+        {
             lane.states.end[open.index as usize] = last;
         }
         if lane.open_pause.is_some() {
@@ -132,11 +165,18 @@ fn new_positions(stays: impl Iterator<Item = bool>) -> Vec<usize> {
 }
 
 /// `slots` and `credits` are those of the process's states. `logging` is that of all processes.
-pub fn drop_the_rest(process: &mut Process, slots: &[Slot], credits: &[f64], fates: &Fates, logging: Carriers) {
+pub fn drop_the_rest(
+    process: &mut Process,
+    slots: &[Slot],
+    credits: &[f64],
+    fates: &Fates,
+    logging: Carriers,
+) {
     let mut first = 0;
     for (lane, carried) in process.lanes.iter_mut().zip(&mut process.carry.states) {
         let own = first..first + lane.states.len();
-        let kept: Vec<usize> = (0..own.len()).filter(|index| slots[first + index].is_kept).collect();
+        let kept: Vec<usize> =
+            (0..own.len()).filter(|index| slots[first + index].is_kept).collect();
         let carry = |index: &usize| {
             let (slot, credit) = (slots[first + index], credits[first + index]);
             CarriedState { credit, was_owned: slot.is_done(), awaits_message: slot.awaits_message }
@@ -147,14 +187,19 @@ pub fn drop_the_rest(process: &mut Process, slots: &[Slot], credits: &[f64], fat
     }
     note_pending(process, fates);
 
-    let is_kept = |state: StateRef| process.lanes[state.lane as usize].index_of(state.serial).is_some();
+    let is_kept =
+        |state: StateRef| process.lanes[state.lane as usize].index_of(state.serial).is_some();
     let parts: Vec<bool> = process.collectives.iter().map(|part| is_kept(part.state)).collect();
     process.numbered = parts[..process.numbered].iter().filter(|&&stays| stays).count();
     let stays = |fates: &[Fate]| fates.iter().map(|fate| fate.stays()).collect::<Vec<_>>();
-    let [sends, receives, paired] = [&fates.sends, &fates.receives, &fates.paired].map(|fates| stays(fates));
-    let [new_sends, new_receives, new_parts] = [&sends, &receives, &parts].map(|stays| new_positions(stays.iter().copied()));
+    let [sends, receives, paired] =
+        [&fates.sends, &fates.receives, &fates.paired].map(|fates| stays(fates));
+    let [new_sends, new_receives, new_parts] =
+        [&sends, &receives, &parts].map(|stays| new_positions(stays.iter().copied()));
     // A collective that began outside any state has no row, and so needs no completion.
-    process.requests.retain(|_, request| !matches!(*request, Request::Collective(index) if !parts[index]));
+    process
+        .requests
+        .retain(|_, request| !matches!(*request, Request::Collective(index) if !parts[index]));
     for request in process.requests.values_mut() {
         *request = match *request {
             Request::Send(index) => Request::Send(new_sends[index]),
@@ -168,13 +213,19 @@ pub fn drop_the_rest(process: &mut Process, slots: &[Slot], credits: &[f64], fat
     thin(&mut process.carry.receives, receives.into_iter());
     thin(&mut process.paired, paired.into_iter());
     thin(&mut process.collectives, parts.into_iter());
-    let shown = |fates: &[Fate]| fates.iter().filter(|fate| fate.stays()).map(|fate| fate.is_shown()).collect();
-    (process.carry.shown_sends, process.carry.shown_paired) = (shown(&fates.sends), shown(&fates.paired));
+    let shown = |fates: &[Fate]| {
+        fates.iter().filter(|fate| fate.stays()).map(|fate| fate.is_shown()).collect()
+    };
+    (process.carry.shown_sends, process.carry.shown_paired) =
+        (shown(&fates.sends), shown(&fates.paired));
 
     let cut = process.carry.cut;
     process.facts.events.clear();
     process.facts.readings.retain(|reading| reading.time > cut);
-    process.silence.calls.retain(|call| (!logging | Carrier::PENDING.bit()) & call.carrier.bit() != 0);
+    process
+        .silence
+        .calls
+        .retain(|call| (!logging | Carrier::PENDING.bit()) & call.carrier.bit() != 0);
     process.forget_dropped();
 }
 
@@ -185,7 +236,10 @@ fn note_pending(process: &mut Process, fates: &Fates) {
     pending.iter().for_each(|&index| carry.receives[index].was_pending = true);
     let Some(&first) = pending.iter().min() else { return carry.overtaking.clear() };
     for index in (first..process.receives.len()).filter(|&index| fates.receives[index].is_shown()) {
-        let last = carry.overtaking.entry(process.receives[index].channel_of_receive(process.rank)).or_default();
+        let last = carry
+            .overtaking
+            .entry(process.receives[index].channel_of_receive(process.rank))
+            .or_default();
         *last = carry.receives[index].number.max(*last);
     }
 }

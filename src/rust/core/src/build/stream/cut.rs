@@ -15,7 +15,9 @@ const CONTEXT: usize = 16;
 /// Gives the instant, and marks the process's states that the portion owns and those that stay.
 pub fn choose(held: &mut Held, position: usize) -> f64 {
     let (process, lanes) = (held.processes[position], held.lanes(position));
-    let Some((busiest, _)) = lanes.iter().max_by_key(|(_, own)| own.len()) else { return process.carry.cut };
+    let Some((busiest, _)) = lanes.iter().max_by_key(|(_, own)| own.len()) else {
+        return process.carry.cut;
+    };
     let starts = &busiest.states.start;
     let lagging = starts.len().checked_sub(LEAST_LAG.max(starts.len() / LAG_SHARE));
     let mut cut = lagging.map_or(f64::NEG_INFINITY, |index| starts[index].max(f64::NEG_INFINITY));
@@ -24,9 +26,12 @@ pub fn choose(held: &mut Held, position: usize) -> f64 {
         cut = cut.min(spread_deferrals(lane, &mut held.slots[own.clone()]));
     }
     let master = lanes.iter().min_by_key(|(lane, _)| (!lane.activity.calls_mpi, lane.thread));
-    let regions = master.filter(|_| lanes.len() > 1).map_or(Vec::new(), |(lane, own)| regions(lane, &held.slots[own.clone()]));
+    let regions = master
+        .filter(|_| lanes.len() > 1)
+        .map_or(Vec::new(), |(lane, own)| regions(lane, &held.slots[own.clone()]));
     loop {
-        let outside_polls = |(lane, own): &(&Lane, Range<usize>)| before_polls(lane, &held.slots[own.clone()], cut);
+        let outside_polls =
+            |(lane, own): &(&Lane, Range<usize>)| before_polls(lane, &held.slots[own.clone()], cut);
         let around = regions.iter().filter(|region| region.1 > cut).map(|region| region.0);
         let earlier = lanes.iter().map(outside_polls).chain(around).fold(cut, f64::min);
         if earlier >= cut || cut <= process.carry.cut {
@@ -43,7 +48,8 @@ pub fn choose(held: &mut Held, position: usize) -> f64 {
         let context = first_from(lane, cut).saturating_sub(CONTEXT);
         for (index, slot) in slots.iter_mut().enumerate() {
             let (start, end) = (states.start[index], states.end[index]);
-            slot.is_owned = !slot.was_owned && !slot.is_deferred && slot.is_closed && end.max(start) <= cut;
+            slot.is_owned =
+                !slot.was_owned && !slot.is_deferred && slot.is_closed && end.max(start) <= cut;
             // The first state tells since when a thread is alive.
             slot.is_kept |= !slot.is_done() || index >= context || index == 0 || end > last_region;
         }
@@ -60,7 +66,9 @@ fn spread_deferrals(lane: &Lane, slots: &mut [Slot]) -> f64 {
     // More may follow the latest call: a record of its own, or another poll.
     slots.last_mut().into_iter().for_each(|last| last.is_deferred |= last.is_call);
     let (mut next_deferred, mut first_poll) = (slots.len(), f64::INFINITY);
-    for (index, slot) in slots.iter_mut().enumerate().rev().filter(|(_, slot)| slot.is_call && !slot.was_owned) {
+    for (index, slot) in
+        slots.iter_mut().enumerate().rev().filter(|(_, slot)| slot.is_call && !slot.was_owned)
+    {
         let is_probe = matches!(slot.reach, Reach::Probe | Reach::PollingProbe);
         if slot.is_deferred || !slot.is_closed {
             next_deferred = index;
@@ -76,9 +84,16 @@ fn spread_deferrals(lane: &Lane, slots: &mut [Slot]) -> f64 {
 /// The start of the run of polls that the cut would split, or else the cut.
 fn before_polls(lane: &Lane, slots: &[Slot], cut: f64) -> f64 {
     let (states, next) = (&lane.states, first_from(lane, cut));
-    let polls = |index: &usize| slots.get(*index).is_some_and(|slot| slot.is_call && slot.reach.polls());
-    let goes_on = polls(&next) || (next > 0 && (states.end[next - 1] > cut || !slots[next - 1].is_closed));
-    (0..next).rev().take_while(polls).last().filter(|_| goes_on).map_or(cut, |first| states.start[first])
+    let polls =
+        |index: &usize| slots.get(*index).is_some_and(|slot| slot.is_call && slot.reach.polls());
+    let goes_on =
+        polls(&next) || (next > 0 && (states.end[next - 1] > cut || !slots[next - 1].is_closed));
+    (0..next)
+        .rev()
+        .take_while(polls)
+        .last()
+        .filter(|_| goes_on)
+        .map_or(cut, |first| states.start[first])
 }
 
 /// The start and end of each parallel region.
@@ -88,5 +103,9 @@ fn regions(lane: &Lane, slots: &[Slot]) -> Vec<(f64, f64)> {
 }
 
 fn just_before(time: f64) -> f64 {
-    if time.is_finite() { time - (time.abs() * f64::EPSILON).max(f64::MIN_POSITIVE) } else { time }
+    if time.is_finite() {
+        time - (time.abs() * f64::EPSILON).max(f64::MIN_POSITIVE)
+    } else {
+        time
+    }
 }

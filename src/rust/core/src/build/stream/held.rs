@@ -41,7 +41,11 @@ pub struct Held<'h> {
 
 impl<'h> Held<'h> {
     /// Collectives without a record are matched over the whole run if the trace `has_communicators`.
-    pub fn of(processes: &'h [&'h Process<'h>], reaches: &[Reach], has_communicators: bool) -> Self {
+    pub fn of(
+        processes: &'h [&'h Process<'h>],
+        reaches: &[Reach],
+        has_communicators: bool,
+    ) -> Self {
         let (mut slots, mut first_slots) = (Vec::new(), Vec::new());
         for process in processes {
             let mut firsts = Vec::new();
@@ -53,7 +57,16 @@ impl<'h> Held<'h> {
                     let is_call = process.setup.kinds.get(kind).group == Group::Mpi;
                     let (is_closed, was_owned) = (!end.is_nan(), carried.was_owned);
                     let is_deferred = is_call && reach == Reach::Collective && has_communicators;
-                    Slot { reach, is_call, is_closed, is_deferred, was_owned, is_owned: false, is_kept: false, awaits_message: false }
+                    Slot {
+                        reach,
+                        is_call,
+                        is_closed,
+                        is_deferred,
+                        was_owned,
+                        is_owned: false,
+                        is_kept: false,
+                        awaits_message: false,
+                    }
                 }));
             }
             first_slots.push(firsts);
@@ -64,19 +77,29 @@ impl<'h> Held<'h> {
     #[inline]
     pub fn slot(&self, position: usize, state: StateRef) -> u32 {
         let lane = state.lane as usize;
-        let index = self.processes[position].lanes.get(lane).and_then(|own| own.index_of(state.serial));
+        let index =
+            self.processes[position].lanes.get(lane).and_then(|own| own.index_of(state.serial));
         index.map_or(NO_SLOT, |index| (self.first_slots[position][lane] + index) as u32)
     }
 
     /// A process's lanes, with their slots.
     pub fn lanes(&self, position: usize) -> Vec<(&'h Lane, Range<usize>)> {
-        let with_slots = |(lane, &first): (&'h Lane, &usize)| (lane, first..first + lane.states.len());
-        self.processes[position].lanes.iter().zip(&self.first_slots[position]).map(with_slots).collect()
+        let with_slots =
+            |(lane, &first): (&'h Lane, &usize)| (lane, first..first + lane.states.len());
+        self.processes[position]
+            .lanes
+            .iter()
+            .zip(&self.first_slots[position])
+            .map(with_slots)
+            .collect()
     }
 
     #[inline]
     fn calls(&self, slots: impl IntoIterator<Item = u32>) -> impl Iterator<Item = &Slot> {
-        slots.into_iter().filter_map(|slot| self.slots.get(slot as usize)).filter(|slot| slot.is_call)
+        slots
+            .into_iter()
+            .filter_map(|slot| self.slots.get(slot as usize))
+            .filter(|slot| slot.is_call)
     }
 
     #[inline]
@@ -108,8 +131,10 @@ impl<'h> Held<'h> {
 
     /// A call's time is what the calls inside it leave, and a state's path is that of its callers.
     pub fn keep_relatives(&mut self) {
-        for (lane, own) in (0..self.processes.len()).flat_map(|p| self.lanes(p)).collect::<Vec<_>>() {
-            let (slots, parent) = (&mut self.slots[own], |index: usize| lane.index_of(lane.states.parent[index]));
+        for (lane, own) in (0..self.processes.len()).flat_map(|p| self.lanes(p)).collect::<Vec<_>>()
+        {
+            let (slots, parent) =
+                (&mut self.slots[own], |index: usize| lane.index_of(lane.states.parent[index]));
             let mut is_in_call = vec![false; slots.len()];
             for index in 0..slots.len() {
                 let is_inside = parent(index).is_some_and(|parent| is_in_call[parent]);
@@ -130,20 +155,26 @@ impl<'h> Held<'h> {
         const MOST_KEPT: usize = 1024;
         for position in 0..self.processes.len() {
             let process = self.processes[position];
-            for ((lane, own), carried) in self.lanes(position).into_iter().zip(&process.carry.states) {
+            for ((lane, own), carried) in
+                self.lanes(position).into_iter().zip(&process.carry.states)
+            {
                 let role = |index: usize| process.setup.kinds.get(lane.states.kind[index]).role;
                 let is_lonely = |&index: &usize| {
                     matches!(role(index), Role::BlockingReceive | Role::SendReceive)
                         && lane.states.start[index] >= process.carry.cut
                         && !is_claimed[own.start + index]
                 };
-                self.defer((0..own.len()).filter(is_lonely).map(|index| (own.start + index) as u32));
+                self.defer(
+                    (0..own.len()).filter(is_lonely).map(|index| (own.start + index) as u32),
+                );
                 let is_unclaimed = |&index: &usize| {
                     let role = role(index);
                     let slot = own.start + index;
                     // One that an earlier portion owned without keeping it for this had its message.
                     let was_waiting = !carried[index].was_owned || carried[index].awaits_message;
-                    matches!(role, Role::NonblockingReceive | Role::Start) && was_waiting && !is_claimed[slot]
+                    matches!(role, Role::NonblockingReceive | Role::Start)
+                        && was_waiting
+                        && !is_claimed[slot]
                 };
                 for index in (0..own.len()).rev().filter(is_unclaimed).take(MOST_KEPT) {
                     let slot = &mut self.slots[own.start + index];

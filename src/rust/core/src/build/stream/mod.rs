@@ -58,7 +58,12 @@ pub struct Assembler<'a> {
 }
 
 impl<'a> Assembler<'a> {
-    pub fn new(setup: Setup<'a>, outline: &'a Outline, run: &Run, sink: Option<&'a dyn Sink>) -> Self {
+    pub fn new(
+        setup: Setup<'a>,
+        outline: &'a Outline,
+        run: &Run,
+        sink: Option<&'a dyn Sink>,
+    ) -> Self {
         let reaches = |sink: &dyn Sink| {
             let described = Model { routines: setup.kinds.routines(), ..Model::default() };
             sink.reaches(&described, setup.kinds.names())
@@ -90,7 +95,8 @@ impl<'a> Assembler<'a> {
         let Some(sink) = self.sink else { return Ok(()) };
         let size = |processes: &[Process]| processes.iter().map(carry::size).sum::<usize>();
         // Waiting for as many new records as were left keeps the total work linear.
-        let fresh = sink.portion_size().max(STATES_PER_RANK * processes.len()).max(self.held_after_cut);
+        let fresh =
+            sink.portion_size().max(STATES_PER_RANK * processes.len()).max(self.held_after_cut);
         if size(processes) >= self.held_after_cut + fresh {
             self.hand_over(processes, sink)?;
             (self.held_after_cut, self.has_cut) = (size(processes), true);
@@ -110,7 +116,8 @@ impl<'a> Assembler<'a> {
 
         let mut held = Held::of(&view, &self.reaches, !self.outline.communicators.is_empty());
         let ties = Ties::of(&mut held, self.outline, sink.plan(), self.setup.control)?;
-        let cuts: Vec<_> = (0..view.len()).map(|position| cut::choose(&mut held, position)).collect();
+        let cuts: Vec<_> =
+            (0..view.len()).map(|position| cut::choose(&mut held, position)).collect();
         let fates = ties.fates(&mut held);
         held.keep_relatives();
 
@@ -125,7 +132,8 @@ impl<'a> Assembler<'a> {
         sink.plan().fit(&mut run.model, &mut sorted, &cuts);
         let mut first = 0;
         for ((process, fates), cut) in sorted.into_iter().zip(&fates).zip(cuts) {
-            let own = first..first + process.lanes.iter().map(|lane| lane.states.len()).sum::<usize>();
+            let own =
+                first..first + process.lanes.iter().map(|lane| lane.states.len()).sum::<usize>();
             (first, process.carry.cut) = (own.end, cut);
             carry::drop_the_rest(process, &slots[own.clone()], &credits[own], fates, logging);
         }
@@ -149,7 +157,8 @@ impl<'a> Assembler<'a> {
         held.own_the_rest();
         let fates: Vec<_> = view.iter().map(|process| ties::Fates::at_the_end(process)).collect();
         let rows = assemble_with_rows(processes.clone(), self.setup, self.outline, run)?;
-        let (last, _) = Labels::of(&held, &rows, &fates, &vec![f64::INFINITY; view.len()], &mut run.model);
+        let (last, _) =
+            Labels::of(&held, &rows, &fates, &vec![f64::INFINITY; view.len()], &mut run.model);
         self.next_plan.learn_from(&run.model, &view);
         if self.is_inexact {
             let text = "Some records come long after their time, so totals can differ from those of a full read.";

@@ -28,19 +28,26 @@ impl Plan {
         let mut rest = processes.iter_mut().zip(cuts);
         for row in 0..spans.len() {
             let span = spans.row(row);
-            let Some((process, &cut)) = rest.find(|(process, _)| process.rank == span.rank) else { return };
+            let Some((process, &cut)) = rest.find(|(process, _)| process.rank == span.rank) else {
+                return;
+            };
             let finalizes = process.lanes.iter().any(|lane| !lane.activity.finalize_start.is_nan());
             let seen = (span.thread, span.begin, if finalizes { span.end } else { cut });
             let (thread, begin, end) = self.spans.get(&span.rank).copied().unwrap_or(seen);
             let end = end.min(cut).max(begin);
-            (spans.thread.to_mut()[row], spans.begin.to_mut()[row], spans.end.to_mut()[row]) = (thread, begin, end);
+            (spans.thread.to_mut()[row], spans.begin.to_mut()[row], spans.end.to_mut()[row]) =
+                (thread, begin, end);
             if end > begin {
                 process.carry.covered.get_or_insert((thread, begin, end)).2 = end;
             }
         }
     }
 
-    pub(super) fn learn_channels(&mut self, processes: &[Process], control: &Control) -> Result<()> {
+    pub(super) fn learn_channels(
+        &mut self,
+        processes: &[Process],
+        control: &Control,
+    ) -> Result<()> {
         self.spares_all |= gaps::could_cancel_out(processes);
         if !self.spares_all {
             self.spared.extend(gaps::channels_to_spare(processes, control)?);
@@ -51,10 +58,16 @@ impl Plan {
     /// `model` is that of the last portion.
     pub(super) fn learn_from(&mut self, model: &Model, processes: &[&Process]) {
         let known = &model.communicators;
-        self.out_of_step.extend((0..known.len()).filter(|&row| !known.is_in_step[row]).map(|row| known.id[row]));
-        let covered: FxHashMap<_, _> = processes.iter().filter_map(|own| Some((own.rank, own.carry.covered?))).collect();
-        for span in model.spans.iter().flat_map(|spans| (0..spans.len()).map(|row| spans.row(row))) {
-            let is_wrong = |&(thread, begin, end): &(i32, f64, f64)| (thread, begin) != (span.thread, span.begin) || end > span.end;
+        self.out_of_step.extend(
+            (0..known.len()).filter(|&row| !known.is_in_step[row]).map(|row| known.id[row]),
+        );
+        let covered: FxHashMap<_, _> =
+            processes.iter().filter_map(|own| Some((own.rank, own.carry.covered?))).collect();
+        for span in model.spans.iter().flat_map(|spans| (0..spans.len()).map(|row| spans.row(row)))
+        {
+            let is_wrong = |&(thread, begin, end): &(i32, f64, f64)| {
+                (thread, begin) != (span.thread, span.begin) || end > span.end
+            };
             if covered.get(&span.rank).is_some_and(is_wrong) {
                 self.spans.insert(span.rank, (span.thread, span.begin, span.end));
             }

@@ -87,7 +87,8 @@ impl Ties {
         let mut certain_until = Vec::new();
         for process in processes {
             let fate = |end: &End| if end.happened() { Fate::Unresolved } else { Fate::Void };
-            let [sends, mut receives] = [&process.sends, &process.receives].map(|ends| ends.iter().map(fate).collect::<Vec<_>>());
+            let [sends, mut receives] = [&process.sends, &process.receives]
+                .map(|ends| ends.iter().map(fate).collect::<Vec<_>>());
             let mut first_pending = usize::MAX;
             for index in process.pending_receive_positions() {
                 receives[index] = Fate::Unresolved;
@@ -97,28 +98,55 @@ impl Ties {
                 }
             }
             certain_until.push(first_pending);
-            self.fates.push(Fates { sends, receives, paired: vec![Fate::Unresolved; process.paired.len()] });
+            self.fates.push(Fates {
+                sends,
+                receives,
+                paired: vec![Fate::Unresolved; process.paired.len()],
+            });
         }
         let matcher = Matcher::new(processes, control)?;
         for (sender, process) in processes.iter().enumerate().filter(|_| !plan.spares_all) {
-            let send_of = |request: &Request| if let Request::Send(index) = *request { Some(index) } else { None };
+            let send_of = |request: &Request| {
+                if let Request::Send(index) = *request {
+                    Some(index)
+                } else {
+                    None
+                }
+            };
             let pending: FxHashSet<usize> = process.requests.values().filter_map(send_of).collect();
-            for (index, send) in process.sends.iter().enumerate().filter(|(_, send)| send.happened()) {
-                let Some((receiver, position)) = matcher.take_receive(process.rank, send) else { continue };
+            for (index, send) in
+                process.sends.iter().enumerate().filter(|(_, send)| send.happened())
+            {
+                let Some((receiver, position)) = matcher.take_receive(process.rank, send) else {
+                    continue;
+                };
                 let receive = &processes[receiver].receives[position];
-                let ([a, b], [c, d]) = (calls_of(held, sender, send), calls_of(held, receiver, receive));
+                let ([a, b], [c, d]) =
+                    (calls_of(held, sender, send), calls_of(held, receiver, receive));
                 let is_doubtful = position >= certain_until[receiver]
                     || is_too_large(send, receive)
-                    || (!plan.spared.is_empty() && plan.spared.contains(&send.channel_of_send(process.rank)));
+                    || (!plan.spared.is_empty()
+                        && plan.spared.contains(&send.channel_of_send(process.rank)));
                 if !is_doubtful && !pending.contains(&index) && held.are_closed([a, b, c, d]) {
-                    self.messages.push(Message { sender, index, receive: Some((receiver, position)), calls: [a, b, c, d] });
-                    (self.fates[sender].sends[index], self.fates[receiver].receives[position]) = (Fate::Kept, Fate::Kept);
+                    self.messages.push(Message {
+                        sender,
+                        index,
+                        receive: Some((receiver, position)),
+                        calls: [a, b, c, d],
+                    });
+                    (self.fates[sender].sends[index], self.fates[receiver].receives[position]) =
+                        (Fate::Kept, Fate::Kept);
                 }
             }
         }
         for (position, (process, fates)) in processes.iter().zip(&self.fates).enumerate() {
-            let ends = process.sends.iter().zip(&fates.sends).chain(process.receives.iter().zip(&fates.receives));
-            ends.filter(|(_, &fate)| fate == Fate::Unresolved).for_each(|(end, _)| held.defer(calls_of(held, position, end)));
+            let ends = process
+                .sends
+                .iter()
+                .zip(&fates.sends)
+                .chain(process.receives.iter().zip(&fates.receives));
+            ends.filter(|(_, &fate)| fate == Fate::Unresolved)
+                .for_each(|(end, _)| held.defer(calls_of(held, position, end)));
         }
         Ok(())
     }
@@ -133,7 +161,8 @@ impl Ties {
         for (sender, (process, found)) in processes.iter().zip(found).enumerate() {
             for (index, (message, own)) in process.paired.iter().zip(found).enumerate() {
                 let receiver = own.receiver.map(|position| position as usize);
-                let [posted, received] = [own.posted_in, own.received_in].map(|state| receiver.map_or(NO_SLOT, |at| held.slot(at, state)));
+                let [posted, received] = [own.posted_in, own.received_in]
+                    .map(|state| receiver.map_or(NO_SLOT, |at| held.slot(at, state)));
                 let calls = [held.slot(sender, own.sent_in), NO_SLOT, posted, received];
                 is_claimed.get_mut(posted as usize).into_iter().for_each(|claimed| *claimed = true);
                 let has_arrived = |at: usize| {
@@ -142,7 +171,9 @@ impl Ties {
                 };
                 let has_left = process.is_past(message.sender_thread, message.sent, true);
                 let was_shown = process.carry.shown_paired.get(index) == Some(&true);
-                if was_shown || (has_left && receiver.is_none_or(has_arrived) && held.are_closed(calls)) {
+                if was_shown
+                    || (has_left && receiver.is_none_or(has_arrived) && held.are_closed(calls))
+                {
                     self.messages.push(Message { sender, index, receive: None, calls });
                 } else {
                     held.defer(calls);
@@ -154,7 +185,10 @@ impl Ties {
     }
 
     fn find_operations(&mut self, held: &mut Held, outline: &Outline, plan: &Plan) {
-        let matched = outline.communicators.iter().filter(|own| own.size > 1 && !plan.out_of_step.contains(&own.id));
+        let matched = outline
+            .communicators
+            .iter()
+            .filter(|own| own.size > 1 && !plan.out_of_step.contains(&own.id));
         let mut sizes: FxHashMap<i32, i32> = matched.map(|own| (own.id, own.size)).collect();
         sizes.insert(UNLOGGED_COMMUNICATOR, i32::MAX);
         // By operation, how many members are yet to finish.
@@ -170,7 +204,9 @@ impl Ties {
                 };
                 let number = match sizes.get(&communicator) {
                     _ if index >= process.numbered => new(i32::MAX),
-                    Some(&size) => *numbers.entry((communicator, part.sequence as u64)).or_insert_with(|| new(size)),
+                    Some(&size) => *numbers
+                        .entry((communicator, part.sequence as u64))
+                        .or_insert_with(|| new(size)),
                     None => new(1),
                 };
                 missing[number] -= i32::from(held.are_closed(calls));
@@ -178,9 +214,16 @@ impl Ties {
             }
         }
         // What is left of an operation that was handed over is only context.
-        let was_owned = |calls: &[u32; 2]| held.slots.get(calls[0] as usize).is_some_and(|slot| slot.was_owned);
-        self.members.iter().filter(|(_, calls)| was_owned(calls)).for_each(|&(number, _)| missing[number] = 0);
-        self.members.iter().filter(|(number, _)| missing[*number] > 0).for_each(|(_, calls)| held.defer(*calls));
+        let was_owned =
+            |calls: &[u32; 2]| held.slots.get(calls[0] as usize).is_some_and(|slot| slot.was_owned);
+        self.members
+            .iter()
+            .filter(|(_, calls)| was_owned(calls))
+            .for_each(|&(number, _)| missing[number] = 0);
+        self.members
+            .iter()
+            .filter(|(number, _)| missing[*number] > 0)
+            .for_each(|(_, calls)| held.defer(*calls));
         self.operations = missing.len();
     }
 
@@ -191,14 +234,18 @@ impl Ties {
             held.keep(calls.into_iter().filter(|_| fate == Fate::Kept));
             match receive {
                 Some((receiver, position)) => {
-                    (self.fates[sender].sends[index], self.fates[receiver].receives[position]) = (fate, fate)
+                    (self.fates[sender].sends[index], self.fates[receiver].receives[position]) =
+                        (fate, fate)
                 }
                 None => self.fates[sender].paired[index] = fate,
             }
         }
         let mut stays = vec![false; self.operations];
         self.members.iter().for_each(|&(number, calls)| stays[number] |= !held.are_done(calls));
-        self.members.iter().filter(|(number, _)| stays[*number]).for_each(|(_, calls)| held.keep(*calls));
+        self.members
+            .iter()
+            .filter(|(number, _)| stays[*number])
+            .for_each(|(_, calls)| held.keep(*calls));
         self.fates
     }
 }
@@ -211,8 +258,13 @@ fn defer_to_the_end(held: &mut Held) {
     for (position, process) in processes.iter().enumerate() {
         let epochs = process.epochs.calls.iter().map(|call| call.state);
         let completions = process.unlogged.completions.iter().map(|&(_, completion)| completion);
-        let silent = process.silence.calls.iter().filter(|call| call.carrier.completes_receive() && logging & call.carrier.bit() == 0);
-        for state in epochs.chain(completions).chain(silent.flat_map(|call| [call.state, call.posted_in])) {
+        let silent =
+            process.silence.calls.iter().filter(|call| {
+                call.carrier.completes_receive() && logging & call.carrier.bit() == 0
+            });
+        for state in
+            epochs.chain(completions).chain(silent.flat_map(|call| [call.state, call.posted_in]))
+        {
             held.defer([held.slot(position, state)]);
         }
     }

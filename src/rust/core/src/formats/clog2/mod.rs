@@ -35,11 +35,7 @@ fn read(blob: &Blob, job: &Job) -> Result<Run> {
     }
 }
 
-fn read_blocks<const IS_USUAL: bool>(
-    blob: &Blob,
-    preamble: &Preamble,
-    job: &Job,
-) -> Result<Run> {
+fn read_blocks<const IS_USUAL: bool>(blob: &Blob, preamble: &Preamble, job: &Job) -> Result<Run> {
     let Job { selection, control, sink, .. } = *job;
     let blocks = Blocks::new(blob, PREAMBLE_BYTES..preamble.blocks_end, preamble.block_size);
     job.announce(guess_merged(&blocks))?;

@@ -2,8 +2,8 @@
 
 use super::anchor::Anchor;
 use super::chunks::{Cursor, UNDEFINED};
-use super::walk::for_each_record;
 use super::metrics::Metrics;
+use super::walk::for_each_record;
 use crate::base::problems::{Problem, Problems};
 use crate::base::{Control, Error, ErrorKind, Place, Result};
 use crate::io::Blob;

@@ -2,8 +2,8 @@
 
 use super::anchor::{open_part, Anchor};
 use super::chunks::Cursor;
-use super::walk::for_each_record;
 use super::clock::Offset;
+use super::walk::for_each_record;
 use crate::base::id_map::IdMap;
 use crate::base::problems::{Problem, Problems};
 use crate::base::{Control, Error, Place, Result};

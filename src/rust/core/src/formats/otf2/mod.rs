@@ -90,7 +90,8 @@ fn read(path: &Path, job: &Job) -> Result<Run> {
         counter_name: &counter_name,
         ..Outline::default()
     };
-    let (mut assembler, files) = (Assembler::new(setup, &outline, &run, sink), (&anchor, &archive, bytes));
+    let (mut assembler, files) =
+        (Assembler::new(setup, &outline, &run, sink), (&anchor, &archive, bytes));
     let processes = match assembler.portion_size() {
         Some(size) => schedule::in_step(files, (&mut assembler, size), &mut run.problems)?,
         None => schedule::rank_by_rank(files, setup, &mut run.problems)?,

@@ -40,7 +40,12 @@ fn leave_out(error: Error, name: &str, problems: &mut Problems) -> Result<()> {
     Ok(())
 }
 
-pub fn files_of<'a>(rank: &'a Rank, anchor: &Anchor, control: &Control, problems: &mut Problems) -> Result<Vec<File<'a>>> {
+pub fn files_of<'a>(
+    rank: &'a Rank,
+    anchor: &Anchor,
+    control: &Control,
+    problems: &mut Problems,
+) -> Result<Vec<File<'a>>> {
     let mut files = Vec::new();
     for (thread, location) in (0..).zip(&rank.locations) {
         let (path, name) = anchor.part(location.id, "evt");
@@ -91,7 +96,8 @@ impl<'a, 'p> RankReader<'a, 'p> {
             let reader = Reader::new(archive, (&file.local, &file.path), rank.number, lane, setup);
             Thread { file, reader: Some(reader), time: f64::NEG_INFINITY }
         };
-        let (threads, records) = (files.iter().map(thread).collect(), (rank.locations.len() > 1).then(Vec::new));
+        let (threads, records) =
+            (files.iter().map(thread).collect(), (rank.locations.len() > 1).then(Vec::new));
         (Self { rank, archive, threads, records }, process)
     }
 
@@ -108,7 +114,8 @@ impl<'a, 'p> RankReader<'a, 'p> {
         let Some(reader) = &mut thread.reader else { return Ok(None) };
         // It is opened anew each time, since a run can have more files than may be open at once.
         let outcome = open_part(path, name).and_then(|blob| {
-            let walk = reader.advance((&blob, bytes), (process, &mut self.records), control, &mut found);
+            let walk =
+                reader.advance((&blob, bytes), (process, &mut self.records), control, &mut found);
             walk.map_err(|error| error.within(name))
         });
         problems.absorb_from(name, found);
@@ -118,7 +125,10 @@ impl<'a, 'p> RankReader<'a, 'p> {
                 return Ok(Some(thread.time));
             }
             Ok((_, Some(events))) if self.archive.is_exact && events != location.events => {
-                let message = format!("It has {events} events, but the definitions count {}.", location.events);
+                let message = format!(
+                    "It has {events} events, but the definitions count {}.",
+                    location.events
+                );
                 problems.add(Problem::Doubtful, Place::Named(name.clone()), message);
             }
             Ok(_) => {}
@@ -150,7 +160,12 @@ impl<'a, 'p> RankReader<'a, 'p> {
     }
 }
 
-pub fn read_rank<'a>(rank: &Rank, anchor: &Anchor, archive: &Archive, setup: Setup<'a>) -> Result<(Process<'a>, Problems)> {
+pub fn read_rank<'a>(
+    rank: &Rank,
+    anchor: &Anchor,
+    archive: &Archive,
+    setup: Setup<'a>,
+) -> Result<(Process<'a>, Problems)> {
     let mut problems = Problems::default();
     let files = files_of(rank, anchor, setup.control, &mut problems)?;
     let (mut reader, mut process) = RankReader::new((rank, &files), archive, setup, true);

@@ -25,7 +25,9 @@ pub fn rank_by_rank<'a>(
     let has_census = setup.selection.is_partial() && ranks.len() > control.threads();
     control.begin_stage((1 + u64::from(has_census)) * bytes);
     let read = |rank| read_rank(rank, anchor, archive, setup);
-    let count = || control.map(ranks.iter().collect(), |rank| Ok(Census::of(&read(rank)?.0))).map(Census::join);
+    let count = || {
+        control.map(ranks.iter().collect(), |rank| Ok(Census::of(&read(rank)?.0))).map(Census::join)
+    };
     let census = has_census.then(count).transpose()?;
     let built = control.map(ranks.iter().collect(), |rank| {
         let (mut process, problems) = read(rank)?;
@@ -46,21 +48,39 @@ pub fn in_step<'a>(
     let (setup, ranks) = (assembler.setup(), &archive.topology.ranks);
     setup.control.begin_stage(bytes);
     let mut found: Vec<Problems> = ranks.iter().map(|_| Problems::default()).collect();
-    let files = ranks.iter().zip(&mut found).map(|(rank, found)| files_of(rank, anchor, setup.control, found));
+    let files = ranks
+        .iter()
+        .zip(&mut found)
+        .map(|(rank, found)| files_of(rank, anchor, setup.control, found));
     let files = files.collect::<Result<Vec<_>>>()?;
     let new = |rank: usize| RankReader::new((&ranks[rank], &files[rank]), archive, setup, false);
     let (mut readers, mut processes): (Vec<_>, Vec<_>) = (0..ranks.len()).map(new).unzip();
 
-    let all = files.iter().enumerate().flat_map(|(rank, own)| (0..own.len()).map(move |file| (rank, file)));
-    let mut behind: BinaryHeap<_> = all.map(|(rank, file)| Reverse((i64::MIN, rank, file))).collect();
+    let all = files
+        .iter()
+        .enumerate()
+        .flat_map(|(rank, own)| (0..own.len()).map(move |file| (rank, file)));
+    let mut behind: BinaryHeap<_> =
+        all.map(|(rank, file)| Reverse((i64::MIN, rank, file))).collect();
     let round = behind.len().max(1);
-    let slice = (portion_size as u64 * STATE_BYTES / round as u64 / 2).clamp(LEAST_SLICE, MOST_SLICE);
+    let slice =
+        (portion_size as u64 * STATE_BYTES / round as u64 / 2).clamp(LEAST_SLICE, MOST_SLICE);
     for turn in 1.. {
         let Some(Reverse((_, rank, file))) = behind.pop() else { break };
-        let time = readers[rank].advance((file, slice), &mut processes[rank], setup.control, &mut found[rank])?;
-        behind.extend(time.map(|time| Reverse((((time * 1e9) as i64).max(i64::MIN + 1), rank, file))));
+        let time = readers[rank].advance(
+            (file, slice),
+            &mut processes[rank],
+            setup.control,
+            &mut found[rank],
+        )?;
+        behind.extend(
+            time.map(|time| Reverse((((time * 1e9) as i64).max(i64::MIN + 1), rank, file))),
+        );
         if turn % round == 0 {
-            readers.iter_mut().zip(&mut processes).for_each(|(reader, process)| reader.catch_up(process));
+            readers
+                .iter_mut()
+                .zip(&mut processes)
+                .for_each(|(reader, process)| reader.catch_up(process));
             assembler.offer(&mut processes)?;
         }
     }

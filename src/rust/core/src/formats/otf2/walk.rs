@@ -63,8 +63,19 @@ pub struct Walk {
 
 impl Walk {
     pub fn new(chunk_bytes: u64) -> Self {
-        let (position, big_endian, announced, events, total, has_ended, is_over) = Default::default();
-        Self { chunk_bytes, position, big_endian, announced, events, total, has_ended, is_sound: true, is_over }
+        let (position, big_endian, announced, events, total, has_ended, is_over) =
+            Default::default();
+        Self {
+            chunk_bytes,
+            position,
+            big_endian,
+            announced,
+            events,
+            total,
+            has_ended,
+            is_sound: true,
+            is_over,
+        }
     }
 
     /// The number of events or definitions, if the file was whole and sound.
@@ -95,7 +106,8 @@ impl Walk {
         }
         self.is_over = self.has_ended || self.position >= blob.size();
         if self.is_over && !self.has_ended {
-            let message = "The file ends before its end record. Whole records up to here were read.";
+            let message =
+                "The file ends before its end record. Whole records up to here were read.";
             problems.add(Problem::CutShort, Place::Byte(blob.size()), message);
         }
         Ok(())
@@ -126,7 +138,8 @@ impl Walk {
                 self.position = chunk_end;
                 return Ok(());
             };
-            (self.big_endian, self.announced, self.events) = (big_endian, announced_events(piece, big_endian), 0);
+            (self.big_endian, self.announced, self.events) =
+                (big_endian, announced_events(piece, big_endian), 0);
             piece = piece.get(CHUNK_HEADER_BYTES..).unwrap_or(&[]);
         }
         let mut cursor = Cursor::new(piece, self.big_endian);
@@ -150,7 +163,11 @@ impl Walk {
                 1 | 2 => {
                     (self.has_ended, is_closed) = (true, is_last);
                     if !is_last || file_end - at(cursor) > 16 {
-                        self.corrupt(at(cursor), "The data ends here, although the file goes on.", problems);
+                        self.corrupt(
+                            at(cursor),
+                            "The data ends here, although the file goes on.",
+                            problems,
+                        );
                     }
                     break;
                 }
@@ -163,7 +180,8 @@ impl Walk {
                     if piece_end < chunk_end {
                         next = at(record);
                     } else if !is_last {
-                        let message = "A record runs past its chunk, the rest of which was skipped.";
+                        let message =
+                            "A record runs past its chunk, the rest of which was skipped.";
                         self.corrupt(at(cursor), message, problems);
                     }
                     break;
@@ -171,7 +189,8 @@ impl Walk {
             }
             events += u64::from(!IN_EVENTS || (kind != TIMESTAMP && kind != ATTRIBUTES));
         }
-        (self.position, self.events, self.total) = (next, self.events + events, self.total + events);
+        (self.position, self.events, self.total) =
+            (next, self.events + events, self.total + events);
         // A stretch of zeros passes for padding, and a damaged record can pass for another or hide
         // one. Only the header's count shows that.
         let message = match (IN_EVENTS && is_closed).then(|| self.events.cmp(&self.announced)) {
@@ -188,4 +207,3 @@ impl Walk {
 fn damaged(kind: u8) -> String {
     format!("A damaged record of type {kind} was skipped.")
 }
-

@@ -260,6 +260,7 @@ impl Listener for Feeder<'_> {
     }
 
     fn end_block(&mut self) -> Result<()> {
+        self.processes.iter_mut().for_each(Process::tidy);
         self.assembler.offer(&mut self.processes)
     }
 }

@@ -9,7 +9,9 @@ use super::format::{Format, Job, Reader};
 use crate::base::problems::{Problem, Problems};
 use crate::base::table::NA;
 use crate::base::{Control, Place, Result};
-use crate::build::{Argument, Assembler, Guess, IntervalStream, Intervals, KindId, Outline, Part, Process, Setup};
+use crate::build::{
+    Argument, Assembler, Guess, IntervalStream, Intervals, KindId, Outline, Part, Process, Setup,
+};
 use crate::io::Blob;
 use crate::model::Run;
 use crate::model::Topic;
@@ -75,7 +77,12 @@ struct File<'a> {
 
 impl File<'_> {
     /// The processes, and how many sending calls have no arrow.
-    fn collect<'p>(&self, setup: Setup<'p>, guess: Guess, problems: &mut Problems) -> Result<(Vec<Process<'p>>, i64)> {
+    fn collect<'p>(
+        &self,
+        setup: Setup<'p>,
+        guess: Guess,
+        problems: &mut Problems,
+    ) -> Result<(Vec<Process<'p>>, i64)> {
         let mut intervals = Intervals::new(setup, self.tables.threads());
         intervals.expect(guess);
         if setup.selection.from.is_finite() {
@@ -102,7 +109,12 @@ impl File<'_> {
     }
 
     /// The same, of what is left after the portions.
-    fn stream<'p>(&self, assembler: &mut Assembler<'p>, portion_size: usize, problems: &mut Problems) -> Result<(Vec<Process<'p>>, i64)> {
+    fn stream<'p>(
+        &self,
+        assembler: &mut Assembler<'p>,
+        portion_size: usize,
+        problems: &mut Problems,
+    ) -> Result<(Vec<Process<'p>>, i64)> {
         let intervals = Intervals::new(assembler.setup(), self.tables.threads());
         let mut stream = IntervalStream::new(intervals, portion_size);
         let mut pass = |stream: &mut IntervalStream, problems: &mut Problems| {
@@ -110,7 +122,9 @@ impl File<'_> {
             self.scan(problems, |record| {
                 match record {
                     _ if outcome.is_err() => return,
-                    Record::State { track, part, interval, arguments } => stream.add(track, part, interval, arguments),
+                    Record::State { track, part, interval, arguments } => {
+                        stream.add(track, part, interval, arguments)
+                    }
                     Record::Arrow(arrow) => stream.add_arrow(arrow),
                 }
                 outcome = stream.offer(assembler);

@@ -2,8 +2,8 @@
 //! backwards, and the definitions state the span of all times.
 
 use super::super::chunks::TIMESTAMP;
-use super::super::walk::for_each_record;
 use super::super::clock::{LocalClock, Offset};
+use super::super::walk::for_each_record;
 use super::Archive;
 use crate::base::problems::{Problem, Problems};
 use crate::base::{Control, Place};
