@@ -23,7 +23,7 @@ shared_answers <- function(x) {
     traffic = sums(matrix, "Bytes", c("From", "To")),
     sizes = sums(if_known(prof_sizes(x)), "Messages", "Upper"),
     account = sums(if_known(summary(x))$account, "Time", "Category"),
-    problems = prof_problems(x),
+    problems = c(prof_problems(x)),
     header = attr(x, "Metadata")[c("processes", "time", "clock_offsets")]
   )
 }
