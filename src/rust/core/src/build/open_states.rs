@@ -37,10 +37,6 @@ impl OpenStates {
         self.stack.last()
     }
 
-    pub fn entries(&self) -> impl Iterator<Item = &Open> {
-        self.stack.iter().filter(|open| !open.is_closed)
-    }
-
     /// For when the lane's states have new positions.
     pub fn move_states(&mut self, new_index: impl Fn(u32) -> u32) {
         self.stack.iter_mut().for_each(|open| open.index = new_index(open.index));

@@ -119,14 +119,16 @@ impl Sums {
             let (rank, time) = (spans.rank[row], spans.end[row] - spans.begin[row]);
             RankTime { rank, time, mpi_time, profiler_time, longest: NA }
         };
-        // Without any MPI call a trace cannot tell how efficient the run was.
-        model.ranks =
-            spans.calls_mpi.contains(&true).then(|| (0..spans.len()).map(time_of).collect());
+        model.ranks = Some((0..spans.len()).map(time_of).collect());
         model.paths = std::mem::take(&mut self.tree).finish();
         let lengths = (0..spans.len())
             .map(|row| (spans.rank[row], (spans.thread[row], spans.end[row] - spans.begin[row])));
         self.store_shares(&lengths.collect(), model);
         self.store_costs(model);
+        // Without any MPI call, no message does not mean no traffic.
+        if self.pairs.is_empty() && !spans.calls_mpi.contains(&true) {
+            return;
+        }
         let pair = |((from, to), (messages, bytes))| Pair { from, to, messages, bytes };
         model.traffic = Some(sorted(self.pairs).into_iter().map(pair).collect());
         let bin = |SizeBin { lower, upper, messages, bytes, most_messages }| SizeBin {

@@ -28,6 +28,7 @@ pub fn choose(
     graph: &mut Graph,
     hints: &[Vec<Hint>],
     anchors: &[usize],
+    is_untouched: impl Fn(usize) -> bool,
     control: &Control,
 ) -> Result<Vec<Choice>> {
     let mut anchored = vec![f64::NEG_INFINITY; graph.nodes()];
@@ -39,7 +40,7 @@ pub fn choose(
         let is_refuted = hint.offset.abs() > 2.0 * hint.error;
         match () {
             // A clock that nothing speaks against is left alone.
-            () if low <= 0.0 && high >= 0.0 && !is_refuted => 0.0,
+            () if is_untouched(node) && low <= 0.0 && high >= 0.0 && !is_refuted => 0.0,
             () if !hint.offset.is_nan() => hint.offset.min(high).max(low),
             () if (high - low).is_finite() => (low + high) / 2.0,
             () => 0_f64.min(high).max(low),

@@ -158,15 +158,23 @@ impl<'a> Problem<'a> {
         scope: &Scope,
     ) -> Result<(Vec<Choice>, Graph)> {
         let mut graph = self.graph(clocks, scope)?;
-        Ok((choose(&mut graph, &self.hints(clocks, scope), anchors, self.control)?, graph))
+        Ok((
+            choose(
+                &mut graph,
+                &self.hints(clocks, scope),
+                anchors,
+                |node| !clocks[node].moves(),
+                self.control,
+            )?,
+            graph,
+        ))
     }
 
     /// The clocks that stay: each group's lowest rank, unless most others would then have to move.
     fn anchors(&self, clocks: &[Correction]) -> Result<Vec<usize>> {
-        let mut graph = self.graph(clocks, &ALWAYS)?;
-        let groups = graph.groups();
+        let groups = self.graph(clocks, &ALWAYS)?.groups();
         let lowest: Vec<usize> = groups.iter().map(|group| group[0]).collect();
-        let choices = choose(&mut graph, &self.hints(clocks, &ALWAYS), &lowest, self.control)?;
+        let (choices, _) = self.choices(clocks, &lowest, &ALWAYS)?;
         let anchor = |mut group: Vec<usize>| {
             let moved = group.iter().filter(|&&node| choices[node].offset != 0.0).count();
             if 2 * moved <= group.len() {

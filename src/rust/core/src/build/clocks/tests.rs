@@ -137,8 +137,7 @@ fn clocks_that_all_differ_and_drift_are_aligned() {
         let error =
             |anchor| distortion(&run, &record(program, ranks, seed, |_, t| clock(anchor, t)));
         let least = (0..ranks).map(error).fold(f64::MAX, f64::min);
-        // A drift that amounts to a few latencies cannot be told from none.
-        assert!(least < 20.0 * LATENCY, "{program:?}, {ranks} ranks, seed {seed}: {least}");
+        assert!(least < 10.0 * LATENCY, "{program:?}, {ranks} ranks, seed {seed}: {least}");
     }
 }
 

@@ -1,6 +1,6 @@
 //! What a process carries from one portion to the next.
 
-use super::held::Slot;
+use super::held::{Held, Slot};
 use super::ties::{Fate, Fates};
 use crate::build::ends::{Channel, Request};
 use crate::build::process::StateRef;
@@ -134,8 +134,8 @@ pub fn thin<T>(values: &mut Vec<T>, mut flags: impl Iterator<Item = bool>) {
 }
 
 /// The process as the portion shows it.
-pub fn copy<'a>(process: &Process<'a>, fates: &Fates, cut: f64) -> Process<'a> {
-    let mut copy = process.clone();
+pub fn copy<'a>(held: &Held<'a>, position: usize, fates: &Fates, cut: f64) -> Process<'a> {
+    let mut copy = held.processes[position].clone();
     let shown =
         |fates: &[Fate]| fates.iter().map(|fate| fate.is_shown()).collect::<Vec<_>>().into_iter();
     thin(&mut copy.sends, shown(&fates.sends));
@@ -145,13 +145,10 @@ pub fn copy<'a>(process: &Process<'a>, fates: &Fates, cut: f64) -> Process<'a> {
     copy.facts.readings.retain(|reading| reading.time <= cut);
     (copy.silence, copy.epochs) = Default::default();
     let last = copy.lanes.iter().map(|lane| lane.activity.last).fold(cut, f64::max);
-    for lane in &mut copy.lanes {
+    for (lane, (_, own)) in copy.lanes.iter_mut().zip(held.lanes(position)) {
         // An open function has lasted until now. An open call is not the portion's anyway.
-        for open in
-            lane.open.entries().filter(|open| open.call.is_none_or(|call| call.0 != open.serial))
-        {
-            lane.states.end[open.index as usize] = last;
-        }
+        let ends = lane.states.end.iter_mut().zip(&held.slots[own]);
+        ends.filter(|(_, slot)| slot.is_running && !slot.is_call).for_each(|(end, _)| *end = last);
         if lane.open_pause.is_some() {
             lane.activity.last = last;
         }

@@ -1,5 +1,6 @@
 //! The states that are held at a cut, numbered in one series of slots.
 
+use super::Plan;
 use crate::build::lane::Lane;
 use crate::build::process::StateRef;
 use crate::build::Process;
@@ -15,6 +16,8 @@ pub struct Slot {
     pub reach: Reach,
     pub is_call: bool,
     pub is_closed: bool,
+    /// Whether it is open and, for all that is known, will end.
+    pub is_running: bool,
     /// Whether it is a call that depends on something not known yet.
     pub is_deferred: bool,
     /// Whether an earlier portion owned it, or this one does.
@@ -45,6 +48,7 @@ impl<'h> Held<'h> {
         processes: &'h [&'h Process<'h>],
         reaches: &[Reach],
         has_communicators: bool,
+        plan: &Plan,
     ) -> Self {
         let (mut slots, mut first_slots) = (Vec::new(), Vec::new());
         for process in processes {
@@ -52,17 +56,19 @@ impl<'h> Held<'h> {
             for (lane, carried) in process.lanes.iter().zip(&process.carry.states) {
                 firsts.push(slots.len());
                 let states = lane.states.kind.iter().zip(&lane.states.end).zip(carried);
-                slots.extend(states.map(|((&kind, end), carried)| {
-                    let reach = reaches[kind as usize];
+                slots.extend(states.enumerate().map(|(index, ((&kind, end), carried))| {
+                    let (reach, is_closed) = (reaches[kind as usize], !end.is_nan());
                     let is_call = process.setup.kinds.get(kind).group == Group::Mpi;
-                    let (is_closed, was_owned) = (!end.is_nan(), carried.was_owned);
-                    let is_deferred = is_call && reach == Reach::Collective && has_communicators;
+                    let never_ends = || {
+                        plan.unended.contains(&(process.rank, lane.thread, lane.serial_at(index)))
+                    };
                     Slot {
                         reach,
                         is_call,
                         is_closed,
-                        is_deferred,
-                        was_owned,
+                        is_running: !is_closed && !never_ends(),
+                        is_deferred: is_call && reach == Reach::Collective && has_communicators,
+                        was_owned: carried.was_owned,
                         is_owned: false,
                         is_kept: false,
                         awaits_message: false,
@@ -185,6 +191,8 @@ impl<'h> Held<'h> {
     }
 
     pub fn own_the_rest(&mut self) {
-        self.slots.iter_mut().for_each(|slot| slot.is_owned = !slot.was_owned);
+        self.slots
+            .iter_mut()
+            .for_each(|slot| (slot.is_owned, slot.is_running) = (!slot.was_owned, false));
     }
 }

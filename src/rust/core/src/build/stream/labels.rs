@@ -52,10 +52,10 @@ impl Labels {
                 }
                 let first = own.iter().copied().min().unwrap_or(0);
                 let lane_rows = first..first + own.len();
-                // Until the end of the trace, a call that is open may yet end.
-                let end =
-                    |&end: &f64| if cut < f64::INFINITY { end.min(f64::INFINITY) } else { end };
-                let lane_ends: Vec<f64> = ends[lane_rows.clone()].iter().map(end).collect();
+                let mut lane_ends = ends[lane_rows.clone()].to_vec();
+                let running =
+                    own.iter().zip(&held.slots[slots]).filter(|(_, slot)| slot.is_running);
+                running.for_each(|(row, _)| lane_ends[row - first] = f64::INFINITY);
                 for_each_stretch(&starts[lane_rows], &lane_ends, |state, from, to| {
                     times[first + state] += (to.min(cut) - from.max(carry.cut)).max(0.0);
                 });

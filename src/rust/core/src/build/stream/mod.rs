@@ -114,14 +114,15 @@ impl<'a> Assembler<'a> {
         }
         let view: Vec<&Process> = sorted.iter().map(|process| &**process).collect();
 
-        let mut held = Held::of(&view, &self.reaches, !self.outline.communicators.is_empty());
+        let mut held =
+            Held::of(&view, &self.reaches, !self.outline.communicators.is_empty(), sink.plan());
         let ties = Ties::of(&mut held, self.outline, sink.plan(), self.setup.control)?;
         let cuts: Vec<_> =
             (0..view.len()).map(|position| cut::choose(&mut held, position)).collect();
         let fates = ties.fates(&mut held);
         held.keep_relatives();
 
-        let copy = |position: usize| carry::copy(view[position], &fates[position], cuts[position]);
+        let copy = |position: usize| carry::copy(&held, position, &fates[position], cuts[position]);
         let mut run = Run { processes: self.processes, ..Run::new(Problems::default()) };
         let copies = (0..view.len()).map(copy).collect();
         let rows = assemble_with_rows(copies, self.setup, self.outline, &mut run)?;
@@ -153,7 +154,7 @@ impl<'a> Assembler<'a> {
         processes.iter_mut().for_each(|process| self.catch_up(process));
         self.next_plan.learn_channels(&processes, self.setup.control)?;
         let view: Vec<&Process> = processes.iter().collect();
-        let mut held = Held::of(&view, &self.reaches, false);
+        let mut held = Held::of(&view, &self.reaches, false, sink.plan());
         held.own_the_rest();
         let fates: Vec<_> = view.iter().map(|process| ties::Fates::at_the_end(process)).collect();
         let rows = assemble_with_rows(processes.clone(), self.setup, self.outline, run)?;

@@ -15,6 +15,8 @@ pub struct Plan {
     pub(super) spares_all: bool,
     /// The communicators whose members' collectives cannot be matched up.
     pub(super) out_of_step: FxHashSet<i32>,
+    /// The rank, thread and serial number of each state that never ends, and so takes no time.
+    pub(super) unended: FxHashSet<(i32, i32, u32)>,
     /// By rank, the thread, begin and end of a span that was not what it first seemed.
     spans: FxHashMap<i32, (i32, f64, f64)>,
 }
@@ -61,6 +63,14 @@ impl Plan {
         self.out_of_step.extend(
             (0..known.len()).filter(|&row| !known.is_in_step[row]).map(|row| known.id[row]),
         );
+        for process in processes {
+            for (lane, carried) in process.lanes.iter().zip(&process.carry.states) {
+                let took_time =
+                    |&index: &usize| lane.states.end[index].is_nan() && carried[index].credit > 0.0;
+                let state = |index| (process.rank, lane.thread, lane.serial_at(index));
+                self.unended.extend((0..carried.len()).filter(took_time).map(state));
+            }
+        }
         let covered: FxHashMap<_, _> =
             processes.iter().filter_map(|own| Some((own.rank, own.carry.covered?))).collect();
         for span in model.spans.iter().flat_map(|spans| (0..spans.len()).map(|row| spans.row(row)))

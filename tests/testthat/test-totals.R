@@ -1,0 +1,68 @@
+# Portions are made as small as they can be, so that even the samples are cut several times.
+
+test_that("totals equal the full read in every format", {
+  samples <- c(
+    "halo-4.clog", "halo-4.clog2", "halo-4.slog", "halo-4-otf2", "halo-4-paraver", "farm-4-otf2"
+  )
+  for (name in samples) expect_same_totals(prof_example(name))
+  expect_same_totals(fixture("halo-blocks-2.clog.xz"))
+  expect_same_totals(fixture("halo-frames-4.slog.xz"))
+})
+
+test_that("totals equal the full read of traces with gaps, open states and wrong clocks", {
+  for (name in c("eztrace-halo-4-otf2", "corners-4-otf2", "clock-skew")) {
+    expect_same_totals(local_otf2(name))
+  }
+  for (name in c("gaps-2.clog2.xz", "crashed-rank0.clog2.xz", "api-missing-pieces.slog.xz")) {
+    expect_same_totals(fixture(name))
+  }
+})
+
+test_that("totals have a row for each call path and thread, and no states", {
+  path <- prof_example("halo-4-otf2")
+  x <- read_totals(path)
+  expect_named(x, names(quietly(read_sample("halo-4.cubex"))))
+  expect_false(anyDuplicated(x[c("Path", "Rank", "Thread")]) > 0)
+  full <- read.prof(path)
+  expect_identical(sum(x$Calls), sum(full$Calls))
+  roots <- full[full$Depth == 0, ]
+  expect_equal(sum(x$Inclusive[x$Path == x$Routine]), sum(roots$End - roots$Start))
+  expect_error(prof_critical_path(x), "without detail", class = "mpiprof_error")
+  expect_identical(read_totals(path, ranks = 1:2), prof_filter(x, ranks = 1:2))
+})
+
+test_that("totals give the same first finding, and a window that holds the loss", {
+  step <- seq_len(400)
+  late <- 0.5 * (step %in% 301:340)
+  path <- trace_file_of(
+    calls(0, "work", step, step + 0.4 + late),
+    calls(0, "MPI_Send", step + 0.4 + late, step + 0.401 + late, to = 1),
+    calls(1, "work", step, step + 0.4),
+    calls(1, "MPI_Recv", step + 0.4, step + 0.402 + late, from = 0)
+  )
+  x <- read_totals(path)
+  window <- attr(x, "Metadata")$closer_look
+  expect_true(window[1] <= 301.4 && window[2] >= 340.9 && diff(window) < 110)
+  expect_equal(sum(quietly(prof_waits(x))$Time), 20)
+  expect_output(print(quietly(summary(x))), "read.prof(", fixed = TRUE)
+})
+
+test_that("a profile is its own totals, and totals have no window", {
+  path <- prof_example("halo-4.mpiP")
+  expect_identical(read.prof(path, detail = "totals"), read.prof(path))
+  trace <- prof_example("halo-4.clog2")
+  expect_error(read.prof(trace, detail = "totals", to = 1), "time window", class = "mpiprof_error")
+  expect_error(read.prof(trace, detail = "all"), "`detail` must be one of", class = "mpiprof_error")
+})
+
+test_that("totals equal the full read of every trace in the corpus", {
+  patterns <- c(
+    "clog*/[pr]*/*.clog*", "slog/[pr]*/*.slog", "otf2/[pr]*/*/", "paraver/*/*.prv*",
+    "apps/*-otf2", "apps/*.clog2*", "cases/recorded/*/traces.otf2"
+  )
+  paths <- Sys.glob(corpus_path(patterns))
+  is_readable <- function(path) !inherits(try(quietly(read.prof(path)), silent = TRUE), "try-error")
+  paths <- Filter(is_readable, paths)
+  for (path in paths) expect_same_totals(path, portion_size = 500)
+  report_compared("totals", length(paths))
+})
