@@ -34,12 +34,13 @@ test_that("totals have a row for each call path and thread, and no states", {
 test_that("totals give the same first finding, and a window that holds the loss", {
   step <- seq_len(400)
   late <- 0.5 * (step %in% 301:340)
-  path <- trace_file_of(
+  path <- withr::local_tempfile()
+  writeBin(con = path, clog2_of(
     calls(0, "work", step, step + 0.4 + late),
     calls(0, "MPI_Send", step + 0.4 + late, step + 0.401 + late, to = 1),
     calls(1, "work", step, step + 0.4),
     calls(1, "MPI_Recv", step + 0.4, step + 0.402 + late, from = 0)
-  )
+  ))
   x <- read_totals(path)
   window <- attr(x, "Metadata")$closer_look
   expect_true(window[1] <= 301.4 && window[2] >= 340.9 && diff(window) < 110)

@@ -70,6 +70,10 @@ impl Reach {
     /// A probe is looked for among this many states before a receive.
     pub const STATES_AFTER_PROBE: usize = 16;
 
+    pub fn probes(self) -> bool {
+        matches!(self, Self::Probe | Self::PollingProbe)
+    }
+
     pub fn polls(self) -> bool {
         matches!(self, Self::Poll | Self::PollingProbe)
     }

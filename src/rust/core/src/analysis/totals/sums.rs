@@ -113,10 +113,12 @@ impl Sums {
 
     pub fn store(mut self, model: &mut Model) {
         let spans = model.spans.take().unwrap_or_default();
+        let logs_mpi = spans.calls_mpi.contains(&true);
         let time_of = |row: usize| {
             let (mpi_time, profiler_time) =
                 self.ranks.get(&spans.rank[row]).copied().unwrap_or_default();
             let (rank, time) = (spans.rank[row], spans.end[row] - spans.begin[row]);
+            let mpi_time = if logs_mpi { mpi_time } else { NA };
             RankTime { rank, time, mpi_time, profiler_time, longest: NA }
         };
         model.ranks = Some((0..spans.len()).map(time_of).collect());
@@ -126,7 +128,7 @@ impl Sums {
         self.store_shares(&lengths.collect(), model);
         self.store_costs(model);
         // Without any MPI call, no message does not mean no traffic.
-        if self.pairs.is_empty() && !spans.calls_mpi.contains(&true) {
+        if self.pairs.is_empty() && !logs_mpi {
             return;
         }
         let pair = |((from, to), (messages, bytes))| Pair { from, to, messages, bytes };

@@ -3,6 +3,7 @@
 use super::held::{Held, Slot};
 use super::ties::{Fate, Fates};
 use crate::build::ends::{Channel, Request};
+use crate::build::lane::Lane;
 use crate::build::process::StateRef;
 use crate::build::silence::{Carrier, Carriers};
 use crate::build::Process;
@@ -13,6 +14,7 @@ pub struct CarriedState {
     /// Its exclusive time before the cut.
     pub credit: f64,
     pub was_owned: bool,
+    was_running: bool,
     /// Whether it posted a receive whose message the file has yet to tell.
     pub awaits_message: bool,
 }
@@ -68,6 +70,11 @@ impl Process<'_> {
         self.carry.fed_until = time;
     }
 
+    /// The latest time of any of its threads.
+    pub fn latest(&self) -> f64 {
+        self.lanes.iter().map(|lane| lane.activity.last).fold(f64::NEG_INFINITY, f64::max)
+    }
+
     pub(super) fn pending_receive_positions(&self) -> impl Iterator<Item = usize> + '_ {
         let position = |request: &Request| {
             if let Request::Receive(index) = *request {
@@ -86,15 +93,16 @@ pub fn size(process: &Process) -> usize {
     states + (process.held() + process.facts.readings.len() + process.facts.events.len()) / 4
 }
 
-/// Whether a state or a message has come since the cut that lies before it.
+/// Whether a start, an end or a message has come since the cut that lies before it.
 pub fn has_late_records(process: &Process) -> bool {
     let Carry { cut, states, shown_paired, .. } = &process.carry;
-    let known = |lane: usize| states.get(lane).map_or(0, Vec::len);
-    let starts =
-        process.lanes.iter().enumerate().flat_map(|(lane, own)| &own.states.start[known(lane)..]);
-    starts
-        .chain(process.paired[shown_paired.len()..].iter().map(|message| &message.sent))
-        .any(|time| time < cut)
+    let is_late = |(number, lane): (usize, &Lane)| {
+        let carried = states.get(number).map_or(&[][..], Vec::as_slice);
+        lane.states.start[carried.len()..].iter().any(|start| start < cut)
+            || carried.iter().zip(&lane.states.end).any(|(own, end)| own.was_running && end < cut)
+    };
+    process.lanes.iter().enumerate().any(is_late)
+        || process.paired[shown_paired.len()..].iter().any(|message| message.sent < *cut)
 }
 
 /// Extends the lists to the new records. Gives the channels on which a receive that was pending
@@ -144,7 +152,7 @@ pub fn copy<'a>(held: &Held<'a>, position: usize, fates: &Fates, cut: f64) -> Pr
     copy.collectives.truncate(copy.numbered);
     copy.facts.readings.retain(|reading| reading.time <= cut);
     (copy.silence, copy.epochs) = Default::default();
-    let last = copy.lanes.iter().map(|lane| lane.activity.last).fold(cut, f64::max);
+    let last = copy.latest().max(cut);
     for (lane, (_, own)) in copy.lanes.iter_mut().zip(held.lanes(position)) {
         // An open function has lasted until now. An open call is not the portion's anyway.
         let ends = lane.states.end.iter_mut().zip(&held.slots[own]);
@@ -176,7 +184,12 @@ pub fn drop_the_rest(
             (0..own.len()).filter(|index| slots[first + index].is_kept).collect();
         let carry = |index: &usize| {
             let (slot, credit) = (slots[first + index], credits[first + index]);
-            CarriedState { credit, was_owned: slot.is_done(), awaits_message: slot.awaits_message }
+            CarriedState {
+                credit,
+                was_owned: slot.is_done(),
+                was_running: slot.is_running,
+                awaits_message: slot.awaits_message,
+            }
         };
         *carried = kept.iter().map(carry).collect();
         lane.keep_only(&kept);

@@ -46,10 +46,16 @@ pub fn choose(held: &mut Held, position: usize) -> f64 {
     for (lane, own) in lanes {
         let (states, slots) = (&lane.states, &mut held.slots[own]);
         let context = first_from(lane, cut).saturating_sub(CONTEXT);
+        let mut reach_of_probe = 0..0;
         for (index, slot) in slots.iter_mut().enumerate() {
             let (start, end) = (states.start[index], states.end[index]);
             slot.is_owned =
                 !slot.was_owned && !slot.is_deferred && slot.is_closed && end.max(start) <= cut;
+            slot.follows_probe = reach_of_probe.contains(&index);
+            if slot.is_call && slot.reach.probes() && !slot.is_done() {
+                reach_of_probe = index..index + 1 + Reach::STATES_AFTER_PROBE;
+            }
+            slot.is_kept |= slot.follows_probe;
             // The first state tells since when a thread is alive.
             slot.is_kept |= !slot.is_done() || index >= context || index == 0 || end > last_region;
         }
@@ -69,7 +75,7 @@ fn spread_deferrals(lane: &Lane, slots: &mut [Slot]) -> f64 {
     for (index, slot) in
         slots.iter_mut().enumerate().rev().filter(|(_, slot)| slot.is_call && !slot.was_owned)
     {
-        let is_probe = matches!(slot.reach, Reach::Probe | Reach::PollingProbe);
+        let is_probe = slot.reach.probes();
         if slot.is_deferred || !slot.is_closed {
             next_deferred = index;
         }

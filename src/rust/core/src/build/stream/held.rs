@@ -23,6 +23,10 @@ pub struct Slot {
     /// Whether an earlier portion owned it, or this one does.
     pub was_owned: bool,
     pub is_owned: bool,
+    /// Whether its ties stay although it is done, as a probe before it may need them.
+    pub follows_probe: bool,
+    /// Whether a message or a collective was completed in it.
+    pub completes: bool,
     /// Whether later portions need it.
     pub is_kept: bool,
     /// Whether it posted a receive whose message the file has yet to tell.
@@ -70,6 +74,8 @@ impl<'h> Held<'h> {
                         is_deferred: is_call && reach == Reach::Collective && has_communicators,
                         was_owned: carried.was_owned,
                         is_owned: false,
+                        follows_probe: false,
+                        completes: false,
                         is_kept: false,
                         awaits_message: false,
                     }
@@ -115,7 +121,7 @@ impl<'h> Held<'h> {
 
     #[inline]
     pub fn are_done(&self, slots: impl IntoIterator<Item = u32>) -> bool {
-        self.calls(slots).all(Slot::is_done)
+        self.calls(slots).all(|slot| slot.is_done() && !slot.follows_probe)
     }
 
     #[inline]

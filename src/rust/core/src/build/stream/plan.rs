@@ -4,7 +4,7 @@ use crate::base::{Control, Result};
 use crate::build::ends::Channel;
 use crate::build::{gaps, Process};
 use crate::model::schema::Rows;
-use crate::model::Model;
+use crate::model::{Model, Window};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A pass was right if it leaves the plan as it found it.
@@ -24,6 +24,8 @@ pub struct Plan {
 impl Plan {
     /// Ends a portion's spans at the cuts. `processes` are in the order of the spans.
     pub(super) fn fit(&self, model: &mut Model, processes: &mut [&mut Process], cuts: &[f64]) {
+        // That it is a part keeps rules off it that count calls over the whole run.
+        model.window.push(Window { from: f64::NEG_INFINITY, to: f64::INFINITY });
         let known = &mut model.communicators;
         known.is_in_step = known.id.iter().map(|id| !self.out_of_step.contains(id)).collect();
         let Some(spans) = &mut model.spans else { return };

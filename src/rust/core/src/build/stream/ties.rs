@@ -9,6 +9,7 @@ use crate::build::ends::{End, Request};
 use crate::build::gaps::is_too_large;
 use crate::build::matching::{positions_by_rank, Matcher};
 use crate::build::{paired, Outline, Process};
+use crate::model::mpi::Role;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// What becomes of a record.
@@ -78,6 +79,10 @@ impl Ties {
         ties.find_operations(held, outline, plan);
         ties.find_messages(held, plan, control)?;
         ties.find_paired(held, control)?;
+        let completing = ties.messages.iter().flat_map(|own| [own.calls[1], own.calls[3]]);
+        held.change(completing.chain(ties.members.iter().map(|own| own.1[1])), |slot| {
+            slot.completes = true
+        });
         defer_to_the_end(held);
         Ok(ties)
     }
@@ -266,6 +271,18 @@ fn defer_to_the_end(held: &mut Held) {
             epochs.chain(completions).chain(silent.flat_map(|call| [call.state, call.posted_in]))
         {
             held.defer([held.slot(position, state)]);
+        }
+        if process.unlogged.signature != 0 {
+            for (lane, own) in held.lanes(position) {
+                let waits = |&kind: &i32| process.setup.kinds.get(kind).role == Role::Wait;
+                for (slot, _) in held.slots[own]
+                    .iter_mut()
+                    .zip(&lane.states.kind)
+                    .filter(|(_, kind)| waits(kind))
+                {
+                    slot.is_deferred |= !slot.completes;
+                }
+            }
         }
     }
 }

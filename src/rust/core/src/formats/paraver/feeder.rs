@@ -59,6 +59,8 @@ pub struct Feeder<'a> {
     /// `None` for those of an application that is left out.
     threads: Vec<Option<Thread>>,
     stacks: Stacks,
+    /// By rank, the latest time at the end of the previous block.
+    reached: Vec<f64>,
     /// How many collectives each task has had on each communicator.
     collectives: FxHashMap<(usize, i32), usize>,
     /// Whether states tell when tracing was off. Otherwise only events can.
@@ -76,6 +78,7 @@ impl<'a> Feeder<'a> {
                 .collect(),
             threads: Vec::new(),
             stacks: Stacks::default(),
+            reached: vec![f64::NEG_INFINITY; known.world.tasks.len()],
             collectives: FxHashMap::default(),
             has_disabled_states: known.survey.has_state(|state| state == types::TRACING_DISABLED),
         }
@@ -260,7 +263,12 @@ impl Listener for Feeder<'_> {
     }
 
     fn end_block(&mut self) -> Result<()> {
-        self.processes.iter_mut().for_each(Process::tidy);
+        for (process, reached) in self.processes.iter_mut().zip(&mut self.reached) {
+            process.tidy();
+            // A thread's latest instant is told up to a block late.
+            let latest = process.latest();
+            process.set_fed_until(std::mem::replace(reached, latest));
+        }
         self.assembler.offer(&mut self.processes)
     }
 }
