@@ -1,6 +1,6 @@
 # The timeline's place in the page, and what Rust is asked to put behind it.
 
-timeline_window <- function(x, model, from, to) {
+report_window <- function(x, model, from, to) {
   check_number(from, allow_null = TRUE)
   check_number(to, allow_null = TRUE)
   window <- c(from = as.double(c(from, -Inf)[1]), to = as.double(c(to, Inf)[1]))

@@ -36,7 +36,7 @@ prof_report <- function(x, file, title = NULL, max_rows = 200, max_bytes = 25e6,
   check_string(title, allow_null = TRUE)
   check_count(max_rows)
   check_count(max_bytes)
-  window <- timeline_window(x, model, from, to)
+  window <- report_window(x, model, from, to)
   report <- if (is_of_runs) runs_report(x, max_rows) else run_report(x, model, max_rows, window)
   page <- c(
     html_page(if (is.null(title)) report$title else title, report$sections),
