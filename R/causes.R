@@ -5,12 +5,12 @@
 #' Scalasca's method of delay costs.
 #'
 #' Computation outside any recorded function is named by the MPI calls on either side of it, as in
-#' `(between MPI_Waitall and MPI_Allreduce)`. Where the late thread's delays add up to less than half
-#' of a wait, as when it started late, the rest is `(unexplained)`.
+#' `(between MPI_Waitall and MPI_Allreduce)`. Where the late thread's delays add up to less than
+#' half of a wait, as when it started late, the rest is `(unexplained)`.
 #'
 #' A delay cost is waiting summed over ranks, and not what a fix would gain: see [prof_predict()].
-#' Where ranks do different jobs, all of the late rank's work counts as delay, so a master that waits
-#' for busy workers gives their work a large cost. [summary.prof()] allows for both.
+#' Where ranks do different jobs, all of the late rank's work counts as delay, so a master that
+#' waits for busy workers gives their work a large cost. [summary.prof()] allows for both.
 #'
 #' @param x A `prof` of a trace with all of its ranks, or of a profile that has delay costs.
 #' @return A data frame, costliest first, with `Path`, `Routine` (the function, for an OpenMP

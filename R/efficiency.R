@@ -17,7 +17,8 @@
 #' * `Serialisation` is `max(U) / I`: what is lost because ranks depend on each other,
 #' * `Transfer` is `I / T`: what is lost in moving the data.
 #'
-#' Both are `NA` where too many of the calls' dependencies are unknown. If OpenMP teams are recorded:
+#' Both are `NA` where too many of the calls' dependencies are unknown. If OpenMP teams are
+#' recorded:
 #'
 #' * `Threads` is the threads' mean time outside MPI, barriers, the OpenMP runtime and idling, over
 #'   the main threads' mean time outside MPI,
@@ -58,8 +59,14 @@ prof_efficiency <- function(x) {
   efficiency <- efficiency_of(account, model)
   means_only <- "The file has no times by rank, so only the parallel efficiency is known."
   notes <- rbind(
-    account$remarks, remarks(if (is.null(account$ranks) && is.na(efficiency$Load.Balance)) means_only),
-    remarks(if (has_states(model) && is.na(efficiency$Transfer)) paste("Serialisation and Transfer are unknown:", account$blind), FALSE)
+    account$remarks,
+    remarks(if (is.null(account$ranks) && is.na(efficiency$Load.Balance)) means_only),
+    remarks(
+      if (has_states(model) && is.na(efficiency$Transfer)) {
+        paste("Serialisation and Transfer are unknown:", account$blind)
+      },
+      FALSE
+    )
   )
   as_result(efficiency, model, notes)
 }
@@ -72,7 +79,8 @@ efficiency_analyses <- function(model) c("rank_times", "account", if (has_states
 time_account <- function(x, model, analysed = analyse(x, model, efficiency_analyses(model))) {
   ranks <- analysed[["ranks"]]
   logs_mpi <- any(
-    fact(model, "spans", "Calls.MPI"), fact(model, "paths", "Group")[fact(model, "costs", "Path")] == "MPI",
+    fact(model, "spans", "Calls.MPI"),
+    fact(model, "paths", "Group")[fact(model, "costs", "Path")] == "MPI",
     if (has_rank_times(model)) ranks$MPI.Time > 0,
     na.rm = TRUE
   )

@@ -7,7 +7,8 @@ declared_tables <- function() {
   rlang::env_cache(cache, "tables", native(.Call(wrap__declared_tables, native_settings())))
 }
 
-# A table, or one of its columns. NULL if the file cannot tell; a name that is not declared is a bug.
+# A table, or one of its columns. NULL if the file cannot tell; a name that is not declared is a
+# bug.
 fact <- function(model, table, column = NULL) {
   declared <- do.call(c, unname(declared_tables()))[[table]]
   stopifnot(!is.null(declared), column %in% names(declared))
@@ -33,7 +34,8 @@ flat_costs <- function(rows) {
   list(
     paths = first_rows(unclass(rows)[c("Routine", "Group")], path),
     costs = new_table(
-      Path = path, Rank = rows$Rank, Calls = rows$Calls, Time = rows$Time, Data.Sent = rows$Data.Sent
+      Path = path, Rank = rows$Rank, Calls = rows$Calls, Time = rows$Time,
+      Data.Sent = rows$Data.Sent
     )
   )
 }

@@ -1,29 +1,34 @@
 # Findings about one category of the account, with the waiting that it causes on other ranks.
 
-# NULL unless it is costly. `words` says where the time is, after "Rank 2 spends 1 s".
+# NULL unless it is costly. `words` go after "Rank 2 spends 1 s". At `most` seconds are a loss.
 category_finding <- function(evidence, left, category, kind, words, advice, gain = NA_real_,
-                             least = thresholds$cost) {
+                             least = thresholds$cost, most = Inf) {
   own <- still_left(left, category)
-  caused <- caused_by(evidence, left, category)
+  own$Time <- own$Time * min(most / sum(own$Time), 1, na.rm = TRUE)
+  caused <- min(caused_by(evidence, left, category), most - sum(own$Time))
+  if (caused < sum(own$Time) / 100) caused <- 0
   time <- sum(own$Time) + caused
   if (sum(own$Time) == 0 || !is_costly(time, evidence, least)) {
     return(NULL)
   }
-  take_time(left, category)
+  whole <- sum(parts_of(evidence, "account", category)$Time)
+  take_time(left, category, sum(own$Time))
   take_caused(left, caused)
   ranks <- leading(own$Rank, own$Time, 0.05)
   places <- parts_of(evidence, "account_places", category)
   place <- if (nrow(places) > 0 && !places$Is.Gap[1]) take_rows(places, 1)
-  verb <- if (anyNA(ranks)) " spend " else agree(ranks, " spends ", " spend ")
+  verb <- paste0(
+    if (is.finite(most)) " lose" else " spend", if (!anyNA(ranks)) agree(ranks, "s", ""), " "
+  )
   finding(
     kind, time, name_ranks(ranks),
     c(
       paste0(
         capitalise(name_ranks(ranks)), verb, format_seconds(sum(own$Time)), " ", words,
-        if (!is.null(place)) in_places(places, sum(own$Time)), ".",
+        if (!is.null(place)) in_places(places, whole), ".",
         if (caused > 0) paste0(" That makes others wait for ", format_seconds(caused), " more.")
       ),
-      paste0("It is ", share_of_run(time, evidence), ".")
+      if (all(own$Main)) paste0(if (caused > 0) "Together that" else "That", " is ", share_of_run(time, evidence), ".")
     ),
     advice, place = place, ranks = if (length(ranks) < evidence$processes) ranks, gain = gain
   )
@@ -33,8 +38,11 @@ category_finding <- function(evidence, left, category, kind, words, advice, gain
 in_places <- function(places, time) {
   unlisted <- new_table(Routine = NA_character_, Time = max(time - sum(places$Time), 0))
   words <- in_routines(rbind(places[c("Routine", "Time")], unlisted))
-  is_one <- places$Time[1] >= time / 2 && !is.na(places$Caller[1])
-  paste0(sub("^ in", ", in", words), if (is_one) paste0(", above all from ", shorten(places$Caller[1], 60)))
+  # A caller that is the root of all says nothing.
+  is_one <- places$Time[1] >= time / 2 && lengths(strsplit(places$Path[1], " > ", fixed = TRUE)) > 2
+  paste0(
+    sub("^ in", ", in", words), if (is_one) paste0(", called from ", shorten(places$Caller[1], 60))
+  )
 }
 
 gain_without <- function(evidence, what) {
@@ -54,13 +62,15 @@ find_io <- function(evidence, left) {
   gain <- gain_without(evidence, "Io")
   advice <- "Read or write less often, in larger pieces, or while the computation goes on."
   category_finding(
-    evidence, left, "I/O", "file I/O", "on file I/O", c(predict_gain("If it took no time", gain), advice), gain
+    evidence, left, "I/O", "file I/O", "on file I/O",
+    c(predict_gain("If it took no time", gain), advice), gain
   )
 }
 
 find_device_waits <- function(evidence, left) {
   category_finding(
-    evidence, left, "waiting for a device", "waiting for a device", "waiting for a GPU or another device",
+    evidence, left, "waiting for a device", "waiting for a device",
+    "waiting for a GPU or another device",
     c(
       "That is no loss if the device is meant to do all the work; this does not judge how well it is used.",
       "Otherwise, let the host compute or communicate meanwhile."

@@ -1,14 +1,17 @@
 # Findings that name the cause of a trace's waits. Rust has gathered them: see analysis/diagnosis.
 
 wait_family <- function(kind) {
-  replace(kind, !kind %in% c("late sender", "late receiver", thread_kinds), "waiting in collectives")
+  replace(
+    kind, !kind %in% c("late sender", "late receiver", thread_kinds), "waiting in collectives"
+  )
 }
 
 find_culprits <- function(evidence, left) {
   culprits <- lapply(seq_len(NROW(evidence$analysed[["culprits"]])), culprit_of, evidence)
   findings <- lapply(culprits, function(culprit) {
     describe <- switch(culprit$place$Shape,
-      turns = describe_turns, moving = describe_moving, slowdown = describe_slowdown,
+      turns = describe_turns, irregular = describe_irregular, moving = describe_moving,
+      slowdown = describe_slowdown,
       threads = describe_uneven_threads, unthreaded = describe_unthreaded, describe_slow_ranks
     )
     words <- describe(culprit, evidence)
@@ -16,9 +19,17 @@ find_culprits <- function(evidence, left) {
       return(NULL)
     }
     take_waits(left, culprit$waits)
+    more <- if (is.null(left$names_cause)) take_rest_of_imbalance(evidence, left, words$ranks) else 0
     left$names_cause <- TRUE
+    if (more > 0) {
+      words$message <- c(
+        words$message,
+        paste("The extra work also covers", format_seconds(more), "of their other MPI time.")
+      )
+    }
     finding(
-      words$kind, culprit$Time, words$where, words$message, words$advice, place = culprit$place,
+      words$kind, culprit$Time + more, words$where, words$message, words$advice,
+      place = culprit$place,
       ranks = words$ranks, iteration = culprit$place$First, gain = culprit$Gain, moment = culprit
     )
   })
@@ -30,7 +41,9 @@ culprit_of <- function(number, evidence) {
   rows <- which(analysed$suspects$Culprit == number)
   culprit <- c(take_rows(analysed$culprits, number), list(
     place = take_rows(analysed$suspects, rows[1]), places = take_rows(analysed$suspects, rows),
-    slow = lapply(rows, function(row) take_rows(analysed$slow_threads, analysed$slow_threads$Suspect == row)),
+    slow = lapply(
+      rows, function(row) take_rows(analysed$slow_threads, analysed$slow_threads$Suspect == row)
+    ),
     waits = take_rows(analysed$culprit_waits, analysed$culprit_waits$Culprit == number)
   ))
   culprit$ranks <- unique(culprit$slow[[1]]$Rank)
@@ -43,9 +56,12 @@ culprit_of <- function(number, evidence) {
 name_places <- function(culprit, singular, plural) {
   places <- take_rows(culprit$places, !duplicated(culprit$places$Routine))
   others <- switch(min(nrow(places), 3),
-    NULL, name_place(take_rows(places, 2)), counted(nrow(places) - 1, "other place")
+    NULL, if (any(places$Is.Gap)) "1 other place" else name_place(take_rows(places, 2)),
+    counted(nrow(places) - 1, "other place")
   )
-  paste(join_words(c(place_first(culprit$place), others)), if (is.null(others)) singular else plural)
+  paste(
+    join_words(c(place_first(culprit$place), others)), if (is.null(others)) singular else plural
+  )
 }
 
 # " from iteration 91 of 120", or nothing if it lasts throughout.
@@ -56,7 +72,9 @@ when_words <- function(place) {
   if (is.na(place$First)) {
     ""
   } else if (!is.na(place$Period)) {
-    paste0(" every ", format_count(place$Period), " iterations, from iteration ", first, " of ", count)
+    paste0(
+      " every ", format_count(place$Period), " iterations, from iteration ", first, " of ", count
+    )
   } else if (place$Sporadic) {
     paste0(" in some iterations, first in iteration ", first, " of ", count)
   } else if (place$First == place$Last) {
@@ -77,15 +95,24 @@ describe_slow_ranks <- function(culprit, evidence) {
   place <- culprit$place
   ranks <- format_ranks(culprit$ranks)
   is_serial <- place$Shape == "serial"
-  excess <- times_as_long(culprit$ranks, sum(culprit$places$Slow.Time), sum(culprit$places$Other.Time), " there")
+  excess <- times_as_long(
+    culprit$ranks, sum(culprit$places$Slow.Time), sum(culprit$places$Other.Time), " there"
+  )
   is_for_peers <- culprit$family %in% c("late sender", "late receiver")
   gain <- if (place$Shape == "excess") {
     c(
       predict_gain("Without that excess", culprit$Gain),
-      if (!is.na(culprit$Gain)) paste0("Spread evenly over the ranks, it would gain ", format_seconds(culprit$Balanced.Gain), ".")
+      if (!is.na(culprit$Gain)) {
+        paste0(
+          "Spread evenly over the ranks, it would gain ", format_seconds(culprit$Balanced.Gain), "."
+        )
+      }
     )
   } else {
-    predict_gain(if (is_serial) "With that work shared by all ranks" else "With that work spread evenly", culprit$Gain)
+    predict_gain(
+      if (is_serial) "With that work shared by all ranks" else "With that work spread evenly",
+      culprit$Gain
+    )
   }
   remedy <- switch(culprit$family,
     `late receiver` = paste0("Post the receives sooner on ", ranks, ", or send without blocking."),
@@ -93,7 +120,8 @@ describe_slow_ranks <- function(culprit, evidence) {
     paste0("Move work away from ", ranks, ".")
   )
   list(
-    kind = if (is_for_peers) culprit$family else "load imbalance", where = ranks, ranks = culprit$ranks,
+    kind = if (is_for_peers) culprit$family else "load imbalance", where = ranks,
+    ranks = culprit$ranks,
     message = c(
       paste0(
         if (is_serial) name_places(culprit, "falls to", "fall to") else name_places(culprit, "is slow on", "are slow on"),
@@ -119,7 +147,8 @@ describe_opposed <- function(culprit) {
     message = c(
       paste0(
         place_first(culprit$place), " is slow on ", format_ranks(culprit$ranks), ", and ",
-        name_place(take_rows(culprit$places, other)), " on ", format_ranks(culprit$slow[[other]]$Rank),
+        name_place(take_rows(culprit$places, other)), " on ",
+        format_ranks(culprit$slow[[other]]$Rank),
         ", so the totals hide it."
       ),
       paste0(who_loses(culprit$waits), " as the two groups wait for each other in turn.")
@@ -132,10 +161,11 @@ describe_opposed <- function(culprit) {
 }
 
 describe_moving <- function(culprit, evidence) {
-  place <- culprit$place
-  course <- if (isTRUE(place$First.Rank != place$Last.Rank)) {
-    paste0(": it is rank ", place$First.Rank, " at first and rank ", place$Last.Rank, " at the end")
+  if (isTRUE(culprit$Gain < 0.02 * culprit$Time / evidence$processes)) {
+    return(describe_irregular(culprit, evidence))
   }
+  place <- culprit$place
+  course <- course_words(place$First.Rank, place$Last.Rank)
   list(
     kind = culprit$family, where = format_ranks(culprit$ranks),
     message = c(
@@ -149,6 +179,18 @@ describe_moving <- function(culprit, evidence) {
       predict_gain("With that work even in every step", culprit$Gain),
       "No fixed division will do: rebalance as the run goes on, or synchronise less often."
     )
+  )
+}
+
+describe_irregular <- function(culprit, evidence) {
+  ranks <- format_ranks(culprit$ranks)
+  list(
+    kind = culprit$family, where = ranks, ranks = culprit$ranks,
+    message = paste0(
+      who_loses(culprit$waits), " waiting for ", name_place(culprit$place), " to end on ", ranks,
+      "."
+    ),
+    advice = "Evening it out is not shown to help, so look at the order of the steps on the timeline."
   )
 }
 
@@ -181,8 +223,10 @@ describe_slowdown <- function(culprit, evidence) {
   list(
     kind = "slowdown", where = format_ranks(culprit$ranks),
     message = paste0(
-      place_first(place), " slows down on ", format_ranks(culprit$ranks), when_words(place), ": it takes ",
-      format_seconds(place$Slow.Time), " an iteration instead of ", format_seconds(place$Other.Time), "."
+      place_first(place), " slows down on ", format_ranks(culprit$ranks), when_words(place),
+      ": it takes ",
+      format_seconds(place$Slow.Time), " an iteration instead of ",
+      format_seconds(place$Other.Time), "."
     ),
     advice = c(
       predict_gain("At its earlier pace", culprit$Gain),
@@ -198,13 +242,17 @@ threads_lose <- function(culprit) {
 describe_uneven_threads <- function(culprit, evidence) {
   threads <- unique(culprit$slow[[1]]$Thread)
   slow <- if (length(threads) <= 2) {
-    paste0(": ", agree(threads, "thread ", "threads "), join_words(sort(threads)), agree(threads, " is", " are"), " slow")
+    paste0(
+      ": ", agree(threads, "thread ", "threads "), join_words(sort(threads)),
+      agree(threads, " is", " are"), " slow"
+    )
   }
   list(
     kind = "thread imbalance", where = format_ranks(culprit$ranks), ranks = culprit$ranks,
     message = c(
       paste0(
-        name_places(culprit, "is", "are"), " uneven over the threads of ", format_ranks(culprit$ranks),
+        name_places(culprit, "is", "are"), " uneven over the threads of ",
+        format_ranks(culprit$ranks),
         when_words(culprit$place), slow, "."
       ),
       threads_lose(culprit)

@@ -12,7 +12,9 @@ find_small_messages <- function(evidence, left) {
   }
   class <- if (evidence$knows_transfer) "transfer" else "unsplit MPI"
   calls <- peer_calls(parts_of(evidence, "account_routines", class))
-  cost <- min(small * thresholds$latency, share * sum(calls$Time), sum(still_left(left, class)$Time))
+  cost <- min(
+    small * thresholds$latency, share * sum(calls$Time), sum(still_left(left, class)$Time)
+  )
   if (!is_costly(cost, evidence)) {
     return(NULL)
   }
@@ -30,15 +32,24 @@ find_small_messages <- function(evidence, left) {
 }
 
 find_transfer <- function(evidence, left) {
+  if (!evidence$knows_transfer) {
+    return(NULL)
+  }
   efficiency <- evidence$efficiency
   gain <- efficiency$Time * (1 - efficiency$Transfer)
   routines <- parts_of(evidence, "account_routines", "transfer")
   is_for_peers <- sum(peer_calls(routines)$Time) >= sum(routines$Time) / 2
   rate <- sum(evidence$matrix$Bytes) / sum(peer_calls(routines)$Time)
-  advice <- if (!is_for_peers || is.na(rate) || is.null(evidence$matrix)) {
-    "Call MPI less often, or overlap it with computing."
+  advice <- if (!is_for_peers || !isTRUE(rate > 0)) {
+    c(
+      "Call MPI less often, or overlap it with computing.",
+      "If the calls move little data, look for a slow network or for ranks that share a core."
+    )
   } else if (rate >= thresholds$bandwidth) {
-    paste0("The messages carry ", format_bytes(sum(evidence$matrix$Bytes)), ": move less data, or overlap it with computing.")
+    paste0(
+      "The messages carry ", format_bytes(sum(evidence$matrix$Bytes)),
+      ": move less data, or overlap it with computing."
+    )
   } else {
     paste0(
       "At ", format_bytes(rate), " a second, the amount of data does not explain it: ",
@@ -46,8 +57,10 @@ find_transfer <- function(evidence, left) {
     )
   }
   category_finding(
-    evidence, left, "transfer", "communication", "in MPI once all that the calls needed has come",
-    c(predict_gain("On an ideal network", gain), advice), gain, thresholds$scattered
+    evidence, left, "transfer", "communication", "to transfers and the MPI library",
+    c(predict_gain("On an ideal network", gain), advice), gain, thresholds$scattered,
+    # What happens while another rank holds everybody up anyway is no loss.
+    most = evidence$total * (1 - max(efficiency$Transfer, efficiency$Communication, na.rm = TRUE))
   )
 }
 
@@ -60,7 +73,9 @@ find_hub <- function(evidence, left) {
   class <- if (evidence$knows_transfer) "transfer" else "unsplit MPI"
   shares <- still_left(left, class)
   calls <- peer_calls(evidence$account$mpi_routines)
-  cost <- min(sum(shares$Time[shares$Rank %in% hub$Rank]), sum(calls$Time[calls$Rank %in% hub$Rank]))
+  cost <- min(
+    sum(shares$Time[shares$Rank %in% hub$Rank]), sum(calls$Time[calls$Rank %in% hub$Rank])
+  )
   if (!is_costly(cost * evidence$processes, evidence, 2 * thresholds$scattered)) {
     return(NULL)
   }

@@ -11,7 +11,7 @@ leading <- function(by, time, share = 0.25) {
 agree <- function(items, singular, plural) if (length(items) == 1) singular else plural
 
 # The one or two routines with most of the time.
-main_routines <- function(rows) utils::head(leading(rows$Routine, rows$Time, 0.1), 2)
+main_routines <- function(rows) utils::head(setdiff(leading(rows$Routine, rows$Time, 0.1), NA), 2)
 
 name_routines <- function(routines) join_words(shorten(routines, 60))
 
@@ -49,7 +49,9 @@ name_place <- function(place) {
 }
 
 # At the start of a sentence, where a function keeps its own spelling.
-place_first <- function(place) if (place$Is.Gap) capitalise(name_place(place)) else name_place(place)
+place_first <- function(place) {
+  if (place$Is.Gap) capitalise(name_place(place)) else name_place(place)
+}
 
 times_as_long <- function(ranks, time, other_time, suffix = "") {
   verb <- agree(ranks, "computes ", "compute ")
@@ -57,12 +59,27 @@ times_as_long <- function(ranks, time, other_time, suffix = "") {
     return(paste0(verb, "for ", format_seconds(time), suffix, " while the others hardly do"))
   }
   ratio <- time / other_time
-  sprintf(if (ratio < 1.1) "%s%.2f%s%s" else "%s%.1f%s%s", verb, ratio, " times as long as the others", suffix)
+  sprintf(
+    if (ratio < 1.1) "%s%.2f%s%s" else "%s%.1f%s%s", verb, ratio, " times as long as the others",
+    suffix
+  )
 }
 
 # "<assumption> the run would be 0.47 s shorter."
 predict_gain <- function(assumption, gain) {
-  if (!is.na(gain)) paste0(assumption, " the run would be ", format_seconds(gain), " shorter.")
+  if (is.na(gain)) {
+    return(NULL)
+  }
+  if (gain < 1e-6) {
+    return(paste(assumption, "the run would be no shorter."))
+  }
+  paste0(assumption, " the run would be ", format_seconds(gain), " shorter.")
 }
 
 share_of_run <- function(time, evidence) paste(format_percent(time / evidence$total), "of the run")
+
+course_words <- function(first, last) {
+  if (isTRUE(first != last)) {
+    paste0(": it is rank ", first, " at first and rank ", last, " at the end")
+  }
+}

@@ -2,7 +2,7 @@
 #'
 #' An iteration is one round of the outermost functions that repeat. Without recorded functions it
 #' is a period of the MPI calls and their peers, with the computation that leads up to them. Rare
-#' steps such as a checkpoint do not break the count. An inner loop of five or more rounds that is
+#' steps such as a checkpoint do not break the count. An inner loop of many rounds that is
 #' not in a function of its own looks just like that, and is taken for the main loop: name a
 #' `marker` then.
 #'

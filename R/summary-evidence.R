@@ -1,5 +1,8 @@
 summary_analyses <- function(model) {
-  c("diagnosis", efficiency_analyses(model), "traffic", if (has_states(model)) "gaps" else "rank_routines")
+  c(
+    "diagnosis", efficiency_analyses(model), "traffic",
+    if (has_states(model)) c("gaps", "iterations") else "rank_routines"
+  )
 }
 
 # Everything that the findings draw on. What the file lacks is NULL, with a line in `unchecked`.
@@ -12,7 +15,9 @@ gather_evidence <- function(x, model) {
   )
   efficiency <- tryCatch(efficiency_of(account, model), mpiprof_error_missing = identity)
   if (inherits(efficiency, "condition")) {
-    reason <- paste("Efficiency and all losses.", c(efficiency$reason, conditionMessage(efficiency))[1])
+    reason <- paste(
+      "Efficiency and all losses.", c(efficiency$reason, conditionMessage(efficiency))[1]
+    )
     return(c(evidence, list(unchecked = remarks(reason))))
   }
 
@@ -26,13 +31,18 @@ gather_evidence <- function(x, model) {
   evidence$master <- master_of(evidence)
   evidence$total <- evidence$processes * account$time
   evidence$team_total <- sum(analysed$account$Time[analysed$account$Team])
-  evidence$unchecked <- unchecked_findings(evidence, if (has_states(model)) gap_remarks(analysed$gaps, x, model))
+  evidence$unchecked <- unchecked_findings(
+    evidence, if (has_states(model)) gap_remarks(analysed$gaps, x, model)
+  )
   if (has_states(model)) {
     evidence$doubts <- rbind(evidence$doubts, wait_doubts(analysed$gaps, model))
     evidence$is_incomplete <- evidence$is_incomplete || analysed$gaps$Unmatched.Messages > 0
   }
   if (!is.null(evidence$master)) {
-    text <- paste("Rank", evidence$master, "hands out work and hardly computes, so its waiting counts as no loss.")
+    text <- paste(
+      "Rank", evidence$master,
+      "hands out work and hardly computes, so its waiting counts as no loss."
+    )
     evidence$doubts <- rbind(evidence$doubts, remarks(text, FALSE))
   }
   evidence$doubts <- rbind(evidence$doubts, reader_remarks(model, "waits"))
@@ -53,20 +63,36 @@ master_of <- function(evidence) {
   calls <- peer_calls(evidence$analysed$rank_routines)
   share <- sum(calls$Calls[calls$Rank %in% ranks$Rank[idlest]]) / sum(calls$Calls)
   does_little <- ranks$Useful.Time[idlest] <= stats::median(ranks$Useful.Time) / 4
-  if (isTRUE(does_little && share >= 0.45 && sum(calls$Calls) >= 8 * nrow(ranks))) ranks$Rank[idlest]
+  if (isTRUE(does_little && share >= 0.45 && sum(calls$Calls) >= 8 * nrow(ranks))) {
+    ranks$Rank[idlest]
+  }
 }
 
 unchecked_findings <- function(evidence, gaps) {
   lacks <- function(is_lacking, text) remarks(if (is_lacking) text)
   model <- evidence$model
   rbind(
-    lacks(is.na(evidence$efficiency$Load.Balance), "Load imbalance: the file has no useful time by rank."),
+    lacks(
+      is.na(evidence$efficiency$Load.Balance),
+      "Load imbalance: the file has no useful time by rank."
+    ),
     if (has_states(model)) {
-      rbind(gaps, remarks(if (!is.null(evidence$account$blind)) paste("What a fix would gain:", evidence$account$blind)))
+      rbind(
+        gaps,
+        remarks(
+          if (!is.null(evidence$account$blind)) {
+            paste("What a fix would gain:", evidence$account$blind)
+          }
+        )
+      )
     } else if (states_waits(model)) {
-      remarks("Who is waited for, serialisation, changes over time and gains: these need the trace's states.")
+      remarks(
+        "Who is waited for, serialisation, changes over time and gains: these need the trace's states."
+      )
     } else {
-      remarks("Late senders and receivers, who is waited for, and changes over time: these need a trace.")
+      remarks(
+        "Late senders and receivers, who is waited for, and changes over time: these need a trace."
+      )
     },
     lacks(is.null(evidence$sizes), "Small messages: the file has no message sizes."),
     lacks(is.null(evidence$matrix), "A rank that everyone talks to: the file has no peers."),
@@ -91,5 +117,7 @@ unfinished_calls <- function(x, model) {
 # The account as the user gets it: a row for each category, and for waiting one for each kind.
 public_account <- function(shares) {
   category <- ifelse(is.na(shares$Kind), shares$Category, paste0("waiting: ", shares$Kind))
-  new_table(Category = as.character(unique(category)), Time = sum_by(shares$Time, group_ids(category)))
+  new_table(
+    Category = as.character(unique(category)), Time = sum_by(shares$Time, group_ids(category))
+  )
 }

@@ -3,44 +3,47 @@
 #' Gives the parallel efficiency and the factor that limits it, then the findings by cost, then the
 #' checks that the file did not allow.
 #'
-#' The diagnosis rests on one account. Every second of every thread, from the end of `MPI_Init` to the
-#' start of `MPI_Finalize`, is in one category, and no second is in two findings. A cause and the
-#' waiting that it spreads are one finding. Shares below are of the number of ranks times the longest
-#' rank's time.
+#' The diagnosis rests on one account. Every second of every thread, from the end of `MPI_Init` to
+#' the start of `MPI_Finalize`, is in one category, and no second is in two findings. A cause and
+#' the waiting that it spreads are one finding. Shares below are of the number of ranks times the
+#' longest rank's time.
 #'
 #' In a trace, the causes of [prof_causes()] that cost 5% or more are reported by their shape:
 #'
-#' * `load imbalance`: the same ranks are always slow in a function. If the others wait for messages,
-#'   it is called `late sender` or `late receiver`.
+#' * `load imbalance`: the same ranks are always slow in a function. If the others wait for
+#'   messages, it is called `late sender` or `late receiver`.
 #' * `waiting in collectives`, `late sender`, `late receiver`: the slow rank changes over time. The
 #'   same names are given to waits of 10% or more that have no single cause.
-#' * `serialisation`: all take as long, but the critical path computes 1.5 times as long as any rank.
+#' * `serialisation`: all take as long, but the critical path computes 1.5 times as long as any
+#'   rank.
 #' * `thread imbalance`, `idle threads`: a function is uneven over a team, or runs outside it.
 #' * `slowdown`: from some iteration on, all ranks compute at least 1.2 times as long.
 #'
-#' `Gain` comes from a replay, as in [prof_predict()], under the assumption that `Advice` states. Waits
-#' that are shorter than the clocks' doubt are blamed on no rank. A rank that everyone talks to, and
-#' that computes at most a quarter of what the others do, is a master, whose waiting is no loss.
+#' `Gain` comes from a replay, as in [prof_predict()], under the assumption that `Advice` states.
+#' Waits that are shorter than the clocks' doubt are blamed on no rank. A rank that everyone talks
+#' to, and that computes at most a quarter of what the others do, is a master, whose waiting is no
+#' loss.
 #'
 #' The other findings need no trace:
 #'
 #' * `load imbalance`: load balance under 0.9, costing 5% or more.
 #' * `file I/O`, `polling`, `profiler overhead`: 5% or more, with the waiting that they cause.
 #' * `waiting for a device`: 10% or more.
-#' * `idle threads`, `thread imbalance`, `thread overhead`: together 10% or more of the threads' time.
-#' * `small messages`: half or more of the messages, and 1,000 or more per rank, are at most 1 KiB and
-#'   cost 5% or more. Each is charged at most a latency of 100 microseconds.
+#' * `idle threads`, `thread imbalance`, `thread overhead`: together 10% or more of the threads'
+#'   time.
+#' * `small messages`: half or more of the messages, and 1,000 or more per rank, are at most 1 KiB
+#'   and cost 5% or more. Each is charged at most a latency of 100 microseconds.
 #' * `communication`: transfer, or MPI time that the file cannot split, of 10% or more. Transfer is
 #'   only what is left of a call whose dependencies are all known.
-#' * `hub`: of 4 or more ranks, one talks to three quarters of the others, has 2.5 times their median
-#'   traffic, and spends a fifth of its time on that.
+#' * `hub`: of 4 or more ranks, one talks to three quarters of the others, has 2.5 times their
+#'   median traffic, and spends a fifth of its time on that.
 #' * `late start or early finish`: ranks are not yet or no longer running, for 5% or more. This time
 #'   alone lies outside the account.
 #' * `unfinished call`: any MPI call that never ended.
 #'
 #' A run is called healthy only if nothing is found, its efficiency is 0.8 or more (a master aside),
-#' it lasts 20 ms or more, and no evidence is missing that could hide a finding. That says nothing of
-#' how fast the computation itself is.
+#' it lasts 20 ms or more, and no evidence is missing that could hide a finding. That says nothing
+#' of how fast the computation itself is.
 #'
 #' @param object A `prof`.
 #' @param x The result of `summary()`.
@@ -48,10 +51,10 @@
 #' @param ... Not used.
 #' @return An object of class `summary.prof` that prints in words. It is a list of
 #'   * `findings`: a row for each, costliest first, with `Kind`, `Time` (seconds, summed over
-#'     threads), `Where`, `Message` and `Advice`; the cause's `Routine`, `Path` and `Rank` (the first,
-#'     where there are one or two); `Iteration` (where it sets in); `Gain` (wall-clock seconds); and
-#'     `Start`, `End` and `State`, a stretch that shows it and the row of the late call. What is
-#'     unknown or not particular is `NA`;
+#'     threads), `Where`, `Message` and `Advice`; the cause's `Routine`, `Path` and `Rank` (the
+#'     first, where there are one or two); `Iteration` (where it sets in); `Gain` (wall-clock
+#'     seconds); and `Start`, `End` and `State`, a stretch that shows it and the row of the late
+#'     call. What is unknown or not particular is `NA`;
 #'   * `account`: `Category` and `Time`;
 #'   * `efficiency`: as [prof_efficiency()] gives it, or `NULL`;
 #'   * `healthy`, and `verdict`, a sentence;
@@ -98,10 +101,7 @@ working_efficiency <- function(evidence) {
 verdict <- function(findings, healthy, has_evidence, is_short, evidence) {
   count <- paste0(counted(nrow(findings), "finding"), if (nrow(findings) > 1) ", costliest first")
   if (is_short) {
-    paste0(
-      "The run is too short to judge: start-up and chance weigh more than the program.",
-      if (nrow(findings) > 0) paste0(" For what it is worth, ", count, ".")
-    )
+    "The run is too short to judge: start-up and chance weigh more than the program."
   } else if (nrow(findings) > 0) {
     paste0(count, ".")
   } else if (healthy) {
@@ -127,7 +127,9 @@ describe_efficiency <- function(efficiency) {
   )
   factors <- c(`load balance` = efficiency$Load.Balance, communication = efficiency$Communication)
   if (!is.na(efficiency$Serialisation)) {
-    factors <- c(factors[1], serialisation = efficiency$Serialisation, transfer = efficiency$Transfer)
+    factors <- c(
+      factors[1], serialisation = efficiency$Serialisation, transfer = efficiency$Transfer
+    )
   }
   sorted <- sort(factors)
   split <- if (anyNA(factors)) {
@@ -139,7 +141,10 @@ describe_efficiency <- function(efficiency) {
     sprintf(", limited by %s (%.2f); %s.", names(sorted)[1], sorted[1], others)
   }
   threads <- if (!is.na(efficiency$Threads)) {
-    sprintf(" The threads' efficiency is %.2f, which makes %.2f in all.", efficiency$Threads, efficiency$Hybrid)
+    sprintf(
+      " The threads' efficiency is %.2f, which makes %.2f in all.", efficiency$Threads,
+      efficiency$Hybrid
+    )
   }
   paste0(opening, split, threads)
 }
@@ -149,7 +154,10 @@ closer_look <- function(metadata) {
   window <- metadata[["closer_look"]]
   if (length(window) == 2) {
     file <- encodeString(metadata$file, quote = "\"")
-    c("For a closer look:", sprintf("  read.prof(%s, from = %.9g, to = %.9g)", file, window[1], window[2]))
+    c(
+      "For a closer look:",
+      sprintf("  read.prof(%s, from = %.9g, to = %.9g)", file, window[1], window[2])
+    )
   }
 }
 
@@ -167,18 +175,18 @@ format.summary.prof <- function(x, width = getOption("width"), ...) {
     gsub("([0-9])~([mun]?s|h)\\b", "\\1 \\2", lines)
   }
   listed <- function(title, items) if (length(items) > 0) c(title, wrap(items, "- "))
-  most_shown <- 4
+  most_shown <- if (isTRUE(x$efficiency$Time < thresholds$shortest)) 0 else 4
   shown <- take_rows(x$findings, seq_len(min(nrow(x$findings), most_shown)))
   findings <- lapply(seq_len(nrow(shown)), function(i) {
     headline <- paste0(capitalise(shown$Kind[i]), ", ", format_seconds(shown$Time[i]), ": ")
     c(wrap(paste0(headline, shown$Message[i]), paste0(i, ". ")), wrap(shown$Advice[i], "   > "))
   })
-  hidden <- x$findings$Kind[-seq_len(most_shown)]
+  hidden <- x$findings$Kind[seq_len(nrow(x$findings)) > most_shown]
   c(
     wrap(c(describe_title(x$metadata), describe_filter(x$metadata))),
     wrap(paste(describe_efficiency(x$efficiency), x$verdict)),
     unlist(findings),
-    if (length(hidden) > 0) wrap(paste0("Also in $findings: ", toString(hidden), ".")),
+    if (length(hidden) > 0) wrap(paste0(if (most_shown > 0) "Also in" else "In", " $findings: ", toString(hidden), ".")),
     listed("Not checked:", x$unchecked),
     listed("Notes:", x$notes),
     closer_look(x$metadata)

@@ -24,11 +24,11 @@
 #' * A call that completes several requests is charged its longest wait once, and a late sender goes
 #'   before a late receiver.
 #' * A non-blocking collective waits in the call that completes it, until the last member starts it.
-#' * Alltoallv and Alltoallw (`wait at NxN`), neighbour collectives, fences, creation and I/O need not
-#'   hold everybody up. They count only if nobody left before the last had entered.
-#' * A loop of `MPI_Test` or `MPI_Iprobe` that enters no other function waits from its first poll, so
-#'   the time between the polls is assumed to be waiting. Without recorded functions, a pause of over
-#'   a millisecond ends the loop.
+#' * Alltoallv and Alltoallw (`wait at NxN`), neighbour collectives, fences, creation and I/O need
+#'   not hold everybody up. They count only if nobody left before the last had entered.
+#' * A loop of `MPI_Test` or `MPI_Iprobe` that enters no other function waits from its first poll,
+#'   so the time between the polls is assumed to be waiting. Without recorded functions, a pause of
+#'   over a millisecond ends the loop.
 #' * Collectives for which the tracer writes no record are taken to be on all ranks, if every rank
 #'   makes as many and in 9 of 10 nobody finishes before the last has begun.
 #'
@@ -43,8 +43,8 @@
 #'   inside an MPI call. `prof_waits()` also takes a profile that states waits, such as Scalasca's.
 #' @return `prof_waits()`: a row for each wait, by rank and start, with `Kind`, `Rank`, `Thread`,
 #'   `Routine`, `Caller` (the enclosing state), `Start`, `Time`, `Cause` (the rank waited for),
-#'   `State` (the call's row in `x`), `Path` and `Cause.State` (the row of the call waited for). From
-#'   a profile, a row for each kind, call path and thread, without a start or a cause.
+#'   `State` (the call's row in `x`), `Path` and `Cause.State` (the row of the call waited for).
+#'   From a profile, a row for each kind, call path and thread, without a start or a cause.
 #'
 #'   `prof_critical_path()`: a row for each stretch of the path, in time order and without gaps,
 #'   with `Rank`, `Routine` (`NA` outside any state), `Start`, `End` and `Thread`.

@@ -72,7 +72,8 @@ test_that("every analysis of every file answers, or says what is missing", {
   paths <- Sys.glob(corpus_path(rep(formats, each = 2), c("recorded", "public"), "*"))
   analyses <- list(
     prof_sites, prof_ranks, prof_matrix, prof_sizes, prof_activity, prof_efficiency, prof_waits,
-    prof_critical_path, prof_routines, function(x) prof_compare(x, x)
+    prof_critical_path, prof_routines, prof_tree, prof_causes, prof_iterations, prof_predict,
+    function(x) prof_compare(x, x)
   )
   for (path in paths[!grepl("SOURCES|aborted", paths)]) {
     x <- quietly(read.prof(path))
@@ -80,6 +81,12 @@ test_that("every analysis of every file answers, or says what is missing", {
       tryCatch(quietly(analysis(x)), mpiprof_error_missing = function(e) data.frame())
     }
     expect_true(all(vapply(lapply(analyses, answer), is.data.frame, NA)), info = path)
-    expect_false(any(grepl("\\b(NA|NaN|Inf)\\b", format(summary(x)))), info = path)
+    diagnosis <- summary(x)
+    expect_false(any(grepl("\\b(NA|NaN|Inf)\\b", format(diagnosis))), info = path)
+    expect_true(all(diagnosis$account$Time > 0), info = path)
+    ranks <- answer(prof_ranks)
+    if (nrow(ranks) > 0 && !anyNA(ranks$Time) && !any(x[["Thread"]] > 0)) {
+      expect_equal(sum(diagnosis$account$Time), sum(ranks$Time), info = path)
+    }
   }
 })

@@ -72,9 +72,10 @@ test_that("subcomm: peers are world ranks", {
   expect_equal(with(prof_matrix(x), paste(From, To, Bytes)), paste(0:3, c(2, 3, 0, 1), 20480))
 })
 
-test_that("farm: everyone talks to rank 0", {
-  findings <- summary(read_sample("farm-4-otf2"))$findings
-  expect_identical(findings$Where[findings$Kind == "hub"], "rank 0")
+test_that("farm: the master waits for busy workers, which is no loss", {
+  diagnosis <- summary(read_sample("farm-4-otf2"))
+  expect_true(diagnosis$healthy)
+  expect_match(diagnosis$notes, "Rank 0 hands out work", all = FALSE)
 })
 
 test_that("amdahl: the serial fraction shows", {

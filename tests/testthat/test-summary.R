@@ -24,16 +24,17 @@ test_that("imbalance that moves between ranks shows as waiting in collectives", 
   expect_equal(summary(x)$findings$Time, 4)
 })
 
-test_that("many small messages are a finding, and as many large ones are plain communication", {
-  exchange <- function(bytes) {
-    step <- 0:2499
+test_that("small messages are charged their number times the latency at most", {
+  exchange <- function(bytes, seconds) {
+    step <- seconds * 2 * 0:2499
     trace_of(
-      calls(0, "MPI_Send", step, step + 0.5, to = 1, bytes = bytes),
-      calls(1, "MPI_Recv", step, step + 0.5, from = 0, bytes = bytes)
+      calls(0, "MPI_Send", step, step + seconds, to = 1, bytes = bytes),
+      calls(1, "MPI_Recv", step, step + seconds, from = 0, bytes = bytes)
     )
   }
-  expect_identical(kinds_of(exchange(64)), "small messages")
-  expect_identical(kinds_of(exchange(2^20)), "communication")
+  expect_identical(kinds_of(exchange(64, 2^-15)), "small messages")
+  expect_identical(kinds_of(exchange(2^20, 2^-15)), "communication")
+  expect_identical(kinds_of(exchange(64, 0.5)), "communication")
 })
 
 test_that("time in a call that never ended is not useful, and is a finding", {
@@ -81,5 +82,46 @@ test_that("an unfinished call's time is not charged again", {
 
 test_that("the words have decimal points whatever OutDec says", {
   withr::local_options(OutDec = ",")
-  expect_match(summary(read_sample("farm-4-otf2"))$findings$Message[2], "99.4 ms", fixed = TRUE)
+  expect_match(
+    summary(trace_of(work_then_barrier(c(0.1, 0.1994))))$findings$Message, "99.4 ms", fixed = TRUE
+  )
+})
+
+test_that("a rank that everyone talks to is a finding if that keeps it busy", {
+  step <- 0:19
+  worker <- rep(1:5, each = 20)
+  sent <- step + worker / 10
+  findings <- summary(trace_of(
+    calls(worker, "MPI_Send", sent, sent + 0.001, to = 0),
+    calls(0, "MPI_Recv", sent, sent + 0.08, from = worker), calls(0:5, "work", -1, -0.5),
+    calls(0:5, "MPI_Barrier", 20, 20.001)
+  ))$findings
+  expect_identical(findings$Where[findings$Kind == "hub"], "rank 0")
+  expect_equal(findings$Time[findings$Kind == "hub"], 8.001, tolerance = 1e-3)
+})
+
+test_that("a run of a few milliseconds is too short to judge", {
+  diagnosis <- summary(trace_of(work_then_barrier(c(0.002, 0.002))))
+  expect_false(diagnosis$healthy)
+  expect_output(print(diagnosis), "too short to judge")
+})
+
+test_that("advice names the profiler that wrote the file", {
+  expect_error(prof_waits(read_sample("halo-4-tau")), "TAU_TRACE=1")
+  expect_false(any(grepl("MPE|Score-P", format(summary(read_sample("halo-4-tau"))))))
+})
+
+test_that("the account adds up to the ranks' time, and holds every finding", {
+  for (name in prof_example()) {
+    x <- read_sample(name)
+    diagnosis <- summary(x)
+    time <- tryCatch(sum(quietly(prof_ranks(x))$Time), mpiprof_error_missing = function(error) {
+      attr(x, "Metadata")$processes * diagnosis$efficiency$Time
+    })
+    account <- diagnosis$account
+    expect_equal(sum(account$Time), time, info = name)
+    expect_true(all(account$Time > 0), info = name)
+    inside <- diagnosis$findings$Time[diagnosis$findings$Kind != "late start or early finish"]
+    expect_lte(sum(inside), sum(account$Time[account$Category != "computing"]) + 1e-9)
+  }
 })

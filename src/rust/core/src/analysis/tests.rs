@@ -313,3 +313,38 @@ fn activity_bins_add_up_to_the_routines_totals() {
         }
     });
 }
+
+#[test]
+fn the_account_has_no_negative_part_and_adds_up_to_the_spans() {
+    for_each_generated(|run| {
+        let found = results(run, Analysis::Account, 1);
+        assert!(found.reals("account", "Time").unwrap().iter().all(|&time| time > 0.0));
+        assert_close(
+            total(&found, "account", "Time"),
+            total(&found, "spans", "End") - total(&found, "spans", "Begin"),
+        );
+    });
+}
+
+#[test]
+fn causes_add_up_to_the_waits_and_the_tree_to_the_routines() {
+    for_each_generated(|run| {
+        let sum = |analysis: Analysis| total(&results(run, analysis, 1), analysis.label(), "Time");
+        assert_close(sum(Analysis::Causes), sum(Analysis::Waits));
+        assert_close(sum(Analysis::Tree), sum(Analysis::Routines));
+    });
+}
+
+#[test]
+fn a_replay_gives_the_recorded_time_and_the_ideal_one_lies_above_the_useful_time() {
+    for_each_generated(|run| {
+        let time = |analysis: Analysis| total(&results(run, analysis, 1), analysis.label(), "Time");
+        let ranks = results(run, Analysis::RankTimes, 1);
+        let (times, in_mpi) =
+            (ranks.reals("ranks", "Time").unwrap(), ranks.reals("ranks", "MPI.Time").unwrap());
+        let busiest = times.iter().zip(in_mpi).map(|(time, mpi)| time - mpi).fold(0.0, f64::max);
+        let recorded = times.into_iter().fold(0.0, f64::max);
+        assert_close(time(Analysis::Prediction), recorded);
+        assert!((busiest - 1e-9..=recorded + 1e-9).contains(&time(Analysis::Ideal)));
+    });
+}

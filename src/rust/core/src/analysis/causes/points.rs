@@ -81,7 +81,8 @@ pub fn intervals(trace: &Trace, graph: &Graph, waits: &Waits) -> Vec<Intervals> 
             let point = |in_step: f64| Point {
                 state,
                 next_wait,
-                tail: (trace.exit(state) - in_step).max(0.0) as f32,
+                tail: (trace.exit(state) - in_step.max(trace.states.start[state as usize])).max(0.0)
+                    as f32,
             };
             for &(_, event) in events {
                 match event {

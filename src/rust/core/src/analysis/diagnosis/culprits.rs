@@ -134,7 +134,7 @@ fn culprit(evidence: &Evidence, suspects: Vec<Suspect>, is_opposed: bool) -> Cul
         .count() as f64
         / trace.mains.len() as f64;
     let (gain, balanced_gain) = match suspects[0].shape {
-        Shape::Turns => (NA, NA),
+        Shape::Turns | Shape::Irregular => (NA, NA),
         Shape::Unthreaded => {
             (gain_of(&|change, suspect| change.speed_up(&suspect.visits, team)), NA)
         }

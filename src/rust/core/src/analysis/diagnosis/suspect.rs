@@ -26,6 +26,8 @@ labelled! {
         Serial = "serial",
         /// The slowest thread changes.
         Moving = "moving",
+        /// None of these fits.
+        Irregular = "irregular",
         /// All take as long, but one after another.
         Turns = "turns",
         /// Each rank's threads differ.
@@ -79,6 +81,16 @@ impl Suspect {
             .sum::<f64>()
             - mean;
 
+        let slowest: Vec<_> = (0..visits.rounds())
+            .map(|round| position_of_most(times.iter().map(|own| own[round])))
+            .collect();
+        let has_moved = slowest.windows(2).any(|pair| pair[0] != pair[1]);
+        let has_workers =
+            visits.stays.iter().any(|stay| trace.threads[stay.thread].duty == Duty::Worker);
+        // A worker that is done early idles too, while its master is still in the parallel region.
+        let among_threads =
+            among_threads.map(|shape| if has_workers { Shape::Threads } else { shape });
+
         let limit = if median(&mut totals) > mean { mean } else { (mean + most) / 2.0 };
         let long: Vec<usize> =
             visits.stays.iter().filter(|stay| stay.total > limit).map(|stay| stay.thread).collect();
@@ -110,7 +122,8 @@ impl Suspect {
         let times = (slow_time / slow, (sum - slow_time) / (peers - slow));
         let shape = among_threads.unwrap_or(match () {
             () if peers * by_round < LEAST_EXPLAINED * cost => Shape::Turns,
-            () if !is_steady => Shape::Moving,
+            () if !is_steady && has_moved => Shape::Moving,
+            () if !is_steady => Shape::Irregular,
             () if 2.0 * slow > peers => Shape::Uneven,
             () if times.1 < HARDLY * times.0 => Shape::Serial,
             () => Shape::Excess,

@@ -1,6 +1,6 @@
 //! When, in a series of iterations, an excess is there.
 
-use super::super::sums::median;
+use super::super::sums::{best_stretch, median};
 
 /// An iteration has the excess if it has this share of the typical one.
 const ACTIVE_SHARE: f64 = 0.25;
@@ -23,7 +23,8 @@ impl Trend {
         let total: f64 = excess.iter().sum();
         let least = ACTIVE_SHARE * typical(excess, total)?;
         let active: Vec<usize> = (0..excess.len()).filter(|&k| excess[k] >= least).collect();
-        let (first, last) = densest(excess, least);
+        let (first, last) =
+            best_stretch(excess.iter().map(|&value| if value >= least { 1.0 } else { -1.0 }));
         if excess[first..=last].iter().sum::<f64>() >= HELD_SHARE * total {
             return Some(Self { first, last, period: None, is_sporadic: false });
         }
@@ -57,21 +58,6 @@ fn typical(excess: &[f64], total: f64) -> Option<f64> {
         sum += value;
         sum >= total / 2.0
     })
-}
-
-/// The stretch in which those that reach `least` outnumber the others by most.
-fn densest(excess: &[f64], least: f64) -> (usize, usize) {
-    let (mut best, mut first, mut lead) = ((0, (0, 0)), 0, 0);
-    for (k, &value) in excess.iter().enumerate() {
-        if lead <= 0 {
-            (first, lead) = (k, 0);
-        }
-        lead += if value >= least { 1 } else { -1 };
-        if lead > best.0 {
-            best = (lead, (first, k));
-        }
-    }
-    best.1
 }
 
 #[cfg(test)]

@@ -31,6 +31,13 @@ pub struct Need {
     pub binds: bool,
 }
 
+impl Need {
+    /// Whether it is only the library's need to be called, which an ideal network does not have.
+    pub fn is_for_progress(&self) -> bool {
+        !self.is_charged && self.kind != WaitKind::LateReceiver
+    }
+}
+
 /// Opens once all of its states have started.
 #[derive(Debug, Clone)]
 pub struct Gate {

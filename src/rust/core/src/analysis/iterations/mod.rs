@@ -262,23 +262,16 @@ fn unaided(trace: &Trace, tree: &CallTree, thread: &Thread, peers: &[i32]) -> Ve
             _ if position > 0 => states.end[state(position - 1)],
             own => begin_of_gap(trace, thread, own),
         };
-        let is_long = |part: Range<usize>| {
-            part.len() >= FEWEST_ITERATIONS
-                && states.end[state(part.end - 1)] - start(part.start) >= least
-        };
+        let times: Vec<f64> =
+            (0..sequence.len()).map(start).chain([states.end[state(sequence.len() - 1)]]).collect();
         let mut parts = Vec::from_iter(Some(0..symbols.len()));
         while let Some(part) = parts.pop() {
-            let Some(cuts) = is_long(part.clone())
-                .then(|| main_loop(&symbols, part.clone(), &is_long))
-                .flatten()
-            else {
-                continue;
-            };
+            let Some(cuts) = main_loop(&symbols, &times, part.clone(), least) else { continue };
             let (starts, end) = (&cuts[..cuts.len() - 1], cuts[cuts.len() - 1]);
             phases.push(
                 starts
                     .iter()
-                    .map(|&position| start(position))
+                    .map(|&position| times[position])
                     .chain([states.end[state(end - 1)]])
                     .collect(),
             );

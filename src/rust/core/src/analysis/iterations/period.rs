@@ -3,73 +3,123 @@
 //! A loop's marker is a call that cuts the sequence into pieces of which most are alike. Rare steps,
 //! such as a checkpoint, only make a few pieces differ.
 
+use super::super::sums::best_stretch;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
 pub const FEWEST_ITERATIONS: usize = 3;
-/// The share of the pieces that must be alike at least.
-const LEAST_REGULARITY: f64 = 0.4;
+/// The pieces that are alike must hold this share of a loop's calls, and this share of its time.
+const LEAST_REGULARITY: f64 = 0.3;
+const LEAST_TIME: f64 = 0.2;
 /// A marker with more pieces is preferred if it is at least so regular, relative to the best.
-const GOOD_ENOUGH: f64 = 0.78;
+const GOOD_ENOUGH: f64 = 0.7;
 /// Counts that are so close are taken for those of one loop.
 const SAME_LOOP: f64 = 0.8;
+/// How much a call in an unlike piece counts against one in the usual piece.
+const UNLIKE_WEIGHT: f64 = 0.4;
 const BASE: u64 = 0x9e37_79b9_7f4a_7c15;
 
+/// Where one call comes, and the hash of the piece from each such place to the next.
 #[derive(Default)]
 struct Marker {
-    positions: Vec<u32>,
-    /// How many pieces are like the most common one, and its length.
-    alike: u32,
-    length: u32,
+    positions: Vec<usize>,
+    pieces: Vec<u64>,
+}
+
+/// The stretch in which a marker's pieces are mostly alike.
+struct Loop<'a> {
+    starts: &'a [usize],
+    /// Of the usual piece.
+    length: usize,
+    /// The share of the pieces, or of their calls if that is less, that are alike.
+    regularity: f64,
 }
 
 impl Marker {
-    fn regularity(&self) -> f64 {
-        f64::from(self.alike) / (self.positions.len() - 1) as f64
+    fn length(&self, piece: usize) -> usize {
+        self.positions[piece + 1] - self.positions[piece]
+    }
+
+    /// The piece that repeats and covers most calls.
+    fn usual(&self) -> Option<usize> {
+        let mut counts: FxHashMap<u64, (usize, usize)> = FxHashMap::default();
+        self.pieces
+            .iter()
+            .enumerate()
+            .for_each(|(piece, hash)| counts.entry(*hash).or_insert((piece, 0)).1 += 1);
+        let repeated = counts.into_values().filter(|(_, count)| count + 1 >= FEWEST_ITERATIONS);
+        repeated
+            .max_by_key(|&(first, count)| (count * self.length(first), usize::MAX - first))
+            .map(|(first, _)| first)
+    }
+
+    fn best_loop(&self, times: &[f64]) -> Option<Loop<'_>> {
+        let usual = self.usual()?;
+        let (length, is_alike) =
+            (self.length(usual), |piece: &usize| self.pieces[*piece] == self.pieces[usual]);
+        let score = |piece| {
+            if is_alike(&piece) {
+                length as f64
+            } else {
+                -UNLIKE_WEIGHT * self.length(piece) as f64
+            }
+        };
+        let (mut first, mut last) = best_stretch((0..self.pieces.len()).map(score));
+        // The first and the last iteration often have a step more.
+        let fits = |piece: usize| {
+            piece < self.pieces.len() && (length..=2 * length).contains(&self.length(piece))
+        };
+        (first, last) =
+            (first - usize::from(fits(first.wrapping_sub(1))), last + usize::from(fits(last + 1)));
+        let (alike, starts) = ((first..=last).filter(is_alike), &self.positions[first..last + 2]);
+        let time: f64 = alike
+            .clone()
+            .map(|piece| times[self.positions[piece + 1]] - times[self.positions[piece]])
+            .sum();
+        let (count, end) = (alike.count(), starts[starts.len() - 1]);
+        let regularity = (count as f64 / (starts.len() - 1) as f64)
+            .min((count * length) as f64 / (end - starts[0]) as f64);
+        let is_loop = count + 1 >= FEWEST_ITERATIONS
+            && regularity >= LEAST_REGULARITY
+            && time >= LEAST_TIME * (times[end] - times[starts[0]]);
+        is_loop.then_some(Loop { starts, length, regularity })
     }
 }
 
 /// Where each iteration of the main loop in `range` starts, and then where the last one ends.
-/// `is_long` says whether a part of the sequence lasts long enough to matter.
+/// `times` has the start of each call and the end of the last. A loop lasts at least `least_time`.
 pub fn main_loop(
     symbols: &[u64],
+    times: &[f64],
     range: Range<usize>,
-    is_long: &dyn Fn(Range<usize>) -> bool,
+    least_time: f64,
 ) -> Option<Vec<usize>> {
-    let end_of = |marker: &Marker| {
-        range.end.min((marker.positions[marker.positions.len() - 1] + marker.length) as usize)
-    };
-    let mut markers = markers(symbols, range.clone());
-    markers.retain(|marker| {
-        marker.positions.len() >= FEWEST_ITERATIONS
-            && marker.alike >= 2
-            && marker.regularity() >= LEAST_REGULARITY
-            && is_long(marker.positions[0] as usize..end_of(marker))
-    });
-    let best = markers.iter().map(Marker::regularity).fold(0.0, f64::max);
-    markers.retain(|marker| marker.regularity() >= GOOD_ENOUGH * best);
-    let most = markers.iter().map(|marker| marker.positions.len()).max()?;
-    markers.retain(|marker| marker.positions.len() as f64 >= SAME_LOOP * most as f64);
+    (times[range.end] - times[range.start] >= least_time).then_some(())?;
+    let end_of = |own: &Loop| range.end.min(own.starts[own.starts.len() - 1] + own.length);
+    let time_of = |own: &Loop| times[end_of(own)] - times[own.starts[0]];
+    let markers = markers(symbols, range.clone());
+    let mut loops: Vec<Loop> =
+        markers.iter().filter_map(|marker| marker.best_loop(times)).collect();
+    let most =
+        |loops: &[Loop], value: &dyn Fn(&Loop) -> f64| loops.iter().map(value).fold(0.0, f64::max);
+    // An inner loop is regular too, but only for a part of the time.
+    let longest = most(&loops, &time_of);
+    loops.retain(|own| time_of(own) >= least_time.max(longest / 2.0));
+    let best = most(&loops, &|own| own.regularity);
+    loops.retain(|own| own.regularity >= GOOD_ENOUGH * best);
+    let count = most(&loops, &|own| own.starts.len() as f64);
+    loops.retain(|own| own.starts.len() as f64 >= SAME_LOOP * count);
     // Of equals, the first in the loop's body. A piece more or less is no difference.
-    let best = markers.iter().map(Marker::regularity).fold(0.0, f64::max);
-    let is_best = |marker: &&Marker| marker.regularity() >= best - 1.5 / most as f64;
-    let fewest = markers.iter().filter(is_best).map(|marker| marker.positions.len()).min()?;
-    let marker = markers.iter().filter(is_best).find(|marker| marker.positions.len() == fewest)?;
-    Some(
-        marker
-            .positions
-            .iter()
-            .map(|&position| position as usize)
-            .chain([end_of(marker)])
-            .collect(),
-    )
+    let best = most(&loops, &|own| own.regularity);
+    let found = loops
+        .iter()
+        .filter(|own| own.regularity >= best - 0.5 / count)
+        .min_by_key(|own| own.starts[0])?;
+    Some(found.starts.iter().copied().chain([end_of(found)]).collect())
 }
 
-/// In the order of their first appearance.
 fn markers(symbols: &[u64], range: Range<usize>) -> Vec<Marker> {
-    let mut markers: Vec<(Marker, u64)> = Vec::new();
-    let (mut numbers, mut pieces) =
-        (FxHashMap::default(), FxHashMap::<(usize, u64), u32>::default());
+    let (mut markers, mut numbers) = (Vec::<(Marker, u64)>::new(), FxHashMap::default());
     // The hash of a piece is the difference of two running ones, moved to a common origin.
     let (mut running, mut powers) = (0u64, vec![1u64]);
     for position in range {
@@ -78,20 +128,13 @@ fn markers(symbols: &[u64], range: Range<usize>) -> Vec<Marker> {
             markers.push(Default::default());
         }
         let (marker, at_last) = &mut markers[number];
-        if let Some(&last) = marker.positions.last() {
-            let length = position - last as usize;
+        if let Some(length) = marker.positions.last().map(|last| position - last) {
             while powers.len() <= length {
                 powers.push(powers[powers.len() - 1].wrapping_mul(BASE));
             }
-            let alike = pieces
-                .entry((number, running.wrapping_sub(at_last.wrapping_mul(powers[length]))))
-                .or_default();
-            *alike += 1;
-            if *alike > marker.alike {
-                (marker.alike, marker.length) = (*alike, length as u32);
-            }
+            marker.pieces.push(running.wrapping_sub(at_last.wrapping_mul(powers[length])));
         }
-        marker.positions.push(position as u32);
+        marker.positions.push(position);
         *at_last = running;
         running = running.wrapping_mul(BASE).wrapping_add(number as u64 + 1);
     }
@@ -104,7 +147,8 @@ mod tests {
 
     fn iterations(text: &str) -> Option<usize> {
         let symbols: Vec<u64> = text.bytes().map(u64::from).collect();
-        main_loop(&symbols, 0..symbols.len(), &|_| true).map(|cuts| cuts.len() - 1)
+        let times: Vec<f64> = (0..=symbols.len()).map(|position| position as f64).collect();
+        main_loop(&symbols, &times, 0..symbols.len(), 0.0).map(|cuts| cuts.len() - 1)
     }
 
     #[test]
@@ -112,6 +156,8 @@ mod tests {
         assert_eq!(iterations(&"abcbd".repeat(30)), Some(30));
         assert_eq!(iterations(&format!("{}x", "abc".repeat(10)).repeat(4)), Some(40));
         assert_eq!(iterations(&format!("cxcyc{}", "abc".repeat(40))), Some(40));
+        assert_eq!(iterations(&format!("{}{}x", "x".repeat(50), "abcd".repeat(40))), Some(40));
+        assert_eq!(iterations(&"abcccccd".repeat(30)), Some(30));
         assert_eq!(iterations("abcdefgh"), None);
     }
 }

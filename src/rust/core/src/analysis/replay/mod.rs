@@ -106,6 +106,7 @@ impl Replay {
             let needs = graph.needs[step.needs.start as usize..step.needs.end as usize]
                 .iter()
                 .filter(|need| need.binds);
+            let needs = needs.filter(|need| !(change.has_ideal_network && need.is_for_progress()));
             let met = needs.map(|need| clocks.when_met(need));
             let (was_ready, is_ready) =
                 met.fold((step.since, since), |a, b| (a.0.max(b.0), a.1.max(b.1)));
@@ -116,7 +117,7 @@ impl Replay {
                     recording.places.tree.of_state[step.state as usize],
                     step.state,
                 ) {
-                is_ready.max(since + step.exit - step.since + inside)
+                is_ready.max(since + (step.exit - step.since) + inside)
             } else {
                 is_ready + (own + inside).max(own.min(0.0))
             };
