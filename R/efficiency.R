@@ -3,6 +3,7 @@
 #' Both measure from the end of `MPI_Init` to the start of `MPI_Finalize`, on each rank's lowest
 #' thread that calls MPI, and say so where the file cannot give that. Useful time is time outside
 #' MPI and outside the profiler's own states. A call that never ended is MPI time to the end.
+#' Time for which recording was switched off is neither useful nor part of the efficiencies.
 #'
 #' The efficiencies are those of the POP Centre of Excellence, which takes values above 0.8 as
 #' acceptable. With the ranks' useful times `U` and the longest rank's time `T`:
@@ -40,7 +41,8 @@
 #' @export
 prof_ranks <- function(x) {
   model <- model_of(x)
-  account <- time_account(x, model, analyse(x, model, "rank_times"))
+  has_pauses <- nrow(fact(model, "pauses")) + nrow(fact(model, "shares")) > 0
+  account <- time_account(x, model, analyse(x, model, c("rank_times", if (has_pauses) "account")))
   if (is.null(account$ranks)) {
     abort_missing(model, "time by rank", how_to_record(model, "ranks"))
   }
@@ -97,12 +99,28 @@ time_account <- function(x, model, analysed = analyse(x, model, efficiency_analy
   }
   if (!logs_mpi) ranks$MPI.Time <- rep(NA_real_, nrow(ranks))
   overhead <- pmax(ranks$Profiler.Time, 0, na.rm = TRUE)
-  ranks$Useful.Time <- pmax(ranks$Time - ranks$MPI.Time - overhead, 0)
+  unrecorded <- unrecorded_times(analysed[["account"]], ranks$Rank)
+  recorded <- ranks$Time - unrecorded
+  ranks$Useful.Time <- pmax(recorded - ranks$MPI.Time - overhead, 0)
+  if (isTRUE(sum(unrecorded) > thresholds$blind * sum(ranks$Time))) {
+    account$blind <- paste(
+      "recording was off for", format_percent(sum(unrecorded) / sum(ranks$Time)), "of the run."
+    )
+    account$ideal <- NULL
+    text <- paste(capitalise(account$blind), "That time is left out of the efficiencies.")
+    account$remarks <- rbind(account$remarks, remarks(text))
+  }
   c(account, list(
     ranks = ranks[c("Rank", "Time", "MPI.Time", "Useful.Time", "Profiler.Time")],
-    time = if (nrow(ranks) > 0) max(ranks$Time) else NA_real_, mean_time = mean(ranks$Time),
+    time = if (nrow(ranks) > 0) max(recorded) else NA_real_, mean_time = mean(recorded),
     mean_mpi = mean(ranks$MPI.Time), mean_useful = mean(ranks$Useful.Time)
   ))
+}
+
+# The time for which recording was switched off on each of `ranks`.
+unrecorded_times <- function(shares, ranks) {
+  rows <- which(shares$Main & shares$Category == "not recorded")
+  pmax(as.double(shares$Time[rows])[match(ranks, shares$Rank[rows])], 0, na.rm = TRUE)
 }
 
 # A replay would take the waiting in these calls for the network's time.

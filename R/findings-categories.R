@@ -20,6 +20,7 @@ category_finding <- function(evidence, left, category, kind, words, advice, gain
   verb <- paste0(
     if (is.finite(most)) " lose" else " spend", if (!anyNA(ranks)) agree(ranks, "s", ""), " "
   )
+  subject <- if (caused > 0) "Together that" else "That"
   finding(
     kind, time, name_ranks(ranks),
     c(
@@ -28,7 +29,7 @@ category_finding <- function(evidence, left, category, kind, words, advice, gain
         if (!is.null(place)) in_places(places, whole), ".",
         if (caused > 0) paste0(" That makes others wait for ", format_seconds(caused), " more.")
       ),
-      if (all(own$Main)) paste0(if (caused > 0) "Together that" else "That", " is ", share_of_run(time, evidence), ".")
+      if (all(own$Main)) paste0(subject, " is ", share_of_run(time, evidence), ".")
     ),
     advice, place = place, ranks = if (length(ranks) < evidence$processes) ranks, gain = gain
   )
@@ -72,8 +73,9 @@ find_device_waits <- function(evidence, left) {
     evidence, left, "waiting for a device", "waiting for a device",
     "waiting for a GPU or another device",
     c(
-      "That is no loss if the device is meant to do all the work; this does not judge how well it is used.",
-      "Otherwise, let the host compute or communicate meanwhile."
+      "That is no loss if the device is meant to do all the work.",
+      "How well it is used was not examined.",
+      "To gain from the host too, let it compute or communicate meanwhile."
     ),
     least = thresholds$scattered
   )

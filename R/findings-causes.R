@@ -19,7 +19,7 @@ find_culprits <- function(evidence, left) {
       return(NULL)
     }
     take_waits(left, culprit$waits)
-    more <- if (is.null(left$names_cause)) take_rest_of_imbalance(evidence, left, words$ranks) else 0
+    more <- take_rest_of_imbalance(evidence, left, words$ranks)
     left$names_cause <- TRUE
     if (more > 0) {
       words$message <- c(
@@ -98,6 +98,7 @@ describe_slow_ranks <- function(culprit, evidence) {
   excess <- times_as_long(
     culprit$ranks, sum(culprit$places$Slow.Time), sum(culprit$places$Other.Time), " there"
   )
+  verbs <- if (is_serial) c("falls to", "fall to") else c("is slow on", "are slow on")
   is_for_peers <- culprit$family %in% c("late sender", "late receiver")
   gain <- if (place$Shape == "excess") {
     c(
@@ -124,7 +125,7 @@ describe_slow_ranks <- function(culprit, evidence) {
     ranks = culprit$ranks,
     message = c(
       paste0(
-        if (is_serial) name_places(culprit, "falls to", "fall to") else name_places(culprit, "is slow on", "are slow on"),
+        name_places(culprit, verbs[1], verbs[2]),
         " ", ranks, when_words(place), "."
       ),
       paste0(who_loses(culprit$waits), " waiting for ", ranks, ", which ", excess, ".")
@@ -190,7 +191,7 @@ describe_irregular <- function(culprit, evidence) {
       who_loses(culprit$waits), " waiting for ", name_place(culprit$place), " to end on ", ranks,
       "."
     ),
-    advice = "Evening it out is not shown to help, so look at the order of the steps on the timeline."
+    advice = "Evening it out is not shown to help: look at the order of the steps on the timeline."
   )
 }
 

@@ -31,7 +31,7 @@ take_idle <- function(left, time, ranks = NULL) {
 # on a sound network, and hides that time instead.
 take_rest_of_imbalance <- function(evidence, left, busy) {
   ranks <- working_ranks(evidence)
-  if (!ranks$Rank[which.min(ranks$Idle)] %in% busy) {
+  if (isTRUE(left$names_cause) || !ranks$Rank[which.min(ranks$Idle)] %in% busy) {
     return(0)
   }
   waits <- evidence$analysed$culprit_waits
@@ -49,7 +49,10 @@ find_imbalance <- function(evidence, left) {
   ranks <- working_ranks(evidence)
   moving <- find_moving_imbalance(evidence, left, sum(ranks$Idle))
   cost <- idle_left(left, ranks)
-  is_uneven <- isTRUE(mean(ranks$Useful.Time) / max(ranks$Useful.Time) < thresholds$balance)
+  # A slight imbalance is still told if the MPI time that it explains would be reported anyway.
+  unexplained <- sum(still_left(left, idle_classes(left))$Time)
+  is_uneven <- isTRUE(mean(ranks$Useful.Time) / max(ranks$Useful.Time) < thresholds$balance) ||
+    is_costly(unexplained, evidence, thresholds$scattered)
   if (!is.null(moving) || !is_uneven || !is_costly(cost, evidence)) {
     return(moving)
   }
@@ -67,7 +70,8 @@ find_moving_imbalance <- function(evidence, left, steady) {
   idle <- useful / steps$Load.Balance - useful
   balance <- sum(useful) / sum(useful + idle)
   cost <- min(sum(idle), sum(still_left(left, idle_classes(left))$Time))
-  if (!isTRUE(balance < thresholds$healthy) || steady >= sum(idle) / 2 || !is_costly(cost, evidence)) {
+  is_moving <- isTRUE(balance < thresholds$healthy) && steady < sum(idle) / 2
+  if (!is_moving || !is_costly(cost, evidence)) {
     return(NULL)
   }
   part <- seq_len(max(nrow(steps) / 8, 1))
@@ -80,7 +84,7 @@ find_moving_imbalance <- function(evidence, left, steady) {
     c(
       paste0("The busiest rank changes over time", course_words(ends[1], ends[2]), "."),
       sprintf(
-        "Load balance is %.2f within an iteration but %.2f in the totals, so the others idle for %s.",
+        "Load balance is %.2f within an iteration but %.2f in the totals, which leaves %s idle.",
         balance, evidence$efficiency$Load.Balance, format_seconds(cost)
       )
     ),
@@ -169,7 +173,7 @@ find_waits <- function(evidence, left) {
       } else {
         trace_would_tell(
           evidence,
-          if (is.null(cause$Path)) "who is late, and why" else "since when, and what a fix would gain"
+          if (is.null(cause$Path)) "who is late, and why" else "what a fix would gain"
         )
       },
       place = cause, ranks = cause$ranks
@@ -181,11 +185,8 @@ find_waits <- function(evidence, left) {
 stated_cause <- function(evidence, time) {
   delays <- evidence$analysed[["delaying"]]
   if (has_states(evidence$model)) {
-    return(
-      list(
-        words = if (evidence$analysed$gaps$Clock.Doubt > 0) "No single cause stands out beyond the clocks' doubt." else "No single cause stands out."
-      )
-    )
+    doubt <- if (evidence$analysed$gaps$Clock.Doubt > 0) " beyond the clocks' doubt"
+    return(list(words = paste0("No single cause stands out", doubt, ".")))
   }
   if (sum(delays$Time) >= time / 4) {
     ranks <- leading(delays$Rank, delays$Time)
@@ -211,7 +212,7 @@ find_unsplit <- function(evidence, left) {
       " that the file cannot split into waiting and transfer."
     ),
     if (evidence$knows_transfer) {
-      "The tracer did not log all that these calls waited for. Score-P and Extrae log more."
+      how_to_record(evidence$model, "dependencies")
     } else {
       trace_would_tell(evidence, "whether the ranks wait for each other or for the network")
     }
@@ -223,7 +224,8 @@ unsplit_routines <- function(evidence, time) {
   routines <- parts_of(evidence, "account_routines", "unsplit MPI")
   ranks <- evidence$account$ranks
   calls <- evidence$account$mpi_routines
-  own <- calls$Rank %in% ranks$Rank[which.max(ranks$Useful.Time)] & calls$Routine %in% routines$Routine
+  busiest <- ranks$Rank[which.max(ranks$Useful.Time)]
+  own <- calls$Rank %in% busiest & calls$Routine %in% routines$Routine
   if (time >= 0.9 * sum(routines$Time)) routines else take_rows(calls, own)
 }
 
@@ -232,8 +234,11 @@ find_thread_losses <- function(evidence, left) {
   shares <- take_rows(left$shares, left$shares$Team)
   times <- vapply(classes, function(class) sum(shares$Time[is_among(shares, class)]), 1)
   # Workers also idle while their master is in MPI, which is not the threads' fault.
-  is_poor <- isTRUE(evidence$efficiency$Threads < thresholds$balance)
-  if (!is_poor || sum(times) < thresholds$scattered * evidence$team_total) {
+  efficiency <- evidence$efficiency
+  lost <- evidence$team_total * (efficiency$Parallel - efficiency$Hybrid)
+  times[1] <- min(times[1], max(lost - sum(times[-1]), 0))
+  if (!isTRUE(efficiency$Threads < thresholds$balance) ||
+    sum(times) < thresholds$scattered * evidence$team_total) {
     return(NULL)
   }
   take_time(left, classes)

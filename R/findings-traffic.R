@@ -39,7 +39,8 @@ find_transfer <- function(evidence, left) {
   gain <- efficiency$Time * (1 - efficiency$Transfer)
   routines <- parts_of(evidence, "account_routines", "transfer")
   is_for_peers <- sum(peer_calls(routines)$Time) >= sum(routines$Time) / 2
-  rate <- sum(evidence$matrix$Bytes) / sum(peer_calls(routines)$Time)
+  # A message takes time at both of its ends.
+  rate <- 2 * sum(evidence$matrix$Bytes) / sum(peer_calls(routines)$Time)
   advice <- if (!is_for_peers || !isTRUE(rate > 0)) {
     c(
       "Call MPI less often, or overlap it with computing.",

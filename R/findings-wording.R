@@ -11,7 +11,9 @@ leading <- function(by, time, share = 0.25) {
 agree <- function(items, singular, plural) if (length(items) == 1) singular else plural
 
 # The one or two routines with most of the time.
-main_routines <- function(rows) utils::head(setdiff(leading(rows$Routine, rows$Time, 0.1), NA), 2)
+main_routines <- function(rows) {
+  utils::head(setdiff(leading(rows$Routine, rows$Time, 0.1), c(NA, "(unlisted)")), 2)
+}
 
 name_routines <- function(routines) join_words(shorten(routines, 60))
 

@@ -55,9 +55,10 @@ find_unfinished <- function(calls) {
 # Time before a rank's MPI_Init ends or after its MPI_Finalize starts, while another rank runs.
 find_absence <- function(evidence, explained) {
   ranks <- evidence$account$ranks
-  absent <- evidence$account$time - ranks$Time
+  absent <- max(ranks$Time, 0) - ranks$Time
   cost <- min(sum(absent), (1 - evidence$efficiency$Parallel) * evidence$total - explained)
-  if (is_costly(cost, evidence)) {
+  # Where the spans themselves are in doubt, so are their differences.
+  if (is_costly(cost, evidence) && !any(evidence$account$remarks$Serious)) {
     short <- leading(ranks$Rank, absent)
     longest <- format_ranks(ranks$Rank[which.max(ranks$Time)])
     finding(

@@ -51,6 +51,7 @@ prof_predict <- function(x, network = "recorded", balance = NULL, speedup = NULL
     remarks(if (is_guess) paste("There is no prediction:", account$blind)),
     wait_remarks(analysed$gaps, x, model), account$remarks
   )
-  table <- new_table(Time = account$time, Predicted = predicted, Gain = account$time - predicted)
+  time <- max(account$ranks$Time)
+  table <- new_table(Time = time, Predicted = predicted, Gain = time - predicted)
   as_result(table, model, notes)
 }

@@ -16,6 +16,12 @@ recording_advice <- list(
     paraver = "Preload Extrae's libmpitrace, and enable <mpi> in its settings.",
     other = "Check that the profiler's library is linked before MPI's."
   ),
+  dependencies = c(
+    clog = "CLOG does not log all that these calls waited for. Score-P and Extrae log more.",
+    clog2 = "CLOG2 does not log all that these calls waited for. Score-P and Extrae log more.",
+    slog = "SLOG does not log all that these calls waited for. Score-P and Extrae log more.",
+    other = "The trace does not have all that these calls waited for."
+  ),
   ranks = c(
     mpip = "mpiP does, unless it is run with -c.",
     ipm = "IPM's XML log does.",
@@ -46,6 +52,13 @@ recording_advice <- list(
 how_to_record <- function(model, what) {
   if (what == "trace" && nrow(fact(model, "shares")) > 0) {
     return("Read the file, or a window of it, without detail = \"totals\".")
+  }
+  if (what == "trace" && states_waits(model)) {
+    return("Read the one that this report was made from.")
+  }
+  own_advice <- reader_remarks(model, "span")
+  if (what == "calls" && any(own_advice$Serious)) {
+    return(paste(own_advice$Message[own_advice$Serious], collapse = " "))
   }
   advice <- recording_advice[[what]]
   advice[[intersect(c(model$metadata$profiler, "other"), names(advice))[1]]]

@@ -86,9 +86,7 @@ unchecked_findings <- function(evidence, gaps) {
         )
       )
     } else if (states_waits(model)) {
-      remarks(
-        "Who is waited for, serialisation, changes over time and gains: these need the trace's states."
-      )
+      remarks("Who is waited for, serialisation, changes over time and gains: these need a trace.")
     } else {
       remarks(
         "Late senders and receivers, who is waited for, and changes over time: these need a trace."

@@ -186,7 +186,7 @@ format.summary.prof <- function(x, width = getOption("width"), ...) {
     wrap(c(describe_title(x$metadata), describe_filter(x$metadata))),
     wrap(paste(describe_efficiency(x$efficiency), x$verdict)),
     unlist(findings),
-    if (length(hidden) > 0) wrap(paste0(if (most_shown > 0) "Also in" else "In", " $findings: ", toString(hidden), ".")),
+    if (length(hidden) > 0) wrap(paste0("Not shown, but in $findings: ", toString(hidden), ".")),
     listed("Not checked:", x$unchecked),
     listed("Notes:", x$notes),
     closer_look(x$metadata)

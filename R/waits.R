@@ -145,7 +145,7 @@ wait_doubts <- function(gaps, model) {
     take_rows(peers, peers$Serious),
     remarks(c(
       if (gaps$Spans.Polls) "The time between the polls of a loop is assumed to be waiting.",
-      if (gaps$Assumed.Collectives > 0) {
+      if (gaps$Assumed.Collectives > 0 && nrow(fact(model, "spans")) > 1) {
         calls <- counted(gaps$Assumed.Collectives, "collective call")
         paste("No communicator is logged for", calls, "that all ranks are assumed to share.")
       }

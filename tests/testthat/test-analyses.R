@@ -81,7 +81,8 @@ test_that("the manual's table of functions against formats is true", {
   support <- read.delim(system.file("support.tsv", package = "mpiprof"), row.names = 1)
   samples <- c(
     mpiP = "halo-4.mpiP", fpMPI = "halo-4.fpmpi", TAU = "halo-4-tau", CLOG = "halo-4.clog",
-    CLOG2 = "halo-4.clog2", SLOG = "halo-4.slog", OTF2 = "halo-4-otf2"
+    CLOG2 = "halo-4.clog2", SLOG = "halo-4.slog", OTF2 = "halo-4-otf2", IPM = "halo-4.ipm.xml",
+    Cube = "halo-4.cubex", Paraver = "halo-4-paraver"
   )
   for (format in names(samples)) {
     x <- read_sample(samples[[format]])
@@ -90,7 +91,9 @@ test_that("the manual's table of functions against formats is true", {
       tryCatch(nrow(quietly(do.call(name, input))) > 0, mpiprof_error_missing = function(e) FALSE)
     }
     expect_identical(
-      unname(vapply(rownames(support), answers, NA)), support[[format]] != "no", info = format
+      unname(vapply(rownames(support), answers, NA)),
+      !support[[format]] %in% c("no", "with Scalasca"),
+      info = format
     )
   }
 })

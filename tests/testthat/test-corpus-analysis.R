@@ -68,14 +68,14 @@ test_that("waits agree with those worked out from the expected states", {
 })
 
 test_that("every analysis of every file answers, or says what is missing", {
-  formats <- c("mpip", "fpmpi", "tau", "clog", "clog2", "slog", "otf2")
+  formats <- c("mpip", "fpmpi", "tau", "clog", "clog2", "slog", "otf2", "cube", "ipm", "paraver")
   paths <- Sys.glob(corpus_path(rep(formats, each = 2), c("recorded", "public"), "*"))
   analyses <- list(
     prof_sites, prof_ranks, prof_matrix, prof_sizes, prof_activity, prof_efficiency, prof_waits,
     prof_critical_path, prof_routines, prof_tree, prof_causes, prof_iterations, prof_predict,
     function(x) prof_compare(x, x)
   )
-  for (path in paths[!grepl("SOURCES|aborted", paths)]) {
+  for (path in paths[!grepl("SOURCES|aborted|[.](pcf|row)$", paths)]) {
     x <- quietly(read.prof(path))
     answer <- function(analysis) {
       tryCatch(quietly(analysis(x)), mpiprof_error_missing = function(e) data.frame())

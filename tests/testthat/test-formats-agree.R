@@ -1,6 +1,7 @@
 halo_samples <- c(
   mpip = "halo-4.mpiP", fpmpi = "halo-4.fpmpi", clog = "halo-4.clog", clog2 = "halo-4.clog2",
-  slog = "halo-4.slog", tau = "halo-4-tau", otf2 = "halo-4-otf2"
+  slog = "halo-4.slog", tau = "halo-4-tau", otf2 = "halo-4-otf2", cube = "halo-4.cubex",
+  ipm = "halo-4.ipm.xml", paraver = "halo-4-paraver"
 )
 
 # fpMPI prints means per process.
@@ -9,7 +10,7 @@ run_total <- function(x, column, routine) {
   sum(x[[column]][x$Routine == routine]) * if (metadata$basis == "mean") metadata$processes else 1
 }
 
-test_that("one program makes the same calls under all seven profilers", {
+test_that("one program makes the same calls under all ten profilers", {
   planted <- c(MPI_Isend = 80, MPI_Irecv = 80, MPI_Waitall = 40, MPI_Allreduce = 40)
   for (format in names(halo_samples)) {
     x <- expect_silent(read_sample(halo_samples[[format]]))
@@ -71,5 +72,14 @@ test_that("so are more ranks than the limit", {
     expect_error(read_sample(name), "mpiprof.max_ranks", class = "mpiprof_error_limit")
     withr::local_options(mpiprof.max_ranks = 4)
     expect_silent(read_sample(name))
+  }
+})
+
+test_that("they agree on the load balance, and on the rank that upsets it", {
+  for (format in setdiff(names(halo_samples), "fpmpi")) {
+    diagnosis <- summary(read_sample(halo_samples[[format]]))
+    expect_within(diagnosis$efficiency$Load.Balance, 0.5, 0.05)
+    findings <- diagnosis$findings
+    expect_identical(findings$Rank[findings$Kind == "load imbalance"], 3L, label = format)
   }
 })
