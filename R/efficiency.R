@@ -86,6 +86,7 @@ time_account <- function(x, model, analysed = analyse(x, model, efficiency_analy
     if (has_rank_times(model)) ranks$MPI.Time > 0,
     na.rm = TRUE
   )
+  if (nrow(fact(model, "shares")) > 0 && all(is.na(ranks$MPI.Time))) logs_mpi <- FALSE
   account <- list(
     logs_mpi = logs_mpi, mpi_routines = analysed$mpi_routines,
     remarks = rbind(reader_remarks(model, "span"), damage_remark(model)),

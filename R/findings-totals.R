@@ -124,12 +124,15 @@ describe_imbalance <- function(evidence, ranks, cost) {
   )
 }
 
+# Timers that a profiler puts around everything.
+whole_program <- c(".TAU application", "taupreload_main")
+
 # The function that holds a good part of the busiest rank's `excess`, if the file names one.
 uneven_place <- function(evidence, busy, excess) {
   times <- evidence$analysed$uneven
   own <- sum(times$Time[times$Rank == busy[1]])
   mean <- sum(times$Time) / evidence$processes
-  if (nrow(times) > 0 && own - mean >= excess / 5) {
+  if (nrow(times) > 0 && own - mean >= excess / 5 && !times$Routine[1] %in% whole_program) {
     place <- take_rows(times, 1)
     words <- paste0(
       "The most uneven is ", name_place(place), ", with ", format_seconds(own), " on rank ",

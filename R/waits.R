@@ -26,9 +26,9 @@
 #' * A non-blocking collective waits in the call that completes it, until the last member starts it.
 #' * Alltoallv and Alltoallw (`wait at NxN`), neighbour collectives, fences, creation and I/O need
 #'   not hold everybody up. They count only if nobody left before the last had entered.
-#' * A loop of `MPI_Test` or `MPI_Iprobe` that enters no other function waits from its first poll,
-#'   so the time between the polls is assumed to be waiting. Without recorded functions, a pause of
-#'   over a millisecond ends the loop.
+#' * A loop of `MPI_Test` or `MPI_Iprobe` that enters no other function waits from its first poll.
+#'   Inside a recorded function, the time between the polls is assumed to be waiting too. Elsewhere
+#'   only the polls count, and a pause of over a millisecond ends the loop.
 #' * Collectives for which the tracer writes no record are taken to be on all ranks, if every rank
 #'   makes as many and in 9 of 10 nobody finishes before the last has begun.
 #'
@@ -58,6 +58,9 @@
 prof_waits <- function(x) {
   model <- model_of(x)
   if (!has_states(model) && states_waits(model)) {
+    need_mpi_calls(
+      !all(is.na(fact(model, "ranks", "MPI.Time"))) || is.null(fact(model, "ranks")), model
+    )
     notes <- rbind(reader_remarks(model, "waits"), damage_remark(model))
     return(as_result(analyse(x, model, "waits")$waits, model, notes))
   }

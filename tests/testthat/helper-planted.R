@@ -5,7 +5,7 @@ calls <- function(rank, routine, start, end, to = NA, from = NA, bytes = 8) {
   data.frame(rank, routine, start, end, to, from, bytes)
 }
 
-trace_of <- function(...) {
+trace_of <- function(..., align = TRUE) {
   states <- rbind(...)
   states <- states[order(states$rank, states$start, -states$end), ]
   names <- unique(states$routine)
@@ -38,7 +38,8 @@ trace_of <- function(...) {
     "max_comm_world_size=", max(states$rank) + 1
   )
   preamble <- writeBin(tokens, raw())
-  quietly(parse.prof(structure(c(preamble, raw(1024 - length(preamble)), block), class = "clog2")))
+  bytes <- structure(c(preamble, raw(1024 - length(preamble)), block), class = "clog2")
+  quietly(parse.prof(bytes, align = align))
 }
 
 # Each rank works for its time and then waits in a barrier for the slowest.

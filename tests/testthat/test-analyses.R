@@ -31,7 +31,9 @@ test_that("size bins are inclusive and end at powers of two", {
 })
 
 test_that("a message that arrives before it was sent caps the wait and is reported", {
-  x <- trace_of(calls(0, "MPI_Send", 5, 6, to = 1), calls(1, "MPI_Recv", 1, 3, from = 0))
+  x <- trace_of(
+    calls(0, "MPI_Send", 5, 6, to = 1), calls(1, "MPI_Recv", 1, 3, from = 0), align = FALSE
+  )
   expect_warning(waits <- prof_waits(x), "up to 2 s before")
   expect_equal(waits$Time, 2)
 })

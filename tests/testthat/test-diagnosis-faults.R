@@ -8,14 +8,13 @@ waited <- function(x, kind) {
 }
 
 test_that("a ring that probes or polls has the late senders of one that receives", {
-  for (ring in list(list("probe", 3, "MPI_Probe"), list("polling", 3, "MPI_Test"))) {
+  for (ring in list(list("probe", 3, "MPI_Probe"), list("polling", 2.85, "MPI_Test"))) {
     x <- read_fault(ring[[1]])
     waits <- waited(x, "late sender")
-    expect_within(sum(waits$Time), ring[[2]], 0.2)
+    expect_within(sum(waits$Time), ring[[2]], 0.01)
     expect_identical(unique(waits$Routine), ring[[3]])
     expect_identical(summary(x)$findings$Kind, "serialisation")
   }
-  expect_message(prof_waits(x), "assumed to be waiting")
 })
 
 test_that("Alltoallv, scans and intercommunicators have waits", {

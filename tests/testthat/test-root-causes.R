@@ -125,3 +125,15 @@ test_that("a recursion of 100,000 levels has a tree and a diagnosis", {
   expect_identical(anyDuplicated(tree$Path), 0L)
   expect_true(summary(x)$healthy)
 })
+
+test_that("the pauses of a polling loop are waiting only inside a function, and that is said", {
+  poll <- 0:9 / 1000
+  polled <- rbind(
+    calls(0, "MPI_Test", poll, poll + 0.0005, from = c(rep(NA, 9), 1)),
+    calls(1, "work", 0, 0.009), calls(1, "MPI_Send", 0.009, 0.0091, to = 0)
+  )
+  expect_equal(quietly(prof_waits(trace_of(polled)))$Time, 0.0045)
+  x <- trace_of(polled, calls(0, "await", -0.001, 0.01))
+  expect_equal(quietly(prof_waits(x))$Time, 0.009)
+  expect_match(summary(x)$notes, "assumed to be waiting", all = FALSE)
+})

@@ -274,7 +274,8 @@ impl<'a> Sweep<'a> {
             let number = self.number(Gap::Between(self.last_call, next_call));
             self.unnamed.drain(..).for_each(|stretch| self.course.places[stretch] = number);
         }
-        self.last_call = next_call;
+        // Ranks may come to the same computation by different calls of a routine.
+        self.last_call = (next_call.0, NA_INT);
     }
 
     #[inline]

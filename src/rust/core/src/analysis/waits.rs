@@ -17,10 +17,16 @@ pub struct Wait {
     pub cause_rank: i32,
     pub start: f64,
     pub end: f64,
-    /// Less than its length if the thread ran tasks meanwhile.
+    /// Less than its length if the thread ran tasks meanwhile, or may have worked between polls.
     pub time: f64,
     /// Whether the members of a communicator or team all met in it.
     pub is_meeting: bool,
+}
+
+impl Wait {
+    pub(super) fn is_unbroken(&self) -> bool {
+        self.time == self.end - self.start
+    }
 }
 
 pub struct Waits {
@@ -47,10 +53,11 @@ impl Waits {
             let mut free_from = needs[0].since;
             if let Some(need) = longest {
                 let (start, end) = (need.since, need.until.min(exit));
-                let tasks = if need.kind == WaitKind::ThreadBarrier {
-                    time_in_callees(trace, state, end)
-                } else {
-                    0.0
+                let tasks = match need.kind {
+                    WaitKind::ThreadBarrier => time_in_callees(trace, state, end),
+                    WaitKind::IdleThread => 0.0,
+                    _ if need.has_naps => 0.0,
+                    _ => time_between_polls(trace, state, start, end),
                 };
                 let is_meeting = need.gate != NONE && graph.gates[need.gate as usize].group != NONE;
                 let (kind, awaited, cause_rank, time) =
@@ -114,10 +121,11 @@ impl Waits {
 
     /// Whether the time between polls was taken for waiting.
     pub(super) fn spans_polls(&self, trace: &Trace) -> bool {
-        self.list.iter().any(|wait| {
+        let polled = |wait: &&Wait| {
             wait.kind != WaitKind::IdleThread
                 && wait.start < trace.states.start[wait.state as usize]
-        })
+        };
+        self.list.iter().filter(polled).any(Wait::is_unbroken)
     }
 }
 
@@ -131,4 +139,11 @@ fn time_in_callees(trace: &Trace, state: u32, until: f64) -> f64 {
         .take_while(|&row| states.depth[row] > states.depth[state] && states.start[row] < until);
     let callees = inside.filter(|&row| index(states.parent[row]) == Some(state));
     callees.map(|row| (states.end[row].min(until) - states.start[row]).max(0.0)).sum()
+}
+
+#[inline]
+fn time_between_polls(trace: &Trace, last: u32, from: f64, until: f64) -> f64 {
+    let states = &trace.states;
+    let later_polls = (1..=last as usize).rev().take_while(|&poll| states.start[poll] > from);
+    later_polls.map(|poll| (states.start[poll].min(until) - states.end[poll - 1]).max(0.0)).sum()
 }

@@ -15,7 +15,3 @@ table! {
         doubt: Reals<'a> = "Doubt",
     }
 }
-
-#[path = "portion.rs"]
-mod portion;
-pub use portion::{Portion, Reach};

@@ -9,6 +9,7 @@ pub mod column;
 pub mod exclusive;
 pub mod mpi;
 pub mod names;
+mod portion;
 mod profile;
 pub mod routine;
 mod run;
@@ -23,6 +24,7 @@ mod wait;
 
 pub use account::*;
 pub use clocks::*;
+pub use portion::{Portion, Reach};
 pub use profile::*;
 pub use run::{Model, Run};
 pub use select::{select, Part};

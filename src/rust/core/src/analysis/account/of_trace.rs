@@ -18,8 +18,8 @@ const STALLED: u32 = SETTLED + 2;
 const UNFINISHED: u32 = SETTLED + 3;
 const SLOTS: u32 = SETTLED + 4;
 
-/// A start, an end and a slot.
-type Held = (f64, f64, u32);
+/// A start, an end, a slot, and whether it takes in the pauses between polls.
+type Held = (f64, f64, u32, bool);
 
 pub fn account_of_trace(
     trace: &Trace,
@@ -71,11 +71,20 @@ fn held_up(thread: &Thread, waits: &Waits) -> Vec<Held> {
     let own = waits.list[waits.among(&thread.rows)]
         .iter()
         .filter(|wait| wait.kind != WaitKind::IdleThread);
-    let mut held: Vec<Held> = own.map(|wait| (wait.start, wait.end, wait.kind as u32)).collect();
-    held.extend(stalls.map(|&(_, start, end)| (start, end, STALLED)));
+    let mut held: Vec<Held> = own
+        .map(|wait| {
+            (
+                wait.start,
+                wait.end,
+                wait.kind as u32,
+                wait.is_unbroken() && wait.kind != WaitKind::ThreadBarrier,
+            )
+        })
+        .collect();
+    held.extend(stalls.map(|&(_, start, end)| (start, end, STALLED, false)));
     held.sort_by(|a, b| a.0.total_cmp(&b.0));
     let mut free_from = f64::NEG_INFINITY;
-    for (start, end, _) in &mut held {
+    for (start, end, ..) in &mut held {
         (*start, *end) = (start.max(free_from), end.max(free_from));
         free_from = *end;
     }
@@ -94,12 +103,11 @@ fn divide(
         let (from, to, activity) =
             (course.edges[stretch], course.edges[stretch + 1], activities[place as usize]);
         let (mut waited, mut stalled) = (0.0, 0.0);
-        while let Some(&(start, end, slot)) = held.first().filter(|next| next.0 < to) {
+        while let Some(&(start, end, slot, has_naps)) = held.first().filter(|next| next.0 < to) {
             let overlap = end.min(to) - start.max(from);
             let counts = match activity {
                 Activity::ThreadBarrier => slot == WaitKind::ThreadBarrier as u32,
-                // The pauses between polls.
-                Activity::Work => slot != WaitKind::ThreadBarrier as u32 && slot != STALLED,
+                Activity::Work => has_naps,
                 activity => activity.is_mpi(),
             };
             if overlap > 0.0 && counts {
@@ -112,7 +120,14 @@ fn divide(
             held = &held[1..];
         }
         let rest = (to - from - waited).max(0.0);
-        let slot = if activity.is_mpi() { slot_of(course.states[stretch]) } else { SETTLED };
+        let slot = match activity {
+            // Where its team's barriers are not known, a barrier's time is nearly all waiting.
+            Activity::ThreadBarrier if slot_of(course.states[stretch]) == UNSETTLED => {
+                WaitKind::ThreadBarrier as u32
+            }
+            activity if activity.is_mpi() => slot_of(course.states[stretch]),
+            _ => SETTLED,
+        };
         tally.add(place * SLOTS + slot, (rest - stalled).max(0.0));
         busy.push(if activity == Activity::Idle { 0.0 } else { rest as f32 });
     }

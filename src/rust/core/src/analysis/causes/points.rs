@@ -77,18 +77,32 @@ pub fn intervals(trace: &Trace, graph: &Graph, waits: &Waits) -> Vec<Intervals> 
                     Event::Meets(_) => {}
                 }
             }
-            let next_wait = next_wait + u32::from(is_before(next_wait, state + 1));
-            let point = |in_step: f64| Point {
+            let own_wait = is_before(next_wait, state + 1).then(|| &waits.list[next_wait as usize]);
+            let after = |in_step: f64| {
+                (trace.exit(state) - in_step.max(trace.states.start[state as usize])).max(0.0)
+            };
+            // A call that sends and receives does its sending first, and so its wait is yet to come.
+            let as_awaited = |in_step| Point {
                 state,
                 next_wait,
-                tail: (trace.exit(state) - in_step.max(trace.states.start[state as usize])).max(0.0)
-                    as f32,
+                tail: (after(in_step) - own_wait.map_or(0.0, |wait| wait.time)).max(0.0) as f32,
+            };
+            let point = |in_step| Point {
+                state,
+                next_wait: next_wait + u32::from(own_wait.is_some()),
+                tail: after(in_step) as f32,
             };
             for &(_, event) in events {
+                if let Event::IsAwaited(wait) = event {
+                    met.note_pair(trace, &waits.list[wait as usize], state, as_awaited);
+                }
+            }
+            for &(_, event) in events {
                 match event {
-                    Event::Waits(wait) | Event::IsAwaited(wait) => {
+                    Event::Waits(wait) => {
                         met.note_pair(trace, &waits.list[wait as usize], state, point)
                     }
+                    Event::IsAwaited(_) => {}
                     Event::Meets(need) => {
                         let need = &graph.needs[need as usize];
                         let gate = &graph.gates[need.gate as usize];

@@ -25,6 +25,8 @@ pub struct Need {
     /// When the source came.
     pub until: f64,
     pub awaits_end: bool,
+    /// Whether the time between its polls is known to hold no other work.
+    pub has_naps: bool,
     /// Whether the time until then is a wait of that kind.
     pub is_charged: bool,
     /// Whether it would hold the call up if the times were others.
@@ -114,6 +116,7 @@ impl<'a> Draft<'a> {
             since,
             until,
             awaits_end: false,
+            has_naps: self.is_in_function(first),
             is_charged: true,
             binds: true,
         }
@@ -148,6 +151,11 @@ impl<'a> Draft<'a> {
         self.gates.len() as u32 - 1
     }
 
+    #[inline(always)]
+    fn is_in_function(&self, state: usize) -> bool {
+        self.has_functions && self.trace.states.depth[state] > 0
+    }
+
     /// The first of the fruitless polls that lead up to this one with no other state between them.
     #[cold]
     fn first_poll(&self, last: usize) -> usize {
@@ -155,13 +163,12 @@ impl<'a> Draft<'a> {
         let leads_to_next = |&poll: &usize| {
             let (next, length) = (poll + 1, states.end[poll] - states.start[poll]);
             let is_brief = states.start[next] - states.end[poll] <= LONGEST_NAP.max(length);
-            let is_in_function = self.has_functions && states.depth[poll] > 0;
             self.tree.call(poll).polls()
                 && !self.marks[poll].completes
                 && (states.rank[poll], states.thread[poll], states.parent[poll])
                     == (states.rank[next], states.thread[next], states.parent[next])
                 && length >= 0.0
-                && (is_brief || is_in_function)
+                && (is_brief || self.is_in_function(poll))
         };
         (0..last).rev().take_while(leads_to_next).last().unwrap_or(last)
     }

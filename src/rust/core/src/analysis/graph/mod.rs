@@ -17,6 +17,7 @@ use super::sums::ordered_by;
 use super::teams::Teams;
 use super::trace::Trace;
 use crate::base::{Control, Result};
+use crate::model::routine::Nature;
 use crate::model::schema::{index, Rows};
 use draft::Draft;
 
@@ -82,6 +83,7 @@ fn settle(draft: &mut Draft) -> Vec<bool> {
             let (call, marks) = (tree.call(state), draft.marks[state]);
             let is_sure = marks.is_linked && !marks.is_doubtful;
             is_settled[state] = match call {
+                Call::None if trace.nature(state) == Nature::ThreadBarrier => marks.is_linked,
                 Call::None | Call::Local | Call::Request { .. } | Call::BufferedSend | Call::Io => {
                     true
                 }

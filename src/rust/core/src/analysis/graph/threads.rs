@@ -49,6 +49,7 @@ fn add_barriers(draft: &mut Draft, team: &[u32], group: u32) {
             return;
         };
         let earliest_exit = members().map(|state| states.end[state]).fold(f64::INFINITY, f64::min);
+        members().for_each(|state| draft.marks[state].is_linked = true);
         let gate = draft.gate(members().map(|state| state as u32), group, earliest_exit);
         members().for_each(|state| {
             draft.add(Need { gate, ..draft.need(WaitKind::ThreadBarrier, state, last) })

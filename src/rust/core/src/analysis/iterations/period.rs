@@ -9,7 +9,7 @@ use std::ops::Range;
 
 pub const FEWEST_ITERATIONS: usize = 3;
 /// The pieces that are alike must hold this share of a loop's calls, and this share of its time.
-const LEAST_REGULARITY: f64 = 0.3;
+const LEAST_REGULARITY: f64 = 0.25;
 const LEAST_TIME: f64 = 0.2;
 /// A marker with more pieces is preferred if it is at least so regular, relative to the best.
 const GOOD_ENOUGH: f64 = 0.7;
@@ -40,21 +40,28 @@ impl Marker {
         self.positions[piece + 1] - self.positions[piece]
     }
 
-    /// The piece that repeats and covers most calls.
-    fn usual(&self) -> Option<usize> {
+    /// That of the piece which comes most often, or of the one which covers most calls.
+    fn best_loop(&self, times: &[f64]) -> Option<Loop<'_>> {
         let mut counts: FxHashMap<u64, (usize, usize)> = FxHashMap::default();
         self.pieces
             .iter()
             .enumerate()
             .for_each(|(piece, hash)| counts.entry(*hash).or_insert((piece, 0)).1 += 1);
-        let repeated = counts.into_values().filter(|(_, count)| count + 1 >= FEWEST_ITERATIONS);
-        repeated
-            .max_by_key(|&(first, count)| (count * self.length(first), usize::MAX - first))
-            .map(|(first, _)| first)
+        let most = |weight: &dyn Fn(usize) -> usize| {
+            counts
+                .values()
+                .max_by_key(|&&(first, count)| (count * weight(first), usize::MAX - first))
+                .map(|usual| usual.0)
+        };
+        let mut usual = vec![most(&|_| 1)?, most(&|piece| self.length(piece))?];
+        usual.dedup();
+        usual
+            .into_iter()
+            .filter_map(|usual| self.loop_of(usual, times))
+            .max_by_key(|own| own.starts.len())
     }
 
-    fn best_loop(&self, times: &[f64]) -> Option<Loop<'_>> {
-        let usual = self.usual()?;
+    fn loop_of(&self, usual: usize, times: &[f64]) -> Option<Loop<'_>> {
         let (length, is_alike) =
             (self.length(usual), |piece: &usize| self.pieces[*piece] == self.pieces[usual]);
         let score = |piece| {
