@@ -21,6 +21,7 @@
 #'     added to each rank. A sound trace is left as it is. `FALSE` keeps the file's times.
 #'   * `detail`: `"states"` by default. With `"totals"` a trace is streamed into a profile, with a
 #'     row for each call path on a thread, in memory that does not grow with the trace's length.
+#'     It can be combined with `ranks`, but not with `from` or `to`.
 #'   * `report`: which report to read from a job log that holds several (mpiP, fpMPI and IPM).
 #'   * `ranks`, `from`, `to`: as for [prof_filter()].
 #'   * `encoding`, `warn`: accepted for pbdPROF's scripts, with no effect. The encoding is

@@ -25,6 +25,9 @@ for path in ../inst/extdata/* ../tests/testthat/fixtures/*; do
     *.clog) xz -dcf "$path" | seed clog "$path" ;;
     *.clog2) xz -dcf "$path" | seed clog2 "$path" ;;
     *.slog) xz -dcf "$path" | seed slog "$path" ;;
+    *.cube | *.cubex) xz -dcf "$path" | seed cube "$path" ;;
+    *.ipm.*) xz -dcf "$path" | seed ipm "$path" ;;
+    *.prv) xz -dcf "$path" | seed paraver "$path" ;;
     *.xml) xz -dcf "$path" | seed tau "$path" ;;
   esac
   if [ -f "$path/profile.0.0.0" ]; then

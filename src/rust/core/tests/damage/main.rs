@@ -17,31 +17,39 @@ const MUTANTS: u64 = 150;
 
 /// Reads the sample once for each seed, with one of its files damaged.
 fn for_each_damaged(
-    format: &str,
+    name: &'static str,
     seeds: u64,
     damage: impl Fn(&mut Vec<u8>, &mut Rng),
     mut visit: impl FnMut(Result<Run>),
 ) {
-    let sound = Sample::of(format);
+    let sound = Sample::of(name);
     for seed in 0..seeds {
         // Shown only if the test fails.
         println!("seed {seed}");
         let (mut sample, mut rng) = (sound.clone(), Rng::with_seed(seed));
-        damage(&mut sample.0[rng.usize(..sound.0.len())], &mut rng);
+        damage(&mut sample.files[rng.usize(..sound.files.len())], &mut rng);
         let bytes = sample.packed();
-        let outcome = exercise(format, &bytes);
-        assert_threads_agree(format, &bytes, &outcome);
+        let outcome = exercise(sound.format, &bytes);
+        assert_threads_agree(sound.format, &bytes, &outcome);
         visit(outcome);
     }
 }
 
+fn read_whole(name: &'static str) -> Run {
+    let sample = Sample::of(name);
+    exercise(sample.format, &sample.packed()).unwrap()
+}
+
+fn cut(file: &mut Vec<u8>, rng: &mut Rng) {
+    file.truncate(place_in(file, rng));
+}
+
 /// A cut loses rows and makes none. In a trace, it loses none in silence.
-fn survives_cuts(format: &str) {
-    let whole = exercise(format, &Sample::of(format).packed()).unwrap();
+fn survives_cuts(name: &'static str) {
+    let whole = read_whole(name);
     assert_eq!(whole.problems.table().rows(), 0);
     let mut partial_reads = 0;
-    let cut = |file: &mut Vec<u8>, rng: &mut Rng| file.truncate(place_in(file, rng));
-    for_each_damaged(format, CUTS, cut, |outcome| {
+    for_each_damaged(name, CUTS, cut, |outcome| {
         let Ok(run) = outcome else { return };
         partial_reads += usize::from(run.problems.lost_data());
         if run.model.is_trace() {
@@ -52,11 +60,22 @@ fn survives_cuts(format: &str) {
     assert!(partial_reads > 0, "no cut file gave its first part");
 }
 
-fn survives_mutations(format: &str) {
+#[test]
+fn a_cut_changes_no_time_of_cube_or_ipm_in_silence() {
+    for name in ["cube", "cube3", "ipm", "ipm2", "ipm_banner"] {
+        let whole = read_whole(name);
+        for_each_damaged(name, 5 * CUTS, cut, |outcome| {
+            let Ok(run) = outcome else { return };
+            assert!(*run.model.costs.time == *whole.model.costs.time || run.problems.lost_data(), "{name}");
+        });
+    }
+}
+
+fn survives_mutations(name: &'static str) {
     let mut reads = 0;
     let damage =
         |file: &mut Vec<u8>, rng: &mut Rng| (0..rng.u8(1..5)).for_each(|_| mutate(file, rng));
-    for_each_damaged(format, MUTANTS, damage, |outcome| reads += u64::from(outcome.is_ok()));
+    for_each_damaged(name, MUTANTS, damage, |outcome| reads += u64::from(outcome.is_ok()));
     assert!(reads > MUTANTS / 4, "only {reads} mutants got as far as the analyses");
 }
 
@@ -68,7 +87,7 @@ fn zeros_cost_a_trace_no_rows_in_silence() {
         file[start..].iter_mut().take(4096 << rng.u8(..5)).for_each(|byte| *byte = 0);
     };
     for format in ["clog", "clog2", "slog", "otf2"] {
-        let whole = exercise(format, &Sample::of(format).packed()).unwrap();
+        let whole = read_whole(format);
         for_each_damaged(format, CUTS, blank, |outcome| {
             let Ok(run) = outcome else { return };
             assert!(
@@ -95,4 +114,4 @@ macro_rules! properties {
     )*};
 }
 
-properties!(mpip, fpmpi, tau, clog, clog2, slog, otf2);
+properties!(mpip, fpmpi, tau, clog, clog2, slog, otf2, cube, cube3, ipm, ipm2, ipm_banner);

@@ -12,18 +12,20 @@ use mpiprof_core::base::{Control, Limits, Result};
 use mpiprof_core::model::{select, Run, Selection};
 use mpiprof_core::{read, Input, Request};
 
-/// Reads and analyses `bytes`, and a trace once more in part. Panics unless all results are well
+/// Reads and analyses `bytes`, and once more in part. Panics unless all results are well
 /// formed. Returns the whole run.
 pub fn exercise(format: &str, bytes: &[u8]) -> Result<Run> {
     let folder = Folder::unpack(format, bytes);
     let run = read_checked(format, input(&folder, bytes), 1, Selection::default())?;
     analyses::run_all(&run.model);
-    if run.model.is_trace() {
-        let middle = Selection::new(Some(vec![0, 2]), 0.4 * run.time, 0.9 * run.time);
-        let part = read_checked(format, input(&folder, bytes), 1, middle.clone()).unwrap();
-        shape::assert_same_table(&run.problems.table(), &part.problems.table());
-        analyses::run_all(&select(part.model, &middle, &Control::default()).unwrap().model);
-    }
+    let (from, to) = match run.model.is_trace() {
+        true => (0.4 * run.time, 0.9 * run.time),
+        false => (f64::NEG_INFINITY, f64::INFINITY),
+    };
+    let middle = Selection::new(Some(vec![0, 2]), from, to);
+    let part = read_checked(format, input(&folder, bytes), 1, middle.clone()).unwrap();
+    shape::assert_same_table(&run.problems.table(), &part.problems.table());
+    analyses::run_all(&select(part.model, &middle, &Control::default()).unwrap().model);
     Ok(run)
 }
 

@@ -3,6 +3,7 @@
 mod container;
 mod costs;
 mod definitions;
+mod doubts;
 mod folder;
 mod ledger;
 mod members;
@@ -74,6 +75,7 @@ fn fill(mut run: Run, definitions: &Definitions, store: &impl Store, job: &Job) 
     }
     costs::store(&measured, &mut run, job.control)?;
     ranks::store(&measured, job.selection, &mut run);
+    doubts::check(&measured, &mut run);
     tables::store(&measured, &mut run, job.control)?;
     Ok(run)
 }

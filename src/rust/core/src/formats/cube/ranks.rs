@@ -4,17 +4,11 @@ use super::metrics::{IDLE, TIME};
 use super::system::Thread;
 use super::tree::CallTree;
 use super::values::Measurements;
-use crate::base::problems::Problem;
 use crate::base::table::{NA, NA_INT};
-use crate::base::Place;
 use crate::model::mpi::{Group, Role};
 use crate::model::schema::Rows;
 use crate::model::{Costs, RankTime, Run, Selection, Topic};
 use rustc_hash::FxHashMap;
-use std::collections::BTreeSet;
-
-/// A call path's own time may be this share of the run below 0 through the clocks' jitter.
-const JITTER: f64 = 1e-3;
 
 /// For each path, whether it is in `MPI_Init` or `MPI_Finalize`.
 pub fn outside_span(tree: &CallTree) -> Vec<bool> {
@@ -68,10 +62,6 @@ pub fn store(measured: &Measurements, selection: &Selection, run: &mut Run) {
         "MPI_Init and MPI_Finalize are left out, but a Cube report cannot leave out what \
                    comes before and after them.";
     run.note(Topic::Span, message);
-    for doubt in doubts(measured, run.time) {
-        run.caveat(Topic::Span, doubt);
-        run.problems.add(Problem::Doubtful, Place::Whole, doubt);
-    }
 }
 
 #[derive(Default)]
@@ -101,27 +91,4 @@ fn sums_by_thread(tree: &CallTree, costs: &Costs) -> FxHashMap<(i32, i32), Sums>
         }
     }
     all
-}
-
-/// Why the times may mislead.
-fn doubts(measured: &Measurements, run_time: f64) -> BTreeSet<&'static str> {
-    let (definitions, threads) = (measured.definitions, &measured.system.threads);
-    let regions = definitions.nodes.iter().map(|node| &definitions.regions[node.region]);
-    let mut doubts: BTreeSet<_> = regions.filter_map(|region| region.blindness()).collect();
-    match measured.named(TIME) {
-        None => doubts.insert(
-            "The report has no time in seconds, so Time is NA. Score-P records it unless \
-             SCOREP_PROFILING_FORMAT is thread_tuple.",
-        ),
-        Some(_) if threads.iter().any(Thread::is_merged) => doubts.insert(
-            "Several threads were merged into one, whose time is their sum and not elapsed time. \
-             Leave SCOREP_PROFILING_FORMAT unset to keep them apart.",
-        ),
-        Some(time) if time.least < -JITTER * run_time.abs() => doubts.insert(
-            "A call path took less time than its callees, so its own time is negative. The report \
-             may be damaged, or be the difference of two.",
-        ),
-        Some(_) => false,
-    };
-    doubts
 }

@@ -77,19 +77,4 @@ impl Region {
     pub fn is_task(&self) -> bool {
         matches!(&*self.role, "task" | "task untied" | "untied task")
     }
-
-    /// For a region that stands for time in which calls were not recorded: why, and the way out.
-    pub fn blindness(&self) -> Option<&'static str> {
-        match &*self.name {
-            "COLLAPSE" => Some(
-                "Calls below the depth limit were merged into COLLAPSE, so MPI's calls and time are \
-                 lower bounds. Raise SCOREP_PROFILING_MAX_CALLPATH_DEPTH.",
-            ),
-            "MEASUREMENT OFF" => Some(
-                "Recording was switched off for a while (MEASUREMENT OFF), so MPI's calls and time \
-                 are lower bounds.",
-            ),
-            _ => None,
-        }
-    }
 }

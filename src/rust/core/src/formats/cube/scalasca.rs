@@ -6,7 +6,7 @@ use super::values::Measurements;
 use crate::base::Result;
 use crate::model::mpi::Group;
 use crate::model::schema::link;
-use crate::model::{CostDelay, CostWait, Model, WaitKind};
+use crate::model::{CostDelay, CostWait, Model, Trait, WaitKind};
 
 /// None of these is a part of another.
 fn wait_kind(metric: &str) -> Option<WaitKind> {
@@ -69,5 +69,8 @@ fn store_waits(measured: &Measurements, ledger: &Ledger, model: &mut Model) -> R
             }
         }
     }
+    let waits = measured.matching(|name| wait_kind(name).is_some());
+    let has_waits = !waits.is_empty() && waits.iter().all(|values| values.lost.is_empty());
+    model.traits.push(Trait { has_waits, ..Trait::default() });
     Ok(())
 }

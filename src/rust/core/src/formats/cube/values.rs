@@ -60,8 +60,8 @@ pub struct Values {
     pub lost: Vec<usize>,
     /// The sum on each thread, wanted or not. Empty if all are 0.
     pub totals: Vec<f64>,
-    /// On any thread; 0 at most.
-    pub least: f64,
+    /// For each node that has values, the least and the greatest on any thread.
+    pub ranges: Vec<(usize, f64, f64)>,
     damage: Option<&'static str>,
 }
 
@@ -189,6 +189,8 @@ impl<'a> Measurements<'a> {
             match row {
                 Row::Lost => found.lost.push(node),
                 Row::Values(values) if self.tree.path_of[node].is_some() => {
+                    let all = || values.iter().copied();
+                    found.ranges.push((node, all().fold(NA, f64::min), all().fold(NA, f64::max)));
                     found.totals.resize(threads.len(), 0.0);
                     if found.cells.capacity() - found.cells.len() < threads.len() {
                         need_room(
@@ -199,7 +201,6 @@ impl<'a> Measurements<'a> {
                     for (position, thread) in threads.iter().enumerate() {
                         let value = values[thread.column];
                         found.totals[position] += value;
-                        found.least = found.least.min(value);
                         if is_wanted[position] && is_something(value) {
                             found.cells.push(Cell {
                                 node: node as u32,

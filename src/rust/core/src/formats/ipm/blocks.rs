@@ -3,7 +3,7 @@
 use crate::base::problems::{Problem, Problems};
 use crate::base::table::NA;
 use crate::base::{Control, Result};
-use crate::io::text::{decode, number, Report};
+use crate::io::text::{decode, number, Line, Report};
 use once_cell::sync::Lazy;
 use regex::Regex;
 use rustc_hash::FxHashMap;
@@ -54,6 +54,11 @@ impl Blocks {
         let mut blocks = Self::default();
         for line in report.lines() {
             control.advance(line.raw.len() as u64 + 1)?;
+            // What follows a gap may be a region's rows, which would pass for the whole run's.
+            let uncommented = line.trimmed().strip_prefix(b"#").unwrap_or(line.raw);
+            if (Line { raw: uncommented, ..line }).is_ellipsis() {
+                break;
+            }
             let text = decode(line.trimmed());
             let Some(text) = text.strip_prefix('#') else { continue };
             if let Some(version) = text.strip_prefix("#IPMv") {

@@ -1,7 +1,8 @@
 //! The log's own tables.
 
 use super::tasks::{Region, Task, Times};
-use crate::base::table::{FromRows, Table, NA};
+use crate::base::table::{FromRows, Table, NA, NA_INT};
+use crate::model::mpi::Role;
 use crate::model::Run;
 use rustc_hash::FxHashMap;
 
@@ -27,6 +28,7 @@ pub fn store(tasks: &[&Task], names: &[String], run: &mut Run) {
 
     let labels: FxHashMap<_, _> =
         regions.iter().map(|(task, r)| ((task.rank, r.id), &r.label)).collect();
+    let has_peer: Vec<bool> = names.iter().map(|name| names_a_peer(Role::of(name))).collect();
     let entries: Vec<_> =
         tasks.iter().flat_map(|task| task.entries.iter().map(|entry| (task.rank, entry))).collect();
     let table = Table::of(&entries)
@@ -34,7 +36,7 @@ pub fn store(tasks: &[&Task], names: &[String], run: &mut Run) {
         .optional_text("Region", |&(rank, entry)| labels.get(&(rank, entry.region)))
         .coded("Routine", names.to_vec(), |(_, entry)| entry.routine)
         .real("Bytes", |(_, entry)| entry.bytes)
-        .int("Peer", |(_, entry)| entry.peer)
+        .int("Peer", |(_, entry)| if has_peer[entry.routine as usize] { entry.peer } else { NA_INT })
         .real("Calls", |(_, entry)| entry.calls)
         .real("Time", |(_, entry)| entry.seconds[0])
         .real("Min", |(_, entry)| entry.seconds[1])
@@ -52,6 +54,12 @@ pub fn store(tasks: &[&Task], names: &[String], run: &mut Run) {
         .text("Counter", |(.., count)| &count.0)
         .real("Value", |(.., count)| count.1);
     run.table("counters", table.done());
+}
+
+/// A destination, a source or a root. For other calls IPM prints 0.
+fn names_a_peer(role: Role) -> bool {
+    let has_requests = matches!(role, Role::Start | Role::Wait | Role::Test);
+    (role.is_point_to_point() && !has_requests) || matches!(role, Role::Broadcast | Role::Reduce)
 }
 
 fn with_times<'a, R>(

@@ -94,6 +94,8 @@ pub fn parse(report: &Report, control: &Control, problems: &mut Problems) -> Res
         let is_read = match Element::of(line.trimmed()) {
             Some(element) if element.name == b"taskcopy" => return Err(clustered(&line)),
             Some(element) => parser.take(&element).is_some(),
+            // What follows a gap may be another task's.
+            None if line.is_ellipsis() => parser.task.take().is_none(),
             None => !is_needed(line.trimmed()),
         };
         if !is_read && line.terminated {
