@@ -34,5 +34,7 @@ for path in ../inst/extdata/* ../tests/testthat/fixtures/*; do
     pack "$path"/profile.* | seed tau "$path"
   elif [ -f "$path/traces.otf2" ]; then
     pack "$path/traces.otf2" "$path/traces.def" "$path"/traces/* | seed otf2 "$path"
+  elif [ -f "$path/halo-4.prv" ]; then
+    pack "$path/halo-4.prv" "$path/halo-4.pcf" "$path/halo-4.row" | seed paraver "$path"
   fi
 done

@@ -66,7 +66,10 @@ fn a_cut_changes_no_time_of_cube_or_ipm_in_silence() {
         let whole = read_whole(name);
         for_each_damaged(name, 5 * CUTS, cut, |outcome| {
             let Ok(run) = outcome else { return };
-            assert!(*run.model.costs.time == *whole.model.costs.time || run.problems.lost_data(), "{name}");
+            assert!(
+                *run.model.costs.time == *whole.model.costs.time || run.problems.lost_data(),
+                "{name}"
+            );
         });
     }
 }
@@ -86,7 +89,7 @@ fn zeros_cost_a_trace_no_rows_in_silence() {
         let start = place_in(file, rng);
         file[start..].iter_mut().take(4096 << rng.u8(..5)).for_each(|byte| *byte = 0);
     };
-    for format in ["clog", "clog2", "slog", "otf2"] {
+    for format in ["clog", "clog2", "slog", "otf2", "paraver"] {
         let whole = read_whole(format);
         for_each_damaged(format, CUTS, blank, |outcome| {
             let Ok(run) = outcome else { return };
@@ -114,4 +117,4 @@ macro_rules! properties {
     )*};
 }
 
-properties!(mpip, fpmpi, tau, clog, clog2, slog, otf2, cube, cube3, ipm, ipm2, ipm_banner);
+properties!(mpip, fpmpi, tau, clog, clog2, slog, otf2, paraver, cube, cube3, ipm, ipm2, ipm_banner);

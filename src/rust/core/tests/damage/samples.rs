@@ -36,12 +36,18 @@ impl Sample {
     pub fn of(name: &'static str) -> Self {
         let (format, files) = match name {
             "mpip" => (name, vec![bundled(".mpiP")]),
-            "tau" => (name, (0..4).map(|rank| bundled(format!("-tau/profile.{rank}.0.0"))).collect()),
+            "tau" => {
+                (name, (0..4).map(|rank| bundled(format!("-tau/profile.{rank}.0.0"))).collect())
+            }
             "otf2" => {
                 let local = (0..4).flat_map(|id| [format!("/{id}.def"), format!("/{id}.evt")]);
                 let endings = [".otf2".into(), ".def".into()].into_iter().chain(local);
                 (name, endings.map(|ending| bundled(format!("-otf2/traces{ending}"))).collect())
             }
+            "paraver" => (
+                name,
+                ["prv", "pcf", "row"].map(|end| bundled(format!("-paraver/halo-4.{end}"))).into(),
+            ),
             "cube" => (name, vec![with_anchor_first(bundled(".cubex"))]),
             "cube3" => ("cube", vec![fixture("invented-2.cube")]),
             "ipm" => (name, vec![bundled(".ipm.xml")]),

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Stands between the files. OTF2's are the anchor, the global definitions, and then each
-/// location's definitions and events; TAU's are the ranks' profiles.
+/// location's definitions and events; TAU's are the ranks' profiles; Paraver's the trace, its
+/// `.pcf` and its `.row`.
 pub const SEPARATOR: &[u8] = b"<next file>";
 const MOST_FILES: usize = 18;
 
@@ -19,6 +20,7 @@ impl Folder {
         let name_of = match format {
             "otf2" => otf2_name,
             "tau" if files.len() > 1 => tau_name,
+            "paraver" if files.len() > 1 => paraver_name,
             _ => return None,
         };
         static MADE: AtomicUsize = AtomicUsize::new(0);
@@ -58,4 +60,8 @@ fn otf2_name(index: usize) -> String {
 
 fn tau_name(rank: usize) -> String {
     format!("profile.{rank}.0.0")
+}
+
+fn paraver_name(index: usize) -> String {
+    format!("trace.{}", ["prv", "pcf", "row"][index.min(2)])
 }

@@ -33,23 +33,27 @@ fn doubt(run: &mut Run, message: &str) {
 
 pub fn check(measured: &Measurements, run: &mut Run) {
     let Some(time) = measured.named(TIME) else {
-        let message = "The report has no time in seconds, so Time is NA. Score-P records it unless \
+        let message =
+            "The report has no time in seconds, so Time is NA. Score-P records it unless \
                        SCOREP_PROFILING_FORMAT is thread_tuple.";
         return doubt(run, message);
     };
     if measured.system.threads.iter().any(Thread::is_merged) {
-        let message = "Several threads were merged into one, whose time is their sum and not elapsed \
+        let message =
+            "Several threads were merged into one, whose time is their sum and not elapsed \
                        time. Leave SCOREP_PROFILING_FORMAT unset to keep them apart.";
         doubt(run, message);
     }
     if time.ranges.iter().any(|&(_, least, _)| least < -JITTER * run.time.abs()) {
-        let message = "A call path took less time than its callees, so its own time is negative. The \
+        let message =
+            "A call path took less time than its callees, so its own time is negative. The \
                        report may be damaged, or be the difference of two.";
         doubt(run, message);
     }
     let definitions = measured.definitions;
     for (name, message) in BLIND_REGIONS {
-        let is_blind = |node: usize| definitions.regions[definitions.nodes[node].region].name == name;
+        let is_blind =
+            |node: usize| definitions.regions[definitions.nodes[node].region].name == name;
         let blind = time.ranges.iter().filter(|&&(node, ..)| is_blind(node));
         let seconds: f64 = blind.map(|&(.., greatest)| greatest).sum();
         if seconds > NOTABLE_SHARE * run.time.abs() {

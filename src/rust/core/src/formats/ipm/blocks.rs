@@ -1,9 +1,10 @@
 //! The banner's lines, in both of its layouts.
 
+use super::is_gap;
 use crate::base::problems::{Problem, Problems};
 use crate::base::table::NA;
 use crate::base::{Control, Result};
-use crate::io::text::{decode, number, Line, Report};
+use crate::io::text::{decode, number, Report};
 use once_cell::sync::Lazy;
 use regex::Regex;
 use rustc_hash::FxHashMap;
@@ -55,8 +56,7 @@ impl Blocks {
         for line in report.lines() {
             control.advance(line.raw.len() as u64 + 1)?;
             // What follows a gap may be a region's rows, which would pass for the whole run's.
-            let uncommented = line.trimmed().strip_prefix(b"#").unwrap_or(line.raw);
-            if (Line { raw: uncommented, ..line }).is_ellipsis() {
+            if is_gap(line) {
                 break;
             }
             let text = decode(line.trimmed());

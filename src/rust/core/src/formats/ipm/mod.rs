@@ -12,7 +12,7 @@ mod tasks;
 use super::format::{Format, Job, Reader};
 use crate::base::problems::Problems;
 use crate::base::Result;
-use crate::io::text::{Report, Signature};
+use crate::io::text::{Line, Report, Signature};
 use crate::model::{Run, Topic};
 
 const LOG: Signature =
@@ -44,6 +44,13 @@ fn read(text: &[u8], job: &Job) -> Result<Run> {
         banner::read(&report, job.control, &mut run)?;
     }
     Ok(run)
+}
+
+/// Whether someone left out lines here. A job's "Writing..." and IPM's own lines are no gaps.
+fn is_gap(line: Line) -> bool {
+    let raw = line.trimmed().strip_prefix(b"#").unwrap_or(line.raw).trim_ascii();
+    let is_text = raw.first().is_some_and(u8::is_ascii_alphanumeric);
+    !is_text && !raw.contains(&b'=') && !raw.contains(&b'/') && Line { raw, ..line }.is_ellipsis()
 }
 
 /// Version 0.98 starts its clock after `MPI_Init`, and counts bytes exactly.

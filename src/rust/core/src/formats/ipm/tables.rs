@@ -36,7 +36,10 @@ pub fn store(tasks: &[&Task], names: &[String], run: &mut Run) {
         .optional_text("Region", |&(rank, entry)| labels.get(&(rank, entry.region)))
         .coded("Routine", names.to_vec(), |(_, entry)| entry.routine)
         .real("Bytes", |(_, entry)| entry.bytes)
-        .int("Peer", |(_, entry)| if has_peer[entry.routine as usize] { entry.peer } else { NA_INT })
+        .int(
+            "Peer",
+            |(_, entry)| if has_peer[entry.routine as usize] { entry.peer } else { NA_INT },
+        )
         .real("Calls", |(_, entry)| entry.calls)
         .real("Time", |(_, entry)| entry.seconds[0])
         .real("Min", |(_, entry)| entry.seconds[1])

@@ -1,6 +1,7 @@
 //! The log's tasks, one for each rank.
 
 use super::element::Element;
+use super::is_gap;
 use crate::base::problems::{Problem, Problems};
 use crate::base::table::{Names, NA, NA_INT};
 use crate::base::{Control, Error, ErrorKind, Result};
@@ -92,10 +93,10 @@ pub fn parse(report: &Report, control: &Control, problems: &mut Problems) -> Res
     for line in report.lines() {
         control.advance(line.raw.len() as u64 + 1)?;
         let is_read = match Element::of(line.trimmed()) {
+            // What follows a gap may be another task's.
+            _ if is_gap(line) => parser.task.take().is_none(),
             Some(element) if element.name == b"taskcopy" => return Err(clustered(&line)),
             Some(element) => parser.take(&element).is_some(),
-            // What follows a gap may be another task's.
-            None if line.is_ellipsis() => parser.task.take().is_none(),
             None => !is_needed(line.trimmed()),
         };
         if !is_read && line.terminated {
