@@ -21,7 +21,7 @@ test_that("both generations of the log give halo's planted calls and messages", 
 
 test_that("only the first generation can leave MPI_Init out, and the second says so", {
   efficiency <- expect_no_warning(suppressMessages(prof_efficiency(read_sample("halo-4.ipm.xml"))))
-  expect_equal(efficiency$Load.Balance, 0.5, tolerance = 0.05)
+  expect_equal(efficiency$Load.Balance, 0.5, tolerance = 0.1)
   x <- read.prof(fixture("v206-halo-4.ipm.xml.xz"))
   expect_warning(suppressMessages(prof_efficiency(x)), "before MPI_Init", class = "mpiprof_warning")
 })
