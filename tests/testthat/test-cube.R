@@ -208,3 +208,31 @@ test_that("the limits hold", {
 test_that("a chemist's .cube file is not taken for one", {
   expect_error(read_copy(c("density", "1 0.0 0.0 0.0"), "a.cube"), class = "mpiprof_error_type")
 })
+
+test_that("Scalasca's waits and delays are given by call path and thread", {
+  x <- read.prof(fixture("invented-2.cube"))
+  waits <- quietly(prof_waits(x))
+  waits <- waits[order(-waits$Time), ]
+  expect_identical(as.character(waits$Kind), c("late sender", "wait at thread barrier"))
+  expect_identical(c(waits$Rank, waits$Thread), c(1L, 0L, 0L, 1L))
+  expect_identical(waits$Time, c(4, 1))
+  expect_identical(waits$Path[1], "main > MPI_Recv")
+  causes <- quietly(prof_causes(x))
+  expect_identical(causes$Path, "main > !$omp parallel @app.c:9")
+  expect_identical(c(causes$Rank, causes$Short.Term, causes$Long.Term), c(0, 3, 1))
+})
+
+test_that("the call tree has the regions' places and the counters", {
+  tree <- quietly(prof_tree(read.prof(fixture("invented-2.cube"))))
+  region <- tree[tree$Routine == "!$omp parallel @app.c:9", ]
+  expect_identical(list(region$File, region$Line, region$PAPI_TOT_INS), list("app.c", 9L, 1300))
+})
+
+test_that("starting and ending a team is not a worker's work", {
+  lines <- invented_lines()
+  metric <- cube_metric(10, "omp_management")
+  matrix <- '<matrix metricId="10"><row cnodeId="1">0 2 0</row></matrix>'
+  lines <- append(append(lines, matrix, grep("<severity>", lines)), metric, grep("<metrics>", lines))
+  computing <- function(x) with(quietly(summary(x))$account, Time[Category == "computing"])
+  expect_identical(computing(read_copy(invented_lines())) - computing(read_copy(lines)), 2)
+})

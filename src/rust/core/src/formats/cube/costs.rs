@@ -17,7 +17,11 @@ pub fn store(measured: &Measurements, run: &mut Run, control: &Control) -> Resul
     let (ledger, calls, times) = what_ran(measured, control)?;
     let (tree, threads, model) = (measured.tree, &measured.system.threads, &mut run.model);
     let (bytes, is_outside) = (bytes_sent(measured, &ledger)?, outside_span(tree));
+    let management = ledger.sums(measured.named("omp_management"))?;
     for (i, entry) in ledger.entries.iter().enumerate() {
+        // Scalasca adds the start and end of a team to a worker's time. That is no work: in the
+        // profile of the same run, the worker is not yet or no longer there.
+        let added = management.as_ref().filter(|_| threads[entry.thread].number > 0);
         model.costs.push(Cost {
             path: link(entry.path),
             rank: threads[entry.thread].rank,
@@ -25,7 +29,11 @@ pub fn store(measured: &Measurements, run: &mut Run, control: &Control) -> Resul
             calls: calls[i],
             time: times[i],
             bytes: bytes[i],
-            outside: if is_outside[entry.path] { times[i] } else { 0.0 },
+            outside: if is_outside[entry.path] {
+                times[i]
+            } else {
+                added.map_or(0.0, |added| added[i])
+            },
             ..Cost::default()
         });
     }

@@ -55,6 +55,12 @@ pub fn read(report: &Report, control: &Control, run: &mut Run) -> Result<()> {
     let file_time: f64 =
         rows.iter().filter(|row| is_file_call(row.routine)).map(|row| row.time).sum();
     let wall_time = blocks.total("wallclock").unwrap_or(NA);
+    if wall_time.is_nan() {
+        run.note(
+            Topic::Span,
+            "The banner lacks the ranks' mean time. Set IPM_REPORT=full, or read the log.",
+        );
+    }
     run.set_mean_times(run.time, wall_time / ranks, (mpi_time.unwrap_or(NA) + file_time) / ranks);
     store_tables(&blocks, run);
     Ok(())

@@ -66,8 +66,7 @@ fn describe_span(version: &str, run: &mut Run) {
         "IPM 2 starts its clock before MPI_Init and does not time that call, so the start \
                    of MPI counts as useful time";
     if run.time < SHORT_RUN_SECONDS {
-        let advice =
-            "In a run this short, efficiency and balance may look far better than they are";
+        let advice = "In a run this short, efficiency and balance may be well off";
         run.caveat(Topic::Span, format!("{message}. {advice}."));
     } else {
         run.note(Topic::Span, format!("{message}."));
