@@ -16,7 +16,7 @@ first_directory <- function(bytes) position_at(bytes, 66)
 test_that("states that cross frames count once", {
   expect_identical(
     bare_columns(expect_silent(read_slog("halo-frames-4")), state_columns),
-    bare_columns(read_sample("halo-4.slog"), state_columns)
+    bare_columns(read_sample("halo-4.slog", align = FALSE), state_columns)
   )
 })
 

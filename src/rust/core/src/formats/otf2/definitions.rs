@@ -6,6 +6,7 @@ use super::metrics::Metrics;
 use super::walk::for_each_record;
 use crate::base::problems::{Problem, Problems};
 use crate::base::{Control, Error, ErrorKind, Place, Result};
+use crate::formats::date::utc_date;
 use crate::io::Blob;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -231,19 +232,7 @@ impl Definitions {
 
     /// In ISO 8601, UTC.
     pub fn start_date(&self) -> Option<String> {
-        let seconds = self.clock.unix_nanoseconds? / 1_000_000_000;
-        let (mut days, mut year, mut month) = (seconds / 86400, 1970, 1);
-        loop {
-            let is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-            let length =
-                [31, 28 + u64::from(is_leap), 31, 30, 31, 30, 31, 31, 30, 31, 30, 31][month - 1];
-            if days < length {
-                break;
-            }
-            (days, year, month) = (days - length, year + month / 12, month % 12 + 1);
-        }
-        let (hour, minute, second) = (seconds / 3600 % 24, seconds / 60 % 60, seconds % 60);
-        Some(format!("{year}-{month:02}-{:02}T{hour:02}:{minute:02}:{second:02}Z", days + 1))
+        utc_date(self.clock.unix_nanoseconds? / 1_000_000_000)
     }
 }
 
