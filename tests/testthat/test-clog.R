@@ -93,3 +93,38 @@ test_that("an impossible time or rank costs its record only", {
     expect_identical(bare_columns(damaged, names(x)), bare_columns(x, names(x)))
   }
 })
+
+# A CLOG in blocks of 1024 bytes. `calls` are labels; the k-th starts with event 2k - 1.
+synthetic_clog <- function(time, rank, event, calls) {
+  integers <- function(...) writeBin(as.integer(c(...)), raw(), endian = "big")
+  text <- function(text, size) c(charToRaw(text), raw(size - nchar(text)))
+  record <- function(type, length, rank = 0, body = raw(8 * length - 24)) {
+    c(raw(8), integers(type, length, rank, 0), body)
+  }
+  block <- function(...) c(..., raw(1024))[1:1024]
+  definitions <- lapply(seq_along(calls), function(k) {
+    record(6, 10, body = c(integers(k, 2 * k - 1, 2 * k, 0), raw(24), text(calls[k], 16)))
+  })
+  fields <- rbind(1, 7, rank, 0, event, 1 - rank, 0, 0)
+  events <- rbind(matrix(writeBin(time, raw(), endian = "big"), 8), matrix(integers(fields), 32),
+                  matrix(text("1 8", 16), 16, length(time)))
+  blocks <- matrix(events, 12 * 56)
+  c(block(record(7, 9), record(4, 5), record(4, 5, 1), unlist(definitions), record(-1, 3)),
+    rbind(blocks, matrix(block(record(-1, 3))[1:352], 352, ncol(blocks))), block(record(-2, 3)))
+}
+
+test_that("a window of a long trace knows of a send that was omitted long before", {
+  skip_on_cran()
+  steps <- 120000
+  event <- rep(c(1, -101, 2, 3, -102, 4), steps)
+  # The first send is an MPI_Ibsend, which logs no message.
+  event[1:3] <- c(5, 600, 6)
+  time <- rep(seq_len(steps) - 1, each = 6) + (0:5) / 8
+  path <- withr::local_tempfile()
+  writeBin(synthetic_clog(time, rep(c(0, 0, 0, 1, 1, 1), steps), event,
+                          c("SEND", "RECV", "IBSEND")), path)
+  x <- expect_problem(read.prof(path, from = 100, to = 102), "unmatched messages")
+  expect_identical(bare_columns(prof_messages(x), c("Sent", "Received")),
+                   list(Sent = c(100.125, 101.125), Received = c(100.5, 101.5)))
+  expect_identical(x, quietly(prof_filter(read.prof(path), from = 100, to = 102)))
+})

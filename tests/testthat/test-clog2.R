@@ -127,3 +127,20 @@ test_that("an unknown version or a damaged preamble is an error", {
   expect_error(read_trace_bytes(edit_preamble("block_size=", "block_sixe=")), "block_size",
                class = "mpiprof_error_parse")
 })
+
+test_that("an absurd rank costs its record only, even where no preamble counts the ranks", {
+  bytes <- bytes_of(fixture("v210-halo-4.clog2.xz"))
+  whole <- read_trace_bytes(bytes)
+  send <- grepRaw(writeBin(-101L, raw(), endian = "big"), bytes, fixed = TRUE) - 1
+  x <- expect_problem(read_trace_bytes(overwrite_at(bytes, send - 4, 1000000000L)), "corrupt")
+  expect_identical(attr(x, "Metadata")$processes, 4L)
+  expect_identical(x$End, whole$End)
+})
+
+test_that("the logger's writes to disk are its own time, and pauses", {
+  x <- quietly(read_clog2("crashed-rank0"))
+  writes <- x[x$Routine == "CLOG_Buffer_write2disk" & !is.na(x$End), ]
+  pauses <- fact(stored_model(x), "pauses")
+  expect_identical(pauses$End - pauses$Start, writes$End - writes$Start)
+  print(nrow(writes))
+})

@@ -8,7 +8,7 @@ use crate::base::problems::{Problem, Problems};
 use crate::base::table::{Table, NA_INT};
 use crate::base::{Control, Place, Result};
 use crate::build::{KindId, Kinds};
-use crate::formats::mpe::{call_labelled, call_starting_with};
+use crate::formats::mpe::{call_labelled, call_starting_with, RankCounts};
 use crate::io::binary::Fields;
 use crate::io::Blocks;
 use crate::model::mpi::{Group, Role};
@@ -102,8 +102,6 @@ impl Survey {
         Ok(survey)
     }
 
-    /// A process logs two records before any event, so a high rank that has fewer is damage. So is
-    /// one far beyond the number of ranks that have any.
     #[cold]
     fn reject_absurd_ranks(
         &mut self,
@@ -111,23 +109,18 @@ impl Survey {
         layout: Layout,
         control: &Control,
     ) -> Result<()> {
-        const MOST_LOST_RANKS: usize = 1024;
-        // By rank: the count of records, and the place of the first.
-        let mut seen: BTreeMap<i32, (u64, u64)> = BTreeMap::new();
+        let (mut counts, mut first_places) = (RankCounts::default(), BTreeMap::new());
         blocks.for_each(control, |position, block| {
             Ok(layout.walk(position, block, &mut Problems::default(), |record, offset| {
-                seen.entry(record.rank).or_insert((0, position + offset as u64)).0 += 1;
+                counts.add(record.rank);
+                first_places.entry(record.rank as u64).or_insert(position + offset as u64);
             }))
         })?;
-        let is_real = |(&rank, &(count, _)): &(&i32, &(u64, u64))| {
-            rank == 0 || (count > 1 && (rank as usize) < 2 * seen.len() + MOST_LOST_RANKS)
-        };
-        let ranks = seen.iter().rfind(is_real).map_or(1, |(rank, _)| rank + 1);
-        for (rank, &(count, place)) in seen.range(ranks..) {
-            let message = format!("Records of the impossible rank {rank} were skipped: {count}.");
+        self.ranks = counts.processes().max(1);
+        for (rank, &place) in first_places.range(self.ranks..) {
+            let message = format!("What has the impossible rank {rank} was skipped.");
             self.problems.add(Problem::Corrupt, Place::Byte(place), message);
         }
-        self.ranks = ranks as u64;
         Ok(())
     }
 

@@ -10,6 +10,7 @@ use crate::base::problems::{Problem, Problems};
 use crate::base::table::{Column, Table, NA_INT};
 use crate::base::{Control, Place, Result};
 use crate::build::Communicator;
+use crate::formats::mpe::RankCounts;
 use crate::io::Blocks;
 use crate::model::Run;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -25,7 +26,9 @@ pub struct Survey {
     pub definitions: Definitions,
     /// World ranks, by communicator and rank in it.
     members: FxHashMap<(i32, i32), i32>,
-    /// One more than the highest rank in a header.
+    /// Counted only if the preamble does not say how many there are.
+    ranks: RankCounts,
+    /// The number of processes that those counts show.
     pub ranks_seen: u64,
     pub problems: Problems,
     /// An intercommunicator's collectives are logged on its local group, and cannot be matched up.
@@ -50,6 +53,7 @@ impl Survey {
             })?;
         let mut survey = Self::default();
         parts.into_iter().for_each(|part| survey.append(part));
+        survey.ranks_seen = survey.ranks.processes();
         survey.report(preamble, (!ended).then_some(file_bytes));
         Ok(survey)
     }
@@ -78,7 +82,10 @@ impl Survey {
 
     #[inline(always)]
     fn note(&mut self, record: Record, preamble: &Preamble) -> Option<()> {
-        self.ranks_seen = self.ranks_seen.max(u64::try_from(record.rank).ok()? + 1);
+        (record.rank >= 0).then_some(())?;
+        if preamble.world_size.is_none() {
+            self.ranks.add(record.rank);
+        }
         match record.kind {
             EVENT | EVENT_WITH_INFO => self.definitions.note_event(record.body.i32(0)?),
             MESSAGE => self.wrapped_sizes += usize::from(record.body.i32(16)? < 0),
@@ -122,7 +129,7 @@ impl Survey {
     fn append(&mut self, later: Self) {
         self.definitions.append(later.definitions);
         self.members.extend(later.members);
-        self.ranks_seen = self.ranks_seen.max(later.ranks_seen);
+        self.ranks.append(later.ranks);
         self.problems.absorb(later.problems);
         self.local_groups.extend(later.local_groups);
         self.hosts.extend(later.hosts);

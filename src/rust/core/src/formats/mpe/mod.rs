@@ -1,5 +1,9 @@
 //! The names and numbers that MPE gives to MPI calls. CLOG, CLOG2 and SLOG share them.
 
+mod ranks;
+
+pub use ranks::RankCounts;
+
 use once_cell::sync::Lazy;
 
 /// Calls with consecutive event pairs, each run with its first start event in CLOG2.
