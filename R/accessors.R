@@ -18,8 +18,9 @@
 #'   1) on an intercommunicator. Windows, MPI's files and non-blocking collectives of which only the
 #'   calls were logged count as communicators, with negative numbers.
 #'
-#'   Cube has `metrics`, `call_tree`, `locations`, `values` and `attributes`. An IPM log has `tasks`,
-#'   `regions`, `hash` and `counters`, and a banner `statistics`, `calls` and `region_means`.
+#'   Cube has `metrics`, `call_tree`, `locations`, `values` and `attributes`. An IPM log has
+#'   `tasks`, `regions`, `hash` and `counters`, and a banner `statistics`, `calls` and
+#'   `region_means`.
 #'
 #'   For Paraver, `definitions` has the event types and value labels of the `.pcf` file (values that
 #'   several types share are under the first), `state_totals` the count and the seconds of each

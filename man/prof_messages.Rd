@@ -11,7 +11,9 @@ prof_messages(x)
 }
 \value{
 A data frame with \code{From}, \code{To}, \code{Tag}, \code{Bytes}, \code{Sent} and \code{Received}, ordered by the
-time sent. The missing end of an unmatched message is \code{NA}.
+time sent. The missing end of an unmatched message is \code{NA}. Where a recorder has left out some
+sends or receives, only the ends whose partner is certain are paired. Each of the others is a
+row of its own, so count messages by the rows that have \code{Sent}.
 }
 \description{
 The point-to-point messages of a trace

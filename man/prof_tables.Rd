@@ -19,7 +19,24 @@ Every trace has \code{messages}, \code{events} (those outside any state), \code{
 \code{communicators} and \code{arguments}. Their column \code{State} is a row of \code{x}. So are the columns that
 \code{messages} has beyond \code{\link[=prof_messages]{prof_messages()}}: the calls in which a send was begun (\code{Sent.In}) and
 completed (\code{Completed.In}), and in which its receive was posted (\code{Posted.In}) and completed
-(\code{Received.In}).
+(\code{Received.In}). A matched probe counts as posting its receive.
+
+\code{collectives} has a row for each rank's part in an operation. Rows with the same \code{Communicator}
+and \code{Sequence} are one operation. \code{State} is the call that starts it, \code{Completed.In} the one
+that completes it if it is non-blocking, \code{Root} a world rank, and \code{Side} the rank's group (0 or
+\enumerate{
+\item on an intercommunicator. Windows, MPI's files and non-blocking collectives of which only the
+calls were logged count as communicators, with negative numbers.
+}
+
+Cube has \code{metrics}, \code{call_tree}, \code{locations}, \code{values} and \code{attributes}. An IPM log has
+\code{tasks}, \code{regions}, \code{hash} and \code{counters}, and a banner \code{statistics}, \code{calls} and
+\code{region_means}.
+
+For Paraver, \code{definitions} has the event types and value labels of the \code{.pcf} file (values that
+several types share are under the first), \code{state_totals} the count and the seconds of each
+Paraver state by thread (state 1, Running, is what BSC's tools call useful), and \code{members} each
+communicator's world ranks, in its own order.
 }
 \description{
 A file's other tables

@@ -62,3 +62,5 @@ expect_parts_equal_filters <- function(path) {
     )
   }
 }
+
+fact_of <- function(x, name) fact(stored_model(x), name)

@@ -138,9 +138,9 @@ test_that("an absurd rank costs its record only, even where no preamble counts t
 })
 
 test_that("the logger's writes to disk are its own time, and pauses", {
-  x <- quietly(read_clog2("crashed-rank0"))
-  writes <- x[x$Routine == "CLOG_Buffer_write2disk" & !is.na(x$End), ]
-  pauses <- fact(stored_model(x), "pauses")
-  expect_identical(pauses$End - pauses$Start, writes$End - writes$Start)
-  print(nrow(writes))
+  x <- read.prof(corpus_path("clog2", "recorded", "flush-2.clog2"))
+  writes <- x[x$Routine == "CLOG_Buffer_write2disk", ]
+  expect_setequal(as.character(writes$Group), "profiler")
+  expect_identical(bare_columns(fact_of(x, "pauses"), c("Rank", "Start", "End")),
+                   bare_columns(writes, c("Rank", "Start", "End")))
 })

@@ -2,8 +2,6 @@
 
 read_fault <- function(...) read.prof(fixture(file.path("faults", ...)))
 
-model_table <- function(x, name) fact(stored_model(x), name)
-
 # Three ranks with one-sided epochs, locks, a file, counters and a GPU, in whole milliseconds.
 read_records <- function() quietly(read.prof(local_otf2("records-3-otf2")))
 
@@ -58,7 +56,7 @@ test_that("windows and files have collectives of their own", {
 
 test_that("epochs and locks tie a call to the one that it waits for", {
   x <- read_records()
-  rows <- model_table(x, "handovers")
+  rows <- fact_of(x, "handovers")
   call <- function(state) paste(x$Routine[state], x$Rank[state])
   expect_setequal(paste(rows$Kind, call(rows$Waiting), call(rows$Awaited), rows$Awaits.End), c(
     "late post MPI_Win_start 1 MPI_Win_post 0 FALSE",
@@ -145,16 +143,16 @@ test_that("probed and polled messages are paired", {
 
 test_that("flushes and stretches without measurement are pauses, and stay among the events", {
   x <- quietly(read_fault("buffer-flush"))
-  pauses <- model_table(x, "pauses")
+  pauses <- fact_of(x, "pauses")
   expect_equal(list(pauses$Rank, pauses$End - pauses$Start, pauses$Flush), list(2L, 1, TRUE))
   expect_identical(prof_tables(x)$events$Name, "buffer flush")
-  pauses <- model_table(read_records(), "pauses")
+  pauses <- fact_of(read_records(), "pauses")
   expect_equal(list(pauses$Rank, pauses$End - pauses$Start, pauses$Flush), list(2L, 0.3, FALSE))
 })
 
 test_that("a counter's increments go to the innermost state", {
   x <- read_records()
-  readings <- model_table(x, "readings")
+  readings <- fact_of(x, "readings")
   expect_identical(readings$Counter, rep("PAPI_TOT_INS", 3))
   expect_identical(readings$Value, c(500, 20, 300))
   expect_identical(x$Routine[readings$State],
@@ -163,23 +161,23 @@ test_that("a counter's increments go to the innermost state", {
 
 test_that("regions have their nature and place, and a GPU's stream is no thread", {
   x <- read_records()
-  routines <- model_table(x, "routines")
+  routines <- fact_of(x, "routines")
   row <- match(c("cuStreamSynchronize", "kernel", "save", "guard", "mesh::solve()"), routines$Name)
   expect_identical(routines$Nature[row[1:4]], c("device wait", "device", "I/O", "thread runtime"))
   expect_identical(bare_columns(routines, c("File", "Line"), row[5]),
                    list(File = "mesh.cpp", Line = 81L))
-  expect_identical(bare_columns(model_table(x, "devices"), 1:2), list(Rank = 0L, Thread = 1L))
-  natures <- model_table(read_fault("idle-threads"), "routines")$Nature
+  expect_identical(bare_columns(fact_of(x, "devices"), 1:2), list(Rank = 0L, Thread = 1L))
+  natures <- fact_of(read_fault("idle-threads"), "routines")$Nature
   expect_true(all(c("parallel region", "thread barrier") %in% natures))
 })
 
 test_that("neither a worker nor a GPU stands in for a lost main thread", {
   x <- expect_problem(read_fault("lost-main-thread"), "unreadable file")
-  expect_identical(model_table(x, "spans")$Rank, c(0L, 1L, 3L))
-  expect_match(model_table(x, "notes")$Message, "Rank 2 is left out", all = FALSE)
+  expect_identical(fact_of(x, "spans")$Rank, c(0L, 1L, 3L))
+  expect_match(fact_of(x, "notes")$Message, "Rank 2 is left out", all = FALSE)
   folder <- local_otf2("records-3-otf2")
   unlink(file.path(folder, "traces", "0.evt"))
-  expect_identical(model_table(quietly(read.prof(folder)), "spans")$Rank, 1:2)
+  expect_identical(fact_of(quietly(read.prof(folder)), "spans")$Rank, 1:2)
 })
 
 test_that("decorated names of calls are MPI", {
