@@ -121,5 +121,6 @@ peers_chart <- function(pairs, most = 48) {
     column, last, values[which.max(cells$Value)]
   )
   side <- last %/% size + 1
-  element("figure", element("figcaption", caption), svg_chart(shapes, side, side, caption, "matrix"))
+  chart <- svg_chart(shapes, side, side, caption, "matrix")
+  element("figure", element("figcaption", caption), chart)
 }

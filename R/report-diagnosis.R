@@ -9,7 +9,8 @@ diagnosis_section <- function(diagnosis, has_timeline, has_tree) {
   is_open <- nrow(findings) == 0
   report_section(
     "findings", "Findings",
-    element("p", class = "verdict", verdict_text(diagnosis)),
+    element("p", class = "verdict", describe_efficiency(diagnosis$efficiency)),
+    element("p", class = "conclusion", diagnosis$verdict),
     element(
       "div", class = "beside",
       element(
@@ -21,10 +22,6 @@ diagnosis_section <- function(diagnosis, has_timeline, has_tree) {
       element("aside", account_html(diagnosis$account), efficiency_html(diagnosis$efficiency))
     )
   )
-}
-
-verdict_text <- function(diagnosis) {
-  paste(c(describe_efficiency(diagnosis$efficiency), diagnosis$verdict), collapse = " ")
 }
 
 finding_card <- function(finding, number, has_timeline, has_tree) {
@@ -73,7 +70,9 @@ account_html <- function(account) {
   class <- category_classes[as.character(account$Category)]
   class[is.na(class)] <- "wait"
   names <- html_escape(account$Category)
-  parts <- sprintf("<span class=\"%s\" style=\"width:%.2f%%\" title=\"%s\"></span>", class, share, names)
+  parts <- sprintf(
+    "<span class=\"%s\" style=\"width:%.2f%%\" title=\"%s\"></span>", class, share, names
+  )
   rows <- sprintf(
     "<tr><th scope=\"row\"><span class=\"key %s\">%s</span></th><td>%s</td><td>%.1f%%</td></tr>",
     class, names, page_seconds(account$Time), share
@@ -98,7 +97,10 @@ efficiency_html <- function(efficiency) {
     return(NULL)
   }
   rows <- sprintf(
-    "<tr class=\"%s\"><th scope=\"row\">%s</th><td class=\"share%s\" style=\"--share:%.0f%%\">%.2f</td></tr>",
+    paste0(
+      "<tr class=\"%s\"><th scope=\"row\">%s</th>",
+      "<td class=\"share%s\" style=\"--share:%.0f%%\">%.2f</td></tr>"
+    ),
     tolower(sub(".", "-", names(values), fixed = TRUE)), efficiency_names[names(values)],
     ifelse(values < thresholds$healthy, " worse", ""), 100 * pmin(values, 1), values
   )
@@ -116,4 +118,13 @@ findings_data <- function(x, findings) {
     if (is_trace(x)) x[[column]][findings$State] else rep(NA_real_, nrow(findings))
   })
   c(data, stats::setNames(late, paste0("Late", columns)))
+}
+
+# A finding names one rank. These are all that spend about as long in its call path.
+slow_ranks <- function(findings, by_rank, least_share = 0.8) {
+  ranks <- Map(function(path, rank) {
+    rows <- take_rows(by_rank, by_rank$Path == path)
+    rows$Rank[which(rows$Time >= least_share * rows$Time[match(rank, rows$Rank)])]
+  }, findings$Path, findings$Rank, USE.NAMES = FALSE)
+  list(finding = rep(seq_along(ranks), lengths(ranks)), rank = as.integer(unlist(ranks)))
 }

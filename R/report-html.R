@@ -17,7 +17,9 @@ element <- function(.name, ...) {
 }
 
 # One element for each of `texts`.
-elements <- function(name, texts, ...) lapply(unname(texts), function(text) element(name, text, ...))
+elements <- function(name, texts, ...) {
+  lapply(unname(texts), function(text) element(name, text, ...))
+}
 
 # Markup that was put together from escaped text, where there are too many tags to make one by one.
 markup <- function(...) htmltools::HTML(paste(c(...), collapse = ""))
@@ -38,7 +40,9 @@ folded_list <- function(heading, items, open = FALSE) {
 # The address of a view of the page. NA takes a setting back to its default.
 view_link <- function(section, ...) {
   settings <- Map(function(name, value) {
-    paste0("&", name, "=", ifelse(is.na(value), "", sub("+", "", sprintf("%.17g", value), fixed = TRUE)))
+    # In an address, an exponent's plus would be a space.
+    text <- sub("+", "", sprintf("%.16g", value), fixed = TRUE)
+    paste0("&", name, "=", ifelse(is.na(value), "", text))
   }, ...names(), lapply(list(...), as.double))
   do.call(paste0, c(list("#section=", section), unname(settings)))
 }
@@ -102,5 +106,6 @@ report_assets <- function(folder, pattern) {
 # In one script the modules see each other's names, and need no imports.
 joined_modules <- function() {
   modules <- report_assets("js", "[.]js$")
-  gsub("(?m)^(import [^;]*;\n|export )", "", modules[order(names(modules) == "main.js")], perl = TRUE)
+  modules <- modules[order(names(modules) == "main.js")]
+  gsub("(?m)^(import [^;]*;\n|export )", "", modules, perl = TRUE)
 }

@@ -12,7 +12,7 @@ runs_report <- function(x, max_rows) {
     elements("p", metadata$verdict[-1]), folded_list("Notes", metadata$notes, open = TRUE)
   )
   run <- metadata[setdiff(names(metadata), c("verdict", "notes"))]
-  report <- if (is_comparison) comparison_report(x, run, max_rows) else scaling_report(x, run, max_rows)
+  report <- (if (is_comparison) comparison_report else scaling_report)(x, run, max_rows)
   list(title = report$title, sections = c(list(verdict), report$sections))
 }
 
@@ -43,7 +43,8 @@ scaling_report <- function(x, run, max_rows) {
   )
   efficiency <- chart(
     list(work = x$Efficiency, idle = 1 - x$Efficiency), c("efficiency", "short of 1"),
-    sprintf("%.2f", x$Efficiency), function(most) sprintf("Efficiency by processes, up to %.2f", most)
+    sprintf("%.2f", x$Efficiency),
+    function(most) sprintf("Efficiency by processes, up to %.2f", most)
   )
   known <- Filter(function(column) !all(is.na(column)), as.list(x))
   is_factor <- names(known) %in% setdiff(share_columns, c("Efficiency", "Serial.Fraction"))

@@ -35,9 +35,13 @@ run_report <- function(x, model, max_rows, window) {
       list(report_section("not-shown", "Not shown", element("ul", elements("li", reasons))))
     }
   )
+  by_rank <- analyse(x, model, "rank_tree")$rank_tree
   list(
     title = paste("MPI run:", run_subtitle(x)), sections = sections,
-    data = c(list(findings = findings), if (!is.null(tree)) tree_data(x, model, tree, max_rows)),
+    data = c(
+      list(findings = findings, slow = slow_ranks(findings, by_rank)),
+      if (!is.null(tree)) tree_data(x, model, tree, max_rows)
+    ),
     timeline = if (has_timeline) {
       timeline_request(x, model, window, layers, findings, results$Iterations)
     }
@@ -50,7 +54,8 @@ with_shared_analyses <- function(x, model) {
     summary_analyses(model), "sketch", "tree", "rank_tree", "routines", "sites", "causes",
     if (has_states(model)) "iterations" else "waits"
   )
-  attr(x, "mpiprof") <- c(model, list(analysed = list(names = names, tables = analyse(x, model, names))))
+  model$analysed <- list(names = names, tables = analyse(x, model, names))
+  attr(x, "mpiprof") <- model
   x
 }
 
@@ -90,8 +95,10 @@ table_sections <- function(results, max_rows) {
     section("Causes", "Time", paste(
       "The delays that made others wait: at once (short term), or through the waits that followed",
       "(long term). This is waiting summed over ranks, not what a fix would gain."
-    ), arrange = function(table) table[c("Routine", "Rank", "Time", "Short.Term", "Long.Term", "Path")]),
-    section("Waits", "Time", if ("Cause" %in% names(results$Waits)) "Cause is the rank waited for."),
+    ), arrange = function(table) {
+      table[c("Routine", "Rank", "Time", "Short.Term", "Long.Term", "Path")]
+    }),
+    section("Waits", "Time", if (!is.null(results$Waits$Cause)) "Cause is the rank waited for."),
     section("Critical path", "Time", "The chain of activity that fixes the run time."),
     section("Routines", "Time", "Min, Mean and Max are of the ranks' times."),
     section("Call sites", "Time"),
@@ -116,8 +123,8 @@ wait_totals <- function(x) {
     return(trace_totals(x, "wait_totals", "wait states"))
   }
   waits <- prof_waits(x)
-  totals <- largest_first(sum_columns(waits, c("Kind", "Routine", "Caller", "Rank"), "Time"), "Time")
-  with_attributes(totals, "data.frame", Metadata = attr(waits, "Metadata"))
+  totals <- sum_columns(waits, c("Kind", "Routine", "Caller", "Rank"), "Time")
+  with_attributes(largest_first(totals, "Time"), "data.frame", Metadata = attr(waits, "Metadata"))
 }
 
 path_totals <- function(x) {

@@ -41,8 +41,8 @@ timeline_request <- function(x, model, window, layers, findings, iterations) {
   list(
     tables = c(native_model(x, model), analyse(x, model, "sketch")[paste0("sketch_", sketch)]),
     from = window[["from"]], to = window[["to"]],
-    focus_from = as.double(findings$Start[is_placed]), focus_to = as.double(findings$End[is_placed]),
-    focus_at = as.double(at[is_placed]),
+    focus_from = as.double(findings$Start[is_placed]),
+    focus_to = as.double(findings$End[is_placed]), focus_at = as.double(at[is_placed]),
     iteration_start = as.double(iterations$Start), iteration_end = as.double(iterations$End)
   )
 }
@@ -62,7 +62,9 @@ timeline_keys <- c(
   "Home, Escape" = "reset the view, drop the pick"
 )
 
-action_button <- function(name, text, ...) element("button", type = "button", name = name, text, ...)
+action_button <- function(name, text, ...) {
+  element("button", type = "button", name = name, text, ...)
+}
 
 search_field <- function(name) {
   label <- "Search for a routine"
@@ -83,9 +85,12 @@ timeline_controls <- function(layers, findings) {
   })
   rank_field <- function(name) {
     label <- paste(capitalise(name), "rank")
-    element("input", type = "number", name = name, min = 0, placeholder = name, `aria-label` = label)
+    element(
+      "input", type = "number", name = name, min = 0, placeholder = name, `aria-label` = label
+    )
   }
-  choices <- c("No finding marked", paste0(seq_len(nrow(findings)), ". ", capitalise(findings$Kind)))
+  kinds <- paste0(seq_len(nrow(findings)), ". ", capitalise(findings$Kind))
+  choices <- c("No finding marked", kinds)
   element(
     "div", class = "controls",
     if (nrow(findings) > 0) {
@@ -125,7 +130,10 @@ timeline_section <- function(x, layers, findings) {
       element("p", id = "status", class = "note"),
       element("div", id = "pick", class = "card", `aria-live` = "polite"),
       element("div", id = "tooltip", class = "card", role = "tooltip", hidden = NA),
-      element("details", id = "keys", element("summary", "Mouse, touch and keys"), definitions(timeline_keys))
+      element(
+        "details", id = "keys", element("summary", "Mouse, touch and keys"),
+        definitions(timeline_keys)
+      )
     ),
     notes_html(if (!is.null(unplaced)) {
       paste("Left out:", counted(unplaced, "state"), "whose start is not in the trace.")

@@ -47,7 +47,10 @@ tree_section <- function(tree, max_rows) {
         element("noscript", notes_html(cut(max_rows))),
         element("div", class = "live", notes_html(cut(live_rows))),
         notes_html(c(
-          "Times are summed over all threads. The spread is of the ranks' own times.",
+          paste(
+            "Times are summed over all threads, and the spread is of the ranks' own times.",
+            "The flame graph leaves out MPI_Init and MPI_Finalize."
+          ),
           notes_of(tree)
         ))
       ),
@@ -63,11 +66,12 @@ tree_data <- function(x, model, tree, max_rows) {
   work <- largest_first(sum_columns(take_rows(tree, is_work), "Routine", "Time"), "Time")
   tree$isWork <- is_work
   tree <- pruned_tree(tree, paths_per_row * max_rows)
-  described <- c(tree_columns, "Path", "Routine", "Paradigm", "Parent", "Depth", "File", "Line", "isWork")
+  described <- c(tree_columns, "Parent", "Depth", "Line")
   counters <- Filter(is.numeric, as.list(tree)[setdiff(names(tree), described)])
   line <- ifelse(is.na(tree$Line), "", paste0(":", tree$Line))
   nodes <- list(
     name = tree$Routine, parent = tree$Parent - 1L, isWork = tree$isWork,
+    isOutside = routine_roles(tree$Routine)$Outside,
     place = as.character(ifelse(is.na(tree$File), NA, paste0(tree$File, line)))
   )
   list(
@@ -80,7 +84,8 @@ tree_data <- function(x, model, tree, max_rows) {
 
 # Times take less room with no more digits than are shown. Counts stay whole.
 significant <- function(values) {
-  if (is.integer(values)) values else as.double(ifelse(values == round(values), values, signif(values, 5)))
+  is_whole <- is.integer(values) || all(values == round(values), na.rm = TRUE)
+  if (is_whole) values else signif(values, 5)
 }
 
 # Each rank's time in as many of the costliest paths as there is room for.

@@ -17,7 +17,7 @@ test_that("the report holds the verdict, findings, account and tables, and loads
   diagnosis <- summary(x)
   expect_silent(page <- report_of(x))
   expect_equal(texts_at(page, "//dt[.='processes']/following-sibling::dd[1]"), "4")
-  expect_match(texts_at(page, "//p[@class='verdict']"), diagnosis$verdict, fixed = TRUE)
+  expect_equal(texts_at(page, "//p[@class='conclusion']"), diagnosis$verdict)
   expect_equal(texts_at(page, "//ol/li/p[1]"), diagnosis$findings$Message)
   expect_setequal(
     texts_at(page, "//table[@id='account']//th"), with(diagnosis$account, Category[Time > 0])
@@ -37,7 +37,7 @@ test_that("the totals of waits and of the critical path are those of their analy
     as.double(texts_at(page, sprintf("//section[@id='%s']//td[%s]/@data-value", id, cell)))
   }
   waits <- prof_waits(x)
-  expect_equal(by_rank(values("waits", "last()"), values("waits", 5)), by_rank(waits$Time, waits$Cause))
+  expect_equal(by_rank(values("waits", 7), values("waits", 5)), by_rank(waits$Time, waits$Cause))
   path <- prof_critical_path(x)
   expect_equal(
     by_rank(values("critical-path", 3), values("critical-path", 2)),
@@ -65,6 +65,12 @@ test_that("a pruned call tree keeps the costliest paths under their callers", {
   expect_equal(pruned_tree(tree, 2)$Inclusive, c(NA, 5, 4))
 })
 
+test_that("ranks that are about as slow as a finding's share its mark", {
+  times <- data.frame(Path = rep(c("a", "b"), each = 3), Rank = 0:2, Time = c(1, 10, 9, 5, 5, 5))
+  findings <- list(Path = c(NA, "a", "b"), Rank = c(0L, 1L, NA))
+  expect_equal(slow_ranks(findings, times), list(finding = c(2, 2), rank = 1:2))
+})
+
 test_that("a chart of many columns keeps the peaks", {
   expect_equal(peaks(c(1, 9, 2, NA, NA, 3, 4), most = 3), c(2, 6, 7))
 })
@@ -77,7 +83,9 @@ test_that("the report needs no graphics device", {
 
 test_that("the page keeps to its budget, and its timeline to a window", {
   step <- rep(0:9999, each = 2)
-  x <- trace_of(calls(0:1, "work", step, step + 0.5), calls(0:1, "MPI_Barrier", step + 0.5, step + 0.9))
+  x <- trace_of(
+    calls(0:1, "work", step, step + 0.5), calls(0:1, "MPI_Barrier", step + 0.5, step + 0.9)
+  )
   file <- withr::local_tempfile(fileext = ".html")
   expect_gt(file.size(prof_report(x, file)), 5e5)
   expect_lte(file.size(prof_report(x, file, max_bytes = 4e5)), 4e5)

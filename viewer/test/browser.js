@@ -36,6 +36,7 @@ export async function visit(name, use, options = {}) {
   const viewport = { width: 1280, height: 800 };
   const context = await (await browser()).newContext({ viewport, offline: true, ...options });
   const page = await context.newPage();
+  page.setDefaultTimeout(20000);
   /** @type {string[]} */
   const complaints = [];
   page.on("console", (message) => complaints.push(message.text()));

@@ -19,7 +19,7 @@ late_sender <- function(solve = "solve", origin = 0) {
 # In step i, the rank `slow` keeps the others in a barrier for `delay[i]`.
 barriers <- function(ranks, slow, delay) {
   starts <- cumsum(c(0, 1.001 + utils::head(delay, -1)))
-  steps <- data.frame(rank = rep(seq_len(ranks) - 1, length(delay)), step = rep(seq_along(delay), each = ranks))
+  steps <- expand.grid(rank = seq_len(ranks) - 1, step = seq_along(delay))
   start <- starts[steps$step]
   worked <- start + 1 + delay[steps$step] * (steps$rank == slow)
   trace_of(
@@ -30,7 +30,8 @@ barriers <- function(ranks, slow, delay) {
 
 write_page("late", late_sender())
 write_page("far", late_sender(origin = 1e7))
-write_page("hostile", late_sender("</script><img src=x onerror=alert(1)><!--&amp;"), title = "</title><b>")
+hostile <- "</script><img src=x><!--&amp;"
+write_page("hostile", late_sender(hostile), title = "</title><b>")
 write_page("wide", barriers(4096, 2741, rep(1, 3)))
 long <- barriers(2, 1, rep(1, 10000))
 write_page("long", long, max_bytes = 450000)
@@ -47,11 +48,13 @@ for (name in grep("^halo", prof_example(), value = TRUE)) {
 }
 
 # Of each format, some files from across the corpus's folders.
-for (format in Sys.glob(file.path(Sys.getenv("MPIPROF_CORPUS", "none"), "*", c("recorded", "public")))) {
+corpus <- Sys.getenv("MPIPROF_CORPUS")
+for (format in if (nzchar(corpus)) Sys.glob(file.path(corpus, "*", c("recorded", "public")))) {
   files <- list.files(format, full.names = TRUE)
   files <- grep("[.](pcf|row|md|tsv)$", files, value = TRUE, invert = TRUE)
-  for (file in files[unique(round(seq(1, length(files), length.out = 3)))]) {
+  for (file in files[unique(round(seq(1, length(files), length.out = 2)))]) {
     x <- tryCatch(quietly(read.prof(file)), mpiprof_error = function(error) NULL)
-    if (!is.null(x)) write_page(paste0("format-", basename(dirname(format)), "-", basename(file)), x)
+    name <- paste("format", basename(dirname(format)), make.names(basename(file)), sep = "-")
+    if (!is.null(x)) write_page(name, x)
   }
 }

@@ -136,7 +136,7 @@ test("a large trace has single calls at its finding, and summaries elsewhere", a
   await visit("long", async (page) => {
     assert.match(
       await tooltipAt(page, 0.5, 0.25),
-      /^Summary rank 0 .* Computing 5\d%, mostly work .*Waiting [45]\d%/,
+      /^Summary rank 0 .* Computing (49|5[01])%, mostly work .*Waiting (49|5[01])%/,
     );
     await page.getByRole("link", { name: "See it on the timeline" }).first().click();
     assert.match(await textOf(page, "#status"), /Every call is shown/);

@@ -82,15 +82,20 @@ export function paintIterations(context, { pieces, from, to, pixels, width, heig
     const [left, right] = [Math.max(x(start), GUTTER), Math.min(x(end), width)];
     context.fillStyle = number % 2 ? "#dde1e8" : "#eef0f4";
     context.fillRect(left, ITERATION_TOP, right - left, ITERATION_HEIGHT);
-    context.fillStyle = COLOURS.muted;
-    const label = [`iteration ${number}`, String(number)].find(
-      (text) => text.length * 6.3 + 5 < right - left,
-    );
-    if (label) context.fillText(label, left + 3, ITERATION_TOP + ITERATION_HEIGHT / 2 + 0.5);
     if (right - left > 40 && start > from) {
       context.fillStyle = "#1c233026";
       context.fillRect(left, AXIS_HEIGHT, 1, height - AXIS_HEIGHT);
     }
+  }
+  context.fillStyle = COLOURS.muted;
+  const every = [1, 5, 10, 20].find((step) => step * pixels > 40 * shown.length) ?? 20;
+  let free = 0;
+  for (const { start, end, number } of shown.filter((each) => each.number % every === 0)) {
+    const left = Math.max(x(start), GUTTER) + 3;
+    const label = Math.min(x(end), width) - left > 110 ? `iteration ${number}` : String(number);
+    if (left < free) continue;
+    context.fillText(label, left, ITERATION_TOP + ITERATION_HEIGHT / 2 + 0.5);
+    free = left + context.measureText(label).width + 6;
   }
   return shown.length > 0 || pieces.every(({ tile }) => tile.isExact);
 }

@@ -14,6 +14,8 @@ import { blamedPaths, pathsNamed, pathsWithText } from "./paths.js";
  * @property {number} depth
  * @property {CallNode[]} children
  * @property {boolean} isWork
+ * @property {boolean} isOutside Whether it is MPI_Init or MPI_Finalize.
+ * @property {number} measured Its time with callees, but for those two.
  * @property {string | null} place
  * @property {number | null} calls
  * @property {number | null} inclusive
@@ -34,6 +36,11 @@ export function loadCalls() {
     node.isWork = Boolean(node.isWork);
     parent?.children.push(node);
   });
+  for (const node of [...nodes].reverse()) {
+    const callees = node.children.reduce((sum, { measured }) => sum + measured, 0);
+    const listed = node.children.reduce((sum, { inclusive }) => sum + (inclusive ?? 0), 0);
+    node.measured = node.isOutside ? 0 : Math.max(0, (node.inclusive ?? 0) - listed) + callees;
+  }
   const roots = nodes.filter(({ parent }) => parent === null);
   return {
     nodes,
@@ -57,9 +64,10 @@ export function callsInView({ nodes }) {
   const [path, search] = [setting("path"), setting("search")];
   const named = path === null ? blamed : pathsWithText(nodes, path);
   const candidates = named.includes(true) ? nodes.filter((_, at) => named[at]) : nodes;
+  const weight = (/** @type {CallNode} */ node) => (node.measured > 0 ? (node.own ?? 0) : 0);
   return {
     blamed,
-    chosen: candidates.reduce((a, b) => ((b.own ?? 0) > (a.own ?? 0) ? b : a)),
+    chosen: candidates.reduce((a, b) => (weight(b) > weight(a) ? b : a)),
     found: search ? pathsNamed(nodes, search) : null,
   };
 }

@@ -125,7 +125,7 @@ let shownPick = "";
  * @param {() => Scene} current
  */
 export function updateControls(scene, crowded, current) {
-  for (const box of layerBoxes()) box.checked = scene.layers.has(box.name);
+  for (const box of layerBoxes()) box.checked = !box.disabled && scene.layers.has(box.name);
   for (const name of ["find", "first", "last"]) {
     const [field, value] = [timelineField(name), setting(name) ?? ""];
     if (field.value !== value) field.value = value;

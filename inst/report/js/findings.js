@@ -32,3 +32,12 @@ export function markedNumber() {
 export function markedFinding() {
   return findings[markedNumber() - 1];
 }
+
+/** @type {{finding: number, rank: number}[]} */
+const slowRanks = readRows("slow");
+
+/** The ranks that are about as slow as the marked finding's. */
+export function ranksAlike() {
+  const number = markedNumber();
+  return slowRanks.filter(({ finding }) => finding === number).map(({ rank }) => rank);
+}

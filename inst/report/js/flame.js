@@ -38,7 +38,7 @@ function flameBox({ total }, { blamed, chosen, found }, node, [left, width, row]
     left: `${100 * left}%`,
     width: `${100 * width}%`,
     top: `${row * FLAME_ROW}px`,
-    color: isFaded ? COLOURS.muted : inkOn(fill),
+    color: isFaded ? COLOURS.muted : inkOn(waited > 15 ? red : fill),
     background: `linear-gradient(90deg, rgb(${red}) ${waited}%, rgb(${fill}) 0)`,
   });
   return box;
@@ -51,15 +51,16 @@ function flameBox({ total }, { blamed, chosen, found }, node, [left, width, row]
  * @param {CallNode | null} top The path that has the whole width, or null for all roots.
  */
 export function drawFlame(graph, calls, view, top) {
-  const whole = (top ? top.inclusive : calls.total) || Infinity;
+  const whole =
+    (top ? [top] : calls.roots).reduce((sum, { measured }) => sum + measured, 0) || Infinity;
   const callers = top ? lineage(calls.nodes, top.position).slice(-6, -1) : [];
   const boxes = callers.map((at, row) => flameBox(calls, view, calls.nodes[at], [0, 1, row]));
   let rows = 1;
   /** @type {(nodes: CallNode[], from: number, row: number) => void} */
   const place = (nodes, from, row) => {
     let left = from;
-    for (const node of [...nodes].sort((a, b) => (b.inclusive ?? 0) - (a.inclusive ?? 0))) {
-      const width = (node.inclusive ?? 0) / whole;
+    for (const node of [...nodes].sort((a, b) => b.measured - a.measured)) {
+      const width = node.measured / whole;
       if (width < NARROWEST_FLAME) break;
       boxes.push(flameBox(calls, view, node, [left, width, row]));
       rows = Math.max(rows, row + 1);

@@ -7,7 +7,7 @@ import { shortened } from "./format.js";
 import { barHeight, middleOf } from "./rows.js";
 import { AXIS_HEIGHT, GUTTER } from "./scene.js";
 import { Shares, USES, WAITING, useOf } from "./shares.js";
-import { inWindow } from "./stretches.js";
+import { firstEndingAfter, inWindow } from "./stretches.js";
 
 /** @typedef {(use: number, path: number) => number[]} Palette */
 
@@ -104,6 +104,19 @@ function labelRow(context, scene, row, palette) {
 }
 
 /**
+ * A summary stands for any number.
+ * @param {number} lane
+ * @param {Scene["pieces"]} pieces
+ */
+function stretchCount(lane, pieces) {
+  return pieces.reduce((count, { tile, from, to }) => {
+    if (!tile.isExact) return Infinity;
+    const { stretches } = tile.events(lane);
+    return count + firstEndingAfter(stretches, to) - firstEndingAfter(stretches, from);
+  }, 0);
+}
+
+/**
  * @param {CanvasRenderingContext2D} context
  * @param {Scene} scene
  */
@@ -113,11 +126,11 @@ export function paintLanes(context, scene) {
   const shares = new Shares(scene.trace, scene, pixels);
   const [guilty, innocent] = [paletteOf(scene, true), paletteOf(scene, false)];
   const paletteFor = (/** @type {Row} */ row) =>
-    scene.marked.has(scene.trace.lanes[row.lane].rank) ? guilty : innocent;
-  const hasSummaries = pieces.some(({ tile }) => !tile.isExact);
+    scene.guilty.has(scene.trace.lanes[row.lane].rank) ? guilty : innocent;
+  const isStacked = rows.some(({ lane }) => stretchCount(lane, pieces) > 2 * pixels);
   for (const row of rows) {
     shares.measure(row.lane, pieces);
-    paintRow(image, row, shares, paletteFor(row), hasSummaries || shares.count > 2 * pixels);
+    paintRow(image, row, shares, paletteFor(row), isStacked);
   }
   [laneCanvas.width, laneCanvas.height] = [image.width, image.height];
   laneCanvas.getContext("2d")?.putImageData(image, 0, 0);

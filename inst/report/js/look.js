@@ -38,7 +38,7 @@ export function lookAt({ trace, pixelTime }, { lane, time }) {
  * @param {Trace} trace
  * @param {number} lane
  */
-function laneText({ lanes }, lane) {
+export function laneText({ lanes }, lane) {
   const { rank, thread } = lanes[lane];
   const hasThreads = lanes[lane - 1]?.rank === rank || lanes[lane + 1]?.rank === rank;
   return hasThreads ? `rank ${rank}, thread ${thread}` : `rank ${rank}`;

@@ -6,7 +6,7 @@
 import { COLOURS } from "./colours.js";
 import { clamp } from "./dom.js";
 import { shortened } from "./format.js";
-import { lookAt } from "./look.js";
+import { laneText, lookAt } from "./look.js";
 import { barHeight, middleOf } from "./rows.js";
 import { AXIS_HEIGHT, GUTTER, rowFor } from "./scene.js";
 import { inWindow } from "./stretches.js";
@@ -129,11 +129,8 @@ function strokeClearly(context, colour) {
  * @param {Scene} scene
  */
 export function paintLateCall(context, scene) {
-  const { trace, finding, x } = scene;
+  const { trace, finding, x, lateLane: lane } = scene;
   if (!finding || finding.LateStart === null) return;
-  const lane = trace.lanes.findIndex(
-    ({ rank, thread }) => rank === finding.LateRank && thread === finding.LateThread,
-  );
   const start = finding.LateStart - trace.origin;
   const end = finding.LateEnd === null ? trace.root.to : finding.LateEnd - trace.origin;
   const home = rowFor(scene, lane);
@@ -151,7 +148,7 @@ export function paintLateCall(context, scene) {
   strokeClearly(context, COLOURS.ink);
 
   const kind = finding.LateEnd === null ? "never ends" : "late";
-  const text = `${kind}: ${shortened(finding.LateRoutine ?? "", 28)} on rank ${finding.LateRank}`;
+  const text = `${kind}: ${shortened(finding.LateRoutine ?? "", 28)} on ${laneText(trace, lane)}`;
   const width = context.measureText(text).width + 10;
   const fitsRight = x(end) + 8 + width < scene.width;
   const left = clamp(fitsRight ? x(end) + 8 : x(start) - 8 - width, GUTTER, scene.width - width);

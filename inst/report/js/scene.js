@@ -4,7 +4,7 @@
 /** @import { Row } from "./rows.js" */
 import { adjust, numberSetting, setting } from "./address.js";
 import { clamp } from "./dom.js";
-import { markedFinding } from "./findings.js";
+import { markedFinding, ranksAlike } from "./findings.js";
 import { formatToStep } from "./format.js";
 import { blamedPaths, pathsNamed, withCallees } from "./paths.js";
 import { lanesByRank, layOutRows } from "./rows.js";
@@ -106,13 +106,18 @@ export function makeScene(trace, width, work) {
   const [finding, pick, ranks] = [markedFinding(), pickInView(trace), ranksInView(trace)];
   const laneCount = ranks.reduce((count, { others }) => count + 1 + others.length, 0);
   const isOpenAtFirst = laneCount <= MOST_OPEN_LANES;
+  const late = trace.lanes.findIndex(
+    ({ rank, thread }) => rank === finding?.LateRank && thread === finding.LateThread,
+  );
+  const rankOfLateThread = trace.lanes[late]?.busy === null ? trace.lanes[late].rank : null;
   const toggled = listSetting("toggled");
   const marked = new Set([finding?.Rank ?? null, finding?.LateRank ?? null]);
   const rows = layOutRows(ranks, {
     top: AXIS_HEIGHT,
     room: clamp(innerHeight - 340, 240, 720),
     marked,
-    isOpen: (rank, isAlone) => toggled.has(String(rank)) !== (isAlone && isOpenAtFirst),
+    isOpen: (rank, isAlone) =>
+      toggled.has(String(rank)) !== ((isAlone && isOpenAtFirst) || rank === rankOfLateThread),
     work,
   });
   const last = rows[rows.length - 1];
@@ -126,7 +131,8 @@ export function makeScene(trace, width, work) {
     width,
     rows,
     rowOfLane,
-    marked,
+    lateLane: late,
+    guilty: new Set([...marked, ...ranksAlike()]),
     finding,
     pick,
     height: last.top + last.height + 2,

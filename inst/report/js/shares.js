@@ -34,8 +34,6 @@ export class Shares {
     /** The path that has the largest single part of that share. */
     this.path = new Int32Array(pixels * USES);
     this.largest = new Float32Array(pixels * USES);
-    /** How many stretches or runs were added. */
-    this.count = 0;
   }
 
   /**
@@ -67,10 +65,9 @@ export class Shares {
   measure(lane, pieces) {
     this.share.fill(0);
     this.largest.fill(0);
-    this.count = 0;
     for (const { tile, from, to } of pieces) {
       const items = tile.isExact ? tile.events(lane).stretches : tile.runs(lane);
-      for (let at = firstEndingAfter(items, from); at < items.length; at++, this.count++) {
+      for (let at = firstEndingAfter(items, from); at < items.length; at++) {
         const item = items[at];
         if (item.start >= to) break;
         const start = Math.max(item.start, from);

@@ -40,7 +40,7 @@ function rankBars({ spread }, node) {
     });
   });
   const peak = `${formatSeconds(most)}, on rank ${spread.rank[slowest]}`;
-  const text = `Time with callees by rank: at most ${peak}.`;
+  const text = `With callees: at most ${peak}.`;
   const binned = size > 1 ? ` A bar is the slowest of ${size} ranks.` : "";
   return [
     element("p", { class: "note" }, text + binned),
@@ -77,7 +77,7 @@ export function describeNode(calls, node) {
       ["With callees", timeText(node.inclusive)],
       ["Own time", timeText(node.own)],
       ["Waiting", Boolean(node.waiting) && timeText(node.waiting)],
-      ["Per rank", node.most !== null && `least ${least}, mean ${mean}, most ${most}`],
+      ["Own, a rank", node.most !== null && `${least} to ${most}, mean ${mean}`],
       ...counters,
     ]),
     ...rankBars(calls, node),
