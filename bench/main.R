@@ -7,11 +7,17 @@ settings <- parse_settings(commandArgs(trailingOnly = TRUE))
 if (settings$dry_run) quit()
 
 print_setup(settings)
-if (any(c("read", "analysis") %in% settings$only)) {
-  reads <- lapply(reading_inputs(settings), measure_input, settings)
-  if ("read" %in% settings$only) print_reading(reads, settings)
-  if ("analysis" %in% settings$only) print_analysis(reads, settings)
+wants <- function(...) any(c(...) %in% settings$only)
+if (wants("read", "analysis", "totals")) {
+  inputs <- lapply(reading_inputs(settings), measure_input, settings)
+  if (wants("read")) print_reading(inputs, settings)
 }
-if ("growth" %in% settings$only) print_growth(settings)
-if ("window" %in% settings$only) print_window(settings)
+if (wants("analysis", "totals")) {
+  traces <- lapply(traces_among(inputs), measure_diagnosis, settings)
+  if (wants("analysis")) print_analysis(traces, settings)
+  if (wants("totals")) print_totals(traces, settings)
+}
+if (wants("report")) print_report(settings)
+if (wants("growth")) print_growth(settings)
+if (wants("streaming")) print_streaming(settings)
 quit(status = print_failures())

@@ -8,16 +8,29 @@ baseline <- function(name, action, values, target = NA) {
 baselines_for <- function(format, path, settings) {
   switch(format,
     mpip = c(fread_baselines(path, settings$threads), list(lines_baseline(path))),
-    clog = list(bytes_baseline(path, target = 1.5)),
-    clog2 = list(bytes_baseline(path, target = 2)),
-    slog = list(bytes_baseline(path, target = 4)),
+    clog = list(bytes_baseline(path, target = 1)),
+    clog2 = list(bytes_baseline(path, target = 1.2)),
+    slog = list(bytes_baseline(path, target = 2)),
     otf2 = list(otf2_baseline(path)),
+    paraver = list(lines_baseline(path, target = 0.25)),
+    cube = list(cube_baseline(path)),
     list(lines_baseline(path))
   )
 }
 
-lines_baseline <- function(path) {
-  baseline("readLines()", quote(lapply(files, readLines)), list(files = files_at(path)))
+lines_baseline <- function(path, target = NA) {
+  baseline("readLines()", quote(lapply(files, readLines)), list(files = files_at(path)), target)
+}
+
+# Python's start and its imports are not counted.
+cube_baseline <- function(path) {
+  script <- file.path(Sys.getenv("MPIPROF_BENCH"), "read-cube.py")
+  action <- quote({
+    printed <- system2(Sys.getenv("MPIPROF_PYTHON"), shQuote(c(script, path)), stdout = TRUE)
+    stopifnot(is.null(attr(printed, "status")))
+    as.difftime(as.double(printed), units = "secs")
+  })
+  baseline("pycubexr", action, list(script = script, path = path))
 }
 
 bytes_baseline <- function(path, target) {
@@ -29,7 +42,7 @@ otf2_baseline <- function(path) {
   action <- quote(
     stopifnot(system2("otf2-print", c("--silent", shQuote(anchor)), stdout = FALSE) == 0)
   )
-  baseline("otf2-print --silent", action, list(anchor = anchor), target = 0.5)
+  baseline("otf2-print --silent", action, list(anchor = anchor), target = 0.25)
 }
 
 # None for a report without per-rank tables.
@@ -41,7 +54,7 @@ fread_baselines <- function(path, threads) {
     return(list())
   }
   action <- quote(lapply(tables, data.table::fread, nThread = threads))
-  list(baseline("fread()", action, list(tables = tables, threads = threads), target = 1))
+  list(baseline("fread()", action, list(tables = tables, threads = threads), target = 0.7))
 }
 
 # Writes one section's table to a file, without the `*` rows, which would slow fread() down.

@@ -11,7 +11,7 @@ growth_series <- function() {
     series("CLOG2 states", 6.4e6, function(n) generate("clog2", "ring", 16, n / 64)),
     series("CLOG states", 3.2e6, function(n) generate("clog", "ring", 16, n / 64)),
     series("OTF2 states", 3.2e6, function(n) generate("otf2", "ring", 16, n / 64)),
-    series("CLOG2 ranks", 4096, function(n) generate("clog2", "ring", n, 200)),
+    series("CLOG2 ranks", 16384, function(n) generate("clog2", "ring", n, 50)),
     series("mpiP ranks", 16384, function(n) generate("mpip", "sites", n, 50)),
     series("TAU files", 10000, function(n) generate("tau", "functions", n, 50)),
     series("Unreceived sends", 1e6, function(n) generate("clog2", "unreceived", 2, n / 2), FALSE),

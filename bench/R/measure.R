@@ -15,8 +15,9 @@ print_failures <- function() {
   1
 }
 
-# `action` and `setup` are quoted code. A failed measurement is all NA.
-measure <- function(what, action, values, settings, setup = NULL) {
+# `action` and `setup` are quoted code. A failed measurement is all NA. `library` has another
+# version of the package, whose refusal of a file is no failure.
+measure <- function(what, action, values, settings, setup = NULL, library = NULL) {
   message("Measuring ", what)
   in_worker <- function(task) {
     worker <- new.env()
@@ -25,17 +26,20 @@ measure <- function(what, action, values, settings, setup = NULL) {
   }
   task <- list(action, setup, values, settings$repeats, settings$threads)
   tryCatch(
-    callr::r(in_worker, list(task), timeout = settings$timeout),
+    callr::r(in_worker, list(task), libpath = c(library, .libPaths()), timeout = settings$timeout),
     error = function(error) {
-      fail(what, conditionMessage(if (is.null(error$parent)) error else error$parent))
+      cause <- if (is.null(error$parent)) error else error$parent
+      if (is.null(library) || !inherits(cause, "mpiprof_error")) fail(what, conditionMessage(cause))
       list(seconds = NA, own = NA, peak = NA, size = NA, rows = NA, format = NA_character_)
     }
   )
 }
 
+read_input <- quote(mpiprof::read.prof(path))
+
 # A fast read of the wrong rows is worth nothing, so generated inputs are checked.
 measure_read <- function(what, input, settings, sound = TRUE) {
-  read <- measure(what, quote(mpiprof::read.prof(path)), input, settings)
+  read <- measure(what, read_input, input, settings)
   if (!is.null(input$rows)) {
     if (isTRUE(read$rows != input$rows)) {
       fail(what, paste("read", read$rows, "rows of", input$rows))
@@ -45,9 +49,9 @@ measure_read <- function(what, input, settings, sound = TRUE) {
   read
 }
 
-# `action` finds the input, already read, in `x`.
-measure_on_result <- function(what, action, input, settings) {
-  measure(what, action, input, settings, setup = quote(x <- mpiprof::read.prof(path)))
+# `action` finds the input, already read, in `x`. `setup` runs before the read.
+measure_on_result <- function(what, action, input, settings, setup = NULL) {
+  measure(what, action, input, settings, setup = call("{", setup, call("<-", quote(x), read_input)))
 }
 
 memory_bound <- function(read) 2 * read$size + 64e6

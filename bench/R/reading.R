@@ -1,14 +1,18 @@
-# The sections "read" and "analysis".
+# The section "read".
 
 format_names <- c(
-  mpip = "mpiP", fpmpi = "fpMPI", tau = "TAU",
-  clog = "CLOG", clog2 = "CLOG2", slog = "SLOG", otf2 = "OTF2"
+  mpip = "mpiP", fpmpi = "fpMPI", tau = "TAU", cube = "Cube", ipm = "IPM",
+  clog = "CLOG", clog2 = "CLOG2", slog = "SLOG", otf2 = "OTF2", paraver = "Paraver"
 )
 
 # Returns the input with its measurement in `read`, and a label that names its format.
 measure_input <- function(input, settings) {
   input$read <- measure_read(paste("read.prof() of", basename(input$path)), input, settings)
   input$label <- paste0(format_names[input$read$format], ", ", input$label)
+  if (nzchar(settings$against) && "read" %in% settings$only) {
+    what <- paste("the other version's read.prof() of", basename(input$path))
+    input$other <- measure(what, read_input, input, settings, library = settings$against)
+  }
   input
 }
 
@@ -22,6 +26,7 @@ print_reading <- function(inputs, settings) {
     "Memory", lapply(inputs, memory_row),
     "The peak is resident memory above R's own. Its bound is twice the result plus 64 MB."
   )
+  if (nzchar(settings$against)) print_versions(inputs, settings)
 }
 
 baseline_rows <- function(input, settings) {
@@ -51,36 +56,25 @@ memory_row <- function(input) {
   )
 }
 
-print_analysis <- function(inputs, settings) {
-  is_trace <- function(input) input$read$format %in% c("clog", "clog2", "slog", "otf2")
-  print_table(
-    "Diagnosis and timeline", lapply(Filter(is_trace, inputs), analysis_row, settings),
-    paste(
-      "Ratios are to the time of reading. The target for `summary()`, waits and critical path",
-      "included, is 3 for CLOG2. The timeline is drawn into a PNG file of 1600 by 900 pixels."
-    )
+# The other version is measured right after this one, so that both meet the same machine.
+version_row <- function(input) {
+  c(
+    Input = input$label,
+    This = as_seconds(input$read$seconds),
+    Other = as_seconds(input$other$seconds),
+    Ratio = against(input$read$seconds / input$other$seconds, 1),
+    "This peak" = as_megabytes(input$read$peak),
+    "Other peak" = as_megabytes(input$other$peak)
   )
 }
 
-draw_timeline <- quote({
-  grDevices::png(tempfile(fileext = ".png"), width = 1600, height = 900)
-  plot(x, type = "timeline")
-  grDevices::dev.off()
-})
-
-analysis_row <- function(input, settings) {
-  seconds_of <- function(name, action) {
-    measure_on_result(paste(name, "of", input$label), action, input, settings)$seconds
-  }
-  reading <- input$read$seconds
-  diagnosis <- seconds_of("summary()", quote(summary(x)))
-  timeline <- seconds_of("the timeline", draw_timeline)
-  c(
-    Input = input$label,
-    "`read.prof()`" = as_seconds(reading),
-    "`summary()`" = as_seconds(diagnosis),
-    Ratio = against(diagnosis / reading, if (input$read$format == "clog2") 3 else NA),
-    Timeline = as_seconds(timeline),
-    Ratio = as_number(timeline / reading)
+print_versions <- function(inputs, settings) {
+  other <- utils::packageVersion("mpiprof", settings$against)
+  print_table(
+    paste("Reading, against mpiprof", other), lapply(inputs, version_row),
+    paste0(
+      "The other version is the one in `", settings$against, "`. The ratio is this version's time ",
+      "over its time. It has no figures for a format that it refuses."
+    )
   )
 }

@@ -1,6 +1,6 @@
 # The command line.
 
-sections <- c("read", "analysis", "growth", "window")
+sections <- c("read", "analysis", "totals", "report", "growth", "streaming")
 
 option_parser <- function() {
   option <- function(name, default, help) {
@@ -14,13 +14,14 @@ option_parser <- function() {
     ),
     option_list = list(
       option("--only", paste(sections, collapse = ","), "The sections to run"),
-      option("--repeats", 5L, "Calls to take the median of"),
+      option("--repeats", 3L, "Calls to take the median of"),
       option("--threads", 2L, "Threads for mpiprof and for fread()"),
       option("--scale", 1, "Multiplies the size of every generated input"),
+      option("--against", "", "In read, also time the mpiprof that is installed in this library"),
       option("--timeout", 600, "Seconds after which a measurement counts as failed"),
       optparse::make_option("--files-only",
         action = "store_true", default = FALSE,
-        help = "In read and analysis, leave out the generated inputs"
+        help = "In read, analysis and totals, leave out the generated inputs"
       ),
       optparse::make_option("--dry-run",
         action = "store_true", default = FALSE, help = "Check the arguments and stop"
@@ -41,6 +42,10 @@ parse_settings <- function(arguments) {
     value <- settings[[name]]
     refuse_if(!is.numeric(value) || !isTRUE(value > 0), "--", name, " takes a positive number")
   }
+  refuse_if(
+    nzchar(settings$against) && !dir.exists(file.path(settings$against, "mpiprof")),
+    "--against takes a library in which mpiprof is installed"
+  )
   absent <- settings$files[!file.exists(settings$files)]
   refuse_if(length(absent) > 0, "There is no file or folder ", toString(absent))
   refuse_if(settings$files_only && length(settings$files) == 0, "--files-only needs a FILE")

@@ -20,7 +20,7 @@ first_call <- function(action, scope) {
   own <- status_bytes("VmRSS")
   start <- Sys.time()
   result <- eval(action, scope)
-  seconds <- seconds_since(start)
+  seconds <- seconds_of(result, start)
   peak <- status_bytes("VmHWM") - own
   c(list(seconds = seconds, own = own, peak = peak, size = heap_bytes() - heap), describe(result))
 }
@@ -28,11 +28,14 @@ first_call <- function(action, scope) {
 later_call <- function(action, scope) {
   gc()
   start <- Sys.time()
-  eval(action, scope)
-  seconds_since(start)
+  result <- eval(action, scope)
+  seconds_of(result, start)
 }
 
-seconds_since <- function(start) as.double(Sys.time() - start, units = "secs")
+# An action that starts another program can return the time that the program measured itself.
+seconds_of <- function(result, start) {
+  as.double(if (inherits(result, "difftime")) result else Sys.time() - start, units = "secs")
+}
 
 describe <- function(result) {
   if (!inherits(result, "prof")) {

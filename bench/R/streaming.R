@@ -1,11 +1,11 @@
-# The section "window": 1% of a trace, read without holding the rest.
+# The section "streaming": what is done with a long trace without holding it.
 
 # Ranks, bytes of one step on one rank, and the share of 5 GB. OTF2 is read a rank at a time.
 window_traces <- list(
   clog2 = list(world = 16, step_bytes = 352, share = 1),
   otf2 = list(world = 64, step_bytes = 141, share = 0.2)
 )
-window_memory_limit <- 500e6
+streaming_memory_limit <- 500e6
 
 ring_of_bytes <- function(format, bytes) {
   trace <- window_traces[[format]]
@@ -19,32 +19,44 @@ with_window <- function(input, ranks) {
 
 read_window <- quote(mpiprof::read.prof(path, ranks = ranks, from = from, to = to))
 
-print_window <- function(settings) {
+print_streaming <- function(settings) {
   bytes <- 5e9 * settings$scale
   free <- free_bytes(tempdir())
-  if (free < 1.1 * bytes) {
-    return(fail("the window", paste(
-      "it needs", as_megabytes(1.1 * bytes), "in", tempdir(), "but", as_megabytes(free),
+  if (free < 1.6 * bytes) {
+    return(fail("streaming", paste(
+      "it needs", as_megabytes(1.6 * bytes), "in", tempdir(), "but", as_megabytes(free),
       "are free. Set TMPDIR, or lower --scale."
     )))
   }
-  settings$repeats <- 1
-  rows <- lapply(names(window_traces), window_rows, bytes, settings)
+  rows <- lapply(names(window_traces), streaming_rows, bytes, once(settings))
   note <- paste(
-    "A 1% window of a generated trace, read once. The peak is that of the whole process, R",
-    "included; its target is 500 MB."
+    "Each is done once, on a generated trace. Totals include their `summary()`. The peak is that",
+    "of the whole process, R included; its target is 500 MB."
   )
   print_table("Streaming", unlist(rows, recursive = FALSE), note)
 }
 
-window_rows <- function(format, bytes, settings) {
+streaming_rows <- function(format, bytes, settings) {
   check_window(ring_of_bytes(format, bytes / 100), settings)
   input <- ring_of_bytes(format, bytes)
   on.exit(unlink(input$path, recursive = TRUE))
-  label <- function(ranks) paste0(toupper(format), ", ", ranks)
+  label <- paste0(toupper(format), ", ", input$world, " ranks")
+  row <- function(work, measured) {
+    c(
+      Trace = label,
+      File = as_megabytes(input$bytes),
+      States = as_count(input$rows),
+      Work = work,
+      Took = as_seconds(measured$seconds),
+      Result = as_megabytes(measured$size),
+      Peak = against(measured$own + measured$peak, streaming_memory_limit, as_megabytes)
+    )
+  }
   list(
-    window_row(label(paste("all", input$world, "ranks")), with_window(input, NULL), settings),
-    window_row(label("ranks 0 to 3"), with_window(input, 0:3), settings)
+    row("1% window", measure_window(label, with_window(input, NULL), settings)),
+    row("1% window, ranks 0 to 3", measure_window(label, with_window(input, 0:3), settings)),
+    row("totals", measure_totals(label, input, settings)),
+    row("Parquet", measure_parquet(label, input, settings))
   )
 }
 
@@ -63,8 +75,8 @@ check_window <- function(input, settings) {
   measure_on_result("a window against prof_filter()", action, with_window(input, 0:3), settings)
 }
 
-window_row <- function(label, input, settings) {
-  what <- paste("the window,", label)
+measure_window <- function(label, input, settings) {
+  what <- paste("a window of", label)
   read <- measure(what, read_window, input, settings)
   share_of_ranks <- if (is.null(input$ranks)) 1 else length(input$ranks) / input$world
   expected <- 0.01 * input$rows * share_of_ranks
@@ -73,13 +85,5 @@ window_row <- function(label, input, settings) {
     fail(what, paste("read", read$rows, "rows, not about", round(expected)))
   }
   if (length(read$problems) > 0) fail(what, read$problems[1])
-  c(
-    Window = label,
-    File = as_megabytes(input$bytes),
-    States = as_count(input$rows),
-    Rows = as_count(read$rows),
-    "`read.prof()`" = as_seconds(read$seconds),
-    Result = as_megabytes(read$size),
-    Peak = against(read$own + read$peak, window_memory_limit, as_megabytes)
-  )
+  read
 }
