@@ -3,12 +3,12 @@
 plot_compare <- function(x, top) {
   check_count(top)
   require_columns(x, c("Routine", "Before", "After", "Change"), "prof_compare")
-  by_site <- !is.null(x$Line)
+  by <- if (!is.null(x$Line)) "call site" else if (!is.null(x$Path)) "call path" else "routine"
   unknown <- unknown_note(x$Routine, x$Change, metrics$time)
   titles <- ggplot2::labs(
-    title = paste("Change in time by", if (by_site) "call site" else "routine"),
-    subtitle = sprintf(
-      "%s per process in all", label_change(sum(x$Change, na.rm = TRUE))
+    title = paste("Change in time by", by),
+    subtitle = with_first_verdict(
+      sprintf("%s per process in all", label_change(sum(x$Change, na.rm = TRUE))), x
     ),
     caption = caption_of(notes_of(x), unknown)
   )
@@ -16,7 +16,9 @@ plot_compare <- function(x, top) {
   if (nrow(rows) == 0) {
     return(empty_plot(rows, "Nothing to compare") + titles)
   }
-  rows$Label <- if (by_site) site_labels(rows) else shorten_routines(rows$Routine, 36)
+  rows$Label <- if (by == "call site") site_labels(rows) else shorten_routines(rows$Routine, 36)
+  named <- seq_len(min(top, nrow(rows)))
+  if (by == "call path") rows$Label[named] <- path_labels(rows$Path[named], 24, least_callers = 1)
   bars <- fold_rows(rows, c("Before", "After", "Change"), top)
   ggplot2::ggplot(bars, ggplot2::aes(.data$Change, .data$Label)) +
     ggplot2::geom_col(
@@ -35,6 +37,11 @@ plot_compare <- function(x, top) {
     theme_prof(grid = "x")
 }
 
+with_first_verdict <- function(subtitle, x) {
+  verdict <- caption_of(utils::head(attr(x, "Metadata")$verdict, 1), width = 95)
+  paste(c(subtitle, verdict), collapse = "\n")
+}
+
 label_change <- function(seconds) {
   paste0(ifelse(seconds > 0, "+", ""), label_values(seconds, "seconds"))
 }
@@ -47,12 +54,16 @@ plot_scaling <- function(x, type) {
   if (is.null(type)) {
     type <- if (weak) "efficiency" else "speedup"
   }
-  check_choice(type, c("speedup", "efficiency", "time"))
+  check_choice(type, c("speedup", "efficiency", "time", "factors"))
+  subtitle <- with_first_verdict(if (weak) "Weak scaling" else "Strong scaling", x)
+  if (type == "factors") {
+    return(plot_factors(x) + ggplot2::labs(subtitle = subtitle))
+  }
   column <- c(speedup = "Speedup", efficiency = "Efficiency", time = "Time")[[type]]
   name <- c(speedup = "Speed-up", efficiency = "Efficiency", time = "Time")[[type]]
   titles <- ggplot2::labs(
     title = paste(name, "against processes"),
-    subtitle = if (weak) "Weak scaling" else "Strong scaling",
+    subtitle = subtitle,
     caption = caption_of(
       "The dashed line is the ideal.",
       if (any(x$Runs > 1)) "Points are medians, and bars span the repeats.", notes_of(x)
@@ -77,6 +88,38 @@ plot_scaling <- function(x, type) {
     scaling_axis(type, name) +
     titles +
     theme_prof()
+}
+
+# The table of factors that POP's reports open with.
+plot_factors <- function(x) {
+  require_columns(x, "Global", "prof_scaling")
+  factors <- factor_matrix(x)
+  titles <- ggplot2::labs(
+    title = "POP's factors against processes",
+    caption = caption_of("Each factor is the product of those indented below it.", notes_of(x))
+  )
+  if (is.null(factors)) {
+    return(empty_plot(data.frame(), "Not recorded") + titles)
+  }
+  labels <- unname(factor_labels[rownames(factors)])
+  cells <- data.frame(
+    Factor = rownames(factors), Label = factor(labels, rev(labels)),
+    Processes = rep(x$Processes, each = nrow(factors)), Efficiency = c(factors)
+  )
+  ggplot2::ggplot(cells, ggplot2::aes(factor(.data$Processes), .data$Label)) +
+    ggplot2::geom_tile(ggplot2::aes(fill = .data$Efficiency), colour = "white", linewidth = 1) +
+    ggplot2::geom_text(
+      label = ifelse(is.na(cells$Efficiency), "", label_percent(cells$Efficiency)), size = 3.2
+    ) +
+    ggplot2::scale_fill_gradientn(
+      colours = c("#F0883C", "#FBE3CF", "#F7F7F7", "#A6CDEC"),
+      values = c(0, 0.5, 0.6, 1), limits = c(0.5, 1), oob = scales::squish, na.value = "white",
+      guide = "none"
+    ) +
+    ggplot2::labs(x = "Processes", y = NULL) +
+    titles +
+    theme_prof(grid = NULL) +
+    indented_labels()
 }
 
 # Adds the ideal and the range of the repeats, in the terms of `column`.
