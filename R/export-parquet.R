@@ -36,7 +36,8 @@ new_folder_path <- function(file) {
   check_string(file)
   if (!dir.exists(dirname(file))) abort_writing(file, "its folder does not exist.")
   need_vacant(file, file)
-  if (dir.exists(file)) normalizePath(file) else file.path(normalizePath(dirname(file)), basename(file))
+  path <- file.path(normalizePath(dirname(file)), basename(file))
+  if (dir.exists(path)) normalizePath(path) else path
 }
 
 need_vacant <- function(path, file) {
@@ -66,13 +67,16 @@ write_share <- function(writer, writers, task) {
   share <- list(writer = writer - 1, writers = as.double(writers))
   target <- c(native_source(list(path = task$draft)), share)
   if (is.null(task$source)) {
-    return(native(.Call(wrap__model_to_parquet, task$trace, target, task$settings), writing = task$file))
+    return(native(
+      .Call(wrap__model_to_parquet, task$trace, target, task$settings), writing = task$file
+    ))
   }
   spool <- tempfile("mpiprof")
   on.exit(unlink(spool, recursive = TRUE))
   source <- native_source(task$source, spool)
-  written <- native(.Call(wrap__source_to_parquet, source, target, task$settings), task$source$label)
-  c(written, list(metadata = c(list(file = task$source$label), written$header)))
+  label <- task$source$label
+  written <- native(.Call(wrap__source_to_parquet, source, target, task$settings), label)
+  c(written, list(metadata = c(list(file = label), written$header)))
 }
 
 write_on_cluster <- function(task, cluster) {

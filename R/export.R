@@ -41,7 +41,7 @@
 #' | | `bytes`, `send_time`, `receive_time` | double | an unmatched message lacks one time |
 #' | | `sent_in`, `completed_in` | int64 | the sender's `state`s that start and end the send |
 #' | | `posted_in`, `received_in` | int64 | the receiver's that start and end the receive |
-#' | `collectives` | `rank`, `state`, `routine`, `start_time` | | one member's call, as in `states` |
+#' | `collectives` | `rank`, `state`, `routine`, `start_time` | | one member's call |
 #' | | `communicator`, `sequence` | int32, int64 | the same for all members of one operation |
 #' | | `root` | int32 | |
 #' | | `bytes_sent`, `bytes_received` | double | |

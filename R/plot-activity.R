@@ -1,8 +1,14 @@
-plot_activity <- function(x, bins = 100, top = 10, colours = NULL) {
+plot_activity <- function(x, bins = 100, top = 10, colours = NULL, span = "measured") {
+  need_trace(stored_model(x), "when things happened")
   check_count(top)
+  check_span(span)
   palette <- routine_palette(x, colours)
-  activity <- prof_activity(x, bins = bins)
-  titles <- run_labels(x, "Activity over time", notes_of(activity))
+  whole <- trace_extent(x)
+  window <- span_window(x, whole, span)
+  left_out <- window_note(window, whole)
+  part <- if (is.null(left_out)) x else prof_filter(x, from = window[1], to = window[2])
+  activity <- prof_activity(part, bins = bins)
+  titles <- run_labels(x, "Activity over time", c(left_out, notes_of(activity)))
   activity <- activity[which(activity$Time > 0), ]
   if (nrow(activity) == 0) {
     return(empty_plot(activity, "No states") + titles)

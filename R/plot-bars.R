@@ -33,6 +33,40 @@ labelled_bars <- function(data, column, unit, axis, text = label_values(data[[co
     bar_axes(axis, unit)
 }
 
+# A bar of seconds for each of the `top` largest `Label`s and one for the rest, split by the
+# column `part` into the colours of `palette`.
+stacked_bars <- function(sums, part, palette, axis, top) {
+  totals <- sum_columns(sums, "Label", "Time")
+  labels <- totals$Label[order(-totals$Time)]
+  if (length(labels) > top) {
+    other <- sprintf("%s (%s)", other_label, label_values(length(labels) - top, "count"))
+    labels <- c(labels[seq_len(top)], other)
+    sums$Label[!sums$Label %in% labels] <- other
+  }
+  sums$Label <- factor(sums$Label, rev(labels))
+  split_bars(sums, part, palette, axis)
+}
+
+# As above, in the order of the factor `Label`.
+split_bars <- function(sums, part, palette, axis) {
+  sums[[part]] <- factor(sums[[part]], names(palette))
+  bars <- sum_columns(sums, c("Label", part), "Time")
+  totals <- sum_columns(bars, "Label", "Time")
+  ggplot2::ggplot(bars, ggplot2::aes(.data$Time, .data$Label)) +
+    ggplot2::geom_col(
+      ggplot2::aes(fill = .data[[part]]),
+      width = bar_width(bars), orientation = "y",
+      position = ggplot2::position_stack(reverse = TRUE)
+    ) +
+    value_labels(label_values(totals$Time, "seconds"), data = totals) +
+    ggplot2::scale_fill_manual(
+      NULL, values = palette, limits = intersect(names(palette), bars[[part]]),
+      guide = ggplot2::guide_legend(ncol = if (max(nchar(names(palette))) > 10) 3 else 4)
+    ) +
+    bar_axes(axis, "seconds") +
+    ggplot2::theme(legend.position = "bottom", legend.justification = "right")
+}
+
 # One or two bars would otherwise fill the panel.
 bar_width <- function(data) {
   min(0.7, 0.17 * nlevels(data$Label))

@@ -1,12 +1,24 @@
 # The POP Centre of Excellence takes an efficiency above this as acceptable.
 acceptable_efficiency <- 0.8
 
+# POP's factors, each indented below the product that it is part of.
+factor_labels <- c(
+  Global = "Global efficiency",
+  Parallel = "Parallel efficiency", Load.Balance = "    Load balance",
+  Communication = "    Communication", Serialisation = "        Serialisation",
+  Transfer = "        Transfer", Threads = "Threads", Hybrid = "Hybrid efficiency",
+  Computation = "Computation scaling", Instructions = "    Instructions",
+  IPC = "    Instructions per cycle", Frequency = "    Clock frequency"
+)
+
 plot_efficiency <- function(x) {
   efficiency <- prof_efficiency(x)
-  labels <- c(
-    Parallel = "Parallel efficiency", Load.Balance = "Load balance",
-    Communication = "Communication"
-  )
+  is_split <- !is.na(efficiency$Serialisation)
+  is_threaded <- isTRUE(efficiency$Threads < 1)
+  labels <- factor_labels[c(
+    "Parallel", "Load.Balance", "Communication", if (is_split) c("Serialisation", "Transfer"),
+    if (is_threaded) c("Threads", "Hybrid")
+  )]
   bars <- data.frame(
     Metric = names(labels), Label = factor(unname(labels), rev(labels)),
     Efficiency = unlist(efficiency[names(labels)], use.names = FALSE)
@@ -24,10 +36,12 @@ plot_efficiency <- function(x) {
     ggplot2::scale_y_discrete(NULL, limits = levels(bars$Label)) +
     ggplot2::expand_limits(x = 0) +
     run_labels(x, "Efficiency", c(
-      "Parallel efficiency is load balance times communication efficiency.",
+      "Each figure is the product of those indented below it.",
+      if (is_threaded) "Hybrid efficiency is parallel efficiency times that of the threads.",
       "80% (dashed) is commonly taken as acceptable.", notes_of(efficiency)
     )) +
-    theme_prof(grid = "x")
+    theme_prof(grid = "x") +
+    indented_labels()
 }
 
 label_percent <- function(shares, accuracy = 1) {

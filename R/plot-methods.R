@@ -7,14 +7,17 @@
 #'
 #' | `type` | Shows | Takes |
 #' |---|---|---|
-#' | `"routines"` | totals by routine, from [prof_routines()] | `metric`, `top`, `colours` |
-#' | `"ranks"` | a stacked bar for each rank | `metric`, `ranks`, `top`, `colours` |
-#' | `"sites"` | totals by call site, from [prof_sites()] | `metric`, `top`, `colours` |
+#' | `"routines"` | totals from [prof_routines()] | `metric`, `top`, `colours`, `span` |
+#' | `"ranks"` | a stacked bar for each rank | `metric`, `ranks`, `top`, `colours`, `span` |
+#' | `"sites"` | totals from [prof_sites()] | `metric`, `top`, `colours`, `span` |
+#' | `"tree"` | the costliest call paths and their callers, from [prof_tree()] | `top`, `span` |
 #' | `"matrix"` | who sends to whom, from [prof_matrix()] | `metric`, `ranks` |
 #' | `"sizes"` | message sizes, from [prof_sizes()] | `metric` |
-#' | `"activity"` | routines over time, from [prof_activity()] | `bins`, `top`, `colours` |
+#' | `"activity"` | routines over time, from [prof_activity()] | `bins`, `top`, `colours`, `span` |
 #' | `"waits"` | waiting time, from [prof_waits()] | `by`, `top` |
-#' | `"efficiency"` | the three figures of [prof_efficiency()] | |
+#' | `"causes"` | what made others wait, from [prof_causes()] | `by`, `top` |
+#' | `"iterations"` | the main loop, from [prof_iterations()] | `metric`, `marker` |
+#' | `"efficiency"` | the factors of [prof_efficiency()] | |
 #' | `"timeline"` | a lane for each rank and thread of a trace | see below |
 #'
 #' A type whose facts the file lacks is an error of class `mpiprof_error_missing`.
@@ -28,20 +31,32 @@
 #'   * `"sites"`: `"time"`, `"calls"` or `"bytes"`.
 #'   * `"matrix"`: `"bytes"` or `"messages"`.
 #'   * `"sizes"`: `"messages"` or `"bytes"`.
+#'   * `"iterations"`: `"time"` (computing, imbalance and communication) or `"rank"` (the slowest).
+#' * `span`: by default, `"measured"`, plots of time leave out what the diagnosis leaves out:
+#'   `MPI_Init`, `MPI_Finalize` and idle threads. The caption says how much that is. `"all"` shows
+#'   everything.
+#' * `marker`: a routine that is called once in each iteration.
 #' * `top`: the most routines, sites or bars to name. The rest are added up as "other", and so
 #'   are the routines under 0.1% of a stacked plot.
 #' * `colours`: colours named by routine, such as `c(MPI_Send = "red", other = "grey90")`.
 #' * `ranks`: the ranks to show.
 #' * `bins`: the number of time bins.
 #' * `by`: a bar of waiting time for each `"place"` (routine and caller), waiting `"rank"` or
-#'   `"cause"` (the rank waited for).
+#'   `"cause"` (the rank waited for). Of causes, a bar for each call path on each rank (`"both"`),
+#'   each `"path"` or each `"rank"`.
 #'
 #' # Timeline
 #'
+#' By default the timeline shows the first finding of [summary.prof()]: its cause is dark blue,
+#' waiting is orange, and all else is grey. Among many lanes, the rank to blame gets a thick one.
+#' Each routine has its own colour instead if nothing was found, or if you give `ranks`, `from`,
+#' `to`, `top`, `colours`, `waits` or `critical_path`.
+#'
 #' States are inset in the states that enclose them, and messages are arrows. A state that never
 #' ended is pale with a dashed outline, and one that is too short to see is a tick at the top of
-#' its lane. The timeline takes `ranks`, `top`, `colours` and:
+#' its lane. The timeline takes `ranks`, `top`, `colours`, `span` and:
 #'
+#' * `finding`: the number of the finding to show, in any view, or 0 to colour by routine.
 #' * `from`, `to`: the seconds to show.
 #' * `critical_path`, `waits`: `TRUE` to mark [prof_critical_path()] or [prof_waits()].
 #' * `max_messages`: arrows are left out when more than this many (200) are in view.
@@ -63,7 +78,7 @@
 #'   profile.
 #' @param ... Named arguments of that type.
 #' @return A ggplot. `plot()` returns it invisibly.
-#' @seealso [autoplot.prof_compare()] for several runs, [prof_report()] for all plots on one page.
+#' @seealso [autoplot.prof_compare()] for several runs, [prof_report()] for a page to explore.
 #' @examples
 #' profile <- read.prof(prof_example("halo-4.mpiP"))
 #' plot(profile)
@@ -71,8 +86,10 @@
 #' autoplot(profile, "ranks", metric = "bytes") + ggplot2::labs(title = "Halo exchange")
 #'
 #' trace <- read.prof(prof_example("relay-4-otf2"))
+#' plot(trace)
+#' plot(trace, "causes")
 #' plot(trace, from = min(prof_waits(trace)$Start), critical_path = TRUE, waits = TRUE)
-#' @export
+#' @rawNamespace S3method(ggplot2::autoplot, prof)
 autoplot.prof <- function(object, type = NULL, ...) {
   model_of(object)
   if (is.null(type)) {
@@ -81,7 +98,8 @@ autoplot.prof <- function(object, type = NULL, ...) {
   views <- list(
     routines = plot_routines, timeline = plot_timeline, ranks = plot_ranks, sites = plot_sites,
     matrix = plot_matrix, sizes = plot_sizes, activity = plot_activity, waits = plot_waits,
-    efficiency = plot_efficiency
+    efficiency = plot_efficiency, tree = plot_tree, causes = plot_causes,
+    iterations = plot_iterations
   )
   check_choice(type, names(views))
   draw_view(views[[type]], object, list(...), sprintf("The \"%s\" plot", type))
@@ -95,13 +113,14 @@ plot.prof <- function(x, type = NULL, ...) {
 
 #' Plot a comparison or a scaling study
 #'
-#' A comparison shows the change in each routine or site. A scaling study shows speed-up, efficiency
-#' or time against the number of processes, with the ideal as a dashed line.
+#' A comparison shows the change in each routine, site or call path. A scaling study shows speed-up,
+#' efficiency or time against the number of processes, with the ideal as a dashed line, or else a
+#' table of POP's factors.
 #'
 #' @param object,x The result of [prof_compare()] or [prof_scaling()].
 #' @param top The most rows to name. The rest are added up as "other".
-#' @param type `"speedup"`, `"efficiency"` or `"time"`. The default is `"speedup"` for strong
-#'   scaling and `"efficiency"` for weak scaling.
+#' @param type `"speedup"`, `"efficiency"`, `"time"` or `"factors"`. The default is `"speedup"`
+#'   for strong scaling and `"efficiency"` for weak scaling.
 #' @param ... For `plot()`, passed to `autoplot()`, which takes no more.
 #' @return A ggplot. `plot()` returns it invisibly.
 #' @examples
@@ -110,8 +129,8 @@ plot.prof <- function(x, type = NULL, ...) {
 #' })
 #' plot(prof_scaling(runs))
 #' plot(prof_compare(runs[[2]], runs[[4]]))
-#' @export
-autoplot.prof_compare <- function(object, top = 15, ...) {
+#' @rawNamespace S3method(ggplot2::autoplot, prof_compare)
+autoplot.prof_compare <- function(object, top = 15, ...) { # nolint: object_name_linter.
   draw_view(plot_compare, object, list(top = top, ...), "The plot of a comparison")
 }
 
@@ -122,8 +141,8 @@ plot.prof_compare <- function(x, ...) {
 }
 
 #' @rdname autoplot.prof_compare
-#' @export
-autoplot.prof_scaling <- function(object, type = NULL, ...) {
+#' @rawNamespace S3method(ggplot2::autoplot, prof_scaling)
+autoplot.prof_scaling <- function(object, type = NULL, ...) { # nolint: object_name_linter.
   draw_view(plot_scaling, object, list(type = type, ...), "The plot of a scaling study")
 }
 
@@ -133,9 +152,14 @@ plot.prof_scaling <- function(x, type = NULL, ...) {
   show_plot(autoplot(x, type = type, ...))
 }
 
-#' @importFrom ggplot2 autoplot
-#' @export
-ggplot2::autoplot
+#' The generic `autoplot()`
+#'
+#' This is [ggplot2::autoplot()] itself. ggplot2 is loaded when it is first used.
+#'
+#' @name autoplot
+#' @keywords internal
+#' @export autoplot
+NULL
 
 #' @importFrom rlang .data
 NULL

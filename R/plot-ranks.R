@@ -3,14 +3,16 @@
 # Narrower bars than this many would fall between pixels.
 most_rank_bars <- 256
 
-plot_ranks <- function(x, metric = "mpi", ranks = NULL, top = 10, colours = NULL) {
+plot_ranks <- function(x, metric = "mpi", ranks = NULL, top = 10, colours = NULL,
+                       span = "measured") {
   check_choice(metric, c("mpi", "time", "calls", "bytes"))
   check_count(top)
   check_colours(colours)
+  check_span(span)
   if (metric == "mpi") {
     plot_mpi_share(x, ranks)
   } else {
-    plot_rank_routines(x, metrics[[metric]], ranks, top, colours)
+    plot_rank_routines(x, metrics[[metric]], ranks, top, colours, span)
   }
 }
 
@@ -37,7 +39,7 @@ plot_mpi_share <- function(x, ranks) {
     run_labels(x, "Application and MPI time by rank", c(notes, rank_group_note(shown)))
 }
 
-plot_rank_routines <- function(x, metric, ranks, top, colours) {
+plot_rank_routines <- function(x, metric, ranks, top, colours, span) {
   column <- metric$column
   rows <- analyse(x, stored_model(x), "rank_routines")$rank_routines
   unplaced <- is.na(rows$Rank)
@@ -51,8 +53,11 @@ plot_rank_routines <- function(x, metric, ranks, top, colours) {
   require_recorded(rows[[column]], metric)
   shown <- ranks_in_view(x, rows$Rank, ranks)
   left_out <- sum(rows[[column]][unplaced], na.rm = TRUE)
+  totals <- quiet_analysis(prof_routines(x))
+  rows$Paradigm <- totals$Paradigm[match(rows$Routine, totals$Routine)]
+  measured <- measured_rows(take_rows(rows, rows$Rank %in% shown), metric, span)
   notes <- c(
-    notes_of(quiet_analysis(prof_routines(x))),
+    measured$note, notes_of(totals),
     unknown_note(rows$Routine, rows[[column]], metric),
     if (left_out > 0) {
       sprintf("Left out: %s that the file gives for no rank.", label_values(left_out, metric$unit))
@@ -60,7 +65,7 @@ plot_rank_routines <- function(x, metric, ranks, top, colours) {
     if (has_threads(x)) "A rank's threads are added up.",
     rank_group_note(shown)
   )
-  rows <- rows[which(rows$Rank %in% shown & rows[[column]] > 0), ]
+  rows <- take_rows(measured$rows, measured$rows[[column]] > 0)
   palette <- routine_palette(x, colours)
   rows$Routine <- fold_routines(rows$Routine, rows[[column]], palette, top)
   rank_bars(sum_columns(rows, c("Rank", "Routine"), column), "Routine", metric, shown) +

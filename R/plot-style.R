@@ -57,8 +57,10 @@ notes_of <- function(result) {
 }
 
 run_labels <- function(x, title, notes = NULL, width = 105) {
-  has_problems <- nrow(prof_problems(x)) > 0 && !any(grepl("prof_problems", notes, fixed = TRUE))
-  damage <- if (has_problems) "The file has problems: see prof_problems()."
+  # An analysis of a damaged file has the same remark among its notes, and it is shown once.
+  damage <- if (nrow(prof_problems(x)) > 0) {
+    c(damage_remark(stored_model(x))$Message, "The file has problems: see prof_problems().")[1]
+  }
   caption <- caption_of(notes, damage, width = width)
   ggplot2::labs(title = title, subtitle = run_subtitle(x), caption = caption)
 }
@@ -71,3 +73,5 @@ empty_plot <- function(data, text) {
     ggplot2::scale_y_continuous(NULL, breaks = NULL) +
     theme_prof(grid = NULL)
 }
+
+indented_labels <- function() ggplot2::theme(axis.text.y = ggplot2::element_text(hjust = 0))

@@ -37,8 +37,8 @@ message_arrows <- function(x, view, most) {
 
 arrow_layer <- function(x, messages, view) {
   arrows <- messages[c("From", "To", "Sent", "Received")]
-  arrows$From.Lane <- lane_of(view, messages$From, x$Thread[messages$Sent.In])
-  arrows$To.Lane <- lane_of(view, messages$To, x$Thread[messages$Received.In])
+  arrows$From.Lane <- lane_y(view, lane_of(view, messages$From, x$Thread[messages$Sent.In]))
+  arrows$To.Lane <- lane_y(view, lane_of(view, messages$To, x$Thread[messages$Received.In]))
   crowded <- nrow(arrows) > 100 || nrow(view$lanes) > 24
   ggplot2::geom_segment(
     ggplot2::aes(.data$Sent, .data$From.Lane, xend = .data$Received, yend = .data$To.Lane),
@@ -85,7 +85,7 @@ path_jumps <- function(spans, view) {
   spans <- spans[order(spans$Start, spans$End), ]
   jumps <- data.frame(
     Start = utils::head(spans$End, -1), End = spans$Start[-1],
-    From = utils::head(spans$Lane, -1), To = spans$Lane[-1]
+    From = lane_y(view, utils::head(spans$Lane, -1)), To = lane_y(view, spans$Lane[-1])
   )
   jumps <- jumps[which(jumps$From != jumps$To & jumps$Start <= view$to & jumps$End >= view$from), ]
   ggplot2::geom_segment(
@@ -107,9 +107,10 @@ span_marks <- function(spans, view, label, offset) {
     spans$Start <- pmax(spans$Start, view$from)
     spans$End <- pmin(spans$End, view$to)
     spans$Share <- 1
+    spans$Lanes <- 1
   }
   spans$Mark <- label
-  spans$Position <- spans$Lane + offset
+  spans$Position <- band_y(view, spans) + offset * lane_height(view, spans$Lane)
   line <- ggplot2::aes(
     .data$Start, .data$Position, xend = .data$End, yend = .data$Position, colour = .data$Mark
   )
@@ -122,10 +123,8 @@ span_marks <- function(spans, view, label, offset) {
 
 span_cells <- function(spans, view) {
   spans <- spans[order(spans$Lane, spans$Start), ]
-  first <- which(!duplicated(spans$Lane))
-  lanes <- list(Lane = spans$Lane[first], First = first, Count = diff(c(first, nrow(spans) + 1L)))
-  cells <- occupancy(spans, rep(1L, nrow(spans)), lanes, view)
+  spans$Class <- 1L
+  cells <- occupancy(spans, lanes_of_spans(spans), view)
   cells$Share <- pmin(1, cells$Time / (cells$End - cells$Start) / cells$Lanes)
-  cells$Lane <- cells$Lane + (cells$Lanes - 1) / 2
   cells
 }

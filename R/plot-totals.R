@@ -1,25 +1,29 @@
 # Totals by routine and by call site.
 
-plot_routines <- function(x, metric = "time", top = 15, colours = NULL) {
+plot_routines <- function(x, metric = "time", top = 15, colours = NULL, span = "measured") {
   check_choice(metric, c("time", "calls", "bytes", "sync"))
+  check_span(span)
   totals <- if (metric == "sync") sync_totals(x) else prof_routines(x)
   label <- function(rows) shorten_routines(rows$Routine, 36)
-  plot_totals(x, totals, metrics[[metric]], label, "routine", top, colours)
+  plot_totals(x, totals, metrics[[metric]], label, "routine", top, colours, span)
 }
 
-plot_sites <- function(x, metric = "time", top = 15, colours = NULL) {
+plot_sites <- function(x, metric = "time", top = 15, colours = NULL, span = "measured") {
   check_choice(metric, c("time", "calls", "bytes"))
-  plot_totals(x, prof_sites(x), metrics[[metric]], site_labels, "call site", top, colours)
+  check_span(span)
+  plot_totals(x, prof_sites(x), metrics[[metric]], site_labels, "call site", top, colours, span)
 }
 
-plot_totals <- function(x, totals, metric, label, what, top, colours) {
+plot_totals <- function(x, totals, metric, label, what, top, colours, span) {
   check_count(top)
   palette <- routine_palette(x, colours)
+  measured <- measured_rows(totals, metric, span)
+  notes <- c(measured$note, notes_of(totals))
+  totals <- measured$rows
   values <- totals[[metric$column]]
   require_recorded(values, metric)
   titles <- run_labels(
-    x, paste(metric$title, "by", what),
-    c(notes_of(totals), unknown_note(totals$Routine, values, metric))
+    x, paste(metric$title, "by", what), c(notes, unknown_note(totals$Routine, values, metric))
   )
   totals <- totals[order(-values)[seq_len(sum(values > 0, na.rm = TRUE))], ]
   if (nrow(totals) == 0) {

@@ -35,10 +35,14 @@ with_unit <- function(numbers, size, digits) {
   trimws(paste(text, names(size)))
 }
 
-# Ticks share one unit, and have the digits that tell them apart however far the plot is zoomed.
+# Ticks share one unit, and have the decimals that tell them apart however far the plot is zoomed.
 label_ticks <- function(values, unit) {
   size <- unit_for(values, unit)
-  ifelse(is.na(values), NA_character_, with_unit(values / size, size, 12))
+  numbers <- values / size
+  steps <- diff(sort(unique(numbers)))
+  # Far below the step there is only the error of rounding.
+  if (length(steps) > 0) numbers <- round(numbers, 2 - floor(log10(min(steps))))
+  ifelse(is.na(values), NA_character_, with_unit(numbers, size, if (length(steps) > 0) 15 else 6))
 }
 
 # Each value has its own unit, and three digits.

@@ -3,6 +3,13 @@ wait_colours <- c(
   "wait at NxN" = "#CC79A7", "late broadcast" = "#56B4E9", "early reduce" = "#009E73"
 )
 
+# The common kinds keep their colours, and the others that a run has take these in turn.
+wait_palette <- function(kinds) {
+  others <- sort(setdiff(kinds, names(wait_colours)))
+  spare <- c(setdiff(common_colours, wait_colours), spare_colours)[seq_along(others)]
+  c(wait_colours[names(wait_colours) %in% kinds], rlang::set_names(spare, others))
+}
+
 plot_waits <- function(x, by = "place", top = 15) {
   check_choice(by, c("place", "rank", "cause"))
   check_count(top)
@@ -12,22 +19,9 @@ plot_waits <- function(x, by = "place", top = 15) {
   if (nrow(waits) == 0) {
     return(empty_plot(waits, "No waits found") + titles)
   }
-  bars <- fold_waits(label_waits(waits, by), top)
-  totals <- sum_columns(bars, "Label", "Time")
-  ggplot2::ggplot(bars, ggplot2::aes(.data$Time, .data$Label)) +
-    ggplot2::geom_col(
-      ggplot2::aes(fill = .data$Kind),
-      width = bar_width(bars), orientation = "y",
-      position = ggplot2::position_stack(reverse = TRUE)
-    ) +
-    value_labels(label_values(totals$Time, "seconds"), data = totals) +
-    ggplot2::scale_fill_manual(
-      NULL, values = wait_colours, limits = intersect(names(wait_colours), bars$Kind)
-    ) +
-    bar_axes("Waiting time, summed over ranks", "seconds") +
-    titles +
-    ggplot2::theme(legend.position = "bottom") +
-    ggplot2::guides(fill = ggplot2::guide_legend(ncol = 3))
+  sums <- label_waits(waits, by)
+  stacked_bars(sums, "Kind", wait_palette(sums$Kind), "Waiting time, summed over ranks", top) +
+    titles
 }
 
 label_waits <- function(waits, by) {
@@ -35,23 +29,10 @@ label_waits <- function(waits, by) {
   sums <- sum_columns(waits, c(keys, "Kind"), "Time")
   if (by == "place") {
     callers <- unique(sums$Caller[!is.na(sums$Caller)])
-    caller <- paste(" in", routine_labels(callers, 24))[match(sums$Caller, callers)]
-    sums$Label <- paste0(sums$Routine, ifelse(is.na(caller), "", caller))
+    caller <- paste(" in", routine_labels(callers, 28))[match(sums$Caller, callers)]
+    sums$Label <- paste0(shorten_routines(sums$Routine, 30), ifelse(is.na(caller), "", caller))
   } else {
     sums$Label <- ifelse(is.na(sums[[keys]]), "unknown", paste("rank", sums[[keys]]))
   }
   sums
-}
-
-fold_waits <- function(sums, top) {
-  totals <- sum_columns(sums, "Label", "Time")
-  labels <- totals$Label[order(-totals$Time)]
-  if (length(labels) > top) {
-    other <- sprintf("%s (%s)", other_label, label_values(length(labels) - top, "count"))
-    labels <- c(labels[seq_len(top)], other)
-    sums$Label[!sums$Label %in% labels] <- other
-  }
-  sums$Label <- factor(sums$Label, rev(labels))
-  sums$Kind <- factor(sums$Kind, names(wait_colours))
-  sum_columns(sums, c("Label", "Kind"), "Time")
 }

@@ -16,6 +16,29 @@ test_that("breaks are round in their own unit, and whole for counts", {
   expect_equal(rank_breaks(1024, 4), c(0, 256, 512, 768))
 })
 
+test_that("ticks have no more digits than tell them apart, wherever the clock starts", {
+  ticks <- function(limits) label_ticks(unit_breaks(limits, "seconds"), "seconds")
+  expect_equal(ticks(c(1.633167e-5, 19.86776)), c("0 s", "5 s", "10 s", "15 s"))
+  expect_equal(ticks(1.7e9 + c(0, 0.0021)), sprintf("1,700,000,000.%04d s", 0:4 * 5))
+})
+
+test_that("a site is named by its function rather than by an address", {
+  sites <- data.frame(
+    Routine = "MPI_Send", File = c("0x7ffff6ed14b1", "0x40a2", "src/a.c"), Line = c(NA, NA, 4),
+    Function = c("LAMMPS_NS::Neighbor::check_distance()", NA, "f")
+  )
+  expect_equal(
+    site_labels(sites), paste0("MPI_Send, ", c(sites$Function[1], "0x40a2", "a.c:4"))
+  )
+})
+
+test_that("a path gets as many callers as tell it from the others", {
+  expect_equal(
+    path_labels(c("main > a > sum", "main > b > sum", "main > a", "main > a > sum")),
+    c("a > sum", "b > sum", "a", "a > sum")
+  )
+})
+
 test_that("long names lose their least telling parts, and stay distinct", {
   expect_equal(
     routine_labels(c(
@@ -40,7 +63,7 @@ fills <- function(plot) {
 
 test_that("a routine keeps its colour from plot to plot, and an MPI call from run to run", {
   x <- read_sample("halo-4-otf2")
-  bars <- fills(autoplot(x, "routines", top = 50))
+  bars <- fills(autoplot(x, "routines", top = 50, span = "all"))
   expect_equal(anyDuplicated(bars), 0)
   zoomed <- autoplot(x, ranks = 3, from = max(x$End) - 0.1)
   for (plot in list(zoomed, autoplot(x, "activity"), autoplot(x, "ranks", metric = "calls"))) {

@@ -44,7 +44,7 @@ test_that("too many messages are counted instead of drawn", {
 
 test_that("a reduced timeline keeps every routine's time on every rank", {
   x <- read_sample("halo-4-otf2")
-  plot <- autoplot(x, resolution = 20, top = 50)
+  plot <- autoplot(x, resolution = 20, top = 50, span = "all")
   cells <- plot$data
   expect_match(caption(plot), paste(nrow(x), "states reduced"))
   is_rare <- stats::ave(x$Time, x$Routine, FUN = sum) < sum(x$Time) / 1000

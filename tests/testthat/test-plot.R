@@ -3,8 +3,8 @@ test_that("every type draws, or says what the file lacks, for every format", {
   has <- list(
     "halo-4.mpiP" = c("routines", "ranks", "sites", "efficiency"),
     "halo-4.fpmpi" = c("routines", "sizes", "efficiency"),
-    "halo-4-tau" = c("routines", "ranks", "matrix"),
-    "halo-4.slog" = c("timeline", "matrix", "activity", "waits")
+    "halo-4-tau" = c("routines", "ranks", "matrix", "tree"),
+    "halo-4.slog" = c("timeline", "matrix", "activity", "waits", "tree", "causes", "iterations")
   )
   for (name in names(has)) {
     x <- read_sample(name)
@@ -14,7 +14,7 @@ test_that("every type draws, or says what the file lacks, for every format", {
     }
   }
   x <- read_sample("halo-4.fpmpi")
-  for (type in c("timeline", "ranks", "sites", "activity", "waits")) {
+  for (type in c("timeline", "ranks", "sites", "activity", "waits", "causes", "iterations")) {
     expect_error(autoplot(x, type), class = "mpiprof_error_missing")
   }
   expect_error(autoplot(x, "ranks", metric = "calls"), class = "mpiprof_error_missing")
@@ -182,7 +182,7 @@ test_that("speed-up is drawn against the ideal", {
   expect_equal(axis_labels(plot, "x"), c("2", "4", "8"))
   expect_equal(drawn(autoplot(scaling, "time"), "GeomLine")$y, scaling$Time[1] / c(1, 2, 4))
 
-  weak <- autoplot(prof_scaling(amdahl[-1], "weak"))
+  weak <- autoplot(quietly(prof_scaling(amdahl[-1], "weak")))
   expect_equal(drawn(weak, "GeomPoint")$y, scaling$Time[1] / scaling$Time)
   expect_equal(drawn(weak, "GeomLine")$y, c(1, 1, 1))
 })
