@@ -27,14 +27,17 @@ draws it. The plot's data stay in seconds and bytes: only the labels change unit
 \section{Types}{
 \tabular{lll}{
    \code{type} \tab Shows \tab Takes \cr
-   \code{"routines"} \tab totals by routine, from \code{\link[=prof_routines]{prof_routines()}} \tab \code{metric}, \code{top}, \code{colours} \cr
-   \code{"ranks"} \tab a stacked bar for each rank \tab \code{metric}, \code{ranks}, \code{top}, \code{colours} \cr
-   \code{"sites"} \tab totals by call site, from \code{\link[=prof_sites]{prof_sites()}} \tab \code{metric}, \code{top}, \code{colours} \cr
+   \code{"routines"} \tab totals from \code{\link[=prof_routines]{prof_routines()}} \tab \code{metric}, \code{top}, \code{colours}, \code{span} \cr
+   \code{"ranks"} \tab a stacked bar for each rank \tab \code{metric}, \code{ranks}, \code{top}, \code{colours}, \code{span} \cr
+   \code{"sites"} \tab totals from \code{\link[=prof_sites]{prof_sites()}} \tab \code{metric}, \code{top}, \code{colours}, \code{span} \cr
+   \code{"tree"} \tab the costliest call paths and their callers, from \code{\link[=prof_tree]{prof_tree()}} \tab \code{top}, \code{span} \cr
    \code{"matrix"} \tab who sends to whom, from \code{\link[=prof_matrix]{prof_matrix()}} \tab \code{metric}, \code{ranks} \cr
    \code{"sizes"} \tab message sizes, from \code{\link[=prof_sizes]{prof_sizes()}} \tab \code{metric} \cr
-   \code{"activity"} \tab routines over time, from \code{\link[=prof_activity]{prof_activity()}} \tab \code{bins}, \code{top}, \code{colours} \cr
+   \code{"activity"} \tab routines over time, from \code{\link[=prof_activity]{prof_activity()}} \tab \code{bins}, \code{top}, \code{colours}, \code{span} \cr
    \code{"waits"} \tab waiting time, from \code{\link[=prof_waits]{prof_waits()}} \tab \code{by}, \code{top} \cr
-   \code{"efficiency"} \tab the three figures of \code{\link[=prof_efficiency]{prof_efficiency()}} \tab  \cr
+   \code{"causes"} \tab what made others wait, from \code{\link[=prof_causes]{prof_causes()}} \tab \code{by}, \code{top} \cr
+   \code{"iterations"} \tab the main loop, from \code{\link[=prof_iterations]{prof_iterations()}} \tab \code{metric}, \code{marker} \cr
+   \code{"efficiency"} \tab the factors of \code{\link[=prof_efficiency]{prof_efficiency()}} \tab  \cr
    \code{"timeline"} \tab a lane for each rank and thread of a trace \tab see below \cr
 }
 
@@ -52,22 +55,34 @@ routine.
 \item \code{"sites"}: \code{"time"}, \code{"calls"} or \code{"bytes"}.
 \item \code{"matrix"}: \code{"bytes"} or \code{"messages"}.
 \item \code{"sizes"}: \code{"messages"} or \code{"bytes"}.
+\item \code{"iterations"}: \code{"time"} (computing, imbalance and communication) or \code{"rank"} (the slowest).
 }
+\item \code{span}: by default, \code{"measured"}, plots of time leave out what the diagnosis leaves out:
+\code{MPI_Init}, \code{MPI_Finalize} and idle threads. The caption says how much that is. \code{"all"} shows
+everything.
+\item \code{marker}: a routine that is called once in each iteration.
 \item \code{top}: the most routines, sites or bars to name. The rest are added up as "other", and so
 are the routines under 0.1\% of a stacked plot.
 \item \code{colours}: colours named by routine, such as \code{c(MPI_Send = "red", other = "grey90")}.
 \item \code{ranks}: the ranks to show.
 \item \code{bins}: the number of time bins.
 \item \code{by}: a bar of waiting time for each \code{"place"} (routine and caller), waiting \code{"rank"} or
-\code{"cause"} (the rank waited for).
+\code{"cause"} (the rank waited for). Of causes, a bar for each call path on each rank (\code{"both"}),
+each \code{"path"} or each \code{"rank"}.
 }
 }
 
 \section{Timeline}{
+By default the timeline shows the first finding of \code{\link[=summary.prof]{summary.prof()}}: its cause is dark blue,
+waiting is orange, and all else is grey. Among many lanes, the rank to blame gets a thick one.
+Each routine has its own colour instead if nothing was found, or if you give \code{ranks}, \code{from},
+\code{to}, \code{top}, \code{colours}, \code{waits} or \code{critical_path}.
+
 States are inset in the states that enclose them, and messages are arrows. A state that never
 ended is pale with a dashed outline, and one that is too short to see is a tick at the top of
-its lane. The timeline takes \code{ranks}, \code{top}, \code{colours} and:
+its lane. The timeline takes \code{ranks}, \code{top}, \code{colours}, \code{span} and:
 \itemize{
+\item \code{finding}: the number of the finding to show, in any view, or 0 to colour by routine.
 \item \code{from}, \code{to}: the seconds to show.
 \item \code{critical_path}, \code{waits}: \code{TRUE} to mark \code{\link[=prof_critical_path]{prof_critical_path()}} or \code{\link[=prof_waits]{prof_waits()}}.
 \item \code{max_messages}: arrows are left out when more than this many (200) are in view.
@@ -93,8 +108,10 @@ plot(profile, "ranks")
 autoplot(profile, "ranks", metric = "bytes") + ggplot2::labs(title = "Halo exchange")
 
 trace <- read.prof(prof_example("relay-4-otf2"))
+plot(trace)
+plot(trace, "causes")
 plot(trace, from = min(prof_waits(trace)$Start), critical_path = TRUE, waits = TRUE)
 }
 \seealso{
-\code{\link[=autoplot.prof_compare]{autoplot.prof_compare()}} for several runs, \code{\link[=prof_report]{prof_report()}} for all plots on one page.
+\code{\link[=autoplot.prof_compare]{autoplot.prof_compare()}} for several runs, \code{\link[=prof_report]{prof_report()}} for a page to explore.
 }

@@ -22,15 +22,16 @@
 
 \item{...}{For \code{plot()}, passed to \code{autoplot()}, which takes no more.}
 
-\item{type}{\code{"speedup"}, \code{"efficiency"} or \code{"time"}. The default is \code{"speedup"} for strong
-scaling and \code{"efficiency"} for weak scaling.}
+\item{type}{\code{"speedup"}, \code{"efficiency"}, \code{"time"} or \code{"factors"}. The default is \code{"speedup"}
+for strong scaling and \code{"efficiency"} for weak scaling.}
 }
 \value{
 A ggplot. \code{plot()} returns it invisibly.
 }
 \description{
-A comparison shows the change in each routine or site. A scaling study shows speed-up, efficiency
-or time against the number of processes, with the ideal as a dashed line.
+A comparison shows the change in each routine, site or call path. A scaling study shows speed-up,
+efficiency or time against the number of processes, with the ideal as a dashed line, or else a
+table of POP's factors.
 }
 \examples{
 runs <- lapply(sprintf("amdahl-\%d.mpiP", c(1, 2, 4, 8)), function(name) {

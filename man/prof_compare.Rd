@@ -2,29 +2,48 @@
 % Please edit documentation in R/compare.R
 \name{prof_compare}
 \alias{prof_compare}
+\alias{print.prof_compare}
 \title{Compare two runs}
 \usage{
 prof_compare(before, after, by = "routine")
+
+\method{print}{prof_compare}(x, n = 15, ...)
 }
 \arguments{
-\item{before, after}{Two \code{prof}s.}
+\item{before, after}{Two \code{prof}s, or their paths.}
 
-\item{by}{\code{"routine"}, or for mpiP \code{"site"}. Sites are matched by routine, file and line, since
-their IDs differ between runs.}
+\item{by}{What a row is. \code{"routine"}: an MPI routine. \code{"site"}: an MPI call site, matched by
+routine, file and line, since IDs differ between runs. \code{"path"}: a call path as in
+\code{\link[=prof_tree]{prof_tree()}}, which also splits the time outside MPI if the program's functions were recorded.}
+
+\item{x}{The result of \code{prof_compare()}.}
+
+\item{n}{How many rows to print.}
+
+\item{...}{Passed to the method for data frames.}
 }
 \value{
 A data frame of class \code{prof_compare}, largest change first, with \code{Routine} (for sites
-also \code{File}, \code{Line} and \code{Function}), \code{Before}, \code{After} and \code{Change} in seconds per process. A
-row that one run lacks has 0 there. The row \verb{(outside MPI)} makes the changes add up to that
-of the mean rank's time. \code{plot()} draws it.
+also \code{File}, \code{Line} and \code{Function}; for paths also \code{Path}), \code{Before}, \code{After} and \code{Change} in
+seconds per process. A row that one run lacks has 0 there. The row \verb{(outside MPI)} has the time
+of no other row, and makes the changes add up to that of the mean rank's time.
+
+Its \code{Metadata} are those of \code{after}, with \code{before}, the sentences of the \code{verdict}, and
+\code{efficiency}, which has a row as from \code{\link[=prof_efficiency]{prof_efficiency()}} for each run. \code{plot()} draws it.
 }
 \description{
-Shows where the time between \code{MPI_Init} and \code{MPI_Finalize} changed. The runs may differ in their
-profiler and in their number of processes.
+Says whether a change helped, and shows where the time between \code{MPI_Init} and \code{MPI_Finalize}
+changed. The runs may differ in their profiler and in their number of processes.
+}
+\details{
+The result prints a verdict first: the wall-clock time before and after, the efficiencies, the
+routines that made the difference and, from traces, the routine whose delays did. Two runs cannot
+show how much the time varies by chance, so the verdict asks for repeats below a change of 5\%.
 }
 \examples{
 before <- read.prof(prof_example("amdahl-2.mpiP"))
 after <- read.prof(prof_example("amdahl-8.mpiP"))
 prof_compare(before, after)
 prof_compare(before, after, by = "site")
+prof_compare(prof_example("latesender-4-otf2"), prof_example("latereceiver-4-otf2"), by = "path")
 }

@@ -2,28 +2,36 @@
 % Please edit documentation in R/export.R
 \name{prof_export}
 \alias{prof_export}
-\title{Export a trace for Perfetto}
+\title{Export a trace for Perfetto, DuckDB or Spark}
 \usage{
-prof_export(x, file)
+prof_export(x, file, format = "json", cluster = NULL)
 }
 \arguments{
-\item{x}{A trace, from \code{\link[=read.prof]{read.prof()}}.}
+\item{x}{A trace, from \code{\link[=read.prof]{read.prof()}}, or the path of one.}
 
-\item{file}{The path to write. If it ends in \code{.gz}, the file is compressed.}
+\item{file}{The path to write. JSON is compressed if the path ends in \code{.gz}.}
+
+\item{format}{\code{"json"} or \code{"parquet"}.}
+
+\item{cluster}{For Parquet, a cluster from \code{\link[parallel:makeCluster]{parallel::makeCluster()}}. Each worker reads the
+trace and writes its share of the ranks, and the tables are the same as without. The workers
+need this version of mpiprof, and must reach \code{file}, and \code{x} if it is a path, by those paths.}
 }
 \value{
 \code{file}, invisibly.
 }
 \description{
-Writes Trace Event JSON, which Perfetto (\url{https://ui.perfetto.dev}) opens. Each rank is a
-process, each state a slice, and each message a flow from the call that sent it to the call that
-received it.
+Writes a trace as Trace Event JSON, to look at, or as a folder of Parquet tables, to query.
 }
-\details{
+\section{JSON}{
+Perfetto (\url{https://ui.perfetto.dev}) opens the file. Each rank is a process and each state a
+slice. A message is an arrow from an instant \code{send} to an instant \code{receive}.
 \itemize{
 \item A state that overlaps another without nesting in it goes on an extra track of its thread.
 \item A state that never ended is left open. One that has no start, an unmatched message and a solo
 event are instants.
+\item Perfetto drops an arrow that runs backwards in time. So where the clocks disagree, the arrow
+ends at the time of the send, in an instant \verb{received before it was sent}.
 \item Times are rounded to nanoseconds. Viewers drop negative times, so a trace that has any is moved
 to start at 0, and \code{otherData.origin_seconds} in the file gives the old time of that instant.
 }
@@ -31,9 +39,52 @@ to start at 0, and \code{otherData.origin_seconds} in the file gives the old tim
 Browsers struggle with more than a few million states: export a part, with \code{\link[=prof_filter]{prof_filter()}}.
 If writing fails, no file is left and an existing one is unchanged.
 }
+
+\section{Parquet}{
+Given a path, the trace is streamed, in memory that does not grow with its length. \code{file} must
+be new or an empty folder: nothing is ever replaced. The tables are written beside it, in a
+folder with \code{incomplete} in its name, which gets its real name at the very end. It is removed
+after an error or an interrupt, and is left only if R is killed.
+
+Times are seconds on the clock of \code{Start} and \code{End}, ranks are world ranks, and what the trace
+cannot tell is null. \code{about.txt} names the trace and lists its problems.\tabular{llll}{
+   table \tab column \tab type \tab meaning \cr
+   \code{states} \tab \code{rank}, \code{thread} \tab int32 \tab  \cr
+    \tab \code{state} \tab int64 \tab with \code{rank}, the state's key \cr
+    \tab \code{routine}, \code{routine_group} \tab string \tab as \code{Routine} and \code{Group} \cr
+    \tab \code{path} \tab int64 \tab its row in \code{paths} \cr
+    \tab \code{depth} \tab int32 \tab 0 for an outermost state \cr
+    \tab \code{start_time}, \code{end_time}, \code{exclusive_time} \tab double \tab as \code{Start}, \code{End} and \code{Time} \cr
+    \tab \code{bytes_sent} \tab double \tab as \code{Data.Sent} \cr
+   \code{messages} \tab \code{sender}, \code{receiver}, \code{tag}, \code{communicator} \tab int32 \tab  \cr
+    \tab \code{bytes}, \code{send_time}, \code{receive_time} \tab double \tab an unmatched message lacks one time \cr
+    \tab \code{sent_in}, \code{completed_in} \tab int64 \tab the sender's \code{state}s that start and end the send \cr
+    \tab \code{posted_in}, \code{received_in} \tab int64 \tab the receiver's that start and end the receive \cr
+   \code{collectives} \tab \code{rank}, \code{state}, \code{routine}, \code{start_time} \tab  \tab one member's call \cr
+    \tab \code{communicator}, \code{sequence} \tab int32, int64 \tab the same for all members of one operation \cr
+    \tab \code{root} \tab int32 \tab  \cr
+    \tab \code{bytes_sent}, \code{bytes_received} \tab double \tab  \cr
+    \tab \code{completed_in} \tab int64 \tab the \code{state} that completes a non-blocking call \cr
+   \code{paths} \tab \code{path}, \code{parent} \tab int64 \tab a chain of enclosing states, and that of its caller \cr
+    \tab \code{depth}, \code{routine}, \code{routine_group} \tab  \tab of its last state \cr
+    \tab \code{name} \tab string \tab the routines, joined by \code{" > "}; null from a depth of 1,000 \cr
+}
+
+
+All tables but \code{paths} have a folder \code{rank_block=N} for each block of consecutive ranks (for
+messages, senders), named by its first rank. A file's rows run in time order, and it states the
+range of each column for every 65,536 rows. So a query that limits ranks or times skips the rest.
+}
+
 \examples{
 trace <- read.prof(prof_example("halo-4.clog2"))
 file <- prof_export(trace, tempfile(fileext = ".json"))
 writeLines(readLines(file, n = 5))
-unlink(file)
+
+folder <- prof_export(prof_example("halo-4-otf2"), tempfile(), format = "parquet")
+list.files(folder, recursive = TRUE)
+unlink(c(file, folder), recursive = TRUE)
+}
+\seealso{
+\code{vignette("parquet", package = "mpiprof")} for queries.
 }

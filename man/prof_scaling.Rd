@@ -2,15 +2,22 @@
 % Please edit documentation in R/scaling.R
 \name{prof_scaling}
 \alias{prof_scaling}
+\alias{print.prof_scaling}
 \title{Speed-up and efficiency over process counts}
 \usage{
 prof_scaling(runs, scaling = "strong")
+
+\method{print}{prof_scaling}(x, ...)
 }
 \arguments{
 \item{runs}{A list of \code{prof}s, or a vector of paths.}
 
 \item{scaling}{\code{"strong"} if all runs solve the same problem, \code{"weak"} if it grows with the
 number of processes.}
+
+\item{x}{The result of \code{prof_scaling()}.}
+
+\item{...}{Passed to the method for data frames.}
 }
 \value{
 A data frame of class \code{prof_scaling} with a row for each process count: \code{Processes},
@@ -22,12 +29,30 @@ A data frame of class \code{prof_scaling} with a row for each process count: \co
 }
 
 
-\code{plot()} draws it.
+A serial fraction outside 0 to 1 means that Amdahl's law does not describe the runs, and the
+verdict says so. POP's factors follow, for the median run, and are \code{NA} where the files cannot
+tell. They are those of \code{\link[=prof_efficiency]{prof_efficiency()}}, and\tabular{ll}{
+    \tab  \cr
+   \code{Computation} \tab the base's useful time over this run's: of all ranks, or if weak of one \cr
+   \code{Global} \tab \code{Parallel} times \code{Computation} \cr
+   \code{Instructions} \tab as \code{Computation}, for the instructions in useful time \cr
+   \code{IPC}, \code{Frequency} \tab instructions per cycle, and cycles per useful second, over the base's \cr
+}
+
+
+The last three multiply to \code{Computation}, and need the counters \code{PAPI_TOT_INS} and
+\code{PAPI_TOT_CYC}. \code{Metadata$verdict} has the verdict's sentences. \code{plot()} draws the result.
 }
 \description{
 A run's time is that of its longest rank, from the end of \code{MPI_Init} to the start of
 \code{MPI_Finalize}. Everything is relative to the smallest process count; below, \code{p} is a count
 divided by that one.
+}
+\details{
+The result prints a verdict first: how well the program scales, which of POP's factors falls
+most, and in which routine. A warning says if the runs do not look like one problem: they are of
+different programs, their work differs widely or follows their number of \code{MPI_Allreduce} calls,
+or repeats differ widely.
 }
 \examples{
 paths <- vapply(paste0("amdahl-", c(1, 2, 4, 8), ".mpiP"), prof_example, "")

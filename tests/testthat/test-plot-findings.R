@@ -53,14 +53,10 @@ test_that("the default timeline tells the cause from the waits and the rest", {
 })
 
 test_that("a wait by polling covers its polls", {
-  x <- trace_of(
-    calls(0, "work", 0, 3), calls(0, "MPI_Send", 3, 3.01, to = 1),
-    calls(1, "MPI_Irecv", 0, 0.01), calls(1, "MPI_Test", 1:30 / 10, 1:30 / 10 + 0.01),
-    calls(1, "MPI_Test", 3.1, 3.11, from = 0)
-  )
+  x <- read.prof(corpus_path("cases", "recorded", "polling"))
   cells <- autoplot(x, resolution = 5)$data
-  expect_equal(sum(cells$Time[cells$Fill == "Waiting"]), sum(quietly(prof_waits(x))$Time))
-  expect_gt(sum(cells$Time[cells$Fill == "Waiting"]), 2.8)
+  expect_equal(sum(cells$Time[cells$Fill == "Waiting"]), sum(prof_waits(x)$Time))
+  expect_gt(sum(cells$Time[cells$Fill == "Waiting"]), 1.7)
 })
 
 test_that("a finding can be asked for in any view, or switched off", {
