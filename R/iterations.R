@@ -31,8 +31,13 @@ prof_iterations <- function(x, marker = NULL) {
     iterations[unknown] <- lapply(iterations[unknown], `*`, NA)
   }
   followers <- analysed$followers$Ranks
+  spans <- fact(model, "spans")
+  covered <- sum(iterations$Time) / mean(spans$End - spans$Begin)
   notes <- remarks(c(
     if (nrow(iterations) == 0) "No loop was found. Name a routine that marks one, with `marker`.",
+    if (nrow(iterations) > 0 && covered < 0.5) {
+      paste("The loops that were found cover only", format_percent(covered), "of the run.")
+    },
     if (followers > 0) {
       paste("On", counted(followers, "rank"), "the count differs, so the times are another rank's.")
     }

@@ -25,6 +25,10 @@ Errors have class \code{mpiprof_error} and a subclass for their cause, such as \
 or \code{mpiprof_error_missing} when the file lacks the facts for an analysis. Warnings have class
 \code{mpiprof_warning}. Remarks on how a result was measured are messages of class \code{mpiprof_note}.
 An analysis keeps its warnings and remarks in \code{attr(result, "Metadata")$notes}.
+
+A lack of memory, as under \code{ulimit -v}, is an error of class \code{mpiprof_error_limit}, and the
+session goes on. Ctrl-C and \code{\link[=setTimeLimit]{setTimeLimit()}} stop a long call, and reach your handlers as R's own
+conditions.
 }
 
 \author{

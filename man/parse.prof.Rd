@@ -10,6 +10,9 @@
 \alias{parse.prof.slog}
 \alias{parse.prof.tau}
 \alias{parse.prof.otf2}
+\alias{parse.prof.cube}
+\alias{parse.prof.paraver}
+\alias{parse.prof.ipm}
 \title{Parse a profiler's output}
 \usage{
 parse.prof(x, ...)
@@ -29,14 +32,27 @@ parse.prof(x, ...)
 \method{parse.prof}{tau}(x, ...)
 
 \method{parse.prof}{otf2}(x, ...)
+
+\method{parse.prof}{cube}(x, ...)
+
+\method{parse.prof}{paraver}(x, ...)
+
+\method{parse.prof}{ipm}(x, ...)
 }
 \arguments{
-\item{x}{The file's lines, or its bytes as a raw vector, with the type as class. An OTF2 archive
-is several files, so only \code{\link[=read.prof]{read.prof()}} can read it.}
+\item{x}{The file's lines, or its bytes as a raw vector, with the type as class. Only
+\code{\link[=read.prof]{read.prof()}} can read a run that is several files, such as an OTF2 archive, or a Paraver trace
+with its \code{.pcf} and \code{.row}.}
 
 \item{...}{For the built-in methods:
 \itemize{
-\item \code{report}: which report to read from a job log that holds several.
+\item \code{align}: \code{TRUE} by default. Where a trace breaks causality (a message arrives before it is
+sent, or a rank leaves a barrier before another enters), the ranks' clocks are shifted until
+it does not, as far as that can be done. The \code{Metadata}'s \code{clock_offsets} has the seconds
+added to each rank. A sound trace is left as it is. \code{FALSE} keeps the file's times.
+\item \code{detail}: \code{"states"} by default. With \code{"totals"} a trace is streamed into a profile, with a
+row for each call path on a thread, in memory that does not grow with the trace's length.
+\item \code{report}: which report to read from a job log that holds several (mpiP, fpMPI and IPM).
 \item \code{ranks}, \code{from}, \code{to}: as for \code{\link[=prof_filter]{prof_filter()}}.
 \item \code{encoding}, \code{warn}: accepted for pbdPROF's scripts, with no effect. The encoding is
 detected, and damage always gives a warning.
@@ -49,11 +65,14 @@ A \code{prof}, as described in \code{\link[=read.prof]{read.prof()}}.
 The S3 generic through which \code{\link[=read.prof]{read.prof()}} dispatches, with one method for each type.
 }
 \details{
-To read a format of your own, write a method such as \code{parse.prof.ipm()} and call
-\code{read.prof(file, type = "ipm")}. The method gets the file's lines and returns a data frame with
+To read a format of your own, write a method such as \code{parse.prof.mine()} and call
+\code{read.prof(file, type = "mine")}. The method gets the file's lines and returns a data frame with
 \code{Routine}, \code{Calls} and \code{Time} (exclusive seconds, in total). It may add \code{Data.Sent}, \code{Rank},
 \code{Group}, other columns, and a \code{Metadata} attribute. \code{\link[=read.prof]{read.prof()}} makes a \code{prof} of it, which
 \code{\link[=prof_routines]{prof_routines()}} and the plot by routine take.
+
+Your own \code{parse.prof.cube()}, \code{parse.prof.paraver()} or \code{parse.prof.ipm()} wins over the
+package's whenever that type is named. Without \code{type}, \code{\link[=read.prof]{read.prof()}} uses the package's readers.
 }
 \examples{
 lines <- readLines(prof_example("halo-4.mpiP"))

@@ -14,15 +14,16 @@ prof_efficiency(x)
 }
 \value{
 \code{prof_ranks()}: a row for each rank, with \code{Rank}, \code{Time}, \code{MPI.Time}, \code{Useful.Time} and
-\code{Profiler.Time} (the profiler's states outside MPI calls; traces only).
+\code{Profiler.Time} (the profiler's states outside MPI calls, and its buffer flushes).
 
-\code{prof_efficiency()}: one row, with \code{Load.Balance}, \code{Communication} and \code{Parallel}, each from 0
-to 1, and \code{Time}.
+\code{prof_efficiency()}: one row, with \code{Load.Balance}, \code{Communication}, \code{Parallel}, \code{Time},
+\code{Serialisation}, \code{Transfer}, \code{Threads} and \code{Hybrid}. What the file cannot tell is \code{NA}.
 }
 \description{
 Both measure from the end of \code{MPI_Init} to the start of \code{MPI_Finalize}, on each rank's lowest
 thread that calls MPI, and say so where the file cannot give that. Useful time is time outside
 MPI and outside the profiler's own states. A call that never ended is MPI time to the end.
+Time for which recording was switched off is neither useful nor part of the efficiencies.
 }
 \details{
 The efficiencies are those of the POP Centre of Excellence, which takes values above 0.8 as
@@ -31,6 +32,21 @@ acceptable. With the ranks' useful times \code{U} and the longest rank's time \c
 \item \code{Load.Balance} is \code{mean(U) / max(U)},
 \item \code{Communication} is \code{max(U) / T},
 \item \code{Parallel} is their product, \code{mean(U) / T}.
+}
+
+A trace is also replayed on an ideal network, as in \code{\link[=prof_predict]{prof_predict()}}, which takes the time \code{I}.
+That splits \code{Communication} in two:
+\itemize{
+\item \code{Serialisation} is \code{max(U) / I}: what is lost because ranks depend on each other,
+\item \code{Transfer} is \code{I / T}: what is lost in moving the data.
+}
+
+Both are \code{NA} where too many of the calls' dependencies are unknown. If OpenMP teams are
+recorded:
+\itemize{
+\item \code{Threads} is the threads' mean time outside MPI, barriers, the OpenMP runtime and idling, over
+the main threads' mean time outside MPI,
+\item \code{Hybrid} is \code{Parallel} times \code{Threads}.
 }
 
 fpMPI and concise mpiP reports have only means, so they give \code{Parallel} alone. If ranks are lost,

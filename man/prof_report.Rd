@@ -4,31 +4,54 @@
 \alias{prof_report}
 \title{Write a report}
 \usage{
-prof_report(x, file, title = NULL, max_rows = 200)
+prof_report(
+  x,
+  file,
+  title = NULL,
+  max_rows = 200,
+  max_bytes = 2.5e+07,
+  from = NULL,
+  to = NULL
+)
 }
 \arguments{
-\item{x}{A \code{prof}, from \code{\link[=read.prof]{read.prof()}}.}
+\item{x}{A \code{prof}, from \code{\link[=read.prof]{read.prof()}}, or the result of \code{\link[=prof_compare]{prof_compare()}} or \code{\link[=prof_scaling]{prof_scaling()}}.}
 
 \item{file}{The path to write.}
 
-\item{title}{The heading. The default names the profile.}
+\item{title}{The heading. The default names the run.}
 
-\item{max_rows}{The most rows of any table. The page says where rows were left out.}
+\item{max_rows}{The most rows of any table. The call tree has up to 25 times as many to unfold.
+The page says where rows were left out.}
+
+\item{max_bytes}{The size to keep the page within, by leaving detail out of the timeline. If even
+the coarsest timeline does not fit, the page is written with a warning.}
+
+\item{from, to}{The seconds, on the trace's clock, to which the timeline is limited. Everything
+else still describes the whole run; to analyse a window alone, use \code{\link[=prof_filter]{prof_filter()}}.}
 }
 \value{
 \code{file}, invisibly.
 }
 \description{
-Writes one HTML page with the facts of the run, the findings of \code{\link[=summary.prof]{summary.prof()}}, every plot that
-the file has the facts for, sortable tables, and the problems met in reading it. The page loads
-nothing from elsewhere, so it can be mailed, and writing it needs no pandoc.
+Writes one HTML page to explore in a browser: the verdict, the findings and the account of
+\code{\link[=summary.prof]{summary.prof()}}, a timeline to zoom into, a call tree with a flame graph, and sortable tables.
+Each finding leads to its moment on the timeline and its place in the tree. The page loads
+nothing from elsewhere, so it can be mailed to someone without R. Writing it needs neither pandoc
+nor a graphics device.
 }
 \details{
-If R has no working \code{\link[grDevices:png]{grDevices::png()}} device, the report has no plots, and says so with a
-warning. If writing fails, no file is left and an existing one is unchanged.
+A trace that does not fit in \code{max_bytes} keeps every call around the findings, and summaries
+elsewhere. The page says when it shows summaries, and gives the call with \code{from} and \code{to} that
+writes a report of the window in view.
+
+If writing fails, no file is left and an existing one is unchanged.
 }
 \examples{
-profile <- read.prof(prof_example("halo-4.fpmpi"))
-file <- prof_report(profile, tempfile(fileext = ".html"))
+trace <- read.prof(prof_example("halo-4-otf2"))
+file <- prof_report(trace, tempfile(fileext = ".html"))
 if (interactive()) browseURL(file)
+}
+\seealso{
+\code{vignette("report", package = "mpiprof")}
 }

@@ -13,7 +13,7 @@ prof_routines(x)
 A data frame with a row for each routine, slowest first: \code{Routine}, \code{Group}, and the
 totals \code{Calls}, \code{Time} and \code{Data.Sent}. \code{Min}, \code{Mean} and \code{Max} are over the ranks' times,
 counting 0 for a rank that never called it, and \code{Max.Rank} is the rank with the most. Those
-that the file cannot tell are \code{NA}.
+that the file cannot tell are \code{NA}. \code{Paradigm} is as in \code{\link[=prof_tree]{prof_tree()}}.
 }
 \description{
 One program gives one answer under every profiler, as far as the files allow: fpMPI's means

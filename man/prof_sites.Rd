@@ -7,7 +7,7 @@
 prof_sites(x)
 }
 \arguments{
-\item{x}{A \code{prof} of an mpiP report.}
+\item{x}{A \code{prof} that has call sites or the callers of its MPI calls.}
 }
 \value{
 A data frame with a row for each place and routine, slowest first: \code{Routine}, \code{File} (or
@@ -19,6 +19,10 @@ Ranks all of an mpiP report's call sites, not only the top twenty, and merges th
 one place. IDs are one place if their stack frames have the same files and lines, or addresses
 with the same low 12 bits, which address randomisation keeps. Different addresses that one rank
 used stay apart.
+}
+\details{
+Where a file has call paths instead, a site is a function that calls an MPI routine, and \code{File}
+and \code{Line} are where that function is defined.
 }
 \examples{
 prof_sites(read.prof(prof_example("halo-4.mpiP")))

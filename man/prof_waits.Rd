@@ -11,33 +11,53 @@ prof_critical_path(x)
 }
 \arguments{
 \item{x}{A \code{prof} of a trace, with all of its ranks. The path refuses a time window that ends
-inside an MPI call.}
+inside an MPI call. \code{prof_waits()} also takes a profile that states waits, such as Scalasca's.}
 }
 \value{
 \code{prof_waits()}: a row for each wait, by rank and start, with \code{Kind}, \code{Rank}, \code{Thread},
-\code{Routine}, \code{Caller} (the enclosing state), \code{Start}, \code{Time}, \code{Cause} (the rank waited for) and
-\code{State} (the call's row in \code{x}).
+\code{Routine}, \code{Caller} (the enclosing state), \code{Start}, \code{Time}, \code{Cause} (the rank waited for),
+\code{State} (the call's row in \code{x}), \code{Path} and \code{Cause.State} (the row of the call waited for).
+From a profile, a row for each kind, call path and thread, without a start or a cause.
 
 \code{prof_critical_path()}: a row for each stretch of the path, in time order and without gaps,
 with \code{Rank}, \code{Routine} (\code{NA} outside any state), \code{Start}, \code{End} and \code{Thread}.
 }
 \description{
-The waits follow Scalasca's definitions. Each starts with its call and ends inside it.
+Each wait starts with its call and ends inside it. The first six kinds are Scalasca's.
 }
 \details{
 \tabular{lll}{
    \code{Kind} \tab who waits \tab until \cr
-   \verb{late sender} \tab the call that completes a receive \tab the send's call starts \cr
-   \verb{late receiver} \tab the call that completes a send \tab the receive is posted \cr
+   \verb{late sender} \tab the call that completes a receive, or probes for it \tab the send's call starts \cr
+   \verb{late receiver} \tab \code{MPI_Send}, \code{MPI_Ssend}, or the wait for a send \tab the receive is posted \cr
    \verb{wait at barrier} \tab each member of \code{MPI_Barrier} \tab the last one enters \cr
-   \verb{wait at NxN} \tab each member of Allreduce, Alltoall, Allgather(v), Reduce_scatter \tab the same \cr
+   \verb{wait at NxN} \tab each member of Allreduce, Alltoall, Allgather, Reduce_scatter \tab the same \cr
    \verb{late broadcast} \tab the non-roots of Bcast and Scatter(v) \tab the root enters \cr
    \verb{early reduce} \tab the root of Reduce and Gather(v) \tab the last member enters \cr
+   \verb{early scan} \tab each member of Scan and Exscan \tab the last of those before it enters \cr
+   \verb{wait for neighbours} \tab each member of a neighbour collective \tab the last one enters \cr
+   \verb{wait at fence} \tab each member of \code{MPI_Win_fence} \tab the same \cr
+   \verb{wait at creation} \tab each member of a call that makes a communicator or window \tab the same \cr
+   \verb{wait at collective I/O} \tab each member of a collective file access \tab the same \cr
+   \verb{late post} \tab an origin of one-sided access \tab the target calls \code{MPI_Win_post} \cr
+   \verb{early wait} \tab \code{MPI_Win_wait} \tab the last origin calls \code{MPI_Win_complete} \cr
+   \verb{lock contention} \tab a call in a window's lock epoch \tab the previous holder unlocks \cr
+   \verb{wait at thread barrier} \tab each thread at an OpenMP barrier \tab the last one enters \cr
+   \verb{idle thread} \tab an OpenMP worker, from its last parallel region \tab the next one starts \cr
 }
 
-
-A call that completes several requests is charged its longest wait once, and a late sender goes
-before a late receiver. \code{MPI_Test} and its kin, probes and non-blocking collectives never wait.
+\itemize{
+\item A call that completes several requests is charged its longest wait once, and a late sender goes
+before a late receiver.
+\item A non-blocking collective waits in the call that completes it, until the last member starts it.
+\item Alltoallv and Alltoallw (\verb{wait at NxN}), neighbour collectives, fences, creation and I/O need
+not hold everybody up. They count only if nobody left before the last had entered.
+\item A loop of \code{MPI_Test} or \code{MPI_Iprobe} that enters no other function waits from its first poll.
+Inside a recorded function, the time between the polls is assumed to be waiting too. Elsewhere
+only the polls count, and a pause of over a millisecond ends the loop.
+\item Collectives for which the tracer writes no record are taken to be on all ranks, if every rank
+makes as many and in 9 of 10 nobody finishes before the last has begun.
+}
 
 The critical path is the chain of activity that fixes the run time. It is found backwards from
 the last rank to finish, moving at the end of each wait to the rank that was waited for.

@@ -7,14 +7,18 @@
 read.prof(file.name, type = NULL, ..., ranks = NULL, from = NULL, to = NULL)
 }
 \arguments{
-\item{file.name}{A path, a URL or a connection, plain or compressed with gzip, bzip2 or xz. For
-TAU and OTF2 it can be the run's folder.}
+\item{file.name}{A path, a URL or a connection, plain or compressed with gzip, bzip2 or xz. It
+can be a file, a folder that holds one run (also further down), or a tar or zip archive of
+either. With several runs, the error lists them. Of a run that has both a trace and a profile,
+the trace is read, and of Cube reports the one with Scalasca's waits.}
 
-\item{type}{\code{"mpip"}, \code{"fpmpi"}, \code{"clog"} (either generation), \code{"clog2"}, \code{"slog"}, \code{"tau"} or
-\code{"otf2"}, in any letter case, or the class of your own \code{\link[=parse.prof]{parse.prof()}} method. By default the
-content decides.}
+\item{type}{\code{"mpip"}, \code{"fpmpi"}, \code{"ipm"}, \code{"tau"}, \code{"cube"}, \code{"clog"} (either generation),
+\code{"clog2"}, \code{"slog"}, \code{"otf2"} or \code{"paraver"}, in any letter case, or the class of your own
+\code{\link[=parse.prof]{parse.prof()}} method. By default the content decides.}
 
-\item{...}{Passed to the \code{\link[=parse.prof]{parse.prof()}} method: \code{report}, and pbdPROF's \code{encoding} and \code{warn}.}
+\item{...}{Passed to the \code{\link[=parse.prof]{parse.prof()}} method, which describes them: \code{align = FALSE} keeps a
+trace's times where its clocks disagree, \code{detail = "totals"} streams a trace into a profile, and
+\code{report} picks one of a job log's reports. pbdPROF's \code{encoding} and \code{warn} are accepted.}
 
 \item{ranks, from, to}{Read only these ranks and, of a trace, this time window. The result is that
 of \code{\link[=prof_filter]{prof_filter()}}, but the rest of a trace is not held in memory.}
@@ -34,10 +38,14 @@ tell is \code{NA}.\tabular{ll}{
    format \tab one row is \tab more columns \cr
    mpiP \tab a call site on a rank, or with \code{Rank} \code{NA} what is known only in total \tab \code{Site} \cr
    fpMPI \tab a routine, as printed: \strong{means per process} \tab \code{SyncTime} \cr
+   IPM \tab a routine in a region on a rank; from a banner, a routine with \code{Rank} \code{NA} \tab \code{Region} \cr
    TAU \tab a function on a thread \tab \code{Thread}, \code{Inclusive} \cr
+   Cube, and \code{detail = "totals"} \tab a call path on a thread \tab \code{Thread}, \code{Inclusive}, \code{Path} \cr
    traces \tab a state \tab \code{Thread}, \code{Start}, \code{End}, \code{Depth}, \code{Parent} (the enclosing state's row) \cr
 }
 
+
+\code{Path} is the call path's names, root first, joined by \code{" > "}.
 
 In a trace each instant of a thread belongs to the latest-started closed state that covers it,
 and \code{Data.Sent} counts point-to-point bytes. A state without a start or an end has \code{Time} \code{NA}.
@@ -47,17 +55,21 @@ wall-clock seconds), \code{profiler}, \code{file} and \code{basis} (\code{"total
 else the file says, such as \code{version}, \code{command} and \code{hosts}.
 }
 \description{
-Reads the output of mpiP, fpMPI, MPE (CLOG, CLOG2, SLOG), TAU, or Score-P and other OTF2 writers
-into one kind of data frame. \code{vignette("formats", package = "mpiprof")} says what each can tell.
+Reads the output of mpiP, fpMPI, IPM, TAU, MPE (CLOG, CLOG2, SLOG), Score-P and Scalasca (Cube,
+OTF2), other OTF2 writers and Extrae (Paraver) into one kind of data frame.
+\code{vignette("formats", package = "mpiprof")} says what each can tell and how to record it.
 }
 \details{
 A damaged file gives all that can be trusted, one warning, and the details in \code{\link[=prof_problems]{prof_problems()}}.
+A text report is also found inside a job's output, and behind quotation marks, line numbers, time
+stamps or a launcher's rank labels.
 }
 \examples{
 x <- read.prof(prof_example("halo-4.mpiP"), type = "mpip")
 x
 attr(x, "Metadata")$processes
 
+read.prof(prof_example("halo-4.cubex"))
 read.prof(prof_example("halo-4.clog2"), ranks = 0:1, from = 0.1, to = 0.2)
 }
 \seealso{

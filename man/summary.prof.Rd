@@ -25,7 +25,11 @@
 An object of class \code{summary.prof} that prints in words. It is a list of
 \itemize{
 \item \code{findings}: a row for each, costliest first, with \code{Kind}, \code{Time} (seconds, summed over
-ranks), \code{Where}, \code{Message} and \code{Advice};
+threads), \code{Where}, \code{Message} and \code{Advice}; the cause's \code{Routine}, \code{Path} and \code{Rank} (the
+first, where there are one or two); \code{Iteration} (where it sets in); \code{Gain} (wall-clock
+seconds); and \code{Start}, \code{End} and \code{State}, a stretch that shows it and the row of the late
+call. What is unknown or not particular is \code{NA};
+\item \code{account}: \code{Category} and \code{Time};
 \item \code{efficiency}: as \code{\link[=prof_efficiency]{prof_efficiency()}} gives it, or \code{NULL};
 \item \code{healthy}, and \code{verdict}, a sentence;
 \item \code{unchecked} and \code{notes}: what could not be checked, and what qualifies the rest.
@@ -33,29 +37,52 @@ ranks), \code{Where}, \code{Message} and \code{Advice};
 }
 \description{
 Gives the parallel efficiency and the factor that limits it, then the findings by cost, then the
-checks that the file did not allow. A run is called healthy only if nothing is found, its
-parallel efficiency is 0.8 or more, and no evidence is missing that could hide a finding.
+checks that the file did not allow.
 }
 \details{
-The kinds of finding and their evidence follow. Shares are of the run's total time: the number of
-ranks times the longest rank's time.
+The diagnosis rests on one account. Every second of every thread, from the end of \code{MPI_Init} to
+the start of \code{MPI_Finalize}, is in one category, and no second is in two findings. A cause and
+the waiting that it spreads are one finding. Shares below are of the number of ranks times the
+longest rank's time.
+
+In a trace, the causes of \code{\link[=prof_causes]{prof_causes()}} that cost 5\% or more are reported by their shape:
 \itemize{
-\item \verb{load imbalance}: load balance under 0.9, costing 5\% or more. The waits that it causes are
-part of this finding; if they are mostly late senders or late receivers, it takes that name.
-\item \code{serialisation}: the critical path computes 1.5 times as long as the busiest rank, costing 5\%
-or more, and the waits are mostly point-to-point.
-\item \verb{late sender}, \verb{late receiver}, \verb{waiting in collectives}: waits that neither of the above
-explains, 5\% or more.
+\item \verb{load imbalance}: the same ranks are always slow in a function. If the others wait for
+messages, it is called \verb{late sender} or \verb{late receiver}.
+\item \verb{waiting in collectives}, \verb{late sender}, \verb{late receiver}: the slow rank changes over time. The
+same names are given to waits of 10\% or more that have no single cause.
+\item \code{serialisation}: all take as long, but the critical path computes 1.5 times as long as any
+rank.
+\item \verb{thread imbalance}, \verb{idle threads}: a function is uneven over a team, or runs outside it.
+\item \code{slowdown}: from some iteration on, all ranks compute at least 1.2 times as long.
+}
+
+\code{Gain} comes from a replay, as in \code{\link[=prof_predict]{prof_predict()}}, under the assumption that \code{Advice} states.
+Waits that are shorter than the clocks' doubt are blamed on no rank. A rank that everyone talks
+to, and that computes at most a quarter of what the others do, is a master, whose waiting is no
+loss.
+
+The other findings need no trace:
+\itemize{
+\item \verb{load imbalance}: load balance under 0.9, costing 5\% or more.
+\item \verb{file I/O}, \code{polling}, \verb{profiler overhead}: 5\% or more, with the waiting that they cause.
+\item \verb{waiting for a device}: 10\% or more.
+\item \verb{idle threads}, \verb{thread imbalance}, \verb{thread overhead}: together 10\% or more of the threads'
+time.
 \item \verb{small messages}: half or more of the messages, and 1,000 or more per rank, are at most 1 KiB
-and cost 5\% or more.
-\item \code{communication}: MPI time that nothing above explains, 10\% or more.
-\item \code{hub}: of 4 or more ranks, one talks to three quarters of the others and has 2.5 times their
-median traffic, costing 5\% of one rank's time. Its cost can overlap that of other findings.
-\item \verb{profiler overhead}: the profiler's own states outside MPI, 5\% or more.
-\item \verb{late start or early finish}: time in which some ranks are not yet or no longer running, and
-that nothing above explains, 5\% or more.
+and cost 5\% or more. Each is charged at most a latency of 100 microseconds.
+\item \code{communication}: transfer, or MPI time that the file cannot split, of 10\% or more. Transfer is
+only what is left of a call whose dependencies are all known.
+\item \code{hub}: of 4 or more ranks, one talks to three quarters of the others, has 2.5 times their
+median traffic, and spends a fifth of its time on that.
+\item \verb{late start or early finish}: ranks are not yet or no longer running, for 5\% or more. This time
+alone lies outside the account.
 \item \verb{unfinished call}: any MPI call that never ended.
 }
+
+A run is called healthy only if nothing is found, its efficiency is 0.8 or more (a master aside),
+it lasts 20 ms or more, and no evidence is missing that could hide a finding. That says nothing
+of how fast the computation itself is.
 }
 \examples{
 diagnosis <- summary(read.prof(prof_example("halo-4-otf2")))

@@ -40,8 +40,8 @@ impl Marker {
         self.positions[piece + 1] - self.positions[piece]
     }
 
-    /// That of the piece which comes most often, or of the one which covers most calls.
-    fn best_loop(&self, times: &[f64]) -> Option<Loop<'_>> {
+    /// That of the piece which comes most often, and of the one which covers most calls.
+    fn loops(&self, times: &[f64]) -> Vec<Loop<'_>> {
         let mut counts: FxHashMap<u64, (usize, usize)> = FxHashMap::default();
         self.pieces
             .iter()
@@ -53,12 +53,10 @@ impl Marker {
                 .max_by_key(|&&(first, count)| (count * weight(first), usize::MAX - first))
                 .map(|usual| usual.0)
         };
-        let mut usual = vec![most(&|_| 1)?, most(&|piece| self.length(piece))?];
+        let mut usual: Vec<usize> =
+            most(&|_| 1).into_iter().chain(most(&|piece| self.length(piece))).collect();
         usual.dedup();
-        usual
-            .into_iter()
-            .filter_map(|usual| self.loop_of(usual, times))
-            .max_by_key(|own| own.starts.len())
+        usual.into_iter().filter_map(|usual| self.loop_of(usual, times)).collect()
     }
 
     fn loop_of(&self, usual: usize, times: &[f64]) -> Option<Loop<'_>> {
@@ -105,8 +103,7 @@ pub fn main_loop(
     let end_of = |own: &Loop| range.end.min(own.starts[own.starts.len() - 1] + own.length);
     let time_of = |own: &Loop| times[end_of(own)] - times[own.starts[0]];
     let markers = markers(symbols, range.clone());
-    let mut loops: Vec<Loop> =
-        markers.iter().filter_map(|marker| marker.best_loop(times)).collect();
+    let mut loops: Vec<Loop> = markers.iter().flat_map(|marker| marker.loops(times)).collect();
     let most =
         |loops: &[Loop], value: &dyn Fn(&Loop) -> f64| loops.iter().map(value).fold(0.0, f64::max);
     // An inner loop is regular too, but only for a part of the time.
