@@ -91,7 +91,8 @@ iterations_chart <- function(iterations) {
       format_count(shown$Iteration), tips, c("useful", "the rest"),
       function(most) paste("Time by iteration, up to", page_seconds(most)), links
     ),
-    peaks_note(nrow(iterations), "longest iteration")
+    peaks_note(nrow(iterations), "longest iteration"),
+    element("p", class = "note live", "A click on a column shows it on the timeline.")
   )
 }
 

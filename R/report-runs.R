@@ -46,7 +46,7 @@ scaling_report <- function(x, run, max_rows) {
     sprintf("%.2f", x$Efficiency),
     function(most) sprintf("Efficiency by processes, up to %.2f", most)
   )
-  known <- Filter(function(column) !all(is.na(column)), as.list(x))
+  known <- as.list(without_unknown_columns(x))
   is_factor <- names(known) %in% setdiff(share_columns, c("Efficiency", "Serial.Fraction"))
   table <- function(columns, bar) html_table(list2DF(columns), max_rows, bar)
   list(

@@ -101,7 +101,7 @@ table_sections <- function(results, max_rows) {
     section("Waits", "Time", if (!is.null(results$Waits$Cause)) "Cause is the rank waited for."),
     section("Critical path", "Time", "The chain of activity that fixes the run time."),
     section("Routines", "Time", "Min, Mean and Max are of the ranks' times."),
-    section("Call sites", "Time"),
+    section("Call sites", "Time", arrange = without_unknown_columns),
     section("Ranks", "Useful.Time", chart = ranks_chart, arrange = keeping("Useful.Time")),
     section("Peers", "Bytes", chart = peers_chart, arrange = function(table) {
       largest_first(table, "Bytes")

@@ -73,3 +73,7 @@ format_column <- function(values, column) {
 
 # The rows of `data` by falling `column`.
 largest_first <- function(data, column) take_rows(data, order(-data[[column]]))
+
+without_unknown_columns <- function(data) {
+  list2DF(Filter(function(column) !all(is.na(column)), as.list(data)))
+}

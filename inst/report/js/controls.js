@@ -77,7 +77,7 @@ function statusOf(scene, crowded) {
     found && !found.includes(true) && "No routine has that name.",
     (moment < root.from || moment > root.to) && "The finding's moment is outside this report.",
     crowded.length > 0 && `Zoom in to see ${crowded.join(" and ")}.`,
-    coarsest === 0 && "Every call is shown.",
+    coarsest === 0 && band === 1 && "Every call is shown.",
   ];
   const text = sentences.filter(Boolean).join(" ");
   if (coarsest === 0) return [text];

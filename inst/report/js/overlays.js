@@ -73,6 +73,8 @@ export function paintMessages(context, scene) {
  */
 export function paintCriticalPath(context, scene) {
   const { x, rows, pixels } = scene;
+  // Below the names, where a row has them.
+  const lineOf = (/** @type {Row} */ row) => Math.max(middleOf(row), row.top + barHeight(row) - 3);
   context.fillStyle = COLOURS.ink;
   for (const piece of scene.pieces.filter(({ tile }) => !tile.isExact)) {
     for (const row of rows) {
@@ -80,7 +82,7 @@ export function paintCriticalPath(context, scene) {
         if (critical === 0) continue;
         const [left, right] = [x(Math.max(start, piece.from)), x(Math.min(end, piece.to))];
         context.globalAlpha = critical;
-        context.fillRect(left, middleOf(row) - 1.5, right - left, 3);
+        context.fillRect(left, lineOf(row) - 1.5, right - left, 3);
       }
     }
   }
@@ -90,10 +92,10 @@ export function paintCriticalPath(context, scene) {
     .sort((a, b) => a.leg.start - b.leg.start);
   const isJoined = legs.length < pixels;
   legs.forEach(({ leg, row }, place) => {
-    const [left, y, before] = [x(leg.start), middleOf(row), legs[place - 1]];
+    const [left, y, before] = [x(leg.start), lineOf(row), legs[place - 1]];
     context.fillRect(left, y - 1.5, x(leg.end) - left, 3);
     if (isJoined && before?.leg.end === leg.start) {
-      context.fillRect(left - 0.75, y, 1.5, middleOf(before.row) - y);
+      context.fillRect(left - 0.75, y, 1.5, lineOf(before.row) - y);
     }
   });
 }

@@ -15,7 +15,7 @@ import { clamp } from "./dom.js";
 /** @typedef {{rank: number, main: number, others: number[]}} RankLanes */
 
 const THINNEST_ROW = 4;
-const TALLEST_ROW = 44;
+const TALLEST_ROW = 38;
 /** Room for a label. */
 const MARKED_ROW = 16;
 
@@ -97,7 +97,7 @@ export function layOutRows(ranks, { top, room, marked, isOpen, work }) {
  * @param {Row} row
  */
 export function barHeight({ height }) {
-  return height - (height >= 14 ? 2 : height > THINNEST_ROW ? 1 : 0);
+  return height - (height >= 14 ? 2 : height >= 8 ? 1 : 0);
 }
 
 /** @param {Row} row */
