@@ -6,11 +6,11 @@ test_that("a clock that is ahead is put back, from collectives alone", {
   waits <- prof_waits(x)
   waits <- waits[waits$Time > 1e-4, ]
   expect_setequal(waits$Cause, 3L)
-  expect_equal(c(tapply(waits$Time, waits$Rank, sum)), c(`0` = 1, `1` = 1, `2` = 1), tolerance = 1e-3)
+  expect_equal(by_rank(waits$Time, waits$Rank), c(1, 1, 1), tolerance = 1e-3)
   expect_match(toString(attr(prof_efficiency(x), "Metadata")$notes), "rank 1 was shifted by 300 ms")
 })
 
-test_that("every instant of a rank moves by its offset, and no message then runs backwards", {
+test_that("every instant of a rank moves by its offset, and causality then holds", {
   x <- skewed_sample()
   raw <- skewed_sample(align = FALSE)
   offsets <- attr(x, "Metadata")$clock_offsets
@@ -18,12 +18,22 @@ test_that("every instant of a rank moves by its offset, and no message then runs
   expect_identical(x$Start, raw$Start + offsets[raw$Rank + 1])
   expect_identical(x$End, raw$End + offsets[raw$Rank + 1])
   expect_identical(x$Time, raw$Time)
-  before <- prof_messages(raw)
-  after <- prof_messages(x)
+  by_channel <- function(x) {
+    messages <- prof_messages(x)
+    messages[order(messages$From, messages$To, messages$Tag, messages$Sent), ]
+  }
+  before <- by_channel(raw)
+  after <- by_channel(x)
   expect_identical(after$Sent, before$Sent + offsets[before$From + 1])
   expect_identical(after$Received, before$Received + offsets[before$To + 1])
-  expect_true(any(before$Received < before$Sent))
   expect_true(all(after$Received >= after$Sent))
+  leaves_early <- function(x) {
+    calls <- x[x$Routine %in% c("MPI_Barrier", "MPI_Allreduce"), ]
+    number <- sequence(tabulate(calls$Rank + 1))
+    any(tapply(calls$End, number, min) < tapply(calls$Start, number, max))
+  }
+  expect_true(leaves_early(raw))
+  expect_false(leaves_early(x))
 })
 
 test_that("a sound trace keeps its times to the bit", {

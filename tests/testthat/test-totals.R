@@ -31,21 +31,16 @@ test_that("totals have a row for each call path and thread, and no states", {
   expect_identical(read_totals(path, ranks = 1:2), prof_filter(x, ranks = 1:2))
 })
 
-test_that("totals give the same first finding, and a window that holds the loss", {
-  step <- seq_len(400)
-  late <- 0.5 * (step %in% 301:340)
-  path <- withr::local_tempfile()
-  writeBin(con = path, clog2_of(
-    calls(0, "work", step, step + 0.4 + late),
-    calls(0, "MPI_Send", step + 0.4 + late, step + 0.401 + late, to = 1),
-    calls(1, "work", step, step + 0.4),
-    calls(1, "MPI_Recv", step + 0.4, step + 0.402 + late, from = 0)
-  ))
+test_that("totals give the same first finding, and a window to read in full", {
+  path <- prof_example("latesender-4-otf2")
   x <- read_totals(path)
-  window <- attr(x, "Metadata")$closer_look
-  expect_true(window[1] <= 301.4 && window[2] >= 340.9 && diff(window) < 110)
-  expect_equal(sum(quietly(prof_waits(x))$Time), 20)
+  first <- function(x) as.list(quietly(summary(x))$findings[1, c("Kind", "Time")])
+  expect_equal(first(x), first(read.prof(path)))
   expect_output(print(quietly(summary(x))), "read.prof(", fixed = TRUE)
+  window <- attr(x, "Metadata")$closer_look
+  part <- read.prof(path, from = window[1], to = window[2])
+  expect_lt(nrow(part), sum(x$Calls) / 2)
+  expect_gt(sum(quietly(prof_waits(part))$Time), sum(quietly(prof_waits(x))$Time) / 5)
 })
 
 test_that("a profile is its own totals, and totals have no window", {

@@ -94,6 +94,10 @@ impl Ties {
             let fate = |end: &End| if end.happened() { Fate::Unresolved } else { Fate::Void };
             let [sends, mut receives] = [&process.sends, &process.receives]
                 .map(|ends| ends.iter().map(fate).collect::<Vec<_>>());
+            // One whose request was reused never completes, but may have taken a message.
+            let given_up =
+                receives.iter_mut().zip(&process.receives).filter(|(_, end)| end.begun_in.exists());
+            given_up.for_each(|(fate, _)| *fate = Fate::Unresolved);
             let mut first_pending = usize::MAX;
             for index in process.pending_receive_positions() {
                 receives[index] = Fate::Unresolved;
