@@ -45,7 +45,8 @@ read_custom <- function(source, type, caller, ..., encoding = "unknown", warn = 
     return(parsed)
   }
   frame <- custom_frame(parsed, class)
-  model <- list(tables = list(), facts = complete_facts(flat_costs(frame)), problems = text$problems)
+  facts <- complete_facts(flat_costs(frame))
+  model <- list(tables = list(), facts = facts, problems = text$problems)
   new_prof(frame, custom_metadata(attr(parsed, "Metadata"), class, source$label, frame), model)
 }
 

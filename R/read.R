@@ -18,8 +18,8 @@ builtin_types <- function() native(.Call(wrap__format_names, native_settings()))
 #'   `"clog2"`, `"slog"`, `"otf2"` or `"paraver"`, in any letter case, or the class of your own
 #'   [parse.prof()] method. By default the content decides.
 #' @param ... Passed to the [parse.prof()] method, which describes them: `align = FALSE` keeps a
-#'   trace's times where its clocks disagree, `detail = "totals"` streams a trace into a profile, and
-#'   `report` picks one of a job log's reports. pbdPROF's `encoding` and `warn` are accepted.
+#'   trace's times where its clocks disagree, `detail = "totals"` streams a trace into a profile,
+#'   and `report` picks one of a job log's reports. pbdPROF's `encoding` and `warn` are accepted.
 #' @param ranks,from,to Read only these ranks and, of a trace, this time window. The result is that
 #'   of [prof_filter()], but the rest of a trace is not held in memory.
 #'

@@ -80,5 +80,5 @@ size_bins <- function(model, analysed) {
   if (is.null(analysed[["sizes"]])) {
     abort_missing(model, "the sizes of its messages", how_to_record(model, "sizes"))
   }
-  analysed$sizes
+  analysed$sizes[names(analysed$sizes) != "Rank"]
 }

@@ -12,7 +12,9 @@ tar_member <- function(name, content, type = "0", size = length(content)) {
 }
 
 # With the checksums left out, as Cube's own are often wrong.
-cubex <- function(members) c(unlist(Map(tar_member, names(members), members), use.names = FALSE), raw(1024))
+cubex <- function(members) {
+  c(unlist(Map(tar_member, names(members), members), use.names = FALSE), raw(1024))
+}
 
 cube_element <- function(tag, attributes = NULL, ...) {
   fields <- c(...)
@@ -67,7 +69,7 @@ cube_values <- function(id, rows, endian = "little", is_packed = FALSE, size = 8
   stats::setNames(members, paste0(id, c(".index", ".data")))
 }
 
-# The tree a(b(d(f)), c(e)) on two ranks. Own times are 1 to 6 s from a to f, and twice that on rank 1.
+# The tree a(b(d(f)), c(e)) on two ranks. From a to f, own times are 1 to 6 s; on rank 1, double.
 letters_report <- function(...) {
   tree <- cube_node(1, cube_node(2, cube_node(4, cube_node(6))), cube_node(3, cube_node(5)))
   anchor <- cube_anchor(
@@ -77,4 +79,6 @@ letters_report <- function(...) {
   c(cube_values(0, lapply(c(21, 12, 8, 10, 6, 5), `*`, 1:2), ...), list(anchor.xml = anchor))
 }
 
-time_by_routine <- function(x, rank = 0) c(tapply(x$Time[x$Rank == rank], x$Routine[x$Rank == rank], sum))
+time_by_routine <- function(x, rank = 0) {
+  c(tapply(x$Time[x$Rank == rank], x$Routine[x$Rank == rank], sum))
+}

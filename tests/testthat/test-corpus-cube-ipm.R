@@ -23,9 +23,12 @@ compare_files <- function(format, folders, tolerance, measure) {
     found <- measure(x, expected[i, ])
     if (!is.na(expected$top_routine[i])) {
       times <- tapply(x$Time, x$Routine, sum)
-      found <- c(found, top_routine = names(which.max(times)), top_seconds = max(times))
+      # A banner's rounded times can tie.
+      expect_identical(times[[expected$top_routine[i]]], max(times), info = expected$file[i])
+      found$top_seconds <- max(times)
     }
-    expect_equal(found, as.list(expected[i, names(found)]), tolerance = tolerance, info = expected$file[i])
+    wanted <- as.list(expected[i, names(found)])
+    expect_equal(found, wanted, tolerance = tolerance, info = expected$file[i])
   }
   report_compared(format, nrow(expected))
 }
@@ -37,6 +40,7 @@ test_that("every Cube report gives its expected values", {
     total <- function(name, title) {
       metrics$Total[c(which(metrics$Metric == name), which(metrics$Title == title))[1]]
     }
+    sent <- sum(x$Data.Sent, na.rm = TRUE)
     # A sum over no rows is unknown if the column is.
     of_mpi <- function(column) if (all(is.na(column))) NA_real_ else sum(column[x$Group == "MPI"])
     list(
@@ -45,7 +49,7 @@ test_that("every Cube report gives its expected values", {
       visits = sum(x$Calls), exclusive_seconds = sum(x$Time),
       idle_seconds = total("omp_idle_threads", "Idle Threads"), elapsed_seconds = metadata(x)$time,
       mpi_seconds = of_mpi(x$Time), mpi_calls = of_mpi(x$Calls),
-      bytes_sent = if (any(x$Data.Sent > 0, na.rm = TRUE)) sum(x$Data.Sent, na.rm = TRUE) else NA_real_,
+      bytes_sent = if (sent > 0) sent else NA_real_,
       late_sender_seconds = total("mpi_latesender", "Late Sender"),
       critical_path_seconds = total("critical_path", NA)
     )

@@ -60,8 +60,8 @@ test_that("small integers keep their sign, and metrics without numbers have no v
     cube_metric(4, "formula", "POSTDERIVED"), cube_metric(5, "pair", dtype = "COMPLEX")
   )
   x <- read_cubex(c(
-    cube_values(0, list(1)), cube_values(1, list(-2L), size = 2), cube_values(2, list(-2L), size = 1),
-    cube_values(3, list(1)), cube_values(5, list(c(1, 2))),
+    cube_values(0, list(1)), cube_values(1, list(-2L), size = 2),
+    cube_values(2, list(-2L), size = 1), cube_values(3, list(1)), cube_values(5, list(c(1, 2))),
     list(anchor.xml = cube_anchor(metrics, cube_region(0, "main"), cube_node(0)))
   ))
   expect_identical(prof_tables(x)$metrics$Total, c(1, -2, 254, NA, NA, NA))
@@ -118,7 +118,9 @@ test_that("a GPU's context is no rank, and its stream's time is not the run's", 
 })
 
 test_that("times that would mislead are doubted", {
-  regions <- c(cube_region(0, "main"), cube_region(1, "COLLAPSE"), cube_region(2, "MPI_Recv", "mpi"))
+  regions <- c(
+    cube_region(0, "main"), cube_region(1, "COLLAPSE"), cube_region(2, "MPI_Recv", "mpi")
+  )
   expect_warning(read_times(regions, cube_node(0, cube_node(1)), c(9, 1)), "MAX_CALLPATH_DEPTH")
   expect_silent(read_times(regions, cube_node(0, cube_node(1)), c(9, 0.001)))
   tree <- cube_node(0, cube_node(2))
@@ -232,7 +234,8 @@ test_that("starting and ending a team is not a worker's work", {
   lines <- invented_lines()
   metric <- cube_metric(10, "omp_management")
   matrix <- '<matrix metricId="10"><row cnodeId="1">0 2 0</row></matrix>'
-  lines <- append(append(lines, matrix, grep("<severity>", lines)), metric, grep("<metrics>", lines))
+  lines <- append(lines, matrix, grep("<severity>", lines))
+  lines <- append(lines, metric, grep("<metrics>", lines))
   computing <- function(x) with(quietly(summary(x))$account, Time[Category == "computing"])
   expect_identical(computing(read_copy(invented_lines())) - computing(read_copy(lines)), 2)
 })

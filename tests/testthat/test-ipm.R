@@ -1,6 +1,8 @@
 nested_log <- function() readLines(fixture("regions-nested-2.ipm.xml"))
 nested_banner <- function() readLines(fixture("regions-nested-2.ipm.txt"))
-pairs_of <- function(x) unname(unlist(quietly(prof_matrix(x))[c("From", "To", "Messages", "Bytes")]))
+pairs_of <- function(x) {
+  unname(unlist(quietly(prof_matrix(x))[c("From", "To", "Messages", "Bytes")]))
+}
 
 test_that("both generations of the log give halo's planted calls and messages", {
   for (path in c(prof_example("halo-4.ipm.xml"), fixture("v206-halo-4.ipm.xml.xz"))) {
@@ -43,7 +45,8 @@ test_that("an inner region counts once, and a send to no rank is no message", {
 })
 
 test_that("file calls are MPI time, and other modules' calls are not", {
-  extra <- sprintf('<func name="%s" count="1" bytes="9" > 0.1 </func>', c("MPI_File_write", "fopen"))
+  routines <- c("MPI_File_write", "fopen")
+  extra <- sprintf('<func name="%s" count="1" bytes="9" > 0.1 </func>', routines)
   x <- expect_silent(read_copy(append(nested_log(), extra, grep("<func", nested_log())[1])))
   expect_equal(quietly(prof_ranks(x))$MPI.Time, c(0.1131912, 0.0106843))
   expect_identical(as.character(x$Group[x$Routine == "fopen"]), "user")

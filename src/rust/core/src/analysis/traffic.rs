@@ -48,7 +48,7 @@ impl Bins {
         let row = |(bin, (messages, bytes)): (i32, (f64, f64))| {
             let upper = if bin == 0 { 0.0 } else { 2f64.powi(bin - 1) };
             let lower = if upper <= 1.0 { upper } else { upper / 2.0 + 1.0 };
-            SizeBin { lower, upper, messages, bytes, most_messages: messages }
+            SizeBin { lower, upper, messages, bytes, most_messages: messages, rank: NA_INT }
         };
         (0..).zip(self.0).filter(|(_, sums)| sums.0 > 0.0).map(row).collect()
     }
@@ -57,6 +57,12 @@ impl Bins {
 /// `None` if the file cannot tell. A message of unknown size is in no bin.
 pub fn sizes<'a>(trace: &Trace<'a>) -> Option<Sizes<'a>> {
     let model = trace.model;
+    if let Some(single) = model.sizes.as_ref().filter(|sizes| !sizes.rank.contains(&NA_INT)) {
+        let mut bins = Bins([(0.0, 0.0); 66]);
+        (0..single.len())
+            .for_each(|i| bins.add(single.upper[i], single.messages[i], single.bytes[i]));
+        return Some(bins.table());
+    }
     if model.sizes.is_some() || !model.is_trace() {
         return model.sizes.clone().or_else(|| mean_sizes(model));
     }

@@ -139,6 +139,8 @@ table! {
         bytes: Reals<'a> = "Bytes",
         /// Above `messages` where the file only bounds the count.
         most_messages: Reals<'a> = "Messages.Max",
+        /// The sender, where the file has single sizes by rank. Both limits are then that size.
+        rank: Ints<'a> = "Rank",
     }
 }
 

@@ -42,6 +42,9 @@ pub fn select<'a>(
     if let Some(pairs) = &mut model.traffic {
         *pairs = pairs.keep(|i| selection.has_either(pairs.from[i], pairs.to[i]));
     }
+    if let Some(sizes) = &mut model.sizes {
+        *sizes = sizes.keep(|i| sizes.rank[i] == NA_INT || selection.has_rank(sizes.rank[i]));
+    }
     model.visit(&mut narrow);
     clip(&mut model, selection, control)?;
     Ok(Part { model, states: kept_states })

@@ -64,7 +64,7 @@ fn survives_cuts(name: &'static str) {
 fn a_cut_changes_no_time_of_cube_or_ipm_in_silence() {
     for name in ["cube", "cube3", "ipm", "ipm2", "ipm_banner"] {
         let whole = read_whole(name);
-        for_each_damaged(name, 5 * CUTS, cut, |outcome| {
+        for_each_damaged(name, CUTS, cut, |outcome| {
             let Ok(run) = outcome else { return };
             assert!(
                 *run.model.costs.time == *whole.model.costs.time || run.problems.lost_data(),

@@ -104,7 +104,7 @@ impl Sums {
         for SizeBin { lower, upper, messages, bytes, .. } in
             sizes.iter().flat_map(|bins| (0..bins.len()).map(|row| bins.row(row)))
         {
-            let empty = SizeBin { lower, upper, messages: 0.0, bytes: 0.0, most_messages: 0.0 };
+            let empty = SizeBin { lower, upper, messages: 0.0, bytes: 0.0, ..SizeBin::default() };
             let sums = self.sizes.entry(upper.to_bits()).or_insert(empty);
             (sums.messages, sums.bytes) = (sums.messages + messages, sums.bytes + bytes);
             sums.most_messages = sums.messages;
@@ -133,12 +133,13 @@ impl Sums {
         }
         let pair = |((from, to), (messages, bytes))| Pair { from, to, messages, bytes };
         model.traffic = Some(sorted(self.pairs).into_iter().map(pair).collect());
-        let bin = |SizeBin { lower, upper, messages, bytes, most_messages }| SizeBin {
+        let bin = |SizeBin { lower, upper, messages, bytes, most_messages, rank }| SizeBin {
             lower,
             upper,
             messages,
             bytes,
             most_messages,
+            rank,
         };
         let knows_sizes = !(self.lacks_sizes && self.sizes.is_empty());
         model.sizes = knows_sizes.then(|| self.sizes.into_values().map(bin).collect());

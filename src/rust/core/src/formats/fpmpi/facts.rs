@@ -178,6 +178,7 @@ fn store_sizes(routines: &[Means], processes: f64, run: &mut Run) {
         messages: bin.fewest,
         bytes: bin.bytes,
         most_messages: bin.most,
+        ..Default::default()
     };
     run.model.sizes = Some(bins.into_iter().map(row).collect());
 }

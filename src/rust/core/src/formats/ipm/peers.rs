@@ -60,6 +60,7 @@ pub fn store(log: &Log, job: &Job, run: &mut Run) -> Result<()> {
                     messages,
                     bytes,
                     most_messages: messages,
+                    rank: task.rank,
                 });
             }
         }
