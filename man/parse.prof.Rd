@@ -52,6 +52,7 @@ it does not, as far as that can be done. The \code{Metadata}'s \code{clock_offse
 added to each rank. A sound trace is left as it is. \code{FALSE} keeps the file's times.
 \item \code{detail}: \code{"states"} by default. With \code{"totals"} a trace is streamed into a profile, with a
 row for each call path on a thread, in memory that does not grow with the trace's length.
+It can be combined with \code{ranks}, but not with \code{from} or \code{to}.
 \item \code{report}: which report to read from a job log that holds several (mpiP, fpMPI and IPM).
 \item \code{ranks}, \code{from}, \code{to}: as for \code{\link[=prof_filter]{prof_filter()}}.
 \item \code{encoding}, \code{warn}: accepted for pbdPROF's scripts, with no effect. The encoding is

@@ -17,8 +17,8 @@ the trace is read, and of Cube reports the one with Scalasca's waits.}
 \code{\link[=parse.prof]{parse.prof()}} method. By default the content decides.}
 
 \item{...}{Passed to the \code{\link[=parse.prof]{parse.prof()}} method, which describes them: \code{align = FALSE} keeps a
-trace's times where its clocks disagree, \code{detail = "totals"} streams a trace into a profile, and
-\code{report} picks one of a job log's reports. pbdPROF's \code{encoding} and \code{warn} are accepted.}
+trace's times where its clocks disagree, \code{detail = "totals"} streams a trace into a profile,
+and \code{report} picks one of a job log's reports. pbdPROF's \code{encoding} and \code{warn} are accepted.}
 
 \item{ranks, from, to}{Read only these ranks and, of a trace, this time window. The result is that
 of \code{\link[=prof_filter]{prof_filter()}}, but the rest of a trace is not held in memory.}
