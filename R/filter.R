@@ -96,14 +96,24 @@ select_profile <- function(x, model, selection) {
     }
     text <- "Rows that the file has only in total were left out, so sums may be too small."
     warn_mpiprof(text)
-    note <- new_table(Topic = "routines", Serious = TRUE, Message = text)
-    model$facts$notes <- rbind(fact(model, "notes"), note)
+    model <- with_caveat(model, "routines", text)
+  }
+  if (!is.null(fact(model, "sizes"))) {
+    model <- with_caveat(model, "sizes", "The sizes are those of the messages of all ranks.")
   }
   model$tables <- lapply(model$tables, select_ranks, selection$ranks)
   means <- if (!has_rank_times(model)) fact(model, "ranks")
   model$facts <- select_model(x, model, selection)$facts
   if (!is.null(means)) model$facts$ranks <- means
   list(frame = select_ranks(x, selection$ranks), model = model)
+}
+
+with_caveat <- function(model, topic, text) {
+  if (!text %in% fact(model, "notes", "Message")) {
+    note <- new_table(Topic = topic, Serious = TRUE, Message = text)
+    model$facts$notes <- rbind(fact(model, "notes"), note)
+  }
+  model
 }
 
 select_trace <- function(x, model, selection) {

@@ -9,7 +9,7 @@ read_builtin <- function(x, type, ..., report = NULL, ranks = NULL, from = NULL,
   check_choice(detail, c("states", "totals"))
   selection <- check_selection(ranks, from, to)
   if (detail == "totals" && any(c("from", "to") %in% names(selection))) {
-    abort_argument("detail", "\"states\" for a time window, since totals are those of the whole run")
+    abort_argument("detail", "\"states\" for a time window, since totals are of the whole run")
   }
   source <- as_source(x)
   spool <- tempfile("mpiprof")

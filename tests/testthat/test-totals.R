@@ -1,4 +1,4 @@
-# Portions are made as small as they can be, so that even the samples are cut several times.
+# Portions are made as small as they can be, so that samples of more than one block are cut.
 
 test_that("totals equal the full read in every format", {
   samples <- c(
@@ -6,6 +6,7 @@ test_that("totals equal the full read in every format", {
   )
   for (name in samples) expect_same_totals(prof_example(name))
   expect_same_totals(fixture("halo-blocks-2.clog.xz"))
+  expect_same_totals(fixture("block1000-2.clog2.xz"))
   expect_same_totals(fixture("halo-frames-4.slog.xz"))
 })
 

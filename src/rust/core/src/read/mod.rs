@@ -3,6 +3,8 @@
 mod open;
 mod passes;
 mod request;
+#[cfg(test)]
+mod tests;
 mod totals;
 
 pub use request::Request;

@@ -23,11 +23,20 @@ pub fn read(passes: &mut Passes, control: &Control) -> Result<Run> {
         run.detail_column("closer_look", Column::reals(vec![from, to]));
     }
     let left_out = [
-        (totals.unmatched_messages, "messages, of which only one end is logged"),
-        (totals.unmatched_collectives, "collective calls, whose members or root are not known"),
+        (
+            Topic::Waits,
+            totals.unmatched_messages,
+            "waits for messages of which one end is not logged",
+        ),
+        (
+            Topic::Waits,
+            totals.unmatched_collectives,
+            "waits in collective calls whose members or root are not known",
+        ),
+        (Topic::Sizes, totals.unsized_messages, "messages of unknown size"),
     ];
-    for (count, what) in left_out.into_iter().filter(|(count, _)| *count > 0) {
-        run.caveat(Topic::Waits, format!("Left out: waits for {count} {what}."));
+    for (topic, count, what) in left_out.into_iter().filter(|(_, count, _)| *count > 0) {
+        run.caveat(topic, format!("Left out: {what} ({count})."));
     }
     totals.store(&mut run.model);
     run.frame = cost_frame::of(&without_sites(&run.model), control)?;

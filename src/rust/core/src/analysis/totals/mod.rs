@@ -43,6 +43,7 @@ pub struct Totals {
     counted_until: FxHashMap<i32, f64>,
     has_functions: bool,
     pub unmatched_messages: usize,
+    pub unsized_messages: usize,
     /// Collective calls whose members or root were not all found.
     pub unmatched_collectives: usize,
 }
@@ -189,6 +190,9 @@ impl Totals {
                 });
             }
         }
+        let is_unsized = |(sent, bytes): &(&f64, &f64)| !sent.is_nan() && bytes.is_nan();
+        self.unsized_messages +=
+            messages.sent.iter().zip(&*messages.bytes).filter(is_unsized).count();
         let own = Model { messages, spans: model.spans.clone(), ..Model::default() };
         let trace = Trace::of(&own);
         self.sums.add_traffic(

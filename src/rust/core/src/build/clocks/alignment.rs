@@ -1,6 +1,7 @@
 //! Moves a trace's instants, and says what was done.
 
-use super::fit::{Correction, Fit};
+use super::correction::Correction;
+use super::fit::Fit;
 use crate::base::table::Column;
 use crate::model::column::Reals;
 use crate::model::schema::Rows;

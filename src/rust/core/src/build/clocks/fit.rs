@@ -1,6 +1,7 @@
 //! From the evidence to an offset and a drift for each clock.
 
 use super::bounds::{choose, Choice, Hint};
+use super::correction::{margin, need, Correction};
 use super::evidence::{Evidence, Ordering, Parting, KEPT, ROUNDING};
 use super::graph::{Direction, Edge, Graph};
 use crate::base::{Control, Result};
@@ -19,30 +20,6 @@ struct Scope {
 }
 
 const ALWAYS: Scope = Scope { times: f64::NEG_INFINITY..=f64::INFINITY, least_wrong: 1e-7 };
-
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Correction {
-    pub rank: i32,
-    /// The seconds added at `origin`.
-    pub offset: f64,
-    pub origin: f64,
-    pub drift: f64,
-    /// How far off the offset may be.
-    pub error: f64,
-    /// By how much its orderings are still broken, wrong pairs apart.
-    pub left: f64,
-}
-
-impl Correction {
-    #[inline]
-    pub fn at(&self, time: f64) -> f64 {
-        self.offset + self.drift * (time - self.origin)
-    }
-
-    pub fn moves(&self) -> bool {
-        self.offset != 0.0 || self.drift != 0.0
-    }
-}
 
 #[derive(Clone)]
 pub struct Fit {
@@ -266,15 +243,6 @@ impl<'a> Problem<'a> {
         }
         fit
     }
-}
-
-fn need(ordering: &Ordering, sender: &Correction, receiver: &Correction) -> f64 {
-    let Ordering { earlier, later } = *ordering;
-    (earlier - later) + (sender.at(earlier) - receiver.at(later))
-}
-
-fn margin(ordering: &Ordering) -> f64 {
-    ROUNDING + 4.0 * f64::EPSILON * ordering.earlier.abs().max(ordering.later.abs())
 }
 
 fn median(values: impl Iterator<Item = f64>) -> Option<f64> {

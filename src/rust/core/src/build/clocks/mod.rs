@@ -6,6 +6,7 @@
 
 mod alignment;
 mod bounds;
+mod correction;
 mod evidence;
 mod fit;
 mod graph;

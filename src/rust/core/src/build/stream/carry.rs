@@ -1,7 +1,7 @@
 //! What a process carries from one portion to the next.
 
+use super::fates::{Fate, Fates};
 use super::held::{Held, Slot};
-use super::ties::{Fate, Fates};
 use crate::build::ends::{Channel, Request};
 use crate::build::lane::Lane;
 use crate::build::process::StateRef;

@@ -1,7 +1,7 @@
 //! What makes an assembled model a portion: which rows it owns, and their whole exclusive times.
 
+use super::fates::Fates;
 use super::held::Held;
-use super::ties::Fates;
 use crate::base::table::NA;
 use crate::build::assemble::Rows;
 use crate::build::process::StateRef;

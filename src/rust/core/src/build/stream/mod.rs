@@ -9,6 +9,7 @@
 
 mod carry;
 mod cut;
+mod fates;
 mod held;
 mod labels;
 mod plan;
@@ -24,6 +25,7 @@ use crate::base::problems::Problems;
 use crate::base::table::NA_INT;
 use crate::base::Result;
 use crate::model::{Model, Portion, Reach, Run, Topic};
+use fates::Fates;
 use held::Held;
 use ties::Ties;
 
@@ -156,7 +158,7 @@ impl<'a> Assembler<'a> {
         let view: Vec<&Process> = processes.iter().collect();
         let mut held = Held::of(&view, &self.reaches, false, sink.plan());
         held.own_the_rest();
-        let fates: Vec<_> = view.iter().map(|process| ties::Fates::at_the_end(process)).collect();
+        let fates: Vec<_> = view.iter().map(|process| Fates::at_the_end(process)).collect();
         let rows = assemble_with_rows(processes.clone(), self.setup, self.outline, run)?;
         let (last, _) =
             Labels::of(&held, &rows, &fates, &vec![f64::INFINITY; view.len()], &mut run.model);

@@ -1,6 +1,7 @@
 //! What ties the held calls to each other: messages and collectives. A tie is resolved once no
 //! later record can change it. Until then its calls are deferred.
 
+use super::fates::{Fate, Fates};
 use super::held::{Held, NO_SLOT};
 use super::Plan;
 use crate::base::{Control, Result};
@@ -8,47 +9,9 @@ use crate::build::collectives::UNLOGGED_COMMUNICATOR;
 use crate::build::ends::{End, Request};
 use crate::build::gaps::is_too_large;
 use crate::build::matching::{positions_by_rank, Matcher};
-use crate::build::{paired, Outline, Process};
+use crate::build::{paired, Outline};
 use crate::model::mpi::Role;
 use rustc_hash::{FxHashMap, FxHashSet};
-
-/// What becomes of a record.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Fate {
-    /// It stays, and is left out of the portion.
-    Unresolved,
-    /// It is in the portion, and stays for a call that a later one owns.
-    Kept,
-    Finished,
-    /// It was cancelled.
-    Void,
-}
-
-impl Fate {
-    pub fn is_shown(self) -> bool {
-        matches!(self, Self::Kept | Self::Finished)
-    }
-
-    pub fn stays(self) -> bool {
-        matches!(self, Self::Unresolved | Self::Kept)
-    }
-}
-
-/// Those of one process's records.
-#[derive(Default)]
-pub struct Fates {
-    pub sends: Vec<Fate>,
-    pub receives: Vec<Fate>,
-    pub paired: Vec<Fate>,
-}
-
-impl Fates {
-    pub fn at_the_end(process: &Process) -> Self {
-        let fate = |end: &End| if end.happened() { Fate::Finished } else { Fate::Void };
-        let paired = vec![Fate::Finished; process.paired.len()];
-        Self { sends: process.sends.iter().map(fate).collect(), receives: Vec::new(), paired }
-    }
-}
 
 /// A resolved message.
 struct Message {
