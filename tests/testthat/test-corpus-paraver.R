@@ -82,3 +82,19 @@ test_that("every Paraver trace with MPI calls has waits, causes, a replay and a 
     expect_false(metadata(x)$cut && any(grepl("late start", kinds)), label = file)
   }
 })
+
+test_that("the EPOCH runs have the factors that were published for them", {
+  runs <- lapply(sprintf("public/epoch-%d.prv.gz", c(1, 2, 4, 8)), read_corpus_paraver)
+  scaling <- quietly(prof_scaling(runs))
+  path <- corpus_path("paraver", "public", "epoch-modelfactors.csv")
+  published <- utils::read.table(path, sep = ";", row.names = 1)[1:4] / 100
+  rows <- c(
+    Load.Balance = "Load balance", Serialisation = "Serialization efficiency",
+    Transfer = "Transfer efficiency", IPC = "IPC scalability"
+  )
+  for (factor in names(rows)) {
+    differences <- scaling[[factor]] - unlist(published[rows[[factor]], ])
+    expect_length(differences, 4)
+    expect_lt(max(abs(differences)), if (factor == "IPC") 0.05 else 0.015, label = factor)
+  }
+})

@@ -167,7 +167,8 @@ impl Listener for Feeder<'_> {
         let header = self.known.header;
         match (state, self.lane(number)) {
             (types::RUNNING, Some((process, thread))) => {
-                if thread.runs_until.replace(end).is_none() {
+                let is_first = thread.runs_until.replace(end).is_none();
+                if is_first {
                     process.touch(thread.lane, header.seconds(begin));
                 }
             }

@@ -44,7 +44,8 @@ impl Regions {
                     let kind = kinds.add(&name, Group::User);
                     let waits =
                         stretch.nature == Nature::Device && nature_of(&name) == Nature::DeviceWait;
-                    let source = line.and_then(|line| labels.source(entry.0 + TO_LINE, line));
+                    let source =
+                        line.and_then(|line| labels.source(entry.0.wrapping_add(TO_LINE), line));
                     let description = Description {
                         nature: if waits { Nature::DeviceWait } else { stretch.nature },
                         file: source.map(|(file, _)| file.to_owned()),
