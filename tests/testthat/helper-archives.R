@@ -9,7 +9,7 @@ members_of <- function(path, under = basename(path)) {
 }
 
 # `type` is "0" for a file, "1" for a hard link and "2" for a symbolic one.
-tar_member <- function(name, bytes = raw(), type = "0", target = "") {
+tar_entry <- function(name, bytes = raw(), type = "0", target = "") {
   field <- function(text, width) c(charToRaw(text), raw(width))[seq_len(width)]
   header <- c(
     field(name, 100), field("0000644", 8), field("0000000", 8), field("0000000", 8),
@@ -21,7 +21,7 @@ tar_member <- function(name, bytes = raw(), type = "0", target = "") {
 }
 
 tar_bytes <- function(members, before = raw()) {
-  c(before, unlist(Map(tar_member, names(members), members), use.names = FALSE), raw(1024))
+  c(before, unlist(Map(tar_entry, names(members), members), use.names = FALSE), raw(1024))
 }
 
 zip_bytes <- function(members) {

@@ -51,7 +51,7 @@ test_that("no member's name leads out of the scratch space", {
 
 test_that("no link is written or read through", {
   outside <- local_members(c(report, list(kept = "as it was")))
-  link <- function(name, type, to) tar_member(name, type = type, target = to)
+  link <- function(name, type, to) tar_entry(name, type = type, target = to)
   for (target in c(outside, file.path("..", basename(outside)))) {
     links <- c(link("door", "2", target), link("kept", "1", file.path(target, "kept")))
     members <- list("door/new" = as_bytes("x"), kept = as_bytes("x"))
@@ -69,7 +69,7 @@ test_that("a link to another member works", {
   members <- sample_members("halo-4-paraver", "run")
   names(members)[endsWith(names(members), ".pcf")] <- "shared/labels"
   for (link in list(c("1", "shared/labels"), c("2", "../shared/labels"))) {
-    archive <- tar_bytes(members, tar_member("run/halo-4.pcf", type = link[1], target = link[2]))
+    archive <- tar_bytes(members, tar_entry("run/halo-4.pcf", type = link[1], target = link[2]))
     expect_same_run(read_copy(archive), read_sample("halo-4-paraver"))
   }
 })
@@ -81,7 +81,7 @@ test_that("the limit on unpacked size holds for all members together", {
     expect_error(read_copy(archive), "max_unpacked_bytes", class = "mpiprof_error_limit")
   }
   expect_identical(nrow(read_copy(zip_bytes(members[1:2]))), 32L)
-  copies <- unlist(lapply(letters, tar_member, type = "1", target = "a"))
+  copies <- unlist(lapply(letters, tar_entry, type = "1", target = "a"))
   expect_error(read_copy(tar_bytes(members[1:2], copies)), class = "mpiprof_error_limit")
 })
 
