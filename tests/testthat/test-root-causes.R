@@ -137,3 +137,17 @@ test_that("the pauses of a polling loop are waiting only inside a function, and 
   expect_equal(quietly(prof_waits(x))$Time, 0.009)
   expect_match(summary(x)$notes, "assumed to be waiting", all = FALSE)
 })
+
+test_that("a rank with another job does not hide the slow one among the rest", {
+  start <- rep(0:19 * 1.501, each = 5)
+  solved <- start + c(1, 1, 1.5, 1, 1)
+  x <- trace_of(
+    calls(0:4, "solve", start, solved), calls(5, "draw", unique(start), unique(start) + 1.49),
+    calls(0:4, "MPI_Barrier", solved, start + 1.501),
+    calls(5, "MPI_Barrier", unique(start) + 1.49, unique(start) + 1.501)
+  )
+  found <- summary(x)$findings[1, ]
+  expect_identical(list(found$Routine, found$Rank), list("solve", 2L))
+  expect_match(found$Message, "1.5 times as long")
+  expect_equal(found$Gain, 20 * 0.01, tolerance = 1e-4)
+})

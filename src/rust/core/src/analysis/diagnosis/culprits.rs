@@ -3,15 +3,14 @@
 use super::super::call_tree::Activity;
 use super::super::causes::DelayCost;
 use super::super::replay::{Change, Visits};
-use super::super::sums::position_of_most;
 use super::super::trace::{Duty, NONE};
-use super::suspect::{Shape, Suspect};
+use super::suspect::{Shape, Suspect, Victims};
 use super::Evidence;
 use crate::base::table::NA;
 use crate::model::WaitKind;
 use rustc_hash::FxHashMap;
 
-const MOST_SUSPECTS: usize = 16;
+const MOST_SUSPECTS: usize = 32;
 const MOST_CULPRITS: usize = 5;
 /// A place is looked at if it has this share of the least cost that is reported.
 const SUSPECT_SHARE: f64 = 0.1;
@@ -48,8 +47,8 @@ pub fn find(evidence: &Evidence, costs: &[DelayCost], least_cost: f64) -> Vec<Cu
     let visits =
         Visits::of(&places, recording.places.len(), recording.stretches, &evidence.account.busy);
     let suspect = |visits: Visits| {
-        let among_threads = shape_among_threads(evidence, visits.place);
-        Suspect::of(evidence, visits, costs, among_threads)
+        let victims = Victims::of(evidence, &visits);
+        Suspect::of(evidence, visits, costs, victims)
     };
     let mut groups: Vec<(Vec<Suspect>, bool)> = Vec::new();
     for suspect in visits.into_iter().filter(|visits| !visits.stays.is_empty()).map(suspect) {
@@ -74,23 +73,6 @@ pub fn find(evidence: &Evidence, costs: &[DelayCost], least_cost: f64) -> Vec<Cu
         .take(MOST_CULPRITS)
         .map(|(suspects, is_opposed)| culprit(evidence, suspects, is_opposed))
         .collect()
-}
-
-fn shape_among_threads(evidence: &Evidence, place: u32) -> Option<Shape> {
-    evidence.recording.trace.threads.iter().find(|thread| thread.duty == Duty::Worker)?;
-    let mut times = [0.0; 3];
-    for (wait, (_, share)) in evidence
-        .waits
-        .list
-        .iter()
-        .zip(evidence.causes.shares(evidence.waits, |other| other == place))
-    {
-        let slot = [WaitKind::IdleThread, WaitKind::ThreadBarrier]
-            .iter()
-            .position(|&kind| kind == wait.kind);
-        times[slot.unwrap_or(2)] += f64::from(share) * evidence.charge(wait);
-    }
-    [Some(Shape::Unthreaded), Some(Shape::Threads), None][position_of_most(times)?]
 }
 
 fn is_steady(shape: Shape) -> bool {
@@ -126,7 +108,7 @@ fn culprit(evidence: &Evidence, suspects: Vec<Suspect>, is_opposed: bool) -> Cul
         suspects.iter().for_each(|suspect| mend(&mut change, suspect));
         evidence.gain(&change)
     };
-    let balanced = || gain_of(&|change, suspect| change.balance(&suspect.visits, trace));
+    let balanced = || gain_of(&|change, suspect| change.balance(&suspect.visits, suspect.peers));
     let team = trace
         .threads
         .iter()

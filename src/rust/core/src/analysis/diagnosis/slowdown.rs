@@ -84,6 +84,7 @@ fn in_phase(
         (visits.stays.len() as f64, visits.stays.iter().map(|stay| stay.thread).collect());
     let trend = Some(Trend { first: during.start, last: during.end - 1, ..trend });
     let suspect = Suspect {
+        peers: visits.stays.len(),
         visits,
         cost,
         shape: Shape::Slowdown,

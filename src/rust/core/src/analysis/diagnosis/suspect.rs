@@ -8,6 +8,7 @@ use super::super::trace::Duty;
 use super::trend::Trend;
 use super::Evidence;
 use crate::model::column::labelled;
+use crate::model::WaitKind;
 
 /// Differences between the threads that explain less of the waiting than this are not its cause.
 const LEAST_EXPLAINED: f64 = 0.3;
@@ -39,10 +40,53 @@ labelled! {
     }
 }
 
+/// What those who wait for a place say about it.
+pub struct Victims {
+    /// The shape that the kinds of their waits settle, if they are a team's.
+    among_threads: Option<Shape>,
+    /// The ranks that never come to the place, if it is they who wait. They count as taking no time.
+    absent: usize,
+}
+
+impl Victims {
+    pub fn of(evidence: &Evidence, visits: &Visits) -> Self {
+        let (trace, stays) = (evidence.recording.trace, &visits.stays);
+        let absent = trace.mains.len()
+            - stays.iter().filter(|stay| trace.threads[stay.thread].duty == Duty::Main).count();
+        if absent == 0 && trace.threads.len() == trace.mains.len() {
+            return Self { among_threads: None, absent };
+        }
+        let (mut by_kind, mut by_presence) = ([0.0; 3], [0.0; 2]);
+        let shares = evidence.causes.shares(evidence.waits, |place| place == visits.place);
+        for (wait, (direct, share)) in
+            evidence.waits.list.iter().zip(shares).filter(|(_, share)| share.1 > 0.0)
+        {
+            let kind = [WaitKind::IdleThread, WaitKind::ThreadBarrier]
+                .iter()
+                .position(|&kind| kind == wait.kind);
+            by_kind[kind.unwrap_or(2)] += f64::from(share) * evidence.charge(wait);
+            if kind.is_none() {
+                let is_present = stays
+                    .binary_search_by_key(&trace.thread_of(wait.state), |stay| stay.thread)
+                    .is_ok();
+                by_presence[usize::from(is_present)] += f64::from(direct) * evidence.charge(wait);
+            }
+        }
+        let among_threads = [Some(Shape::Unthreaded), Some(Shape::Threads), None]
+            [position_of_most(by_kind).unwrap_or(2)];
+        Self {
+            among_threads: among_threads.filter(|_| by_kind[0] + by_kind[1] > 0.0),
+            absent: if by_presence[0] > by_presence[1] { absent } else { 0 },
+        }
+    }
+}
+
 pub struct Suspect {
     pub visits: Visits,
     pub cost: f64,
     pub shape: Shape,
+    /// How many threads it is compared among.
+    pub peers: usize,
     /// Positions among the trace's threads, ascending.
     pub slow_threads: Vec<usize>,
     /// The mean seconds of a slow thread and of another.
@@ -53,24 +97,16 @@ pub struct Suspect {
 }
 
 impl Suspect {
-    /// `among_threads` is the shape that the kinds of its waits settle, if they are a team's.
     pub fn of(
         evidence: &Evidence,
         visits: Visits,
         costs: &[DelayCost],
-        among_threads: Option<Shape>,
+        Victims { among_threads, absent }: Victims,
     ) -> Self {
         let trace = evidence.recording.trace;
         let costs: Vec<&DelayCost> =
             costs.iter().filter(|cost| cost.place == visits.place).collect();
         let cost: f64 = costs.iter().map(|cost| cost.time()).sum();
-        // A rank that never comes here counts as one that takes no time.
-        let absent = trace.mains.len()
-            - visits
-                .stays
-                .iter()
-                .filter(|stay| trace.threads[stay.thread].duty == Duty::Main)
-                .count();
         let mut totals: Vec<f64> =
             visits.stays.iter().map(|stay| stay.total).chain(vec![0.0; absent]).collect();
         let (peers, sum) = (totals.len() as f64, totals.iter().sum::<f64>());
@@ -128,8 +164,16 @@ impl Suspect {
             () if times.1 < HARDLY * times.0 => Shape::Serial,
             () => Shape::Excess,
         });
-        let mut suspect =
-            Self { visits, cost, shape, slow_threads, times, trend: None, course: None };
+        let mut suspect = Self {
+            peers: totals.len(),
+            visits,
+            cost,
+            shape,
+            slow_threads,
+            times,
+            trend: None,
+            course: None,
+        };
         suspect.follow(evidence, absent);
         suspect
     }

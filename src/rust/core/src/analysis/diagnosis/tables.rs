@@ -27,10 +27,6 @@ pub fn of_culprits(evidence: &Evidence, culprits: &[Culprit]) -> Vec<(&'static s
         .zip(culprits)
         .flat_map(|(number, own)| own.suspects.iter().map(move |suspect| (number, suspect)))
         .collect();
-    let phase_of = |suspect: &Suspect| {
-        let first = suspect.trend?.first;
-        evidence.iterations.phases.iter().find(|phase| phase.contains(&first))
-    };
     let rank = |thread: usize| trace.threads[thread].rank;
     let described = places
         .describe(Table::of(&suspects), |row| row.1.visits.place)
@@ -45,7 +41,6 @@ pub fn of_culprits(evidence: &Evidence, culprits: &[Culprit]) -> Vec<(&'static s
             row.1.trend.and_then(|trend| trend.period).map_or(NA_INT, |period| period as i32)
         })
         .flag("Sporadic", |row| row.1.trend.is_some_and(|trend| trend.is_sporadic))
-        .int("Phase.First", |row| link(phase_of(row.1).map(|phase| phase.start)))
         .int("Iterations", |_| evidence.iterations.len() as i32)
         .int("First.Rank", |row| row.1.course.map_or(NA_INT, |course| rank(course.0)))
         .int("Last.Rank", |row| row.1.course.map_or(NA_INT, |course| rank(course.1)));

@@ -26,7 +26,12 @@ impl Trend {
         let (first, last) =
             best_stretch(excess.iter().map(|&value| if value >= least { 1.0 } else { -1.0 }));
         if excess[first..=last].iter().sum::<f64>() >= HELD_SHARE * total {
-            return Some(Self { first, last, period: None, is_sporadic: false });
+            return Some(Self {
+                first: foot_of_rise(&excess[..first]),
+                last,
+                period: None,
+                is_sporadic: false,
+            });
         }
         let mut steps: Vec<f64> =
             active.windows(2).map(|pair| (pair[1] - pair[0]) as f64).collect();
@@ -46,6 +51,24 @@ impl Trend {
             period: is_periodic.then_some(step),
             is_sporadic,
         })
+    }
+}
+
+/// An excess that grows has begun before it is large: where the series leaves its early noise.
+fn foot_of_rise(before: &[f64]) -> usize {
+    if before.len() < 8 {
+        return before.len();
+    }
+    let level = median(&mut before[..before.len() / 2].to_vec());
+    let noise =
+        median(&mut before.windows(2).map(|pair| (pair[1] - pair[0]).abs()).collect::<Vec<_>>());
+    let foot =
+        before.iter().rposition(|&value| value <= level + 2.0 * noise).map_or(0, |low| low + 1);
+    // One or two that are higher are chance.
+    if before.len() - foot > 2 {
+        foot
+    } else {
+        before.len()
     }
 }
 
@@ -76,5 +99,11 @@ mod tests {
         assert_eq!(trend(|k| (30..50).contains(&k)), (30, 49, None));
         assert_eq!(trend(|k| k % 10 == 9 || k == 3), (9, 99, Some(10)));
         assert_eq!(Trend::of(&[0.0; 5]), None);
+    }
+
+    #[test]
+    fn a_growing_excess_starts_at_its_foot() {
+        let excess: Vec<f64> = (0..100).map(|k| f64::from(k - 39).max(0.0)).collect();
+        assert_eq!(Trend::of(&excess).map(|trend| trend.first), Some(40));
     }
 }

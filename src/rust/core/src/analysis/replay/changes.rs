@@ -2,7 +2,6 @@
 
 use super::super::places::Places;
 use super::super::sums::median;
-use super::super::trace::Trace;
 use super::visits::{Stay, Visits};
 use super::Recording;
 use crate::base::{Error, ErrorKind, Result};
@@ -49,11 +48,9 @@ impl Change {
         visits.stays.iter().for_each(|stay| self.scale(stay, |_, _| 1.0 / speedup));
     }
 
-    /// Gives each thread the mean of each round. What at most half of the ranks do is shared by all.
-    pub fn balance(&mut self, visits: &Visits, trace: &Trace) {
+    /// Gives each thread an equal part of each round, as one of so many `sharers`.
+    pub fn balance(&mut self, visits: &Visits, sharers: usize) {
         let (times, rounds) = (visits.times(), visits.rounds());
-        let sharers =
-            if 2 * times.len() <= trace.mains.len() { trace.mains.len() } else { times.len() };
         let means: Vec<f64> = (0..rounds)
             .map(|round| times.iter().map(|own| own[round]).sum::<f64>() / sharers as f64)
             .collect();
@@ -96,7 +93,11 @@ impl Prediction {
         };
         let mut change = Change { has_ideal_network: self.has_ideal_network, ..Change::default() };
         for name in &self.balance {
-            visits(name)?.iter().for_each(|visits| change.balance(visits, recording.trace));
+            for visits in visits(name)? {
+                // What at most half of the ranks do is shared by all.
+                let (callers, ranks) = (visits.stays.len(), recording.trace.mains.len());
+                change.balance(&visits, if 2 * callers <= ranks { ranks } else { callers });
+            }
         }
         for (name, speedup) in &self.speedups {
             visits(name)?.iter().for_each(|visits| change.speed_up(visits, *speedup));

@@ -1,0 +1,192 @@
+# The words for each shape of cause: `kind`, `where`, `message`, `advice`, and the guilty `ranks`.
+
+describe_slow_ranks <- function(culprit, evidence) {
+  if (culprit$Opposed) {
+    return(describe_opposed(culprit))
+  }
+  place <- culprit$place
+  ranks <- format_ranks(culprit$ranks)
+  is_serial <- place$Shape == "serial"
+  excess <- times_as_long(
+    culprit$ranks, sum(culprit$places$Slow.Time), sum(culprit$places$Other.Time), " there"
+  )
+  verbs <- if (is_serial) c("falls to", "fall to") else c("is slow on", "are slow on")
+  is_for_peers <- culprit$family %in% c("late sender", "late receiver")
+  gain <- if (place$Shape == "excess") {
+    c(
+      predict_gain("Without that excess", culprit$Gain),
+      if (!is.na(culprit$Gain)) {
+        paste0(
+          "Spread evenly over the ranks, it would gain ", format_seconds(culprit$Balanced.Gain), "."
+        )
+      }
+    )
+  } else {
+    predict_gain(
+      if (is_serial) "With that work shared by all ranks" else "With that work spread evenly",
+      culprit$Gain
+    )
+  }
+  remedy <- switch(culprit$family,
+    `late receiver` = paste0("Post the receives sooner on ", ranks, ", or send without blocking."),
+    `late sender` = paste0("Move work away from ", ranks, ", or send before it."),
+    paste0("Move work away from ", ranks, ".")
+  )
+  list(
+    kind = if (is_for_peers) culprit$family else "load imbalance", where = ranks,
+    ranks = culprit$ranks,
+    message = c(
+      paste0(name_places(culprit, verbs[1], verbs[2]), " ", ranks, when_words(place), "."),
+      paste0(who_loses(culprit$waits), " waiting for ", ranks, ", which ", excess, ".")
+    ),
+    advice = c(gain, next_bottleneck(culprit, evidence), remedy)
+  )
+}
+
+next_bottleneck <- function(culprit, evidence) {
+  if (isTRUE(culprit$Gain < 0.5 * culprit$Time / evidence$processes)) {
+    "The gain is less than the waiting suggests, as another bottleneck is close."
+  }
+}
+
+describe_opposed <- function(culprit) {
+  is_other <- vapply(culprit$slow, function(slow) !any(slow$Rank %in% culprit$ranks), NA)
+  other <- which(is_other)[1]
+  list(
+    kind = "load imbalance", where = format_ranks(c(culprit$ranks, culprit$slow[[other]]$Rank)),
+    message = c(
+      paste0(
+        place_first(culprit$place), " is slow on ", format_ranks(culprit$ranks), ", and ",
+        name_place(take_rows(culprit$places, other)), " on ",
+        format_ranks(culprit$slow[[other]]$Rank),
+        ", so the totals hide it."
+      ),
+      paste0(who_loses(culprit$waits), " as the two groups wait for each other in turn.")
+    ),
+    advice = c(
+      predict_gain("With each spread evenly", culprit$Gain),
+      "Balance each of them on its own, not their sum."
+    )
+  )
+}
+
+describe_moving <- function(culprit, evidence) {
+  if (isTRUE(culprit$Gain < 0.02 * culprit$Time / evidence$processes)) {
+    return(describe_irregular(culprit, evidence))
+  }
+  place <- culprit$place
+  course <- course_words(place$First.Rank, place$Last.Rank)
+  list(
+    kind = culprit$family, where = format_ranks(culprit$ranks),
+    message = c(
+      paste0(
+        name_places(culprit, "is", "are"), " uneven", when_words(place),
+        ", and the late rank changes over time", course, "."
+      ),
+      paste0(who_loses(culprit$waits), " waiting for whichever is late.")
+    ),
+    advice = c(
+      predict_gain("With that work even in every step", culprit$Gain),
+      "No fixed division will do: rebalance as the run goes on, or synchronise less often."
+    )
+  )
+}
+
+describe_irregular <- function(culprit, evidence) {
+  ranks <- format_ranks(culprit$ranks)
+  list(
+    kind = culprit$family, where = ranks, ranks = culprit$ranks,
+    message = paste0(
+      who_loses(culprit$waits), " waiting for ", name_place(culprit$place), " to end on ", ranks,
+      "."
+    ),
+    advice = "Evening it out is not shown to help: look at the order of the steps on the timeline."
+  )
+}
+
+# If the critical path computes longer than any rank does, work that could overlap runs in turn.
+describe_turns <- function(culprit, evidence) {
+  path <- evidence$analysed$path_totals
+  busiest <- max(evidence$account$ranks$Useful.Time, 0)
+  ranks <- format_ranks(leading(path$Rank, path$Useful.Time))
+  is_chain <- sum(path$Useful.Time) >= thresholds$path_length * busiest
+  if (!is_chain && culprit$family == "waiting in collectives") {
+    return(NULL)
+  }
+  list(
+    kind = if (is_chain) "serialisation" else culprit$family,
+    where = paste0(ranks, ", ", name_routines(main_routines(culprit$waits))),
+    message = c(
+      paste0(
+        "The ranks take turns in ", name_place(culprit$place), ": the critical path runs through ",
+        ranks, " and computes for ", format_seconds(sum(path$Useful.Time)),
+        ", while no rank computes for more than ", format_seconds(busiest), "."
+      ),
+      paste0(who_loses(culprit$waits), " waiting for their turn.")
+    ),
+    advice = "Break the chain: pipeline smaller pieces of work, so that the ranks overlap."
+  )
+}
+
+describe_slowdown <- function(culprit, evidence) {
+  place <- culprit$place
+  list(
+    kind = "slowdown", where = format_ranks(culprit$ranks),
+    message = paste0(
+      place_first(place), " slows down on ", format_ranks(culprit$ranks), when_words(place),
+      ": it takes ",
+      format_seconds(place$Slow.Time), " an iteration instead of ",
+      format_seconds(place$Other.Time), "."
+    ),
+    advice = c(
+      predict_gain("At its earlier pace", culprit$Gain),
+      "Look for what grows or changes at that point. It may be work that the problem needs."
+    )
+  )
+}
+
+threads_lose <- function(culprit) {
+  paste("That costs the threads", format_seconds(culprit$Time), "of waiting.")
+}
+
+describe_uneven_threads <- function(culprit, evidence) {
+  threads <- unique(culprit$slow[[1]]$Thread)
+  slow <- if (length(threads) <= 2) {
+    paste0(
+      ": ", agree(threads, "thread ", "threads "), join_words(sort(threads)),
+      agree(threads, " is", " are"), " slow"
+    )
+  }
+  list(
+    kind = "thread imbalance", where = format_ranks(culprit$ranks), ranks = culprit$ranks,
+    message = c(
+      paste0(
+        name_places(culprit, "is", "are"), " uneven over the threads of ",
+        format_ranks(culprit$ranks),
+        when_words(culprit$place), slow, "."
+      ),
+      threads_lose(culprit)
+    ),
+    advice = c(
+      predict_gain("With that work spread evenly", culprit$Gain),
+      "Divide the loop differently, or try schedule(dynamic)."
+    )
+  )
+}
+
+describe_unthreaded <- function(culprit, evidence) {
+  list(
+    kind = "idle threads", where = format_ranks(culprit$ranks), ranks = culprit$ranks,
+    message = c(
+      paste0(
+        name_places(culprit, "runs", "run"), " on one thread of ", format_ranks(culprit$ranks),
+        when_words(culprit$place), ", while the others idle."
+      ),
+      threads_lose(culprit)
+    ),
+    advice = c(
+      predict_gain("With that work shared by all threads", culprit$Gain),
+      "Put it in a parallel region, or use more ranks and fewer threads."
+    )
+  )
+}
