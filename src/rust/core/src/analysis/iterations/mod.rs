@@ -69,13 +69,16 @@ impl Iterations {
 
     fn agreed(found: &[Vec<Phase>]) -> Self {
         let counts = |phases: &Vec<Phase>| phases.iter().map(Vec::len).collect::<Vec<_>>();
-        let mut votes: BTreeMap<Vec<usize>, (usize, usize)> = BTreeMap::new();
+        // A rank's vote weighs as much as the time that its loops cover.
+        let mut votes: BTreeMap<Vec<usize>, (f64, usize, usize)> = BTreeMap::new();
         for (position, phases) in found.iter().enumerate().filter(|(_, phases)| !phases.is_empty())
         {
-            votes.entry(counts(phases)).or_insert((0, position)).0 += 1;
+            let (weight, voters, _) = votes.entry(counts(phases)).or_insert((0.0, 0, position));
+            *weight += phases.iter().map(|cuts| cuts[cuts.len() - 1] - cuts[0]).sum::<f64>();
+            *voters += 1;
         }
-        let Some((usual, (voters, leader))) =
-            votes.into_iter().max_by_key(|(_, (voters, first))| (*voters, usize::MAX - first))
+        let Some((usual, (_, voters, leader))) =
+            votes.into_iter().max_by(|a, b| a.1 .0.total_cmp(&b.1 .0))
         else {
             return Self::default();
         };
