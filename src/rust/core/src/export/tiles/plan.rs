@@ -10,8 +10,8 @@ use crate::base::{Control, Result};
 const CHILDREN: usize = 8;
 const MOST_COLUMNS: usize = 2048;
 const FEWEST_COLUMNS: usize = 8;
-/// What a page decodes and draws without a noticeable pause.
-const QUICK_EVENTS: usize = 100_000;
+/// A view may need three such tiles, which a page should decode without a noticeable pause.
+const QUICK_EVENTS: usize = 25_000;
 /// More than an event takes on average, even in a tile of its own.
 const EVENT_BYTES: usize = 16;
 /// Events of one instant cannot be told apart by dividing further.
