@@ -6,6 +6,8 @@ write_page <- function(name, x, ...) {
   prof_report(x, file.path(Sys.getenv("MPIPROF_PAGES"), paste0(name, ".html")), ...)
 }
 
+# lintr does not see the helpers.
+# nolint start: object_usage_linter.
 # Ten steps of 1 s: `slow` solves for 0.9 s and sends, and the others solve for 0.3 s and receive.
 late_sender <- function(solve = "solve", origin = 0) {
   step <- origin + 0:9
@@ -27,6 +29,8 @@ barriers <- function(ranks, slow, delay) {
     calls(steps$rank, "MPI_Barrier", worked, start + 1.0005 + delay[steps$step])
   )
 }
+
+# nolint end
 
 write_page("late", late_sender())
 write_page("far", late_sender(origin = 1e7))
