@@ -56,9 +56,9 @@ how_to_record <- function(model, what) {
   if (what == "trace" && states_waits(model)) {
     return("Read the one that this report was made from.")
   }
-  own_advice <- reader_remarks(model, "span")
-  if (what == "calls" && any(own_advice$Serious)) {
-    return(paste(own_advice$Message[own_advice$Serious], collapse = " "))
+  # The reader's own note then says why the calls are missing.
+  if (what == "calls" && any(reader_remarks(model, "span")$Serious)) {
+    return(NULL)
   }
   advice <- recording_advice[[what]]
   advice[[intersect(c(model$metadata$profiler, "other"), names(advice))[1]]]

@@ -3,7 +3,7 @@
 subject_of <- function(model) paste0("'", model$metadata$file, "' (", model$metadata$profiler, ")")
 
 abort_missing <- function(model, what, advice) {
-  lack <- paste0("does not record ", what, ". ", advice)
+  lack <- paste(c(paste0("does not record ", what, "."), advice), collapse = " ")
   abort_mpiprof(c(subject_of(model), lack), "missing", reason = paste("The file", lack))
 }
 

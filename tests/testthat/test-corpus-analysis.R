@@ -1,4 +1,6 @@
-read_recorded <- function(format, name) quietly(read.prof(corpus_path(format, "recorded", name)))
+read_recorded <- function(format, name, ...) {
+  quietly(read.prof(corpus_path(format, "recorded", name), ...))
+}
 
 test_that("mpiP's reports hold the planted efficiencies", {
   efficiency <- function(name) prof_efficiency(read_recorded("mpip", paste0(name, "-4.mpiP")))
@@ -48,7 +50,7 @@ test_that("waits agree with those worked out from the expected states", {
       split(all[toupper(sub("MPI_", "", all$name)) == name, ], ~rank)
     }
     waited <- function(run, kind, rank) {
-      waits <- quietly(prof_waits(read_recorded(format, paste0(run, "-4.", format))))
+      waits <- quietly(prof_waits(read_recorded(format, paste0(run, "-4.", format), align = FALSE)))
       sum(waits$Time[waits$Kind == kind & waits$Rank == rank])
     }
     receive <- states("latesender", "RECV")$`3`
@@ -75,7 +77,7 @@ test_that("every analysis of every file answers, or says what is missing", {
     prof_critical_path, prof_routines, prof_tree, prof_causes, prof_iterations, prof_predict,
     function(x) prof_compare(x, x)
   )
-  for (path in paths[!grepl("SOURCES|aborted|[.](pcf|row)$", paths)]) {
+  for (path in paths[!grepl("SOURCES|aborted|[.](pcf|row|csv)$", paths)]) {
     x <- quietly(read.prof(path))
     answer <- function(analysis) {
       tryCatch(quietly(analysis(x)), mpiprof_error_missing = function(e) data.frame())

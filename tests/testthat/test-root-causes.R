@@ -139,7 +139,7 @@ test_that("the pauses of a polling loop are waiting only inside a function, and 
 })
 
 test_that("a rank with another job does not hide the slow one among the rest", {
-  start <- rep(0:19 * 1.501, each = 5)
+  start <- rep(0:19 * 2, each = 5)
   solved <- start + c(1, 1, 1.5, 1, 1)
   x <- trace_of(
     calls(0:4, "solve", start, solved), calls(5, "draw", unique(start), unique(start) + 1.49),
