@@ -58,14 +58,14 @@ move_into_place <- function(draft, folder, file) {
 source_task <- function(path, scratch) {
   source <- open_source(path, scratch)
   source$path <- normalizePath(source$path)
-  list(source = source)
+  list(source = source, wanted = list(portion_size = portion_size()))
 }
 
 # Writes the ranks of one of `writers`. Returns their call `paths`, and for a source also its
 # `metadata` and `problems`.
 write_share <- function(writer, writers, task) {
   share <- list(writer = writer - 1, writers = as.double(writers))
-  target <- c(native_source(list(path = task$draft)), share)
+  target <- c(native_source(list(path = task$draft)), share, task$wanted)
   if (is.null(task$source)) {
     return(native(
       .Call(wrap__model_to_parquet, task$trace, target, task$settings), writing = task$file

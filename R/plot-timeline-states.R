@@ -74,7 +74,7 @@ timeline_cells <- function(x, view, colouring) {
 }
 
 # The states of the lanes in view and their waits, in one order, in which a wait takes its time
-# from its call as a state inside would. What lies within a wait, such as the polls, is dropped.
+# from its call as a state inside would. States that start in a wait, as polls do, lose that part.
 with_waits <- function(states, view, waits, class) {
   lanes <- view$lanes
   states <- take_rows(states, sequence(lanes$Count, lanes$First))
@@ -87,7 +87,8 @@ with_waits <- function(states, view, waits, class) {
   spans <- take_rows(spans, order(spans$Lane, spans$Start, na.last = NA, method = "radix"))
   wait <- cummax(seq_len(nrow(spans)) * (spans$Class == class))
   wait[wait == 0 | spans$Class == class] <- NA
-  spans$End[which(spans$Lane == spans$Lane[wait] & spans$End <= spans$End[wait])] <- NA
+  inside <- which(spans$Lane == spans$Lane[wait] & spans$Start < spans$End[wait])
+  spans$Start[inside] <- spans$End[wait[inside]]
   spans
 }
 

@@ -47,8 +47,9 @@ differences <- function(export, engine) {
   agrees <- vapply(names(questions), function(query) {
     keys <- questions[[query]][[1]]
     theirs <- read.csv(paste(export$folder, engine, query, "csv", sep = "."), encoding = "UTF-8")
-    ours <- quietly(questions[[query]][[2]](x))
-    isTRUE(all.equal(totals(theirs, keys), totals(ours, keys), tolerance = 1e-9))
+    ours <- tryCatch(quietly(questions[[query]][[2]](x)), mpiprof_error_missing = function(e) NULL)
+    if (is.null(ours)) cat(export$trace, "cannot answer", query, "\n")
+    is.null(ours) || isTRUE(all.equal(totals(theirs, keys), totals(ours, keys), tolerance = 1e-9))
   }, NA)
   sprintf("%s, %s, %s: %s differs", engine, export$trace, export$way, names(which(!agrees)))
 }

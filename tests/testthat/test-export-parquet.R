@@ -22,7 +22,8 @@ test_that("each table has a folder, and each rank its files", {
   expect_equal(about[c("profiler", "processes")], c(profiler = "otf2", processes = "4"))
 })
 
-test_that("a path and its trace in memory give the same files", {
+test_that("a path and its trace in memory give the same files, however it is cut", {
+  withr::local_options(mpiprof.portion_size = 1)
   for (name in c("subcomm-4-otf2", "halo-4.clog2", "halo-4.slog")) {
     streamed <- to_parquet(prof_example(name))
     expect_equal(checksums(streamed), checksums(to_parquet(read_sample(name))), info = name)

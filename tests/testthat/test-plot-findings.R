@@ -53,10 +53,10 @@ test_that("the default timeline tells the cause from the waits and the rest", {
 })
 
 test_that("a wait by polling covers its polls", {
-  x <- read.prof(corpus_path("cases", "recorded", "polling"))
+  x <- read.prof(fixture("faults/polling"))
   cells <- autoplot(x, resolution = 5)$data
-  expect_equal(sum(cells$Time[cells$Fill == "Waiting"]), sum(prof_waits(x)$Time))
-  expect_gt(sum(cells$Time[cells$Fill == "Waiting"]), 1.7)
+  expect_equal(sum(cells$Time[cells$Fill == "Waiting"]), sum(quietly(prof_waits(x))$Time))
+  expect_gt(sum(cells$Time[cells$Fill == "Waiting"]), 2.7)
 })
 
 test_that("a finding can be asked for in any view, or switched off", {

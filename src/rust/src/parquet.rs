@@ -1,5 +1,5 @@
 //! Entry points that write Parquet. `target` has the folder's `path`, and for a writer its number
-//! `writer` among `writers`.
+//! `writer` among `writers`. For a source it is also what the read wants.
 
 use crate::from_r::{number, Tables};
 use crate::job::{guarded, malformed, Job, Outcome};
