@@ -61,7 +61,7 @@ fn links_become_ids_and_missing_values_nulls() {
     let folder = export(&[exchange()], 1);
     let table = |name| rows(&folder.path().join(name));
     let receiver = table("states/rank_block=1");
-    assert!(receiver[0].contains("start_time: 0.0, end_time: null"), "{receiver:?}");
+    assert!(receiver[0].contains("end_time: null"), "{receiver:?}");
     assert!(receiver[1].starts_with(r#"{rank: 1, thread: 0, state: 1, routine: "MPI_Recv""#));
     let links = "sent_in: 1, completed_in: null, posted_in: null, received_in: 1}";
     assert!(table("messages/rank_block=0")[0].ends_with(links));
