@@ -103,8 +103,12 @@ describe_imbalance <- function(evidence, ranks, cost) {
   calls <- evidence$account$mpi_routines
   calls <- take_rows(calls, !calls$Rank %in% c(busy, evidence$master))
   place <- uneven_place(evidence, busy, max(useful) - mean(useful))
+  waits <- evidence$analysed$account
+  waits <- take_rows(waits, waits$Main & !waits$Rank %in% busy)
+  is_most <- function(kind) sum(waits$Time[waits$Kind %in% kind]) > cost / 2
+  kind <- c(Filter(is_most, c("late sender", "late receiver")), "load imbalance")[1]
   finding(
-    "load imbalance", cost, format_ranks(busy),
+    kind, cost, format_ranks(busy),
     c(
       paste0(
         capitalise(format_ranks(busy)), " ",

@@ -36,7 +36,8 @@ test_that("totals give the same first finding, and a window to read in full", {
   path <- prof_example("latesender-4-otf2")
   x <- read_totals(path)
   first <- function(x) as.list(quietly(summary(x))$findings[1, c("Kind", "Time")])
-  expect_equal(first(x), first(read.prof(path)))
+  # Totals charge the difference in work, and the full read the waits that it causes.
+  expect_equal(first(x), first(read.prof(path)), tolerance = 0.01)
   expect_output(print(quietly(summary(x))), "read.prof(", fixed = TRUE)
   window <- attr(x, "Metadata")$closer_look
   part <- read.prof(path, from = window[1], to = window[2])

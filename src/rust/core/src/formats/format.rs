@@ -52,13 +52,19 @@ pub struct Format {
     pub family: Option<&'static str>,
     /// Whether one file can hold several runs, among which `Job::report` picks.
     pub has_reports: bool,
+    /// A trace goes before a profile of the same run.
+    pub is_trace: bool,
     pub file: Reader,
     pub folder: Option<FolderReader>,
 }
 
 impl Format {
     pub const fn new(name: &'static str, title: &'static str, file: Reader) -> Self {
-        Self { name, title, family: None, has_reports: false, file, folder: None }
+        Self { name, title, family: None, has_reports: false, is_trace: false, file, folder: None }
+    }
+
+    pub const fn trace(name: &'static str, title: &'static str, file: Reader) -> Self {
+        Self { is_trace: true, ..Self::new(name, title, file) }
     }
 
     pub fn answers_to(&self, wanted: &str) -> bool {

@@ -14,7 +14,7 @@ use feeder::Feeder;
 use records::{recognise, Layout};
 use survey::Survey;
 
-pub const FORMAT: Format = Format::new("clog", "CLOG", Reader::Stream { recognise, read });
+pub const FORMAT: Format = Format::trace("clog", "CLOG", Reader::Stream { recognise, read });
 
 fn read(blob: &Blob, job: &Job) -> Result<Run> {
     let Job { selection, control, sink, .. } = *job;

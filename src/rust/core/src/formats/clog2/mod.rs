@@ -23,7 +23,7 @@ fn recognise(head: &[u8]) -> bool {
 
 pub const FORMAT: Format = Format {
     family: Some("clog"),
-    ..Format::new("clog2", "CLOG2", Reader::Stream { recognise, read })
+    ..Format::trace("clog2", "CLOG2", Reader::Stream { recognise, read })
 };
 
 fn read(blob: &Blob, job: &Job) -> Result<Run> {

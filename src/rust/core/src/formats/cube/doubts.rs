@@ -34,7 +34,7 @@ fn doubt(run: &mut Run, message: &str) {
 pub fn check(measured: &Measurements, run: &mut Run) {
     let Some(time) = measured.named(TIME) else {
         let message =
-            "The report has no time in seconds, so Time is NA. Score-P records it unless \
+            "The report has no time in seconds, so times are unknown. Score-P records it unless \
                        SCOREP_PROFILING_FORMAT is thread_tuple.";
         return doubt(run, message);
     };

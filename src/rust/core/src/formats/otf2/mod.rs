@@ -31,7 +31,7 @@ use topology::Topology;
 
 pub const FORMAT: Format = Format {
     folder: Some(FolderReader { find: anchor::anchor_in, read }),
-    ..Format::new(
+    ..Format::trace(
         "otf2",
         "OTF2",
         Reader::Stream {

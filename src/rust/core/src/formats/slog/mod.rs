@@ -30,7 +30,7 @@ fn recognise(head: &[u8]) -> bool {
     Header::parse(head).is_some()
 }
 
-pub const FORMAT: Format = Format::new("slog", "SLOG", Reader::Stream { recognise, read });
+pub const FORMAT: Format = Format::trace("slog", "SLOG", Reader::Stream { recognise, read });
 
 fn read(blob: &Blob, job: &Job) -> Result<Run> {
     let Job { selection, control, sink, .. } = *job;

@@ -5,15 +5,13 @@ use crate::base::{Error, ErrorKind, Result};
 use crate::formats::registry::wrong_type;
 use crate::formats::FORMATS;
 
-const TRACES: [&str; 5] = ["clog", "clog2", "slog", "otf2", "paraver"];
-
 impl Found {
     fn title(&self) -> &'static str {
         self.format.map_or("an archive", |format| format.title)
     }
 
     fn is_trace(&self) -> bool {
-        self.format.is_some_and(|format| TRACES.contains(&format.name))
+        self.format.is_some_and(|format| format.is_trace)
     }
 }
 
