@@ -36,6 +36,9 @@ enum Event {
     Meets(u32),
 }
 
+/// Each group with each of its threads.
+type Members = FxHashSet<(u32, usize)>;
+
 pub fn intervals(trace: &Trace, graph: &Graph, waits: &Waits) -> Vec<Intervals> {
     let (events, members) = events(trace, graph, waits);
     let start = Point { state: NONE, next_wait: 0, tail: 0.0 };
@@ -115,12 +118,8 @@ pub fn intervals(trace: &Trace, graph: &Graph, waits: &Waits) -> Vec<Intervals> 
     all
 }
 
-/// The events by state, and each group with each of its threads.
-fn events(
-    trace: &Trace,
-    graph: &Graph,
-    waits: &Waits,
-) -> (Vec<(u32, Event)>, FxHashSet<(u32, usize)>) {
+/// The events are ordered by state.
+fn events(trace: &Trace, graph: &Graph, waits: &Waits) -> (Vec<(u32, Event)>, Members) {
     let (mut events, mut members, mut latest) = (Vec::new(), FxHashSet::default(), (NONE, 0));
     for (position, wait) in (0..).zip(&waits.list).filter(|(_, wait)| wait.awaited != NONE) {
         events.extend([
@@ -146,7 +145,7 @@ struct Met<'a> {
     partners: FxHashMap<usize, Point>,
     /// The latest last.
     groups: Vec<(u32, Point)>,
-    members: &'a FxHashSet<(u32, usize)>,
+    members: &'a Members,
 }
 
 impl Met<'_> {
