@@ -41,6 +41,8 @@ pub struct Totals {
     series: Series,
     /// By rank, the end of the previous portion's span.
     counted_until: FxHashMap<i32, f64>,
+    /// By rank and thread outside the teams: its last instant so far, and its idle time since.
+    dormant: FxHashMap<(i32, i32), (f64, f64)>,
     has_functions: bool,
     pub unmatched_messages: usize,
     pub unsized_messages: usize,
@@ -157,6 +159,7 @@ impl Totals {
             );
             self.sums.add_share(key, entry.time, is_wait && entry.category == Category::Transfer);
         }
+        self.wake_threads(trace);
         self.sums.add_ranks(&rank_times(trace, places, &stretches).0);
         for (thread, course) in trace
             .threads
@@ -172,6 +175,25 @@ impl Totals {
             }
         }
         Ok(())
+    }
+
+    /// A thread outside the teams is idle only after its last state, which an earlier portion may
+    /// have taken another for.
+    fn wake_threads(&mut self, trace: &Trace) {
+        for thread in trace.threads.iter().filter(|thread| thread.duty == Duty::Other) {
+            let ends = trace.states.end[thread.rows.clone()].iter();
+            let last = ends.copied().fold(f64::NEG_INFINITY, f64::max);
+            let idle = thread.overlap(last.min(thread.end), thread.end);
+            let before = self.dormant.insert((thread.rank, thread.number), (last, idle));
+            if let Some((_, idle)) = before.filter(|before| before.0 < last && before.1 > 0.0) {
+                for (category, time) in
+                    [(Category::IdleThreads, -idle), (Category::Computing, idle)]
+                {
+                    let key = (thread.rank, thread.number, NA_INT, category, WaitKind::LateSender);
+                    self.sums.add_share(key, time, false);
+                }
+            }
+        }
     }
 
     fn add_messages(&mut self, portion: &Portion, control: &Control) -> Result<()> {

@@ -174,7 +174,7 @@ impl Sums {
             kind,
             time,
         };
-        model.shares = shares.into_iter().map(share).collect();
+        model.shares = shares.into_iter().filter(|(_, time)| *time > 0.0).map(share).collect();
     }
 
     fn store_costs(&mut self, model: &mut Model) {
