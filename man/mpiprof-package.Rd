@@ -6,13 +6,15 @@
 \alias{mpiprof-package}
 \title{mpiprof: Read, Diagnose and Plot MPI Profiles and Traces}
 \description{
-Reads the output of Message Passing Interface (MPI) profilers ('mpiP', 'fpMPI', 'CLOG', 'CLOG2', 'SLOG', 'TAU' and 'OTF2') into one kind of data frame, finds load imbalance, wait states and the critical path, says in words why a run was slow, and draws it with 'ggplot2'.
+Reads the output of Message Passing Interface (MPI) profilers ('mpiP', 'fpMPI', 'TAU', 'Cube', 'IPM', 'CLOG', 'CLOG2', 'SLOG', 'OTF2' and 'Paraver') into one kind of data frame. Says in words why a run was slow, where in the code, since when and what a fix would gain, and draws it with 'ggplot2' or as an interactive page.
 }
 \section{Options}{
 
 \itemize{
 \item \code{mpiprof.threads}: threads for reading and analysis, 2 by default. Results do not depend on it.
 \item \code{mpiprof.progress}: whether long reads show a progress bar; by default in interactive sessions.
+\item \code{mpiprof.portion_size}: about how many records a streamed read holds at a time, 65,536 by
+default.
 \item \code{mpiprof.max_line_bytes}, \code{mpiprof.max_text_bytes}, \code{mpiprof.max_unpacked_bytes},
 \code{mpiprof.max_ranks} and \code{mpiprof.max_depth}: the limits in
 \code{vignette("damaged-files", package = "mpiprof")}.

@@ -60,11 +60,7 @@ cannot tell is null. \code{about.txt} names the trace and lists its problems.\ta
     \tab \code{bytes}, \code{send_time}, \code{receive_time} \tab double \tab an unmatched message lacks one time \cr
     \tab \code{sent_in}, \code{completed_in} \tab int64 \tab the sender's \code{state}s that start and end the send \cr
     \tab \code{posted_in}, \code{received_in} \tab int64 \tab the receiver's that start and end the receive \cr
-<<<<<<< HEAD
    \code{collectives} \tab \code{rank}, \code{state}, \code{routine}, \code{start_time} \tab  \tab one member's call \cr
-=======
-   \code{collectives} \tab \code{rank}, \code{state}, \code{routine}, \code{start_time} \tab  \tab one member's call, as in \code{states} \cr
->>>>>>> f4fec15 (Weigh both of a marker's loops, and describe the new formats)
     \tab \code{communicator}, \code{sequence} \tab int32, int64 \tab the same for all members of one operation \cr
     \tab \code{root} \tab int32 \tab  \cr
     \tab \code{bytes_sent}, \code{bytes_received} \tab double \tab  \cr

@@ -43,3 +43,12 @@ test_that("a table or a column that the model does not declare is an error, not 
   expect_error(fact(model, "trafic"))
   expect_error(fact(model, "traffic", "Byte"))
 })
+
+test_that("the formats, totals and windows that layout 2 added open whole", {
+  saved <- readRDS(fixture("layout-2-more.rds"))
+  expect_named(saved, c("cube", "ipm", "paraver", "totals", "window"))
+  for (x in saved) {
+    expect_equal(sum(quietly(prof_tree(x))$Time), sum(x$Time))
+    expect_identical(summary(x)$findings$Rank[1], 3L)
+  }
+})
