@@ -72,7 +72,7 @@ prof_waits <- function(x) {
 # Whether a profile comes from an analysis of the waits. One that merely times a barrier of its own
 # before each collective does not.
 states_waits <- function(model) {
-  any(fact(model, "traits", "Waits")) || nrow(fact(model, "shares")) > 0
+  any(fact(model, "traits", "Waits"), na.rm = TRUE) || nrow(fact(model, "shares")) > 0
 }
 
 #' @rdname prof_waits

@@ -33,7 +33,16 @@ read_totals <- function(path, portion_size = 1, ...) {
   quietly(read.prof(path, detail = "totals", ...))
 }
 
-expect_same_totals <- function(path, ...) {
-  expected <- shared_answers(quietly(read.prof(path)))
-  testthat::expect_equal(shared_answers(read_totals(path, ...)), expected, label = basename(path))
+# A request that is never seen to end makes all of its rank's waits unsplit in a full read, but only
+# those of its portion in totals. So with `splits_alike = FALSE` the two categories count as one.
+expect_same_totals <- function(path, ..., splits_alike = TRUE) {
+  answers <- lapply(list(read_totals(path, ...), quietly(read.prof(path))), function(x) {
+    answer <- shared_answers(x)
+    if (!splits_alike) {
+      is_pooled <- names(answer$account) %in% c("transfer", "unsplit MPI")
+      answer$account <- c(answer$account[!is_pooled], pooled = sum(answer$account[is_pooled]))
+    }
+    answer
+  })
+  testthat::expect_equal(answers[[1]], answers[[2]], label = basename(path))
 }

@@ -61,6 +61,9 @@ test_that("totals equal the full read of every trace in the corpus", {
   paths <- Sys.glob(corpus_path(patterns))
   is_readable <- function(path) !inherits(try(quietly(read.prof(path)), silent = TRUE), "try-error")
   paths <- Filter(is_readable, paths)
-  for (path in paths) expect_same_totals(path, portion_size = 500)
+  has_loose_requests <- basename(paths) %in% c("sppm_ic2a.slog", "hpcc-4.clog2.xz")
+  for (i in seq_along(paths)) {
+    expect_same_totals(paths[i], portion_size = 500, splits_alike = !has_loose_requests[i])
+  }
   report_compared("totals", length(paths))
 })
