@@ -78,7 +78,7 @@ prof_problems <- function(x) {
 #' Real recordings of small programs; the number in a name is the count of ranks. In `halo`, which
 #' is there in every format, rank 3 computes three times as long as the others. The other programs
 #' have a late sender, a late receiver, a token that is relayed round a ring, a farm of workers,
-#' sub-communicators, a serial part (`amdahl`), and a rank that slows down (`degrade`, with its fix).
+#' sub-communicators, a serial part (`amdahl`), and a rank that slows down (`degrade`).
 #'
 #' @param name The name of a sample.
 #' @return Its path; without `name`, the names of all samples.

@@ -17,15 +17,13 @@ category_finding <- function(evidence, left, category, kind, words, advice, gain
   ranks <- leading(own$Rank, own$Time, 0.05)
   places <- parts_of(evidence, "account_places", category)
   place <- if (nrow(places) > 0 && !places$Is.Gap[1]) take_rows(places, 1)
-  verb <- paste0(
-    if (is.finite(most)) " lose" else " spend", if (!anyNA(ranks)) agree(ranks, "s", ""), " "
-  )
+  verb <- if (is.finite(most)) "lose" else "spend"
   subject <- if (caused > 0) "Together that" else "That"
   finding(
     kind, time, name_ranks(ranks),
     c(
       paste0(
-        capitalise(name_ranks(ranks)), verb, format_seconds(sum(own$Time)), " ", words,
+        ranks_do(ranks, verb), " ", format_seconds(sum(own$Time)), " ", words,
         if (!is.null(place)) in_places(places, whole), ".",
         if (caused > 0) paste0(" That makes others wait for ", format_seconds(caused), " more.")
       ),

@@ -33,11 +33,14 @@ in_routines <- function(rows, closing = "") {
 # "rank 3", or "the ranks" where the file does not say which.
 name_ranks <- function(ranks) if (anyNA(ranks)) "the ranks" else format_ranks(ranks)
 
+ranks_do <- function(ranks, verb) {
+  paste0(capitalise(name_ranks(ranks)), " ", verb, if (!anyNA(ranks)) agree(ranks, "s", ""))
+}
+
 # "Ranks 0-2 lose 0.59 s in MPI_Allreduce", from rows with `Rank`, `Routine` and `Time`.
 who_loses <- function(waits, time = sum(waits$Time), routines = waits) {
-  ranks <- leading(waits$Rank, waits$Time, 0.05)
-  verb <- if (anyNA(ranks)) " lose " else agree(ranks, " loses ", " lose ")
-  paste0(capitalise(name_ranks(ranks)), verb, format_seconds(time), in_routines(routines, ","))
+  who <- ranks_do(leading(waits$Rank, waits$Time, 0.05), "lose")
+  paste0(who, " ", format_seconds(time), in_routines(routines, ","))
 }
 
 # "refine_mesh (cases.c:81)", or "the computation between MPI_Wait and MPI_Allreduce".
@@ -67,7 +70,7 @@ times_as_long <- function(ranks, time, other_time, suffix = "") {
   )
 }
 
-# "<assumption> the run would be 0.47 s shorter."
+# A sentence that starts with the assumption.
 predict_gain <- function(assumption, gain) {
   if (is.na(gain)) {
     return(NULL)

@@ -81,13 +81,10 @@
 #' @seealso [autoplot.prof_compare()] for several runs, [prof_report()] for a page to explore.
 #' @examples
 #' profile <- read.prof(prof_example("halo-4.mpiP"))
-#' plot(profile)
-#' plot(profile, "ranks")
 #' autoplot(profile, "ranks", metric = "bytes") + ggplot2::labs(title = "Halo exchange")
 #'
 #' trace <- read.prof(prof_example("relay-4-otf2"))
 #' plot(trace)
-#' plot(trace, "causes")
 #' plot(trace, from = min(prof_waits(trace)$Start), critical_path = TRUE, waits = TRUE)
 #' @rawNamespace S3method(ggplot2::autoplot, prof)
 autoplot.prof <- function(object, type = NULL, ...) {

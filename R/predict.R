@@ -29,13 +29,7 @@
 prof_predict <- function(x, network = "recorded", balance = NULL, speedup = NULL) {
   if (is.null(network)) network <- "recorded"
   check_choice(network, c("recorded", "ideal"))
-  if (!is.null(balance) && !(is.character(balance) && !anyNA(balance))) {
-    abort_argument("balance", "the names of routines or paths")
-  }
-  is_factors <- is.numeric(speedup) && rlang::is_named(speedup) && isTRUE(all(speedup > 0))
-  if (!is.null(speedup) && !is_factors) {
-    abort_argument("speedup", "positive numbers with the names of routines, as in c(solve = 2)")
-  }
+  check_changes(balance, speedup)
   model <- model_of(x)
   need_wait_evidence(model, "a prediction")
   analysed <- analyse(
@@ -54,4 +48,14 @@ prof_predict <- function(x, network = "recorded", balance = NULL, speedup = NULL
   time <- max(account$ranks$Time)
   table <- new_table(Time = time, Predicted = predicted, Gain = time - predicted)
   as_result(table, model, notes)
+}
+
+check_changes <- function(balance, speedup) {
+  if (!is.null(balance) && !(is.character(balance) && !anyNA(balance))) {
+    abort_argument("balance", "the names of routines or paths")
+  }
+  is_factors <- is.numeric(speedup) && rlang::is_named(speedup) && isTRUE(all(speedup > 0))
+  if (!is.null(speedup) && !is_factors) {
+    abort_argument("speedup", "positive numbers with the names of routines, as in c(solve = 2)")
+  }
 }

@@ -26,11 +26,12 @@
 #'
 #' The other findings need no trace:
 #'
-#' * `load imbalance`: load balance under 0.9, costing 5% or more.
+#' * `load imbalance`: it costs 5% or more, and load balance is under 0.9 or MPI takes 10%. In a
+#'   trace, also a load balance under 0.8 within the iterations.
 #' * `file I/O`, `polling`, `profiler overhead`: 5% or more, with the waiting that they cause.
 #' * `waiting for a device`: 10% or more.
-#' * `idle threads`, `thread imbalance`, `thread overhead`: together 10% or more of the threads'
-#'   time.
+#' * `idle threads`, `thread imbalance`, `thread overhead`: together a tenth of all threads, where
+#'   `Threads` is under 0.9.
 #' * `small messages`: half or more of the messages, and 1,000 or more per rank, are at most 1 KiB
 #'   and cost 5% or more. Each is charged at most a latency of 100 microseconds.
 #' * `communication`: transfer, or MPI time that the file cannot split, of 10% or more. Transfer is

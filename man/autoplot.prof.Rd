@@ -103,13 +103,10 @@ colours run out, the least used routines are grey.
 
 \examples{
 profile <- read.prof(prof_example("halo-4.mpiP"))
-plot(profile)
-plot(profile, "ranks")
 autoplot(profile, "ranks", metric = "bytes") + ggplot2::labs(title = "Halo exchange")
 
 trace <- read.prof(prof_example("relay-4-otf2"))
 plot(trace)
-plot(trace, "causes")
 plot(trace, from = min(prof_waits(trace)$Start), critical_path = TRUE, waits = TRUE)
 }
 \seealso{

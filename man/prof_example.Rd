@@ -16,7 +16,7 @@ Its path; without \code{name}, the names of all samples.
 Real recordings of small programs; the number in a name is the count of ranks. In \code{halo}, which
 is there in every format, rank 3 computes three times as long as the others. The other programs
 have a late sender, a late receiver, a token that is relayed round a ring, a farm of workers,
-sub-communicators, a serial part (\code{amdahl}), and a rank that slows down (\code{degrade}, with its fix).
+sub-communicators, a serial part (\code{amdahl}), and a rank that slows down (\code{degrade}).
 }
 \examples{
 prof_example()

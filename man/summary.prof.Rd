@@ -64,11 +64,12 @@ loss.
 
 The other findings need no trace:
 \itemize{
-\item \verb{load imbalance}: load balance under 0.9, costing 5\% or more.
+\item \verb{load imbalance}: it costs 5\% or more, and load balance is under 0.9 or MPI takes 10\%. In a
+trace, also a load balance under 0.8 within the iterations.
 \item \verb{file I/O}, \code{polling}, \verb{profiler overhead}: 5\% or more, with the waiting that they cause.
 \item \verb{waiting for a device}: 10\% or more.
-\item \verb{idle threads}, \verb{thread imbalance}, \verb{thread overhead}: together 10\% or more of the threads'
-time.
+\item \verb{idle threads}, \verb{thread imbalance}, \verb{thread overhead}: together a tenth of all threads, where
+\code{Threads} is under 0.9.
 \item \verb{small messages}: half or more of the messages, and 1,000 or more per rank, are at most 1 KiB
 and cost 5\% or more. Each is charged at most a latency of 100 microseconds.
 \item \code{communication}: transfer, or MPI time that the file cannot split, of 10\% or more. Transfer is

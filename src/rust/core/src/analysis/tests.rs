@@ -85,7 +85,7 @@ struct Results(Vec<(String, Table)>);
 
 impl Results {
     fn column(&self, table: &str, name: &str) -> Option<&Column> {
-        self.0.iter().find(|(found, _)| found == table)?.1.column(name)
+        self.0.iter().rfind(|(found, _)| found == table)?.1.column(name)
     }
 
     fn ints(&self, table: &str, name: &str) -> Option<Vec<i32>> {

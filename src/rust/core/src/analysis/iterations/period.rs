@@ -29,7 +29,8 @@ struct Marker {
 /// The stretch in which a marker's pieces are mostly alike.
 struct Loop<'a> {
     starts: &'a [usize],
-    /// Of the usual piece.
+    /// The start and length of the usual piece.
+    usual: usize,
     length: usize,
     /// The share of the pieces, or of their calls if that is less, that are alike.
     regularity: f64,
@@ -87,7 +88,7 @@ impl Marker {
         let is_loop = count + 1 >= FEWEST_ITERATIONS
             && regularity >= LEAST_REGULARITY
             && time >= LEAST_TIME * (times[end] - times[starts[0]]);
-        is_loop.then_some(Loop { starts, length, regularity })
+        is_loop.then_some(Loop { starts, usual: self.positions[usual], length, regularity })
     }
 }
 
@@ -113,12 +114,16 @@ pub fn main_loop(
     loops.retain(|own| own.regularity >= GOOD_ENOUGH * best);
     let count = most(&loops, &|own| own.starts.len() as f64);
     loops.retain(|own| own.starts.len() as f64 >= SAME_LOOP * count);
-    // Of equals, the first in the loop's body. A piece more or less is no difference.
+    // Of equals, the first whose last round is whole: the call that ends a loop may also precede it.
+    let is_cut = |own: &Loop| {
+        let last = own.starts[own.starts.len() - 1];
+        symbols[last..end_of(own)] != symbols[own.usual..own.usual + own.length]
+    };
     let best = most(&loops, &|own| own.regularity);
     let found = loops
         .iter()
         .filter(|own| own.regularity >= best - 0.5 / count)
-        .min_by_key(|own| own.starts[0])?;
+        .min_by_key(|own| (is_cut(own), own.starts[0]))?;
     Some(found.starts.iter().copied().chain([end_of(found)]).collect())
 }
 
