@@ -8,7 +8,7 @@ wait_family <- function(kind) {
 
 find_culprits <- function(evidence, left) {
   culprits <- lapply(seq_len(NROW(evidence$analysed[["culprits"]])), culprit_of, evidence)
-  findings <- lapply(culprits, function(culprit) {
+  findings <- lapply(join_stages(culprits, evidence), function(culprit) {
     describe <- switch(culprit$place$Shape,
       turns = describe_turns, irregular = describe_irregular, moving = describe_moving,
       slowdown = describe_slowdown,
@@ -50,6 +50,32 @@ culprit_of <- function(number, evidence) {
   culprit$family <- leading(wait_family(culprit$waits$Kind), culprit$waits$Time)[1]
   if (!is.null(evidence$account$blind)) culprit[c("Gain", "Balanced.Gain")] <- NA_real_
   culprit
+}
+
+# If the critical path computes longer than any rank does, work that could overlap runs in turn.
+is_chain <- function(evidence) {
+  on_path <- sum(evidence$analysed$path_totals$Useful.Time)
+  on_path >= thresholds$path_length * max(evidence$account$ranks$Useful.Time, 0)
+}
+
+# The stages of a chain lie between different calls, or in different functions, so that each seems
+# to fall to one rank. If the totals are even they are one cause. Two functions are told apart.
+join_stages <- function(culprits, evidence) {
+  shapes <- vapply(culprits, function(culprit) culprit$place$Shape, "")
+  is_gap <- vapply(culprits, function(culprit) culprit$place$Is.Gap, NA)
+  is_stage <- shapes %in% c("serial", "uneven", "irregular", "turns") &
+    (is_gap | sum(shapes == "serial") >= 3)
+  is_even <- isTRUE(evidence$efficiency$Load.Balance >= thresholds$balance)
+  if (!any(is_stage) || !is_even || !is_chain(evidence)) {
+    return(culprits)
+  }
+  stages <- culprits[is_stage]
+  chain <- stages[[1]]
+  chain$place$Shape <- "turns"
+  chain$places <- do.call(rbind, lapply(stages, `[[`, "places"))
+  chain$waits <- do.call(rbind, lapply(stages, `[[`, "waits"))
+  chain[c("Time", "Gain")] <- list(sum(chain$waits$Time), NA_real_)
+  c(list(chain), culprits[!is_stage])
 }
 
 # The subject of a sentence: the leading place, and the others that belong to it.

@@ -104,21 +104,22 @@ describe_irregular <- function(culprit, evidence) {
   )
 }
 
-# If the critical path computes longer than any rank does, work that could overlap runs in turn.
 describe_turns <- function(culprit, evidence) {
   path <- evidence$analysed$path_totals
   busiest <- max(evidence$account$ranks$Useful.Time, 0)
   ranks <- format_ranks(leading(path$Rank, path$Useful.Time))
-  is_chain <- sum(path$Useful.Time) >= thresholds$path_length * busiest
-  if (!is_chain && culprit$family == "waiting in collectives") {
+  others <- length(unique(culprit$places$Routine)) - 1
+  if (!is_chain(evidence) && culprit$family == "waiting in collectives") {
     return(NULL)
   }
   list(
-    kind = if (is_chain) "serialisation" else culprit$family,
+    kind = if (is_chain(evidence)) "serialisation" else culprit$family,
     where = paste0(ranks, ", ", name_routines(main_routines(culprit$waits))),
     message = c(
       paste0(
-        "The ranks take turns in ", name_place(culprit$place), ": the critical path runs through ",
+        "The ranks take turns in ", name_place(culprit$place),
+        if (others > 0) paste(" and", counted(others, "other place")),
+        ": the critical path runs through ",
         ranks, " and computes for ", format_seconds(sum(path$Useful.Time)),
         ", while no rank computes for more than ", format_seconds(busiest), "."
       ),

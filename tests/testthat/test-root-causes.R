@@ -151,3 +151,19 @@ test_that("a rank with another job does not hide the slow one among the rest", {
   expect_match(found$Message, "1.5 times as long")
   expect_equal(found$Gain, 20 * 0.01, tolerance = 1e-4)
 })
+
+test_that("a chain without functions is one finding, though its ends make other calls", {
+  for (ranks in c(3, 8)) {
+    start <- rep(0:9 * (ranks + 1), each = ranks)
+    rank <- rep(seq_len(ranks) - 1, 10)
+    done <- start + rank + 1
+    states <- rbind(
+      calls(rank, "MPI_Recv", start, done - 1 + 2^-10, from = rank - 1)[rank > 0, ],
+      calls(rank, "MPI_Send", done, done + 2^-11, to = rank + 1)[rank < ranks - 1, ],
+      calls(rank, "MPI_Barrier", done + 2^-10, start + ranks + 2^-9)
+    )
+    states[c("start", "end")] <- states[c("start", "end")] - states$start %/% (ranks + 1) * 0.99
+    findings <- summary(trace_of(calls(seq_len(ranks) - 1, "MPI_Init", -1, 0), states))$findings
+    expect_identical(findings$Kind, "serialisation")
+  }
+})
