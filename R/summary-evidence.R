@@ -1,7 +1,7 @@
 summary_analyses <- function(model) {
   c(
     "diagnosis", efficiency_analyses(model), "traffic",
-    if (has_states(model)) c("gaps", "iterations") else "rank_routines"
+    if (has_states(model)) c("gaps", "iterations", "gains", "path_totals") else "rank_routines"
   )
 }
 

@@ -138,13 +138,7 @@ gap_remarks <- function(gaps, x, model) {
 wait_doubts <- function(gaps, model) {
   peers <- reader_remarks(model, "peers")
   rbind(
-    remarks(if (gaps$Backward.Messages > 0) {
-      paste0(
-        "The clocks disagree: ", counted(gaps$Backward.Messages, "message"), " arrived up to ",
-        format_seconds(gaps$Most.Backward),
-        " before being sent, so each wait may be off by as much."
-      )
-    }),
+    remarks(clock_disagreement(gaps, model)),
     take_rows(peers, peers$Serious),
     remarks(c(
       if (gaps$Spans.Polls) "The time between the polls of a loop is assumed to be waiting.",
@@ -153,6 +147,24 @@ wait_doubts <- function(gaps, model) {
         paste("No communicator is logged for", calls, "that all ranks are assumed to share.")
       }
     ), FALSE)
+  )
+}
+
+clock_disagreement <- function(gaps, model) {
+  if (gaps$Backward.Messages + gaps$Backward.Collectives == 0) {
+    return(NULL)
+  }
+  most <- paste("up to", format_seconds(gaps$Most.Backward))
+  what <- if (gaps$Backward.Collectives == 0) {
+    paste(counted(gaps$Backward.Messages, "message"), "arrived", most, "before being sent")
+  } else {
+    calls <- counted(gaps$Backward.Collectives, "collective operation")
+    messages <- if (gaps$Backward.Messages > 0) counted(gaps$Backward.Messages, "message")
+    paste(paste(c(messages, calls), collapse = " and "), "ended", most, "too early")
+  }
+  paste0(
+    "The clocks disagree: ", what, ", so each wait may be off by as much.",
+    if (nrow(fact(model, "clocks")) == 0) " read.prof() aligns them, with `align = TRUE`."
   )
 }
 

@@ -59,14 +59,18 @@ print_totals <- function(traces, settings) {
   )
 }
 
-# A fast pass that drops states is worth nothing, so those of a generated trace are counted.
+# A fast pass that drops states is worth nothing, so those of a generated trace are counted, and
+# a planted `culprit` must be found.
 measure_totals <- function(label, input, settings) {
   action <- quote({
     totals <- mpiprof::read.prof(path, detail = "totals")
     stopifnot(is.null(states) || sum(totals$Calls) == states)
-    summary(totals)
+    first <- summary(totals)$findings[1, ]
+    stopifnot(is.null(culprit) || (first$Rank == culprit && first$Routine == "compute"))
+    totals
   })
-  measure(paste("totals of", label), action, list(path = input$path, states = input$rows), settings)
+  values <- list(path = input$path, states = input$rows, culprit = input$culprit)
+  measure(paste("totals of", label), action, values, settings)
 }
 
 measure_parquet <- function(label, input, settings) {

@@ -18,7 +18,7 @@ option_parser <- function() {
       option("--threads", 2L, "Threads for mpiprof and for fread()"),
       option("--scale", 1, "Multiplies the size of every generated input"),
       option("--against", "", "In read, also time the mpiprof that is installed in this library"),
-      option("--timeout", 600, "Seconds after which a measurement counts as failed"),
+      option("--timeout", 1800, "Seconds after which a measurement counts as failed"),
       optparse::make_option("--files-only",
         action = "store_true", default = FALSE,
         help = "In read, analysis and totals, leave out the generated inputs"

@@ -6,11 +6,15 @@ window_traces <- list(
   otf2 = list(world = 64, step_bytes = 141, share = 0.2)
 )
 streaming_memory_limit <- 500e6
+# An OTF2 step has 12 events on each rank.
+billion_events_bytes <- 1e9 / 12 * window_traces$otf2$step_bytes
 
-ring_of_bytes <- function(format, bytes) {
+straggler_of_bytes <- function(format, bytes) {
   trace <- window_traces[[format]]
-  steps <- bytes * trace$share / (trace$world * trace$step_bytes)
-  c(generate(format, "ring", trace$world, steps), world = trace$world)
+  steps <- bytes / (trace$world * trace$step_bytes)
+  label <- paste0(toupper(format), ", ", trace$world, " ranks")
+  input <- replace(generate(format, "straggler", trace$world, steps), "label", label)
+  c(input, world = trace$world, culprit = trace$world / 2)
 }
 
 with_window <- function(input, ranks) {
@@ -29,34 +33,40 @@ print_streaming <- function(settings) {
     )))
   }
   rows <- lapply(names(window_traces), streaming_rows, bytes, once(settings))
+  longest <- straggler_of_bytes("otf2", min(billion_events_bytes * settings$scale, 0.8 * free))
+  on.exit(unlink(longest$path, recursive = TRUE))
+  last <- streaming_row(longest, "totals", measure_totals(longest$label, longest, once(settings)))
   note <- paste(
-    "Each is done once, on a generated trace. Totals include their `summary()`. The peak is that",
-    "of the whole process, R included; its target is 500 MB."
+    "Each is done once, on a generated trace with one slow rank. Totals include their `summary()`,",
+    "which must name that rank and its function. The last trace has a billion events, if the disk",
+    "holds them. The peak is that of the whole process, R included; its target is 500 MB."
   )
-  print_table("Streaming", unlist(rows, recursive = FALSE), note)
+  print_table("Streaming", c(unlist(rows, recursive = FALSE), list(last)), note)
 }
 
 streaming_rows <- function(format, bytes, settings) {
-  check_window(ring_of_bytes(format, bytes / 100), settings)
-  input <- ring_of_bytes(format, bytes)
+  bytes <- bytes * window_traces[[format]]$share
+  check_window(straggler_of_bytes(format, bytes / 100), settings)
+  input <- straggler_of_bytes(format, bytes)
   on.exit(unlink(input$path, recursive = TRUE))
-  label <- paste0(toupper(format), ", ", input$world, " ranks")
-  row <- function(work, measured) {
-    c(
-      Trace = label,
-      File = as_megabytes(input$bytes),
-      States = as_count(input$rows),
-      Work = work,
-      Took = as_seconds(measured$seconds),
-      Result = as_megabytes(measured$size),
-      Peak = against(measured$own + measured$peak, streaming_memory_limit, as_megabytes)
-    )
-  }
-  list(
-    row("1% window", measure_window(label, with_window(input, NULL), settings)),
-    row("1% window, ranks 0 to 3", measure_window(label, with_window(input, 0:3), settings)),
-    row("totals", measure_totals(label, input, settings)),
-    row("Parquet", measure_parquet(label, input, settings))
+  measured <- list(
+    "1% window" = measure_window(input$label, with_window(input, NULL), settings),
+    "1% window, ranks 0 to 3" = measure_window(input$label, with_window(input, 0:3), settings),
+    totals = measure_totals(input$label, input, settings),
+    Parquet = measure_parquet(input$label, input, settings)
+  )
+  unname(Map(streaming_row, list(input), names(measured), measured))
+}
+
+streaming_row <- function(input, work, measured) {
+  c(
+    Trace = input$label,
+    File = as_megabytes(input$bytes),
+    States = as_count(input$rows),
+    Work = work,
+    Took = as_seconds(measured$seconds),
+    Result = as_megabytes(measured$size),
+    Peak = against(measured$own + measured$peak, streaming_memory_limit, as_megabytes)
   )
 }
 

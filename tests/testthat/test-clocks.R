@@ -55,3 +55,12 @@ test_that("a selective read has the clocks of the whole run", {
 test_that("`align` is checked", {
   expect_error(skewed_sample(align = NA), "`align` must be TRUE or FALSE", class = "mpiprof_error")
 })
+
+test_that("clocks that only collectives show to disagree are named where they are not aligned", {
+  path <- local_otf2("clock-skew")
+  expect_warning(
+    prof_waits(read.prof(path, align = FALSE)),
+    "The clocks disagree: .* collective operations ended up to 0.30 s too early.*align = TRUE"
+  )
+  expect_no_match(toString(summary(read.prof(path))$notes), "The clocks disagree")
+})

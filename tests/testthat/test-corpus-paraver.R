@@ -97,3 +97,12 @@ test_that("the EPOCH runs have the factors that were published for them", {
   expect_lt(max(off_by("IPC", "IPC scalability")[1:3]), 0.05)
   expect_identical(scaling$Processes, c(1L, 2L, 4L, 8L))
 })
+
+test_that("a thread does not wait while tracing is off", {
+  x <- quietly(read.prof(corpus_path("paraver", "public", "btmz-hybrid-2.prv.gz")))
+  waits <- quietly(prof_waits(x))
+  account <- summary(x)$account
+  idle <- sum(account$Time[account$Category == "idle threads"])
+  expect_gt(idle, 0)
+  expect_lte(sum(waits$Time[waits$Kind == "idle thread"]), 1.01 * idle)
+})

@@ -27,3 +27,26 @@ test_that("a long trace has its planted values for any number of threads", {
   expect_identical(quietly(prof_waits(x))$Time, rep(0.25, 10000))
   expect_identical(with_threads(1, trace_of(states)), x)
 })
+
+test_that("a long table that threads share reads as one does, with a fault anywhere or none", {
+  report <- lines_of(prof_example("halo-4.mpiP"))
+  heading <- grep("Callsite Time statistics", report) + 2
+  site <- 100 + seq_len(32000)
+  rows <- sprintf(
+    "%-17s %5d    0 %6d     21.5     20.4     20.2  64.89  95.68",
+    ifelse(site %% 7 == 0 & site > 20000, "Scan", "Allreduce"), site, site
+  )
+  read <- function(rows, threads) {
+    x <- with_threads(threads, quietly(read_copy(append(report, rows, heading))))
+    c(content_of(x), problems = list(prof_problems(x)$Message))
+  }
+  whole <- read(rows, 2)
+  expect_identical(whole$frame$Calls[seq_along(site)], site)
+  expect_identical(whole, read(rows, 1))
+  for (at in c(10, 16010:16025, 31000)) {
+    repeated <- append(rows, rows[at], at)
+    expect_identical(read(repeated, 2)$frame, whole$frame)
+  }
+  dotted <- append(rows, "...", 31000)
+  expect_identical(read(dotted, 2), read(dotted, 1))
+})

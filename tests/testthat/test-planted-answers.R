@@ -85,3 +85,15 @@ test_that("amdahl: the serial fraction shows", {
   expect_within(scaling$Serial.Fraction[-1], rep(0.085, 3), 0.005)
   expect_identical(scaling$Serial.Fraction[1], NA_real_)
 })
+
+test_that("a call inside another is not charged the outer one's wait again", {
+  x <- trace_of(
+    calls(0:1, "MPI_Init", -1, 0),
+    calls(0, "MPI_Recv", 1, 5.5, from = 1), calls(0, "MPI_Wait", 2, 5.25, from = 1),
+    calls(1, "MPI_Send", c(4, 5), c(4.125, 5.125), to = 0),
+    calls(0:1, "MPI_Finalize", 6, 7)
+  )
+  account <- summary(x)$account
+  expect_equal(sum(quietly(prof_waits(x))$Time), 4)
+  expect_equal(account$Time[account$Category == "waiting: late sender"], 4)
+})

@@ -18,6 +18,7 @@ const USAGE: &str = "usage: mpiprof-generate FORMAT SHAPE RANKS COUNT PATH
   mpip             sites       COUNT call sites on each rank
   tau              functions   COUNT functions on each rank
   clog|clog2|otf2  ring        COUNT steps of compute, Isend, Wait and Allreduce
+  clog|clog2|otf2  straggler   the same calls, with the middle rank slow in compute
   clog|clog2|otf2  unreceived  COUNT sends from each rank that nobody receives
   clog|clog2|otf2  tags        COUNT messages from each rank, each with a tag of its own
   clog|clog2|otf2  nested      states nested COUNT deep";
@@ -57,6 +58,7 @@ fn generate(arguments: &[String]) -> Result<Contents> {
 fn record<L: Log>(log: L, shape: &str, ranks: i32, count: i32) -> Result<Contents> {
     let program = match shape {
         "ring" => programs::ring,
+        "straggler" => programs::straggler,
         "unreceived" => programs::unreceived,
         "tags" => programs::tags,
         "nested" => programs::nested,

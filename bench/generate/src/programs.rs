@@ -28,6 +28,29 @@ pub fn ring<L: Log>(trace: &mut Recorder<L>, ranks: i32, steps: i32) -> Result<(
     Ok(())
 }
 
+/// The same calls, but the middle rank computes for most of each step while the others wait.
+pub fn straggler<L: Log>(trace: &mut Recorder<L>, ranks: i32, steps: i32) -> Result<()> {
+    let (slow, done) = (ranks / 2, || [Leave(State::Compute), Enter(State::Allreduce)]);
+    for _ in 0..steps {
+        for rank in 0..ranks {
+            let send = Send { peer: (rank + ranks - 1) % ranks, tag: 0 };
+            trace.record(
+                rank,
+                [Enter(State::Isend), send, Leave(State::Isend), Enter(State::Wait)],
+            )?;
+        }
+        for rank in 0..ranks {
+            let receive = Receive { peer: (rank + 1) % ranks, tag: 0 };
+            trace.record(rank, [receive, Leave(State::Wait), Enter(State::Compute)])?;
+        }
+        (0..ranks).filter(|&rank| rank != slow).try_for_each(|rank| trace.record(rank, done()))?;
+        trace.let_pass(20 * ranks as u64);
+        trace.record(slow, done())?;
+        (0..ranks).try_for_each(|rank| trace.record(rank, [Leave(State::Allreduce)]))?;
+    }
+    Ok(())
+}
+
 pub fn unreceived<L: Log>(trace: &mut Recorder<L>, ranks: i32, count: i32) -> Result<()> {
     (0..count).try_for_each(|_| send_to_next(trace, ranks, 0))
 }

@@ -67,6 +67,10 @@ impl<L: Log> Recorder<L> {
         Ok(())
     }
 
+    pub fn let_pass(&mut self, ticks: u64) {
+        self.ticks += ticks;
+    }
+
     pub fn finish(self) -> Result<Contents> {
         let seconds = self.now();
         self.log.close(seconds)?;

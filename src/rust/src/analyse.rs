@@ -42,10 +42,8 @@ fn analyse_model(tables: Robj, names: Robj, options: Robj, settings: Robj) -> Ro
         let (tables, options, job) = (Tables(tables), options_of(&options), Job::new(&settings));
         let model = load(&tables)?;
         let results = job.run(|control| {
-            let study = Study::new(&model, control).with_ranks(ranks);
-            control.map(wanted, |analysis| study.tables(analysis, &options))
+            Study::new(&model, control).with_ranks(ranks).all_tables(wanted, &options)
         })?;
-        let results: Vec<_> = results.into_iter().flatten().collect();
         job.room.make_for(results.iter().map(|(_, table)| table));
         data_frames(results, &job.control)
     })

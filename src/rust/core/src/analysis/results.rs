@@ -39,8 +39,12 @@ labelled! {
         /// The run's time on an ideal network.
         Ideal = "ideal",
         Prediction = "prediction",
-        /// What the findings draw on beyond the above.
+        /// The causes that the findings name.
         Diagnosis = "diagnosis",
+        /// The computing on the critical path, by thread.
+        PathTotals = "path_totals",
+        /// What the run would gain without I/O, or without the profiler.
+        Gains = "gains",
         /// What a report draws beyond the states, `wait_totals` and `critical_totals`.
         Sketch = "sketch",
     }
@@ -64,6 +68,17 @@ fn number(name: &str, value: f64) -> Table {
 }
 
 impl Study<'_> {
+    /// The diagnosis begins with the graph, which takes longest. So what needs no graph comes next,
+    /// and keeps a second thread busy.
+    pub fn all_tables(&self, mut wanted: Vec<Analysis>, options: &Options) -> Result<Tables> {
+        use Analysis::{Diagnosis, Iterations, RankTimes, Traffic};
+        let early = [Diagnosis, RankTimes, Iterations, Traffic, Analysis::Account];
+        wanted
+            .sort_by_key(|own| early.iter().position(|other| other == own).unwrap_or(early.len()));
+        let tables = self.control.map(wanted, |analysis| self.tables(analysis, options))?;
+        Ok(tables.into_iter().flatten().collect())
+    }
+
     pub fn tables(&self, analysis: Analysis, options: &Options) -> Result<Tables> {
         let (trace, model, control) = (&self.trace, self.trace.model, self.control);
         let table = match analysis {
@@ -122,6 +137,11 @@ impl Study<'_> {
                 number("Time", self.replay()?.run(self.recording()?, &change))
             }
             Analysis::Diagnosis => return self.diagnosis_tables(options.least_share),
+            Analysis::PathTotals => {
+                let legs = self.critical_path()?;
+                critical_path::useful_times(trace, &legs, self.places()?, self.stretches()?)
+            }
+            Analysis::Gains => self.gains_without(options.least_share)?,
             Analysis::Sketch => return self.sketch_tables(),
         };
         Ok(vec![(analysis.label(), table)])
@@ -191,15 +211,17 @@ impl Study<'_> {
     }
 
     fn iteration_tables(&self, marker: Option<&str>) -> Result<Tables> {
-        let marked = marker
-            .map(|_| Iterations::of(&self.trace, self.tree()?, marker, self.control))
-            .transpose()?;
-        let iterations = marked.as_ref().map_or_else(|| self.iterations(), Ok)?;
-        let useful = iterations.useful_times(&self.trace, self.places()?, self.stretches()?);
-        Ok(vec![
-            ("iterations", iterations.table(&self.trace, &useful)),
-            ("followers", number("Ranks", iterations.followers as f64)),
-        ])
+        let tables = |iterations: &Iterations, useful: &[Vec<f64>]| {
+            vec![
+                ("iterations", iterations.table(&self.trace, useful)),
+                ("followers", number("Ranks", iterations.followers as f64)),
+            ]
+        };
+        if marker.is_none() {
+            return Ok(tables(self.iterations()?, self.useful_times()?));
+        }
+        let marked = Iterations::of(&self.trace, self.tree()?, marker, self.control)?;
+        Ok(tables(&marked, &marked.useful_times(&self.trace, self.places()?, self.stretches()?)))
     }
 
     fn account_tables(&self) -> Result<Tables> {
@@ -213,41 +235,32 @@ impl Study<'_> {
     }
 
     fn diagnosis_tables(&self, least_share: f64) -> Result<Tables> {
+        let causes = self.trace.model.is_trace().then(|| self.causes()).transpose()?;
         let (account, places, hub) = (self.account()?, self.places()?, self.hub()?);
         let mut tables = vec![("uneven", most_uneven(account, places))];
         tables.extend(hub.map(|hub| ("hub", hub.table())));
-        if !self.trace.model.is_trace() {
+        let Some(causes) = causes else {
             tables.push(("delaying", most_delaying(self.ledger()?, places)));
             return Ok(tables);
-        }
+        };
         let evidence = Evidence {
             recording: self.recording()?,
             waits: self.waits()?,
             account,
-            causes: self.causes()?,
+            causes,
             replay: self.replay()?,
             iterations: self.iterations()?,
+            useful_times: self.useful_times()?,
             master: hub.filter(|hub| hub.is_master).map(|hub| hub.rank),
             doubt: self.clock_doubt()?,
         };
-        let least_cost = least_share * account.time_of_teams();
-        tables.extend(evidence.tables(least_cost));
-        tables.push((
-            "path_totals",
-            critical_path::useful_times(
-                &self.trace,
-                &self.critical_path()?,
-                places,
-                self.stretches()?,
-            ),
-        ));
-        tables.push(("gains", self.gains_without(least_cost)?));
+        tables.extend(evidence.tables(least_share * account.time_of_teams()));
         Ok(tables)
     }
 
-    /// What the run would gain if I/O, or the profiler, took no time.
-    fn gains_without(&self, least_cost: f64) -> Result<Table> {
+    fn gains_without(&self, least_share: f64) -> Result<Table> {
         let (recording, account) = (self.recording()?, self.account()?);
+        let least_cost = least_share * account.time_of_teams();
         let gain = |activities: &[Activity]| {
             let is_chosen = |place: &u32| activities.contains(&recording.places.activity(*place));
             let chosen: Vec<u32> = (0..recording.places.len() as u32).filter(is_chosen).collect();

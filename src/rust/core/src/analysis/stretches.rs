@@ -109,9 +109,9 @@ pub fn has_functions(trace: &Trace, tree: &CallTree) -> bool {
         })
 }
 
-type Pause = (f64, f64, Gap);
+pub type Pause = (f64, f64, Gap);
 
-fn pauses_by_thread(trace: &Trace) -> FxHashMap<(i32, i32), Vec<Pause>> {
+pub fn pauses_by_thread(trace: &Trace) -> FxHashMap<(i32, i32), Vec<Pause>> {
     let (pauses, mut all) = (&trace.model.pauses, FxHashMap::<_, Vec<Pause>>::default());
     for pause in (0..pauses.len()).map(|row| pauses.row(row)).filter(|pause| !pause.start.is_nan())
     {
@@ -132,6 +132,7 @@ struct Open {
 
 /// Those of the program, the profiler, MPI and the tracer's flushes, in order of precedence.
 const LEVELS: usize = 4;
+const RECENT_GAPS: usize = 64;
 
 struct Sweep<'a> {
     trace: &'a Trace<'a>,
@@ -140,11 +141,14 @@ struct Sweep<'a> {
     sites: &'a [i32],
     has_functions: bool,
     open: [Vec<Open>; LEVELS],
+    /// A bit for each level that has any.
+    levels: u32,
     now: f64,
     course: Course,
     /// This thread's gaps, by which the course numbers them.
     gaps: Vec<Gap>,
     gap_numbers: FxHashMap<Gap, u32>,
+    recent_gaps: [Option<((Landmark, Landmark), u32)>; RECENT_GAPS],
     last_call: Landmark,
     /// The stretches since then that are named once the next call is known.
     unnamed: Vec<usize>,
@@ -173,10 +177,12 @@ impl<'a> Sweep<'a> {
             sites,
             has_functions,
             open,
+            levels: 0,
             now,
             course,
             gaps,
             gap_numbers,
+            recent_gaps: [None; RECENT_GAPS],
             last_call,
             unnamed,
         }
@@ -209,7 +215,7 @@ impl<'a> Sweep<'a> {
             if level == 2 && start < thread.end && end >= thread.begin {
                 self.name_gaps((path, self.sites.get(state).copied().unwrap_or(NA_INT)));
             }
-            self.open[level].push(Open { end, state: state as u32, place: path });
+            self.begin(level, Open { end, state: state as u32, place: path });
         }
         self.pause_before(thread.end, &mut pauses);
         self.advance(thread.end);
@@ -224,11 +230,11 @@ impl<'a> Sweep<'a> {
             return;
         }
         let idle = Open { end: f64::INFINITY, state: NONE, place: self.number(Gap::Idle) };
-        self.open[0].push(idle);
+        self.begin(0, idle);
         if self.thread.duty == Duty::Other {
             self.advance(states.start[rows.clone()].iter().copied().fold(f64::INFINITY, f64::min));
             let end = states.end[rows].iter().copied().fold(f64::NEG_INFINITY, f64::max);
-            self.open[0].push(Open { end, state: NONE, place: NONE });
+            self.begin(0, Open { end, state: NONE, place: NONE });
         }
     }
 
@@ -239,8 +245,27 @@ impl<'a> Sweep<'a> {
         {
             self.advance(start);
             let pause = Open { end, state: NONE, place: self.number(gap) };
-            self.open[if gap == Gap::Flush { 3 } else { 1 }].push(pause);
+            self.begin(if gap == Gap::Flush { 3 } else { 1 }, pause);
             *pauses = later;
+        }
+    }
+
+    #[inline(always)]
+    fn begin(&mut self, level: usize, open: Open) {
+        self.open[level].push(open);
+        self.levels |= 1 << level;
+    }
+
+    #[inline(always)]
+    fn owner(&mut self) -> Option<Open> {
+        loop {
+            let level = self.levels.checked_ilog2()?;
+            let open = &mut self.open[level as usize];
+            match open.last() {
+                Some(&top) if top.end > self.now => return Some(top),
+                _ => open.pop(),
+            };
+            self.levels &= !(u32::from(open.is_empty()) << level);
         }
     }
 
@@ -248,16 +273,7 @@ impl<'a> Sweep<'a> {
     fn advance(&mut self, to: f64) {
         let to = to.min(self.thread.end);
         while self.now < to {
-            let mut owner = Open { end: to, state: NONE, place: NONE };
-            for open in self.open.iter_mut().rev() {
-                while open.last().is_some_and(|top| top.end <= self.now) {
-                    open.pop();
-                }
-                if let Some(&top) = open.last() {
-                    owner = top;
-                    break;
-                }
-            }
+            let owner = self.owner().unwrap_or(Open { end: to, state: NONE, place: NONE });
             if owner.place == NONE {
                 self.unnamed.push(self.course.len());
             }
@@ -271,14 +287,27 @@ impl<'a> Sweep<'a> {
     #[inline(always)]
     fn name_gaps(&mut self, next_call: Landmark) {
         if !self.unnamed.is_empty() {
-            let number = self.number(Gap::Between(self.last_call, next_call));
+            let number = self.number_between(self.last_call, next_call);
             self.unnamed.drain(..).for_each(|stretch| self.course.places[stretch] = number);
         }
         // Ranks may come to the same computation by different calls of a routine.
         self.last_call = (next_call.0, NA_INT);
     }
 
-    #[inline]
+    /// A loop comes to the same few gaps again and again, which spares the hashing.
+    #[inline(always)]
+    fn number_between(&mut self, before: Landmark, after: Landmark) -> u32 {
+        let slot = (before.0.wrapping_mul(7) ^ after.0 ^ after.1 as u32) as usize % RECENT_GAPS;
+        match self.recent_gaps[slot] {
+            Some((known, number)) if known == (before, after) => number,
+            _ => {
+                let number = self.number(Gap::Between(before, after));
+                self.recent_gaps[slot] = Some(((before, after), number));
+                number
+            }
+        }
+    }
+
     fn number(&mut self, gap: Gap) -> u32 {
         *self.gap_numbers.entry(gap).or_insert_with(|| {
             self.gaps.push(gap);

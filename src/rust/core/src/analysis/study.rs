@@ -4,7 +4,7 @@ use super::account::{
     account_of_profile, account_of_trace, mpi_routines_of_profile, rank_times, Account,
 };
 use super::call_tree::CallTree;
-use super::causes::Causes;
+use super::causes::{Causes, Lineage};
 use super::critical_path::{self, Leg};
 use super::graph::{Gaps, Graph};
 use super::iterations::Iterations;
@@ -40,6 +40,7 @@ struct Parts<'a> {
     causes: Lazy<Causes>,
     replay: Lazy<Replay>,
     iterations: Lazy<Iterations>,
+    useful_times: Lazy<Vec<Vec<f64>>>,
 }
 
 /// The waiting that a thread's delays in one call path caused.
@@ -159,11 +160,12 @@ impl<'a> Study<'a> {
 
     pub(super) fn causes(&self) -> Result<&Causes> {
         once(&self.parts.causes, || {
+            let lineage = Lineage::of(&self.trace, self.graph()?, self.waits()?);
             Causes::of(
                 &self.trace,
                 self.places()?,
                 self.stretches()?,
-                (self.graph()?, self.waits()?),
+                (self.waits()?, lineage),
                 self.account()?,
                 self.control,
             )
@@ -206,6 +208,13 @@ impl<'a> Study<'a> {
     pub(super) fn iterations(&self) -> Result<&Iterations> {
         once(&self.parts.iterations, || {
             Iterations::of(&self.trace, self.tree()?, None, self.control)
+        })
+    }
+
+    /// By main thread and iteration.
+    pub(super) fn useful_times(&self) -> Result<&Vec<Vec<f64>>> {
+        once(&self.parts.useful_times, || {
+            Ok(self.iterations()?.useful_times(&self.trace, self.places()?, self.stretches()?))
         })
     }
 }

@@ -86,14 +86,17 @@ impl Tally {
 pub fn ordered_by<T: Copy>(items: &[T], keys: usize, key: impl Fn(&T) -> u32) -> Vec<T> {
     let mut next = vec![0u32; keys + 1];
     items.iter().for_each(|item| next[key(item) as usize + 1] += 1);
-    (1..next.len()).for_each(|slot| next[slot] += next[slot - 1]);
-    let mut ordered = items.to_vec();
-    for item in items {
+    next.iter_mut().fold(0, |before, count| {
+        *count += before;
+        *count
+    });
+    let mut order = vec![0u32; items.len()];
+    for (position, item) in (0..).zip(items) {
         let slot = &mut next[key(item) as usize];
-        ordered[*slot as usize] = *item;
+        order[*slot as usize] = position;
         *slot += 1;
     }
-    ordered
+    order.into_iter().map(|position| items[position as usize]).collect()
 }
 
 /// 0 for no values, which are reordered.

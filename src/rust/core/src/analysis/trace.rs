@@ -44,6 +44,9 @@ pub struct Trace<'a> {
     /// By the states' routine.
     natures: Vec<Nature>,
     first_rows: Vec<u32>,
+    /// The thread at the start of each block of rows, which spares a search among thousands.
+    thread_at_block: Vec<usize>,
+    block_bits: u32,
     main_of_rank: FxHashMap<i32, usize>,
 }
 
@@ -64,8 +67,14 @@ impl<'a> Trace<'a> {
         let mut mains: Vec<usize> =
             (0..threads.len()).filter(|&t| threads[t].duty == Duty::Main).collect();
         mains.sort_by_key(|&thread| threads[thread].rank);
+        let first_rows: Vec<u32> = states.lanes.iter().map(|lane| lane.rows.start as u32).collect();
+        let block_bits = (states.len() / first_rows.len().max(1)).max(1).ilog2();
+        let thread_at = |row| first_rows.partition_point(|&first| first as usize <= row).max(1) - 1;
+        let blocks = 0..(states.len() >> block_bits) + 2;
         Self {
-            first_rows: states.lanes.iter().map(|lane| lane.rows.start as u32).collect(),
+            thread_at_block: blocks.map(|block| thread_at(block << block_bits)).collect(),
+            block_bits,
+            first_rows,
             main_of_rank: mains.iter().map(|&thread| (threads[thread].rank, thread)).collect(),
             window: model.window(),
             model,
@@ -78,7 +87,9 @@ impl<'a> Trace<'a> {
 
     #[inline]
     pub fn thread_of(&self, state: u32) -> usize {
-        self.first_rows.partition_point(|&first| first <= state) - 1
+        let block = (state >> self.block_bits) as usize;
+        let (first, last) = (self.thread_at_block[block], self.thread_at_block[block + 1]);
+        first + self.first_rows[first + 1..=last].partition_point(|&row| row <= state)
     }
 
     #[inline]

@@ -2,8 +2,10 @@
 
 use super::call_tree::CallTree;
 use super::graph::{Graph, Need};
+use super::places::Gap;
+use super::stretches::{pauses_by_thread, Pause};
 use super::trace::{Trace, NONE};
-use crate::base::table::{Table, NA_INT};
+use crate::base::table::{Group, Table, NA_INT};
 use crate::model::schema::{index, link};
 use crate::model::WaitKind;
 use std::ops::Range;
@@ -17,7 +19,7 @@ pub struct Wait {
     pub cause_rank: i32,
     pub start: f64,
     pub end: f64,
-    /// Less than its length if the thread ran tasks meanwhile, or may have worked between polls.
+    /// Less than its length if the thread ran tasks, was not recorded, or may have worked between polls.
     pub time: f64,
     /// Whether the members of a communicator or team all met in it.
     pub is_meeting: bool,
@@ -39,7 +41,7 @@ pub struct Waits {
 impl Waits {
     /// A call is charged its longest wait once, and a late sender goes before a late receiver.
     pub(super) fn of(trace: &Trace, graph: &Graph) -> Self {
-        let (mut list, mut stalls) = (Vec::new(), Vec::new());
+        let (mut list, mut stalls, pauses) = (Vec::new(), Vec::new(), pauses_by_thread(trace));
         for needs in graph.by_call() {
             let (state, exit) = (needs[0].waiting, trace.exit(needs[0].waiting));
             let precedence =
@@ -52,10 +54,17 @@ impl Waits {
                 );
             let mut free_from = needs[0].since;
             if let Some(need) = longest {
-                let (start, end) = (need.since, need.until.min(exit));
+                let end = need.until.min(exit);
+                let start = after_callers(trace, state, list.last()).max(need.since).min(end);
                 let tasks = match need.kind {
                     WaitKind::ThreadBarrier => time_in_callees(trace, state, end),
-                    WaitKind::IdleThread => 0.0,
+                    WaitKind::IdleThread => {
+                        let own = (
+                            trace.states.rank[state as usize],
+                            trace.states.thread[state as usize],
+                        );
+                        pauses.get(&own).map_or(0.0, |own| time_unrecorded(own, start, end))
+                    }
                     _ if need.has_naps => 0.0,
                     _ => time_between_polls(trace, state, start, end),
                 };
@@ -131,6 +140,24 @@ impl Waits {
 
 pub fn kind_names() -> Vec<String> {
     WaitKind::ALL.iter().map(|kind| kind.label().to_owned()).collect()
+}
+
+/// An MPI call inside another cannot wait again for the time that the outer one was charged.
+#[inline]
+fn after_callers(trace: &Trace, state: u32, previous: Option<&Wait>) -> f64 {
+    let encloses = |wait: &&Wait| {
+        wait.end > trace.states.start[state as usize]
+            && trace.states.is_in(wait.state as usize, Group::Mpi)
+            && trace.thread_of(wait.state) == trace.thread_of(state)
+    };
+    previous.filter(encloses).map_or(f64::NEG_INFINITY, |wait| wait.end)
+}
+
+fn time_unrecorded(pauses: &[Pause], from: f64, until: f64) -> f64 {
+    let earlier = pauses[..pauses.partition_point(|pause| pause.0 < until)].iter().rev();
+    let unrecorded =
+        earlier.take_while(|pause| pause.1 > from).filter(|pause| pause.2 == Gap::Unrecorded);
+    unrecorded.map(|pause| pause.1.min(until) - pause.0.max(from)).sum()
 }
 
 fn time_in_callees(trace: &Trace, state: u32, until: f64) -> f64 {

@@ -5,6 +5,7 @@ mod error;
 pub mod fingerprint;
 pub mod id_map;
 pub mod memory;
+pub mod pipe;
 pub mod problems;
 pub mod table;
 

@@ -65,6 +65,10 @@ impl Problems {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn has(&self, kind: Problem) -> bool {
         self.0.contains_key(&kind)
     }

@@ -2,6 +2,7 @@
 
 use super::{open, Request};
 use crate::analysis::reaches;
+use crate::base::pipe::Pass;
 use crate::base::{Control, Error, ErrorKind, Result};
 use crate::build::clocks::{Alignment, Survey};
 use crate::build::{Labels, Plan, Sink};
@@ -43,12 +44,20 @@ impl<'a> Passes<'a> {
     /// long tables; a profile is returned whole. Tells whether the portions were right, which they
     /// are unless the pass had something to learn.
     pub fn stream(&mut self, visit: Visit) -> Result<(Run, bool)> {
-        let mut shifted = |portion: &mut Portion| {
+        let shifted = |mut portion: Portion<'static>| {
             self.alignment.iter().for_each(|alignment| alignment.shift(&mut portion.model));
-            visit(portion)
+            visit(&mut portion)
         };
+        let (run, next_plan) = self.control.pipe(|pass| self.cut_up(pass), shifted)?;
+        let next_plan = next_plan.filter(|next| *next != self.plan);
+        let was_right = next_plan.is_none();
+        next_plan.into_iter().for_each(|next| self.plan = next);
+        Ok((run, was_right))
+    }
+
+    fn cut_up(&self, pass: Pass<Portion<'static>>) -> Result<(Run, Option<Plan>)> {
         let (plan, size) = (&self.plan, self.request.portion_size);
-        let relay = Relay { plan, size, visit: Mutex::new(&mut shifted), ending: Mutex::default() };
+        let relay = Relay { plan, size, pass, ending: Mutex::default() };
         let mut run = self.open(&Selection::default(), Some(&relay))?;
         let (labels, next_plan) = locked(&relay.ending).take().unzip();
         if run.model.is_trace() {
@@ -59,10 +68,7 @@ impl<'a> Passes<'a> {
                 None => Portion { processes: run.processes, ..Portion::whole(last) },
             })?;
         }
-        let next_plan = next_plan.filter(|next| *next != self.plan);
-        let was_right = next_plan.is_none();
-        next_plan.into_iter().for_each(|next| self.plan = next);
-        Ok((run, was_right))
+        Ok((run, next_plan))
     }
 
     /// Folds the portions into a value, in as many passes as it takes to get them right.
@@ -133,7 +139,7 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 struct Relay<'r> {
     plan: &'r Plan,
     size: usize,
-    visit: Mutex<Visit<'r>>,
+    pass: Pass<'r, Portion<'static>>,
     ending: Mutex<Option<(Labels, Plan)>>,
 }
 
@@ -150,8 +156,8 @@ impl Sink for Relay<'_> {
         reaches(model, names)
     }
 
-    fn take(&self, mut portion: Portion<'static>) -> Result<()> {
-        locked(&self.visit)(&mut portion)
+    fn take(&self, portion: Portion<'static>) -> Result<()> {
+        (self.pass)(portion)
     }
 
     fn end(&self, last: Labels, next_plan: Plan) {

@@ -1,13 +1,16 @@
 //! Delay costs, after Scalasca: a wait is due to whatever the late thread did more of than the
 //! waiting one since the two last met, and to the late thread's own waits in that time.
 
+mod lineage;
 mod points;
 mod spent;
+
+pub use lineage::Lineage;
 
 use super::account::Account;
 use super::places::Places;
 use super::stretches::Stretches;
-use super::sums::{merge_by_time, Tally};
+use super::sums::Tally;
 use super::trace::{Trace, NONE};
 use super::waits::{Wait, Waits};
 use crate::base::{Control, Result};
@@ -62,13 +65,12 @@ impl Causes {
         trace: &Trace,
         places: Places,
         stretches: &Stretches,
-        (graph, waits): (&super::graph::Graph, &Waits),
+        (waits, Lineage { intervals, order, inner }): (&Waits, Lineage),
         account: &Account,
         control: &Control,
     ) -> Result<Self> {
-        let intervals = points::intervals(trace, graph, waits);
-        let (order, inner) = order_and_inner_waits(trace, waits, &intervals);
-        let mut waited = vec![0.0];
+        let mut waited = Vec::with_capacity(waits.list.len() + 1);
+        waited.push(0.0);
         waits.list.iter().for_each(|wait| waited.push(waited[waited.len() - 1] + wait.time));
         let spent: Vec<Spent> = stretches
             .courses
@@ -99,8 +101,9 @@ impl Causes {
             };
             Ok((batch.map(blame).collect::<Vec<_>>(), comparer.delays))
         })?;
-        let mut causes =
-            Self { blames: Vec::new(), delays: Vec::new(), order, threads: trace.threads.len() };
+        let blames = Vec::with_capacity(waits.list.len());
+        let delays = Vec::with_capacity(parts.iter().map(|part| part.1.len()).sum());
+        let mut causes = Self { blames, delays, order, threads: trace.threads.len() };
         for (blames, delays) in parts {
             let first = causes.delays.len() as u32;
             let moved = |blame: Blame| Blame {
@@ -178,32 +181,6 @@ impl Causes {
         }
         shares
     }
-}
-
-/// Only waits that come earlier in the order count as inner ones, whatever the clocks say.
-fn order_and_inner_waits(
-    trace: &Trace,
-    waits: &Waits,
-    intervals: &[Intervals],
-) -> (Vec<(u32, u32)>, Vec<Range<u32>>) {
-    let runs: Vec<Range<usize>> =
-        trace.threads.iter().map(|thread| waits.among(&thread.rows)).collect();
-    let mut reached: Vec<u32> = runs.iter().map(|run| run.start as u32).collect();
-    let (mut order, mut inner) = (Vec::with_capacity(intervals.len()), vec![0..0; intervals.len()]);
-    merge_by_time(
-        &runs,
-        |wait| waits.list[wait].end,
-        |thread, wait| {
-            let awaited = waits.list[wait].awaited;
-            if awaited != NONE {
-                let end = intervals[wait].late_waits_end.min(reached[trace.thread_of(awaited)]);
-                inner[wait] = intervals[wait].late_from.next_wait.min(end)..end;
-            }
-            reached[thread] = wait as u32 + 1;
-            order.push((wait as u32, thread as u32));
-        },
-    );
-    (order, inner)
 }
 
 struct Comparer<'a> {

@@ -24,6 +24,8 @@ pub struct Evidence<'a> {
     pub account: &'a Account,
     pub causes: &'a Causes,
     pub iterations: &'a Iterations,
+    /// By main thread and iteration.
+    pub useful_times: &'a [Vec<f64>],
     pub replay: &'a Replay,
     /// A rank that only hands out work.
     pub master: Option<i32>,
@@ -49,7 +51,6 @@ impl Evidence<'_> {
 
     /// Causes that cost less than `least_cost` seconds are left out.
     pub fn tables(&self, least_cost: f64) -> Vec<(&'static str, Table)> {
-        let Recording { trace, places, stretches, .. } = self.recording;
         let waiting: f64 = self.waits.list.iter().map(|wait| wait.time).sum();
         let costs = if waiting >= least_cost / 10.0 {
             self.causes.costs(self.waits, |wait| self.charge(wait))
@@ -57,11 +58,7 @@ impl Evidence<'_> {
             Vec::new()
         };
         let mut found = culprits::find(self, &costs, least_cost);
-        found.extend(slowdown::find(
-            self,
-            &self.iterations.useful_times(trace, places, stretches),
-            least_cost,
-        ));
+        found.extend(slowdown::find(self, self.useful_times, least_cost));
         let mut tables = tables::of_culprits(self, &found);
         tables.push(("knock_on", tables::knock_on(self, &costs)));
         tables

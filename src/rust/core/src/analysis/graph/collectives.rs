@@ -191,12 +191,37 @@ fn await_all<'m>(
 
 fn meet(draft: &mut Draft, members: &[Member], kind: WaitKind, group: u32) {
     // Somebody who leaves early has no data to wait for, or none to wait for from the last.
-    let is_sparse = !held_all(draft, members) && members.iter().any(|member| member.sent > 0.0);
+    let is_left_early = !held_all(draft, members);
+    let is_sparse = is_left_early && members.iter().any(|member| member.sent > 0.0);
+    let pattern = draft.tree.call(members[0].start as usize);
+    if is_left_early && matches!(pattern, Call::Collective(Pattern::All(_))) {
+        note_backward(draft, members, kind);
+    }
     let takers = members.iter().filter(|member| !is_sparse || member.received != 0.0);
     let givers = members.iter().filter(|member| !is_sparse || member.sent != 0.0);
     await_all(draft, kind, takers, givers, (group, earliest_exit(draft, members)));
     if members.iter().all(|member| member.finish != member.start && member.finish != NONE) {
         await_progress(draft, members, kind);
+    }
+}
+
+/// If every member needs every other, only the clocks can show one leaving early.
+#[cold]
+fn note_backward(draft: &mut Draft, members: &[Member], kind: WaitKind) {
+    const ROUNDING: f64 = 1e-9;
+    let states = &draft.trace.states;
+    let name = &states.names[states.routine[members[0].start as usize] as usize];
+    // Where each member has a count of its own, some may be 0.
+    let has_one_count = !name.ends_with('v') && !name.ends_with("_scatter");
+    let is_bound = |member: &Member| {
+        kind == WaitKind::Barrier || (has_one_count && member.sent != 0.0 && member.received != 0.0)
+    };
+    let latest = last(draft, members.iter())
+        .map_or(NA, |last| draft.trace.states.start[last.start as usize]);
+    let backward = latest - earliest_exit(draft, members);
+    if backward > ROUNDING && members.iter().all(is_bound) {
+        draft.gaps.backward_collectives += 1;
+        draft.gaps.most_backward = draft.gaps.most_backward.max(backward);
     }
 }
 

@@ -3,6 +3,7 @@
 use super::super::call_tree::CallTree;
 use super::super::trace::{Trace, NONE};
 use super::gaps::Gaps;
+use crate::model::schema::Rows;
 use crate::model::WaitKind;
 use rustc_hash::FxHashSet;
 use std::ops::Range;
@@ -76,7 +77,8 @@ pub struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     pub fn new(trace: &'a Trace<'a>, tree: &'a CallTree<'a>, has_functions: bool) -> Self {
-        let (needs, gates, members, ranks_with_loose_requests, gaps, groups) = Default::default();
+        let needs = Vec::with_capacity(trace.model.messages.len() + trace.model.collectives.len());
+        let (gates, members, ranks_with_loose_requests, gaps, groups) = Default::default();
         let marks = vec![Marks::default(); trace.states.len()];
         Self {
             trace,

@@ -18,6 +18,8 @@ pub struct Gaps {
     /// Collective calls without a record that were taken to be on all ranks.
     pub assumed_collectives: usize,
     pub backward_messages: usize,
+    /// Barriers and their kin that a member left before the last had entered.
+    pub backward_collectives: usize,
     pub most_backward: f64,
 }
 
@@ -46,6 +48,7 @@ impl Gaps {
             .real("Loose.Collectives", |g| g.loose_collectives as f64)
             .real("Assumed.Collectives", |g| g.assumed_collectives as f64)
             .real("Backward.Messages", |g| g.backward_messages as f64)
+            .real("Backward.Collectives", |g| g.backward_collectives as f64)
             .real("Most.Backward", |g| g.most_backward)
             .done()
     }

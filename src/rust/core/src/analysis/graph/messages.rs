@@ -20,7 +20,7 @@ pub fn add(draft: &mut Draft, control: &Control) -> Result<()> {
     for link in messages.received_in.iter().chain(messages.completed_in.iter()) {
         index(*link).into_iter().for_each(|state| draft.marks[state].completes = true);
     }
-    draft.needs.reserve(messages.len());
+    let has_probes = draft.tree.calls.iter().any(|call| matches!(call, Call::Probe | Call::Peek));
     for message in (0..messages.len()).map(|row| messages.row(row)) {
         control.check()?;
         let backward = message.sent - message.received;
@@ -32,7 +32,7 @@ pub fn add(draft: &mut Draft, control: &Control) -> Result<()> {
             draft.gaps.backward_messages += 1;
             draft.gaps.most_backward = draft.gaps.most_backward.max(backward);
         }
-        add_receive(draft, &message);
+        add_receive(draft, &message, has_probes);
         add_send(draft, &message);
     }
     Ok(())
@@ -57,7 +57,7 @@ fn add_unmatched(draft: &mut Draft, message: &Message) {
 }
 
 #[inline(always)]
-fn add_receive(draft: &mut Draft, message: &Message) {
+fn add_receive(draft: &mut Draft, message: &Message, has_probes: bool) {
     let Some((receive, call)) = call_at(draft, message.received_in) else {
         draft.gaps.unplaced_receives += 1;
         draft.ranks_with_loose_requests.insert(message.to);
@@ -73,6 +73,9 @@ fn add_receive(draft: &mut Draft, message: &Message) {
     };
     if matches!(call, Call::Receive | Call::SendReceive | Call::Wait | Call::Test) {
         wait_in(draft, receive);
+    }
+    if !has_probes {
+        return;
     }
     // A probe leaves no record of the message that it found.
     let probe = probe_before(draft, index(message.posted_in).unwrap_or(receive));

@@ -218,8 +218,8 @@ fn keep_ascending(cuts: &mut [f64]) {
     (1..cuts.len()).for_each(|cut| cuts[cut] = cuts[cut].max(cuts[cut - 1]));
 }
 
-/// The outermost states that repeat, by their caller. Polls come in any number, and are left out.
-fn repeating(trace: &Trace, tree: &CallTree, thread: &Thread) -> Vec<Vec<u32>> {
+/// The outermost states that repeat, ordered by caller. Polls come in any number, and are left out.
+fn repeating(trace: &Trace, tree: &CallTree, thread: &Thread) -> Vec<u32> {
     let mut counts: FxHashMap<u32, usize> = FxHashMap::default();
     tree.of_state[thread.rows.clone()]
         .iter()
@@ -243,17 +243,20 @@ fn repeating(trace: &Trace, tree: &CallTree, thread: &Thread) -> Vec<Vec<u32>> {
             (is_inner || repeats(path), !is_inner && repeats(path) && is_steady),
         );
     }
-    let mut sequences: BTreeMap<i32, Vec<u32>> = BTreeMap::new();
-    for state in closed_in_span(trace, thread).filter(|&state| known[&tree.of_state[state]].1) {
-        sequences.entry(trace.states.parent[state]).or_default().push(state as u32);
-    }
-    sequences.into_values().collect()
+    let mut states = Vec::with_capacity(thread.rows.len());
+    let chosen = closed_in_span(trace, thread).filter(|&state| known[&tree.of_state[state]].1);
+    states.extend(chosen.map(|state| state as u32));
+    states.sort_by_key(|&state| trace.states.parent[state as usize]);
+    states
 }
 
 fn unaided(trace: &Trace, tree: &CallTree, thread: &Thread, peers: &[i32]) -> Vec<Phase> {
     let (states, least, mut phases) =
         (&trace.states, LEAST_PHASE * (thread.end - thread.begin), Vec::<Phase>::new());
-    for sequence in repeating(trace, tree, thread) {
+    let repeating = repeating(trace, tree, thread);
+    for sequence in
+        repeating.chunk_by(|&a, &b| states.parent[a as usize] == states.parent[b as usize])
+    {
         let state = |position: usize| sequence[position] as usize;
         let symbol = |&state: &u32| {
             u64::from(tree.of_state[state as usize]) << 32 | u64::from(peers[state as usize] as u32)

@@ -44,10 +44,11 @@ impl Marker {
     /// That of the piece which comes most often, and of the one which covers most calls.
     fn loops(&self, times: &[f64]) -> Vec<Loop<'_>> {
         let mut counts: FxHashMap<u64, (usize, usize)> = FxHashMap::default();
-        self.pieces
-            .iter()
-            .enumerate()
-            .for_each(|(piece, hash)| counts.entry(*hash).or_insert((piece, 0)).1 += 1);
+        let mut first = 0;
+        for alike in self.pieces.chunk_by(|a, b| a == b) {
+            counts.entry(alike[0]).or_insert((first, 0)).1 += alike.len();
+            first += alike.len();
+        }
         let most = |weight: &dyn Fn(usize) -> usize| {
             counts
                 .values()

@@ -53,7 +53,8 @@ impl Replay {
         {
             step_of_state[state as usize] = 0;
         }
-        let (mut steps, mut runs, mut next_need) = (Vec::new(), Vec::new(), 0);
+        let mut steps = Vec::with_capacity(step_of_state.iter().filter(|&&step| step == 0).count());
+        let (mut runs, mut next_need) = (Vec::new(), 0);
         for thread in &trace.threads {
             let first = steps.len();
             for state in thread.rows.clone() {
@@ -86,23 +87,21 @@ impl Replay {
     /// The time of the longest rank.
     pub fn run(&self, recording: Recording, change: &Change) -> f64 {
         let (trace, graph) = (recording.trace, recording.graph);
-        let (mut extras, tails) = self.extras(recording, change);
+        let network = change.has_ideal_network.then(|| Network::of(recording));
+        let (shifts, tails) = self.extras(recording, change, network.as_ref());
         let mut clocks = Clocks {
             replay: self,
             trace,
             graph,
-            shifts: vec![(NA, NA); self.steps.len()],
+            shifts,
             gates: vec![(NA, NA); graph.gates.len()],
             latest: vec![0.0; self.runs.len()],
+            next: self.runs.iter().map(|run| run.start).collect(),
         };
-        let mut next: Vec<usize> = self.runs.iter().map(|run| run.start).collect();
-        for (thread, run) in self.runs.iter().enumerate().filter(|(_, run)| !run.is_empty()) {
-            clocks.enter(thread, run.start, extras[run.start].0);
-        }
+        (0..self.runs.len()).for_each(|thread| clocks.enter_next(thread));
         for thread in self.order.iter().map(|&thread| thread as usize) {
-            let (position, step) = (next[thread], &self.steps[next[thread]]);
-            let (since, inside) =
-                (step.since + clocks.latest[thread], std::mem::take(&mut extras[position].1));
+            let (position, step) = (clocks.next[thread], &self.steps[clocks.next[thread]]);
+            let (since, inside) = (step.since + clocks.latest[thread], clocks.shifts[position].1);
             let needs = graph.needs[step.needs.start as usize..step.needs.end as usize]
                 .iter()
                 .filter(|need| need.binds);
@@ -111,22 +110,18 @@ impl Replay {
             let (was_ready, is_ready) =
                 met.fold((step.since, since), |a, b| (a.0.max(b.0), a.1.max(b.1)));
             let own = step.exit - was_ready;
-            let exit = if change.has_ideal_network
-                && is_network(
-                    recording,
-                    recording.places.tree.of_state[step.state as usize],
-                    step.state,
-                ) {
+            let is_network = |network: &Network| {
+                network.has(recording.places.tree.of_state[step.state as usize], step.state)
+            };
+            let exit = if network.as_ref().is_some_and(is_network) {
                 is_ready.max(since + (step.exit - step.since) + inside)
             } else {
                 is_ready + (own + inside).max(own.min(0.0))
             };
             clocks.latest[thread] = exit - step.exit;
             clocks.shifts[position].1 = clocks.latest[thread];
-            next[thread] += 1;
-            if next[thread] < self.runs[thread].end {
-                clocks.enter(thread, next[thread], extras[next[thread]].0);
-            }
+            clocks.next[thread] += 1;
+            clocks.enter_next(thread);
         }
         let time = |&main: &usize| {
             trace.threads[main].end - trace.threads[main].begin + clocks.latest[main] + tails[main]
@@ -135,53 +130,77 @@ impl Replay {
     }
 
     /// The seconds added before and inside each step, and after each thread's last.
-    fn extras(&self, recording: Recording, change: &Change) -> (Vec<(f64, f64)>, Vec<f64>) {
-        let (mut extras, mut tails) =
-            (vec![(0.0, 0.0); self.steps.len()], vec![0.0; self.runs.len()]);
+    fn extras(
+        &self,
+        recording: Recording,
+        change: &Change,
+        network: Option<&Network>,
+    ) -> (Vec<(f64, f64)>, Vec<f64>) {
+        let (mut extras, mut tails) = (vec![(0.0, 0.0); self.steps.len()], Vec::new());
         for (thread, (run, course)) in
             self.runs.iter().zip(&recording.stretches.courses).enumerate()
         {
-            let mut add_all = |additions: &mut dyn Iterator<Item = (usize, f64)>| {
-                let mut step = run.start;
-                for (stretch, seconds) in additions {
-                    let time = course.edges[stretch];
-                    step += self.steps[step..run.end]
-                        .iter()
-                        .take_while(|step| step.exit <= time)
-                        .count();
-                    *match step {
-                        _ if step == run.end => &mut tails[thread],
-                        _ if time < self.steps[step].since => &mut extras[step].0,
-                        _ => &mut extras[step].1,
-                    } += seconds;
-                }
+            let (steps, extras) = (&self.steps[run.clone()], &mut extras[run.clone()]);
+            let freed = |network: &Network| {
+                let is_freed =
+                    |&stretch: &usize| network.has(course.places[stretch], course.states[stretch]);
+                let freed = (0..course.len()).filter(is_freed);
+                spread(
+                    freed.map(|stretch| (course.edges[stretch], -course.length(stretch))),
+                    steps,
+                    extras,
+                )
             };
-            if change.has_ideal_network {
-                let is_freed = |&stretch: &usize| {
-                    is_network(recording, course.places[stretch], course.states[stretch])
-                };
-                add_all(
-                    &mut (0..course.len())
-                        .filter(is_freed)
-                        .map(|stretch| (stretch, -course.length(stretch))),
-                );
-            }
-            add_all(&mut change.of_thread(thread).into_iter());
+            let tail = network.map_or(0.0, freed);
+            let changed = change.of_thread(thread).into_iter();
+            let changed = changed.map(|(stretch, seconds)| (course.edges[stretch], seconds));
+            tails.push(tail + spread(changed, steps, extras));
         }
         (extras, tails)
     }
 }
 
-/// Whether all of a call's time that is not waiting is known to be the network's or the library's.
+/// Adds seconds, given with their times in order, before or inside steps. Gives those after the last.
 #[inline]
-fn is_network(recording: Recording, place: u32, state: u32) -> bool {
-    match recording.places.activity(place) {
-        Activity::Polling => true,
-        Activity::Mpi => {
-            recording.graph.is_settled[state as usize]
-                && !recording.trace.states.end[state as usize].is_nan()
+fn spread(
+    additions: impl Iterator<Item = (f64, f64)>,
+    steps: &[Step],
+    extras: &mut [(f64, f64)],
+) -> f64 {
+    let (mut next, mut tail) = (0, 0.0);
+    for (time, seconds) in additions {
+        next += steps[next..].iter().take_while(|step| step.exit <= time).count();
+        *match steps.get(next) {
+            None => &mut tail,
+            Some(step) if time < step.since => &mut extras[next].0,
+            Some(_) => &mut extras[next].1,
+        } += seconds;
+    }
+    tail
+}
+
+/// The calls whose time, apart from waiting, is known to be all the network's or the library's.
+struct Network<'a> {
+    /// By place.
+    activities: Vec<Activity>,
+    /// These two are by state.
+    is_settled: &'a [bool],
+    ends: &'a [f64],
+}
+
+impl<'a> Network<'a> {
+    fn of(Recording { trace, places, graph, .. }: Recording<'a>) -> Self {
+        let activities = (0..places.len() as u32).map(|place| places.activity(place)).collect();
+        Self { activities, is_settled: &graph.is_settled, ends: trace.states.end }
+    }
+
+    #[inline(always)]
+    fn has(&self, place: u32, state: u32) -> bool {
+        match self.activities[place as usize] {
+            Activity::Polling => true,
+            Activity::Mpi => self.is_settled[state as usize] && !self.ends[state as usize].is_nan(),
+            _ => false,
         }
-        _ => false,
     }
 }
 
@@ -190,28 +209,35 @@ struct Clocks<'a> {
     replay: &'a Replay,
     trace: &'a Trace<'a>,
     graph: &'a Graph,
-    /// At each step's start and exit, once the replay has got there.
+    /// At each step's start and exit. Until the replay gets there, the seconds added before them.
     shifts: Vec<(f64, f64)>,
     /// When each gate opened, and when it opens now.
     gates: Vec<(f64, f64)>,
-    /// By thread.
+    /// By thread, its shift and the step that it is in.
     latest: Vec<f64>,
+    next: Vec<usize>,
 }
 
 impl Clocks<'_> {
     #[inline]
-    fn enter(&mut self, thread: usize, step: usize, extra: f64) {
-        self.latest[thread] += extra;
-        self.shifts[step].0 = self.latest[thread];
+    fn enter_next(&mut self, thread: usize) {
+        if self.next[thread] < self.replay.runs[thread].end {
+            let shift = &mut self.shifts[self.next[thread]].0;
+            self.latest[thread] += *shift;
+            *shift = self.latest[thread];
+        }
     }
 
     /// Of events that were recorded at one instant, a later one may be asked for first.
     #[inline]
     fn shift(&self, state: u32, at_exit: bool) -> f64 {
-        let shifts = self.shifts[self.replay.step_of_state[state as usize] as usize];
-        Some(if at_exit { shifts.1 } else { shifts.0 })
-            .filter(|shift| !shift.is_nan())
-            .unwrap_or_else(|| self.latest[self.trace.thread_of(state)])
+        let (step, thread) =
+            (self.replay.step_of_state[state as usize] as usize, self.trace.thread_of(state));
+        match self.shifts[step] {
+            _ if step >= self.next[thread] => self.latest[thread],
+            (_, shift) if at_exit => shift,
+            (shift, _) => shift,
+        }
     }
 
     /// As recorded, and now.

@@ -76,6 +76,22 @@ impl Cells {
         };
     }
 
+    /// Those of a column with the same name.
+    pub fn append(&mut self, lower: Self) {
+        match (self, lower) {
+            (Self::Words(own), Self::Words(lower)) => {
+                let codes =
+                    Vec::from_iter(lower.names.as_slice().iter().map(|name| own.names.code(name)));
+                own.codes.extend(lower.codes.iter().map(|&code| codes[code as usize]));
+            }
+            (Self::Ranks(own), Self::Ranks(lower)) | (Self::Ints(own), Self::Ints(lower)) => {
+                own.extend(lower)
+            }
+            (Self::Reals(own), Self::Reals(lower)) => own.extend(lower),
+            _ => {}
+        }
+    }
+
     pub fn truncate(&mut self, rows: usize) {
         match self {
             Self::Words(Words { codes: values, .. }) | Self::Ranks(values) | Self::Ints(values) => {

@@ -117,6 +117,16 @@ impl Grid {
         self.columns.iter_mut().for_each(|(_, cells)| cells.truncate(self.rows));
     }
 
+    /// `None` if the columns differ.
+    pub fn append(&mut self, lower: Self) -> Option<()> {
+        let names =
+            |grid: &Self| Vec::from_iter(grid.columns.iter().map(|column| column.0.clone()));
+        (names(self) == names(&lower)).then_some(())?;
+        self.rows += lower.rows;
+        self.columns.iter_mut().zip(lower.columns).for_each(|(own, other)| own.1.append(other.1));
+        Some(())
+    }
+
     pub fn cells(&self, name: &str) -> Option<&Cells> {
         self.columns.iter().find(|(found, _)| found == name).map(|(_, cells)| cells)
     }
@@ -155,4 +165,12 @@ pub fn skip(line: &Line, problems: &mut Problems) {
         line.place(),
         format!("{} is no row of this table.", line.excerpt()),
     );
+}
+
+/// Rules, mpiP's own log lines and prose say nothing.
+#[inline(always)]
+pub fn is_content(text: &[u8]) -> bool {
+    const PROSE: [&[u8]; 4] =
+        [b"mpiP:", b"No collective op", b"No point to point op", b"Statistics of rank"];
+    !text.iter().all(|&byte| byte == b'-') && !PROSE.iter().any(|prose| text.starts_with(prose))
 }

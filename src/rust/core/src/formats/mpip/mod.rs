@@ -6,6 +6,7 @@ mod cells;
 mod costs;
 mod doubts;
 mod grid;
+mod halves;
 mod header;
 mod outline;
 mod places;

@@ -2,9 +2,9 @@
 
 use super::callsites::{self, Frame};
 use super::cells::ALL_RANKS;
-use super::grid::Grid;
+use super::grid::{is_content, Grid};
 use super::outline::{split, table_name, Unparsed};
-use super::task_statistics;
+use super::{halves, task_statistics};
 use crate::base::problems::{Problem, Problems};
 use crate::base::table::{Column, Table};
 use crate::base::{Control, Place, Result};
@@ -137,14 +137,6 @@ impl<'a> Sections<'a> {
     }
 }
 
-/// Rules, mpiP's own log lines and prose say nothing.
-#[inline(always)]
-fn is_content(text: &[u8]) -> bool {
-    const PROSE: [&[u8]; 4] =
-        [b"mpiP:", b"No collective op", b"No point to point op", b"Statistics of rank"];
-    !text.iter().all(|&byte| byte == b'-') && !PROSE.iter().any(|prose| text.starts_with(prose))
-}
-
 fn parse_section(
     section: Unparsed,
     control: &Control,
@@ -154,7 +146,7 @@ fn parse_section(
     let known = table_name(&title);
     let mut is_shortened = false;
     let mut threshold_line = None;
-    let bytes = body.bytes_left();
+    let text = body.rest();
     // A last line without its end is no row.
     let lines = body.filter(
         #[inline(always)]
@@ -187,7 +179,11 @@ fn parse_section(
         Some(name) => {
             let fixed =
                 FIXED_COLUMNS.iter().find(|(fixed, _)| *fixed == name).map(|(_, columns)| *columns);
-            let mut grid = Grid::parse(lines, bytes, fixed, control, problems)?;
+            let shared = if fixed.is_none() { halves::parse(text, control)? } else { None };
+            let mut grid = match shared {
+                Some(grid) => grid,
+                None => Grid::parse(lines, text.len(), fixed, control, problems)?,
+            };
             check_columns(name, &mut grid, &place, problems);
             if name == "site_sent" {
                 check_byte_sums(&mut grid, &place, problems);

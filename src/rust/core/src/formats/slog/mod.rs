@@ -6,6 +6,7 @@ mod records;
 mod tables;
 
 use super::format::{Format, Job, Reader};
+use crate::base::pipe::Pass;
 use crate::base::problems::{Problem, Problems};
 use crate::base::table::NA;
 use crate::base::{Control, Place, Result};
@@ -25,6 +26,8 @@ const MOST_LOST_ARGUMENTS: usize = 64;
 /// About what a state and an arrow take of a file, the others' share included.
 const STATE_BYTES: usize = 40;
 const ARROW_BYTES: usize = 128;
+/// Enough to be worth waking a thread for, and few enough to stay in the cache.
+const BATCH_RECORDS: usize = 1 << 13;
 
 fn recognise(head: &[u8]) -> bool {
     Header::parse(head).is_some()
@@ -93,16 +96,18 @@ impl File<'_> {
             })?;
             intervals.end_preview();
         }
-        self.scan(
-            problems,
-            #[inline(always)]
-            |record| match record {
-                Record::State { track, part, interval, arguments } => {
-                    intervals.add(track, part, interval, arguments)
+        let add = |batch: Vec<Record>| {
+            for record in batch {
+                match record {
+                    Record::State { track, part, interval, arguments } => {
+                        intervals.add(track, part, interval, arguments)
+                    }
+                    Record::Arrow(arrow) => intervals.add_arrow(arrow),
                 }
-                Record::Arrow(arrow) => intervals.add_arrow(arrow),
-            },
-        )?;
+            }
+            Ok(())
+        };
+        self.control.pipe(|pass| self.scan_in_batches(problems, pass), add)?;
         intervals.join_pieces(|kind, part| self.lost_arguments(kind, part));
         let sends_without_arrow = intervals.sends_without_arrow;
         Ok((intervals.into_processes()?, sends_without_arrow))
@@ -139,6 +144,23 @@ impl File<'_> {
 
     fn lost_arguments(&self, kind: KindId, part: Part) -> Vec<Argument> {
         self.tables.labelled(kind, part, std::iter::repeat_n(NA, MOST_LOST_ARGUMENTS))
+    }
+
+    fn scan_in_batches(&self, problems: &mut Problems, pass: Pass<Vec<Record>>) -> Result<()> {
+        let new_batch = || Vec::with_capacity(BATCH_RECORDS);
+        let (mut batch, mut outcome) = (new_batch(), Ok(()));
+        self.scan(
+            problems,
+            #[inline(always)]
+            |record| {
+                batch.push(record);
+                if batch.len() == BATCH_RECORDS {
+                    let full = std::mem::replace(&mut batch, new_batch());
+                    outcome = outcome.clone().and_then(|()| pass(full));
+                }
+            },
+        )?;
+        outcome.and_then(|()| pass(batch))
     }
 
     fn scan(&self, problems: &mut Problems, mut visit: impl FnMut(Record)) -> Result<()> {

@@ -60,8 +60,8 @@ impl<'a> Lines<'a> {
         Self { rest: text, number: first_number }
     }
 
-    pub fn bytes_left(&self) -> usize {
-        self.rest.len()
+    pub fn rest(&self) -> &'a [u8] {
+        self.rest
     }
 
     pub fn filled(self) -> impl Iterator<Item = Line<'a>> + Clone {
