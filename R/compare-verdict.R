@@ -10,8 +10,16 @@ compare_verdict <- function(before, after) {
   least <- max(abs(change) / 10, 2 * no_change * before$account$time)
   c(
     time_verdict(before, after), efficiency_verdict(before$efficiency, after$efficiency),
-    difference_verdict(before, after, least), cause_verdict(before, after, least)
+    difference_verdict(before, after, least), cause_verdict(before, after, least),
+    caveats(list(before, after))
   )
+}
+
+# What makes the times of some runs doubtful belongs to a verdict on them.
+caveats <- function(runs) {
+  notes <- do.call(rbind, lapply(runs, function(run) run$account$remarks))
+  notes <- rbind(mixed_profilers(runs), take_rows(notes, notes$Serious))
+  utils::head(unique(notes$Message), 3)
 }
 
 time_verdict <- function(before, after) {
@@ -20,6 +28,13 @@ time_verdict <- function(before, after) {
   words <- format_seconds(times)
   if (processes[1] != processes[2]) {
     words <- paste(words, "on", vapply(processes, counted, "", "process", "processes"))
+  }
+  filters <- lapply(list(before$metadata, after$metadata), describe_filter)
+  if (!identical(filters[[1]], filters[[2]])) {
+    return(sprintf(
+      "The two are not filtered alike, so their times, %s and %s, do not say which is faster.",
+      words[1], words[2]
+    ))
   }
   share <- diff(times) / times[1]
   if (abs(share) < no_change) {

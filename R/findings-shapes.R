@@ -7,46 +7,71 @@ describe_slow_ranks <- function(culprit, evidence) {
   place <- culprit$place
   ranks <- format_ranks(culprit$ranks)
   is_serial <- place$Shape == "serial"
-  excess <- times_as_long(
-    culprit$ranks, sum(culprit$places$Slow.Time), sum(culprit$places$Other.Time), " there"
-  )
   verbs <- if (is_serial) c("falls to", "fall to") else c("is slow on", "are slow on")
   is_for_peers <- culprit$family %in% c("late sender", "late receiver")
-  gain <- if (place$Shape == "excess") {
-    c(
-      predict_gain("Without that excess", culprit$Gain),
-      if (!is.na(culprit$Gain)) {
-        paste0(
-          "Spread evenly over the ranks, it would gain ", format_seconds(culprit$Balanced.Gain), "."
-        )
-      }
-    )
-  } else {
-    predict_gain(
-      if (is_serial) "With that work shared by all ranks" else "With that work spread evenly",
-      culprit$Gain
-    )
-  }
-  remedy <- switch(culprit$family,
-    `late receiver` = paste0("Post the receives sooner on ", ranks, ", or send without blocking."),
-    `late sender` = paste0("Move work away from ", ranks, ", or send before it."),
-    paste0("Move work away from ", ranks, ".")
-  )
   list(
     kind = if (is_for_peers) culprit$family else "load imbalance", where = ranks,
     ranks = culprit$ranks,
     message = c(
       paste0(name_places(culprit, verbs[1], verbs[2]), " ", ranks, when_words(place), "."),
-      paste0(who_loses(culprit$waits), " waiting for ", ranks, ", which ", excess, ".")
+      cost_of_slow_ranks(culprit)
     ),
-    advice = c(gain, next_bottleneck(culprit, evidence), remedy)
+    advice = c(gain_of_slow_ranks(culprit), remedy_for_slow_ranks(culprit, evidence))
   )
 }
 
-next_bottleneck <- function(culprit, evidence) {
-  if (isTRUE(culprit$Gain < 0.5 * culprit$Time / evidence$processes)) {
-    "The gain is less than the waiting suggests, as another bottleneck is close."
+cost_of_slow_ranks <- function(culprit) {
+  excess <- times_as_long(
+    culprit$ranks, sum(culprit$places$Slow.Time), sum(culprit$places$Other.Time),
+    if (when_words(culprit$place) == "") " there" else " there over the whole run"
+  )
+  waits <- culprit$waits
+  if (any(main_losers(waits) %in% culprit$ranks)) {
+    return(paste0(
+      agree(culprit$ranks, "It ", "They "), excess, ". That causes ",
+      format_seconds(sum(waits$Time)), " of waiting", in_routines(waits), "."
+    ))
   }
+  them <- if (length(culprit$ranks) <= 2) format_ranks(culprit$ranks) else "those ranks"
+  paste0(who_loses(waits), " waiting for ", them, ", which ", excess, ".")
+}
+
+gain_of_slow_ranks <- function(culprit) {
+  assumption <- switch(culprit$place$Shape,
+    excess = "Without that excess", serial = "With that work shared by all ranks",
+    "With that work spread evenly"
+  )
+  c(
+    predict_gain(assumption, culprit$Gain),
+    if (isTRUE(culprit$Balanced.Gain >= 1e-6)) {
+      paste0(
+        "Spread evenly over the ranks, it would gain ", format_seconds(culprit$Balanced.Gain), "."
+      )
+    }
+  )
+}
+
+remedy_for_slow_ranks <- function(culprit, evidence) {
+  if (gains_little(culprit, evidence, 0.05)) {
+    return("Something else holds the run up as long: prof_critical_path() shows what.")
+  }
+  ranks <- format_ranks(culprit$ranks)
+  move <- move_work(culprit$ranks, working_ranks(evidence)$Rank)
+  c(
+    if (gains_little(culprit, evidence)) {
+      "The gain is less than the waiting suggests, as another bottleneck is close."
+    },
+    switch(culprit$family,
+      `late receiver` = paste0(
+        "Post the receives sooner on ", ranks, ", or send without blocking."
+      ),
+      `late sender` = paste0(move, ", or send before that work."),
+      paste0(move, ".")
+    ),
+    if (culprit$place$Shape == "excess" && sum(notable_places(culprit)$Functions) >= 5) {
+      "If the work is even already, look for a slow or shared core."
+    }
+  )
 }
 
 describe_opposed <- function(culprit) {
@@ -71,7 +96,7 @@ describe_opposed <- function(culprit) {
 }
 
 describe_moving <- function(culprit, evidence) {
-  if (isTRUE(culprit$Gain < 0.02 * culprit$Time / evidence$processes)) {
+  if (gains_little(culprit, evidence, 0.02)) {
     return(describe_irregular(culprit, evidence))
   }
   place <- culprit$place
@@ -87,7 +112,11 @@ describe_moving <- function(culprit, evidence) {
     ),
     advice = c(
       predict_gain("With that work even in every step", culprit$Gain),
-      "No fixed division will do: rebalance as the run goes on, or synchronise less often."
+      if (is.na(place$First.Rank)) {
+        "No fixed division will do: divide each step's work anew, or synchronise less often."
+      } else {
+        "No fixed division will do: rebalance as the run goes on, or synchronise less often."
+      }
     )
   )
 }
@@ -97,8 +126,8 @@ describe_irregular <- function(culprit, evidence) {
   list(
     kind = culprit$family, where = ranks, ranks = culprit$ranks,
     message = paste0(
-      who_loses(culprit$waits), " waiting for ", name_place(culprit$place), " to end on ", ranks,
-      "."
+      "Delays in ", name_place(culprit$place), " on ", ranks, " cause ",
+      format_seconds(sum(culprit$waits$Time)), " of waiting", in_routines(culprit$waits), "."
     ),
     advice = "Evening it out is not shown to help: look at the order of the steps on the timeline."
   )
@@ -107,8 +136,8 @@ describe_irregular <- function(culprit, evidence) {
 describe_turns <- function(culprit, evidence) {
   path <- evidence$analysed$path_totals
   busiest <- max(evidence$account$ranks$Useful.Time, 0)
-  ranks <- format_ranks(leading(path$Rank, path$Useful.Time))
-  others <- length(unique(culprit$places$Routine)) - 1
+  ranks <- format_ranks(leading(path$Rank, path$Useful.Time, 0.1))
+  others <- sum(notable_places(culprit)$Functions) - 1
   if (!is_chain(evidence) && culprit$family == "waiting in collectives") {
     return(NULL)
   }
@@ -187,7 +216,7 @@ describe_unthreaded <- function(culprit, evidence) {
     ),
     advice = c(
       predict_gain("With that work shared by all threads", culprit$Gain),
-      "Put it in a parallel region, or use more ranks and fewer threads."
+      "Divide it among the threads, or use more ranks and fewer threads."
     )
   )
 }

@@ -37,9 +37,11 @@ ranks_do <- function(ranks, verb) {
   paste0(capitalise(name_ranks(ranks)), " ", verb, if (!anyNA(ranks)) agree(ranks, "s", ""))
 }
 
+main_losers <- function(waits) leading(waits$Rank, waits$Time, 0.05)
+
 # "Ranks 0-2 lose 0.59 s in MPI_Allreduce", from rows with `Rank`, `Routine` and `Time`.
 who_loses <- function(waits, time = sum(waits$Time), routines = waits) {
-  who <- ranks_do(leading(waits$Rank, waits$Time, 0.05), "lose")
+  who <- ranks_do(main_losers(waits), "lose")
   paste0(who, " ", format_seconds(time), in_routines(routines, ","))
 }
 
@@ -68,6 +70,15 @@ times_as_long <- function(ranks, time, other_time, suffix = "") {
     if (ratio < 1.1) "%s%.2f%s%s" else "%s%.1f%s%s", verb, ratio, " times as long as the others",
     suffix
   )
+}
+
+# Names the smaller side.
+move_work <- function(busy, all) {
+  if (2 * length(busy) > length(all) && !all(all %in% busy)) {
+    paste("Move work to", format_ranks(setdiff(all, busy)))
+  } else {
+    paste("Move work away from", format_ranks(busy))
+  }
 }
 
 # A sentence that starts with the assumption.

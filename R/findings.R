@@ -13,7 +13,8 @@ finding <- function(kind = character(), time = numeric(), where = character(),
     Kind = kind, Time = time, Where = where, Message = paste(message, collapse = " "),
     Advice = paste(advice, collapse = " "),
     Routine = known(place$Routine, NA_character_), Path = known(place$Path, NA_character_),
-    Rank = known(if (length(ranks) <= 2) ranks, NA_integer_), Iteration = iteration, Gain = gain,
+    Rank = known(if (length(ranks) <= 2) sort(ranks), NA_integer_),
+    Iteration = iteration, Gain = gain,
     Start = known(moment$Start, NA_real_), End = known(moment$End, NA_real_),
     State = known(moment$State, NA_integer_)
   )
@@ -42,32 +43,13 @@ find_unfinished <- function(calls) {
   if (NROW(calls) == 0) {
     return(NULL)
   }
-  routines <- join_words(utils::head(unique(calls$Routine), 3))
+  has_routines <- !anyNA(calls$Routine)
+  routines <- if (has_routines) join_words(utils::head(unique(calls$Routine), 3)) else "An MPI call"
   ranks <- format_ranks(calls$Rank)
   finding(
     "unfinished call", sum(calls$Time), paste0(ranks, ", ", routines),
     paste0(routines, " never ended on ", ranks, ". The run may have hung or crashed there."),
     "Look for a deadlock, or in the job's log for a rank that died.",
-    place = calls, ranks = unique(calls$Rank)
+    place = if (has_routines) calls, ranks = unique(calls$Rank)
   )
-}
-
-# Time before a rank's MPI_Init ends or after its MPI_Finalize starts, while another rank runs.
-find_absence <- function(evidence, explained) {
-  ranks <- evidence$account$ranks
-  absent <- max(ranks$Time, 0) - ranks$Time
-  cost <- min(sum(absent), (1 - evidence$efficiency$Parallel) * evidence$total - explained)
-  # Where the spans themselves are in doubt, so are their differences.
-  if (is_costly(cost, evidence) && !any(evidence$account$remarks$Serious)) {
-    short <- leading(ranks$Rank, absent)
-    longest <- format_ranks(ranks$Rank[which.max(ranks$Time)])
-    finding(
-      "late start or early finish", cost, format_ranks(short),
-      paste0(
-        capitalise(format_ranks(short)), agree(short, " runs", " run"), " up to ",
-        format_seconds(max(absent)), " less than ", longest, " between MPI_Init and MPI_Finalize."
-      ),
-      paste0("Look at what ", longest, " does alone at the start or the end, such as I/O.")
-    )
-  }
 }

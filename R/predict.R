@@ -58,4 +58,5 @@ check_changes <- function(balance, speedup) {
   if (!is.null(speedup) && !is_factors) {
     abort_argument("speedup", "positive numbers with the names of routines, as in c(solve = 2)")
   }
+  if (anyDuplicated(names(speedup))) abort_argument("speedup", "one number for each routine")
 }

@@ -50,7 +50,7 @@ recording_advice <- list(
 )
 
 how_to_record <- function(model, what) {
-  if (what == "trace" && nrow(fact(model, "shares")) > 0) {
+  if (what == "trace" && is_streamed(model)) {
     return("Read the file, or a window of it, without detail = \"totals\".")
   }
   if (what == "trace" && states_waits(model)) {
@@ -63,3 +63,5 @@ how_to_record <- function(model, what) {
   advice <- recording_advice[[what]]
   advice[[intersect(c(model$metadata$profiler, "other"), names(advice))[1]]]
 }
+
+a_trace <- function(model) if (is_streamed(model)) "the trace's states" else "a trace"

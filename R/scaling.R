@@ -71,7 +71,8 @@ prof_scaling <- function(runs, scaling = "strong") {
   notes <- do.call(rbind, c(notes, list(mixed_profilers(runs), remarks(doubts))))
   with_verdict(
     as_result(table, typical[[1]], notes, "prof_scaling"),
-    scaling = scaling, verdict = c(scaling_verdict(table, typical, is_strong), doubts)
+    scaling = scaling,
+    verdict = c(scaling_verdict(table, typical, is_strong), doubts, caveats(runs))
   )
 }
 

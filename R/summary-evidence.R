@@ -5,12 +5,18 @@ summary_analyses <- function(model) {
   )
 }
 
+is_window <- function(metadata) !is.null(metadata[["from"]]) || !is.null(metadata[["to"]])
+
+# Whether it is a trace that was read with detail = "totals".
+is_streamed <- function(model) nrow(fact(model, "shares")) > 0
+
 # Everything that the findings draw on. What the file lacks is NULL, with a line in `unchecked`.
 gather_evidence <- function(x, model) {
   analysed <- analyse(x, model, summary_analyses(model))
   account <- time_account(x, model, analysed)
   evidence <- list(
-    model = model, analysed = analysed, account = account, unfinished = unfinished_calls(x, model),
+    model = model, analysed = analysed, account = account,
+    unfinished = unfinished_calls(x, model, analysed),
     doubts = account$remarks, is_incomplete = any(account$remarks$Serious)
   )
   efficiency <- tryCatch(efficiency_of(account, model), mpiprof_error_missing = identity)
@@ -24,7 +30,7 @@ gather_evidence <- function(x, model) {
   has_sure_peers <- !any(reader_remarks(model, "peers")$Serious)
   evidence <- c(evidence, list(
     efficiency = efficiency, processes = rank_count(x, model),
-    knows_transfer = has_states(model) || nrow(fact(model, "shares")) > 0,
+    knows_transfer = has_states(model) || is_streamed(model),
     matrix = analysed[["matrix"]], sizes = analysed[["sizes"]],
     hub = if (has_sure_peers) analysed[["hub"]]
   ))
@@ -86,7 +92,9 @@ unchecked_findings <- function(evidence, gaps) {
         )
       )
     } else if (states_waits(model)) {
-      remarks("Who is waited for, serialisation, changes over time and gains: these need a trace.")
+      remarks(
+        paste0("Serialisation, changes over time and gains: these need ", a_trace(model), ".")
+      )
     } else {
       remarks(
         "Late senders and receivers, who is waited for, and changes over time: these need a trace."
@@ -102,7 +110,12 @@ unchecked_findings <- function(evidence, gaps) {
 }
 
 # Rank, Routine and Time of the MPI calls that never ended.
-unfinished_calls <- function(x, model) {
+unfinished_calls <- function(x, model, analysed) {
+  if (is_streamed(model)) {
+    calls <- take_rows(analysed$account, analysed$account$Category == "unfinished call")
+    calls$Routine <- rep(NA_character_, nrow(calls))
+    return(calls[c("Rank", "Routine", "Time")])
+  }
   if (!has_states(model) || !anyNA(x$End)) {
     return(NULL)
   }

@@ -12,12 +12,18 @@
 #'
 #' * `load imbalance`: the same ranks are always slow in a function. If the others wait for
 #'   messages, it is called `late sender` or `late receiver`.
-#' * `waiting in collectives`, `late sender`, `late receiver`: the slow rank changes over time. The
-#'   same names are given to waits of 10% or more that have no single cause.
+#' * `waiting in collectives`, `late sender`, `late receiver`: the slow rank changes over time. If
+#'   it changes with nearly every iteration, as jitter does, that must cost 10%. The same names are
+#'   given to waits of 10% or more that have no single cause.
 #' * `serialisation`: all take as long, but the critical path computes 1.5 times as long as any
 #'   rank.
-#' * `thread imbalance`, `idle threads`: a function is uneven over a team, or runs outside it.
-#' * `slowdown`: from some iteration on, all ranks compute at least 1.2 times as long.
+#' * `thread imbalance`, `idle threads`: a function is uneven over a team, or runs on one of its
+#'   threads. The 5% are of all threads.
+#' * `slowdown`: from some iteration on, all ranks compute at least 1.2 times as long, and that
+#'   stands out from how much the iterations vary anyway.
+#'
+#' The levels of a recursion count as one place. No onset is given from iterations that most ranks
+#' count differently.
 #'
 #' `Gain` comes from a replay, as in [prof_predict()], under the assumption that `Advice` states.
 #' Waits that are shorter than the clocks' doubt are blamed on no rank. A rank that everyone talks
@@ -38,8 +44,8 @@
 #'   only what is left of a call whose dependencies are all known.
 #' * `hub`: of 4 or more ranks, one talks to three quarters of the others, has 2.5 times their
 #'   median traffic, and spends a fifth of its time on that.
-#' * `late start or early finish`: ranks are not yet or no longer running, for 5% or more. This time
-#'   alone lies outside the account.
+#' * `late start or early finish`: ranks are not yet or no longer running, for 5% or more. A rank
+#'   is named if its extra work explains that. This time alone lies outside the account.
 #' * `unfinished call`: any MPI call that never ended.
 #'
 #' A run is called healthy only if nothing is found, its efficiency is 0.8 or more (a master aside),
@@ -53,7 +59,7 @@
 #' @return An object of class `summary.prof` that prints in words. It is a list of
 #'   * `findings`: a row for each, costliest first, with `Kind`, `Time` (seconds, summed over
 #'     threads), `Where`, `Message` and `Advice`; the cause's `Routine`, `Path` and `Rank` (the
-#'     first, where there are one or two); `Iteration` (where it sets in); `Gain` (wall-clock
+#'     lowest, where there are one or two); `Iteration` (where it sets in); `Gain` (wall-clock
 #'     seconds); and `Start`, `End` and `State`, a stretch that shows it and the row of the late
 #'     call. What is unknown or not particular is `NA`;
 #'   * `account`: `Category` and `Time`;
@@ -127,7 +133,7 @@ describe_efficiency <- function(efficiency) {
     "Parallel efficiency is %.2f over %s", efficiency$Parallel, format_seconds(efficiency$Time)
   )
   factors <- c(`load balance` = efficiency$Load.Balance, communication = efficiency$Communication)
-  if (!is.na(efficiency$Serialisation)) {
+  if (isTRUE(efficiency$Serialisation >= 0)) {
     factors <- c(
       factors[1], serialisation = efficiency$Serialisation, transfer = efficiency$Transfer
     )
@@ -141,7 +147,7 @@ describe_efficiency <- function(efficiency) {
     others <- join_words(sprintf("%s is %.2f", names(sorted)[-1], sorted[-1]))
     sprintf(", limited by %s (%.2f); %s.", names(sorted)[1], sorted[1], others)
   }
-  threads <- if (!is.na(efficiency$Threads)) {
+  threads <- if (isTRUE(efficiency$Threads >= 0)) {
     sprintf(
       " The threads' efficiency is %.2f, which makes %.2f in all.", efficiency$Threads,
       efficiency$Hybrid

@@ -5,7 +5,7 @@ calls <- function(rank, routine, start, end, to = NA, from = NA, bytes = 8) {
   data.frame(rank, routine, start, end, to, from, bytes)
 }
 
-trace_of <- function(..., align = TRUE) {
+trace_of <- function(..., align = TRUE, detail = "states") {
   states <- rbind(...)
   states <- states[order(states$rank, states$start, -states$end), ]
   names <- unique(states$routine)
@@ -39,7 +39,7 @@ trace_of <- function(..., align = TRUE) {
   )
   preamble <- writeBin(tokens, raw())
   bytes <- structure(c(preamble, raw(1024 - length(preamble)), block), class = "clog2")
-  quietly(parse.prof(bytes, align = align))
+  quietly(parse.prof(bytes, align = align, detail = detail))
 }
 
 # Each rank works for its time and then waits in a barrier for the slowest.
@@ -57,3 +57,21 @@ expect_within <- function(actual, expected, tolerance) {
 }
 
 by_rank <- function(values, rank) as.vector(tapply(values, rank, sum))
+
+# A loop of `solve`, `mix` and an Allreduce on four ranks. `solve` gives that function's seconds.
+loop_of <- function(solve, steps = 30, skew = numeric(4), functions = TRUE) {
+  start <- 0
+  rounds <- lapply(seq_len(steps), function(step) {
+    solved <- start + vapply(0:3, solve, 1, step = step)
+    end <- max(solved) + 1.001
+    on.exit(start <<- end)
+    rbind(
+      if (functions) calls(0:3, "solve", start, solved),
+      if (functions) calls(0:3, "mix", solved, solved + 1),
+      calls(0:3, "MPI_Allreduce", solved + 1, end)
+    )
+  })
+  states <- rbind(calls(0:3, "MPI_Init", -1, 0), do.call(rbind, rounds))
+  states[c("start", "end")] <- states[c("start", "end")] + 1 + skew[states$rank + 1]
+  trace_of(states)
+}

@@ -41,6 +41,13 @@ test_that("the first finding has the planted function, rank, onset and gain", {
   report_compared("planted", nrow(cases))
 })
 
+test_that("totals do not blame the busiest rank for waiting that others cause", {
+  path <- corpus_path("cases", "recorded", "decoy")
+  found <- summary(quietly(read.prof(path, detail = "totals")))$findings
+  expect_identical(found$Routine[1], "evaporate_drops")
+  expect_false(0 %in% found$Rank)
+})
+
 test_that("waits and delay costs agree with Scalasca's", {
   kinds <- c(
     mpi_latesender = "late sender", mpi_latereceiver = "late receiver",

@@ -1,21 +1,3 @@
-# A loop of `solve`, `mix` and an Allreduce on four ranks. `solve` gives that function's seconds.
-loop_of <- function(solve, steps = 30, skew = numeric(4), functions = TRUE) {
-  start <- 0
-  rounds <- lapply(seq_len(steps), function(step) {
-    solved <- start + vapply(0:3, solve, 1, step = step)
-    end <- max(solved) + 1.001
-    on.exit(start <<- end)
-    rbind(
-      if (functions) calls(0:3, "solve", start, solved),
-      if (functions) calls(0:3, "mix", solved, solved + 1),
-      calls(0:3, "MPI_Allreduce", solved + 1, end)
-    )
-  })
-  states <- rbind(calls(0:3, "MPI_Init", -1, 0), do.call(rbind, rounds))
-  states[c("start", "end")] <- states[c("start", "end")] + 1 + skew[states$rank + 1]
-  trace_of(states)
-}
-
 degrading <- function(rank, step) if (rank == 2 && step > 20) 3 else 1
 
 test_that("the first finding names the function, the rank, the onset and the gain", {

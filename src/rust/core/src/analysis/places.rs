@@ -48,6 +48,11 @@ impl<'a> Places<'a> {
     }
 
     #[inline]
+    pub fn is_between_calls(&self, place: u32) -> bool {
+        matches!(self.gap(place), Some(Gap::Between(..)))
+    }
+
+    #[inline]
     pub fn activity(&self, place: u32) -> Activity {
         match self.tree.activities.get(place as usize) {
             Some(&activity) => activity,

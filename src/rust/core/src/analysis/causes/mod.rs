@@ -208,7 +208,9 @@ impl Comparer<'_> {
                 trace.states.start[wait.awaited as usize].max(wait.end),
             );
             self.add(0, waiter, intervals.waiter_from, wait.start);
+            let kept = self.net_share_of_gaps();
             self.tally.drain(|place, delay| {
+                let delay = if self.places.is_between_calls(place) { delay * kept } else { delay };
                 if delay as f32 > 0.0 {
                     self.delays.push((place, delay as f32));
                     whole += f64::from(delay as f32);
@@ -221,6 +223,16 @@ impl Comparer<'_> {
             whole += f64::from(rest);
         }
         Blame { thread: thread as u32, inner: 0..0, delays: first..self.delays.len() as u32, whole }
+    }
+
+    /// Ranks may do the same work between different calls, so what the waiting thread did more of in
+    /// one gap offsets what the late one did in another.
+    fn net_share_of_gaps(&self) -> f64 {
+        let gaps = self.tally.iter().filter(|(place, _)| self.places.is_between_calls(*place));
+        let (more, net) = gaps.fold((0.0, 0.0), |sums, (_, delay)| {
+            (sums.0 + delay.max(0.0), sums.1 + delay)
+        });
+        if net > 0.0 { net / more } else { 0.0 }
     }
 
     fn add(&mut self, side: usize, thread: usize, from: Point, until: f64) {

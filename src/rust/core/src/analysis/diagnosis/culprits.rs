@@ -2,15 +2,15 @@
 
 use super::super::call_tree::Activity;
 use super::super::causes::DelayCost;
-use super::super::replay::{Change, Visits};
+use super::super::replay::{Change, Recording, Visits};
 use super::super::trace::{Duty, NONE};
-use super::suspect::{Shape, Suspect, Victims};
+use super::spots;
+use super::suspect::{Shape, Suspect};
 use super::Evidence;
 use crate::base::table::NA;
 use crate::model::WaitKind;
 use rustc_hash::FxHashMap;
 
-const MOST_SUSPECTS: usize = 32;
 const MOST_CULPRITS: usize = 5;
 /// A place is looked at if it has this share of the least cost that is reported.
 const SUSPECT_SHARE: f64 = 0.1;
@@ -32,26 +32,24 @@ pub struct Culprit {
 }
 
 pub fn find(evidence: &Evidence, costs: &[DelayCost], least_cost: f64) -> Vec<Culprit> {
-    let (recording, mut by_place) = (evidence.recording, FxHashMap::<u32, f64>::default());
-    for cost in costs.iter().filter(|cost| recording.places.activity(cost.place) == Activity::Work)
-    {
-        *by_place.entry(cost.place).or_default() += cost.time();
-    }
-    if by_place.values().sum::<f64>() < least_cost {
+    let recording = evidence.recording;
+    let is_work = |cost: &&DelayCost| recording.places.activity(cost.place) == Activity::Work;
+    if costs.iter().filter(is_work).map(DelayCost::time).sum::<f64>() < least_cost {
         return Vec::new();
     }
-    let mut places: Vec<(u32, f64)> =
-        by_place.into_iter().filter(|(_, cost)| *cost >= SUSPECT_SHARE * least_cost).collect();
-    places.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
-    let places: Vec<u32> = places.into_iter().take(MOST_SUSPECTS).map(|(place, _)| place).collect();
+    let spots = spots::find(evidence, costs, SUSPECT_SHARE * least_cost);
+    let sets: Vec<&[u32]> = spots.iter().map(|spot| spot.places.as_slice()).collect();
     let visits =
-        Visits::of(&places, recording.places.len(), recording.stretches, &evidence.account.busy);
-    let suspect = |visits: Visits| {
-        let victims = Victims::of(evidence, &visits);
-        Suspect::of(evidence, visits, costs, victims)
-    };
+        Visits::of_sets(&sets, recording.places.len(), recording.stretches, &evidence.account.busy);
+    let suspects = spots
+        .into_iter()
+        .zip(visits)
+        .filter(|(_, visits)| !visits.stays.is_empty())
+        .map(|(spot, visits)| Suspect::of(evidence, spot, visits, costs))
+        // Functions that have no slow ranks in common are not one cause.
+        .filter(|suspect| suspect.spot.functions == 1 || is_steady(suspect.shape));
     let mut groups: Vec<(Vec<Suspect>, bool)> = Vec::new();
-    for suspect in visits.into_iter().filter(|visits| !visits.stays.is_empty()).map(suspect) {
+    for suspect in suspects {
         let is_opposed =
             |group: &[Suspect]| are_opposed(&group[0], &suspect, recording.trace.mains.len());
         match groups
@@ -65,7 +63,7 @@ pub fn find(evidence: &Evidence, costs: &[DelayCost], least_cost: f64) -> Vec<Cu
             None => groups.push((vec![suspect], false)),
         }
     }
-    let cost = |group: &[Suspect]| group.iter().map(|suspect| suspect.cost).sum::<f64>();
+    let cost = |group: &[Suspect]| group.iter().map(|suspect| suspect.spot.cost).sum::<f64>();
     groups.retain(|(group, _)| cost(group) >= least_cost);
     groups.sort_by(|a, b| cost(&b.0).total_cmp(&cost(&a.0)));
     groups
@@ -88,7 +86,7 @@ fn are_alike(leader: &Suspect, other: &Suspect, evidence: &Evidence) -> bool {
     if is_steady(leader.shape) {
         is_steady(other.shape) && leader.slow_threads == other.slow_threads && starts_alike
     } else {
-        leader.shape == other.shape && other.cost >= leader.cost / 5.0
+        leader.shape == other.shape && other.spot.cost >= leader.spot.cost / 5.0
     }
 }
 
@@ -96,7 +94,7 @@ fn are_alike(leader: &Suspect, other: &Suspect, evidence: &Evidence) -> bool {
 fn are_opposed(leader: &Suspect, other: &Suspect, ranks: usize) -> bool {
     let count = leader.slow_threads.len() + other.slow_threads.len();
     [leader, other].iter().all(|suspect| matches!(suspect.shape, Shape::Excess | Shape::Uneven))
-        && other.cost >= leader.cost / 2.0
+        && other.spot.cost >= leader.spot.cost / 2.0
         && 4 * count >= 3 * ranks
         && !other.slow_threads.iter().any(|&thread| leader.is_slow(thread))
 }
@@ -108,7 +106,13 @@ fn culprit(evidence: &Evidence, suspects: Vec<Suspect>, is_opposed: bool) -> Cul
         suspects.iter().for_each(|suspect| mend(&mut change, suspect));
         evidence.gain(&change)
     };
-    let balanced = || gain_of(&|change, suspect| change.balance(&suspect.visits, suspect.peers));
+    let shared = |part: f64| {
+        gain_of(&|change, own| change.balance(evidence.recording, &own.visits, &own.absent, part))
+    };
+    let balanced = || {
+        let parts = [Some(1.0), room_of_absent(evidence, &suspects[0])];
+        parts.into_iter().flatten().map(shared).fold(0.0, f64::max)
+    };
     let team = trace
         .threads
         .iter()
@@ -129,9 +133,8 @@ fn culprit(evidence: &Evidence, suspects: Vec<Suspect>, is_opposed: bool) -> Cul
         _ => (balanced(), NA),
     };
 
-    let shares = evidence.causes.shares(evidence.waits, |place| {
-        suspects.iter().any(|suspect| suspect.visits.place == place)
-    });
+    let places = spots::set_of(suspects.iter().map(|suspect| &suspect.spot));
+    let shares = evidence.causes.shares(evidence.waits, |place| places.contains(&place));
     let (mut sums, mut direct) = (FxHashMap::<_, f64>::default(), Vec::new());
     for (position, (wait, share)) in
         evidence.waits.list.iter().zip(shares).enumerate().filter(|(_, (_, share))| share.1 > 0.0)
@@ -146,6 +149,24 @@ fn culprit(evidence: &Evidence, suspects: Vec<Suspect>, is_opposed: bool) -> Cul
     let (cost, moment) =
         (waits.iter().map(|(_, time)| time).sum(), typical_moment(evidence, direct));
     Culprit { suspects, is_opposed, cost, gain, balanced_gain, waits, moment }
+}
+
+/// If the absent ranks have work of their own, the part of a share that evens the totals out.
+fn room_of_absent(evidence: &Evidence, suspect: &Suspect) -> Option<f64> {
+    let Recording { places, stretches, .. } = evidence.recording;
+    let work_of = |thread: usize| {
+        let own = stretches.courses[thread].places.iter().zip(&evidence.account.busy[thread]);
+        let work = own.filter(|own| places.activity(*own.0) == Activity::Work);
+        work.map(|own| f64::from(*own.1)).sum::<f64>()
+    };
+    let (stays, absent) = (&suspect.visits.stays, suspect.absent.len() as f64);
+    (absent > 0.0).then_some(())?;
+    let present = stays.len() as f64;
+    let lead = stays.iter().map(|stay| work_of(stay.thread)).sum::<f64>() / present
+        - suspect.absent.iter().map(|&thread| work_of(thread)).sum::<f64>() / absent;
+    let taken = lead * present / (present + absent);
+    let kept = (stays.iter().map(|stay| stay.total).sum::<f64>() - absent * taken) / present;
+    Some(taken / kept).filter(|part| (0.0..0.9).contains(part))
 }
 
 /// Around the wait that has half of the cost in longer ones: the longest may be a stray.

@@ -2,7 +2,9 @@
 
 mod culprits;
 mod hub;
+mod rounds;
 mod slowdown;
+mod spots;
 mod suspect;
 mod tables;
 mod trend;
@@ -43,6 +45,15 @@ impl Evidence<'_> {
             return 0.0;
         }
         wait.time.min(thread.overlap(wait.start, wait.end))
+    }
+
+    fn is_master(&self, thread: usize) -> bool {
+        Some(self.recording.trace.threads[thread].rank) == self.master
+    }
+
+    /// Whether at least half of the ranks count the same iterations.
+    fn shares_iterations(&self) -> bool {
+        2 * self.iterations.followers <= self.recording.trace.mains.len()
     }
 
     fn gain(&self, change: &Change) -> f64 {

@@ -6,6 +6,7 @@ use super::super::replay::{Change, Visits};
 use super::super::sums::{median, position_of_most, Tally};
 use super::super::trace::NONE;
 use super::culprits::Culprit;
+use super::spots::Spot;
 use super::suspect::{by_iteration, Shape, Suspect};
 use super::trend::Trend;
 use super::Evidence;
@@ -15,9 +16,14 @@ use std::ops::Range;
 const FEWEST_ITERATIONS: usize = 10;
 /// The slow iterations must compute this much longer than the early ones.
 const LEAST_GROWTH: f64 = 1.2;
+/// And the difference must be so many times that between iterations that are close together.
+const ABOVE_JITTER: f64 = 2.5;
+/// Steps of up to so many kinds may alternate.
+const LONGEST_PATTERN: usize = 8;
 
 /// `useful` is by main thread and iteration.
 pub fn find(evidence: &Evidence, useful: &[Vec<f64>], least_cost: f64) -> Option<Culprit> {
+    evidence.shares_iterations().then_some(())?;
     let phases = evidence.iterations.phases.iter().filter(|phase| phase.len() >= FEWEST_ITERATIONS);
     let found = phases.filter_map(|phase| in_phase(evidence, useful, phase.clone(), least_cost));
     found.max_by(|a, b| a.cost.total_cmp(&b.cost))
@@ -37,12 +43,18 @@ fn in_phase(
     let mean = |k: usize| useful.iter().map(|own| own[k]).sum::<f64>() / useful.len() as f64;
     let early = 3.max(least.len() / 10);
     let baseline = median(&mut least[..early].to_vec());
-    let trend =
-        Trend::of(&least.iter().map(|time| (time - baseline).max(0.0)).collect::<Vec<_>>())?;
-    let (before, during) = (
-        phase.start..phase.start + trend.first,
-        phase.start + trend.first..phase.start + trend.last + 1,
-    );
+    let lowest = baseline.min(median(&mut least[..3].to_vec()));
+    let above = |level: f64| {
+        Trend::of(&least.iter().map(|time| (time - level).max(0.0)).collect::<Vec<_>>())
+    };
+    let mut trend = above(baseline)?;
+    if trend.first <= early {
+        trend = above(lowest)?;
+    }
+    // What grows from the start is measured against its first three.
+    let first = if trend.first == 0 { trend.last.min(3) } else { trend.first };
+    let (before, during) =
+        (phase.start..phase.start + first, phase.start + first..phase.start + trend.last + 1);
     let level = |part: &Range<usize>| median(&mut part.clone().map(mean).collect::<Vec<_>>());
     let is_lasting =
         trend.period.is_none() && !trend.is_sporadic && before.len() >= 2 && during.len() >= 3;
@@ -53,6 +65,7 @@ fn in_phase(
         || !grows_everywhere
         || level(&during) < LEAST_GROWTH * level(&before)
         || growth < least_cost
+        || level(&during) - level(&before) < ABOVE_JITTER * jitter(&least[..=trend.last])
     {
         return None;
     }
@@ -82,11 +95,11 @@ fn in_phase(
     let around = |k: usize| evidence.iterations.mean_bounds(k.clamp(phase.start, phase.end - 1));
     let (stays, slow_threads) =
         (visits.stays.len() as f64, visits.stays.iter().map(|stay| stay.thread).collect());
-    let trend = Some(Trend { first: during.start, last: during.end - 1, ..trend });
+    let trend = Some(Trend { first: phase.start + trend.first, last: during.end - 1, ..trend });
     let suspect = Suspect {
-        peers: visits.stays.len(),
+        spot: Spot { places: vec![place], cost, functions: 1 },
         visits,
-        cost,
+        absent: Vec::new(),
         shape: Shape::Slowdown,
         slow_threads,
         times: (times.0 / stays, times.1 / stays),
@@ -104,6 +117,14 @@ fn in_phase(
         waits: Vec::new(),
         moment,
     })
+}
+
+/// By how much an iteration usually differs from the last one of its kind.
+fn jitter(times: &[f64]) -> f64 {
+    let at_lag = |lag: usize| {
+        median(&mut times.iter().zip(&times[lag..]).map(|(a, b)| (a - b).abs()).collect::<Vec<_>>())
+    };
+    (1..=LONGEST_PATTERN.min(times.len() / 4).max(1)).map(at_lag).fold(f64::INFINITY, f64::min)
 }
 
 /// The place whose time in an iteration has grown most.

@@ -3,12 +3,15 @@
 use super::super::causes::DelayCost;
 use super::super::iterations::time_within;
 use super::super::replay::{Stay, Visits};
-use super::super::sums::{median, position_of_most};
+use super::super::sums::{median, position_of_most, Tally};
 use super::super::trace::Duty;
+use super::rounds::{line_up, Spread};
+use super::spots::{set_of, Spot};
 use super::trend::Trend;
 use super::Evidence;
 use crate::model::column::labelled;
 use crate::model::WaitKind;
+use rustc_hash::FxHashSet;
 
 /// Differences between the threads that explain less of the waiting than this are not its cause.
 const LEAST_EXPLAINED: f64 = 0.3;
@@ -41,111 +44,98 @@ labelled! {
 }
 
 /// What those who wait for a place say about it.
-pub struct Victims {
+struct Victims {
     /// The shape that the kinds of their waits settle, if they are a team's.
     among_threads: Option<Shape>,
-    /// The ranks that never come to the place, if it is they who wait. They count as taking no time.
-    absent: usize,
+    /// The main threads that never come to the place, if it is they who wait. They count as taking
+    /// no time.
+    absent: Vec<usize>,
 }
 
 impl Victims {
-    pub fn of(evidence: &Evidence, visits: &Visits) -> Self {
-        let (trace, stays) = (evidence.recording.trace, &visits.stays);
-        let absent = trace.mains.len()
-            - stays.iter().filter(|stay| trace.threads[stay.thread].duty == Duty::Main).count();
-        if absent == 0 && trace.threads.len() == trace.mains.len() {
+    fn of(evidence: &Evidence, places: &FxHashSet<u32>, visits: &Visits) -> Self {
+        let trace = evidence.recording.trace;
+        let absent = visits.absent(trace);
+        if absent.is_empty() && trace.threads.len() == trace.mains.len() {
             return Self { among_threads: None, absent };
         }
         let (mut by_kind, mut by_presence) = ([0.0; 3], [0.0; 2]);
-        let shares = evidence.causes.shares(evidence.waits, |place| place == visits.place);
-        for (wait, (direct, share)) in
-            evidence.waits.list.iter().zip(shares).filter(|(_, share)| share.1 > 0.0)
+        let shares = evidence.causes.shares(evidence.waits, |place| places.contains(&place));
+        // Only direct waits tell: workers also idle while their master waits for another rank.
+        for (wait, (direct, _)) in
+            evidence.waits.list.iter().zip(shares).filter(|(_, share)| share.0 > 0.0)
         {
             let kind = [WaitKind::IdleThread, WaitKind::ThreadBarrier]
                 .iter()
                 .position(|&kind| kind == wait.kind);
-            by_kind[kind.unwrap_or(2)] += f64::from(share) * evidence.charge(wait);
+            let time = f64::from(direct) * evidence.charge(wait);
+            by_kind[kind.unwrap_or(2)] += time;
             if kind.is_none() {
-                let is_present = stays
-                    .binary_search_by_key(&trace.thread_of(wait.state), |stay| stay.thread)
-                    .is_ok();
-                by_presence[usize::from(is_present)] += f64::from(direct) * evidence.charge(wait);
+                by_presence[usize::from(visits.has(trace.thread_of(wait.state)))] += time;
             }
         }
         let among_threads = [Some(Shape::Unthreaded), Some(Shape::Threads), None]
             [position_of_most(by_kind).unwrap_or(2)];
         Self {
             among_threads: among_threads.filter(|_| by_kind[0] + by_kind[1] > 0.0),
-            absent: if by_presence[0] > by_presence[1] { absent } else { 0 },
+            absent: if by_presence[0] > by_presence[1] { absent } else { Vec::new() },
         }
     }
 }
 
 pub struct Suspect {
+    pub spot: Spot,
     pub visits: Visits,
-    pub cost: f64,
     pub shape: Shape,
-    /// How many threads it is compared among.
-    pub peers: usize,
+    /// The threads that could share the work, but never do it.
+    pub absent: Vec<usize>,
     /// Positions among the trace's threads, ascending.
     pub slow_threads: Vec<usize>,
     /// The mean seconds of a slow thread and of another.
     pub times: (f64, f64),
     pub trend: Option<Trend>,
-    /// The slowest thread early and late in the run.
+    /// The slowest thread early and late in the run, if it stays the same for a while.
     pub course: Option<(usize, usize)>,
 }
 
 impl Suspect {
-    pub fn of(
-        evidence: &Evidence,
-        visits: Visits,
-        costs: &[DelayCost],
-        Victims { among_threads, absent }: Victims,
-    ) -> Self {
-        let trace = evidence.recording.trace;
-        let costs: Vec<&DelayCost> =
-            costs.iter().filter(|cost| cost.place == visits.place).collect();
-        let cost: f64 = costs.iter().map(|cost| cost.time()).sum();
+    pub fn of(evidence: &Evidence, spot: Spot, mut visits: Visits, costs: &[DelayCost]) -> Self {
+        let (trace, places, cost) = (evidence.recording.trace, set_of([&spot]), spot.cost);
+        line_up(evidence, &mut visits);
+        let Victims { among_threads, absent } = Victims::of(evidence, &places, &visits);
+        let mut by_thread = Tally::new(trace.threads.len());
+        for cost in costs.iter().filter(|cost| places.contains(&cost.place)) {
+            by_thread.add(cost.thread as u32, cost.time());
+        }
+        let costs = || by_thread.iter().map(|(thread, cost)| (thread as usize, cost));
         let mut totals: Vec<f64> =
-            visits.stays.iter().map(|stay| stay.total).chain(vec![0.0; absent]).collect();
+            visits.stays.iter().map(|stay| stay.total).chain(vec![0.0; absent.len()]).collect();
         let (peers, sum) = (totals.len() as f64, totals.iter().sum::<f64>());
         let (mean, most) = (sum / peers, totals.iter().copied().fold(0.0, f64::max));
-        let times = visits.times();
-        let by_round = (0..visits.rounds())
-            .map(|round| times.iter().map(|own| own[round]).fold(0.0, f64::max))
-            .sum::<f64>()
-            - mean;
+        let spread = Spread::of(evidence, &visits);
+        let by_round = spread.longest - mean;
 
-        let slowest: Vec<_> = (0..visits.rounds())
-            .map(|round| position_of_most(times.iter().map(|own| own[round])))
-            .collect();
-        let has_moved = slowest.windows(2).any(|pair| pair[0] != pair[1]);
         let has_workers =
             visits.stays.iter().any(|stay| trace.threads[stay.thread].duty == Duty::Worker);
-        // A worker that is done early idles too, while its master is still in the parallel region.
-        let among_threads =
-            among_threads.map(|shape| if has_workers { Shape::Threads } else { shape });
+        let among_threads = match among_threads {
+            Some(_) if spread.is_single => Some(Shape::Unthreaded),
+            _ if has_workers => (spread.within_rank >= by_round / 2.0).then_some(Shape::Threads),
+            shape => shape,
+        };
 
         let limit = if median(&mut totals) > mean { mean } else { (mean + most) / 2.0 };
         let long: Vec<usize> =
             visits.stays.iter().filter(|stay| stay.total > limit).map(|stay| stay.thread).collect();
-        let cost_of_long: f64 = costs
-            .iter()
-            .filter(|cost| long.binary_search(&cost.thread).is_ok())
-            .map(|cost| cost.time())
-            .sum();
+        let cost_of_long: f64 =
+            costs().filter(|own| long.binary_search(&own.0).is_ok()).map(|own| own.1).sum();
         let is_steady = most - mean >= STEADY_SHARE * by_round
             && cost_of_long >= cost / 2.0
             && among_threads != Some(Shape::Unthreaded);
         let mut slow_threads = if is_steady {
             long
         } else {
-            costs
-                .iter()
-                .filter(|own| own.time() >= costs[0].time() / 10.0)
-                .map(|cost| cost.thread)
-                .collect()
+            let costliest = costs().map(|own| own.1).fold(0.0, f64::max);
+            costs().filter(|own| own.1 >= costliest / 10.0).map(|own| own.0).collect()
         };
         slow_threads.sort_unstable();
         let slow_time: f64 = visits
@@ -158,23 +148,15 @@ impl Suspect {
         let times = (slow_time / slow, (sum - slow_time) / (peers - slow));
         let shape = among_threads.unwrap_or(match () {
             () if peers * by_round < LEAST_EXPLAINED * cost => Shape::Turns,
-            () if !is_steady && has_moved => Shape::Moving,
+            () if !is_steady && spread.has_moved => Shape::Moving,
             () if !is_steady => Shape::Irregular,
             () if 2.0 * slow > peers => Shape::Uneven,
             () if times.1 < HARDLY * times.0 => Shape::Serial,
             () => Shape::Excess,
         });
-        let mut suspect = Self {
-            peers: totals.len(),
-            visits,
-            cost,
-            shape,
-            slow_threads,
-            times,
-            trend: None,
-            course: None,
-        };
-        suspect.follow(evidence, absent);
+        let mut suspect =
+            Self { spot, visits, shape, absent, slow_threads, times, trend: None, course: None };
+        suspect.follow(evidence);
         suspect
     }
 
@@ -182,25 +164,39 @@ impl Suspect {
         self.slow_threads.binary_search(&thread).is_ok()
     }
 
-    fn follow(&mut self, evidence: &Evidence, absent: usize) {
+    fn follow(&mut self, evidence: &Evidence) {
         let (stays, count) = (&self.visits.stays, evidence.iterations.len());
         let times: Vec<Vec<f64>> = stays.iter().map(|stay| by_iteration(evidence, stay)).collect();
+        let peers = (times.len() + self.absent.len()) as f64;
         let excess = |k: usize| {
             let (most, sum) =
                 times.iter().fold((0.0, 0.0), |(most, sum), own| (own[k].max(most), sum + own[k]));
             match self.shape {
                 Shape::Turns | Shape::Unthreaded => most,
-                _ => most - sum / (times.len() + absent) as f64,
+                _ => most - sum / peers,
             }
         };
-        self.trend = Trend::of(&(0..count).map(excess).collect::<Vec<_>>());
+        let excess: Vec<f64> = (0..count).map(excess).collect();
+        let bounds = evidence.iterations.bounds_of(evidence.recording.trace, stays[0].thread);
+        let lengths: Vec<f64> = bounds.iter().map(|bound| bound.1 - bound.0).collect();
+        self.trend = Trend::of(&excess)
+            .map(|trend| trend.or_throughout(&excess, &lengths))
+            .filter(|trend| evidence.shares_iterations() || trend.is_throughout(count));
         let slowest = |from: usize, to: usize| {
             Some(
                 stays[position_of_most(times.iter().map(|own| own[from..=to].iter().sum()))?]
                     .thread,
             )
         };
-        self.course = self.trend.and_then(|Trend { first, last, .. }| {
+        let dwells = |trend: &Trend| {
+            let late: Vec<_> = (trend.first..=trend.last).map(|k| slowest(k, k)).collect();
+            let excess = &excess[trend.first + 1..=trend.last];
+            let kept = late.windows(2).zip(excess).filter(|(pair, _)| pair[0] == pair[1]);
+            // Halfway between chance and always.
+            kept.map(|own| own.1).sum::<f64>() >= (0.5 + 0.5 / peers) * excess.iter().sum::<f64>()
+        };
+        let moving = self.trend.filter(|trend| self.shape == Shape::Moving && dwells(trend));
+        self.course = moving.and_then(|Trend { first, last, .. }| {
             let part = (last - first) / 16;
             slowest(first, first + part).zip(slowest(last - part, last))
         });

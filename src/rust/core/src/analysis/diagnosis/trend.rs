@@ -6,6 +6,8 @@ use super::super::sums::{best_stretch, median};
 const ACTIVE_SHARE: f64 = 0.25;
 /// A stretch of iterations must hold this share of the excess to stand for it.
 const HELD_SHARE: f64 = 0.7;
+/// Iterations without the excess must last this share of those with it, to show that it is absent.
+const LEAST_OUTSIDE: f64 = 0.01;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Trend {
@@ -52,6 +54,27 @@ impl Trend {
             is_sporadic,
         })
     }
+
+    /// An excess has no onset if the other iterations are merely shorter, and have their part of it.
+    pub fn or_throughout(self, excess: &[f64], lengths: &[f64]) -> Self {
+        let mut sums = [(0.0, 0.0); 2];
+        for (k, (excess, length)) in excess.iter().zip(lengths).enumerate() {
+            let is_in = (self.first..=self.last).contains(&k)
+                && (k - self.first) % self.period.unwrap_or(1) == 0;
+            let sum = &mut sums[usize::from(is_in)];
+            *sum = (sum.0 + excess, sum.1 + length);
+        }
+        let [outside, inside] = sums;
+        let is_alike = outside.0 * inside.1 >= inside.0 * outside.1 / 2.0;
+        if self.is_sporadic || !is_alike && outside.1 >= LEAST_OUTSIDE * inside.1 {
+            return self;
+        }
+        Self { first: 0, last: excess.len() - 1, period: None, is_sporadic: false }
+    }
+
+    pub fn is_throughout(&self, count: usize) -> bool {
+        self.period.is_none() && !self.is_sporadic && 10 * (self.last + 1 - self.first) >= 9 * count
+    }
 }
 
 /// An excess that grows has begun before it is large: where the series leaves its early noise.
@@ -59,16 +82,22 @@ fn foot_of_rise(before: &[f64]) -> usize {
     if before.len() < 8 {
         return before.len();
     }
-    let level = median(&mut before[..before.len() / 2].to_vec());
-    let noise =
-        median(&mut before.windows(2).map(|pair| (pair[1] - pair[0]).abs()).collect::<Vec<_>>());
+    // One that has grown from the start is lowest there.
+    let level =
+        median(&mut before[..before.len() / 2].to_vec()).min(median(&mut before[..3].to_vec()));
+    let mut steps: Vec<f64> = before.windows(2).map(|pair| pair[1] - pair[0]).collect();
+    let slope = median(&mut steps);
+    let noise = median(&mut steps.iter().map(|step| (step - slope).abs()).collect::<Vec<_>>());
     let foot =
         before.iter().rposition(|&value| value <= level + 2.0 * noise).map_or(0, |low| low + 1);
     // One or two that are higher are chance.
-    if before.len() - foot > 2 {
-        foot
-    } else {
+    if before.len() - foot <= 2 {
         before.len()
+    } else if 3 * foot <= before.len() {
+        // So short a start lies on the slope too.
+        0
+    } else {
+        foot
     }
 }
 
@@ -105,5 +134,7 @@ mod tests {
     fn a_growing_excess_starts_at_its_foot() {
         let excess: Vec<f64> = (0..100).map(|k| f64::from(k - 39).max(0.0)).collect();
         assert_eq!(Trend::of(&excess).map(|trend| trend.first), Some(40));
+        let noisy: Vec<f64> = (0..80).map(|k| f64::from(k + k * k % 3)).collect();
+        assert_eq!(Trend::of(&noisy).map(|trend| trend.first), Some(0));
     }
 }

@@ -4,6 +4,7 @@
 use super::super::account::Account;
 use super::super::ledger::Ledger;
 use super::super::places::Places;
+use super::super::sums::position_of_most;
 use super::super::trace::{Duty, NONE};
 use crate::base::table::Table;
 use crate::model::schema::Rows;
@@ -12,9 +13,7 @@ use std::collections::BTreeMap;
 
 type ByPlace = BTreeMap<u32, BTreeMap<i32, f64>>;
 
-/// The time by rank of the place with the most of `weight`.
-fn leading(times: ByPlace, places: Places, weight: impl Fn(&BTreeMap<i32, f64>) -> f64) -> Table {
-    let place = times.into_iter().max_by(|a, b| weight(&a.1).total_cmp(&weight(&b.1)));
+fn by_rank(place: Option<(u32, BTreeMap<i32, f64>)>, places: Places) -> Table {
     let rows: Vec<(u32, i32, f64)> = place
         .into_iter()
         .flat_map(|(place, own)| own.into_iter().map(move |(rank, time)| (place, rank, time)))
@@ -26,7 +25,8 @@ fn leading(times: ByPlace, places: Places, weight: impl Fn(&BTreeMap<i32, f64>) 
         .done()
 }
 
-/// That in which the busiest rank is furthest above the mean.
+/// The function in which the busiest rank is furthest above the mean, over all of its callers. Its
+/// most uneven path stands for it.
 pub fn most_uneven(account: &Account, places: Places) -> Table {
     let (mut times, mut useful) = (ByPlace::new(), BTreeMap::<i32, f64>::new());
     for entry in account
@@ -40,9 +40,21 @@ pub fn most_uneven(account: &Account, places: Places) -> Table {
         }
     }
     let busiest = useful.iter().max_by(|a, b| a.1.total_cmp(b.1)).map_or(0, |(&rank, _)| rank);
-    leading(times, places, |own| {
+    let excess = |own: &BTreeMap<i32, f64>| {
         own.get(&busiest).copied().unwrap_or(0.0) - own.values().sum::<f64>() / useful.len() as f64
-    })
+    };
+    let mut functions: BTreeMap<String, Vec<(u32, f64)>> = BTreeMap::new();
+    for (&place, own) in &times {
+        functions.entry(places.routine(places.function(place))).or_default().push((place, excess(own)));
+    }
+    let sum = |paths: &[(u32, f64)]| paths.iter().map(|path| path.1).sum::<f64>();
+    let paths = functions.into_values().max_by(|a, b| sum(a).total_cmp(&sum(b))).unwrap_or_default();
+    let mut joined = BTreeMap::<i32, f64>::new();
+    for (&rank, time) in paths.iter().flat_map(|path| &times[&path.0]) {
+        *joined.entry(rank).or_default() += time;
+    }
+    let leader = position_of_most(paths.iter().map(|path| path.1));
+    by_rank(leader.map(|position| (paths[position].0, joined)), places)
 }
 
 /// The stated delay costs of the computation that has most.
@@ -59,5 +71,6 @@ pub fn most_delaying(ledger: Ledger, places: Places) -> Table {
                 .or_default() += time;
         }
     }
-    leading(times, places, |own| own.values().sum())
+    let sum = |own: &BTreeMap<i32, f64>| own.values().sum::<f64>();
+    by_rank(times.into_iter().max_by(|a, b| sum(&a.1).total_cmp(&sum(&b.1))), places)
 }

@@ -21,6 +21,8 @@ use std::ops::Range;
 
 /// A loop that takes less of a rank's time is no phase.
 const LEAST_PHASE: f64 = 0.05;
+/// A communicator that is used over this share of the run outlives an iteration.
+const LASTING: f64 = 0.4;
 
 /// The times at which the iterations of one loop start, and then the end of the last.
 type Phase = Vec<f64>;
@@ -43,11 +45,7 @@ impl Iterations {
         marker: Option<&str>,
         control: &Control,
     ) -> Result<Self> {
-        let mut peers = vec![NA_INT; trace.states.len()];
-        let messages = &trace.model.messages;
-        for (&state, &peer) in messages.sent_in.iter().zip(messages.to.iter()) {
-            index(state).into_iter().for_each(|state| peers[state] = peer);
-        }
+        let peers = peers_of_states(trace);
         let is_marker: Vec<bool> =
             (0..tree.len()).map(|path| Some(tree.routine(path)) == marker).collect();
         if let Some(marker) = marker.filter(|_| !is_marker.contains(&true)) {
@@ -165,10 +163,39 @@ impl Iterations {
             .real("End", |row| row.2 .1)
             .real("Time", |row| row.2 .1 - row.2 .0)
             .real("Load.Balance", |row| ratio(row.3, row.4))
-            .real("Parallel", |row| ratio(row.3, row.2 .1 - row.2 .0))
+            // The busiest rank's iteration may be longer than the mean one.
+            .real("Parallel", |row| ratio(row.3, row.4.max(row.2 .1 - row.2 .0)))
             .int("Slowest.Rank", |row| if row.4 > 0.0 { row.5 } else { NA_INT })
             .done()
     }
+}
+
+/// What tells calls of one routine apart: the rank sent to, or a communicator that is not made anew
+/// for each step.
+fn peers_of_states(trace: &Trace) -> Vec<i32> {
+    let mut peers = vec![NA_INT; trace.states.len()];
+    let (messages, collectives) = (&trace.model.messages, &trace.model.collectives);
+    for (&state, &peer) in messages.sent_in.iter().zip(messages.to.iter()) {
+        index(state).into_iter().for_each(|state| peers[state] = peer);
+    }
+    if collectives.communicator.windows(2).all(|pair| pair[0] == pair[1]) {
+        return peers;
+    }
+    let calls = || {
+        let all = collectives.state.iter().zip(collectives.communicator.iter());
+        all.filter_map(|(&state, &communicator)| Some((index(state)?, communicator)))
+    };
+    let mut lives: FxHashMap<i32, (f64, f64)> = FxHashMap::default();
+    for (state, communicator) in calls() {
+        let (life, time) = (lives.entry(communicator).or_insert((NA, NA)), trace.states.start[state]);
+        *life = (life.0.min(time), life.1.max(time));
+    }
+    let least = LASTING * trace.run_time();
+    lives.retain(|_, life| life.1 - life.0 >= least);
+    for (state, communicator) in calls().filter(|call| lives.contains_key(&call.1)) {
+        peers[state] = communicator;
+    }
+    peers
 }
 
 /// The time of some stretches, which are in order, within each pair of bounds.

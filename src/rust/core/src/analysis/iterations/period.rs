@@ -17,6 +17,9 @@ const GOOD_ENOUGH: f64 = 0.7;
 const SAME_LOOP: f64 = 0.8;
 /// How much a call in an unlike piece counts against one in the usual piece.
 const UNLIKE_WEIGHT: f64 = 0.4;
+/// So few rounds, of which one takes this share of the time, are no loop.
+const FEW_ROUNDS: usize = 8;
+const ONE_STEP: f64 = 0.9;
 const BASE: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// Where one call comes, and the hash of the piece from each such place to the next.
@@ -34,6 +37,16 @@ struct Loop<'a> {
     length: usize,
     /// The share of the pieces, or of their calls if that is less, that are alike.
     regularity: f64,
+}
+
+impl Loop<'_> {
+    /// Whether it is only a few calls around one long step.
+    fn is_one_step(&self, times: &[f64], end: usize) -> bool {
+        let whole = times[end] - times[self.starts[0]];
+        let ends = self.starts[1..].iter().chain([&end]);
+        self.starts.len() <= FEW_ROUNDS
+            && self.starts.iter().zip(ends).any(|(&a, &b)| times[b] - times[a] > ONE_STEP * whole)
+    }
 }
 
 impl Marker {
@@ -108,6 +121,7 @@ pub fn main_loop(
     let mut loops: Vec<Loop> = markers.iter().flat_map(|marker| marker.loops(times)).collect();
     let most =
         |loops: &[Loop], value: &dyn Fn(&Loop) -> f64| loops.iter().map(value).fold(0.0, f64::max);
+    loops.retain(|own| !own.is_one_step(times, end_of(own)));
     // An inner loop is regular too, but only for a part of the time.
     let longest = most(&loops, &time_of);
     loops.retain(|own| time_of(own) >= least_time.max(longest / 2.0));
@@ -125,7 +139,21 @@ pub fn main_loop(
         .iter()
         .filter(|own| own.regularity >= best - 0.5 / count)
         .min_by_key(|own| (is_cut(own), own.starts[0]))?;
-    Some(found.starts.iter().copied().chain([end_of(found)]).collect())
+    let lead = calls_before_marker(&symbols[..range.end], range.start, found);
+    let end = range.end.min(found.starts[found.starts.len() - 1] + found.length - lead);
+    Some(found.starts.iter().map(|start| start - lead).chain([end]).collect())
+}
+
+/// The calls that the last round lacks, if they come before the first: a round starts with those.
+fn calls_before_marker(symbols: &[u64], from: usize, own: &Loop) -> usize {
+    let usual = &symbols[own.usual..own.usual + own.length];
+    let last = &symbols[own.starts[own.starts.len() - 1]..];
+    let whole = usual.iter().zip(last).take_while(|(a, b)| a == b).count();
+    if symbols[from..own.starts[0]].ends_with(&usual[whole..]) {
+        own.length - whole
+    } else {
+        0
+    }
 }
 
 fn markers(symbols: &[u64], range: Range<usize>) -> Vec<Marker> {
@@ -169,5 +197,17 @@ mod tests {
         assert_eq!(iterations(&format!("{}{}x", "x".repeat(50), "abcd".repeat(40))), Some(40));
         assert_eq!(iterations(&"abcccccd".repeat(30)), Some(30));
         assert_eq!(iterations("abcdefgh"), None);
+    }
+
+    #[test]
+    fn a_round_starts_with_the_calls_before_its_marker() {
+        let symbols: Vec<u64> = "rrwss".repeat(3).bytes().map(u64::from).collect();
+        let times: Vec<f64> = (0..16).map(f64::from).collect();
+        assert_eq!(main_loop(&symbols, &times, 0..15, 0.0), Some(vec![0, 5, 10, 15]));
+    }
+
+    #[test]
+    fn a_few_calls_around_one_long_step_are_no_loop() {
+        assert_eq!(main_loop(&[7; 5], &[0.0, 1.0, 2.0, 3.0, 4.0, 500.0], 0..5, 0.0), None);
     }
 }

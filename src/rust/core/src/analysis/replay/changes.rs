@@ -1,5 +1,6 @@
 //! What a replay does differently.
 
+use super::super::call_tree::Activity;
 use super::super::places::Places;
 use super::super::sums::median;
 use super::visits::{Stay, Visits};
@@ -12,6 +13,8 @@ pub struct Change {
     pub has_ideal_network: bool,
     /// By thread and stretch: the seconds that it took apart from waiting, and their new factor.
     factors: FxHashMap<usize, Vec<(u32, f32, f64)>>,
+    /// By thread and stretch: seconds of work that it takes over from others.
+    taken_over: FxHashMap<usize, Vec<(usize, f64)>>,
 }
 
 impl Change {
@@ -29,7 +32,12 @@ impl Change {
                 f64::from(all[0].1) * (all.iter().map(|factor| factor.2).product::<f64>() - 1.0),
             )
         };
-        own.chunk_by(|a, b| a.0 == b.0).map(added).collect()
+        let mut all: Vec<_> = own.chunk_by(|a, b| a.0 == b.0).map(added).collect();
+        if let Some(more) = self.taken_over.get(&thread) {
+            all.extend(more);
+            all.sort_by_key(|addition| addition.0);
+        }
+        all
     }
 
     /// `factor` gets a stretch and its visit.
@@ -48,17 +56,53 @@ impl Change {
         visits.stays.iter().for_each(|stay| self.scale(stay, |_, _| 1.0 / speedup));
     }
 
-    /// Gives each thread an equal part of each round, as one of so many `sharers`.
-    pub fn balance(&mut self, visits: &Visits, sharers: usize) {
+    /// Gives each thread an equal part of each round. The `absent` ones take `part` of such a part.
+    pub fn balance(&mut self, recording: Recording, visits: &Visits, absent: &[usize], part: f64) {
         let (times, rounds) = (visits.times(), visits.rounds());
+        let sharers = times.len() as f64 + part * absent.len() as f64;
         let means: Vec<f64> = (0..rounds)
-            .map(|round| times.iter().map(|own| own[round]).sum::<f64>() / sharers as f64)
+            .map(|round| times.iter().map(|own| own[round]).sum::<f64>() / sharers)
             .collect();
         for (stay, own) in visits.stays.iter().zip(&times) {
             self.scale(stay, |_, visit| {
                 means[stay.round_of(visit, rounds)] / own[stay.round_of(visit, rounds)]
             });
         }
+        let misses = |own: &[f64], round: usize| own[round] == 0.0 && means[round] > 0.0;
+        if absent.is_empty() && !times.iter().any(|own| (0..rounds).any(|k| misses(own, k))) {
+            return;
+        }
+        let moments = visits.moments(recording.stretches);
+        for (stay, own) in visits.stays.iter().zip(&times) {
+            let missed = (0..rounds).filter(|&round| misses(own, round));
+            self.take_over(recording, stay.thread, missed.map(|k| (moments[k], means[k])));
+        }
+        // A thread with fewer stretches than there are rounds takes several at once.
+        let mut before = vec![0.0];
+        means.iter().for_each(|mean| before.push(before[before.len() - 1] + part * mean));
+        for &thread in absent {
+            let step = rounds.div_ceil(recording.stretches.courses[thread].len().max(1)).max(1);
+            let several = |k: usize| (moments[k], before[rounds.min(k + step)] - before[k]);
+            self.take_over(recording, thread, (0..rounds).step_by(step).map(several));
+        }
+    }
+
+    /// Adds each part's seconds to what the thread computes at, or last before, its moment.
+    fn take_over(
+        &mut self,
+        recording: Recording,
+        thread: usize,
+        parts: impl Iterator<Item = (f64, f64)>,
+    ) {
+        const FURTHEST_BACK: usize = 16;
+        let (course, mut reached) = (&recording.stretches.courses[thread], 0);
+        let is_work =
+            |&stretch: &usize| recording.places.activity(course.places[stretch]) == Activity::Work;
+        let placed = parts.filter(|part| part.1 > 0.0).filter_map(|(moment, seconds)| {
+            reached = course.count_before(moment, reached);
+            Some(((0..reached).rev().take(FURTHEST_BACK).find(is_work)?, seconds))
+        });
+        self.taken_over.entry(thread).or_default().extend(placed);
     }
 
     /// Cuts the slow threads down to the median of the others, in each round.
@@ -95,8 +139,9 @@ impl Prediction {
         for name in &self.balance {
             for visits in visits(name)? {
                 // What at most half of the ranks do is shared by all.
-                let (callers, ranks) = (visits.stays.len(), recording.trace.mains.len());
-                change.balance(&visits, if 2 * callers <= ranks { ranks } else { callers });
+                let is_shared = 2 * visits.stays.len() <= recording.trace.mains.len();
+                let absent = if is_shared { visits.absent(recording.trace) } else { Vec::new() };
+                change.balance(recording, &visits, &absent, 1.0);
             }
         }
         for (name, speedup) in &self.speedups {

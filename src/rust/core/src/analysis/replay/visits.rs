@@ -1,7 +1,7 @@
 //! The threads' visits to a place, lined up in rounds that can be compared.
 
 use super::super::stretches::Stretches;
-use super::super::trace::NONE;
+use super::super::trace::{Trace, NONE};
 
 /// One thread's time in one place.
 #[derive(Debug, Clone, Default)]
@@ -9,18 +9,15 @@ pub struct Stay {
     pub thread: usize,
     /// Each stretch with its visit, and its seconds apart from waiting.
     pub stretches: Vec<(u32, u32, f32)>,
+    pub visits: usize,
     pub total: f64,
 }
 
 impl Stay {
-    fn visits(&self) -> usize {
-        self.stretches.last().map_or(0, |last| last.1 as usize + 1)
-    }
-
     /// A thread with more visits than there are rounds has several in each.
     #[inline]
     pub fn round_of(&self, visit: u32, rounds: usize) -> usize {
-        visit as usize * rounds / self.visits()
+        visit as usize * rounds / self.visits
     }
 
     pub fn by_round(&self, rounds: usize) -> Vec<f64> {
@@ -46,10 +43,22 @@ impl Visits {
         stretches: &Stretches,
         busy: &[Vec<f32>],
     ) -> Vec<Self> {
+        Self::of_sets(&chosen.chunks(1).collect::<Vec<_>>(), places, stretches, busy)
+    }
+
+    /// One for each set of places, named by its first.
+    pub fn of_sets(
+        chosen: &[&[u32]],
+        places: usize,
+        stretches: &Stretches,
+        busy: &[Vec<f32>],
+    ) -> Vec<Self> {
         let mut all: Vec<Self> =
-            chosen.iter().map(|&place| Self { place, stays: Vec::new() }).collect();
+            chosen.iter().map(|set| Self { place: set[0], stays: Vec::new() }).collect();
         let mut slots = vec![NONE; places];
-        (0..).zip(chosen).for_each(|(slot, &place)| slots[place as usize] = slot);
+        for (slot, set) in (0..).zip(chosen) {
+            set.iter().for_each(|&place| slots[place as usize] = slot);
+        }
         for (thread, course) in stretches.courses.iter().enumerate().filter(|_| !chosen.is_empty())
         {
             for (stretch, &place) in course.places.iter().enumerate() {
@@ -67,20 +76,42 @@ impl Visits {
                         .stretches
                         .last()
                         .is_some_and(|last| course.states[last.0 as usize] == state);
-                stay.stretches.push((
-                    stretch as u32,
-                    stay.visits() as u32 - u32::from(goes_on),
-                    time,
-                ));
+                stay.visits += usize::from(!goes_on);
+                stay.stretches.push((stretch as u32, stay.visits as u32 - 1, time));
                 stay.total += f64::from(time);
             }
         }
         all
     }
 
+    pub fn has(&self, thread: usize) -> bool {
+        self.stays.binary_search_by_key(&thread, |stay| stay.thread).is_ok()
+    }
+
+    /// The main threads that never come.
+    pub fn absent(&self, trace: &Trace) -> Vec<usize> {
+        trace.mains.iter().copied().filter(|&main| !self.has(main)).collect()
+    }
+
     /// The k-th visits form a round, if all threads make as many.
     pub fn rounds(&self) -> usize {
-        self.stays.iter().map(Stay::visits).min().unwrap_or(0)
+        self.stays.iter().map(|stay| stay.visits).min().unwrap_or(0)
+    }
+
+    /// The middle of the longest stretch in each round.
+    pub fn moments(&self, stretches: &Stretches) -> Vec<f64> {
+        let rounds = self.rounds();
+        let mut longest = vec![(0.0, 0.0); rounds];
+        for stay in &self.stays {
+            let course = &stretches.courses[stay.thread];
+            for &(stretch, visit, time) in &stay.stretches {
+                let (known, stretch) = (&mut longest[stay.round_of(visit, rounds)], stretch as usize);
+                if time > known.0 {
+                    *known = (time, course.edges[stretch] + course.length(stretch) / 2.0);
+                }
+            }
+        }
+        longest.into_iter().map(|(_, moment)| moment).collect()
     }
 
     /// The seconds of each stay in each round.
