@@ -93,17 +93,19 @@ copy_connection <- function(connection, path) {
 
 # Some lines, as bytes. A missing last newline stays missing: it shows a half-written number.
 next_text <- function(connection) {
-  unfinished <- gettext("incomplete final line found on '%s'", domain = "R")
-  is_finished <- TRUE
-  lines <- withCallingHandlers(
-    readLines(connection, 2^14, skipNul = TRUE),
-    warning = function(warning) {
-      if (startsWith(conditionMessage(warning), sub("%s.*", "", unfinished))) {
-        is_finished <<- FALSE
-        invokeRestart("muffleWarning")
-      }
-    }
-  )
+  warnings <- list()
+  read_lines <- function() {
+    withCallingHandlers(readLines(connection, 2^14, skipNul = TRUE), warning = function(warning) {
+      warnings <<- c(warnings, list(warning))
+      invokeRestart("muffleWarning")
+    })
+  }
+  lines <- read_lines()
+  is_finished <- length(warnings) == 0
+  # R warns of a missing newline once, after the last line. A broken connection has more to say.
+  if (!is_finished && (length(lines) == 0 || length(read_lines()) > 0 || length(warnings) > 1)) {
+    stop(conditionMessage(warnings[[1]]))
+  }
   bytes <- lines_as_bytes(lines)
   # Reading lines drops bytes of a binary file, which could leave a wrong but readable one.
   if (sum(bytes < 9) > max(64, length(bytes) / 100)) {

@@ -139,3 +139,28 @@ test_that("an xz header does not get the memory that it claims", {
   expect_identical(outcome[["rows"]], 32)
   expect_lt(outcome[["growth"]], 2^30)
 })
+
+test_that("a member that is only named like one of Cube's does not make an archive a report", {
+  run <- sample_members("halo-4.mpiP")
+  input <- list("1.data" = as_bytes("1 2 3"), "1.index" = as_bytes("1"))
+  for (members in list(c(input, run), c(run, input))) {
+    expect_same_run(read_copy(tar_bytes(members)), read_sample("halo-4.mpiP"))
+  }
+})
+
+test_that("every sample is read from archives as macOS and Windows make them", {
+  resource_fork <- c(as.raw(c(0, 5, 0x16, 7, 0, 2, 0, 0)), charToRaw("Mac OS X"), raw(200))
+  for (name in grep("halo", prof_example(), value = TRUE)) {
+    members <- sample_members(name, file.path("my run", name))
+    twins <- lapply(members, function(member) resource_fork)
+    names(twins) <- sub("([^/]*)$", "._\\1", names(members))
+    renamed <- function(files, ...) stats::setNames(files, gsub(..., x = names(files)))
+    archives <- list(
+      tar_bytes(c(twins, members)), zip_bytes(c(members, renamed(twins, "^my", "__MACOSX/my"))),
+      zip_bytes(renamed(members, "/", "\\\\"))
+    )
+    for (archive in archives) {
+      expect_same_run(quietly(read_copy(archive)), quietly(read_sample(name)), label = name)
+    }
+  }
+})

@@ -59,6 +59,33 @@ for (change in names(copies)) {
   })
 }
 
+for (change in names(copies)) {
+  test_that(paste("so does a copy of IPM's or Cube's text:", change), {
+    for (name in c("regions-nested-2.ipm.xml", "regions-nested-2.ipm.txt", "invented-2.cube")) {
+      copy <- copies[[change]](lines_of(fixture(name)))
+      expect_same_run(expect_silent(read_copy(copy)), read.prof(fixture(name)), label = name)
+    }
+  })
+}
+
+test_that("so does a Paraver trace whose three files were saved or quoted anew", {
+  paths <- list.files(prof_example("halo-4-paraver"), full.names = TRUE)
+  files <- stats::setNames(lapply(paths, lines_of), basename(paths))
+  clean <- read_sample("halo-4-paraver")
+  saved <- c("crlf", "byte_order_mark", "utf16_little", "utf16_big", "extra_blank_lines")
+  pasted <- c("indented", "quoted", "cat_numbers", "grep_numbers", "iso_stamps")
+  for (change in c(saved, "cr", pasted)) {
+    folder <- local_members(lapply(files, copies[[change]]))
+    expect_same_run(expect_silent(read.prof(folder)), clean, label = change)
+  }
+})
+
+test_that("a Cube 3 report in UTF-16 is found under Scalasca's name for it", {
+  path <- fixture("invented-2.cube")
+  x <- read.prof(local_members(list(summary.cube = copies$utf16_little(lines_of(path)))))
+  expect_identical(content_of(x)$frame, content_of(read.prof(path))$frame)
+})
+
 test_that("Latin-1 and UTF-8 give the same text", {
   for (path in text_samples()[c("mpip", "fpmpi", "tau")]) {
     utf8 <- as_bytes(gsub("workload", "r\u00e9seau", lines_of(path)))

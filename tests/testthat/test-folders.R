@@ -17,6 +17,26 @@ test_that("a report is found at the end of a long job log", {
   expect_same_run(read_members(list("slurm-7.out" = log)), read_sample("halo-4.mpiP"))
 })
 
+test_that("a long job log beside a short one is a second run", {
+  logs <- list("slurm-7.out" = report, "slurm-8.out" = c(as_bytes(rep("step done", 2e4)), report))
+  expect_error(read_members(logs), "slurm-7.out.*slurm-8.out", class = "mpiprof_error_type")
+})
+
+test_that("IPM's banner beside its own log is no second run, but another run's is", {
+  for (stem in c("regions-nested-2.ipm.%s", "v0983-regions-2.ipm.%s.xz")) {
+    log <- bytes_of(fixture(sprintf(stem, "xml")))
+    banner <- lines_of(fixture(sprintf(stem, "txt")))
+    an_hour_east <- sub("04(:..:..)", "05\\1", banner)
+    for (members in list(list(a = log, b = banner), list(a = an_hour_east, b = log))) {
+      expect_same_run(read_members(members), read_copy(log))
+    }
+    later <- sub("04:..", "04:59", banner)
+    for (other in list(later, sub("command *: ", "&./other ", banner), c(banner, later), log)) {
+      expect_error(read_members(list(a = log, b = other)), "several runs")
+    }
+  }
+})
+
 test_that("copies of a run are no further runs", {
   copies <- list(
     out = report, out.gz = packed(report, gzfile), out.zip = zip_bytes(list(out = report)),

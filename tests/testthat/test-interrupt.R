@@ -92,3 +92,23 @@ test_that("Rust has closed its file when a handler sees an error or Ctrl-C", {
     expect_identical(seen, FALSE)
   }
 })
+
+test_that("a read of Cube, IPM or Paraver shows its progress, and stops at Ctrl-C", {
+  skip_on_cran()
+  skip_on_os("windows")
+  trace <- file.path(prof_example("halo-4-paraver"), "halo-4.prv")
+  for (sample in c(prof_example("halo-4.ipm.xml"), trace, fixture("invented-2.cube"))) {
+    lines <- lines_of(sample)
+    filler <- rep(as_bytes(if (sample == trace) "#" else "<!---->"), 1e7)
+    path <- local_copy(c(as_bytes(head(lines, -1)), filler, as_bytes(tail(lines, 1))))
+    shares <- NULL
+    progress <- function(share) {
+      shares <<- c(shares, share)
+      if (share > 0 && share < 1) tools::pskill(Sys.getpid(), tools::SIGINT)
+    }
+    source <- native_source(list(path = path, name = "run"))
+    read <- function() native(.Call(wrap__read_run, source, list(), native_settings(progress)))
+    expect_s3_class(tryCatch(read(), interrupt = identity), "interrupt")
+    expect_true(all(shares >= 0 & shares <= 1))
+  }
+})

@@ -90,6 +90,22 @@ test_that("a damaged log keeps its whole tasks and lines", {
   expect_error(read_copy(append(lines, copy, 2)), "cluster", class = "mpiprof_error_unsupported")
 })
 
+test_that("a log that was shortened with dots gives no efficiency of the remaining ranks", {
+  lines <- lines_of(prof_example("halo-4.ipm.xml"))
+  starts <- grep("<task ", lines)
+  shortened <- c(lines[seq_len(starts[2] - 1)], "...", lines[-seq_len(starts[3] - 1)])
+  x <- expect_problem(read_copy(shortened), "missing ranks")
+  expect_identical(metadata(x)$processes, 4L)
+  expect_identical(is.na(quietly(prof_ranks(x))$Time), c(FALSE, TRUE, FALSE, FALSE))
+  expect_error(quietly(prof_efficiency(x)), class = "mpiprof_error_missing")
+})
+
+test_that("a part has its routines in the order of the whole", {
+  path <- fixture("regions-nested-2.ipm.xml")
+  filtered <- prof_filter(read.prof(path), ranks = 1)
+  expect_identical(prof_tree(read.prof(path, ranks = 1)), prof_tree(filtered))
+})
+
 test_that("a banner gives the whole run's calls, in either layout", {
   x <- expect_silent(read_copy(nested_banner()))
   expect_identical(sum(x$Calls), 35)

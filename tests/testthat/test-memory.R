@@ -45,6 +45,20 @@ test_that("under ulimit -v, a wide profile is diagnosed or refused with advice",
   expect_survives_limits(local_wide_tau(512, 2000))
 })
 
+test_that("some ranks of a wide profile fit where the whole does not, as the error advises", {
+  skip_on_cran()
+  skip_if_not(Sys.info()[["sysname"]] == "Linux", "only Linux enforces ulimit -v")
+  skip_if_not(identical(in_new_r(quote(library(mpiprof)), 400), character()))
+  printed <- in_new_r(megabytes = 400, bquote({
+    rows <- function(...) {
+      tryCatch(format(nrow(mpiprof::read.prof(...))), mpiprof_error_limit = function(error) "no")
+    }
+    path <- .(local_wide_tau(1024, 2000))
+    writeLines(c(rows(path), rows(path, ranks = 0:3)))
+  }))
+  expect_identical(printed, c("no", "8000"))
+})
+
 test_that("under ulimit -v, a long trace is diagnosed or refused with advice", {
   packed <- corpus_path("large", "halo-2.clog2.xz")
   path <- withr::local_tempfile()

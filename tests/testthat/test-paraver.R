@@ -29,6 +29,13 @@ test_that("the side files are optional, and are found beside a compressed trace"
   expect_same_run(read.prof(file.path(folder, "halo-4.prv.gz")), x)
 })
 
+test_that("an empty side file is reported", {
+  folder <- local_folder_copy(prof_example("halo-4-paraver"))
+  file.create(file.path(folder, "halo-4.pcf"))
+  x <- expect_problem(read.prof(folder), "doubtful")
+  expect_identical(prof_problems(x)$Where, "halo-4.pcf")
+})
+
 test_that("the header gives the unit of time", {
   for (unit in list(list("", 1e-6), list("_ns", 1e-9), list("_us", 1e-6), list("_ms", 1e-3))) {
     header <- paste0("#PARAVER (1/1/01 at 1:01):1", unit[[1]], ":0:1:1(1:1)")

@@ -82,6 +82,15 @@ test_that("a half-written number is noticed on a text connection too", {
   expect_setequal(prof_tables(x)$volume$Bytes, c(12288, 3072))
 })
 
+test_that("a missing last newline is no fault of a text connection, but invalid text is", {
+  text <- head(bytes_of(report), -1)
+  connection <- withr::local_connection(file(local_copy(text), "r"))
+  expect_same_run(expect_silent(read.prof(connection)), read.prof(report))
+  path <- local_copy(append(text, as.raw(255), 3))
+  connection <- withr::local_connection(file(path, "r", encoding = "UTF-8"))
+  expect_error(read.prof(connection), "connection failed", class = "mpiprof_error_io")
+})
+
 test_that("paths may hold spaces, accents and a tilde", {
   skip_if_not(l10n_info()[["UTF-8"]])
   skip_on_os("windows")

@@ -222,3 +222,20 @@ test_that("samples take no time from MPI, and no more than their timer has", {
   routines <- quietly(prof_routines(read.prof(local_tau(profile.0.0.0 = timers))))
   expect_equal(setNames(routines$Time, routines$Routine), c(f = 2, main = 1, MPI_Recv = 0.5))
 })
+
+test_that("reading some ranks of a folder is filtering them", {
+  folders <- list.files(test_path("fixtures"), "-tau$", full.names = TRUE)
+  folders <- sub("gpu-clock-tau", "gpu-clock-tau/run", folders)
+  for (folder in c(folders, prof_example("halo-4-tau"))) for (end in c(min, max)) {
+    whole <- quietly(read.prof(folder))
+    rank <- end(whole$Rank)
+    part <- quietly(read.prof(folder, ranks = rank))
+    filtered <- prof_filter(whole, ranks = rank)
+    expect_same_run(part, filtered, label = folder)
+    expect_identical(prof_problems(part), prof_problems(filtered))
+    for (analyse in list(prof_routines, prof_tree, prof_ranks, prof_matrix)) {
+      answer <- function(x) tryCatch(c(quietly(analyse(x))), mpiprof_error = conditionMessage)
+      expect_identical(answer(part), answer(filtered), label = folder)
+    }
+  }
+})

@@ -2,6 +2,7 @@
 
 use crate::base::{Control, Result};
 use crate::build::{Guess, Sink};
+use crate::io::text::Signature;
 use crate::io::Blob;
 use crate::model::{Run, Selection};
 use std::path::{Path, PathBuf};
@@ -9,7 +10,7 @@ use std::path::{Path, PathBuf};
 /// One read, as a format sees it.
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
-    /// What a trace reader must keep. It may keep more.
+    /// What a reader must keep. It may keep more.
     pub selection: &'a Selection,
     /// Which report of a job log to read, from 1.
     pub report: Option<usize>,
@@ -55,12 +56,26 @@ pub struct Format {
     /// A trace goes before a profile of the same run.
     pub is_trace: bool,
     pub file: Reader,
+    /// For a stream that is text: how to find a copy that was quoted, indented or saved as UTF-16.
+    pub pasted: Option<Signature>,
     pub folder: Option<FolderReader>,
+    /// Whether the first report is only a summary of the second, and so no run of its own.
+    pub sums_up: Option<fn(&Run, &Run) -> bool>,
 }
 
 impl Format {
     pub const fn new(name: &'static str, title: &'static str, file: Reader) -> Self {
-        Self { name, title, family: None, has_reports: false, is_trace: false, file, folder: None }
+        Self {
+            name,
+            title,
+            family: None,
+            has_reports: false,
+            is_trace: false,
+            file,
+            pasted: None,
+            folder: None,
+            sums_up: None,
+        }
     }
 
     pub const fn trace(name: &'static str, title: &'static str, file: Reader) -> Self {

@@ -37,8 +37,12 @@ pub fn text_format(text: &[u8], wanted: Option<&str>) -> Option<&'static Format>
                 (first, searched) = (Some(format), &searched[..start]);
             }
         }
-        first
+        first.or_else(|| pasted_format(text))
     })
+}
+
+fn pasted_format(text: &[u8]) -> Option<&'static Format> {
+    FORMATS.iter().find(|format| format.pasted.is_some_and(|own| own.starts(text).next().is_some()))
 }
 
 pub fn not_recognised(wanted: Option<&str>) -> Error {

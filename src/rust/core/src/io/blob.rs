@@ -122,12 +122,11 @@ mod tests {
 
     #[test]
     fn a_file_that_shrinks_is_an_error() {
-        let path = std::env::temp_dir().join(format!("mpiprof-shrink-{}", std::process::id()));
+        let path = tempfile::NamedTempFile::new().unwrap().into_temp_path();
         std::fs::write(&path, [7; 4096]).unwrap();
         let blob = Blob::open(&path).unwrap();
         std::fs::write(&path, [7; 100]).unwrap();
         let error = blob.read(0, 4096).unwrap_err();
-        std::fs::remove_file(&path).unwrap();
         assert!(error.message.contains("shrank"));
     }
 }

@@ -7,6 +7,11 @@ use tar::{Header, PaxExtensions};
 const BLOCK_BYTES: u64 = 512;
 const MOST_EXTENSION_BYTES: u64 = 1 << 16;
 
+/// What follows the header that `head` starts with.
+pub fn after_header(head: &[u8]) -> &[u8] {
+    head.get(BLOCK_BYTES as usize..).unwrap_or_default()
+}
+
 pub fn is_tar(head: &[u8]) -> bool {
     head.get(257..262) == Some(b"ustar")
 }
@@ -72,7 +77,7 @@ fn size_in(extension: &[u8]) -> Option<u64> {
     size.value().ok()?.parse().ok()
 }
 
-/// The first answer of `find`, which is shown each member's header.
+/// The first answer of `find`, which is shown each member's header and first block.
 pub fn find_in_headers<T>(
     blob: &Blob,
     control: &Control,
@@ -80,7 +85,7 @@ pub fn find_in_headers<T>(
 ) -> Result<Option<T>> {
     let mut members = Members::new(blob, control);
     while let Some(member) = members.next_member()? {
-        if let Some(found) = find(member.header.as_bytes()) {
+        if let Some(found) = find(&blob.read(member.start - BLOCK_BYTES, 2 * BLOCK_BYTES)?) {
             return Ok(Some(found));
         }
     }

@@ -3,7 +3,7 @@
 use crate::model::Selection;
 use std::path::PathBuf;
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Request {
     /// The name of a format.
     pub format: Option<String>,

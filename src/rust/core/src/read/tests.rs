@@ -1,4 +1,6 @@
 use super::*;
+use crate::formats::{Job, Reader, FORMATS};
+use crate::io::Blob;
 use crate::model::schema::Rows;
 use std::path::Path;
 
@@ -31,5 +33,33 @@ fn each_state_and_message_is_handed_over_once_and_finished() {
             assert_eq!((start, end), (whole.states.start[row], whole.states.end[row]), "{name}");
             assert!((time - whole.states.time[row]).abs() < 1e-12, "{name}, row {row}");
         }
+    }
+}
+
+/// Past the front door, whose own checks would hide a reader that has none.
+#[test]
+fn the_readers_of_cube_ipm_and_paraver_count_their_work_and_stop_when_cancelled() {
+    let package = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../..");
+    for (format, name) in [
+        ("cube", "inst/extdata/halo-4.cubex"),
+        ("cube", "tests/testthat/fixtures/invented-2.cube"),
+        ("ipm", "inst/extdata/halo-4.ipm.xml"),
+        ("ipm", "tests/testthat/fixtures/regions-nested-2.ipm.txt"),
+        ("paraver", "inst/extdata/halo-4-paraver/halo-4.prv"),
+    ] {
+        let bytes = std::fs::read(package.join(name)).unwrap();
+        let read = |control: &Control| {
+            let selection = &Default::default();
+            let job = &Job { selection, report: None, name, path: None, control, sink: None };
+            match FORMATS.iter().find(|own| own.name == format).unwrap().file {
+                Reader::Stream { read, .. } => read(&Blob::of_bytes(&bytes), job),
+                Reader::Text { read, .. } => read(&bytes, job),
+            }
+        };
+        let control = Control::default();
+        read(&control).unwrap();
+        assert!(control.progress() > 0.9, "{name}: {}", control.progress());
+        control.cancel();
+        assert_eq!(read(&control).unwrap_err().kind, ErrorKind::Interrupted, "{name}");
     }
 }

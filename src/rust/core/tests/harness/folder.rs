@@ -1,8 +1,7 @@
 //! The formats that are folders, packed into one string of bytes.
 
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use tempfile::TempDir;
 
 /// Stands between the files. OTF2's are the anchor, the global definitions, and then each
 /// location's definitions and events; TAU's are the ranks' profiles; Paraver's the trace, its
@@ -10,38 +9,21 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 pub const SEPARATOR: &[u8] = b"<next file>";
 const MOST_FILES: usize = 18;
 
-/// A scratch folder, removed when dropped.
-pub struct Folder(PathBuf);
-
-impl Folder {
-    /// `None` if the bytes are a file by themselves.
-    pub fn unpack(format: &str, bytes: &[u8]) -> Option<Self> {
-        let files = split(bytes);
-        let name_of = match format {
-            "otf2" => otf2_name,
-            "tau" if files.len() > 1 => tau_name,
-            "paraver" if files.len() > 1 => paraver_name,
-            _ => return None,
-        };
-        static MADE: AtomicUsize = AtomicUsize::new(0);
-        let name = format!("mpiprof-{}-{}", std::process::id(), MADE.fetch_add(1, Relaxed));
-        let folder = Self(std::env::temp_dir().join(name));
-        fs::create_dir_all(folder.0.join("traces")).unwrap();
-        for (index, file) in files.iter().enumerate().take(MOST_FILES) {
-            fs::write(folder.0.join(name_of(index)), file).unwrap();
-        }
-        Some(folder)
+/// `None` if the bytes are a file by themselves.
+pub fn unpack(format: &str, bytes: &[u8]) -> Option<TempDir> {
+    let files = split(bytes);
+    let name_of = match format {
+        "otf2" => otf2_name,
+        "tau" if files.len() > 1 => tau_name,
+        "paraver" if files.len() > 1 => paraver_name,
+        _ => return None,
+    };
+    let folder = TempDir::new().unwrap();
+    fs::create_dir(folder.path().join("traces")).unwrap();
+    for (index, file) in files.iter().enumerate().take(MOST_FILES) {
+        fs::write(folder.path().join(name_of(index)), file).unwrap();
     }
-
-    pub fn path(&self) -> &Path {
-        &self.0
-    }
-}
-
-impl Drop for Folder {
-    fn drop(&mut self) {
-        fs::remove_dir_all(&self.0).unwrap();
-    }
+    Some(folder)
 }
 
 fn split(bytes: &[u8]) -> Vec<&[u8]> {

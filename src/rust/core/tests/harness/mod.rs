@@ -7,15 +7,15 @@ mod shape;
 
 pub use folder::SEPARATOR;
 
-use folder::Folder;
 use mpiprof_core::base::{Control, Limits, Result};
 use mpiprof_core::model::{select, Run, Selection};
 use mpiprof_core::{read, Input, Request};
+use tempfile::TempDir;
 
 /// Reads and analyses `bytes`, and once more in part. Panics unless all results are well
 /// formed. Returns the whole run.
 pub fn exercise(format: &str, bytes: &[u8]) -> Result<Run> {
-    let folder = Folder::unpack(format, bytes);
+    let folder = folder::unpack(format, bytes);
     let run = read_checked(format, input(&folder, bytes), 1, Selection::default())?;
     analyses::run_all(&run.model);
     let (from, to) = match run.model.is_trace() {
@@ -31,14 +31,14 @@ pub fn exercise(format: &str, bytes: &[u8]) -> Result<Run> {
 
 /// Panics unless three threads give what `exercise` gave with one.
 pub fn assert_threads_agree(format: &str, bytes: &[u8], on_one: &Result<Run>) {
-    let folder = Folder::unpack(format, bytes);
+    let folder = folder::unpack(format, bytes);
     shape::assert_same(
         on_one,
         &read_checked(format, input(&folder, bytes), 3, Selection::default()),
     );
 }
 
-fn input<'a>(folder: &'a Option<Folder>, bytes: &'a [u8]) -> Input<'a> {
+fn input<'a>(folder: &'a Option<TempDir>, bytes: &'a [u8]) -> Input<'a> {
     folder.as_ref().map_or(Input::Bytes(bytes), |folder| Input::Path(folder.path()))
 }
 

@@ -2,13 +2,14 @@
 
 use super::definitions::Definitions;
 use super::members::{self, Layout};
+use super::severity::Severity;
 use super::values::{Sheet, Store};
-use super::xml::{self, Severity};
+use super::xml;
 use crate::base::problems::{Problem, Problems};
 use crate::base::{Control, Error, ErrorKind, Place, Result};
 use crate::io::binary::until_nul;
 use crate::io::source::open_text;
-use crate::io::tar_headers::{is_tar, Member, Members};
+use crate::io::tar_headers::{after_header, is_tar, Member, Members};
 use crate::io::text::integer;
 use crate::io::{Blob, Input};
 use rustc_hash::FxHashMap;
@@ -37,8 +38,15 @@ impl Part {
     }
 }
 
-pub fn is_own_member(header: &[u8]) -> bool {
-    is_tar(header) && Part::of(header).is_some()
+/// Other archives have members named `1.data` too.
+pub fn is_own_member(head: &[u8]) -> bool {
+    let content = after_header(head);
+    let fits = |magic: &&[u8]| magic.iter().zip(content).all(|(own, found)| own == found);
+    is_tar(head)
+        && Part::of(head).is_some_and(|part| match part {
+            Part::Anchor | Part::Remapping => true,
+            Part::Index(_) | Part::Data(_) => [&b"CUBEX."[..], b"ZCUBEX."].iter().any(fits),
+        })
 }
 
 pub struct Container<'a> {

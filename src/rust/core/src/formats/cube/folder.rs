@@ -4,6 +4,7 @@ use crate::base::problems::Problems;
 use crate::base::Result;
 use crate::formats::Job;
 use crate::io::source::{self, Content, Sniffed};
+use crate::io::text::is_utf16;
 use crate::io::{Blob, Input};
 use crate::model::Run;
 use std::path::{Path, PathBuf};
@@ -30,12 +31,13 @@ pub fn find(folder: &Path) -> Result<Option<PathBuf>> {
 pub fn read(path: &Path, job: &Job, read_report: fn(&Blob, &Job) -> Result<Run>) -> Result<Run> {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let mut problems = Problems::default();
-    let sniff = |_: &[u8]| Ok(Sniffed::Stream(()));
+    let sniff = |head: &[u8]| Ok(if is_utf16(head) { Sniffed::Text } else { Sniffed::Stream(()) });
     let content = source::open(Input::Path(path), None, sniff, job.control, &mut problems);
     let mut run = content
         .and_then(|content| match content {
             Content::Stream((), blob) => read_report(&blob, job),
-            _ => unreachable!("it was sniffed as a stream"),
+            Content::Text(text) => read_report(&Blob::of_bytes(text), job),
+            Content::Foreign => unreachable!("it was sniffed as a stream or as text"),
         })
         .map_err(|error| source::blame_archive(error, &problems).within(&name))?;
     problems.absorb(std::mem::take(&mut run.problems));

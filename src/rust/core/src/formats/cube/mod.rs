@@ -11,6 +11,7 @@ mod metrics;
 mod ranks;
 mod regions;
 mod scalasca;
+mod severity;
 mod system;
 mod tables;
 mod tree;
@@ -36,6 +37,7 @@ pub const FORMAT: Format = Format {
         find: folder::find,
         read: |path, job| folder::read(path, job, read),
     }),
+    pasted: Some(xml::PASTED),
     ..Format::new("cube", "Cube", Reader::Stream { recognise, read })
 };
 

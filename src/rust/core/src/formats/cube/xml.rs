@@ -1,13 +1,12 @@
 //! The XML: Cube 4's anchor, or a whole Cube 3 file.
 
 use super::definitions::{Definitions, Hardware, Location, LocationGroup, Node, Region};
-use super::members::Layout;
 use super::metrics::Metric;
-use super::values::{Row, Sheet, Store};
+use super::severity::Severity;
 use crate::base::memory::need_room;
 use crate::base::problems::{Problem, Problems};
 use crate::base::{Control, Error, Place, Result};
-use crate::io::text::{attribute, integer, number, words, Mark, Markup};
+use crate::io::text::{attribute, integer, without_byte_order_mark, Mark, Markup, Signature};
 use quick_xml::events::BytesStart;
 use rustc_hash::FxHashMap;
 
@@ -33,8 +32,11 @@ const HOLDERS: [&str; 18] = [
     "row",
 ];
 
+pub const PASTED: Signature =
+    Signature { marker: "<cube version=", confirm: |_, after| after.ends_with(b">") };
+
 pub fn starts_report(head: &[u8]) -> bool {
-    let text = head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(head).trim_ascii_start();
+    let text = without_byte_order_mark(head).trim_ascii_start();
     text.starts_with(b"<")
         && matches!(Markup::new(text).next(), Some(Mark::Open(root))
             if root.name().as_ref() == b"cube" && attribute(&root, "version").is_some())
@@ -47,20 +49,6 @@ pub fn check_size(bytes: u64, control: &Control) -> Result<()> {
     }
     // The text, and what is made of it.
     need_room(bytes.saturating_mul(3))
-}
-
-/// The values of Cube 3, by the ids of their metrics.
-#[derive(Default)]
-pub struct Severity {
-    sheets: FxHashMap<i32, Sheet>,
-    is_whole: bool,
-}
-
-impl Store for Severity {
-    fn sheet(&self, layout: &Layout, _: &Control) -> Result<Option<Sheet>> {
-        let sheet = self.sheets.get(&layout.metric.id).cloned();
-        Ok(sheet.or_else(|| (!self.is_whole).then(|| Sheet::lost(None))))
-    }
 }
 
 /// The element that fields and children belong to.
@@ -196,7 +184,7 @@ impl Parser {
             }
             ("matrix", _) => {
                 let metric = whole("metricId").unwrap_or(-1);
-                self.severity.get_or_insert_default().sheets.insert(metric, Sheet::lost(None));
+                self.values().begin_matrix(metric);
                 Scope::Matrix(metric)
             }
             ("row", Scope::Matrix(metric)) => {
@@ -260,22 +248,16 @@ impl Parser {
 
     fn close(&mut self, name: &str, scope: Scope, text: &str) {
         self.has_all_threads |= name == "system";
-        if name == "severity" {
-            self.severity.get_or_insert_default().is_whole = true;
+        let threads = self.found.locations.len();
+        match scope {
+            Scope::Row { metric, node } => self.values().add_row(metric, node, text, threads),
+            Scope::Matrix(metric) => self.values().end_matrix(metric),
+            _ if name == "severity" => self.values().is_whole = true,
+            _ => {}
         }
-        let (Scope::Matrix(metric) | Scope::Row { metric, .. }) = scope else { return };
-        let sheets = &mut self.severity.get_or_insert_default().sheets;
-        let Some(sheet) = sheets.get_mut(&metric) else { return };
-        let values: Option<Vec<f64>> = words(text.as_bytes()).map(number).collect();
-        match (scope, values.filter(|values| values.len() == self.found.locations.len())) {
-            (Scope::Row { node: Some(node), .. }, Some(values)) => {
-                sheet.rows.push((node, Row::Values(values)));
-            }
-            (Scope::Row { node, .. }, _) => {
-                sheet.rows.extend(node.map(|node| (node, Row::Lost)));
-                sheet.damage = Some("a row has no call path, or not one number for each thread");
-            }
-            _ => sheet.others = Row::Zero,
-        }
+    }
+
+    fn values(&mut self) -> &mut Severity {
+        self.severity.get_or_insert_default()
     }
 }

@@ -28,7 +28,8 @@ pub fn read(report: &Report, job: &Job, run: &mut Run) -> Result<()> {
     let wanted: Vec<&Task> =
         log.tasks.iter().filter(|task| job.selection.has_rank(task.rank)).collect();
     let mut rows = Vec::new();
-    for task in &wanted {
+    // All of them, so that a part has its routines in the order of the whole.
+    for task in &log.tasks {
         job.control.check()?;
         rows.extend(calls_of(task, names));
     }
@@ -38,10 +39,21 @@ pub fn read(report: &Report, job: &Job, run: &mut Run) -> Result<()> {
         let mpi_time = mpi_time + task.time_in(names, is_file_call);
         RankTime { rank: task.rank, time, mpi_time, ..RankTime::default() }
     };
-    run.model.ranks = Some(wanted.iter().map(rank_time).collect());
+    let mut times: Vec<RankTime> = wanted.iter().map(rank_time).collect();
+    times.extend(ranks_in_gaps(&log, ranks).map(|rank| RankTime { rank, ..RankTime::default() }));
+    times.sort_by_key(|row| row.rank);
+    run.model.ranks = Some(times.into_iter().collect());
     peers::store(&log, job, run)?;
     tables::store(&wanted, names, run);
     Ok(())
+}
+
+/// Their times are unknown, so that the ranks which someone chose to show do not pass for the run.
+/// Without most of its ranks, a run has no efficiency anyway.
+fn ranks_in_gaps(log: &Log, ranks: i32) -> impl Iterator<Item = i32> + '_ {
+    let may_mislead = log.has_gap && ranks as usize <= 2 * log.tasks.len();
+    let is_missing = |rank: &i32| log.tasks.binary_search_by_key(rank, |task| task.rank).is_err();
+    (0..if may_mislead { ranks } else { 0 }).filter(is_missing)
 }
 
 impl Task {

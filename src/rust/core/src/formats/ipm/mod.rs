@@ -6,6 +6,7 @@ mod calls;
 mod element;
 mod log;
 mod peers;
+mod same_run;
 mod tables;
 mod tasks;
 
@@ -25,8 +26,11 @@ const BANNER: Signature = Signature {
 /// In a shorter run, the start of MPI can be a large part of the time.
 const SHORT_RUN_SECONDS: f64 = 60.0;
 
-pub const FORMAT: Format =
-    Format { has_reports: true, ..Format::new("ipm", "IPM", Reader::Text { locate, read }) };
+pub const FORMAT: Format = Format {
+    has_reports: true,
+    sums_up: Some(same_run::is_banner_of),
+    ..Format::new("ipm", "IPM", Reader::Text { locate, read })
+};
 
 fn locate(text: &[u8]) -> Option<usize> {
     [LOG, BANNER].iter().filter_map(|signature| signature.starts(text).next()).min()

@@ -78,6 +78,8 @@ pub struct Log {
     pub routines: Names,
     pub ranks: Option<i32>,
     pub is_closed: bool,
+    /// Whether someone left out lines.
+    pub has_gap: bool,
 }
 
 #[derive(Default)]
@@ -94,7 +96,10 @@ pub fn parse(report: &Report, control: &Control, problems: &mut Problems) -> Res
         control.advance(line.raw.len() as u64 + 1)?;
         let is_read = match Element::of(line.trimmed()) {
             // What follows a gap may be another task's.
-            _ if is_gap(line) => parser.task.take().is_none(),
+            _ if is_gap(line) => {
+                parser.log.has_gap = true;
+                parser.task.take().is_none()
+            }
             Some(element) if element.name == b"taskcopy" => return Err(clustered(&line)),
             Some(element) => parser.take(&element).is_some(),
             None => !is_needed(line.trimmed()),

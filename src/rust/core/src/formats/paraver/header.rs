@@ -2,21 +2,25 @@
 
 use super::lines::LineBlocks;
 use crate::base::{Control, Error, ErrorKind, Place, Result};
-use crate::io::text::decode;
+use crate::io::text::{decode, without_byte_order_mark, Signature};
 use crate::io::Blob;
 use std::ops::Range;
 
-const SIGNATURE: &[u8] = b"#Paraver (";
+const SIGNATURE: &[u8] = PASTED.marker.as_bytes();
 const OTHER_LAYOUT: &[u8] = b"new format";
 
-fn without_byte_order_mark(head: &[u8]) -> &[u8] {
-    head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(head)
-}
+pub const PASTED: Signature = Signature {
+    marker: "#Paraver (",
+    confirm: |_, after| after.last().is_some_and(|&last| last == b')' || last.is_ascii_digit()),
+};
 
 pub fn recognise(head: &[u8]) -> bool {
     let head = without_byte_order_mark(head);
     let head = head.strip_prefix(OTHER_LAYOUT).map_or(head, <[u8]>::trim_ascii_start);
+    // Such a copy is read as pasted text.
+    let has_other_line_ends = || head.contains(&b'\r') && !head.contains(&b'\n');
     head.get(..SIGNATURE.len()).is_some_and(|start| start.eq_ignore_ascii_case(SIGNATURE))
+        && !has_other_line_ends()
 }
 
 pub struct Task {

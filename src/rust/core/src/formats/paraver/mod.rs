@@ -38,7 +38,10 @@ use vocabulary::Vocabulary;
 use walk::{walk, Source};
 use world::World;
 
-pub const FORMAT: Format = Format::trace("paraver", "Paraver", Reader::Stream { recognise, read });
+pub const FORMAT: Format = Format {
+    pasted: Some(header::PASTED),
+    ..Format::trace("paraver", "Paraver", Reader::Stream { recognise, read })
+};
 
 fn read(blob: &Blob, job: &Job) -> Result<Run> {
     let Job { selection, path, control, sink, .. } = *job;

@@ -5,12 +5,22 @@ use super::labels::Labels;
 use crate::base::problems::{Problem, Problems};
 use crate::base::{Control, Place, Result};
 use crate::io::source::open_text;
-use crate::io::text::{decode, Lines};
+use crate::io::text::{decode, without_prefix, Lines, Signature};
 use crate::io::Input;
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
 const COMPRESSED: [&str; 3] = ["gz", "bz2", "xz"];
+/// Each with its usual first line, from which the prefix of a quoted copy is learnt.
+const PCF: (&str, Signature) =
+    ("pcf", Signature { marker: "DEFAULT_OPTIONS", confirm: |_, after| after.is_empty() });
+const ROW: (&str, Signature) = (
+    "row",
+    Signature {
+        marker: "LEVEL ",
+        confirm: |_, after| after.last().is_some_and(u8::is_ascii_digit),
+    },
+);
 
 #[derive(Default)]
 pub struct SideFiles {
@@ -32,7 +42,7 @@ fn beside(trace: &Path, extension: &str) -> Option<PathBuf> {
 /// A side file that cannot be read costs its names, not the trace.
 fn text_beside(
     trace: Option<&Path>,
-    extension: &str,
+    (extension, first_line): &(&str, Signature),
     control: &Control,
     problems: &mut Problems,
 ) -> Result<Vec<u8>> {
@@ -44,13 +54,22 @@ fn text_beside(
     let (text, complaint) = match open_text(Input::Path(&path), control, &mut found) {
         Err(error) if error.is_fatal() => return Err(error.within(&name)),
         Err(error) => (Vec::new(), Some(error.message)),
+        Ok(text) if text.trim_ascii().is_empty() => (text, Some("it is empty.".to_owned())),
         Ok(text) => (text, found.lost_data().then(|| "it is cut short.".to_owned())),
     };
     if let Some(complaint) = complaint {
         let message = format!("Names from this file are missing: {complaint}");
         problems.add(Problem::Doubtful, Place::Named(name.into_owned()), message);
     }
-    Ok(text)
+    Ok(unquoted(text, first_line))
+}
+
+fn unquoted(text: Vec<u8>, signature: &Signature) -> Vec<u8> {
+    let start = signature.starts(&text).next();
+    match start.map(|start| (start, signature.offset(&text[start..]))) {
+        Some((start, prefix @ 1..)) => without_prefix(&text[start..], prefix).into_owned(),
+        _ => text,
+    }
 }
 
 /// The names in the block `LEVEL <level> SIZE <n>`.
@@ -68,8 +87,8 @@ impl SideFiles {
         control: &Control,
         problems: &mut Problems,
     ) -> Result<Self> {
-        let labels = Labels::parse(&text_beside(trace, "pcf", control, problems)?, control)?;
-        let row = text_beside(trace, "row", control, problems)?;
+        let labels = Labels::parse(&text_beside(trace, &PCF, control, problems)?, control)?;
+        let row = text_beside(trace, &ROW, control, problems)?;
         let threads = header.tasks.iter().enumerate().flat_map(|(task, own)| {
             (0..own.threads).map(move |thread| ThreadId { task, thread: thread as i32 })
         });

@@ -5,8 +5,9 @@ use super::messages::SentBytes;
 use super::profile::{Profile, ROOT};
 use super::shares::{self, Share};
 use super::threads::{purposes, Purpose};
-use super::{routines, samples};
+use super::{routines, samples, unselected};
 use crate::base::{Control, Result};
+use crate::formats::Job;
 use crate::model::column::Field;
 use crate::model::names::COLLECTIVE_SYNC;
 use crate::model::schema::{link, Rows};
@@ -25,15 +26,18 @@ const GAPS: &str = "In a call path, \"...\" stands for callers that TAU did not 
 pub fn store(
     profiles: &[Profile],
     threads: &[&Profile],
-    control: &Control,
+    &Job { selection, control, .. }: &Job,
     run: &mut Run,
 ) -> Result<()> {
     let ranks = threads.chunk_by(|a, b| a.thread.rank == b.thread.rank);
     let mut threads: Vec<(&Profile, Purpose)> =
         threads.iter().copied().zip(ranks.flat_map(purposes)).collect();
-    let all = threads.len();
     let logged = SentBytes::logged_collectives(threads.iter().map(|&(profile, _)| profile));
-    if threads.iter().any(|(profile, _)| samples::name_functions(profile)) {
+    let names_functions =
+        threads.iter().any(|(profile, _)| samples::first_with_function(profile).is_some());
+    threads.retain(|(profile, _)| !profile.is_thinned);
+    let all = threads.len();
+    if names_functions {
         threads.retain(|&(_, purpose)| purpose != Purpose::Helper);
     }
     let mut filler = Filler {
@@ -51,14 +55,13 @@ pub fn store(
         for counter in metrics
             .iter()
             .take_while(|other| other.thread == profile.thread)
-            .filter(|other| !other.is_time())
+            .filter(|other| !other.is_time() && !other.is_thinned)
         {
             filler.add_counts(counter, first)?;
         }
     }
     let Filler { tree, is_sampled, shares_bytes, .. } = filler;
     run.model.paths = tree.finish();
-    run.model.routines = routines::describe(&threads);
     let has_gaps = run.model.paths.routine.names.as_slice().iter().any(|name| name == GAP);
     let notes = [
         (is_sampled, Topic::Routines, SAMPLED),
@@ -66,6 +69,8 @@ pub fn store(
         (shares_bytes, Topic::Tree, SHARED_BYTES),
         (has_gaps, Topic::Tree, GAPS),
     ];
+    threads.retain(|(profile, _)| unselected::is_wanted(profile, selection));
+    run.model.routines = routines::describe(&threads);
     for (_, topic, note) in notes.into_iter().filter(|(holds, ..)| *holds) {
         run.note(topic, note);
     }

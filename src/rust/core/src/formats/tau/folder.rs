@@ -2,9 +2,11 @@
 
 use super::listing::{self, File, Listing};
 use super::profile::{Profile, ThreadId};
+use super::unselected::Thinner;
 use super::vocabulary::Vocabulary;
 use crate::base::problems::{Problem, Problems};
 use crate::base::{Control, Error, ErrorKind, Place, Result};
+use crate::formats::Job;
 use crate::io::{source::open_text, Input};
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -14,19 +16,23 @@ const MOST_FILES_PER_TASK: usize = 64;
 /// Clocks of different hosts may disagree by this much.
 const HOST_SKEW_MICROSECONDS: f64 = 60e6;
 
-pub fn read(folder: &Path, control: &Control, problems: &mut Problems) -> Result<Vec<Profile>> {
+pub fn read(folder: &Path, job: &Job, problems: &mut Problems) -> Result<Vec<Profile>> {
+    let Job { selection, control, .. } = *job;
     let Listing { files, earlier_dump } = listing::choose(folder, problems)?;
     control.begin_stage(
         files.iter().filter_map(|file| file.path.metadata().ok()).map(|m| m.len()).sum(),
     );
     let per_task = files.len().div_ceil(control.threads().max(1)).clamp(1, MOST_FILES_PER_TASK);
+    let ranks = files.iter().filter_map(|file| Some(file.thread?.rank));
+    let last_wanted = ranks.filter(|&rank| selection.has_rank(rank)).max().unwrap_or(i32::MAX);
     let outcomes = control.map(files.chunks(per_task).collect(), |files| {
         let mut vocabulary = Vocabulary::default();
+        let mut thinner = Thinner::new(selection, last_wanted);
         let read = |file: &File| {
             let mut found = Problems::default();
             match read_one(file, &mut vocabulary, control, &mut found) {
                 Err(error) if error.is_fatal() => Err(error.within(&file.name)),
-                outcome => Ok((outcome, found)),
+                outcome => Ok((outcome.map(|own| thinner.thin(own)), found)),
             }
         };
         files.iter().map(read).collect::<Result<Vec<_>>>()

@@ -19,13 +19,14 @@ mod shares;
 mod tables;
 mod text_file;
 mod threads;
+mod unselected;
 mod vocabulary;
 mod xml_file;
 
 use super::format::{FolderReader, Format, Job, Reader};
 use crate::base::problems::{Problem, Problems};
 use crate::base::table::{Column, NA_INT};
-use crate::base::{Control, Place, Result};
+use crate::base::{Place, Result};
 use crate::model::{Run, Topic};
 use profile::{Profile, ThreadId};
 use std::collections::BTreeSet;
@@ -40,7 +41,7 @@ pub const FORMAT: Format = Format {
 };
 
 /// One file. Unless it is a merged profile, it cannot tell how many ranks the run had.
-fn read_file(text: &[u8], &Job { name, control, .. }: &Job) -> Result<Run> {
+fn read_file(text: &[u8], job @ &Job { name, control, .. }: &Job) -> Result<Run> {
     let mut problems = Problems::default();
     let (profiles, is_whole_run) =
         file::parse(text, name, &mut Default::default(), control, &mut problems)?;
@@ -48,20 +49,20 @@ fn read_file(text: &[u8], &Job { name, control, .. }: &Job) -> Result<Run> {
         let ThreadId { rank, thread } = profile.thread;
         rank <= 0 && thread <= 0 && !profile.lost_functions && !profile.calls_mpi()
     });
-    into_run(profiles, is_whole_run || is_serial, problems, control)
+    into_run(profiles, is_whole_run || is_serial, problems, job)
 }
 
-fn read_folder(path: &Path, &Job { control, .. }: &Job) -> Result<Run> {
+fn read_folder(path: &Path, job: &Job) -> Result<Run> {
     let mut problems = Problems::default();
-    let profiles = folder::read(path, control, &mut problems)?;
-    into_run(profiles, true, problems, control)
+    let profiles = folder::read(path, job, &mut problems)?;
+    into_run(profiles, true, problems, job)
 }
 
 fn into_run(
     mut profiles: Vec<Profile>,
     is_whole_run: bool,
     mut problems: Problems,
-    control: &Control,
+    job @ &Job { control, .. }: &Job,
 ) -> Result<Run> {
     let is_whole_run = rank_lone_process(&mut profiles, &mut problems) && is_whole_run;
     profiles.sort_by(|a, b| (a.thread, &a.metric).cmp(&(b.thread, &b.metric)));
@@ -90,7 +91,7 @@ fn into_run(
     report_dumps(&threads, &mut run);
     ranks::store(&threads, &mut run);
     frame::store(&threads, control, &mut run)?;
-    costs::store(&profiles, &threads, control, &mut run)?;
+    costs::store(&profiles, &threads, job, &mut run)?;
     messages::store_traffic(&threads, &mut run);
     tables::store(&profiles, &threads, control, &mut run)?;
     Ok(run)

@@ -87,6 +87,8 @@ pub struct Profile {
     pub is_merged: bool,
     /// Whether it was written while the run was going.
     pub is_dump: bool,
+    /// Whether most timers were dropped, because its rank was not asked for.
+    pub is_thinned: bool,
     /// The highest rank that has a file beside this one, readable or not.
     pub files_up_to_rank: i32,
 }
@@ -103,6 +105,7 @@ impl Profile {
             lost_events: false,
             is_merged: false,
             is_dump: false,
+            is_thinned: false,
             files_up_to_rank: NA_INT,
         }
     }

@@ -25,18 +25,19 @@ pub struct Sample<'a> {
 }
 
 /// `timer => [CONTEXT] timer => [UNWIND] place [@] caller => [SAMPLE] function`
+fn parse(row: &Function) -> Option<Sample<'_>> {
+    row.groups.contains("TAU_SAMPLE").then_some(())?;
+    let (context, below) = row.name.split_once(" => [CONTEXT] ")?;
+    let (callers, hit) = below.rsplit_once(ARROW)?;
+    let unwound = callers.split(ARROW).filter_map(|caller| caller.strip_prefix("[UNWIND] "));
+    let mut frames: Vec<&str> =
+        unwound.map(|caller| caller.split_once("[@] ").map_or(caller, |(_, own)| own)).collect();
+    frames.push(hit.strip_prefix(SAMPLE)?);
+    (row.exclusive > 0.0).then_some(Sample { context, frames, value: row.exclusive })
+}
+
 pub fn of(profile: &Profile) -> impl Iterator<Item = Sample<'_>> {
-    fn parse(row: &Function) -> Option<Sample<'_>> {
-        let (context, below) = row.name.split_once(" => [CONTEXT] ")?;
-        let (callers, hit) = below.rsplit_once(ARROW)?;
-        let unwound = callers.split(ARROW).filter_map(|caller| caller.strip_prefix("[UNWIND] "));
-        let mut frames: Vec<&str> = unwound
-            .map(|caller| caller.split_once("[@] ").map_or(caller, |(_, own)| own))
-            .collect();
-        frames.push(hit.strip_prefix(SAMPLE)?);
-        (row.exclusive > 0.0).then_some(Sample { context, frames, value: row.exclusive })
-    }
-    profile.functions.iter().filter(|row| row.groups.contains("TAU_SAMPLE")).filter_map(parse)
+    profile.functions.iter().filter_map(parse)
 }
 
 /// A frame's function or, if it has none, its library.
@@ -49,10 +50,12 @@ pub fn routine(frame: &str) -> Cow<'_, str> {
     readable(name.split_once(" ADDR ").map_or(name, |(library, _)| library))
 }
 
-pub fn name_functions(profile: &Profile) -> bool {
-    of(profile)
-        .flat_map(|sample| sample.frames)
-        .any(|frame| !routine(frame).starts_with(UNRESOLVED))
+pub fn first_with_function(profile: &Profile) -> Option<&Function> {
+    let is_named = |frame: &&str| !routine(frame).starts_with(UNRESOLVED);
+    profile
+        .functions
+        .iter()
+        .find(|row| parse(row).is_some_and(|own| own.frames.iter().any(is_named)))
 }
 
 /// Returns whether any time was moved. The new shares have no calls, since samples count none.

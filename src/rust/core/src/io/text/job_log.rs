@@ -8,6 +8,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 /// How a format's first line is known.
+#[derive(Clone, Copy)]
 pub struct Signature {
     /// How the line starts. What comes before it is stripped from all lines that have the like.
     pub marker: &'static str,
@@ -75,6 +76,16 @@ impl<'a> Report<'a> {
 
     pub fn lines(&self) -> Lines<'_> {
         Lines::new(&self.text, self.first_line)
+    }
+
+    /// The text with each line moved to the margin.
+    pub fn unindented(&self) -> Vec<u8> {
+        let mut text = Vec::with_capacity(self.text.len());
+        for line in self.lines() {
+            text.extend_from_slice(line.raw.trim_ascii_start());
+            text.extend(line.terminated.then_some(b'\n'));
+        }
+        text
     }
 
     pub fn last_line(&self) -> Place {

@@ -5,15 +5,17 @@ mod encoding;
 mod job_log;
 mod lines;
 mod markup;
+mod normalise;
 mod numbers;
 mod prefix;
 mod words;
 
 pub use aligned::{Alignment, Cell};
-pub use encoding::{decode, is_utf16, normalise};
+pub use encoding::{decode, is_utf16, without_byte_order_mark};
 pub use job_log::{Report, Signature};
 pub use lines::{Line, Lines};
 pub use markup::{attribute, Mark, Markup};
+pub use normalise::normalise;
 pub use numbers::{integer, number, refuse_decimal_commas};
 pub use prefix::without_prefix;
 pub use words::{split_last_word, words};

@@ -1,9 +1,10 @@
 //! Which of the runs in a folder is the one to read.
 
-use super::search::{Findings, Found, MOST_RUNS};
+use super::search::{unless_unreadable, Findings, Found, MOST_RUNS};
 use crate::base::{Error, ErrorKind, Result};
 use crate::formats::registry::wrong_type;
 use crate::formats::FORMATS;
+use crate::model::Run;
 
 impl Found {
     fn title(&self) -> &'static str {
@@ -33,6 +34,19 @@ pub fn choose(findings: Findings, wanted: Option<&str>, what: &str) -> Result<Fo
         }
     };
     Err(Error::new(ErrorKind::Type, message))
+}
+
+/// If there are two reports and one only sums up the other, gives that other.
+pub fn fuller_of_two(runs: &[Found], read: impl Fn(&Found) -> Result<Run>) -> Result<Option<Run>> {
+    let [first, second] = runs else { return Ok(None) };
+    let shared = first.format.filter(|_| first.title() == second.title());
+    let Some(sums_up) = shared.and_then(|format| format.sums_up) else { return Ok(None) };
+    Ok(match (unless_unreadable(read(first))?, unless_unreadable(read(second))?) {
+        (Some(summary), Some(full)) | (Some(full), Some(summary)) if sums_up(&summary, &full) => {
+            Some(full)
+        }
+        _ => None,
+    })
 }
 
 fn obvious(runs: &[Found]) -> Option<usize> {

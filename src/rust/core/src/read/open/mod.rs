@@ -12,7 +12,8 @@ use crate::formats::{Format, Job, Reader};
 use crate::io::archive::{is_archive, unpack};
 use crate::io::source::{self, Content, Sniffed};
 use crate::io::tar_headers::find_in_headers;
-use crate::io::Input;
+use crate::io::text::Report;
+use crate::io::{Blob, Input};
 use crate::model::Run;
 use search::{search, Found};
 use std::path::Path;
@@ -53,8 +54,13 @@ impl Door<'_> {
     }
 
     /// Lets `read` read a run of the format that was found, if that is what was asked for.
-    fn accept(&self, found: &Format, read: impl FnOnce() -> Result<Run>) -> Result<Run> {
-        let Request { format, report, .. } = self.request;
+    fn accept(
+        &self,
+        found: &Format,
+        job: &Job,
+        read: impl FnOnce(&Job) -> Result<Run>,
+    ) -> Result<Run> {
+        let Request { format, report, selection, .. } = self.request;
         if let Some(wanted) = format.as_deref().filter(|wanted| !found.answers_to(wanted)) {
             return Err(wrong_type(wanted, found));
         }
@@ -63,7 +69,9 @@ impl Door<'_> {
                            IPM reports.";
             return Err(Error::new(ErrorKind::Parse, message));
         }
-        read().map(|run| Run { format: found.name, ..run })
+        // A trace may have to be surveyed whole first, but a profile is read only once.
+        let selection = if found.is_trace { job.selection } else { selection };
+        read(&Job { selection, ..*job }).map(|run| Run { format: found.name, ..run })
     }
 
     fn read_file(self, input: Input, job: &Job) -> Result<Run> {
@@ -90,11 +98,20 @@ impl Door<'_> {
             Content::Foreign => None,
         };
         match (format, content) {
-            (Some(format), content) => self.accept(format, || match (&format.file, &content) {
-                (Reader::Stream { read, .. }, Content::Stream(_, blob)) => read(blob, job),
-                (Reader::Text { read, .. }, Content::Text(text)) => read(text, job),
-                _ => unreachable!("a format is found only in its own kind of content"),
-            }),
+            (Some(format @ Format { pasted: Some(signature), .. }), Content::Text(text)) => {
+                let report = Report::pick(&text, signature, job.report, problems)?;
+                let clean = Content::Stream(Some(format), Blob::of_bytes(report.unindented()));
+                drop(text);
+                let request = &Request { report: None, ..self.request.clone() };
+                Door { request, ..self }.read_content(clean, job, problems)
+            }
+            (Some(format), content) => {
+                self.accept(format, job, |job| match (&format.file, &content) {
+                    (Reader::Stream { read, .. }, Content::Stream(_, blob)) => read(blob, job),
+                    (Reader::Text { read, .. }, Content::Text(text)) => read(text, job),
+                    _ => unreachable!("a format is found only in its own kind of content"),
+                })
+            }
             (None, Content::Stream(..)) if self.archives == MOST_ARCHIVES => {
                 let message = "it is an archive inside two others. Unpack it, and read the folder.";
                 Err(Error::new(ErrorKind::Unsupported, message))
@@ -112,14 +129,21 @@ impl Door<'_> {
     /// `what` is how messages speak of the folder.
     fn read_folder(self, folder: &Path, what: &str, job: &Job) -> Result<Run> {
         let wanted = self.request.format.as_deref();
-        let found = choice::choose(search(folder, wanted, job.control)?, wanted, what)?;
-        let Found { path, name, format, is_claimed, .. } = &found;
+        let findings = search(folder, wanted, job.control)?;
+        match choice::fuller_of_two(&findings.runs, |found| self.read_found(found, job))? {
+            Some(run) => Ok(run),
+            None => self.read_found(&choice::choose(findings, wanted, what)?, job),
+        }
+    }
+
+    fn read_found(self, found: &Found, job: &Job) -> Result<Run> {
+        let Found { path, name, format, is_claimed, .. } = found;
         let own_name = path.file_name().unwrap_or_default().to_string_lossy();
         let job = &Job { name: &own_name, path: Some(path), ..*job };
         job.control.begin_stage(0);
         let reader = format.filter(|_| *is_claimed).and_then(|f| Some((f, f.folder.as_ref()?)));
         match reader {
-            Some((format, reader)) => self.accept(format, || (reader.read)(path, job)),
+            Some((format, reader)) => self.accept(format, job, |job| (reader.read)(path, job)),
             None => self.read_file(Input::Path(path), job).map_err(|error| error.within(name)),
         }
     }

@@ -58,11 +58,13 @@ pub fn search(top: &Path, wanted: Option<&str>, control: &Control) -> Result<Fin
     while let Some(folder) = folders.pop_front().filter(|_| !search.has_enough()) {
         folders.extend(search.folder(&folder)?);
     }
-    if search.findings.runs.is_empty() {
-        std::mem::take(&mut search.unknown)
-            .into_iter()
-            .try_for_each(|path| search.job_log(path))?;
-    }
+    // Once there is a run, only files that are named like it are worth reading to their ends.
+    let runs = &search.findings.runs;
+    let mut logs = std::mem::take(&mut search.unknown);
+    logs.retain(|path| {
+        runs.is_empty() || runs.iter().any(|run| !run.is_claimed && is_named_alike(path, &run.path))
+    });
+    logs.into_iter().try_for_each(|path| search.job_log(path))?;
     Ok(search.findings)
 }
 
@@ -84,8 +86,13 @@ fn shape(path: &Path) -> Vec<u8> {
     name.iter().copied().filter(|byte| !byte.is_ascii_digit()).collect()
 }
 
+fn is_named_alike(path: &Path, other: &Path) -> bool {
+    shape(path) == shape(other)
+        || path.extension().is_some_and(|own| other.extension() == Some(own))
+}
+
 /// A file that cannot be opened is no run, but an interrupt ends the search.
-fn unless_unreadable<T>(outcome: Result<T>) -> Result<Option<T>> {
+pub fn unless_unreadable<T>(outcome: Result<T>) -> Result<Option<T>> {
     match outcome {
         Err(error) if error.kind == ErrorKind::Interrupted => Err(error),
         outcome => Ok(outcome.ok()),
