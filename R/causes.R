@@ -12,7 +12,8 @@
 #' Where ranks do different jobs, all of the late rank's work counts as delay, so a master that
 #' waits for busy workers gives their work a large cost. [summary.prof()] allows for both.
 #'
-#' @param x A `prof` of a trace with all of its ranks, or of a profile that has delay costs.
+#' @param x A `prof` of a trace with all of its ranks, also if read with `detail = "totals"`, or of
+#'   a profile that has delay costs.
 #' @return A data frame, costliest first, with `Path`, `Routine` (the function, for an OpenMP
 #'   construct the one that holds it), `Rank`, `Short.Term` (the waiting that it caused directly),
 #'   `Long.Term` (the waiting that followed from that), `Time` (their sum), `File` and `Line`.

@@ -27,10 +27,6 @@ export_parquet <- function(x, file, cluster) {
   if (is.character(x)) warn_of_problems(run$problems, x)
 }
 
-abort_writing <- function(file, reason) {
-  abort_mpiprof(paste0("Cannot write '", file, "': ", reason), "io")
-}
-
 # An absolute path, since workers may be in other folders. A link is followed, not replaced.
 new_folder_path <- function(file) {
   check_string(file)

@@ -16,7 +16,8 @@
 #'   to start at 0, and `otherData.origin_seconds` in the file gives the old time of that instant.
 #'
 #' Browsers struggle with more than a few million states: export a part, with [prof_filter()].
-#' If writing fails, no file is left and an existing one is unchanged.
+#' If writing fails, no file is left and an existing one is unchanged. A file of the run itself is
+#' never replaced.
 #'
 #' # Parquet
 #'
@@ -72,16 +73,20 @@
 #' unlink(c(file, folder), recursive = TRUE)
 #' @export
 prof_export <- function(x, file, format = "json", cluster = NULL) {
+  is_format_given <- !missing(format)
   check_choice(format, c("json", "parquet"))
   if (!is.null(cluster) && !(format == "parquet" && inherits(cluster, "cluster"))) {
     abort_argument("cluster", "a cluster from parallel::makeCluster(), and `format` \"parquet\"")
   }
   if (format == "parquet") export_parquet(x, file, cluster) else export_json(x, file)
+  if (!is_format_given && grepl("[.](parquet|pq)$", file, ignore.case = TRUE, useBytes = TRUE)) {
+    warn_mpiprof(paste0("'", file, "' holds JSON. For Parquet, add `format = \"parquet\"`."))
+  }
   invisible(file)
 }
 
 export_json <- function(x, file) {
-  target <- list(path = output_path(file))
+  target <- list(path = output_path(file, sources_of(x)))
   trace <- exported_trace(as_run(x))
   settings <- native_settings(progress_callback("Exporting"))
   native(.Call(wrap__export_trace, trace, target, settings), writing = file)

@@ -62,10 +62,14 @@ rank_count <- function(x, model) {
 
 # The tables of the analyses in Rust that `names` lists. `...` are their options.
 analyse <- function(x, model, names, ...) {
-  # The report works out all that it shows in one call, and leaves it here.
+  # See shared-analyses.R.
   if (all(names %in% model$analysed$names) && length(c(...)) == 0) {
     return(model$analysed$tables)
   }
+  study(x, model, names, ...)
+}
+
+study <- function(x, model, names, ...) {
   options <- list(ranks = as.double(rank_count(x, model)), least_share = thresholds$cost, ...)
   native(.Call(wrap__analyse_model, native_model(x, model), names, options, native_settings()))
 }

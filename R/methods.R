@@ -42,6 +42,23 @@ describe_title <- function(metadata) {
   )
 }
 
+# A trace that was cut, or whose recording stopped, may state far more time than it has records of.
+coverage_caveat <- function(x, measured) {
+  metadata <- stored_model(x)$metadata
+  is_window <- any(c("from", "to") %in% names(metadata))
+  is_little <- function(time) isTRUE(time < metadata$time / 2)
+  if (!is_trace(x) || is_window || !is_little(measured)) {
+    return(NULL)
+  }
+  has_both_ends <- sum(routine_roles(unique(x$Routine))$Outside) >= 2
+  if (!has_both_ends && is_little(diff(trace_extent(x)))) {
+    sprintf(
+      "That is of %s only: the trace has no calls for most of its %s.", format_seconds(measured),
+      format_seconds(metadata$time)
+    )
+  }
+}
+
 describe_filter <- function(metadata) {
   parts <- c(
     if (!is.null(metadata[["ranks"]])) format_ranks(metadata[["ranks"]]),

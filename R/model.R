@@ -85,7 +85,7 @@ survives_text <- function(x) identical(unserialize(serialize(x, NULL, ascii = TR
 # The model, once it is sure that it still describes the columns.
 model_of <- function(x) {
   model <- stored_model(x)
-  # prof_report() has checked its private copy once, for all the analyses that it shares.
+  # A private copy has been checked: see shared-analyses.R.
   changed <- if (is.null(model$analysed)) changed_columns(x, model)
   if (length(changed) > 0 && was_saved_as_text(x, changed)) {
     warn_mpiprof(c(

@@ -11,6 +11,21 @@
 #' Your own `parse.prof.cube()`, `parse.prof.paraver()` or `parse.prof.ipm()` wins over the
 #' package's whenever that type is named. Without `type`, [read.prof()] uses the package's readers.
 #'
+#' # Totals of a large trace
+#'
+#' A trace that is read with `detail = "totals"` keeps its sums, and not its single calls.
+#'
+#' * It answers [summary.prof()], [prof_report()], [prof_routines()], [prof_tree()], [prof_sites()],
+#'   [prof_ranks()], [prof_efficiency()], [prof_matrix()], [prof_sizes()], [prof_causes()],
+#'   [prof_compare()] and [prof_scaling()], as far as its format does. [prof_waits()] has a row for
+#'   each kind, call path and thread.
+#' * It has no timeline, and [prof_messages()], [prof_activity()], [prof_critical_path()],
+#'   [prof_iterations()], [prof_predict()] and [prof_export()] refuse it. `Serialisation`,
+#'   `Transfer` and the findings' `Gain` are `NA`.
+#'
+#' For those, read a window with `from` and `to`: `summary()` names the one in which most is lost.
+#' [prof_export()] streams the whole trace to Parquet if it is given the path.
+#'
 #' @param x The file's lines, or its bytes as a raw vector, with the type as class. Only
 #'   [read.prof()] can read a run that is several files, such as an OTF2 archive, or a Paraver trace
 #'   with its `.pcf` and `.row`.
@@ -21,7 +36,7 @@
 #'     added to each rank. A sound trace is left as it is. `FALSE` keeps the file's times.
 #'   * `detail`: `"states"` by default. With `"totals"` a trace is streamed into a profile, with a
 #'     row for each call path on a thread, in memory that does not grow with the trace's length.
-#'     It can be combined with `ranks`, but not with `from` or `to`.
+#'     It can be combined with `ranks`, but not with `from` or `to`. See the section on totals.
 #'   * `report`: which report to read from a job log that holds several (mpiP, fpMPI and IPM).
 #'   * `ranks`, `from`, `to`: as for [prof_filter()].
 #'   * `encoding`, `warn`: accepted for pbdPROF's scripts, with no effect. The encoding is

@@ -37,7 +37,8 @@
 #'   everything.
 #' * `marker`: a routine that is called once in each iteration.
 #' * `top`: the most routines, sites or bars to name. The rest are added up as "other", and so
-#'   are the routines under 0.1% of a stacked plot.
+#'   are the routines under 0.1% of a stacked plot. The tree shows this many paths, or by default
+#'   up to ten, with their callers.
 #' * `colours`: colours named by routine, such as `c(MPI_Send = "red", other = "grey90")`.
 #' * `ranks`: the ranks to show.
 #' * `bins`: the number of time bins.
@@ -48,7 +49,8 @@
 #' # Timeline
 #'
 #' By default the timeline shows the first finding of [summary.prof()]: its cause is dark blue,
-#' waiting is orange, and all else is grey. Among many lanes, the rank to blame gets a thick one.
+#' waiting is orange, a rank in `MPI_Init` or `MPI_Finalize` is green, and all else is grey. Among
+#' many lanes, the rank to blame gets a thick one.
 #' Each routine has its own colour instead if nothing was found, or if you give `ranks`, `from`,
 #' `to`, `top`, `colours`, `waits` or `critical_path`.
 #'
@@ -88,7 +90,7 @@
 #' plot(trace, from = min(prof_waits(trace)$Start), critical_path = TRUE, waits = TRUE)
 #' @rawNamespace S3method(ggplot2::autoplot, prof)
 autoplot.prof <- function(object, type = NULL, ...) {
-  model_of(object)
+  object <- checked_copy(object)
   if (is.null(type)) {
     type <- if (is_trace(object)) "timeline" else "routines"
   }

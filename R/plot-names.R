@@ -11,11 +11,24 @@ shorten_middle <- function(text, width) {
   text
 }
 
-# Drops the least telling parts first, and stops as soon as a name fits.
+# Names that would look alike keep their place in the source.
 shorten_routines <- function(names, width) {
+  short <- without_details(names, width)
+  is_first <- !duplicated(names)
+  is_alike <- short %in% short[is_first][duplicated(short[is_first])]
+  place <- "^.*\\[\\{(?:[^{}]*/)?([^{}/]*)\\} \\{([0-9]+).*$"
+  rows <- which(is_alike & grepl(place, names, perl = TRUE))
+  places <- shorten_middle(sub(place, " @\\1:\\2", names[rows], perl = TRUE), width %/% 2)
+  short[rows] <- paste0(without_details(names[rows], width - max(0, nchar(places))), places)
+  short
+}
+
+# Drops the least telling parts first, and stops as soon as a name fits.
+without_details <- function(names, width) {
   cuts <- c(
     source_place = " *(C +)?\\[\\{.*$",
-    openmp_place = " @[^ ]+:[0-9]+$",
+    openmp_sentinel = "^!\\$omp (?=.* @)",
+    openmp_adjective = "^implicit (?=barrier @)",
     template_arguments = "(?<=\\w)(?<!operator)(<(?:[^<>]++|(?1))*>)",
     parameters = "(?<=[\\w>])(?<!operator)(\\((?:[^()]++|(?1))*\\))( const)?",
     return_type = "^[\\w:*& ]+ [*&]*(?=\\w+::[^ ]+$)",
@@ -49,15 +62,46 @@ site_labels <- function(sites) {
   labels
 }
 
-# The last name of each path, after as many of its callers as tell it from the other paths.
-path_labels <- function(paths, width = 28, least_callers = 0, most_callers = 3) {
+# The last name of each path, after its nearest callers, in about `width` characters. Paths
+# that would look alike also get the caller that best tells them apart.
+path_labels <- function(paths, width = 44, least_callers = 0) {
   distinct <- unique(paths)
-  names <- lapply(strsplit(distinct, " > ", fixed = TRUE), utils::tail, most_callers + 1)
-  ending <- function(own, n) paste(shorten_routines(utils::tail(own, n), width), collapse = " > ")
-  labels <- vapply(names, ending, "", least_callers + 1)
-  for (n in 1 + seq_len(most_callers)) {
-    shared <- labels %in% labels[duplicated(labels)]
-    labels[shared] <- vapply(names[shared], ending, "", n)
+  steps <- lapply(strsplit(distinct, " > ", fixed = TRUE), function(names) rev(gap_labels(names)))
+  shown <- lapply(steps, utils::head, least_callers + 1)
+  for (alike in split(seq_along(shown), match(shown, shown))) {
+    if (length(alike) == 1) next
+    above <- lapply(steps[alike], utils::tail, -(least_callers + 1))
+    shown[alike] <- Map(c, shown[alike], telling_callers(above))
   }
+  labels <- vapply(shown, chain_label, "", width)
   make.unique(labels, sep = " #")[match(paths, distinct)]
 }
+
+# For each chain of callers, innermost first: the nearest of those that the fewest others have,
+# after NA if some are skipped.
+telling_callers <- function(chains) {
+  names <- unlist(lapply(chains, unique))
+  counts <- tabulate(match(names, names))
+  lapply(chains, function(chain) {
+    best <- which.min(counts[match(chain, names)])
+    c(if (isTRUE(best > 1)) NA, chain[best])
+  })
+}
+
+# `names` are innermost first, with NA for a gap. Short ones leave their room to the others.
+chain_label <- function(names, width) {
+  named <- which(!is.na(names))
+  room <- width - 3 * (length(names) - 1) - 3 * anyNA(names)
+  left <- length(named)
+  for (at in named[order(nchar(names[named]))]) {
+    names[at] <- shorten_routines(names[at], max(room %/% left, 10))
+    room <- room - nchar(names[at])
+    left <- left - 1
+  }
+  paste(rev(replace(names, is.na(names), "...")), collapse = " > ")
+}
+
+gap_pattern <- "^\\(between (?:MPI_)?(.+) and (?:MPI_)?(.+)\\)$"
+
+# The computing between two calls, as in "Alltoallv to Allreduce".
+gap_labels <- function(names) sub(gap_pattern, "\\1 to \\2", names, perl = TRUE)

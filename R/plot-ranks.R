@@ -41,6 +41,7 @@ plot_mpi_share <- function(x, ranks) {
 
 plot_rank_routines <- function(x, metric, ranks, top, colours, span) {
   column <- metric$column
+  x <- with_analyses(x, c("rank_routines", "routines"))
   rows <- analyse(x, stored_model(x), "rank_routines")$rank_routines
   unplaced <- is.na(rows$Rank)
   if (length(unplaced) > 0 && all(unplaced)) {

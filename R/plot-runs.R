@@ -18,7 +18,7 @@ plot_compare <- function(x, top) {
   }
   rows$Label <- if (by == "call site") site_labels(rows) else shorten_routines(rows$Routine, 36)
   named <- seq_len(min(top, nrow(rows)))
-  if (by == "call path") rows$Label[named] <- path_labels(rows$Path[named], 24, least_callers = 1)
+  if (by == "call path") rows$Label[named] <- path_labels(rows$Path[named], least_callers = 1)
   bars <- fold_rows(rows, c("Before", "After", "Change"), top)
   ggplot2::ggplot(bars, ggplot2::aes(.data$Change, .data$Label)) +
     ggplot2::geom_col(

@@ -43,8 +43,12 @@ run_subtitle <- function(x) {
 }
 
 has_threads <- function(x) {
-  any(x[["Thread"]] > 0, na.rm = TRUE)
+  max(x[["Thread"]], 0, na.rm = TRUE) > 0
 }
+
+summed_over <- function(x) if (has_threads(x)) "summed over threads" else "summed over ranks"
+
+summed_axis <- function(what, x) paste0(what, ", ", summed_over(x))
 
 # The default width fits a plot that is 7 inches wide.
 caption_of <- function(..., width = 105) {

@@ -17,23 +17,30 @@ routine_colouring <- function(x, top, colours) {
   )
 }
 
+edge_class <- "Starting or finished"
+
 finding_colours <- c(
   cause = "#003F8A", elsewhere = "#A6CDEC", Waiting = "#F0883C", "Other MPI" = "#8A8A8A",
-  Computing = "#E2E2E2"
+  "Outside MPI" = "#E2E2E2", stats::setNames("#BFE0B8", edge_class)
 )
 
 # Few colours, of which only the cause and the waits are strong.
 finding_colouring <- function(x, finding) {
+  routines <- quiet_analysis(prof_routines(x))
   # A finding names the function around an OpenMP loop, whose time is that of the path's last state.
-  in_routine <- x$Routine %in% c(finding$Routine, sub(".* > ", "", finding$Path))
+  in_routine <- routines$Routine %in% c(finding$Routine, sub(".* > ", "", finding$Path))
   is_named <- any(in_routine)
   has_rank <- !is.na(finding$Rank)
-  on_rank <- if (has_rank) x$Rank %in% finding$Rank else is_named
-  is_mpi <- x$Group == "MPI"
-  position <- function(name) match(name, names(finding_colours))
-  class <- ifelse(is_mpi, position("Other MPI"), position("Computing"))
-  class[in_routine] <- position("elsewhere")
-  class[on_rank & (if (is_named) in_routine else !is_mpi)] <- position("cause")
+  is_mpi <- routines$Group == "MPI"
+  usual <- ifelse(is_mpi, "Other MPI", "Outside MPI")
+  usual[routine_roles(routines$Routine)$Outside] <- edge_class
+  usual[in_routine] <- if (has_rank) "elsewhere" else "cause"
+  on_rank <- replace(usual, if (is_named) in_routine else !is_mpi, "cause")
+
+  routine <- match(x$Routine, routines$Routine)
+  class <- match(usual, names(finding_colours))[routine]
+  rows <- if (has_rank) which(x$Rank == finding$Rank)
+  class[rows] <- match(on_rank, names(finding_colours))[routine[rows]]
 
   what <- if (is_named) shorten_routines(finding$Routine, 22) else "Computing"
   palette <- finding_colours
@@ -45,29 +52,32 @@ finding_colouring <- function(x, finding) {
     culprit = finding$Rank[has_rank],
     # In a trace of MPI calls alone, the computing is the gaps between them.
     backdrop = if (has_rank && !is_named) names(palette)[1],
-    notes = if (all(x$Group != "user")) "Blank stretches are outside MPI.",
-    fold = function(classes, ...) factor(classes, intersect(names(palette), classes)),
+    notes = if (all(routines$Group != "user")) "Blank stretches are outside MPI.",
+    fold = function(classes, times, ...) {
+      # Ranks never leave MPI_Init quite together, which is not worth a colour.
+      at_edge <- classes == edge_class
+      if (sum(times[at_edge]) < 0.01 * sum(times)) classes[at_edge] <- "Other MPI"
+      factor(classes, intersect(names(palette), classes))
+    },
     scale = function(classes) {
-      ggplot2::scale_fill_manual(
-        NULL, values = palette, limits = classes, guide = ggplot2::guide_legend(order = 1, nrow = 1)
-      )
+      guide <- ggplot2::guide_legend(order = 1, nrow = if (sum(nchar(classes)) > 68) 2 else 1)
+      ggplot2::scale_fill_manual(NULL, values = palette, limits = classes, guide = guide)
     }
   )
 }
 
-# The row of summary()'s findings that is to be shown, or NULL. The first is shown `by_default`,
-# if the trace has one and can tell its waits.
-finding_to_show <- function(x, finding, by_default) {
-  if (is.null(finding)) {
-    diagnosis <- if (by_default) quiet_analysis(summary(x))
-    has_one <- NROW(diagnosis$findings) > 0 && !is.null(diagnosis$efficiency)
-    return(if (has_one) take_rows(diagnosis$findings, 1))
+# That row of summary()'s findings. Without a `number` it is the first, or NULL unless the trace
+# has one and can tell its waits.
+finding_to_show <- function(x, number) {
+  diagnosis <- quiet_analysis(summary(x))
+  findings <- diagnosis$findings
+  if (is.null(number)) {
+    return(if (nrow(findings) > 0 && !is.null(diagnosis$efficiency)) take_rows(findings, 1))
   }
-  findings <- if (!is_number(finding) || finding != 0) quiet_analysis(summary(x))$findings
-  if (!is_number(finding) || !finding %in% 0:NROW(findings)) {
+  if (!is_number(number) || !number %in% seq_len(nrow(findings))) {
     abort_argument("finding", paste("a whole number from 0 to", nrow(findings)))
   }
-  if (finding > 0) take_rows(findings, finding)
+  take_rows(findings, number)
 }
 
 finding_titles <- function(x, finding) {

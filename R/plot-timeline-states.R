@@ -15,7 +15,8 @@ timeline_boxes <- function(x, view, colouring) {
     )
   }
   # They may have lasted to the end of the trace, and that is where a run that hung is found.
-  boxes$open <- state_rectangles(x, which(is.na(x$End) & x$Start <= view$to), view, colouring)
+  open <- missing_rows(x$End)
+  boxes$open <- state_rectangles(x, open[which(x$Start[open] <= view$to)], view, colouring)
   boxes <- Filter(Negate(is.null), boxes)
   column <- function(name) unlist(lapply(boxes, `[[`, name), use.names = FALSE)
   fills <- colouring$fold(column("Fill"), column("Time"), view$reduced)
@@ -66,30 +67,46 @@ timeline_cells <- function(x, view, colouring) {
     occupancy(spans, view$lanes, view)
   } else {
     waiting <- match("Waiting", names(colouring$palette))
-    spans <- with_waits(spans, view, colouring$waits, waiting)
-    occupancy(spans, lanes_of_spans(spans), view)
+    cells_with_waits(spans, view, colouring$waits, waiting)
   }
   cells$Fill <- names(colouring$palette)[cells$Class]
   cells
 }
 
-# The states of the lanes in view and their waits, in one order, in which a wait takes its time
-# from its call as a state inside would. States that start in a wait, as polls do, lose that part.
-with_waits <- function(states, view, waits, class) {
+# A wait takes its time from its call, as a state inside would. Lanes are merged with their waits
+# band by band, so that the trace is never copied as a whole.
+cells_with_waits <- function(states, view, waits, class) {
   lanes <- view$lanes
-  states <- take_rows(states, sequence(lanes$Count, lanes$First))
-  states$Lane <- rep(lanes$Lane, lanes$Count)
-  waits <- new_table(
-    Start = waits$Start, End = waits$Start + waits$Time, Class = class,
-    Lane = lane_of(view, waits$Rank, waits$Thread)
-  )
-  spans <- Map(c, states, waits)
-  spans <- take_rows(spans, order(spans$Lane, spans$Start, na.last = NA, method = "radix"))
-  wait <- cummax(seq_len(nrow(spans)) * (spans$Class == class))
-  wait[wait == 0 | spans$Class == class] <- NA
-  inside <- which(spans$Lane == spans$Lane[wait] & spans$Start < spans$End[wait])
-  spans$Start[inside] <- spans$End[wait[inside]]
-  spans
+  lane <- lane_of(view, waits$Rank, waits$Thread) + 1L
+  waits_of <- split(seq_along(lane), structure(lane, levels = paste(lanes$Lane), class = "factor"))
+  bands <- lapply(unname(split(seq_len(nrow(lanes)), lanes$Band)), function(band) {
+    merged <- lapply(band, function(at) {
+      own <- waits_of[[at]][order(waits$Start[waits_of[[at]]])]
+      rows <- seq.int(lanes$First[at], length.out = lanes$Count[at])
+      start <- waits$Start[own]
+      with_waits(lapply(states, `[`, rows), start, start + waits$Time[own], class)
+    })
+    counts <- vapply(merged, function(spans) length(spans$Start), 1L)
+    layout <- list(Lane = lanes$Lane[band], First = cumsum(counts) - counts + 1L, Count = counts)
+    occupancy(end_to_end(merged), layout, view)
+  })
+  list2DF(end_to_end(bands))
+}
+
+# Joins lists of like columns.
+end_to_end <- function(parts) if (length(parts) == 1) parts[[1]] else do.call(Map, c(c, parts))
+
+# One lane's states and waits, in the order of their starts. States that start in a wait, as polls
+# do, lose that part.
+with_waits <- function(states, start, end, class) {
+  if (anyNA(states$Start)) states <- take_rows(states, !is.na(states$Start))
+  earlier <- findInterval(start, states$Start)
+  inside <- pmax(findInterval(end, states$Start, left.open = TRUE) - earlier, 0L)
+  if (any(inside > 0)) states$Start[sequence(inside, earlier + 1L)] <- rep(end, inside)
+  # Each wait's place is held by a copy of a state, which one pass can make.
+  places <- earlier + seq_along(start)
+  rows <- sequence(diff(c(0L, places, length(states$Start) + length(start))), c(1L, earlier + 1L))
+  Map(function(column, values) `[<-`(column[rows], places, values), states, list(start, end, class))
 }
 
 # Which rows are on which lane, for `spans` that are ordered by `Lane`.

@@ -16,7 +16,13 @@ plot_timeline <- function(x, ranks = NULL, from = NULL, to = NULL, critical_path
   check_count(top)
   check_span(span)
   is_plain <- is.null(c(ranks, from, to, colours)) && missing(top) && !waits && !critical_path
-  finding <- finding_to_show(x, finding, is_plain)
+  if (is.null(finding) && !is_plain) finding <- 0
+  has_finding <- !(is_number(finding) && finding == 0)
+  x <- with_analyses(x, c(
+    if (has_finding) summary_analyses(stored_model(x)), "routines",
+    if (has_finding || waits) c("waits", "gaps"), if (critical_path) c("critical_path", "gaps")
+  ))
+  finding <- if (has_finding) finding_to_show(x, finding)
   colouring <- if (is.null(finding)) {
     routine_colouring(x, top, colours)
   } else {
@@ -68,12 +74,15 @@ timeline_view <- function(x, ranks, asked, span, resolution, colouring) {
     # Gaps between many lanes would only flicker.
     half_lane = if (nrow(lanes) > 32) 0.5 else 0.42,
     inset = colouring$inset * min(0.2, 1 / max(0, x$Depth, na.rm = TRUE)),
-    unstarted = sum(is.na(x$Start)),
+    unstarted = length(missing_rows(x$Start)),
     reduced = band > 1 || any(lanes$In.View > resolution),
     # More cells than this are slow to draw, and too small to see.
     columns = min(resolution, 32000 %/% ceiling(nrow(lanes) / band))
   )
 }
+
+# A sound trace has none, and is spared a vector as long as itself.
+missing_rows <- function(times) if (anyNA(times)) which(is.na(times)) else integer()
 
 # The first and last instant, or NULL.
 trace_extent <- function(x) {

@@ -3,6 +3,7 @@
 plot_routines <- function(x, metric = "time", top = 15, colours = NULL, span = "measured") {
   check_choice(metric, c("time", "calls", "bytes", "sync"))
   check_span(span)
+  x <- with_analyses(x, "routines")
   totals <- if (metric == "sync") sync_totals(x) else prof_routines(x)
   label <- function(rows) shorten_routines(rows$Routine, 36)
   plot_totals(x, totals, metrics[[metric]], label, "routine", top, colours, span)
@@ -11,6 +12,7 @@ plot_routines <- function(x, metric = "time", top = 15, colours = NULL, span = "
 plot_sites <- function(x, metric = "time", top = 15, colours = NULL, span = "measured") {
   check_choice(metric, c("time", "calls", "bytes"))
   check_span(span)
+  x <- with_analyses(x, c("routines", "sites"))
   plot_totals(x, prof_sites(x), metrics[[metric]], site_labels, "call site", top, colours, span)
 }
 
@@ -33,7 +35,7 @@ plot_totals <- function(x, totals, metric, label, what, top, colours, span) {
   bars <- fold_rows(totals, metric$column, top)
   bars$Colour <- colour_of(bars$Routine, palette)
   exclusive <- metric$column == "Time" && any(x$Group != "MPI")
-  axis <- paste0(if (exclusive) "Exclusive time" else metric$title, ", summed over ranks")
+  axis <- summed_axis(if (exclusive) "Exclusive time" else metric$title, x)
   labelled_bars(bars, metric$column, metric$unit, axis) + titles
 }
 

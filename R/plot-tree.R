@@ -1,43 +1,70 @@
 # The call tree, cut down to the paths that take the most time themselves.
 
 tree_colours <- c(
-  Computing = "#0072B2", Waiting = "#F0883C", MPI = "#8A8A8A", "In callees" = "#E2E2E2"
+  Computing = "#0072B2", Waiting = "#F0883C", MPI = "#8A8A8A", "OpenMP runtime" = "#CC79A7",
+  Device = "#56B4E9", "Waiting for a device" = "#AA4400", "I/O" = "#009E73", Profiler = "#F0E442",
+  Idle = "#BFE0B8", "In callees" = "#E2E2E2"
 )
 
-plot_tree <- function(x, top = 10, span = "measured") {
-  check_count(top)
+paradigm_parts <- c(
+  user = "Computing", MPI = "MPI", OpenMP = "OpenMP runtime", device = "Waiting for a device",
+  "I/O" = "I/O", profiler = "Profiler", idle = "Idle"
+)
+
+# More rows overprint in a picture of the usual height.
+most_tree_rows <- 18
+
+plot_tree <- function(x, top = NULL, span = "measured") {
+  check_count(top, allow_null = TRUE)
   check_span(span)
+  x <- with_analyses(x, tree_analyses)
   whole <- prof_tree(x)
+  outside <- time_outside(x)
   measured <- measured_branches(whole, span)
   tree <- measured$tree
-  heaviest <- utils::head(order(-tree$Time)[seq_len(sum(tree$Time > 0))], top)
+  heaviest <- heaviest_paths(tree, top)
   titles <- run_labels(x, "Call tree", c(
-    if (sum(tree$Time > 0) > top) {
+    if (sum(tree$Time > 0) > length(heaviest)) {
       sprintf(
-        "The %d paths with the most time of their own (%s of all), and their callers.", top,
-        format_percent(sum(tree$Time[heaviest]) / sum(tree$Time))
+        "The %s with the most time of their own (%s of all), and their callers.",
+        counted(length(heaviest), "path"),
+        share_of_all(sum(tree$Time[heaviest]), sum(tree$Time) + outside)
       )
     },
-    measured$note, notes_of(whole)
+    outside_note(outside, sum(tree$Time)), measured$note, notes_of(whole)
   ))
   if (length(heaviest) == 0) {
     return(empty_plot(tree, "None recorded") + titles)
   }
   shown <- outline_of(tree, heaviest)
-  rows <- take_rows(tree, shown$Row)
-  waiting <- pmin(pmax(rows$Wait.Time, 0, na.rm = TRUE), rows$Time)
-  parts <- data.frame(
-    Label = factor(rep(shown$Row, 3), rev(shown$Row)),
-    Part = c(
-      ifelse(rows$Paradigm %in% "MPI", "MPI", "Computing"),
-      rep(c("Waiting", "In callees"), each = nrow(rows))
-    ),
-    Time = c(rows$Time - waiting, waiting, rows$Inclusive - rows$Time)
-  )
-  split_bars(parts[parts$Time > 0, ], "Part", tree_colours, "Time, summed over ranks and threads") +
+  parts <- time_parts(x, take_rows(tree, shown$Row))
+  parts$Label <- factor(rep(shown$Row, 3), rev(shown$Row))
+  split_bars(parts[parts$Time > 0, ], "Part", tree_colours, summed_axis("Time", x)) +
     ggplot2::scale_y_discrete(limits = levels(parts$Label), labels = rev(shown$Label)) +
     titles +
     indented_labels()
+}
+
+# The `top` rows with the most time of their own. By default, as many of ten as there is room for.
+heaviest_paths <- function(tree, top) {
+  rows <- utils::head(order(-tree$Time)[seq_len(sum(tree$Time > 0))], c(top, 10)[1])
+  while (is.null(top) && length(rows) > 1 && nrow(outline_of(tree, rows)) > most_tree_rows) {
+    rows <- utils::head(rows, -1)
+  }
+  rows
+}
+
+# Each row's own time, then each one's waiting, then that of each one's callees.
+time_parts <- function(x, rows) {
+  is_work <- is_program_work(x, rows)
+  own <- unname(paradigm_parts[as.character(rows$Paradigm)])
+  own[is_work & rows$Paradigm %in% "OpenMP"] <- "Computing"
+  own[is_work & rows$Paradigm %in% "device"] <- "Device"
+  waiting <- waiting_within(x, rows, is_work)
+  data.frame(
+    Part = c(own, rep(c("Waiting", "In callees"), each = nrow(rows))),
+    Time = c(rows$Time - waiting, waiting, rows$Inclusive - rows$Time)
+  )
 }
 
 # Takes the time out of the branches that are not measured, and adds up `Inclusive` anew.

@@ -20,7 +20,7 @@ plot_waits <- function(x, by = "place", top = 15) {
     return(empty_plot(waits, "No waits found") + titles)
   }
   sums <- label_waits(waits, by)
-  stacked_bars(sums, "Kind", wait_palette(sums$Kind), "Waiting time, summed over ranks", top) +
+  stacked_bars(sums, "Kind", wait_palette(sums$Kind), summed_axis("Waiting time", x), top) +
     titles
 }
 

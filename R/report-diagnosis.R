@@ -1,16 +1,21 @@
 # The first screen of a run's report: the verdict, the findings and the account.
 
-diagnosis_section <- function(diagnosis, has_timeline, has_tree) {
+diagnosis_section <- function(x, diagnosis, has_timeline, has_tree) {
+  summed <- summed_over(x)
   findings <- diagnosis$findings
   cards <- lapply(seq_len(nrow(findings)), function(number) {
-    finding_card(take_rows(findings, number), number, has_timeline, has_tree)
+    finding_card(take_rows(findings, number), number, summed, has_timeline, has_tree)
   })
   closer <- closer_look(diagnosis$metadata)
+  problems <- nrow(prof_problems(x))
   is_open <- nrow(findings) == 0
   report_section(
     "findings", "Findings",
     element("p", class = "verdict", describe_efficiency(diagnosis$efficiency)),
     element("p", class = "conclusion", diagnosis$verdict),
+    if (problems > 0) {
+      element("p", element("a", href = "#problems", counted(problems, "problem"), "in the file"))
+    },
     element(
       "div", class = "beside",
       element(
@@ -24,7 +29,7 @@ diagnosis_section <- function(diagnosis, has_timeline, has_tree) {
   )
 }
 
-finding_card <- function(finding, number, has_timeline, has_tree) {
+finding_card <- function(finding, number, summed, has_timeline, has_tree) {
   figure <- function(seconds, label, class) {
     if (!is.na(seconds)) element("span", class = class, element("b", page_seconds(seconds)), label)
   }
@@ -35,7 +40,7 @@ finding_card <- function(finding, number, has_timeline, has_tree) {
     "li",
     element(
       "div", class = "headline", element("h3", capitalise(finding$Kind)),
-      figure(finding$Gain, "to gain", "gain"), figure(finding$Time, "summed over ranks", "cost")
+      figure(finding$Gain, "to gain", "gain"), figure(finding$Time, summed, "cost")
     ),
     element("p", finding$Message),
     element("p", class = "advice", finding$Advice),

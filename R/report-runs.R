@@ -11,7 +11,7 @@ runs_report <- function(x, max_rows) {
     "verdict", "Verdict", element("p", class = "verdict", utils::head(metadata$verdict, 1)),
     elements("p", metadata$verdict[-1]), folded_list("Notes", metadata$notes, open = TRUE)
   )
-  run <- metadata[setdiff(names(metadata), c("verdict", "notes"))]
+  run <- metadata[setdiff(names(metadata), c("verdict", "notes", "files"))]
   report <- (if (is_comparison) comparison_report else scaling_report)(x, run, max_rows)
   list(title = report$title, sections = c(list(verdict), report$sections))
 }

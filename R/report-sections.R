@@ -2,8 +2,11 @@
 
 if_recorded <- function(result) tryCatch(result, mpiprof_error_missing = function(error) NULL)
 
-run_report <- function(x, model, max_rows, window) {
-  x <- with_shared_analyses(x, model)
+run_report <- function(x, max_rows, window) {
+  x <- with_analyses(x, c(
+    summary_analyses(stored_model(x)), tree_analyses, "rank_tree", "routines", "sites", "causes",
+    if (is_trace(x)) "iterations" else "waits"
+  ))
   model <- model_of(x)
   results <- lapply(report_analyses, function(analysis) {
     tryCatch(quiet_analysis(analysis(x)), mpiprof_error_missing = identity)
@@ -25,9 +28,9 @@ run_report <- function(x, model, max_rows, window) {
   }
   sections <- c(
     list(
-      diagnosis_section(diagnosis, has_timeline, !is.null(tree)),
+      diagnosis_section(x, diagnosis, has_timeline, !is.null(tree)),
       if (has_timeline) timeline_section(x, layers, diagnosis$findings),
-      if (!is.null(tree)) tree_section(tree, max_rows)
+      if (!is.null(tree)) tree_section(tree, time_outside(x), max_rows)
     ),
     table_sections(results, max_rows),
     list(run_section(x), problems_section(x, max_rows)),
@@ -46,17 +49,6 @@ run_report <- function(x, model, max_rows, window) {
       timeline_request(x, model, window, layers, findings, results$Iterations)
     }
   )
-}
-
-# A private copy of `x` that holds the analyses' tables, so that the run is studied only once.
-with_shared_analyses <- function(x, model) {
-  names <- c(
-    summary_analyses(model), "sketch", "tree", "rank_tree", "routines", "sites", "causes",
-    if (has_states(model)) "iterations" else "waits"
-  )
-  model$analysed <- list(names = names, tables = analyse(x, model, names))
-  attr(x, "mpiprof") <- model
-  x
 }
 
 report_analyses <- list(

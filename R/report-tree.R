@@ -21,7 +21,7 @@ pruned_tree <- function(tree, most) {
   tree
 }
 
-tree_section <- function(tree, max_rows) {
+tree_section <- function(tree, outside, max_rows) {
   plain <- pruned_tree(tree, max_rows)[c("Path", "Calls", "Inclusive", "Time", "Wait.Time")]
   live_rows <- paths_per_row * max_rows
   cut <- function(rows) {
@@ -30,7 +30,7 @@ tree_section <- function(tree, max_rows) {
     }
   }
   report_section(
-    "tree", "Call tree",
+    "tree", "Call tree", notes_html(outside_note(outside, sum(tree$Time, na.rm = TRUE))),
     element(
       "div", class = "live",
       element(
@@ -61,24 +61,26 @@ tree_section <- function(tree, max_rows) {
 
 # See inst/report/js/calls.js.
 tree_data <- function(x, model, tree, max_rows) {
-  analysed <- analyse(x, model, c("sketch", "rank_tree"))
-  is_work <- tree$Routine %in% analysed$sketch_paths$Routine[analysed$sketch_paths$Work]
+  is_work <- is_program_work(x, tree)
   work <- largest_first(sum_columns(take_rows(tree, is_work), "Routine", "Time"), "Time")
   tree$isWork <- is_work
+  tree$waitingWithin <- replace(waiting_within(x, tree, is_work), is.na(tree$Wait.Time), NA)
   tree <- pruned_tree(tree, paths_per_row * max_rows)
-  described <- c(tree_columns, "Parent", "Depth", "Line")
+  described <- c(tree_columns, "Parent", "Depth", "Line", "waitingWithin")
   counters <- Filter(is.numeric, as.list(tree)[setdiff(names(tree), described)])
   line <- ifelse(is.na(tree$Line), "", paste0(":", tree$Line))
   nodes <- list(
     name = tree$Routine, parent = tree$Parent - 1L, isWork = tree$isWork,
+    waitingWithin = significant(tree$waitingWithin),
     isOutside = routine_roles(tree$Routine)$Outside,
     place = as.character(ifelse(is.na(tree$File), NA, paste0(tree$File, line)))
   )
   list(
     tree = c(nodes, lapply(tree_columns, function(column) significant(tree[[column]]))),
+    outside = list(Time = time_outside(x)),
     counters = if (length(counters) > 0) counters,
     work = list(Routine = utils::head(work$Routine, 100)),
-    spread = spread_data(tree, analysed$rank_tree)
+    spread = spread_data(tree, analyse(x, model, "rank_tree")$rank_tree)
   )
 }
 

@@ -10,9 +10,11 @@
 #' elsewhere. The page says when it shows summaries, and gives the call with `from` and `to` that
 #' writes a report of the window in view.
 #'
-#' If writing fails, no file is left and an existing one is unchanged.
+#' If writing fails, no file is left and an existing one is unchanged. A file of the run itself is
+#' never replaced.
 #'
-#' @param x A `prof`, from [read.prof()], or the result of [prof_compare()] or [prof_scaling()].
+#' @param x A `prof`, from [read.prof()], the path of a run, or the result of [prof_compare()] or
+#'   [prof_scaling()].
 #' @param file The path to write.
 #' @param title The heading. The default names the run.
 #' @param max_rows The most rows of any table. The call tree has up to 25 times as many to unfold.
@@ -31,13 +33,13 @@
 prof_report <- function(x, file, title = NULL, max_rows = 200, max_bytes = 25e6,
                         from = NULL, to = NULL) {
   is_of_runs <- inherits(x, c("prof_compare", "prof_scaling"))
-  model <- if (!is_of_runs) model_of(x)
-  path <- output_path(file)
+  path <- output_path(file, sources_of(x))
   check_string(title, allow_null = TRUE)
   check_count(max_rows)
   check_count(max_bytes)
-  window <- report_window(x, model, from, to)
-  report <- if (is_of_runs) runs_report(x, max_rows) else run_report(x, model, max_rows, window)
+  if (!is_of_runs) x <- checked_copy(as_run(x))
+  window <- report_window(x, if (!is_of_runs) stored_model(x), from, to)
+  report <- if (is_of_runs) runs_report(x, max_rows) else run_report(x, max_rows, window)
   page <- c(
     html_page(if (is.null(title)) report$title else title, report$sections),
     list(path = path, data = as.list(report$data), timeline = report$timeline),
@@ -51,17 +53,4 @@ prof_report <- function(x, file, title = NULL, max_rows = 200, max_bytes = 25e6,
     ))
   }
   invisible(file)
-}
-
-# The path as bytes. Fails early, before the work of making the content.
-output_path <- function(file) {
-  check_string(file)
-  path <- path.expand(file)
-  if (dir.exists(path)) {
-    abort_mpiprof(sprintf("Cannot write '%s': `file` must name a file.", file), "io")
-  }
-  if (!dir.exists(dirname(path))) {
-    abort_mpiprof(sprintf("Cannot write '%s': its folder does not exist.", file), "io")
-  }
-  charToRaw(enc2native(path))
 }

@@ -72,7 +72,8 @@ prof_scaling <- function(runs, scaling = "strong") {
   with_verdict(
     as_result(table, typical[[1]], notes, "prof_scaling"),
     scaling = scaling,
-    verdict = c(scaling_verdict(table, typical, is_strong), doubts, caveats(runs))
+    verdict = c(scaling_verdict(table, typical, is_strong), doubts, caveats(runs)),
+    files = unlist(lapply(runs, function(run) run$metadata$file), use.names = FALSE)
   )
 }
 

@@ -25,8 +25,17 @@ prof_sites <- function(x) {
 
 site_totals <- function(x, model) {
   sites <- analyse(x, model, "sites")[["sites"]]
-  if (is.null(sites)) {
+  if (!is.null(sites)) {
+    return(take_rows(sites, order(-sites$Time)))
+  }
+  # A part without MPI calls says nothing of what the file records.
+  is_part <- any(c("ranks", "from", "to") %in% names(model$metadata))
+  if (!is_part || any(x$Group == "MPI")) {
     abort_missing(model, "call sites", how_to_record(model, "sites"))
   }
-  take_rows(sites, order(-sites$Time))
+  new_table(
+    Routine = character(), File = character(), Line = integer(), Function = character(),
+    Calls = double(), Time = double(), Data.Sent = double(), Ranks = integer(),
+    Callers = character(), Sites = character(), Match = character()
+  )
 }

@@ -89,7 +89,10 @@ diagnosis_of <- function(x, model) {
       findings = as_result(findings, model),
       efficiency = if (!is.null(evidence$efficiency)) as_result(evidence$efficiency, model),
       healthy = healthy,
-      verdict = verdict(findings, healthy, has_evidence, is_short, evidence),
+      verdict = paste(c(
+        verdict(findings, healthy, has_evidence, is_short, evidence),
+        coverage_caveat(x, evidence$efficiency$Time)
+      ), collapse = " "),
       unchecked = evidence$unchecked$Message,
       notes = unique(evidence$doubts$Message),
       metadata = model$metadata,

@@ -16,10 +16,16 @@
 #' | `File`, `Line` | Where the routine is defined. |
 #' | `Calls`, `Time` | Over all threads; `Time` is exclusive. `NA` for a mere frame of a stack. |
 #' | `Inclusive` | `Time`, with that of all callees. |
-#' | `Wait.Time` | The waits of [prof_waits()] that end in this path. |
+#' | `Wait.Time` | The waits of [prof_waits()] that end in this path. It can exceed `Time`. |
 #' | `Min`, `Mean`, `Max`, `Max.Rank` | Of the ranks' `Time`; with `by = "rank"`, `Rank` instead. |
 #'
 #' A column for each hardware counter follows, exclusive like `Time`.
+#'
+#' Two kinds of wait end in a path without being spent in it, and so are no part of its `Time`. An
+#' idle OpenMP thread waits until its next parallel region starts, and a loop of `MPI_Test` also
+#' waits between the polls, in their caller.
+#'
+#' Time outside any recorded call has no row. In a file of MPI calls alone, that is all computing.
 #' @examples
 #' prof_tree(read.prof(prof_example("halo-4-otf2")))[c("Path", "Time", "Wait.Time", "Max.Rank")]
 #' @export

@@ -40,11 +40,12 @@
 #' sent, since the clocks, and so the waits, are off by at least that much.
 #'
 #' @param x A `prof` of a trace, with all of its ranks. The path refuses a time window that ends
-#'   inside an MPI call. `prof_waits()` also takes a profile that states waits, such as Scalasca's.
+#'   inside an MPI call. `prof_waits()` also takes a trace that was read with `detail = "totals"`,
+#'   and a profile that states waits, such as Scalasca's.
 #' @return `prof_waits()`: a row for each wait, by rank and start, with `Kind`, `Rank`, `Thread`,
 #'   `Routine`, `Caller` (the enclosing state), `Start`, `Time`, `Cause` (the rank waited for),
 #'   `State` (the call's row in `x`), `Path` and `Cause.State` (the row of the call waited for).
-#'   From a profile, a row for each kind, call path and thread, without a start or a cause.
+#'   From totals or a profile, a row for each kind, call path and thread, with no start or cause.
 #'
 #'   `prof_critical_path()`: a row for each stretch of the path, in time order and without gaps,
 #'   with `Rank`, `Routine` (`NA` outside any state), `Start`, `End` and `Thread`.
@@ -95,7 +96,7 @@ prof_critical_path <- function(x) {
 }
 
 need_wait_evidence <- function(model, what) {
-  need_trace(model, what)
+  need_trace(model, paste("the events from which to work out", what))
   need_all_ranks(model, what)
   need_mpi_calls(any(fact(model, "spans", "Calls.MPI")), model)
 }

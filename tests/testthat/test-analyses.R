@@ -84,10 +84,10 @@ test_that("the manual's table of functions against formats is true", {
   samples <- c(
     mpiP = "halo-4.mpiP", fpMPI = "halo-4.fpmpi", TAU = "halo-4-tau", CLOG = "halo-4.clog",
     CLOG2 = "halo-4.clog2", SLOG = "halo-4.slog", OTF2 = "halo-4-otf2", IPM = "halo-4.ipm.xml",
-    Cube = "halo-4.cubex", Paraver = "halo-4-paraver"
+    Cube = "halo-4.cubex", Paraver = "halo-4-paraver", Totals = "halo-4-otf2"
   )
   for (format in names(samples)) {
-    x <- read_sample(samples[[format]])
+    x <- read_sample(samples[[format]], detail = if (format == "Totals") "totals" else "states")
     answers <- function(name) {
       input <- switch(name, prof_compare = list(x, x), prof_scaling = list(list(x)), list(x))
       tryCatch(nrow(quietly(do.call(name, input))) > 0, mpiprof_error_missing = function(e) FALSE)
@@ -116,4 +116,13 @@ test_that("what TAU shows inside MPI_Finalize is not measured, or else is doubte
   expect_equal(quietly(prof_efficiency(x))$Parallel, 0.75)
   expect_equal(sort(quietly(prof_compare(x, x))$Before), c(10e-6, 30e-6))
   expect_warning(suppressMessages(prof_efficiency(read_rows(rows[1:3]))), "TAU_CALLPATH")
+})
+
+test_that("a part of a run without MPI calls has no sites, in the usual columns", {
+  x <- read_sample("halo-4-otf2")
+  longest <- which.max(x$Time * (x$Group == "user"))
+  middle <- (x$Start[longest] + x$End[longest]) / 2
+  part <- prof_filter(x, ranks = x$Rank[longest], from = middle, to = middle + 1e-6)
+  expect_identical(c(prof_sites(part)), c(prof_sites(x)[0, ]))
+  expect_error(prof_predict(read_sample("halo-4.mpiP")), "to work out a prediction")
 })

@@ -127,3 +127,32 @@ test_that("every kind of wait gets a colour of its own", {
   palette <- wait_palette(c("late sender", paste("kind", 1:12)))
   expect_equal(c(anyDuplicated(palette), sum(is.na(palette)), length(palette)), c(0, 0, 13))
 })
+
+test_that("ranks that have finished are not drawn as busy in MPI", {
+  x <- trace_of(
+    calls(0:1, "MPI_Init", 0, 1), calls(0:1, "work", 1, c(3, 9)),
+    calls(0:1, "MPI_Finalize", c(3, 9), 10)
+  )
+  states <- autoplot(x)$data
+  expect_equal(sum(states$Time[states$Fill == "Starting or finished"]), 6)
+  expect_false("Starting or finished" %in% legend_of(autoplot(four)))
+})
+
+test_that("a plot or a report checks the columns once, and studies the run once", {
+  x <- read_sample("halo-4-otf2")
+  counts <- c(checks = 0, studies = 0)
+  count <- function(name) counts[[name]] <<- counts[[name]] + 1
+  package <- asNamespace("mpiprof")
+  suppressMessages({
+    trace("changed_columns", function() count("checks"), print = FALSE, where = package)
+    trace("study", function() count("studies"), print = FALSE, where = package)
+  })
+  withr::defer(suppressMessages(untrace(c("changed_columns", "study"), where = package)))
+  views <- c(
+    as.list(c("timeline", "routines", "sites", "ranks", "tree", "waits", "causes", "iterations")),
+    list(list(waits = TRUE, critical_path = TRUE), list("ranks", metric = "time"))
+  )
+  for (view in views) do.call(autoplot, c(list(x), view))
+  prof_report(x, withr::local_tempfile())
+  expect_equal(unname(counts), rep(length(views) + 1, 2))
+})

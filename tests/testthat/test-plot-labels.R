@@ -93,3 +93,29 @@ test_that("when colours run out, routines fold into one other, even one of that 
   expect_equal(anyDuplicated(fills(plot)), 0)
   expect_equal(as.character(plot$data$Routine), c(paste0("f", 1:19), "other"))
 })
+
+test_that("a path's label is short wherever its callers differ, and has both sides of a gap", {
+  wrappers <- strrep(" > a_long_wrapper@kernel.f90:215", 6)
+  deep <- paste0("main > ", c("pack", "unpack"), wrappers, " > f")
+  expect_equal(path_labels(deep), c("pack > ... > f", "unpack > ... > f"))
+  long <- paste0(strrep("x", 60), 1:2, " > ", strrep("y", 60))
+  expect_equal(nchar(path_labels(long, 40)), c(40, 40))
+  expect_equal(path_labels("(between MPI_Alltoallv and MPI_Allreduce)"), "Alltoallv to Allreduce")
+})
+
+test_that("names that differ only in their place in the source keep it", {
+  expect_equal(
+    routine_labels(paste0("!$omp implicit barrier @", c("x", "y"), "_solve.f:406")),
+    paste0("barrier @", c("x", "y"), "_solve.f:406")
+  )
+  expect_equal(
+    routine_labels(sprintf("Loop: solve [{/home/src/cg.c} {%d,3}-{90,3}]", c(12, 40))),
+    c("Loop: solve @cg.c:12", "Loop: solve @cg.c:40")
+  )
+})
+
+test_that("an axis says whether its sums are over ranks or over threads", {
+  axis <- function(x) autoplot(x, "routines")$scales$get_scales("x")$name
+  expect_match(axis(read_sample("halo-4.clog2")), "summed over ranks")
+  expect_match(axis(read.prof(fixture("faults/idle-threads"))), "summed over threads")
+})

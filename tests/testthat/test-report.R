@@ -130,3 +130,23 @@ test_that("a failed report harms no file and leaves none", {
   expect_equal(readLines(file), "old")
   expect_equal(list.files(folder, all.files = TRUE, no.. = TRUE), "out.html")
 })
+
+test_that("a report is made from a path, and says what is not in its tree", {
+  path <- prof_example("halo-4.mpiP")
+  page <- report_of(path)
+  expect_equal(data_of(page, "outside")$Time, sum(prof_ranks(read.prof(path))$Useful.Time))
+  expect_match(texts_at(page, "//section[@id='tree']/p"), "^Not in the tree: ")
+})
+
+test_that("the verdict says when the calls cover little of the time that a trace states", {
+  folder <- withr::local_tempdir()
+  parts <- list.files(prof_example("halo-4-paraver"), full.names = TRUE)
+  file.copy(parts, folder, copy.mode = FALSE)
+  path <- list.files(folder, "[.]prv", full.names = TRUE)
+  conclusion <- function() texts_at(report_of(quietly(read.prof(path))), "//p[@class='conclusion']")
+  expect_no_match(conclusion(), "no calls")
+  lines <- readLines(path)
+  lines <- lines[as.double(sub("^([123](:[0-9]+){4}:([0-9]+))?.*", "0\\3", lines)) < 1.4e9]
+  writeLines(c(sub("[0-9]+_ns", "60000000000_ns", lines[1]), lines[-1]), path)
+  expect_match(conclusion(), "no calls for most of its 60 s")
+})

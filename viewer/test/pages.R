@@ -40,6 +40,8 @@ write_page("wide", barriers(4096, 2741, rep(1, 3)))
 long <- barriers(2, 1, rep(1, 10000))
 write_page("long", long, max_bytes = 450000)
 write_page("window", long, max_bytes = 450000, from = 19000, to = 19100)
+two_calls <- trace_of(calls(0:1, "MPI_Barrier", 0, 1), calls(0:1, "MPI_Allreduce", 8, 10))
+write_page("calls-only", two_calls)
 write_page("threads", read.prof(file.path("tests", "testthat", "fixtures", "threads-2.clog2.xz")))
 write_page("profile", read_sample("halo-4-tau"))
 

@@ -61,3 +61,32 @@ test("for a profile the tree follows the findings", () =>
     assert.match(await textOf(page, "nav a"), /^Findings Call tree /);
     assert.ok((await page.locator("#flame div").count()) > 2);
   }));
+
+test("no column of the tree is cut off, from a tablet's width on", async () => {
+  for (const name of ["wide", "profile"]) {
+    await visit(`${name}#section=tree`, async (page) => {
+      for (const width of [800, 1000, 1180, 1200, 1400]) {
+        await page.setViewportSize({ width, height: 800 });
+        const frame = page.locator("#tree .table");
+        const hidden = await frame.evaluate((one) => one.scrollWidth - one.clientWidth);
+        assert.equal(hidden, 0, `${name} at ${width}`);
+      }
+    });
+  }
+});
+
+test("percentages are of the run, also where only MPI is timed", () =>
+  visit("calls-only#section=tree", async (page) => {
+    assert.match(await textOf(page, "#node"), /^MPI_Allreduce .* Own time 4 s \(20%\)/);
+  }));
+
+test("a name in the flame graph lies above the colour of its waiting", () =>
+  visit("late", async (page) => {
+    const box = page.locator("#flame").getByText("MPI_Recv");
+    const style = await box.evaluate((one) => {
+      const { backgroundSize, fontSize, lineHeight, height } = getComputedStyle(one);
+      return [backgroundSize.split(" ")[1], fontSize, lineHeight, height].map(parseFloat);
+    });
+    const [strip, font, line, height] = style;
+    assert.ok((line + font) / 2 <= height - strip);
+  }));

@@ -20,7 +20,8 @@ import { blamedPaths, pathsNamed, pathsWithText } from "./paths.js";
  * @property {number | null} calls
  * @property {number | null} inclusive
  * @property {number | null} own
- * @property {number | null} waiting
+ * @property {number | null} waiting The waits that end in it.
+ * @property {number | null} waitingWithin The part of its own time that is waiting.
  * @property {number | null} least
  * @property {number | null} mean
  * @property {number | null} most
@@ -42,10 +43,13 @@ export function loadCalls() {
     node.measured = node.isOutside ? 0 : Math.max(0, (node.inclusive ?? 0) - listed) + callees;
   }
   const roots = nodes.filter(({ parent }) => parent === null);
+  const total = roots.reduce((sum, root) => sum + (root.inclusive ?? 0), 0);
   return {
     nodes,
     roots,
-    total: roots.reduce((sum, root) => sum + (root.inclusive ?? 0), 0),
+    total,
+    /** With the computing that is in no call. Percentages are of this. */
+    runTotal: total + Number(readData("outside").Time[0]),
     /** @type {{path: number[], rank: number[], own: number[], inclusive: number[]} | null} */
     spread: readData("spread"),
     /** @type {Record<string, (number | null)[]>} */

@@ -16,21 +16,21 @@ const MOST_FLAME_ROWS = 40;
  * @param {CallNode} node
  * @param {number[]} place Its left edge and its width as shares of the graph, and its row.
  */
-function flameBox({ total }, { blamed, chosen, found }, node, [left, width, row]) {
-  const { name, position, inclusive, waiting } = node;
+function flameBox({ runTotal }, { blamed, chosen, found }, node, [left, width, row]) {
+  const { name, position, inclusive, waitingWithin } = node;
   const isFaded = found !== null && !found[position];
   const fill = channels(
     blamed[position] ? COLOURS.blamed : routineColour(name, node.isWork),
     isFaded,
   );
-  const waited = node.children.length === 0 && inclusive ? (100 * (waiting ?? 0)) / inclusive : 0;
+  const waited = inclusive ? (100 * (waitingWithin ?? 0)) / inclusive : 0;
   const red = channels(COLOURS.wait, isFaded);
   const box = element(
     "div",
     {
       "data-node": position,
       class: node === chosen ? "chosen" : "",
-      title: `${name}\n${formatSeconds(inclusive)}, ${formatPercent((inclusive ?? 0) / total)}`,
+      title: `${name}\n${formatSeconds(inclusive)}, ${formatPercent((inclusive ?? 0) / runTotal)}`,
     },
     width > 0.02 ? name : "",
   );
@@ -38,8 +38,9 @@ function flameBox({ total }, { blamed, chosen, found }, node, [left, width, row]
     left: `${100 * left}%`,
     width: `${100 * width}%`,
     top: `${row * FLAME_ROW}px`,
-    color: isFaded ? COLOURS.muted : inkOn(waited > 15 ? red : fill),
-    background: `linear-gradient(90deg, rgb(${red}) ${waited}%, rgb(${fill}) 0)`,
+    color: isFaded ? COLOURS.muted : inkOn(fill),
+    backgroundColor: `rgb(${fill})`,
+    backgroundImage: `linear-gradient(90deg, rgb(${red}) ${waited}%, transparent 0)`,
   });
   return box;
 }

@@ -59,9 +59,11 @@ function rankBars({ spread }, node) {
  * @returns {HTMLElement[]}
  */
 export function describeNode(calls, node) {
+  const { runTotal } = calls;
   const timeText = (/** @type {number | null} */ time) =>
     time !== null &&
-    `${formatSeconds(time)}${calls.total > 0 ? ` (${formatPercent(time / calls.total)})` : ""}`;
+    `${formatSeconds(time)}${runTotal > 0 ? ` (${formatPercent(time / runTotal)})` : ""}`;
+  const startsElsewhere = (node.waiting ?? 0) > 1.01 * (node.waitingWithin ?? 0);
   const [least, mean, most] = [node.least, node.mean, node.most].map(formatSeconds);
   /** @type {[string, string | false][]} */
   const counters = Object.entries(calls.counters).map(([name, values]) => [
@@ -76,7 +78,8 @@ export function describeNode(calls, node) {
       ["Calls", node.calls !== null && formatCount(node.calls)],
       ["With callees", timeText(node.inclusive)],
       ["Own time", timeText(node.own)],
-      ["Waiting", Boolean(node.waiting) && timeText(node.waiting)],
+      ["Waiting", Boolean(node.waitingWithin) && timeText(node.waitingWithin)],
+      ["Waits that end here", startsElsewhere && timeText(node.waiting)],
       ["Own, a rank", node.most !== null && `${least} to ${most}, mean ${mean}`],
       ...counters,
     ]),

@@ -18,7 +18,7 @@ export const TREE_COLUMNS = {
   name: { heading: "Routine", key: (node) => node.name.toLowerCase() },
   inclusive: { heading: "With callees", key: (node) => node.inclusive },
   own: { heading: "Own time", key: (node) => node.own },
-  waiting: { heading: "Waiting", key: (node) => node.waiting },
+  waiting: { heading: "Waiting", key: (node) => node.waitingWithin },
   calls: { heading: "Calls", key: (node) => node.calls },
   spread: { heading: "Spread over ranks", key: excess },
 };
@@ -72,7 +72,7 @@ export function treeRow({ total }, { blamed, chosen, found }, node, isOpen) {
     element("td", { class: "name", style: indent }, element("span", { class: "fold" }), name),
     timeCell(node.inclusive, total, ""),
     timeCell(node.own, total, ""),
-    timeCell(node.waiting, total, "waiting"),
+    timeCell(node.waitingWithin, total, "waiting"),
     element("td", { class: "number" }, formatCount(node.calls)),
     spreadCell(node),
   );
