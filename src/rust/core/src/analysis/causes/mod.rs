@@ -229,10 +229,13 @@ impl Comparer<'_> {
     /// one gap offsets what the late one did in another.
     fn net_share_of_gaps(&self) -> f64 {
         let gaps = self.tally.iter().filter(|(place, _)| self.places.is_between_calls(*place));
-        let (more, net) = gaps.fold((0.0, 0.0), |sums, (_, delay)| {
-            (sums.0 + delay.max(0.0), sums.1 + delay)
-        });
-        if net > 0.0 { net / more } else { 0.0 }
+        let (more, net) =
+            gaps.fold((0.0, 0.0), |sums, (_, delay)| (sums.0 + delay.max(0.0), sums.1 + delay));
+        if net > 0.0 {
+            net / more
+        } else {
+            0.0
+        }
     }
 
     fn add(&mut self, side: usize, thread: usize, from: Point, until: f64) {

@@ -45,10 +45,14 @@ pub fn most_uneven(account: &Account, places: Places) -> Table {
     };
     let mut functions: BTreeMap<String, Vec<(u32, f64)>> = BTreeMap::new();
     for (&place, own) in &times {
-        functions.entry(places.routine(places.function(place))).or_default().push((place, excess(own)));
+        functions
+            .entry(places.routine(places.function(place)))
+            .or_default()
+            .push((place, excess(own)));
     }
     let sum = |paths: &[(u32, f64)]| paths.iter().map(|path| path.1).sum::<f64>();
-    let paths = functions.into_values().max_by(|a, b| sum(a).total_cmp(&sum(b))).unwrap_or_default();
+    let paths =
+        functions.into_values().max_by(|a, b| sum(a).total_cmp(&sum(b))).unwrap_or_default();
     let mut joined = BTreeMap::<i32, f64>::new();
     for (&rank, time) in paths.iter().flat_map(|path| &times[&path.0]) {
         *joined.entry(rank).or_default() += time;

@@ -187,7 +187,8 @@ fn peers_of_states(trace: &Trace) -> Vec<i32> {
     };
     let mut lives: FxHashMap<i32, (f64, f64)> = FxHashMap::default();
     for (state, communicator) in calls() {
-        let (life, time) = (lives.entry(communicator).or_insert((NA, NA)), trace.states.start[state]);
+        let (life, time) =
+            (lives.entry(communicator).or_insert((NA, NA)), trace.states.start[state]);
         *life = (life.0.min(time), life.1.max(time));
     }
     let least = LASTING * trace.run_time();

@@ -105,7 +105,8 @@ impl Visits {
         for stay in &self.stays {
             let course = &stretches.courses[stay.thread];
             for &(stretch, visit, time) in &stay.stretches {
-                let (known, stretch) = (&mut longest[stay.round_of(visit, rounds)], stretch as usize);
+                let (known, stretch) =
+                    (&mut longest[stay.round_of(visit, rounds)], stretch as usize);
                 if time > known.0 {
                     *known = (time, course.edges[stretch] + course.length(stretch) / 2.0);
                 }
