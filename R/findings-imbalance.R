@@ -50,7 +50,7 @@ find_imbalance <- function(evidence, left) {
     return(NULL)
   }
   ranks <- working_ranks(evidence)
-  moving <- find_moving_imbalance(evidence, left, sum(ranks$Idle))
+  moving <- find_moving_imbalance(evidence, left, sum(ranks$Idle, ranks$Gone))
   cost <- idle_left(left, ranks)
   # A slight imbalance is still told if the MPI time that it explains would be reported anyway.
   unexplained <- sum(still_left(left, idle_classes(left))$Time)

@@ -60,7 +60,7 @@ test_that("clocks that only collectives show to disagree are named where they ar
   path <- local_otf2("clock-skew")
   expect_warning(
     prof_waits(read.prof(path, align = FALSE)),
-    "The clocks disagree: .* collective operations ended up to 0.30 s too early.*align = TRUE"
+    "The clocks disagree: .* collective operations ended up to 0.20 s too early.*align = TRUE"
   )
   expect_no_match(toString(summary(read.prof(path))$notes), "The clocks disagree")
 })

@@ -103,4 +103,6 @@ test_that("real applications are told truly", {
   expect_equal(c(median(head(slowest, 30)), median(tail(slowest, 30))), c(0, 3))
   cuda <- quietly(read.prof(corpus_path("otf2", "public", "casita-cloverleaf-cuda")))
   expect_identical(summary(cuda)$findings$Routine[1], "cuStreamSynchronize")
+  tags <- quietly(read.prof(corpus_path("otf2", "public", "casita-mpi-tags")))
+  expect_no_match(summary(tags)$findings$Message, "changes over time")
 })

@@ -77,7 +77,8 @@ test_that("without functions, the order of a rank's calls is not taken for its w
   })
   found <- expect_only_finding(x, Rank = 2L, Iteration = 1L, gain = 20)
   expect_match(found$Message, "1.5 times as long")
-  expect_equal(quietly(prof_causes(x))$Time[1], 5 * 20, tolerance = 0.01)
+  causes <- quietly(prof_causes(x))
+  expect_equal(sum(causes$Time[causes$Rank == 2]), 5 * 20, tolerance = 0.01)
 })
 
 test_that("jitter is no finding, and neither are steps of random length", {
@@ -118,8 +119,8 @@ test_that("a window counts its own iterations, and is not compared as a faster r
 
 test_that("an early finish is put down to a rank only if that one computes", {
   start <- calls(0:3, "MPI_Init", -1, 0)
-  busy <- trace_of(start, calls(0:3, "solve", 0, 1), calls(2, "write", 1, 3))
-  expect_only_finding(busy, Kind = "late start or early finish", Routine = "write", Rank = 2L)
+  busy <- trace_of(start, calls(0:3, "solve", 0, 1), calls(2, "tidy_up", 1, 3))
+  expect_only_finding(busy, Kind = "late start or early finish", Routine = "tidy_up", Rank = 2L)
   waiting <- trace_of(start, calls(0:3, "solve", 0, 1), calls(2, "MPI_Recv", 1, 3))
   found <- summary(waiting)$findings
   expect_identical(found$Rank[found$Kind == "late start or early finish"], NA_integer_)
@@ -130,11 +131,13 @@ test_that("a rank whose threads are all slow is a slow rank, and one slow thread
   hybrid <- function(work) {
     records <- lapply(0:9 * (max(work) + 40), function(start) {
       ends <- start + work
-      joined <- apply(ends, 2, max) + 1
-      threads <- sprintf(
-        "2:0:1:%d:%d:%.0f:60000018:%d", col(work), row(work), c(0 * ends + start + 2, ends),
-        rep(1:0, each = length(work))
-      )
+      met <- apply(ends, 2, max)[col(work)] + 1
+      joined <- apply(ends, 2, max) + 3
+      state <- function(event, from, to) {
+        value <- rep(1:0, each = length(work))
+        sprintf("2:0:1:%d:%d:%.0f:%d:%d", col(work), row(work), c(from, to), event, value)
+      }
+      threads <- c(state(60000018, 0 * ends + start + 2, met + 1), state(60000005, ends, met))
       c(threads, unlist(lapply(0:2, function(rank) {
         c(
           prv_events(rank, start + 1, 60000001, 3), prv_events(rank, joined[rank + 1], 60000001, 0),

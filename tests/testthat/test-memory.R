@@ -49,12 +49,12 @@ test_that("some ranks of a wide profile fit where the whole does not, as the err
   skip_on_cran()
   skip_if_not(Sys.info()[["sysname"]] == "Linux", "only Linux enforces ulimit -v")
   skip_if_not(identical(in_new_r(quote(library(mpiprof)), 400), character()))
+  folder <- local_wide_tau(1024, 2000)
   printed <- in_new_r(megabytes = 400, bquote({
     rows <- function(...) {
       tryCatch(format(nrow(mpiprof::read.prof(...))), mpiprof_error_limit = function(error) "no")
     }
-    path <- .(local_wide_tau(1024, 2000))
-    writeLines(c(rows(path), rows(path, ranks = 0:3)))
+    writeLines(c(rows(.(folder)), rows(.(folder), ranks = 0:3)))
   }))
   expect_identical(printed, c("no", "8000"))
 })

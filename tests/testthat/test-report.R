@@ -146,7 +146,7 @@ test_that("the verdict says when the calls cover little of the time that a trace
   conclusion <- function() texts_at(report_of(quietly(read.prof(path))), "//p[@class='conclusion']")
   expect_no_match(conclusion(), "no calls")
   lines <- readLines(path)
-  lines <- lines[as.double(sub("^([123](:[0-9]+){4}:([0-9]+))?.*", "0\\3", lines)) < 1.4e9]
-  writeLines(c(sub("[0-9]+_ns", "60000000000_ns", lines[1]), lines[-1]), path)
-  expect_match(conclusion(), "no calls for most of its 60 s")
+  starts <- as.double(sub("^([123](:[0-9]+){4}:([0-9]+))?.*", "0\\3", lines))
+  writeLines(lines[starts < 1.4e9], path)
+  expect_match(conclusion(), "no calls for most of its 1[.]4")
 })

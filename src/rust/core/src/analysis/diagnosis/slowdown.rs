@@ -16,8 +16,9 @@ use std::ops::Range;
 const FEWEST_ITERATIONS: usize = 10;
 /// The slow iterations must compute this much longer than the early ones.
 const LEAST_GROWTH: f64 = 1.2;
-/// And the difference must be so many times that between iterations that are close together.
-const ABOVE_JITTER: f64 = 2.5;
+/// And the difference must be so many times that between iterations that are close together. The
+/// median of a few iterations is itself uncertain, and needs more.
+const ABOVE_JITTER: f64 = 2.0;
 /// Steps of up to so many kinds may alternate.
 const LONGEST_PATTERN: usize = 8;
 
@@ -61,11 +62,12 @@ fn in_phase(
     let growth = (level(&during) - level(&before)) * (during.len() * useful.len()) as f64;
     let grows_everywhere =
         median(&mut least[trend.first..=trend.last].to_vec()) >= LEAST_GROWTH * baseline;
+    let margin = ABOVE_JITTER * (1.0 + 3.0 / (before.len().min(during.len()) as f64).sqrt());
     if !is_lasting
         || !grows_everywhere
         || level(&during) < LEAST_GROWTH * level(&before)
         || growth < least_cost
-        || level(&during) - level(&before) < ABOVE_JITTER * jitter(&least[..=trend.last])
+        || level(&during) - level(&before) < margin * jitter(&least[..=trend.last])
     {
         return None;
     }

@@ -42,7 +42,7 @@ pub fn find(evidence: &Evidence, costs: &[DelayCost], least: f64) -> Vec<Spot> {
         .map(|gap| Spot { places: vec![gap], cost: by_place[gap as usize], functions: 1 })
         .collect();
     let gap_cost: f64 = gaps.iter().map(|gap| gap.cost).sum();
-    if gap_cost >= least && are_named_apart(evidence, gap_cost) {
+    if gap_cost > least && are_named_apart(evidence, gap_cost) {
         gaps = vec![Spot::of_all(costliest_first(gaps), 1)];
     }
 
@@ -62,7 +62,7 @@ pub fn find(evidence: &Evidence, costs: &[DelayCost], least: f64) -> Vec<Spot> {
         split(by_function.into_values().map(|parts| Spot::of_all(parts, 1)).collect(), least);
     spots = costliest_first(spots.into_iter().chain(functions).collect());
     let count = rest.len();
-    spots.extend(Some(Spot::of_all(rest, count)).filter(|rest| rest.cost >= least));
+    spots.extend(Some(Spot::of_all(rest, count)).filter(|rest| count > 0 && rest.cost >= least));
     spots
 }
 

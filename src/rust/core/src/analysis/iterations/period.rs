@@ -97,8 +97,12 @@ impl Marker {
             .map(|piece| times[self.positions[piece + 1]] - times[self.positions[piece]])
             .sum();
         let (count, end) = (alike.count(), starts[starts.len() - 1]);
+        // A small extra step, such as one that the ranks do in turn, is no outer loop.
+        let is_near =
+            |piece: &usize| (length + 1..=length + length / 2).contains(&self.length(*piece));
+        let covered = (count + (first..=last).filter(is_near).count()) * length;
         let regularity = (count as f64 / (starts.len() - 1) as f64)
-            .min((count * length) as f64 / (end - starts[0]) as f64);
+            .min(covered as f64 / (end - starts[0]) as f64);
         let is_loop = count + 1 >= FEWEST_ITERATIONS
             && regularity >= LEAST_REGULARITY
             && time >= LEAST_TIME * (times[end] - times[starts[0]]);
@@ -137,7 +141,7 @@ pub fn main_loop(
     let best = most(&loops, &|own| own.regularity);
     let found = loops
         .iter()
-        .filter(|own| own.regularity >= best - 0.5 / count)
+        .filter(|own| own.regularity >= best - 1.5 / count)
         .min_by_key(|own| (is_cut(own), own.starts[0]))?;
     let lead = calls_before_marker(&symbols[..range.end], range.start, found);
     let end = range.end.min(found.starts[found.starts.len() - 1] + found.length - lead);
@@ -196,6 +200,7 @@ mod tests {
         assert_eq!(iterations(&format!("cxcyc{}", "abc".repeat(40))), Some(40));
         assert_eq!(iterations(&format!("{}{}x", "x".repeat(50), "abcd".repeat(40))), Some(40));
         assert_eq!(iterations(&"abcccccd".repeat(30)), Some(30));
+        assert_eq!(iterations(&"abababapb".repeat(5)), Some(20));
         assert_eq!(iterations("abcdefgh"), None);
     }
 

@@ -1,127 +1,12 @@
-//! Each thread's span, cut into the stretches that one state or gap owns.
-//!
-//! Whatever happens inside an MPI call is that call's time, and a call that never ended lasts to
-//! the end of the span. Only a pause of the tracer goes before it.
+//! Walks along one thread's states, and gives each moment to its owner.
 
-use super::call_tree::{Activity, CallTree};
-use super::ledger::sites_of_states;
-use super::places::{Gap, Landmark};
-use super::trace::{Duty, Thread, Trace, NONE};
+use super::super::call_tree::{Activity, CallTree};
+use super::super::places::{Gap, Landmark};
+use super::super::trace::{Duty, Thread, Trace, NONE};
+use super::{Course, Pause};
 use crate::base::table::{Group, NA_INT};
-use crate::base::{Control, Result};
 use crate::model::mpi::Role;
-use crate::model::schema::Rows;
 use rustc_hash::FxHashMap;
-
-#[derive(Default)]
-pub struct Course {
-    /// One more than there are stretches.
-    pub edges: Vec<f64>,
-    pub places: Vec<u32>,
-    /// `NONE` in a gap.
-    pub states: Vec<u32>,
-}
-
-impl Course {
-    pub fn len(&self) -> usize {
-        self.places.len()
-    }
-
-    #[inline(always)]
-    pub fn length(&self, stretch: usize) -> f64 {
-        self.edges[stretch + 1] - self.edges[stretch]
-    }
-
-    /// How many stretches start before `time`. The search starts at `hint`.
-    #[inline]
-    pub fn count_before(&self, time: f64, hint: usize) -> usize {
-        const NEAR: usize = 32;
-        let starts = &self.edges[..self.len()];
-        let near = hint.saturating_sub(NEAR).min(starts.len())..(hint + NEAR).min(starts.len());
-        let is_near = starts.get(near.start).is_some_and(|&start| start < time)
-            && starts.get(near.end).is_none_or(|&start| start >= time);
-        let searched = if is_near { near } else { 0..starts.len() };
-        searched.start + starts[searched].partition_point(|&start| start < time)
-    }
-}
-
-pub struct Stretches {
-    /// By thread.
-    pub courses: Vec<Course>,
-    pub gaps: Vec<Gap>,
-}
-
-impl Stretches {
-    pub fn of(
-        trace: &Trace,
-        tree: &CallTree,
-        has_functions: bool,
-        control: &Control,
-    ) -> Result<Self> {
-        let (pauses, sites) = (pauses_by_thread(trace), sites_of_states(trace.model));
-        let swept = control.map(trace.threads.iter().collect(), |thread| {
-            let pauses = pauses.get(&(thread.rank, thread.number)).map_or(&[][..], Vec::as_slice);
-            let mut sweep = Sweep::new(trace, tree, thread, &sites, has_functions);
-            sweep.run(pauses);
-            Ok((sweep.course, sweep.gaps))
-        })?;
-        let (mut gaps, mut known) = (vec![Gap::Unexplained], FxHashMap::default());
-        let mut place_of = |gap: Gap| {
-            *known.entry(gap).or_insert_with(|| {
-                gaps.push(gap);
-                (tree.len() + gaps.len() - 1) as u32
-            })
-        };
-        let numbered = swept
-            .into_iter()
-            .map(|(course, own)| (course, own.into_iter().map(&mut place_of).collect()));
-        let courses =
-            control.map(numbered.collect(), |(mut course, places): (Course, Vec<u32>)| {
-                for (place, _) in
-                    course.places.iter_mut().zip(&course.states).filter(|(_, &state)| state == NONE)
-                {
-                    *place = places[*place as usize];
-                }
-                Ok(course)
-            })?;
-        Ok(Self { courses, gaps })
-    }
-}
-
-/// Whether the trace records functions, beyond one that encloses the whole run.
-pub fn has_functions(trace: &Trace, tree: &CallTree) -> bool {
-    let is_work = |path: usize| tree.activities[path] == Activity::Work;
-    let in_call = tree.within(|path| tree.paths.group[path] != Group::User);
-    let is_function: Vec<bool> =
-        (0..tree.len()).map(|path| is_work(path) && !in_call[path]).collect();
-    let states = &trace.states;
-    is_function.contains(&true)
-        && trace.mains.iter().map(|&main| &trace.threads[main]).any(|thread| {
-            let is_part = |state: usize| {
-                states.end[state] - states.start[state] < 0.9 * (thread.end - thread.begin)
-            };
-            let calls_nothing =
-                |state: usize| states.parent.get(state + 1) != Some(&(state as i32 + 1));
-            thread.rows.clone().any(|state| {
-                is_function[tree.of_state[state] as usize]
-                    && (is_part(state) || calls_nothing(state))
-            })
-        })
-}
-
-pub type Pause = (f64, f64, Gap);
-
-pub fn pauses_by_thread(trace: &Trace) -> FxHashMap<(i32, i32), Vec<Pause>> {
-    let (pauses, mut all) = (&trace.model.pauses, FxHashMap::<_, Vec<Pause>>::default());
-    for pause in (0..pauses.len()).map(|row| pauses.row(row)).filter(|pause| !pause.start.is_nan())
-    {
-        let gap = if pause.is_flush { Gap::Flush } else { Gap::Unrecorded };
-        let end = if pause.end.is_nan() { f64::INFINITY } else { pause.end };
-        all.entry((pause.rank, pause.thread)).or_default().push((pause.start, end, gap));
-    }
-    all.values_mut().for_each(|own| own.sort_by(|a, b| a.0.total_cmp(&b.0)));
-    all
-}
 
 #[derive(Clone, Copy)]
 struct Open {
@@ -134,7 +19,7 @@ struct Open {
 const LEVELS: usize = 4;
 const RECENT_GAPS: usize = 64;
 
-struct Sweep<'a> {
+pub struct Sweep<'a> {
     trace: &'a Trace<'a>,
     tree: &'a CallTree<'a>,
     thread: &'a Thread,
@@ -144,9 +29,9 @@ struct Sweep<'a> {
     /// A bit for each level that has any.
     levels: u32,
     now: f64,
-    course: Course,
+    pub course: Course,
     /// This thread's gaps, by which the course numbers them.
-    gaps: Vec<Gap>,
+    pub gaps: Vec<Gap>,
     gap_numbers: FxHashMap<Gap, u32>,
     recent_gaps: [Option<((Landmark, Landmark), u32)>; RECENT_GAPS],
     last_call: Landmark,
@@ -155,7 +40,7 @@ struct Sweep<'a> {
 }
 
 impl<'a> Sweep<'a> {
-    fn new(
+    pub fn new(
         trace: &'a Trace,
         tree: &'a CallTree,
         thread: &'a Thread,
@@ -188,7 +73,7 @@ impl<'a> Sweep<'a> {
         }
     }
 
-    fn run(&mut self, mut pauses: &[Pause]) {
+    pub fn run(&mut self, mut pauses: &[Pause]) {
         let (states, thread) = (&self.trace.states, self.thread);
         self.rest_when_not_alive();
         for state in thread.rows.clone() {
