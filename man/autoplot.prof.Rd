@@ -62,7 +62,8 @@ routine.
 everything.
 \item \code{marker}: a routine that is called once in each iteration.
 \item \code{top}: the most routines, sites or bars to name. The rest are added up as "other", and so
-are the routines under 0.1\% of a stacked plot.
+are the routines under 0.1\% of a stacked plot. The tree shows this many paths, or by default
+up to ten, with their callers.
 \item \code{colours}: colours named by routine, such as \code{c(MPI_Send = "red", other = "grey90")}.
 \item \code{ranks}: the ranks to show.
 \item \code{bins}: the number of time bins.
@@ -74,7 +75,8 @@ each \code{"path"} or each \code{"rank"}.
 
 \section{Timeline}{
 By default the timeline shows the first finding of \code{\link[=summary.prof]{summary.prof()}}: its cause is dark blue,
-waiting is orange, and all else is grey. Among many lanes, the rank to blame gets a thick one.
+waiting is orange, a rank in \code{MPI_Init} or \code{MPI_Finalize} is green, and all else is grey. Among
+many lanes, the rank to blame gets a thick one.
 Each routine has its own colour instead if nothing was found, or if you give \code{ranks}, \code{from},
 \code{to}, \code{top}, \code{colours}, \code{waits} or \code{critical_path}.
 

@@ -52,7 +52,7 @@ it does not, as far as that can be done. The \code{Metadata}'s \code{clock_offse
 added to each rank. A sound trace is left as it is. \code{FALSE} keeps the file's times.
 \item \code{detail}: \code{"states"} by default. With \code{"totals"} a trace is streamed into a profile, with a
 row for each call path on a thread, in memory that does not grow with the trace's length.
-It can be combined with \code{ranks}, but not with \code{from} or \code{to}.
+It can be combined with \code{ranks}, but not with \code{from} or \code{to}. See the section on totals.
 \item \code{report}: which report to read from a job log that holds several (mpiP, fpMPI and IPM).
 \item \code{ranks}, \code{from}, \code{to}: as for \code{\link[=prof_filter]{prof_filter()}}.
 \item \code{encoding}, \code{warn}: accepted for pbdPROF's scripts, with no effect. The encoding is
@@ -75,6 +75,22 @@ To read a format of your own, write a method such as \code{parse.prof.mine()} an
 Your own \code{parse.prof.cube()}, \code{parse.prof.paraver()} or \code{parse.prof.ipm()} wins over the
 package's whenever that type is named. Without \code{type}, \code{\link[=read.prof]{read.prof()}} uses the package's readers.
 }
+\section{Totals of a large trace}{
+A trace that is read with \code{detail = "totals"} keeps its sums, and not its single calls.
+\itemize{
+\item It answers \code{\link[=summary.prof]{summary.prof()}}, \code{\link[=prof_report]{prof_report()}}, \code{\link[=prof_routines]{prof_routines()}}, \code{\link[=prof_tree]{prof_tree()}}, \code{\link[=prof_sites]{prof_sites()}},
+\code{\link[=prof_ranks]{prof_ranks()}}, \code{\link[=prof_efficiency]{prof_efficiency()}}, \code{\link[=prof_matrix]{prof_matrix()}}, \code{\link[=prof_sizes]{prof_sizes()}}, \code{\link[=prof_causes]{prof_causes()}},
+\code{\link[=prof_compare]{prof_compare()}} and \code{\link[=prof_scaling]{prof_scaling()}}, as far as its format does. \code{\link[=prof_waits]{prof_waits()}} has a row for
+each kind, call path and thread.
+\item It has no timeline, and \code{\link[=prof_messages]{prof_messages()}}, \code{\link[=prof_activity]{prof_activity()}}, \code{\link[=prof_critical_path]{prof_critical_path()}},
+\code{\link[=prof_iterations]{prof_iterations()}}, \code{\link[=prof_predict]{prof_predict()}} and \code{\link[=prof_export]{prof_export()}} refuse it. \code{Serialisation},
+\code{Transfer} and the findings' \code{Gain} are \code{NA}.
+}
+
+For those, read a window with \code{from} and \code{to}: \code{summary()} names the one in which most is lost.
+\code{\link[=prof_export]{prof_export()}} streams the whole trace to Parquet if it is given the path.
+}
+
 \examples{
 lines <- readLines(prof_example("halo-4.mpiP"))
 parse.prof(structure(lines, class = "mpip"))

@@ -7,7 +7,8 @@
 prof_causes(x)
 }
 \arguments{
-\item{x}{A \code{prof} of a trace with all of its ranks, or of a profile that has delay costs.}
+\item{x}{A \code{prof} of a trace with all of its ranks, also if read with \code{detail = "totals"}, or of
+a profile that has delay costs.}
 }
 \value{
 A data frame, costliest first, with \code{Path}, \code{Routine} (the function, for an OpenMP

@@ -37,7 +37,8 @@ to start at 0, and \code{otherData.origin_seconds} in the file gives the old tim
 }
 
 Browsers struggle with more than a few million states: export a part, with \code{\link[=prof_filter]{prof_filter()}}.
-If writing fails, no file is left and an existing one is unchanged.
+If writing fails, no file is left and an existing one is unchanged. A file of the run itself is
+never replaced.
 }
 
 \section{Parquet}{

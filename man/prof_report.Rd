@@ -15,7 +15,8 @@ prof_report(
 )
 }
 \arguments{
-\item{x}{A \code{prof}, from \code{\link[=read.prof]{read.prof()}}, or the result of \code{\link[=prof_compare]{prof_compare()}} or \code{\link[=prof_scaling]{prof_scaling()}}.}
+\item{x}{A \code{prof}, from \code{\link[=read.prof]{read.prof()}}, the path of a run, or the result of \code{\link[=prof_compare]{prof_compare()}} or
+\code{\link[=prof_scaling]{prof_scaling()}}.}
 
 \item{file}{The path to write.}
 
@@ -45,7 +46,8 @@ A trace that does not fit in \code{max_bytes} keeps every call around the findin
 elsewhere. The page says when it shows summaries, and gives the call with \code{from} and \code{to} that
 writes a report of the window in view.
 
-If writing fails, no file is left and an existing one is unchanged.
+If writing fails, no file is left and an existing one is unchanged. A file of the run itself is
+never replaced.
 }
 \examples{
 trace <- read.prof(prof_example("halo-4-otf2"))

@@ -21,12 +21,18 @@ A data frame with a row for each call path, callers first:\tabular{ll}{
    \code{File}, \code{Line} \tab Where the routine is defined. \cr
    \code{Calls}, \code{Time} \tab Over all threads; \code{Time} is exclusive. \code{NA} for a mere frame of a stack. \cr
    \code{Inclusive} \tab \code{Time}, with that of all callees. \cr
-   \code{Wait.Time} \tab The waits of \code{\link[=prof_waits]{prof_waits()}} that end in this path. \cr
+   \code{Wait.Time} \tab The waits of \code{\link[=prof_waits]{prof_waits()}} that end in this path. It can exceed \code{Time}. \cr
    \code{Min}, \code{Mean}, \code{Max}, \code{Max.Rank} \tab Of the ranks' \code{Time}; with \code{by = "rank"}, \code{Rank} instead. \cr
 }
 
 
 A column for each hardware counter follows, exclusive like \code{Time}.
+
+Two kinds of wait end in a path without being spent in it, and so are no part of its \code{Time}. An
+idle OpenMP thread waits until its next parallel region starts, and a loop of \code{MPI_Test} also
+waits between the polls, in their caller.
+
+Time outside any recorded call has no row. In a file of MPI calls alone, that is all computing.
 }
 \description{
 From traces, Cube, TAU's call paths and samples, and mpiP's stacks. A flat profile is a tree of

@@ -11,13 +11,14 @@ prof_critical_path(x)
 }
 \arguments{
 \item{x}{A \code{prof} of a trace, with all of its ranks. The path refuses a time window that ends
-inside an MPI call. \code{prof_waits()} also takes a profile that states waits, such as Scalasca's.}
+inside an MPI call. \code{prof_waits()} also takes a trace that was read with \code{detail = "totals"},
+and a profile that states waits, such as Scalasca's.}
 }
 \value{
 \code{prof_waits()}: a row for each wait, by rank and start, with \code{Kind}, \code{Rank}, \code{Thread},
 \code{Routine}, \code{Caller} (the enclosing state), \code{Start}, \code{Time}, \code{Cause} (the rank waited for),
 \code{State} (the call's row in \code{x}), \code{Path} and \code{Cause.State} (the row of the call waited for).
-From a profile, a row for each kind, call path and thread, without a start or a cause.
+From totals or a profile, a row for each kind, call path and thread, with no start or cause.
 
 \code{prof_critical_path()}: a row for each stretch of the path, in time order and without gaps,
 with \code{Rank}, \code{Routine} (\code{NA} outside any state), \code{Start}, \code{End} and \code{Thread}.

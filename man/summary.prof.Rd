@@ -26,7 +26,7 @@ An object of class \code{summary.prof} that prints in words. It is a list of
 \itemize{
 \item \code{findings}: a row for each, costliest first, with \code{Kind}, \code{Time} (seconds, summed over
 threads), \code{Where}, \code{Message} and \code{Advice}; the cause's \code{Routine}, \code{Path} and \code{Rank} (the
-first, where there are one or two); \code{Iteration} (where it sets in); \code{Gain} (wall-clock
+lowest, where there are one or two); \code{Iteration} (where it sets in); \code{Gain} (wall-clock
 seconds); and \code{Start}, \code{End} and \code{State}, a stretch that shows it and the row of the late
 call. What is unknown or not particular is \code{NA};
 \item \code{account}: \code{Category} and \code{Time};
@@ -49,13 +49,19 @@ In a trace, the causes of \code{\link[=prof_causes]{prof_causes()}} that cost 5\
 \itemize{
 \item \verb{load imbalance}: the same ranks are always slow in a function. If the others wait for
 messages, it is called \verb{late sender} or \verb{late receiver}.
-\item \verb{waiting in collectives}, \verb{late sender}, \verb{late receiver}: the slow rank changes over time. The
-same names are given to waits of 10\% or more that have no single cause.
+\item \verb{waiting in collectives}, \verb{late sender}, \verb{late receiver}: the slow rank changes over time. If
+it changes with nearly every iteration, as jitter does, that must cost 10\%. The same names are
+given to waits of 10\% or more that have no single cause.
 \item \code{serialisation}: all take as long, but the critical path computes 1.5 times as long as any
 rank.
-\item \verb{thread imbalance}, \verb{idle threads}: a function is uneven over a team, or runs outside it.
-\item \code{slowdown}: from some iteration on, all ranks compute at least 1.2 times as long.
+\item \verb{thread imbalance}, \verb{idle threads}: a function is uneven over a team, or runs on one of its
+threads. The 5\% are of all threads.
+\item \code{slowdown}: from some iteration on, all ranks compute at least 1.2 times as long, and that
+stands out from how much the iterations vary anyway.
 }
+
+The levels of a recursion count as one place. No onset is given from iterations that most ranks
+count differently.
 
 \code{Gain} comes from a replay, as in \code{\link[=prof_predict]{prof_predict()}}, under the assumption that \code{Advice} states.
 Waits that are shorter than the clocks' doubt are blamed on no rank. A rank that everyone talks
@@ -76,8 +82,8 @@ and cost 5\% or more. Each is charged at most a latency of 100 microseconds.
 only what is left of a call whose dependencies are all known.
 \item \code{hub}: of 4 or more ranks, one talks to three quarters of the others, has 2.5 times their
 median traffic, and spends a fifth of its time on that.
-\item \verb{late start or early finish}: ranks are not yet or no longer running, for 5\% or more. This time
-alone lies outside the account.
+\item \verb{late start or early finish}: ranks are not yet or no longer running, for 5\% or more. A rank
+is named if its extra work explains that. This time alone lies outside the account.
 \item \verb{unfinished call}: any MPI call that never ended.
 }
 
