@@ -15,13 +15,9 @@ plot_timeline <- function(x, ranks = NULL, from = NULL, to = NULL, critical_path
   check_count(resolution)
   check_count(top)
   check_span(span)
-  is_plain <- is.null(c(ranks, from, to, colours)) && missing(top) && !waits && !critical_path
-  if (is.null(finding) && !is_plain) finding <- 0
-  has_finding <- !(is_number(finding) && finding == 0)
-  x <- with_analyses(x, c(
-    if (has_finding) summary_analyses(stored_model(x)), "routines",
-    if (has_finding || waits) c("waits", "gaps"), if (critical_path) c("critical_path", "gaps")
-  ))
+  is_plain <- all(is.null(c(ranks, from, to, colours)), missing(top), !waits, !critical_path)
+  has_finding <- if (is.null(finding)) is_plain else !(is_number(finding) && finding == 0)
+  x <- with_timeline_analyses(x, has_finding, waits, critical_path)
   finding <- if (has_finding) finding_to_show(x, finding)
   colouring <- if (is.null(finding)) {
     routine_colouring(x, top, colours)
@@ -49,6 +45,13 @@ plot_timeline <- function(x, ranks = NULL, from = NULL, to = NULL, critical_path
     timeline_axes(view) +
     run_labels(x, "Timeline", unlist(lapply(parts, `[[`, "notes"))) +
     if (!is.null(finding)) finding_titles(x, finding)
+}
+
+with_timeline_analyses <- function(x, has_finding, waits, critical_path) {
+  with_analyses(x, c(
+    if (has_finding) summary_analyses(stored_model(x)), "routines",
+    if (has_finding || waits) c("waits", "gaps"), if (critical_path) c("critical_path", "gaps")
+  ))
 }
 
 # The window, the lanes, and whether the states in them must be reduced to cells. `NULL` if
