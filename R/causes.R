@@ -22,7 +22,9 @@
 #' @export
 prof_causes <- function(x) {
   model <- model_of(x)
-  if (nrow(fact(model, "cost_delays")) == 0) need_wait_evidence(model, "the causes of waiting")
+  if (!is_streamed(model) && nrow(fact(model, "cost_delays")) == 0) {
+    need_wait_evidence(model, "the causes of waiting")
+  }
   analysed <- analyse(x, model, c("causes", if (has_states(model)) "gaps"))
   notes <- if (has_states(model)) {
     wait_remarks(analysed$gaps, x, model)

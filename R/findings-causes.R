@@ -151,24 +151,34 @@ onset <- function(place) {
 
 # " from iteration 91 of 120", or nothing if it lasts throughout.
 when_words <- function(place) {
-  count <- paste0(format_count(place$Iterations), if (place$Is.Window) " in this window")
-  first <- format_count(place$First)
-  slack <- max(2, place$Iterations / 20)
   if (is.na(place$First)) {
-    ""
-  } else if (!is.na(place$Period)) {
-    paste0(
-      " every ", format_count(place$Period), " iterations, from iteration ", first, " of ", count
-    )
-  } else if (place$Sporadic) {
-    paste0(" in some iterations, first in iteration ", first, " of ", count)
-  } else if (place$First == place$Last) {
-    paste0(" in iteration ", first, " of ", count)
-  } else if (place$Last < place$Iterations - slack) {
-    paste0(" in iterations ", first, " to ", format_count(place$Last), " of ", count)
-  } else if (place$First > 1 + slack) {
-    paste0(" from iteration ", first, " of ", count)
-  } else {
-    ""
+    return("")
   }
+  first <- format_count(place$First)
+  stretch <- paste0("iterations ", first, " to ", format_count(place$Last))
+  slack <- max(2, place$Iterations / 20)
+  stops <- place$Last < place$Iterations - slack - max(place$Period, 0, na.rm = TRUE)
+  words <- if (!is.na(place$Period)) {
+    paste0(
+      "every ", format_count(place$Period), " iterations, ",
+      if (stops) paste("in", stretch) else paste("from iteration", first)
+    )
+  } else if (place$Has.Break) {
+    paste("in some of", stretch)
+  } else if (place$Sporadic) {
+    paste("in some iterations, first in iteration", first)
+  } else if (place$First == place$Last) {
+    paste("in iteration", first)
+  } else if (stops) {
+    paste("in", stretch)
+  } else if (place$First > 1 + slack) {
+    paste("from iteration", first)
+  }
+  if (is.null(words)) "" else paste0(" ", mostly(place), words, " of ", iteration_count(place))
+}
+
+mostly <- function(place) if (place$Partial && !place$Sporadic) "mostly "
+
+iteration_count <- function(place) {
+  paste0(format_count(place$Iterations), if (place$Is.Window) " in this window")
 }

@@ -168,43 +168,6 @@ uneven_place <- function(evidence, busy, excess) {
       " against a mean of ", format_seconds(mean),
       if (own - mean < excess / 2) ", but most of the excess is elsewhere", "."
     )
-    c(place, list(words = words))
+    c(place, list(words = words, cost = (own - mean) * evidence$processes))
   }
-}
-
-# Time before a rank's MPI_Init ends or after its MPI_Finalize starts, while another rank runs.
-find_absence <- function(evidence, explained) {
-  ranks <- evidence$account$ranks
-  absent <- max(ranks$Time, 0) - ranks$Time
-  cost <- min(sum(absent), (1 - evidence$efficiency$Parallel) * evidence$total - explained)
-  # Where the spans themselves are in doubt, so are small differences between them.
-  is_doubtful <- any(evidence$account$remarks$Serious)
-  if (!is_costly(cost, evidence) || is_doubtful && !is_timed_early(evidence, cost)) {
-    return(NULL)
-  }
-  short <- leading(ranks$Rank, absent)
-  working <- working_ranks(evidence)
-  busy <- if (isTRUE(sum(working$Gone) >= cost / 2)) busy_ranks(evidence, working)
-  finding(
-    "late start or early finish", cost, format_ranks(short),
-    c(
-      paste0(
-        ranks_do(short, "run"), " up to ", format_seconds(max(absent)),
-        " less than the longest rank between MPI_Init and MPI_Finalize."
-      ),
-      if (!is.null(busy)) c(paste0(busy$words, "."), busy$worst, busy$place$words)
-    ),
-    if (is.null(busy)) {
-      "More work on one rank does not explain it. prof_ranks() has each rank's time."
-    } else {
-      paste0(move_work(busy$ranks, working$Rank), ".")
-    },
-    place = busy$place, ranks = busy$ranks
-  )
-}
-
-# A profile that only starts its clocks early cannot make so large a loss up.
-is_timed_early <- function(evidence, cost) {
-  !has_states(evidence$model) && !is_damaged(evidence$model) &&
-    is_costly(cost, evidence, thresholds$scattered)
 }

@@ -159,17 +159,21 @@ describe_turns <- function(culprit, evidence) {
 }
 
 describe_slowdown <- function(culprit, evidence) {
-  place <- culprit$place
+  times <- format_seconds(c(sum(culprit$places$Slow.Time), sum(culprit$places$Other.Time)))
+  is_new <- all(culprit$places$Other.Time == 0)
+  where <- paste0(" on ", format_ranks(culprit$ranks), when_words(culprit$place), ": that takes")
   list(
     kind = "slowdown", where = format_ranks(culprit$ranks),
-    message = paste0(
-      place_first(place), " slows down on ", format_ranks(culprit$ranks), when_words(place),
-      ": it takes ",
-      format_seconds(place$Slow.Time), " an iteration instead of ",
-      format_seconds(place$Other.Time), "."
-    ),
+    message = if (is_new) {
+      paste0(name_places(culprit, "sets in", "set in"), where, " ", times[1], " an iteration.")
+    } else {
+      paste0(
+        name_places(culprit, "slows down", "slow down"), where, " ", times[1],
+        " an iteration instead of ", times[2], "."
+      )
+    },
     advice = c(
-      predict_gain("At its earlier pace", culprit$Gain),
+      predict_gain(if (is_new) "Without that work" else "At the earlier pace", culprit$Gain),
       "Look for what grows or changes at that point. It may be work that the problem needs."
     )
   )

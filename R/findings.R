@@ -30,7 +30,7 @@ diagnose <- function(evidence) {
       find_hub, find_small_messages, find_transfer, find_thread_losses, find_waits, find_unsplit
     )
     for (finder in finders) findings <- rbind(findings, finder(evidence, left))
-    findings <- rbind(findings, find_absence(evidence, sum(findings$Time)))
+    findings <- with_absence(findings, evidence)
   }
   take_rows(findings, order(-findings$Time))
 }

@@ -15,8 +15,9 @@
 #' @param network `"ideal"` for one without latency and with unlimited bandwidth, on which an MPI
 #'   call takes no time beyond its waiting. File I/O keeps its length.
 #' @param balance Routines or paths to spread evenly, with what they call outside MPI. In its k-th
-#'   call, each thread that calls one gets the mean of their k-th calls. What at most half of the
-#'   ranks call is shared by all.
+#'   call, each thread that calls one gets the mean of their k-th calls, or where they do not
+#'   call it in step, the mean of each iteration. What at most half of the ranks call is shared by
+#'   all.
 #' @param speedup Named factors, such as `c(solve = 2)`: that routine or path, with what it calls
 #'   outside MPI, runs so many times as fast. `Inf` takes it out.
 #' @return A data frame with one row: the recorded `Time`, the `Predicted` one and the `Gain`, in
@@ -41,11 +42,17 @@ prof_predict <- function(x, network = "recorded", balance = NULL, speedup = NULL
   need_run_time(account, model, "a prediction")
   is_guess <- !is.null(account$blind) && (network == "ideal" || length(c(balance, speedup)) > 0)
   predicted <- if (is_guess) NA_real_ else analysed$prediction$Time
+  time <- max(account$ranks$Time)
   notes <- rbind(
+    remarks(if (length(balance) > 0 && isTRUE(predicted > 1.01 * time) && all(speedup >= 1)) {
+      paste(
+        "Balancing is predicted to slow the run. The ranks that take the work over may have no",
+        "time to spare, or the program would deal out its work in another order than was recorded."
+      )
+    }),
     remarks(if (is_guess) paste("There is no prediction:", account$blind)),
     wait_remarks(analysed$gaps, x, model), account$remarks
   )
-  time <- max(account$ranks$Time)
   table <- new_table(Time = time, Predicted = predicted, Gain = time - predicted)
   as_result(table, model, notes)
 }

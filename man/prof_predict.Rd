@@ -13,8 +13,9 @@ prof_predict(x, network = "recorded", balance = NULL, speedup = NULL)
 call takes no time beyond its waiting. File I/O keeps its length.}
 
 \item{balance}{Routines or paths to spread evenly, with what they call outside MPI. In its k-th
-call, each thread that calls one gets the mean of their k-th calls. What at most half of the
-ranks call is shared by all.}
+call, each thread that calls one gets the mean of their k-th calls, or where they do not
+call it in step, the mean of each iteration. What at most half of the ranks call is shared by
+all.}
 
 \item{speedup}{Named factors, such as \code{c(solve = 2)}: that routine or path, with what it calls
 outside MPI, runs so many times as fast. \code{Inf} takes it out.}

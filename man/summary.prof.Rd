@@ -57,7 +57,7 @@ rank.
 \item \verb{thread imbalance}, \verb{idle threads}: a function is uneven over a team, or runs on one of its
 threads. The 5\% are of all threads.
 \item \code{slowdown}: from some iteration on, all ranks compute at least 1.2 times as long, and that
-stands out from how much the iterations vary anyway.
+stands out from how much the iterations vary anyway. A function that joins the loop counts too.
 }
 
 The levels of a recursion count as one place. No onset is given from iterations that most ranks

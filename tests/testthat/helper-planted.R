@@ -75,3 +75,29 @@ loop_of <- function(solve, steps = 30, skew = numeric(4), functions = TRUE) {
   states[c("start", "end")] <- states[c("start", "end")] + 1 + skew[states$rank + 1]
   trace_of(states)
 }
+
+# Rounds that end in a barrier. `states` gives a rank's calls in a step, from time 0.
+rounds_of <- function(states, ranks = 4, steps = 20, ...) {
+  start <- 0
+  rounds <- lapply(seq_len(steps), function(step) {
+    own <- do.call(rbind, lapply(seq_len(ranks) - 1, states, step))
+    done <- as.vector(tapply(own$end, own$rank, max))
+    own <- rbind(own, calls(seq_len(ranks) - 1, "MPI_Barrier", done, max(done) + 2^-10))
+    own[c("start", "end")] <- own[c("start", "end")] + start
+    start <<- max(own$end)
+    own
+  })
+  trace_of(calls(seq_len(ranks) - 1, "MPI_Init", -1, 0), do.call(rbind, rounds), ...)
+}
+
+# Functions that follow each other, from their named seconds.
+in_turn <- function(rank, seconds) {
+  calls(rank, names(seconds), cumsum(seconds) - seconds, cumsum(seconds))
+}
+
+expect_only_finding <- function(x, ..., gain = NULL) {
+  found <- summary(x)$findings
+  testthat::expect_identical(as.list(found[...names()]), list(...), ignore_attr = TRUE)
+  if (!is.null(gain)) testthat::expect_equal(found$Gain, gain, tolerance = 0.01)
+  invisible(found)
+}

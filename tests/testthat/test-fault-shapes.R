@@ -1,31 +1,5 @@
 # Programs whose faults are easy to mistake for others.
 
-# Rounds that end in a barrier. `states` gives a rank's calls in a step, from time 0.
-rounds_of <- function(states, ranks = 4, steps = 20, ...) {
-  start <- 0
-  rounds <- lapply(seq_len(steps), function(step) {
-    own <- do.call(rbind, lapply(seq_len(ranks) - 1, states, step))
-    done <- as.vector(tapply(own$end, own$rank, max))
-    own <- rbind(own, calls(seq_len(ranks) - 1, "MPI_Barrier", done, max(done) + 2^-10))
-    own[c("start", "end")] <- own[c("start", "end")] + start
-    start <<- max(own$end)
-    own
-  })
-  trace_of(calls(seq_len(ranks) - 1, "MPI_Init", -1, 0), do.call(rbind, rounds), ...)
-}
-
-# Functions that follow each other, from their named seconds.
-in_turn <- function(rank, seconds) {
-  calls(rank, names(seconds), cumsum(seconds) - seconds, cumsum(seconds))
-}
-
-expect_only_finding <- function(x, ..., gain = NULL) {
-  found <- summary(x)$findings
-  expect_identical(as.list(found[...names()]), list(...), ignore_attr = TRUE)
-  if (!is.null(gain)) expect_equal(found$Gain, gain, tolerance = 0.01)
-  invisible(found)
-}
-
 test_that("the levels of a recursion are one place", {
   x <- rounds_of(function(rank, step) {
     level <- seq_len(if (rank == 3) 48 else 16) - 1
@@ -49,6 +23,7 @@ test_that("work that passes from rank to rank is named, though all do it equally
   })
   found <- expect_only_finding(x, Routine = "panel", Rank = NA_integer_, gain = 20 * 1.5)
   expect_no_match(found$Message, "at first")
+  expect_equal(prof_predict(x, balance = "panel")$Gain, found$Gain)
 })
 
 test_that("ranks with work of their own take over only as much as evens it out", {
@@ -120,7 +95,9 @@ test_that("a window counts its own iterations, and is not compared as a faster r
 test_that("an early finish is put down to a rank only if that one computes", {
   start <- calls(0:3, "MPI_Init", -1, 0)
   busy <- trace_of(start, calls(0:3, "solve", 0, 1), calls(2, "tidy_up", 1, 3))
-  expect_only_finding(busy, Kind = "late start or early finish", Routine = "tidy_up", Rank = 2L)
+  expect_only_finding(
+    busy, Kind = "late start or early finish", Routine = "tidy_up", Rank = 2L, gain = 1.5
+  )
   waiting <- trace_of(start, calls(0:3, "solve", 0, 1), calls(2, "MPI_Recv", 1, 3))
   found <- summary(waiting)$findings
   expect_identical(found$Rank[found$Kind == "late start or early finish"], NA_integer_)
@@ -173,4 +150,44 @@ test_that("totals name a function over all of its callers, and keep a call that 
 test_that("a routine is sped up only once", {
   x <- read_sample("halo-4-otf2")
   expect_error(prof_predict(x, speedup = c(a = 2, a = 2)), class = "mpiprof_error_argument")
+})
+
+test_that("a rank that one waits for and the rest finish without is one finding", {
+  x <- trace_of(
+    calls(0:3, "MPI_Init", -1, 0), calls(0:3, "solve", 0, c(1, 1, 1, 4)),
+    calls(3, "MPI_Send", 4, 4.001, to = 0), calls(0, "MPI_Recv", 1, 4.002, from = 3)
+  )
+  found <- expect_only_finding(x, Routine = "solve", Rank = 3L, gain = 3)
+  expect_equal(found$Time, 9, tolerance = 0.01)
+})
+
+test_that("balancing that would slow the run comes with a warning", {
+  x <- rounds_of(function(rank, step) in_turn(rank, if (rank < 2) c(air = 4) else c(sea = 4)))
+  expect_warning(slower <- prof_predict(x, balance = "air"), "no time to spare")
+  expect_equal(slower$Gain, -20 * 2, tolerance = 0.01)
+})
+
+test_that("totals keep the causes that lie outside any state", {
+  read <- function(detail) {
+    steps <- lapply(0:19 * 4, function(start) {
+      calls(0:3, "MPI_Barrier", start + c(1, 1, 3, 1), start + 3.5)
+    })
+    trace_of(calls(0:3, "MPI_Init", -1, 0), do.call(rbind, steps), detail = detail)
+  }
+  causes <- quietly(prof_causes(read("totals")))
+  expect_equal(causes, quietly(prof_causes(read("states"))), ignore_attr = TRUE)
+  expect_equal(sum(causes$Time[causes$Rank == 2]), 20 * 3 * 2)
+  expect_identical(nrow(quietly(prof_causes(prof_filter(read("totals"), ranks = 0:1)))), 0L)
+  even <- rounds_of(function(rank, step) in_turn(rank, c(a = 1)), detail = "totals")
+  expect_identical(nrow(quietly(prof_causes(even))), 0L)
+})
+
+test_that("an early finish is not put down to work that the others have waited for", {
+  x <- trace_of(
+    calls(0:3, "MPI_Init", -1, 0), calls(0, "set_up", 0, 8),
+    calls(0:3, "MPI_Barrier", c(8, 0, 0, 0), 8.001), calls(0, "tidy_up", 8.001, 10)
+  )
+  found <- summary(x)$findings
+  expect_identical(found$Kind, c("load imbalance", "late start or early finish"))
+  expect_identical(found$Routine, c("set_up", NA))
 })

@@ -40,6 +40,6 @@ pub use critical_path::Leg;
 pub use graph::Gaps;
 pub use replay::Prediction;
 pub use results::{Analysis, Options};
-pub use study::{PathDelay, Study};
+pub use study::Study;
 pub use totals::{reaches, Totals};
 pub use waits::{Wait, Waits};

@@ -19,6 +19,8 @@ pub enum Gap {
     Unrecorded,
     /// A delay that nothing on the late thread accounts for.
     Unexplained,
+    /// One that a profile names, in this row of its `gap_delays`.
+    Stated(u32),
 }
 
 /// A place is a number: the call paths come first, then the gaps.
@@ -58,6 +60,9 @@ impl<'a> Places<'a> {
             Some(&activity) => activity,
             None => match self.gap(place) {
                 Some(Gap::Between(..)) => Activity::Work,
+                Some(Gap::Stated(row)) if self.model.gap_delays.is_work[row as usize] => {
+                    Activity::Work
+                }
                 Some(Gap::Idle) => Activity::Idle,
                 Some(Gap::Flush) => Activity::Profiler,
                 _ => Activity::Unrecorded,
@@ -80,6 +85,7 @@ impl<'a> Places<'a> {
             Some(Gap::Flush) => "(buffer flush)".to_owned(),
             Some(Gap::Unrecorded) => "(not recorded)".to_owned(),
             Some(Gap::Unexplained) => "(unexplained)".to_owned(),
+            Some(Gap::Stated(row)) => self.model.gap_delays.name.text(row as usize).to_owned(),
         }
     }
 

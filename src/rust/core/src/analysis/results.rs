@@ -1,8 +1,10 @@
 //! The analyses that a caller can ask for, as tables.
 
 use super::call_tree::Activity;
+use super::causes::DelayCost;
 use super::diagnosis::{most_delaying, most_uneven, Evidence, Hub};
 use super::iterations::Iterations;
+use super::places::Places;
 use super::replay::{Change, Prediction, Visits};
 use super::study::Study;
 use super::tree::View;
@@ -133,7 +135,11 @@ impl Study<'_> {
                 number("Time", self.replay()?.run(self.recording()?, &Change::ideal_network()))
             }
             Analysis::Prediction => {
-                let change = options.prediction.change(self.recording()?, &self.account()?.busy)?;
+                let change = options.prediction.change(
+                    self.recording()?,
+                    self.iterations()?,
+                    &self.account()?.busy,
+                )?;
                 number("Time", self.replay()?.run(self.recording()?, &change))
             }
             Analysis::Diagnosis => return self.diagnosis_tables(options.least_share),
@@ -176,20 +182,14 @@ impl Study<'_> {
     }
 
     fn causes_table(&self) -> Result<Table> {
-        let costs = if self.trace.model.is_trace() {
+        let (costs, gaps) = if self.trace.model.is_trace() {
             let costs = self.causes()?.costs(self.waits()?, |wait| wait.time).into_iter();
-            costs
-                .map(|cost| {
-                    (
-                        cost.place,
-                        self.trace.threads[cost.thread].rank,
-                        cost.short_term,
-                        cost.long_term,
-                    )
-                })
-                .collect()
+            let delay = |cost: DelayCost| {
+                (cost.place, self.trace.threads[cost.thread].rank, cost.short_term, cost.long_term)
+            };
+            (costs.map(delay).collect(), self.places()?.gaps.to_vec())
         } else {
-            stated::delay_costs(self.ledger()?, self.trace.model)
+            stated::delays(self.ledger()?, self.trace.model)
         };
         let mut sums: BTreeMap<(u32, i32), (f64, f64)> = BTreeMap::new();
         for (place, rank, short_term, long_term) in
@@ -199,8 +199,7 @@ impl Study<'_> {
             *sum = (sum.0 + short_term, sum.1 + long_term);
         }
         let rows: Vec<_> = sums.into_iter().collect();
-        let table = self
-            .places()?
+        let table = Places { gaps: &gaps, ..self.places()? }
             .describe(Table::of(&rows), |(key, _)| key.0)
             .int("Rank", |(key, _)| key.1);
         Ok(table
@@ -237,7 +236,8 @@ impl Study<'_> {
     fn diagnosis_tables(&self, least_share: f64) -> Result<Tables> {
         let causes = self.trace.model.is_trace().then(|| self.causes()).transpose()?;
         let (account, places, hub) = (self.account()?, self.places()?, self.hub()?);
-        let mut tables = vec![("uneven", most_uneven(account, places))];
+        let (uneven, uneven_places) = most_uneven(account, places);
+        let mut tables = vec![("uneven", uneven)];
         tables.extend(hub.map(|hub| ("hub", hub.table())));
         let Some(causes) = causes else {
             tables.push(("delaying", most_delaying(self.ledger()?, places)));
@@ -255,6 +255,8 @@ impl Study<'_> {
             doubt: self.clock_doubt()?,
         };
         tables.extend(evidence.tables(least_share * account.time_of_teams()));
+        let gain = evidence.gain_of_finishing_together(&uneven_places, least_share);
+        tables.push(("early_finish", number("Gain", gain)));
         Ok(tables)
     }
 

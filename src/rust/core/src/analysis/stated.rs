@@ -1,9 +1,11 @@
 //! The waits and causes that a profiler's own analysis has put in its profile.
 
 use super::ledger::Ledger;
+use super::places::Gap;
 use crate::base::table::{Table, NA, NA_INT};
 use crate::model::schema::Rows;
 use crate::model::Model;
+use rustc_hash::FxHashMap;
 
 /// With the columns of a trace's waits.
 pub fn waits(ledger: Ledger, model: &Model) -> Table {
@@ -27,19 +29,25 @@ pub fn waits(ledger: Ledger, model: &Model) -> Table {
         .done()
 }
 
-/// The place, rank and the two costs of each stated delay.
-pub fn delay_costs(ledger: Ledger, model: &Model) -> Vec<(u32, i32, f64, f64)> {
-    let delays = (0..model.cost_delays.len())
-        .map(|row| model.cost_delays.row(row))
-        .filter(|delay| delay.cost > 0);
-    let row = |delay: crate::model::CostDelay| {
-        let cost = delay.cost as usize - 1;
-        (
-            ledger.path(cost) as u32,
-            ledger.costs.rank[cost],
-            delay.short_term.max(0.0),
-            delay.long_term.max(0.0),
-        )
-    };
-    delays.map(row).collect()
+/// The place, the rank, and the short-term and long-term cost.
+pub type Delay = (u32, i32, f64, f64);
+
+/// The stated delays, and the gaps that their places refer to.
+pub fn delays(ledger: Ledger, model: &Model) -> (Vec<Delay>, Vec<Gap>) {
+    let in_paths = (0..model.cost_delays.len()).map(|row| model.cost_delays.row(row));
+    let in_paths = in_paths.filter(|delay| delay.cost > 0).map(|delay| {
+        let (cost, short_term, long_term) =
+            (delay.cost as usize - 1, delay.short_term, delay.long_term);
+        (ledger.path(cost) as u32, ledger.costs.rank[cost], short_term.max(0.0), long_term.max(0.0))
+    });
+    let (stated, mut gaps, mut places) =
+        (&model.gap_delays, vec![Gap::Unexplained], FxHashMap::default());
+    let in_gaps = (0..stated.len()).filter_map(|row| {
+        let place = *places.entry(stated.name.get(row)?).or_insert_with(|| {
+            gaps.push(Gap::Stated(row as u32));
+            (ledger.tree.len() + gaps.len() - 1) as u32
+        });
+        Some((place, stated.rank[row], stated.short_term[row], stated.long_term[row]))
+    });
+    (in_paths.chain(in_gaps).collect(), gaps)
 }

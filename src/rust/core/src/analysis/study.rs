@@ -14,10 +14,10 @@ use super::replay::{Recording, Replay};
 use super::stretches::{has_functions, Stretches};
 use super::teams::Teams;
 use super::trace::Trace;
-use super::waits::{Wait, Waits};
+use super::waits::Waits;
 use crate::base::table::{Table, NA};
 use crate::base::{Control, Result};
-use crate::model::{Costs, Model, RankTimes, Shares, Traffic};
+use crate::model::{Costs, Model, RankTimes, Traffic};
 use std::sync::OnceLock;
 
 type Lazy<T> = OnceLock<Result<T>>;
@@ -41,16 +41,6 @@ struct Parts<'a> {
     replay: Lazy<Replay>,
     iterations: Lazy<Iterations>,
     useful_times: Lazy<Vec<Vec<f64>>>,
-}
-
-/// The waiting that a thread's delays in one call path caused.
-pub struct PathDelay {
-    /// `None` outside any state.
-    pub path: Option<usize>,
-    pub rank: i32,
-    pub thread: i32,
-    pub short_term: f64,
-    pub long_term: f64,
 }
 
 pub struct Study<'a> {
@@ -136,11 +126,6 @@ impl<'a> Study<'a> {
         })
     }
 
-    /// The account. Its links are to the paths of `tree()`.
-    pub fn shares(&self) -> Result<Shares<'static>> {
-        Ok(self.account()?.shares(self.places()?))
-    }
-
     /// The ranks' times if the file has them, and the MPI time by rank and routine.
     pub fn rank_times(&self) -> Result<&(Option<RankTimes<'a>>, Table)> {
         once(&self.parts.rank_times, || {
@@ -170,26 +155,6 @@ impl<'a> Study<'a> {
                 self.control,
             )
         })
-    }
-
-    /// Those of the waiting within the spans.
-    pub fn delay_costs(&self) -> Result<Vec<PathDelay>> {
-        let (threads, places) = (&self.trace.threads, self.places()?);
-        let in_span = |wait: &Wait| {
-            let thread = &threads[self.trace.thread_of(wait.state)];
-            wait.time.min(thread.overlap(wait.start, wait.end))
-        };
-        let delay = |cost: super::causes::DelayCost| {
-            let (path, thread) = (places.path(cost.place), &threads[cost.thread]);
-            PathDelay {
-                path,
-                rank: thread.rank,
-                thread: thread.number,
-                short_term: cost.short_term,
-                long_term: cost.long_term,
-            }
-        };
-        Ok(self.causes()?.costs(self.waits()?, in_span).into_iter().map(delay).collect())
     }
 
     pub(super) fn recording(&self) -> Result<Recording<'_>> {

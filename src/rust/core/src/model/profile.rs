@@ -77,6 +77,17 @@ table! {
 }
 
 table! {
+    /// In a trace's totals, the waiting that time outside any recorded state caused.
+    GapDelays of GapDelay = "gap_delays" {
+        name: Texts<'a> = "Name",
+        is_work: Flags<'a> = "Is.Work",
+        rank: Ints<'a> = "Rank" as Rank,
+        short_term: Reals<'a> = "Short.Term",
+        long_term: Reals<'a> = "Long.Term",
+    }
+}
+
+table! {
     /// A hardware counter's count within a cost. Counters have PAPI's names where it has one.
     Counts of Count = "counts" {
         cost: Ints<'a> = "Cost" as Owner(Cost),

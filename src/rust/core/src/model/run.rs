@@ -47,6 +47,7 @@ model! {
         extremes: Extremes,
         cost_waits: CostWaits,
         cost_delays: CostDelays,
+        gap_delays: GapDelays,
         counts: Counts,
         shares: Shares,
         notes: Notes,

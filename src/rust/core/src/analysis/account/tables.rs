@@ -5,8 +5,7 @@ use super::super::places::Places;
 use super::super::trace::{Duty, NONE};
 use super::{Account, Entry};
 use crate::base::table::{FromRows, Table, NA, NA_INT};
-use crate::model::schema::link;
-use crate::model::{Category, Share, Shares, WaitKind};
+use crate::model::{Category, WaitKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::hash::Hash;
 
@@ -106,18 +105,5 @@ impl Account {
     /// The seconds of the main threads and their teams.
     pub fn time_of_teams(&self) -> f64 {
         self.entries.iter().filter(|entry| entry.duty != Duty::Other).map(|entry| entry.time).sum()
-    }
-
-    /// As a profile stores it. The links are to the call paths of `places`.
-    pub fn shares<'a>(&self, places: Places) -> Shares<'a> {
-        let share = |&Entry { rank, thread, place, category, kind, time, .. }: &Entry| Share {
-            rank,
-            thread,
-            path: link(places.path(place)),
-            category,
-            kind,
-            time,
-        };
-        self.entries.iter().map(share).collect()
     }
 }

@@ -2,6 +2,7 @@
 
 mod culprits;
 mod hub;
+mod rise;
 mod rounds;
 mod slowdown;
 mod spots;
@@ -16,9 +17,9 @@ pub use uneven::{most_delaying, most_uneven};
 use super::account::Account;
 use super::causes::Causes;
 use super::iterations::Iterations;
-use super::replay::{Change, Recording, Replay};
+use super::replay::{Change, Recording, Replay, Visits};
 use super::waits::{Wait, Waits};
-use crate::base::table::Table;
+use crate::base::table::{Table, NA};
 
 pub struct Evidence<'a> {
     pub recording: Recording<'a>,
@@ -58,6 +59,25 @@ impl Evidence<'_> {
 
     fn gain(&self, change: &Change) -> f64 {
         (self.recording.trace.run_time() - self.replay.run(self.recording, change)).max(0.0)
+    }
+
+    /// That of spreading `places` evenly, if the ranks' spans differ by `least_share` of the run.
+    /// Nobody is seen to wait for such work, so it is no culprit.
+    pub fn gain_of_finishing_together(&self, places: &[u32], least_share: f64) -> f64 {
+        let Recording { trace, stretches, places: all, .. } = self.recording;
+        let spans =
+            trace.mains.iter().map(|&main| trace.threads[main].end - trace.threads[main].begin);
+        if places.is_empty()
+            || spans.sum::<f64>() / trace.mains.len() as f64
+                > (1.0 - least_share) * trace.run_time()
+        {
+            return NA;
+        }
+        let mut change = Change::default();
+        for visits in Visits::of_sets(&[places], all.len(), stretches, &self.account.busy) {
+            change.spread(self.recording, self.iterations, visits);
+        }
+        self.gain(&change)
     }
 
     /// Causes that cost less than `least_cost` seconds are left out.

@@ -1,34 +1,8 @@
-//! Which visits of the threads to a place can be compared, and how they differ.
+//! How the threads' visits to a place differ within a round.
 
 use super::super::replay::{Stay, Visits};
 use super::super::sums::position_of_most;
 use super::Evidence;
-
-/// Where the threads do not come equally often, or not in the same iterations, a round is an
-/// iteration.
-pub fn line_up(evidence: &Evidence, visits: &mut Visits) {
-    let (recording, iterations) = (evidence.recording, evidence.iterations);
-    let iteration_of = |thread: usize, stretch: u32| {
-        let time = recording.stretches.courses[thread].edges[stretch as usize];
-        iterations.bounds_of(recording.trace, thread).partition_point(|bound| bound.1 <= time)
-    };
-    let first = |stay: &Stay| (stay.visits, iteration_of(stay.thread, stay.stretches[0].0));
-    // A gap may belong to the iteration before it on one rank, and to the next on another.
-    let slack = usize::from(recording.places.path(visits.place).is_none());
-    let leader = first(&visits.stays[0]);
-    let is_in_step = |(count, iteration): (usize, usize)| {
-        count == leader.0 && (iteration.abs_diff(leader.1) <= slack || iterations.followers > 0)
-    };
-    if iterations.len() == 0 || visits.stays.iter().map(first).all(is_in_step) {
-        return;
-    }
-    for stay in &mut visits.stays {
-        stay.visits = iterations.len() + 1;
-        for (stretch, visit, _) in &mut stay.stretches {
-            *visit = iteration_of(stay.thread, *stretch) as u32;
-        }
-    }
-}
 
 pub struct Spread {
     /// The seconds of each round's slowest thread, added up.

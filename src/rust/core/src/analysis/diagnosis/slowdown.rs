@@ -1,11 +1,11 @@
 //! Iterations that grow longer on all ranks, for which nobody waits.
 
 use super::super::call_tree::Activity;
-use super::super::iterations::time_within;
-use super::super::replay::{Change, Visits};
-use super::super::sums::{median, position_of_most, Tally};
+use super::super::replay::{Change, Recording, Visits};
+use super::super::sums::median;
 use super::super::trace::NONE;
 use super::culprits::Culprit;
+use super::rise::Rise;
 use super::spots::Spot;
 use super::suspect::{by_iteration, Shape, Suspect};
 use super::trend::Trend;
@@ -14,73 +14,63 @@ use std::ops::Range;
 
 /// Fewer iterations give no baseline.
 const FEWEST_ITERATIONS: usize = 10;
-/// The slow iterations must compute this much longer than the early ones.
-const LEAST_GROWTH: f64 = 1.2;
-/// And the difference must be so many times that between iterations that are close together. The
-/// median of a few iterations is itself uncertain, and needs more.
-const ABOVE_JITTER: f64 = 2.0;
-/// Steps of up to so many kinds may alternate.
-const LONGEST_PATTERN: usize = 8;
+/// The places that are named hold this share of the growth, unless there are too many.
+const NAMED_SHARE: f64 = 0.9;
+const MOST_PLACES: usize = 64;
 
 /// `useful` is by main thread and iteration.
 pub fn find(evidence: &Evidence, useful: &[Vec<f64>], least_cost: f64) -> Option<Culprit> {
     evidence.shares_iterations().then_some(())?;
-    let phases = evidence.iterations.phases.iter().filter(|phase| phase.len() >= FEWEST_ITERATIONS);
-    let found = phases.filter_map(|phase| in_phase(evidence, useful, phase.clone(), least_cost));
-    found.max_by(|a, b| a.cost.total_cmp(&b.cost))
+    let phases = &evidence.iterations.phases;
+    let extended = phases.windows(2).filter(|pair| is_extended(evidence, &pair[0], &pair[1]));
+    let loops = phases.iter().cloned().chain(extended.map(|pair| pair[0].start..pair[1].end));
+    let rises = loops
+        .filter(|all| all.len() >= FEWEST_ITERATIONS)
+        .filter_map(|all| Rise::within(useful, all));
+    let rise = rises
+        .filter(|rise| rise.growth >= least_cost)
+        .max_by(|a, b| a.growth.total_cmp(&b.growth))?;
+    culprit(evidence, &rise)
 }
 
-fn in_phase(
-    evidence: &Evidence,
-    useful: &[Vec<f64>],
-    phase: Range<usize>,
-    least_cost: f64,
-) -> Option<Culprit> {
-    // The least busy rank: work that only moves or piles up on some is an imbalance.
-    let least: Vec<f64> = phase
-        .clone()
-        .map(|k| useful.iter().map(|own| own[k]).fold(f64::INFINITY, f64::min))
-        .collect();
-    let mean = |k: usize| useful.iter().map(|own| own[k]).sum::<f64>() / useful.len() as f64;
-    let early = 3.max(least.len() / 10);
-    let baseline = median(&mut least[..early].to_vec());
-    let lowest = baseline.min(median(&mut least[..3].to_vec()));
-    let above = |level: f64| {
-        Trend::of(&least.iter().map(|time| (time - level).max(0.0)).collect::<Vec<_>>())
-    };
-    let mut trend = above(baseline)?;
-    if trend.first <= early {
-        trend = above(lowest)?;
+/// Whether the later loop is the earlier one with more steps, and not another part of the program.
+fn is_extended(evidence: &Evidence, earlier: &Range<usize>, later: &Range<usize>) -> bool {
+    if earlier.len().min(later.len()) < FEWEST_ITERATIONS {
+        return false;
     }
-    // What grows from the start is measured against its first three.
-    let first = if trend.first == 0 { trend.last.min(3) } else { trend.first };
-    let (before, during) =
-        (phase.start..phase.start + first, phase.start + first..phase.start + trend.last + 1);
-    let level = |part: &Range<usize>| median(&mut part.clone().map(mean).collect::<Vec<_>>());
-    let is_lasting =
-        trend.period.is_none() && !trend.is_sporadic && before.len() >= 2 && during.len() >= 3;
-    let growth = (level(&during) - level(&before)) * (during.len() * useful.len()) as f64;
-    let grows_everywhere =
-        median(&mut least[trend.first..=trend.last].to_vec()) >= LEAST_GROWTH * baseline;
-    let margin = ABOVE_JITTER * (1.0 + 3.0 / (before.len().min(during.len()) as f64).sqrt());
-    if !is_lasting
-        || !grows_everywhere
-        || level(&during) < LEAST_GROWTH * level(&before)
-        || growth < least_cost
-        || level(&during) - level(&before) < margin * jitter(&least[..=trend.last])
-    {
-        return None;
-    }
+    let (before, after) = (work_by_place(evidence, earlier), work_by_place(evidence, later));
+    let kept: f64 = before.iter().zip(&after).map(|(a, b)| a.min(*b)).sum();
+    kept >= 0.9 * before.iter().sum::<f64>() && kept >= after.iter().sum::<f64>() / 4.0
+}
 
-    let (recording, trace) = (evidence.recording, evidence.recording.trace);
-    let place = most_grown(evidence, &before, &during)?;
+fn culprit(evidence: &Evidence, rise: &Rise) -> Option<Culprit> {
+    let recording = evidence.recording;
+    let places = most_grown(evidence, rise);
     let visits =
-        Visits::of(&[place], recording.places.len(), recording.stretches, &evidence.account.busy)
-            .pop()?;
-    let (mut change, mut times, mut cost) = (Change::default(), (0.0, 0.0), 0.0);
+        Visits::of(&places, recording.places.len(), recording.stretches, &evidence.account.busy);
+    let mut change = Change::default();
+    let suspects: Vec<Suspect> =
+        visits.into_iter().map(|visits| suspect(evidence, rise, visits, &mut change)).collect();
+    let around =
+        |k: usize| evidence.iterations.mean_bounds(k.clamp(rise.before.start, rise.during.end - 1));
+    (!suspects.is_empty()).then(|| Culprit {
+        cost: suspects.iter().map(|suspect| suspect.spot.cost).sum(),
+        suspects,
+        is_opposed: false,
+        gain: evidence.gain(&change),
+        balanced_gain: f64::NAN,
+        waits: Vec::new(),
+        moment: (around(rise.during.start - 2).0, around(rise.during.start + 1).1, NONE),
+    })
+}
+
+/// Also has `change` bring the place back to its earlier pace.
+fn suspect(evidence: &Evidence, rise: &Rise, visits: Visits, change: &mut Change) -> Suspect {
+    let (recording, Rise { before, during, .. }) = (evidence.recording, rise);
+    let (mut times, mut cost) = ((0.0, 0.0), 0.0);
     for stay in &visits.stays {
-        let (own, bounds) =
-            (by_iteration(evidence, stay), evidence.iterations.bounds_of(trace, stay.thread));
+        let own = by_iteration(evidence, stay);
+        let bounds = evidence.iterations.bounds_of(recording.trace, stay.thread);
         let usual = median(&mut own[before.clone()].to_vec());
         cost += own[during.clone()].iter().map(|time| (time - usual).max(0.0)).sum::<f64>();
         times = (times.0 + median(&mut own[during.clone()].to_vec()), times.1 + usual);
@@ -94,64 +84,53 @@ fn in_phase(
             }
         });
     }
-    let around = |k: usize| evidence.iterations.mean_bounds(k.clamp(phase.start, phase.end - 1));
-    let (stays, slow_threads) =
-        (visits.stays.len() as f64, visits.stays.iter().map(|stay| stay.thread).collect());
-    let trend = Some(Trend { first: phase.start + trend.first, last: during.end - 1, ..trend });
-    let suspect = Suspect {
-        spot: Spot { places: vec![place], cost, functions: 1 },
+    let stays = visits.stays.len() as f64;
+    Suspect {
+        spot: Spot { places: vec![visits.place], cost, functions: 1 },
+        slow_threads: visits.stays.iter().map(|stay| stay.thread).collect(),
         visits,
         absent: Vec::new(),
         shape: Shape::Slowdown,
-        slow_threads,
         times: (times.0 / stays, times.1 / stays),
-        trend,
+        trend: Some(Trend { first: rise.onset, last: during.end - 1, ..Trend::default() }),
         course: None,
-    };
-    let (gain, moment) =
-        (evidence.gain(&change), (around(during.start - 2).0, around(during.start + 1).1, NONE));
-    Some(Culprit {
-        suspects: vec![suspect],
-        is_opposed: false,
-        cost,
-        gain,
-        balanced_gain: f64::NAN,
-        waits: Vec::new(),
-        moment,
-    })
+    }
 }
 
-/// By how much an iteration usually differs from the last one of its kind.
-fn jitter(times: &[f64]) -> f64 {
-    let at_lag = |lag: usize| {
-        median(&mut times.iter().zip(&times[lag..]).map(|(a, b)| (a - b).abs()).collect::<Vec<_>>())
-    };
-    (1..=LONGEST_PATTERN.min(times.len() / 4).max(1)).map(at_lag).fold(f64::INFINITY, f64::min)
-}
-
-/// The place whose time in an iteration has grown most.
-fn most_grown(evidence: &Evidence, before: &Range<usize>, during: &Range<usize>) -> Option<u32> {
-    let (recording, trace) = (evidence.recording, evidence.recording.trace);
-    let mut growth = Tally::new(recording.places.len());
+/// The ranks' own time in each place, in a mean iteration of `part`.
+fn work_by_place(evidence: &Evidence, part: &Range<usize>) -> Vec<f64> {
+    let Recording { trace, places, stretches, .. } = evidence.recording;
+    let mut times = vec![0.0; places.len()];
     for &main in &trace.mains {
         let (course, bounds) =
-            (&recording.stretches.courses[main], evidence.iterations.bounds_of(trace, main));
-        for (part, sign) in [(before, -1.0), (during, 1.0)] {
-            let (from, to) = (bounds[part.start].0, bounds[part.end - 1].1);
-            for stretch in
-                course.count_before(from, 0).saturating_sub(1)..course.count_before(to, 0)
-            {
-                let time = time_within(course, [stretch].into_iter(), &[(from, to)])[0];
-                growth.add(course.places[stretch], sign * time / part.len() as f64);
+            (&stretches.courses[main], evidence.iterations.bounds_of(trace, main));
+        let (from, to) = (bounds[part.start].0, bounds[part.end - 1].1);
+        for stretch in course.count_before(from, 0).saturating_sub(1)..course.count_before(to, 0) {
+            let (place, edges) = (course.places[stretch], &course.edges[stretch..]);
+            if matches!(
+                places.activity(place),
+                Activity::Work | Activity::Io | Activity::DeviceWait
+            ) {
+                times[place as usize] +=
+                    (edges[1].min(to) - edges[0].max(from)).max(0.0) / part.len() as f64;
             }
         }
     }
-    let is_own = |place: u32| {
-        matches!(
-            recording.places.activity(place),
-            Activity::Work | Activity::Io | Activity::DeviceWait
-        )
+    times
+}
+
+/// The places whose time in an iteration has grown most, in that order.
+fn most_grown(evidence: &Evidence, rise: &Rise) -> Vec<u32> {
+    let (before, during) =
+        (work_by_place(evidence, &rise.before), work_by_place(evidence, &rise.during));
+    let mut grown: Vec<(u32, f64)> =
+        (0..).zip(during.iter().zip(before).map(|(now, then)| now - then)).collect();
+    grown.retain(|own| own.1 > 0.0);
+    grown.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let mut left = NAMED_SHARE * grown.iter().map(|own| own.1).sum::<f64>();
+    let is_needed = |own: &(u32, f64)| {
+        left -= own.1;
+        left + own.1 > 0.0
     };
-    let grown: Vec<(u32, f64)> = growth.iter().filter(|(place, _)| is_own(*place)).collect();
-    position_of_most(grown.iter().map(|(_, time)| *time)).map(|position| grown[position].0)
+    grown.into_iter().take_while(is_needed).take(MOST_PLACES).map(|own| own.0).collect()
 }

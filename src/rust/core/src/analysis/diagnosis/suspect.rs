@@ -5,7 +5,7 @@ use super::super::iterations::time_within;
 use super::super::replay::{Stay, Visits};
 use super::super::sums::{median, position_of_most, Tally};
 use super::super::trace::Duty;
-use super::rounds::{line_up, Spread};
+use super::rounds::Spread;
 use super::spots::{set_of, Spot};
 use super::trend::Trend;
 use super::Evidence;
@@ -19,6 +19,8 @@ const LEAST_EXPLAINED: f64 = 0.3;
 const STEADY_SHARE: f64 = 0.5;
 /// Threads with less than this share of the slow ones' time hardly do the work at all.
 const HARDLY: f64 = 0.1;
+/// A thread that causes this share of a place's waiting is named, though another is slower.
+const ALSO_GUILTY: f64 = 0.2;
 
 labelled! {
     pub enum Shape {
@@ -101,7 +103,7 @@ pub struct Suspect {
 impl Suspect {
     pub fn of(evidence: &Evidence, spot: Spot, mut visits: Visits, costs: &[DelayCost]) -> Self {
         let (trace, places, cost) = (evidence.recording.trace, set_of([&spot]), spot.cost);
-        line_up(evidence, &mut visits);
+        visits.line_up(evidence.recording, evidence.iterations);
         let Victims { among_threads, absent } = Victims::of(evidence, &places, &visits);
         let mut by_thread = Tally::new(trace.threads.len());
         for cost in costs.iter().filter(|cost| places.contains(&cost.place)) {
@@ -123,7 +125,8 @@ impl Suspect {
             shape => shape,
         };
 
-        let limit = if median(&mut totals) > mean { mean } else { (mean + most) / 2.0 };
+        let usual = median(&mut totals);
+        let limit = if usual > mean { mean } else { (mean + most) / 2.0 };
         let long: Vec<usize> =
             visits.stays.iter().filter(|stay| stay.total > limit).map(|stay| stay.thread).collect();
         let cost_of_long: f64 =
@@ -132,12 +135,19 @@ impl Suspect {
             && cost_of_long >= cost / 2.0
             && among_threads != Some(Shape::Unthreaded);
         let mut slow_threads = if is_steady {
-            long
+            let is_long = |thread: usize| {
+                visits.stays.iter().any(|stay| {
+                    stay.thread == thread && stay.total - usual >= ALSO_GUILTY * (most - usual)
+                })
+            };
+            let guilty = costs().filter(|own| own.1 >= ALSO_GUILTY * cost && is_long(own.0));
+            guilty.map(|own| own.0).chain(long).collect::<Vec<_>>()
         } else {
             let costliest = costs().map(|own| own.1).fold(0.0, f64::max);
             costs().filter(|own| own.1 >= costliest / 10.0).map(|own| own.0).collect()
         };
         slow_threads.sort_unstable();
+        slow_threads.dedup();
         let slow_time: f64 = visits
             .stays
             .iter()
@@ -168,19 +178,28 @@ impl Suspect {
         let (stays, count) = (&self.visits.stays, evidence.iterations.len());
         let times: Vec<Vec<f64>> = stays.iter().map(|stay| by_iteration(evidence, stay)).collect();
         let peers = (times.len() + self.absent.len()) as f64;
+        let is_slow: Vec<bool> = stays.iter().map(|stay| self.is_slow(stay.thread)).collect();
         let excess = |k: usize| {
-            let (most, sum) =
-                times.iter().fold((0.0, 0.0), |(most, sum), own| (own[k].max(most), sum + own[k]));
+            let all = || times.iter().map(|own| own[k]);
+            let most = all().fold(0.0, f64::max);
             match self.shape {
                 Shape::Turns | Shape::Unthreaded => most,
-                _ => most - sum / peers,
+                // The sentence is about the named ranks, and not about the others' jitter.
+                Shape::Excess => {
+                    let slow = all().zip(&is_slow).filter(|own| *own.1).map(|own| own.0);
+                    let others = (all().sum::<f64>() - slow.clone().sum::<f64>())
+                        / (peers - self.slow_threads.len() as f64);
+                    slow.fold(0.0, f64::max) - others
+                }
+                _ => most - all().sum::<f64>() / peers,
             }
         };
-        let excess: Vec<f64> = (0..count).map(excess).collect();
+        let signed: Vec<f64> = (0..count).map(excess).collect();
+        let excess: Vec<f64> = signed.iter().map(|time| time.max(0.0)).collect();
         let bounds = evidence.iterations.bounds_of(evidence.recording.trace, stays[0].thread);
         let lengths: Vec<f64> = bounds.iter().map(|bound| bound.1 - bound.0).collect();
         self.trend = Trend::of(&excess)
-            .map(|trend| trend.or_throughout(&excess, &lengths))
+            .map(|trend| trend.or_throughout(&excess, &lengths).qualified(&signed))
             .filter(|trend| evidence.shares_iterations() || trend.is_throughout(count));
         let slowest = |from: usize, to: usize| {
             Some(

@@ -42,6 +42,8 @@ pub fn of_culprits(evidence: &Evidence, culprits: &[Culprit]) -> Vec<(&'static s
             row.1.trend.and_then(|trend| trend.period).map_or(NA_INT, |period| period as i32)
         })
         .flag("Sporadic", |row| row.1.trend.is_some_and(|trend| trend.is_sporadic))
+        .flag("Has.Break", |row| row.1.trend.is_some_and(|trend| trend.has_break))
+        .flag("Partial", |row| row.1.trend.is_some_and(|trend| trend.is_partial))
         .int("Iterations", |_| evidence.iterations.len() as i32)
         .int("First.Rank", |row| row.1.course.map_or(NA_INT, |course| rank(course.0)))
         .int("Last.Rank", |row| row.1.course.map_or(NA_INT, |course| rank(course.1)));

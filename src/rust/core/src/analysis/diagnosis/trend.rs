@@ -8,8 +8,12 @@ const ACTIVE_SHARE: f64 = 0.25;
 const HELD_SHARE: f64 = 0.7;
 /// Iterations without the excess must last this share of those with it, to show that it is absent.
 const LEAST_OUTSIDE: f64 = 0.01;
+/// With less of the excess in its iterations, a trend is only mostly true.
+const NEARLY_ALL: f64 = 0.85;
+/// So many iterations in a row without the excess, and this share of the trend's, are a break.
+const SHORTEST_BREAK: (usize, f64) = (5, 0.125);
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Default)]
 pub struct Trend {
     /// Positions in the series.
     pub first: usize,
@@ -18,6 +22,10 @@ pub struct Trend {
     pub period: Option<usize>,
     /// Whether it is there only now and then.
     pub is_sporadic: bool,
+    /// Whether it stops for a good while, and comes back.
+    pub has_break: bool,
+    /// Whether a notable part of it lies in other iterations.
+    pub is_partial: bool,
 }
 
 impl Trend {
@@ -29,10 +37,9 @@ impl Trend {
             best_stretch(excess.iter().map(|&value| if value >= least { 1.0 } else { -1.0 }));
         if excess[first..=last].iter().sum::<f64>() >= HELD_SHARE * total {
             return Some(Self {
-                first: foot_of_rise(&excess[..first]),
+                first: foot_of_rise(&excess[..first], least),
                 last,
-                period: None,
-                is_sporadic: false,
+                ..Self::default()
             });
         }
         let mut steps: Vec<f64> =
@@ -52,6 +59,7 @@ impl Trend {
             last: shown[shown.len() - 1],
             period: is_periodic.then_some(step),
             is_sporadic,
+            ..Self::default()
         })
     }
 
@@ -59,9 +67,7 @@ impl Trend {
     pub fn or_throughout(self, excess: &[f64], lengths: &[f64]) -> Self {
         let mut sums = [(0.0, 0.0); 2];
         for (k, (excess, length)) in excess.iter().zip(lengths).enumerate() {
-            let is_in = (self.first..=self.last).contains(&k)
-                && (k - self.first) % self.period.unwrap_or(1) == 0;
-            let sum = &mut sums[usize::from(is_in)];
+            let sum = &mut sums[usize::from(self.holds(k))];
             *sum = (sum.0 + excess, sum.1 + length);
         }
         let [outside, inside] = sums;
@@ -69,7 +75,29 @@ impl Trend {
         if self.is_sporadic || !is_alike && outside.1 >= LEAST_OUTSIDE * inside.1 {
             return self;
         }
-        Self { first: 0, last: excess.len() - 1, period: None, is_sporadic: false }
+        Self { first: 0, last: excess.len() - 1, ..Self::default() }
+    }
+
+    fn holds(&self, k: usize) -> bool {
+        (self.first..=self.last).contains(&k) && (k - self.first) % self.period.unwrap_or(1) == 0
+    }
+
+    /// Notes where the series differs from the trend. With negative values, its noise cancels out.
+    pub fn qualified(self, excess: &[f64]) -> Self {
+        let held: f64 = (0..excess.len()).filter(|&k| self.holds(k)).map(|k| excess[k]).sum();
+        let within = &excess[self.first..=self.last];
+        let low = ACTIVE_SHARE * held / within.len() as f64;
+        let runs: Vec<&[f64]> = within.chunk_by(|a, b| (*a < low) == (*b < low)).collect();
+        let shortest = SHORTEST_BREAK.0.max((SHORTEST_BREAK.1 * within.len() as f64) as usize);
+        // The foot of a rise is low too, so only what has a like run before it counts.
+        let is_break = |pair: &[&[f64]]| {
+            pair[1][0] < low && pair[1].len() >= shortest && pair[0].len() >= SHORTEST_BREAK.0
+        };
+        Self {
+            has_break: self.period.is_none() && runs.windows(2).any(is_break),
+            is_partial: held < NEARLY_ALL * excess.iter().sum::<f64>(),
+            ..self
+        }
     }
 
     pub fn is_throughout(&self, count: usize) -> bool {
@@ -78,9 +106,17 @@ impl Trend {
 }
 
 /// An excess that grows has begun before it is large: where the series leaves its early noise.
-fn foot_of_rise(before: &[f64]) -> usize {
-    if before.len() < 8 {
+/// `before` ends where the series reaches `least`.
+fn foot_of_rise(before: &[f64], least: f64) -> usize {
+    const FEWEST: usize = 8;
+    // What jumps up from far below has no foot.
+    if before.len() < FEWEST || median(&mut before[before.len() - 3..].to_vec()) < least / 2.0 {
         return before.len();
+    }
+    // Iterations of an earlier phase, which lack the place, say nothing of its noise.
+    let absent = before.iter().take_while(|&&value| value == 0.0).count();
+    if absent >= FEWEST && before.len() - absent >= FEWEST {
+        return absent + foot_of_rise(&before[absent..], least);
     }
     // One that has grown from the start is lowest there.
     let level =

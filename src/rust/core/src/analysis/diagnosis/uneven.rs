@@ -4,10 +4,10 @@
 use super::super::account::Account;
 use super::super::ledger::Ledger;
 use super::super::places::Places;
+use super::super::stated;
 use super::super::sums::position_of_most;
 use super::super::trace::{Duty, NONE};
 use crate::base::table::Table;
-use crate::model::schema::Rows;
 use crate::model::Category;
 use std::collections::BTreeMap;
 
@@ -26,8 +26,8 @@ fn by_rank(place: Option<(u32, BTreeMap<i32, f64>)>, places: Places) -> Table {
 }
 
 /// The function in which the busiest rank is furthest above the mean, over all of its callers. Its
-/// most uneven path stands for it.
-pub fn most_uneven(account: &Account, places: Places) -> Table {
+/// most uneven path stands for it. Also gives all of its paths.
+pub fn most_uneven(account: &Account, places: Places) -> (Table, Vec<u32>) {
     let (mut times, mut useful) = (ByPlace::new(), BTreeMap::<i32, f64>::new());
     for entry in account
         .entries
@@ -58,21 +58,17 @@ pub fn most_uneven(account: &Account, places: Places) -> Table {
         *joined.entry(rank).or_default() += time;
     }
     let leader = position_of_most(paths.iter().map(|path| path.1));
-    by_rank(leader.map(|position| (paths[position].0, joined)), places)
+    let table = by_rank(leader.map(|position| (paths[position].0, joined)), places);
+    (table, paths.into_iter().map(|path| path.0).collect())
 }
 
 /// The stated delay costs of the computation that has most.
 pub fn most_delaying(ledger: Ledger, places: Places) -> Table {
-    let (delays, mut times) = (&places.model.cost_delays, ByPlace::new());
-    for delay in (0..delays.len()).map(|row| delays.row(row)).filter(|delay| delay.cost > 0) {
-        let (cost, time) =
-            (delay.cost as usize - 1, delay.short_term.max(0.0) + delay.long_term.max(0.0));
-        if time > 0.0 && ledger.tree.activities[ledger.path(cost)].is_useful() {
-            *times
-                .entry(ledger.path(cost) as u32)
-                .or_default()
-                .entry(ledger.costs.rank[cost])
-                .or_default() += time;
+    let ((delays, gaps), mut times) = (stated::delays(ledger, places.model), ByPlace::new());
+    let places = Places { gaps: &gaps, ..places };
+    for (place, rank, short_term, long_term) in delays {
+        if short_term + long_term > 0.0 && places.activity(place).is_useful() {
+            *times.entry(place).or_default().entry(rank).or_default() += short_term + long_term;
         }
     }
     let sum = |own: &BTreeMap<i32, f64>| own.values().sum::<f64>();

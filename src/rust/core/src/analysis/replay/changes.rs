@@ -1,6 +1,7 @@
 //! What a replay does differently.
 
 use super::super::call_tree::Activity;
+use super::super::iterations::Iterations;
 use super::super::places::Places;
 use super::super::sums::median;
 use super::visits::{Stay, Visits};
@@ -87,6 +88,14 @@ impl Change {
         }
     }
 
+    /// Balances a place. What at most half of the ranks do is shared by all.
+    pub fn spread(&mut self, recording: Recording, iterations: &Iterations, mut visits: Visits) {
+        visits.line_up(recording, iterations);
+        let is_shared = 2 * visits.stays.len() <= recording.trace.mains.len();
+        let absent = if is_shared { visits.absent(recording.trace) } else { Vec::new() };
+        self.balance(recording, &visits, &absent, 1.0);
+    }
+
     /// Adds each part's seconds to what the thread computes at, or last before, its moment.
     fn take_over(
         &mut self,
@@ -130,19 +139,21 @@ pub struct Prediction {
 }
 
 impl Prediction {
-    pub fn change(&self, recording: Recording, busy: &[Vec<f32>]) -> Result<Change> {
+    pub fn change(
+        &self,
+        recording: Recording,
+        iterations: &Iterations,
+        busy: &[Vec<f32>],
+    ) -> Result<Change> {
         let visits = |name: &String| {
             let chosen = places_named(recording.places, name)?;
             Result::Ok(Visits::of(&chosen, recording.places.len(), recording.stretches, busy))
         };
         let mut change = Change { has_ideal_network: self.has_ideal_network, ..Change::default() };
         for name in &self.balance {
-            for visits in visits(name)? {
-                // What at most half of the ranks do is shared by all.
-                let is_shared = 2 * visits.stays.len() <= recording.trace.mains.len();
-                let absent = if is_shared { visits.absent(recording.trace) } else { Vec::new() };
-                change.balance(recording, &visits, &absent, 1.0);
-            }
+            visits(name)?
+                .into_iter()
+                .for_each(|visits| change.spread(recording, iterations, visits));
         }
         for (name, speedup) in &self.speedups {
             visits(name)?.iter().for_each(|visits| change.speed_up(visits, *speedup));

@@ -1,7 +1,9 @@
 //! The threads' visits to a place, lined up in rounds that can be compared.
 
+use super::super::iterations::Iterations;
 use super::super::stretches::Stretches;
 use super::super::trace::{Trace, NONE};
+use super::Recording;
 
 /// One thread's time in one place.
 #[derive(Debug, Clone, Default)]
@@ -82,6 +84,31 @@ impl Visits {
             }
         }
         all
+    }
+
+    /// Where the threads do not come equally often, or not in the same iterations, a round is an
+    /// iteration.
+    pub fn line_up(&mut self, recording: Recording, iterations: &Iterations) {
+        let iteration_of = |thread: usize, stretch: u32| {
+            let time = recording.stretches.courses[thread].edges[stretch as usize];
+            iterations.bounds_of(recording.trace, thread).partition_point(|bound| bound.1 <= time)
+        };
+        let first = |stay: &Stay| (stay.visits, iteration_of(stay.thread, stay.stretches[0].0));
+        // A gap may belong to the iteration before it on one rank, and to the next on another.
+        let slack = usize::from(recording.places.path(self.place).is_none());
+        let Some(leader) = self.stays.first().map(first) else { return };
+        let is_in_step = |(count, iteration): (usize, usize)| {
+            count == leader.0 && (iteration.abs_diff(leader.1) <= slack || iterations.followers > 0)
+        };
+        if iterations.len() == 0 || self.stays.iter().map(first).all(is_in_step) {
+            return;
+        }
+        for stay in &mut self.stays {
+            stay.visits = iterations.len() + 1;
+            for (stretch, visit, _) in &mut stay.stretches {
+                *visit = iteration_of(stay.thread, *stretch) as u32;
+            }
+        }
     }
 
     pub fn has(&self, thread: usize) -> bool {

@@ -132,6 +132,10 @@ impl Totals {
             if let Some(path) = path {
                 let cost = self.sums.cost((thread.rank, thread.number, paths[path], NA_INT, false));
                 self.sums.add_delay(cost, delay.short_term, delay.long_term);
+            } else {
+                let is_work = places.activity(delay.place).is_useful();
+                let key = (places.routine(delay.place), is_work, thread.rank);
+                self.sums.add_gap_delay(key, delay.short_term, delay.long_term);
             }
         }
         Ok(())
