@@ -18,6 +18,8 @@ const EVENT_BYTES: usize = 16;
 const MOST_LEVELS: u32 = 12;
 /// Exact tiles leave a tenth of the budget for summaries of what they do not reach.
 const EXACT_SHARE: f64 = 0.9;
+/// About so many lanes are encoded at once, of several tiles if need be, to keep the threads busy.
+const LANES_AT_ONCE: usize = 64;
 
 /// A stretch of time that a finding points to, and the instant in it that matters most.
 #[derive(Debug, Clone, Copy)]
@@ -84,49 +86,70 @@ pub fn make_tiles(
     // A summary is no use where it would be about as large as the events.
     let most_events = QUICK_EVENTS.min(budget / (4 * EVENT_BYTES)).max(lanes * columns);
 
-    let mut candidates = vec![(0.0, Tile { from, to, parent: None, columns: 0, level: 0 })];
-    let (mut spent, mut kept, mut has_room_for_events) = (0, 0, true);
-    while let Some((_, mut tile)) = candidates.pop() {
-        let counts = subject.lanes.iter().map(|lane| exact::count(lane, tile.from, tile.to));
-        let (events, densest) = counts.fold((0, 0), |(sum, most), n| (sum + n, n.max(most)));
-        let is_leaf =
-            (events <= most_events && densest <= QUICK_EVENTS) || tile.level == MOST_LEVELS;
-        let mut bytes = Vec::new();
-        if is_leaf && has_room_for_events {
-            bytes = encode(subject, &tile, control)?;
-            has_room_for_events = (spent + length(&bytes)) as f64 <= EXACT_SHARE * budget as f64;
+    let mut planned = in_order(subject, focuses, most_events, columns);
+    let (mut spent, mut has_room_for_events, mut batch) = (0, true, Vec::new());
+    loop {
+        batch.extend(planned.by_ref().take(LANES_AT_ONCE.div_ceil(lanes) - batch.len()));
+        if batch.is_empty() {
+            return Ok(());
         }
-        if !(is_leaf && has_room_for_events) {
-            tile.columns = columns;
-            bytes = encode(subject, &tile, control)?;
+        if !has_room_for_events {
+            batch.iter_mut().for_each(|tile: &mut Tile| tile.columns = columns);
         }
-        spent += length(&bytes);
-        if spent > budget && kept > 0 {
-            break;
+        for bytes in encode(subject, &batch, control)? {
+            let total = spent + length(&bytes);
+            if batch[0].columns == 0 && total as f64 > EXACT_SHARE * budget as f64 {
+                has_room_for_events = false;
+                break;
+            }
+            if total > budget && spent > 0 {
+                return Ok(());
+            }
+            spent = total;
+            keep(&batch.remove(0), &bytes)?;
         }
-        keep(&tile, &bytes)?;
-        if !is_leaf {
-            candidates.extend(tile.children(kept).map(|child| (child.distance(focuses), child)));
-            candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
-        }
-        kept += 1;
     }
-    Ok(())
 }
 
-/// The length of each lane's block, the blocks, and the iterations.
-fn encode(subject: &Subject, tile: &Tile, control: &Control) -> Result<Vec<u8>> {
-    let stretch = (tile.from, tile.to);
-    let blocks = control.map(subject.lanes.iter().collect(), |lane| {
+/// All tiles, nearest to a focus first. Those with few enough events are exact, and not divided.
+fn in_order<'a>(
+    subject: &'a Subject,
+    focuses: &'a [Focus],
+    most_events: usize,
+    columns: usize,
+) -> impl Iterator<Item = Tile> + 'a {
+    let (from, to) = subject.window;
+    let mut candidates = vec![(0.0, Tile { from, to, parent: None, columns: 0, level: 0 })];
+    (0..).map_while(move |position| {
+        let (_, tile) = candidates.pop()?;
+        let counts = subject.lanes.iter().map(|lane| exact::count(lane, tile.from, tile.to));
+        let (events, densest) = counts.fold((0, 0), |(sum, most), n| (sum + n, n.max(most)));
+        if (events <= most_events && densest <= QUICK_EVENTS) || tile.level == MOST_LEVELS {
+            return Some(tile);
+        }
+        candidates.extend(tile.children(position).map(|child| (child.distance(focuses), child)));
+        candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
+        Some(Tile { columns, ..tile })
+    })
+}
+
+/// For each tile: the length of each lane's block, the blocks, and the iterations.
+fn encode(subject: &Subject, tiles: &[Tile], control: &Control) -> Result<Vec<Vec<u8>>> {
+    let parts = tiles.iter().flat_map(|tile| subject.lanes.iter().map(move |lane| (tile, lane)));
+    let blocks = control.map(parts.collect(), |(tile, lane)| {
         Ok(match tile.columns {
-            0 => exact::lane(subject, lane, stretch),
-            columns => summary::lane(subject, lane, stretch, columns),
+            0 => exact::lane(subject, lane, (tile.from, tile.to)),
+            columns => summary::lane(subject, lane, (tile.from, tile.to), columns),
         })
     })?;
-    let mut out = Writer::new(subject.clock);
-    blocks.iter().for_each(|block| out.number(block.len() as u64));
-    blocks.iter().for_each(|block| out.bytes.extend(block));
-    let most_iterations = if tile.columns == 0 { usize::MAX } else { MOST_COLUMNS };
-    out.bytes.extend(exact::iterations(subject, stretch, most_iterations));
-    Ok(out.bytes)
+    let join = |(position, tile): (usize, &Tile)| {
+        let blocks = &blocks[position * subject.lanes.len()..][..subject.lanes.len()];
+        let mut out = Writer::new(subject.clock);
+        blocks.iter().for_each(|block| out.number(block.len() as u64));
+        blocks.iter().for_each(|block| out.bytes.extend(block));
+        let most_iterations = if tile.columns == 0 { usize::MAX } else { MOST_COLUMNS };
+        out.bytes.extend(exact::iterations(subject, (tile.from, tile.to), most_iterations));
+        out.bytes
+    };
+    Ok(tiles.iter().enumerate().map(join).collect())
 }
