@@ -126,12 +126,13 @@ impl Census {
                 self.wants(channel, *count - 1, selection)
             };
             ends.retain(|end| end.happened() && is_wanted(end));
-            ends.shrink_to_fit();
+            // Shrunk in place, what is left would split the block that the next rank needs whole.
+            *ends = ends.to_vec();
         };
         thin(&mut process.sends, End::channel_of_send);
         thin(&mut process.receives, End::channel_of_receive);
         process.forget_dropped();
-        process.collectives.shrink_to_fit();
+        process.collectives = process.collectives.to_vec();
     }
 
     /// Unmatched ends are always wanted, since they are reported for the whole file, and so are
