@@ -37,12 +37,17 @@ need_cargo() {
   . "$ROOT/tools/find-cargo.sh"
 }
 
-# need_cargo_tool SUBCOMMAND RUSTUP_COMPONENT
+# need_cargo_tool SUBCOMMAND RUSTUP_COMPONENT DEBIAN_PACKAGE: the last goes with Debian's cargo-web.
 need_cargo_tool() {
   cargo "$1" --version >/dev/null 2>&1 && return
-  have rustup || die "Missing: cargo $1. Install the $2 that goes with $(cargo --version)."
-  say "Missing: cargo $1. Installing with rustup: $2"
-  rustup component add "$2" || die "Could not install $2."
+  if have rustup; then
+    say "Missing: cargo $1. Installing with rustup: $2"
+    rustup component add "$2" || die "Could not install $2."
+  elif dpkg -s cargo-web >/dev/null 2>&1; then
+    apt_install "cargo $1" "$3"
+  else
+    die "Missing: cargo $1. Install the $2 that goes with $(cargo --version)."
+  fi
 }
 
 need_r() {
