@@ -32,7 +32,7 @@ pub struct Places<'a> {
     pub gaps: &'a [Gap],
 }
 
-impl<'a> Places<'a> {
+impl Places<'_> {
     pub fn len(&self) -> usize {
         self.tree.len() + self.gaps.len()
     }

@@ -29,7 +29,7 @@ pub fn mutate(file: &mut Vec<u8>, rng: &mut Rng) {
     let stretch = |start: usize, most: usize| start..(start + most).min(length);
     let (replaced, new) = match rng.u8(..7) {
         0 => (stretch(at, 1), vec![rng.u8(..)]),
-        1 => (stretch(at, 1), vec![file.get(at).unwrap_or(&0) ^ 1 << rng.u8(..8)]),
+        1 => (stretch(at, 1), vec![file.get(at).unwrap_or(&0) ^ (1 << rng.u8(..8))]),
         2 | 3 => {
             let extreme = rng.choice(BINARY_EXTREMES).unwrap();
             (stretch(at, extreme.len()), extreme.to_vec())

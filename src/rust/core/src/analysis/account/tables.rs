@@ -18,7 +18,7 @@ fn class_of(entry: &Entry) -> Class {
     (entry.category, (entry.category == Category::Waiting).then_some(entry.kind))
 }
 
-fn with_class<'r, R>(rows: FromRows<'r, R>, class: impl Fn(&R) -> Class) -> FromRows<'r, R> {
+fn with_class<R>(rows: FromRows<'_, R>, class: impl Fn(&R) -> Class) -> FromRows<'_, R> {
     rows.text("Category", |row| class(row).0.label())
         .optional_text("Kind", |row| class(row).1.map(WaitKind::label))
 }

@@ -287,7 +287,8 @@ fn unaided(trace: &Trace, tree: &CallTree, thread: &Thread, peers: &[i32]) -> Ve
     {
         let state = |position: usize| sequence[position] as usize;
         let symbol = |&state: &u32| {
-            u64::from(tree.of_state[state as usize]) << 32 | u64::from(peers[state as usize] as u32)
+            (u64::from(tree.of_state[state as usize]) << 32)
+                | u64::from(peers[state as usize] as u32)
         };
         let symbols: Vec<u64> = sequence.iter().map(symbol).collect();
         // The computation before an MPI call goes with it.

@@ -66,7 +66,7 @@ mod tests {
         let subsets = (0..1u32 << conditions.long)
             .filter(|subset| subset.count_ones() as usize == conditions.short)
             .map(|subset| {
-                (0..conditions.long).filter(|i| subset >> i & 1 == 1).collect::<Vec<_>>()
+                (0..conditions.long).filter(|i| (subset >> i) & 1 == 1).collect::<Vec<_>>()
             });
         let holds = |places: &Vec<usize>| {
             let free = [0].into_iter().chain(places.iter().map(|place| place + 1));

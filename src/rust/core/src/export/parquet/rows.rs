@@ -20,7 +20,7 @@ pub trait Row: Sized {
 fn state_id(portion: &Portion, state: impl Into<Option<usize>>) -> i64 {
     state.into().map_or(NO_ID, |state| {
         let thread = portion.model.states.thread[state].max(0);
-        i64::from(thread) << 32 | i64::from(portion.serials[state])
+        (i64::from(thread) << 32) | i64::from(portion.serials[state])
     })
 }
 

@@ -55,7 +55,7 @@ impl Writer {
     pub fn interval(&mut self, start: f64, end: f64) {
         let (start, end) = (self.clock.ticks(start), self.clock.ticks(end));
         let step = start - self.previous_start;
-        self.number(step.unsigned_abs() << 1 | u64::from(step < 0));
+        self.number((step.unsigned_abs() << 1) | u64::from(step < 0));
         self.number((end - start).max(0) as u64);
         self.previous_start = start;
     }

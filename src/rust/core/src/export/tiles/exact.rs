@@ -35,7 +35,7 @@ pub fn lane(subject: &Subject, lane: &Lane, stretch: (f64, f64)) -> Vec<u8> {
     let mut out = Writer::new(subject.clock);
     list(&mut out, &lane.states, stretch, |out, position| {
         let row = lane.row_of_state(position);
-        out.number(path(row) << 1 | u64::from(end[row].is_nan()));
+        out.number((path(row) << 1) | u64::from(end[row].is_nan()));
     });
     list(&mut out, &lane.waits, stretch, |out, position| {
         let wait = lane.waits.items[position] as usize;
@@ -51,7 +51,9 @@ pub fn lane(subject: &Subject, lane: &Lane, stretch: (f64, f64)) -> Vec<u8> {
     list(&mut out, &lane.messages, stretch, |out, position| {
         let row = lane.messages.items[position] as usize;
         let receiver = places.call(messages.received_in[row], messages.to[row]).unwrap_or(0);
-        out.number((receiver as u64) << 1 | u64::from(messages.received[row] < messages.sent[row]));
+        out.number(
+            ((receiver as u64) << 1) | u64::from(messages.received[row] < messages.sent[row]),
+        );
         out.optional(Some(messages.bytes[row]).filter(|&bytes| bytes >= 0.0).map(|b| b as u64));
     });
     out.bytes

@@ -65,10 +65,7 @@ fn names_a_peer(role: Role) -> bool {
     (role.is_point_to_point() && !has_requests) || matches!(role, Role::Broadcast | Role::Reduce)
 }
 
-fn with_times<'a, R>(
-    table: FromRows<'a, R>,
-    times: impl Fn(&R) -> Option<Times>,
-) -> FromRows<'a, R> {
+fn with_times<R>(table: FromRows<'_, R>, times: impl Fn(&R) -> Option<Times>) -> FromRows<'_, R> {
     table
         .real("Wall", |row| times(row).map_or(NA, |times| times.wall))
         .real("User", |row| times(row).map_or(NA, |times| times.user))

@@ -57,7 +57,7 @@ impl<'a> Cursor<'a> {
             count if count > most_bytes => None,
             count => {
                 let bytes = self.take(count.into())?.bytes.iter();
-                let append = |value: u64, &byte: &u8| value << 8 | u64::from(byte);
+                let append = |value: u64, &byte: &u8| (value << 8) | u64::from(byte);
                 Some(if self.big_endian { bytes.fold(0, append) } else { bytes.rfold(0, append) })
             }
         }

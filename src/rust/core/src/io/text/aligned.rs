@@ -67,7 +67,7 @@ impl<'a> Cell<'a> {
         let point = others.trailing_zeros() - 7;
         (point < 56 && others >> point == 0x80 && (digits >> point) as u8 == POINT).then_some(())?;
         let before = (1 << point) - 1;
-        let closed_up = (digits & !before << 8) | (digits & before) << 8;
+        let closed_up = (digits & (!before << 8)) | ((digits & before) << 8);
         // Both are exact, so the quotient is rounded correctly.
         Some(f64::from(value_of(closed_up)) / POWERS[7 - point as usize / 8])
     }
