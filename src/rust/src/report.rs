@@ -5,7 +5,7 @@ use crate::job::{guarded, malformed, Job};
 use crate::model::load;
 use crate::read::path;
 use extendr_api::prelude::*;
-use mpiprof_core::analysis::sketch::Sketch;
+use mpiprof_core::analysis::timeline_overlay::Sketch;
 use mpiprof_core::export::tiles::{self, Focus, Request};
 use mpiprof_core::export::write_whole;
 use mpiprof_core::model::schema::Source;

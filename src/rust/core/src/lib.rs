@@ -1,7 +1,7 @@
 //! Readers and analyses for MPI profiles and traces.
 //!
 //! ```text
-//! read -> formats -> build -> model <- analysis <- export
+//! read -> formats -> ingest -> model <- analysis <- export
 //!                 -> io
 //! ```
 //!
@@ -12,9 +12,9 @@
 
 pub mod analysis;
 pub mod base;
-mod build;
 pub mod export;
 mod formats;
+mod ingest;
 mod io;
 pub mod model;
 mod read;

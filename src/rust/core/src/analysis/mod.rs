@@ -5,41 +5,24 @@
 //!                                                             -> stretches -> call_tree -> trace
 //! ```
 
-mod account;
-mod activity;
-mod call;
-mod call_tree;
-mod causes;
-mod critical_path;
+mod breakdown;
 mod diagnosis;
-mod graph;
+mod index;
 mod iterations;
-mod ledger;
-mod places;
-mod replay;
+mod profile;
 mod results;
-mod routine_facts;
-mod routines;
-mod sites;
-pub mod sketch;
-mod stated;
-mod stretches;
 mod study;
-mod sums;
-mod teams;
 #[cfg(test)]
 mod tests;
+pub mod timeline_overlay;
 mod totals;
-mod trace;
-mod traffic;
-mod tree;
-mod waits;
+mod wait_states;
 
-pub use call_tree::{Activity, CallTree};
-pub use critical_path::Leg;
-pub use graph::Gaps;
-pub use replay::Prediction;
+pub use index::call_tree::{Activity, CallTree};
 pub use results::{Analysis, Options};
 pub use study::Study;
 pub use totals::{reaches, Totals};
-pub use waits::{Wait, Waits};
+pub use wait_states::critical_path::Leg;
+pub use wait_states::graph::Gaps;
+pub use wait_states::replay::Prediction;
+pub use wait_states::waits::{Wait, Waits};

@@ -1,14 +1,15 @@
 //! The analyses that a caller can ask for, as tables.
 
-use super::call_tree::Activity;
-use super::causes::DelayCost;
 use super::diagnosis::{most_delaying, most_uneven, Evidence, Hub};
+use super::index::call_tree::Activity;
+use super::index::places::Places;
 use super::iterations::Iterations;
-use super::places::Places;
-use super::replay::{Change, Prediction, Visits};
+use super::profile::tree::View;
+use super::profile::{activity, routines, sites, stated, traffic, tree};
 use super::study::Study;
-use super::tree::View;
-use super::{activity, critical_path, routines, sites, stated, traffic, tree};
+use super::wait_states::critical_path;
+use super::wait_states::delay_costs::DelayCost;
+use super::wait_states::replay::{Change, Prediction, Visits};
 use crate::base::table::{Column, Table, NA};
 use crate::base::Result;
 use crate::model::column::labelled;

@@ -1,20 +1,20 @@
 //! All that can be worked out about one run. Each part is made once, when it is first asked for.
 
-use super::account::{
+use super::breakdown::{
     account_of_profile, account_of_trace, mpi_routines_of_profile, rank_times, Account,
 };
-use super::call_tree::CallTree;
-use super::causes::{Causes, Lineage};
-use super::critical_path::{self, Leg};
-use super::graph::{Gaps, Graph};
+use super::index::call_tree::CallTree;
+use super::index::places::Places;
+use super::index::segments::{has_functions, Stretches};
+use super::index::teams::Teams;
+use super::index::trace::Trace;
 use super::iterations::Iterations;
-use super::ledger::{costs_of, Ledger};
-use super::places::Places;
-use super::replay::{Recording, Replay};
-use super::stretches::{has_functions, Stretches};
-use super::teams::Teams;
-use super::trace::Trace;
-use super::waits::Waits;
+use super::profile::call_paths::{costs_of, Ledger};
+use super::wait_states::critical_path::{self, Leg};
+use super::wait_states::delay_costs::{Causes, Lineage};
+use super::wait_states::graph::{Gaps, Graph};
+use super::wait_states::replay::{Recording, Replay};
+use super::wait_states::waits::Waits;
 use crate::base::table::{Table, NA};
 use crate::base::{Control, Result};
 use crate::model::{Costs, Model, RankTimes, Traffic};
@@ -139,7 +139,7 @@ impl<'a> Study<'a> {
     }
 
     pub fn matrix(&self) -> Result<Option<&Traffic<'a>>> {
-        once(&self.parts.matrix, || super::traffic::matrix(&self.trace, self.control))
+        once(&self.parts.matrix, || super::profile::traffic::matrix(&self.trace, self.control))
             .map(Option::as_ref)
     }
 

@@ -4,7 +4,7 @@ use super::{Analysis, Options, Study};
 use crate::base::problems::Problems;
 use crate::base::table::{Column, Table, NA, NA_INT};
 use crate::base::Control;
-use crate::build::{assemble, Collective, Communicator, Envelope, Kinds, Outline, Process, Setup};
+use crate::ingest::{assemble, Collective, Communicator, Envelope, Kinds, Outline, Process, Setup};
 use crate::model::mpi::Group;
 use crate::model::{Run, Selection};
 

@@ -7,6 +7,7 @@ pub mod id_map;
 pub mod memory;
 pub mod pipe;
 pub mod problems;
+pub mod statistics;
 pub mod table;
 
 pub use control::{Control, Limits};

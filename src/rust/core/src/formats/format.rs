@@ -1,7 +1,7 @@
 //! What a format tells the registry about itself.
 
 use crate::base::{Control, Result};
-use crate::build::{Guess, Sink};
+use crate::ingest::{Guess, Sink};
 use crate::io::text::Signature;
 use crate::io::Blob;
 use crate::model::{Run, Selection};

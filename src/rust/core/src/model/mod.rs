@@ -4,12 +4,12 @@
 //! rows. Conversion to and from R, and selection, follow from those declarations.
 
 mod account;
+mod chunk;
 mod clocks;
 pub mod column;
 pub mod exclusive;
 pub mod mpi;
 pub mod names;
-mod portion;
 mod profile;
 pub mod routine;
 mod run;
@@ -23,8 +23,8 @@ mod tree;
 mod wait;
 
 pub use account::*;
+pub use chunk::{Portion, Reach};
 pub use clocks::*;
-pub use portion::{Portion, Reach};
 pub use profile::*;
 pub use run::{Model, Run};
 pub use select::{select, Part};

@@ -11,7 +11,7 @@ pub use request::Request;
 
 use crate::base::problems::Problems;
 use crate::base::{Control, Error, ErrorKind, Result};
-use crate::build::clocks::Alignment;
+use crate::ingest::clock_sync::Alignment;
 use crate::io::text::{decode, Lines};
 use crate::io::{source, Input};
 use crate::model::{Portion, Run};

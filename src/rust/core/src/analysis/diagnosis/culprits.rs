@@ -1,12 +1,12 @@
 //! The places whose delays cost most, gathered by their cause, with the gain of mending each.
 
-use super::super::call_tree::Activity;
-use super::super::causes::DelayCost;
-use super::super::replay::{Change, Recording, Visits};
-use super::super::trace::{Duty, NONE};
 use super::spots;
 use super::suspect::{Shape, Suspect};
 use super::Evidence;
+use crate::analysis::index::call_tree::Activity;
+use crate::analysis::index::trace::{Duty, NONE};
+use crate::analysis::wait_states::delay_costs::DelayCost;
+use crate::analysis::wait_states::replay::{Change, Recording, Visits};
 use crate::base::table::NA;
 use crate::model::WaitKind;
 use rustc_hash::FxHashMap;

@@ -1,6 +1,6 @@
 //! The rank that everybody talks to.
 
-use super::super::sums::{median, position_of_most};
+use crate::base::statistics::{median, position_of_most};
 use crate::base::table::{Table, NA_INT};
 use crate::model::schema::Rows;
 use crate::model::{RankTimes, Traffic};

@@ -14,11 +14,11 @@ mod uneven;
 pub use hub::Hub;
 pub use uneven::{most_delaying, most_uneven};
 
-use super::account::Account;
-use super::causes::Causes;
+use super::breakdown::Account;
 use super::iterations::Iterations;
-use super::replay::{Change, Recording, Replay, Visits};
-use super::waits::{Wait, Waits};
+use super::wait_states::delay_costs::Causes;
+use super::wait_states::replay::{Change, Recording, Replay, Visits};
+use super::wait_states::waits::{Wait, Waits};
 use crate::base::table::{Table, NA};
 
 pub struct Evidence<'a> {

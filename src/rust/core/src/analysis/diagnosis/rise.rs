@@ -1,7 +1,7 @@
 //! Whether the iterations of a loop come to compute longer on every rank.
 
-use super::super::sums::median;
 use super::trend::Trend;
+use crate::base::statistics::median;
 use std::ops::Range;
 
 /// The slow iterations must compute this much longer than the early ones.

@@ -1,8 +1,8 @@
 //! How the threads' visits to a place differ within a round.
 
-use super::super::replay::{Stay, Visits};
-use super::super::sums::position_of_most;
 use super::Evidence;
+use crate::analysis::wait_states::replay::{Stay, Visits};
+use crate::base::statistics::position_of_most;
 
 pub struct Spread {
     /// The seconds of each round's slowest thread, added up.

@@ -1,15 +1,15 @@
 //! Iterations that grow longer on all ranks, for which nobody waits.
 
-use super::super::call_tree::Activity;
-use super::super::replay::{Change, Recording, Visits};
-use super::super::sums::median;
-use super::super::trace::NONE;
 use super::culprits::Culprit;
 use super::rise::Rise;
 use super::spots::Spot;
 use super::suspect::{by_iteration, Shape, Suspect};
 use super::trend::Trend;
 use super::Evidence;
+use crate::analysis::index::call_tree::Activity;
+use crate::analysis::index::trace::NONE;
+use crate::analysis::wait_states::replay::{Change, Recording, Visits};
+use crate::base::statistics::median;
 use std::ops::Range;
 
 /// Fewer iterations give no baseline.

@@ -1,10 +1,10 @@
 //! Gathers the places that are one piece of work: the levels of a recursion, the rare callers of a
 //! function, and the gaps of ranks that make different calls.
 
-use super::super::call_tree::{Activity, CallTree};
-use super::super::causes::DelayCost;
-use super::super::sums::Tally;
 use super::Evidence;
+use crate::analysis::index::call_tree::{Activity, CallTree};
+use crate::analysis::wait_states::delay_costs::DelayCost;
+use crate::base::statistics::Tally;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 

@@ -1,14 +1,14 @@
 //! How the time in one costly place is spread over the threads and the iterations.
 
-use super::super::causes::DelayCost;
-use super::super::iterations::time_within;
-use super::super::replay::{Stay, Visits};
-use super::super::sums::{median, position_of_most, Tally};
-use super::super::trace::Duty;
 use super::rounds::Spread;
 use super::spots::{set_of, Spot};
 use super::trend::Trend;
 use super::Evidence;
+use crate::analysis::index::trace::Duty;
+use crate::analysis::iterations::time_within;
+use crate::analysis::wait_states::delay_costs::DelayCost;
+use crate::analysis::wait_states::replay::{Stay, Visits};
+use crate::base::statistics::{median, position_of_most, Tally};
 use crate::model::column::labelled;
 use crate::model::WaitKind;
 use rustc_hash::FxHashSet;

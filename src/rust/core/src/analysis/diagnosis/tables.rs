@@ -1,11 +1,11 @@
 //! The culprits as tables, which refer to each other by `Culprit` and `Suspect`.
 
-use super::super::account::category_of;
-use super::super::causes::DelayCost;
-use super::super::trace::NONE;
 use super::culprits::Culprit;
 use super::suspect::Suspect;
 use super::Evidence;
+use crate::analysis::breakdown::category_of;
+use crate::analysis::index::trace::NONE;
+use crate::analysis::wait_states::delay_costs::DelayCost;
 use crate::base::table::{Table, NA_INT};
 use crate::model::schema::link;
 use std::collections::BTreeMap;

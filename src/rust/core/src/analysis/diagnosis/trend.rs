@@ -1,6 +1,6 @@
 //! When, in a series of iterations, an excess is there.
 
-use super::super::sums::{best_stretch, median};
+use crate::base::statistics::{best_stretch, median};
 
 /// An iteration has the excess if it has this share of the typical one.
 const ACTIVE_SHARE: f64 = 0.25;

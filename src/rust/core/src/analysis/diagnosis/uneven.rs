@@ -1,12 +1,12 @@
 //! What totals say of the causes of waiting: the function whose time differs most between the
 //! ranks, or the one with the largest delay cost where the profile has those.
 
-use super::super::account::Account;
-use super::super::ledger::Ledger;
-use super::super::places::Places;
-use super::super::stated;
-use super::super::sums::position_of_most;
-use super::super::trace::{Duty, NONE};
+use crate::analysis::breakdown::Account;
+use crate::analysis::index::places::Places;
+use crate::analysis::index::trace::{Duty, NONE};
+use crate::analysis::profile::call_paths::Ledger;
+use crate::analysis::profile::stated;
+use crate::base::statistics::position_of_most;
 use crate::base::table::Table;
 use crate::model::Category;
 use std::collections::BTreeMap;

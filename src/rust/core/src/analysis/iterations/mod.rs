@@ -5,12 +5,12 @@
 
 mod period;
 
-use super::call::Call;
-use super::call_tree::CallTree;
-use super::places::Places;
-use super::stretches::{Course, Stretches};
-use super::sums::position_of_most;
-use super::trace::{Thread, Trace};
+use super::index::call::Call;
+use super::index::call_tree::CallTree;
+use super::index::places::Places;
+use super::index::segments::{Course, Stretches};
+use super::index::trace::{Thread, Trace};
+use crate::base::statistics::position_of_most;
 use crate::base::table::{Group, Table, NA, NA_INT};
 use crate::base::{Control, Error, ErrorKind, Result};
 use crate::model::schema::index;

@@ -3,7 +3,7 @@
 //! A loop's marker is a call that cuts the sequence into pieces of which most are alike. Rare steps,
 //! such as a checkpoint, only make a few pieces differ.
 
-use super::super::sums::best_stretch;
+use crate::base::statistics::best_stretch;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 

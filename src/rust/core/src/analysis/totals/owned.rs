@@ -1,8 +1,8 @@
 //! The part of each thread's time that a portion owns.
 
-use super::super::stretches::{Course, Stretches};
-use super::super::trace::NONE;
-use super::super::Study;
+use crate::analysis::index::segments::{Course, Stretches};
+use crate::analysis::index::trace::NONE;
+use crate::analysis::Study;
 use crate::base::table::Group;
 use crate::base::Result;
 use rustc_hash::FxHashMap;
@@ -16,7 +16,7 @@ pub fn stretches(
 ) -> Result<Stretches> {
     let (all, states, nowhere) =
         (study.stretches()?, &study.trace.states, study.places()?.unexplained());
-    let own = |(course, thread): (&Course, &super::super::trace::Thread)| {
+    let own = |(course, thread): (&Course, &crate::analysis::index::trace::Thread)| {
         let from = counted_until.get(&thread.rank).copied().unwrap_or(f64::NEG_INFINITY);
         let mut own = Course {
             edges: course.edges.clone(),

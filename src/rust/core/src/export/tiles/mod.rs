@@ -17,7 +17,7 @@ mod tests;
 pub use blocks::table_block;
 pub use plan::Focus;
 
-use crate::analysis::sketch::Sketch;
+use crate::analysis::timeline_overlay::Sketch;
 use crate::base::{Control, Result};
 use crate::model::schema::index;
 use crate::model::{Model, WaitKind};

@@ -3,7 +3,7 @@
 use super::bytes::Clock;
 use super::intervals::Intervals;
 use super::Request;
-use crate::analysis::sketch::Sketch;
+use crate::analysis::timeline_overlay::Sketch;
 use crate::base::{Control, Result};
 use crate::model::schema::{index, Rows};
 use crate::model::{self, Model, Timeline};

@@ -3,7 +3,7 @@ use super::plan::{make_tiles, Tile};
 use super::subject::Subject;
 use super::summary::{columns, Column};
 use super::*;
-use crate::analysis::sketch::SketchWait;
+use crate::analysis::timeline_overlay::SketchWait;
 use crate::base::table::{NA, NA_INT};
 use crate::model::schema::Rows;
 use crate::model::{Span, State};

@@ -5,7 +5,7 @@ use super::survey::{Meaning, Meanings};
 use crate::base::problems::Problems;
 use crate::base::table::{NA, NA_INT};
 use crate::base::Result;
-use crate::build::{self, Envelope, Process, Spot};
+use crate::ingest::{self, Envelope, Process, Spot};
 use crate::io::binary::{until_nul, Fields};
 use crate::io::text::{integer, number, words};
 use rustc_hash::FxHashMap;
@@ -20,7 +20,7 @@ pub struct Feeder<'a> {
     last_start_call: FxHashMap<i32, Spot>,
 }
 
-impl build::Feeder for Feeder<'_> {
+impl ingest::Feeder for Feeder<'_> {
     #[inline(never)]
     fn locate(&mut self, block: &[u8], mut visit: impl FnMut(i32, usize)) -> ControlFlow<()> {
         // The survey has reported what is wrong with the blocks.

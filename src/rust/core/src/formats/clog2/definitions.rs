@@ -2,8 +2,8 @@
 
 use crate::base::id_map::IdMap;
 use crate::base::table::{Table, NA_INT};
-use crate::build::{KindId, Kinds};
 use crate::formats::mpe::call_starting_with;
+use crate::ingest::{KindId, Kinds};
 use crate::io::binary::Fields;
 use crate::model::mpi::{is_spelt_like_a_call, Group, Role};
 use rustc_hash::FxHashMap;

@@ -8,7 +8,7 @@ use super::survey::Survey;
 use crate::base::problems::Problems;
 use crate::base::table::{NA, NA_INT};
 use crate::base::Result;
-use crate::build::{self, Collective, Envelope, Process};
+use crate::ingest::{self, Collective, Envelope, Process};
 use std::ops::ControlFlow;
 
 const SEND: i32 = -101;
@@ -25,7 +25,7 @@ pub struct Feeder<'a, const IS_USUAL: bool> {
     pub strays: usize,
 }
 
-impl<const IS_USUAL: bool> build::Feeder for Feeder<'_, IS_USUAL> {
+impl<const IS_USUAL: bool> ingest::Feeder for Feeder<'_, IS_USUAL> {
     #[inline(never)]
     fn locate(&mut self, block: &[u8], mut visit: impl FnMut(i32, usize)) -> ControlFlow<()> {
         // The survey has reported what is wrong with the blocks.

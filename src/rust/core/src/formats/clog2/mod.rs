@@ -10,7 +10,7 @@ mod survey;
 use super::format::{Format, Job, Reader};
 use crate::base::problems::Problem;
 use crate::base::{Place, Result};
-use crate::build::{guess_merged, Assembler, Outline, Setup};
+use crate::ingest::{guess_merged, Assembler, Outline, Setup};
 use crate::io::{Blob, Blocks};
 use crate::model::Run;
 use feeder::Feeder;

@@ -1,6 +1,6 @@
 //! The model's costs and counts, and the main frame.
 
-use super::ledger::Ledger;
+use super::call_paths::Ledger;
 use super::metrics::{IDLE, TIME, VISITS};
 use super::ranks::{outside_span, own_time};
 use super::scalasca;

@@ -1,11 +1,11 @@
 //! Cube reports, from Score-P and Scalasca: a value for each metric, call path and thread.
 
+mod call_paths;
+mod caveats;
 mod container;
 mod costs;
 mod definitions;
-mod doubts;
 mod folder;
-mod ledger;
 mod members;
 mod metrics;
 mod ranks;
@@ -77,7 +77,7 @@ fn fill(mut run: Run, definitions: &Definitions, store: &impl Store, job: &Job) 
     }
     costs::store(&measured, &mut run, job.control)?;
     ranks::store(&measured, job.selection, &mut run);
-    doubts::check(&measured, &mut run);
+    caveats::check(&measured, &mut run);
     tables::store(&measured, &mut run, job.control)?;
     Ok(run)
 }

@@ -1,6 +1,6 @@
 //! The waits, delays and critical path that Scalasca's trace analyser adds.
 
-use super::ledger::Ledger;
+use super::call_paths::Ledger;
 use super::ranks::outside_span;
 use super::values::Measurements;
 use crate::base::Result;

@@ -1,7 +1,7 @@
 //! The bytes of the main frame's rows.
 
+use super::caveats::bytes_overflowed;
 use super::cells::ALL_RANKS;
-use super::doubts::bytes_overflowed;
 use super::rows::{Key, Row, Rows, TOP_ROWS};
 use super::sections::Sections;
 use crate::base::table::{NA, NA_INT};

@@ -2,9 +2,9 @@
 
 mod bytes;
 mod callsites;
+mod caveats;
 mod cells;
 mod costs;
-mod doubts;
 mod grid;
 mod halves;
 mod header;
@@ -42,7 +42,7 @@ fn read(text: &[u8], &Job { report: wanted, control, .. }: &Job) -> Result<Run> 
     let mut run = Run::new(problems);
     let header = header::read(sections.header.clone(), !sections.is_empty(), &mut run, control)?;
     let times = TaskTimes::read(&sections, &header, &mut run, control)?;
-    doubts::check(&sections, &header, &mut run);
+    caveats::check(&sections, &header, &mut run);
     let mut rows = rows::Rows::derive(&sections, &times, control, &mut run.problems)?;
     rows.fill_bytes(&sections, control)?;
     places::describe(&sections, &rows, &mut run);

@@ -2,7 +2,7 @@
 //! communicators, so they get numbers of their own, below all that the archive uses.
 
 use super::definitions::{Definitions, Group, SELF_GROUP};
-use crate::build::{Communicator, UNLOGGED_COMMUNICATOR};
+use crate::ingest::{Communicator, UNLOGGED_COMMUNICATOR};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 

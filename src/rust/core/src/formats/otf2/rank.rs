@@ -7,7 +7,7 @@ use super::local::LocalDefinitions;
 use super::topology::{Rank, DEVICE_STREAM};
 use crate::base::problems::{Problem, Problems};
 use crate::base::{Control, Error, ErrorKind, Place, Result};
-use crate::build::{Guess, Process, Setup};
+use crate::ingest::{Guess, Process, Setup};
 use std::path::PathBuf;
 
 /// A guess, by which room is made.

@@ -2,10 +2,10 @@
 
 use super::anchor::Anchor;
 use super::definitions::{Definitions, Region, PARADIGM_MPI};
-use super::natures::nature;
+use super::region_roles::nature;
 use crate::base::id_map::IdMap;
 use crate::base::table::{Table, NA_INT};
-use crate::build::{Description, KindId, Kinds};
+use crate::ingest::{Description, KindId, Kinds};
 use crate::model::mpi::{is_spelt_like_a_call, Group};
 use crate::model::routine::Nature;
 

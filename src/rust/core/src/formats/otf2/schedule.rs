@@ -5,7 +5,7 @@ use super::events::Archive;
 use super::rank::{files_of, read_rank, RankReader};
 use crate::base::problems::Problems;
 use crate::base::Result;
-use crate::build::{Assembler, Census, Process, Setup};
+use crate::ingest::{Assembler, Census, Process, Setup};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 

@@ -12,7 +12,7 @@ use super::vocabulary::{self as types, size_in_bytes, Meaning, Vocabulary};
 use super::world::World;
 use crate::base::table::NA_INT;
 use crate::base::{Error, Place, Result};
-use crate::build::{Assembler, Collective, Guess, KindId, PairedMessage, Pause, Process, Spot};
+use crate::ingest::{Assembler, Collective, Guess, KindId, PairedMessage, Pause, Process, Spot};
 use rustc_hash::FxHashMap;
 
 /// What is known of a trace before its states are built.

@@ -4,8 +4,8 @@
 //! and then a feeder builds the states.
 
 mod calls;
+mod caveats;
 mod collectives;
-mod doubts;
 mod edges;
 mod feeder;
 mod header;
@@ -25,7 +25,7 @@ mod world;
 use super::format::{Format, Job, Reader};
 use crate::base::problems::Problems;
 use crate::base::Result;
-use crate::build::{Assembler, Guess, Outline, Setup};
+use crate::ingest::{Assembler, Guess, Outline, Setup};
 use crate::io::Blob;
 use crate::model::Run;
 use edges::Edges;

@@ -8,7 +8,7 @@ use super::vocabulary::{Stretch, Vocabulary, FLUSH, TO_LINE};
 use crate::base::problems::{Problem, Problems};
 use crate::base::table::NA_INT;
 use crate::base::Place;
-use crate::build::{Description, KindId, Kinds};
+use crate::ingest::{Description, KindId, Kinds};
 use crate::model::mpi::{is_spelt_like_a_call, Group};
 use crate::model::names::nature_of;
 use crate::model::routine::Nature;

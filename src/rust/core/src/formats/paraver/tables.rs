@@ -4,7 +4,7 @@ use super::collectives::Series;
 use super::feeder::Known;
 use super::world::World;
 use crate::base::table::{Column, Table, NA_INT};
-use crate::build::Communicator;
+use crate::ingest::Communicator;
 use crate::model::Run;
 
 impl Known<'_> {

@@ -10,7 +10,7 @@ use crate::base::pipe::Pass;
 use crate::base::problems::{Problem, Problems};
 use crate::base::table::NA;
 use crate::base::{Control, Place, Result};
-use crate::build::{
+use crate::ingest::{
     Argument, Assembler, Guess, IntervalStream, Intervals, KindId, Outline, Part, Process, Setup,
 };
 use crate::io::Blob;

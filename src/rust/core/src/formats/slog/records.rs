@@ -2,7 +2,7 @@
 
 use super::header::Header;
 use super::tables::{part_of, Tables};
-use crate::build::{Argument, Arrow, Interval, Part};
+use crate::ingest::{Argument, Arrow, Interval, Part};
 use crate::io::binary::{is_plausible_time, Fields};
 
 const COMMON_BYTES: usize = 30;

@@ -1,11 +1,11 @@
 //! What the name of a routine tells, whichever profiler wrote it.
 
 mod calls;
-mod natures;
+mod region_roles;
 mod symbols;
 
 pub use calls::{mpi_call, COLLECTIVE_SYNC};
-pub use natures::nature_of;
+pub use region_roles::nature_of;
 pub use symbols::readable;
 
 /// A function's bare name, without the return type, parameters and place that profilers add.

@@ -1,7 +1,7 @@
 //! The records of hardware counters and other metrics that count.
 
-use super::super::chunks::Cursor;
 use super::Reader;
+use crate::formats::otf2::chunks::Cursor;
 
 const SIGNED: u8 = 8;
 const DOUBLE: u8 = 10;

@@ -1,11 +1,11 @@
 //! The records by which the tracer says that it held a thread up, or looked away.
 
-use super::super::chunks::Cursor;
 use super::Reader;
 use crate::base::problems::{Problem, Problems};
 use crate::base::table::NA;
 use crate::base::Place;
-use crate::build::Pause;
+use crate::formats::otf2::chunks::Cursor;
+use crate::ingest::Pause;
 
 const BUFFER_FLUSH: u8 = 10;
 const MEASUREMENT_OFF: u8 = 2;

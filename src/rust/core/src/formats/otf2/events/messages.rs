@@ -1,11 +1,11 @@
 //! The records of MPI's messages and collectives.
 
-use super::super::chunks::{Cursor, UNDEFINED};
 use super::Reader;
 use crate::base::problems::{Problem, Problems};
 use crate::base::table::{NA, NA_INT};
 use crate::base::Place;
-use crate::build::{Collective, Envelope, KindId, Process, Spot};
+use crate::formats::otf2::chunks::{Cursor, UNDEFINED};
+use crate::ingest::{Collective, Envelope, KindId, Process, Spot};
 
 /// On an intercommunicator, the root names itself so. The others of its group have the next lower.
 const ROOT_IS_SELF: u32 = UNDEFINED - 1;

@@ -18,7 +18,7 @@ use super::topology::{Peers, Topology};
 use super::walk::Walk;
 use crate::base::problems::Problems;
 use crate::base::{Control, Result};
-use crate::build::{KindId, Process, Setup, Spot};
+use crate::ingest::{KindId, Process, Setup, Spot};
 use crate::io::Blob;
 use distortions::Distortions;
 use rustc_hash::FxHashMap;

@@ -1,12 +1,12 @@
 //! A location's timestamps. The format has no checksums, but its library refuses a time that runs
 //! backwards, and the definitions state the span of all times.
 
-use super::super::chunks::TIMESTAMP;
-use super::super::clock::{LocalClock, Offset};
-use super::super::walk::for_each_record;
 use super::Archive;
 use crate::base::problems::{Problem, Problems};
 use crate::base::{Control, Place};
+use crate::formats::otf2::chunks::TIMESTAMP;
+use crate::formats::otf2::clock::{LocalClock, Offset};
+use crate::formats::otf2::walk::for_each_record;
 use crate::io::Blob;
 use std::ops::RangeInclusive;
 use std::path::Path;

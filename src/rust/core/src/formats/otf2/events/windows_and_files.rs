@@ -1,10 +1,10 @@
 //! The records of one-sided communication, and of collective calls on files.
 
-use super::super::chunks::{Cursor, UNDEFINED};
 use super::messages::Action;
 use super::Reader;
 use crate::base::table::NA_INT;
-use crate::build::{Collective, Step};
+use crate::formats::otf2::chunks::{Cursor, UNDEFINED};
+use crate::ingest::{Collective, Step};
 
 const EXCLUSIVE_LOCK: u8 = 0;
 const NONBLOCKING_IO: u32 = 1;

@@ -1,0 +1,224 @@
+//! The account of a profile. It cannot tell transfer from the waits that it does not state.
+
+use super::{category_of, Account, Entry};
+use crate::analysis::index::call_tree::Activity;
+use crate::analysis::index::trace::{Duty, NONE};
+use crate::analysis::profile::call_paths::Ledger;
+use crate::base::table::{Group, Table, NA_INT};
+use crate::model::mpi::Role;
+use crate::model::schema::{index, Rows};
+use crate::model::{Category, Model, RankTime, WaitKind};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeMap;
+
+/// Which costs count, and whose they are.
+struct Scope<'a> {
+    ledger: Ledger<'a>,
+    is_outside: Vec<bool>,
+    main_threads: FxHashMap<i32, i32>,
+    workers: FxHashSet<(i32, i32)>,
+    devices: FxHashSet<(i32, i32)>,
+}
+
+impl<'a> Scope<'a> {
+    fn of(ledger: Ledger<'a>, model: &Model) -> Self {
+        let (tree, costs) = (ledger.tree, ledger.costs);
+        let is_edge = |path| {
+            tree.paths.group[path] == Group::Mpi
+                && matches!(Role::of(tree.routine(path)), Role::Init | Role::Finalize)
+        };
+        let (mut main_threads, mut workers) = (FxHashMap::default(), FxHashSet::default());
+        for cost in 0..costs.len() {
+            if ledger.group(cost) == Group::Mpi {
+                let thread = main_threads.entry(costs.rank[cost]).or_insert(i32::MAX);
+                *thread = costs.thread[cost].min(*thread);
+            } else if tree.natures[ledger.path(cost)].is_threading() {
+                workers.insert((costs.rank[cost], costs.thread[cost]));
+            }
+        }
+        let devices =
+            model.devices.rank.iter().copied().zip(model.devices.thread.iter().copied()).collect();
+        Self { ledger, is_outside: tree.within(is_edge), main_threads, workers, devices }
+    }
+
+    fn duty(&self, rank: i32, thread: i32) -> Duty {
+        match self.main_threads.get(&rank) {
+            _ if self.devices.contains(&(rank, thread)) => Duty::Unmeasured,
+            Some(&main) if main == thread => Duty::Main,
+            None if thread <= 0 => Duty::Main,
+            _ if self.workers.contains(&(rank, thread)) => Duty::Worker,
+            _ => Duty::Other,
+        }
+    }
+
+    /// The part of a cost's time in the measured span, if it has one.
+    fn time(&self, cost: usize) -> Option<f64> {
+        let costs = self.ledger.costs;
+        let time = costs.time[cost] - costs.outside[cost].max(0.0);
+        (!self.is_outside[self.ledger.path(cost)] && !time.is_nan()).then_some(time.max(0.0))
+    }
+}
+
+/// The MPI time in the measured span, by rank and routine.
+pub fn mpi_routines_of_profile(ledger: Ledger, model: &Model) -> Table {
+    let (costs, scope) = (ledger.costs, Scope::of(ledger, model));
+    let is_call = |&cost: &usize| {
+        ledger.group(cost) == Group::Mpi
+            && scope.duty(costs.rank[cost], costs.thread[cost]) == Duty::Main
+    };
+    let rows: Vec<(usize, f64)> = (0..costs.len())
+        .filter(is_call)
+        .filter_map(|cost| Some((cost, scope.time(cost)?)))
+        .collect();
+    Table::of(&rows)
+        .int("Rank", |row| costs.rank[row.0])
+        .coded("Routine", ledger.names().to_vec(), |row| ledger.routine(row.0))
+        .real("Time", |row| row.1)
+        .done()
+}
+
+/// The costs cover this many `ranks`.
+pub fn account_of_profile(ledger: Ledger, model: &Model, ranks: f64) -> Account {
+    let scope = Scope::of(ledger, model);
+    if !model.shares.is_empty() {
+        let entry = |share: crate::model::Share| {
+            let (rank, thread, place) =
+                (share.rank, share.thread, index(share.path).map_or(NONE, |path| path as u32));
+            Entry {
+                rank,
+                thread,
+                duty: scope.duty(rank, thread),
+                place,
+                category: share.category,
+                kind: share.kind,
+                time: share.time,
+            }
+        };
+        return Account {
+            entries: (0..model.shares.len()).map(|row| entry(model.shares.row(row))).collect(),
+            ..Account::default()
+        };
+    }
+    let mut entries = stated_entries(&scope, model);
+    let mut times: Vec<RankTime> =
+        model.ranks.iter().flat_map(|table| (0..table.len()).map(|row| table.row(row))).collect();
+    if entries.iter().any(|entry| entry.rank == NA_INT)
+        || times.iter().any(|time| time.rank == NA_INT)
+    {
+        entries.retain(|entry| entry.duty == Duty::Main);
+        entries.iter_mut().for_each(|entry| (entry.rank, entry.thread) = (NA_INT, NA_INT));
+        let sum = |value: fn(&RankTime) -> f64| {
+            times.iter().map(|t| value(t) * if t.rank == NA_INT { ranks } else { 1.0 }).sum()
+        };
+        times = vec![RankTime {
+            time: sum(|t| t.time),
+            mpi_time: sum(|t| t.mpi_time),
+            ..RankTime::default()
+        }];
+    }
+    let mut by_rank: FxHashMap<i32, BTreeMap<(bool, i32), Vec<Entry>>> = FxHashMap::default();
+    for entry in entries {
+        let key = if entry.duty == Duty::Main { (false, 0) } else { (true, entry.thread) };
+        by_rank.entry(entry.rank).or_default().entry(key).or_default().push(entry);
+    }
+    let mut account = Account::default();
+    for time in times.iter().filter(|time| time.time >= 0.0) {
+        let mut threads = by_rank.remove(&time.rank).unwrap_or_default();
+        let main = threads.remove(&(false, 0)).unwrap_or_default();
+        account.entries.extend(balance_main(main, time, ledger));
+        for own in threads.into_values() {
+            let rest = Entry { category: Category::IdleThreads, ..own[0] };
+            account.entries.extend(filled(own, time.time, rest));
+        }
+    }
+    account
+}
+
+/// The costs, less their waits, and the waits. What happens inside an MPI call is that call's.
+fn stated_entries(scope: &Scope, model: &Model) -> Vec<Entry> {
+    let (ledger, costs, waits) = (scope.ledger, scope.ledger.costs, &model.cost_waits);
+    let tree = ledger.tree;
+    let mut owners: Vec<usize> = Vec::with_capacity(tree.len());
+    for path in 0..tree.len() {
+        let call = tree
+            .parent(path)
+            .map(|parent| owners[parent])
+            .filter(|&owner| tree.activities[owner].is_mpi());
+        owners.push(call.filter(|_| !tree.activities[path].is_mpi()).unwrap_or(path));
+    }
+    let entry = |cost: usize| {
+        let (rank, thread, path) =
+            (costs.rank[cost], costs.thread[cost], owners[ledger.path(cost)]);
+        let (duty, category) =
+            (scope.duty(rank, thread), category_of(tree.activities[path], false));
+        let time = scope.time(cost).filter(|_| duty != Duty::Unmeasured)?;
+        let entry = Entry {
+            rank,
+            thread,
+            duty,
+            place: path as u32,
+            category,
+            kind: WaitKind::LateSender,
+            time,
+        };
+        // A profile has only the barrier's whole time, nearly all of which is waiting.
+        let is_barrier = tree.activities[path] == Activity::ThreadBarrier;
+        Some(if is_barrier {
+            Entry { category: Category::Waiting, kind: WaitKind::ThreadBarrier, ..entry }
+        } else {
+            entry
+        })
+    };
+    let mut entries: Vec<Option<Entry>> = (0..costs.len()).map(entry).collect();
+    for wait in
+        (0..waits.len()).map(|row| waits.row(row)).filter(|wait| wait.kind != WaitKind::IdleThread)
+    {
+        if let Some(whole) = entries[wait.cost as usize - 1].as_mut().filter(|_| wait.time > 0.0) {
+            let part = Entry {
+                category: Category::Waiting,
+                kind: wait.kind,
+                time: wait.time.min(whole.time),
+                ..*whole
+            };
+            whole.time -= part.time;
+            entries.push(Some(part));
+        }
+    }
+    entries.into_iter().flatten().collect()
+}
+
+/// Makes a main thread's entries add up to the times that the file states for its rank.
+fn balance_main(entries: Vec<Entry>, time: &RankTime, ledger: Ledger) -> Vec<Entry> {
+    let thread = entries.first().map_or(NA_INT, |entry| entry.thread);
+    let rest = |category| Entry {
+        rank: time.rank,
+        thread,
+        duty: Duty::Main,
+        place: NONE,
+        category,
+        kind: WaitKind::LateSender,
+        time: 0.0,
+    };
+    let (in_mpi, others): (Vec<Entry>, Vec<Entry>) = entries
+        .into_iter()
+        .partition(|entry| ledger.tree.activities[entry.place as usize].is_mpi());
+    let mpi_time = time.mpi_time.max(0.0).min(time.time);
+    let (work, losses): (Vec<Entry>, Vec<Entry>) =
+        others.into_iter().partition(|entry| entry.category == Category::Computing);
+    let mut all = filled(in_mpi, mpi_time, rest(Category::Unsplit));
+    let lost = losses.iter().map(|entry| entry.time).sum::<f64>().min(time.time - mpi_time);
+    all.extend(filled(losses, lost, rest(Category::Computing)));
+    all.extend(filled(work, time.time - mpi_time - lost, rest(Category::Computing)));
+    all
+}
+
+/// Shrinks the entries to `total`, or adds `rest` to reach it.
+fn filled(mut entries: Vec<Entry>, total: f64, rest: Entry) -> Vec<Entry> {
+    let sum: f64 = entries.iter().map(|entry| entry.time).sum();
+    if sum > total {
+        entries.iter_mut().for_each(|entry| entry.time *= total.max(0.0) / sum);
+    } else if sum < total {
+        entries.push(Entry { place: NONE, time: total - sum, ..rest });
+    }
+    entries
+}

@@ -1,0 +1,43 @@
+//! How each rank of a trace spent the time between `MPI_Init` and `MPI_Finalize`.
+
+use crate::analysis::index::call_tree::Activity;
+use crate::analysis::index::places::Places;
+use crate::analysis::index::segments::Stretches;
+use crate::analysis::index::trace::Trace;
+use crate::base::statistics::Tally;
+use crate::base::table::Table;
+use crate::model::{RankTime, RankTimes};
+
+/// The ranks' times, and the MPI time by rank and routine.
+pub fn rank_times<'a>(
+    trace: &Trace,
+    places: Places,
+    stretches: &Stretches,
+) -> (RankTimes<'a>, Table) {
+    let (mut ranks, mut routines) = (RankTimes::default(), Vec::new());
+    let (mut by_place, mut by_routine) =
+        (Tally::new(places.len()), Tally::new(trace.states.names.len()));
+    for &main in &trace.mains {
+        let (thread, course) = (&trace.threads[main], &stretches.courses[main]);
+        (0..course.len())
+            .for_each(|stretch| by_place.add(course.places[stretch], course.length(stretch)));
+        let (mut mpi_time, mut profiler_time) = (0.0, 0.0);
+        by_place.drain(|place, time| match places.activity(place) {
+            Activity::Profiler => profiler_time += time,
+            activity if activity.is_mpi() => {
+                mpi_time += time;
+                by_routine.add(places.tree.paths.routine.codes[place as usize] as u32, time);
+            }
+            _ => {}
+        });
+        let (rank, time, first) = (thread.rank, thread.end - thread.begin, routines.len());
+        ranks.push(RankTime { rank, time, mpi_time, profiler_time, ..RankTime::default() });
+        by_routine.drain(|routine, time| routines.push((rank, routine as i32, time)));
+        routines[first..].sort_unstable_by_key(|row| row.1);
+    }
+    let routines = Table::of(&routines)
+        .int("Rank", |row| row.0)
+        .coded("Routine", trace.states.names.to_vec(), |row| row.1)
+        .real("Time", |row| row.2);
+    (ranks, routines.done())
+}

@@ -1,0 +1,133 @@
+//! Totals by call site, with the IDs of one place merged.
+
+use super::call_paths::Ledger;
+use crate::analysis::index::routine_facts::RoutineFacts;
+use crate::base::statistics::add_known;
+use crate::base::table::Group;
+use crate::base::table::{Table, NA, NA_INT};
+use crate::base::{Control, Result};
+use crate::model::column::Texts;
+use crate::model::schema::{index, Rows};
+use crate::model::{Model, Site, Sites};
+use rustc_hash::FxHashMap;
+
+struct Merged {
+    routine: i32,
+    /// The first of its rows among the sites.
+    site: Option<usize>,
+    calls: f64,
+    time: f64,
+    bytes: f64,
+    ids: Vec<i32>,
+    ranks: Vec<i32>,
+}
+
+impl Merged {
+    /// A concise report only counts a site's ranks, and the counts of merged IDs may overlap.
+    fn rank_count(&self, sites: &Sites) -> i32 {
+        match (self.ranks.contains(&NA_INT), self.site) {
+            (false, _) => distinct(&self.ranks).len() as i32,
+            (true, Some(site)) if self.ranks.len() == 1 => sites.tasks[site],
+            _ => NA_INT,
+        }
+    }
+}
+
+fn distinct(values: &[i32]) -> Vec<i32> {
+    let mut values = values.to_vec();
+    values.sort_unstable();
+    values.dedup();
+    values
+}
+
+/// `None` if the file has neither call sites nor the callers of its MPI calls.
+pub fn table(ledger: Ledger, model: &Model, control: &Control) -> Result<Option<Table>> {
+    let is_call = |&cost: &usize| ledger.group(cost) == Group::Mpi;
+    let calls = (0..ledger.costs.len()).filter(is_call);
+    if let Some(sites) = &model.sites {
+        return merged(
+            ledger,
+            sites,
+            calls.map(|cost| (cost, index(ledger.costs.site[cost]))),
+            control,
+        )
+        .map(Some);
+    }
+    let (callers, of_path) = callers(ledger, model);
+    let calls = calls.map(|cost| (cost, of_path[ledger.path(cost)]));
+    (!callers.is_empty()).then(|| merged(ledger, &callers, calls, control)).transpose()
+}
+
+/// A site for each function that calls MPI, at its definition, and the site of each path.
+fn callers<'a>(ledger: Ledger, model: &Model) -> (Sites<'a>, Vec<Option<usize>>) {
+    let (tree, facts) = (ledger.tree, RoutineFacts::of(model));
+    let (mut sites, mut known) = (Sites::default(), FxHashMap::default());
+    let mut site_of = |path: usize| {
+        (tree.paths.group[path] == Group::Mpi).then_some(())?;
+        let name = tree
+            .routine(tree.upwards(path).find(|&caller| tree.paths.group[caller] == Group::User)?);
+        Some(*known.entry(name).or_insert_with(|| {
+            let (file, function) = (facts.file(name).map(str::to_owned), Some(name.to_owned()));
+            sites.push(Site {
+                file,
+                line: facts.line(name),
+                key: function.clone(),
+                function,
+                ..Site::default()
+            });
+            sites.len() - 1
+        }))
+    };
+    let of_path = (0..tree.len()).map(&mut site_of).collect();
+    (sites, of_path)
+}
+
+/// `calls` are costs with their sites.
+fn merged(
+    ledger: Ledger,
+    sites: &Sites,
+    calls: impl Iterator<Item = (usize, Option<usize>)>,
+    control: &Control,
+) -> Result<Table> {
+    let costs = &ledger.costs;
+    let mut rows: Vec<Merged> = Vec::new();
+    let mut positions = FxHashMap::default();
+    for (cost, site) in calls {
+        control.check()?;
+        let routine = ledger.routine(cost);
+        let place = site.map(|site| match sites.place[site] {
+            NA_INT => (false, site as i32),
+            place => (true, place),
+        });
+        let position = *positions.entry((routine, place)).or_insert_with(|| {
+            let (ids, ranks) = Default::default();
+            rows.push(Merged { routine, site, calls: 0.0, time: NA, bytes: 0.0, ids, ranks });
+            rows.len() - 1
+        });
+        let merged = &mut rows[position];
+        merged.calls += costs.calls[cost];
+        merged.time = add_known(merged.time, costs.time[cost]);
+        merged.bytes += costs.bytes[cost];
+        merged.ids.extend(site.map(|site| sites.id[site]).filter(|&id| id != NA_INT));
+        merged.ranks.push(match (costs.rank[cost], site) {
+            (NA_INT, Some(site)) => sites.only_rank[site],
+            (rank, _) => rank,
+        });
+    }
+    let text = |texts: &Texts, row: &Merged| texts.get(row.site?).map(str::to_owned);
+    let ids =
+        |row: &Merged| distinct(&row.ids).iter().map(i32::to_string).collect::<Vec<_>>().join(", ");
+    Ok(Table::of(&rows)
+        .coded("Routine", ledger.names().to_vec(), |row| row.routine)
+        .optional_text("File", |row| text(&sites.file, row))
+        .int("Line", |row| row.site.map_or(NA_INT, |site| sites.line[site]))
+        .optional_text("Function", |row| text(&sites.function, row))
+        .real("Calls", |row| row.calls)
+        .real("Time", |row| row.time)
+        .real("Data.Sent", |row| row.bytes)
+        .int("Ranks", |row| row.rank_count(sites))
+        .optional_text("Callers", |row| text(&sites.callers, row))
+        .text("Sites", ids)
+        .optional_text("Match", |row| text(&sites.key, row))
+        .done())
+}

@@ -1,0 +1,227 @@
+//! The call tree with its costs, for the whole run or by rank.
+
+use super::call_paths::Ledger;
+use crate::analysis::breakdown::Account;
+use crate::analysis::index::call_tree::CallTree;
+use crate::analysis::index::routine_facts::RoutineFacts;
+use crate::analysis::index::trace::{Duty, Trace};
+use crate::analysis::wait_states::waits::Waits;
+use crate::base::statistics::{add_known, Spread};
+use crate::base::table::{Column, Table, NA, NA_INT};
+use crate::model::schema::{index, link, Rows};
+use crate::model::Model;
+use rustc_hash::FxHashMap;
+
+#[derive(Clone, Copy)]
+pub enum View<'a> {
+    /// A row for each path, with its spread over this many ranks.
+    Whole(f64),
+    /// The same, with the times in the measured span too.
+    Measured(f64, &'a Account),
+    ByRank,
+}
+
+#[derive(Clone)]
+struct Node {
+    path: usize,
+    rank: i32,
+    calls: f64,
+    time: f64,
+    inclusive: f64,
+    waiting: f64,
+    /// In the measured span: on all threads, and on the main one.
+    measured: (f64, f64),
+    counts: Vec<f64>,
+}
+
+/// The nodes by path and rank.
+struct Nodes<'a> {
+    tree: &'a CallTree<'a>,
+    nodes: Vec<Node>,
+    positions: FxHashMap<(usize, i32), usize>,
+    empty: Node,
+}
+
+impl Nodes<'_> {
+    /// Adds the callers that the rank has no cost for, too.
+    fn at(&mut self, path: usize, rank: i32) -> &mut Node {
+        for path in self.tree.upwards(path) {
+            let next = self.nodes.len();
+            if *self.positions.entry((path, rank)).or_insert(next) != next {
+                break;
+            }
+            self.nodes.push(Node { path, rank, ..self.empty.clone() });
+        }
+        &mut self.nodes[self.positions[&(path, rank)]]
+    }
+
+    fn add_counts(&mut self, ledger: Ledger, model: &Model) {
+        let (counts, readings) = (&model.counts, &model.readings);
+        let mut add = |path, rank, counter: i32, value| {
+            if let Some(count) = self.at(path, rank).counts.get_mut(counter as usize) {
+                *count = add_known(*count, value);
+            }
+        };
+        for (row, cost) in
+            counts.cost.iter().enumerate().filter_map(|(row, &cost)| Some((row, index(cost)?)))
+        {
+            add(
+                ledger.path(cost),
+                ledger.costs.rank[cost],
+                counts.counter.codes[row],
+                counts.value[row],
+            );
+        }
+        for (row, state) in
+            readings.state.iter().enumerate().filter_map(|(row, &state)| Some((row, index(state)?)))
+        {
+            add(
+                ledger.tree.of_state[state] as usize,
+                readings.rank[row],
+                readings.counter.codes[row],
+                readings.value[row],
+            );
+        }
+    }
+
+    /// Depth first, and each path's nodes by rank.
+    fn finish(mut self) -> Vec<Node> {
+        let mut deepest_first: Vec<usize> = (0..self.nodes.len()).collect();
+        deepest_first.sort_by_key(|&node| std::cmp::Reverse(self.nodes[node].path));
+        for node in deepest_first {
+            let Node { path, rank, time, inclusive, .. } = self.nodes[node];
+            self.nodes[node].inclusive = add_known(inclusive, time);
+            if let Some(parent) =
+                self.tree.parent(path).map(|parent| self.positions[&(parent, rank)])
+            {
+                self.nodes[parent].inclusive =
+                    add_known(self.nodes[parent].inclusive, self.nodes[node].inclusive);
+            }
+        }
+        let order = depth_first(self.tree);
+        self.nodes.sort_by_key(|node| (order[node.path], node.rank == NA_INT, node.rank));
+        self.nodes
+    }
+}
+
+/// Each path's position when callees follow their caller.
+fn depth_first(tree: &CallTree) -> Vec<usize> {
+    let mut sizes = vec![1; tree.len()];
+    for path in (0..tree.len()).rev() {
+        tree.parent(path).into_iter().for_each(|parent| sizes[parent] += sizes[path]);
+    }
+    let (mut order, mut next, mut next_root) = (Vec::new(), Vec::new(), 0);
+    for (path, size) in sizes.into_iter().enumerate() {
+        let free = tree.parent(path).map_or(&mut next_root, |parent| &mut next[parent]);
+        order.push(std::mem::replace(free, *free + size));
+        next.push(order[path] + 1);
+    }
+    order
+}
+
+fn counters<'m>(model: &'m Model) -> &'m [String] {
+    (if model.is_trace() { &model.readings.counter } else { &model.counts.counter })
+        .names
+        .as_slice()
+}
+
+fn nodes(trace: &Trace, ledger: Ledger, waits: Option<&Waits>, view: View) -> Vec<Node> {
+    let (model, costs, stated) = (trace.model, ledger.costs, &trace.model.cost_waits);
+    let waiting = if waits.is_some() || !stated.is_empty() { 0.0 } else { NA };
+    let counts = vec![NA; counters(model).len()];
+    let empty = Node {
+        path: 0,
+        rank: NA_INT,
+        calls: NA,
+        time: NA,
+        inclusive: NA,
+        waiting,
+        measured: (0.0, 0.0),
+        counts,
+    };
+    let mut nodes =
+        Nodes { tree: ledger.tree, nodes: Vec::new(), positions: FxHashMap::default(), empty };
+    for cost in 0..costs.len() {
+        let node = nodes.at(ledger.path(cost), costs.rank[cost]);
+        (node.calls, node.time) =
+            (add_known(node.calls, costs.calls[cost]), add_known(node.time, costs.time[cost]));
+    }
+    for (&cost, &time) in stated.cost.iter().zip(stated.time.iter()) {
+        nodes.at(ledger.path(cost as usize - 1), costs.rank[cost as usize - 1]).waiting += time;
+    }
+    for wait in waits.iter().flat_map(|waits| &waits.list) {
+        let state = wait.state as usize;
+        nodes.at(ledger.tree.of_state[state] as usize, trace.states.rank[state]).waiting +=
+            wait.time;
+    }
+    if let View::Measured(_, account) = view {
+        for entry in
+            account.entries.iter().filter(|entry| (entry.place as usize) < ledger.tree.len())
+        {
+            let measured = &mut nodes.at(entry.place as usize, entry.rank).measured;
+            *measured = (
+                measured.0 + entry.time,
+                measured.1 + if entry.duty == Duty::Main { entry.time } else { 0.0 },
+            );
+        }
+    }
+    nodes.add_counts(ledger, model);
+    nodes.finish()
+}
+
+pub fn table(trace: &Trace, ledger: Ledger, waits: Option<&Waits>, view: View) -> Table {
+    let (tree, facts, nodes) =
+        (ledger.tree, RoutineFacts::of(trace.model), nodes(trace, ledger, waits, view));
+    let ranks =
+        if let View::Whole(ranks) | View::Measured(ranks, _) = view { Some(ranks) } else { None };
+    let rows: Vec<&[Node]> = nodes.chunk_by(|a, b| a.path == b.path && ranks.is_some()).collect();
+    let key = |path: usize, row: &[Node]| (path, if ranks.is_some() { 0 } else { row[0].rank });
+    let positions: FxHashMap<_, usize> =
+        rows.iter().map(|row| key(row[0].path, row)).zip(0..).collect();
+    let sum =
+        |row: &[Node], value: &dyn Fn(&Node) -> f64| row.iter().map(value).fold(NA, add_known);
+    let mut table = Table::of(&rows)
+        .coded("Path", (0..tree.len()).map(|path| tree.name(path)).collect(), |row| {
+            row[0].path as i32
+        })
+        .text("Routine", |row| tree.routine(row[0].path))
+        .text("Paradigm", |row| tree.paradigm(row[0].path))
+        .int("Parent", |row| {
+            link(tree.parent(row[0].path).map(|parent| positions[&key(parent, row)]))
+        })
+        .int("Depth", |row| tree.depths[row[0].path] as i32)
+        .optional_text("File", |row| facts.file(tree.routine(row[0].path)))
+        .int("Line", |row| facts.line(tree.routine(row[0].path)))
+        .real("Calls", |row| sum(row, &|node| node.calls))
+        .real("Time", |row| sum(row, &|node| node.time))
+        .real("Inclusive", |row| sum(row, &|node| node.inclusive))
+        .real("Wait.Time", |row| sum(row, &|node| node.waiting));
+    table = match ranks {
+        Some(ranks) => {
+            let spread =
+                |row: &[Node]| Spread::of(row.iter().map(|node| (node.rank, node.time)), ranks);
+            table
+                .real("Min", |row| spread(row).min)
+                .real("Mean", |row| spread(row).sum / ranks)
+                .real("Max", |row| spread(row).max)
+                .int("Max.Rank", |row| spread(row).max_rank)
+        }
+        None => table.int("Rank", |row| row[0].rank),
+    };
+    if let View::Measured(ranks, _) = view {
+        let spread =
+            |row: &[Node]| Spread::of(row.iter().map(|node| (node.rank, node.measured.1)), ranks);
+        table = table
+            .real("Measured.Time", |row| sum(row, &|node| node.measured.0))
+            .real("Lead.Time", |row| spread(row).sum)
+            .real("Lead.Max", |row| spread(row).max)
+            .int("Lead.Max.Rank", |row| spread(row).max_rank);
+    }
+    for (counter, name) in counters(trace.model).iter().enumerate() {
+        table = table.with(
+            name,
+            Column::reals(rows.iter().map(|row| sum(row, &|node| node.counts[counter])).collect()),
+        );
+    }
+    table.done()
+}

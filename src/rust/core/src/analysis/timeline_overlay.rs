@@ -1,0 +1,176 @@
+//! What a report draws beyond the states.
+//!
+//! A report's timeline is made once the findings are known. These tables carry the study's results
+//! over to then, so that the trace is not studied twice.
+
+use super::index::call_tree::Activity;
+use super::index::trace::NONE;
+use super::results::Tables;
+use super::study::Study;
+use crate::base::table::Table;
+use crate::base::Result;
+use crate::model::column::{Flags, Ints, Reals, Texts};
+use crate::model::schema::{link, table, Rows, Source};
+use rustc_hash::FxHashMap;
+
+table! {
+    /// Parents first.
+    SketchPaths of SketchPath = "sketch_paths" {
+        routine: Texts<'a> = "Routine",
+        parent: Ints<'a> = "Parent",
+        /// Whether its own time is the program's, and not that of MPI or another runtime.
+        is_work: Flags<'a> = "Work",
+    }
+}
+
+table! {
+    SketchStates of SketchState = "sketch_states" {
+        /// A position among the paths.
+        path: Ints<'a> = "Path",
+    }
+}
+
+table! {
+    /// In the order of their states.
+    SketchWaits of SketchWait = "sketch_waits" {
+        /// A position among all kinds.
+        kind: Ints<'a> = "Kind",
+        state: Ints<'a> = "State",
+        awaited: Ints<'a> = "Awaited",
+        cause_rank: Ints<'a> = "Cause",
+        start: Reals<'a> = "Start",
+        end: Reals<'a> = "End",
+    }
+}
+
+table! {
+    /// The critical path, in time order.
+    SketchLegs of SketchLeg = "sketch_legs" {
+        rank: Ints<'a> = "Rank",
+        thread: Ints<'a> = "Thread",
+        start: Reals<'a> = "Start",
+        end: Reals<'a> = "End",
+    }
+}
+
+#[derive(Default)]
+pub struct Sketch<'a> {
+    pub paths: SketchPaths<'a>,
+    pub states: SketchStates<'a>,
+    pub waits: SketchWaits<'a>,
+    pub legs: SketchLegs<'a>,
+}
+
+impl<'a> Sketch<'a> {
+    /// Waits and legs that the source leaves out are not drawn.
+    pub fn load(source: &dyn Source<'a>) -> Option<Self> {
+        fn table<'a, T: Rows<'a>>(source: &dyn Source<'a>) -> Option<T> {
+            if source.has_table(T::NAME) {
+                T::load(source)
+            } else {
+                Some(T::default())
+            }
+        }
+        let (paths, states) = (Rows::load(source)?, Rows::load(source)?);
+        Some(Self { paths, states, waits: table(source)?, legs: table(source)? })
+    }
+}
+
+impl Study<'_> {
+    pub fn sketch(&self) -> Result<Sketch<'static>> {
+        let (tree, waits, legs) = (self.tree()?, &self.waits()?.list, self.critical_path()?);
+        let path = |path: usize| SketchPath {
+            routine: Some(tree.routine(path).to_owned()),
+            parent: link(tree.parent(path)),
+            is_work: matches!(tree.activities[path], Activity::Work | Activity::Io),
+        };
+        let state = |state: u32| link((state != NONE).then_some(state as usize));
+        Ok(Sketch {
+            paths: (0..tree.len()).map(path).collect(),
+            states: SketchStates { path: tree.of_state.iter().map(|&path| path as i32).collect() },
+            waits: SketchWaits {
+                kind: waits.iter().map(|wait| wait.kind as i32).collect(),
+                state: waits.iter().map(|wait| state(wait.state)).collect(),
+                awaited: waits.iter().map(|wait| state(wait.awaited)).collect(),
+                cause_rank: waits.iter().map(|wait| wait.cause_rank).collect(),
+                start: waits.iter().map(|wait| wait.start).collect(),
+                end: waits.iter().map(|wait| wait.end).collect(),
+            },
+            legs: SketchLegs {
+                rank: legs.iter().map(|leg| leg.rank).collect(),
+                thread: legs.iter().map(|leg| leg.thread).collect(),
+                start: legs.iter().map(|leg| leg.start).collect(),
+                end: legs.iter().map(|leg| leg.end).collect(),
+            },
+        })
+    }
+
+    /// The sketch's tables, and the waits and the critical path in total.
+    pub(super) fn sketch_tables(&self) -> Result<Tables> {
+        let Sketch { paths, states, waits, legs } = self.sketch()?;
+        let mut tables = vec![(SketchPaths::NAME, paths.into_table())];
+        if self.trace.model.is_trace() {
+            tables.extend([
+                ("critical_totals", self.critical_totals(&legs)?),
+                ("wait_totals", self.wait_totals()?),
+                (SketchStates::NAME, states.into_table()),
+                (SketchWaits::NAME, waits.into_table()),
+                (SketchLegs::NAME, legs.into_table()),
+            ]);
+        }
+        Ok(tables)
+    }
+
+    fn wait_totals(&self) -> Result<Table> {
+        let tree = self.tree()?;
+        let mut sums = FxHashMap::<_, (f64, f64)>::default();
+        for wait in &self.waits()?.list {
+            let state = wait.state as usize;
+            let rank = self.trace.states.rank[state];
+            let key = (tree.of_state[state] as usize, wait.kind, rank, wait.cause_rank);
+            let sum = sums.entry(key).or_default();
+            *sum = (sum.0 + 1.0, sum.1 + wait.time);
+        }
+        let mut rows: Vec<_> = sums.into_iter().collect();
+        rows.sort_by(|a, b| b.1 .1.total_cmp(&a.1 .1).then(a.0.cmp(&b.0)));
+        Ok(Table::of(&rows)
+            .text("Kind", |(key, _)| key.1.label())
+            .text("Routine", |(key, _)| tree.routine(key.0))
+            .optional_text("Caller", |(key, _)| tree.parent(key.0).map(|path| tree.routine(path)))
+            .int("Rank", |(key, _)| key.2)
+            .int("Cause", |(key, _)| key.3)
+            .real("Waits", |(_, sum)| sum.0)
+            .real("Time", |(_, sum)| sum.1)
+            .done())
+    }
+
+    fn critical_totals(&self, legs: &SketchLegs) -> Result<Table> {
+        let (places, stretches) = (self.places()?, self.stretches()?);
+        let (threads, mut sums) = (&self.trace.threads, FxHashMap::<_, f64>::default());
+        let mut reached = vec![0; threads.len()];
+        for leg in (0..legs.len()).map(|leg| legs.row(leg)) {
+            let key = (leg.rank, leg.thread);
+            let Ok(lane) = threads.binary_search_by_key(&key, |t| (t.rank, t.number)) else {
+                continue;
+            };
+            let (course, at) = (&stretches.courses[lane], &mut reached[lane]);
+            while *at < course.len() && course.edges[*at] < leg.end {
+                let time = course.edges[*at + 1].min(leg.end) - course.edges[*at].max(leg.start);
+                if time > 0.0 {
+                    *sums.entry((course.places[*at], leg.rank)).or_default() += time;
+                }
+                if course.edges[*at + 1] > leg.end {
+                    break;
+                }
+                *at += 1;
+            }
+        }
+        let mut rows: Vec<_> = sums.into_iter().collect();
+        rows.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+        Ok(Table::of(&rows)
+            .text("Path", |(key, _)| places.name(key.0))
+            .int("Rank", |(key, _)| key.1)
+            .real("Time", |row| row.1)
+            .done())
+    }
+}

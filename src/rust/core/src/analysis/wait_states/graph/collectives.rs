@@ -1,0 +1,262 @@
+//! The edges of collective operations.
+
+use super::draft::{Draft, Need};
+use crate::analysis::index::call::{Call, Pattern};
+use crate::analysis::index::trace::NONE;
+use crate::base::statistics::ordered_by;
+use crate::base::table::{NA, NA_INT};
+use crate::base::{Control, Result};
+use crate::model::schema::{index, Rows};
+use crate::model::WaitKind;
+use rustc_hash::FxHashMap;
+
+/// Operations that follow each other are numbered in runs of this many. Hashing each on its own
+/// would miss the cache for every call of a long trace.
+const RUN: u64 = 16;
+
+/// One rank's part in an operation.
+#[derive(Debug, Clone, Copy)]
+pub struct Member {
+    pub start: u32,
+    /// The call that completes it, or `NONE` if that is not known.
+    pub finish: u32,
+    pub is_root: bool,
+    pub side: i32,
+    pub sent: f64,
+    pub received: f64,
+}
+
+impl Member {
+    pub fn plain(start: u32, finish: u32) -> Self {
+        Self { start, finish, is_root: false, side: NA_INT, sent: NA, received: NA }
+    }
+}
+
+pub fn add_logged(draft: &mut Draft, control: &Control) -> Result<()> {
+    let (model, tree) = (draft.trace.model, draft.tree);
+    let (collectives, known) = (&model.collectives, &model.communicators);
+    let in_step = (0..known.len()).filter(|&row| known.is_in_step[row] || known.size[row] == 1);
+    let groups: FxHashMap<i32, (i32, u32)> =
+        in_step.map(|row| (known.id[row], (known.size[row], draft.new_group()))).collect();
+
+    let (mut runs, mut numbered) = (FxHashMap::default(), Vec::with_capacity(collectives.len()));
+    for (row, &state) in collectives.state.iter().enumerate() {
+        let is_collective = |&state: &usize| {
+            matches!(tree.call(state), Call::Collective(_) | Call::CollectiveStart(_))
+        };
+        let Some(state) = index(state).filter(is_collective) else { continue };
+        let (communicator, sequence) =
+            (collectives.communicator[row], collectives.sequence[row] as u64);
+        index(collectives.completed_in[row])
+            .into_iter()
+            .for_each(|state| draft.marks[state].completes = true);
+        match groups.get(&communicator) {
+            Some((1, _)) => draft.marks[state].is_linked = true,
+            Some(_) => {
+                let next = runs.len() as u32;
+                let run = *runs.entry((communicator, sequence / RUN)).or_insert(next);
+                numbered.push((run * RUN as u32 + (sequence % RUN) as u32, row as u32));
+            }
+            None => {}
+        }
+    }
+    let numbered = ordered_by(&numbered, runs.len() * RUN as usize, |(operation, _)| *operation);
+    let mut members = Vec::new();
+    for rows in numbered.chunk_by(|a, b| a.0 == b.0) {
+        control.check()?;
+        let (size, group) = groups[&collectives.communicator[rows[0].1 as usize]];
+        members.clear();
+        members.extend(rows.iter().map(|&(_, row)| member(draft, row as usize)));
+        if members.len() == size as usize {
+            add_operation(draft, &members, group);
+        }
+    }
+    Ok(())
+}
+
+#[inline]
+fn member(draft: &Draft, row: usize) -> Member {
+    let logged = draft.trace.model.collectives.row(row);
+    let start = logged.state as usize - 1;
+    let is_blocking = matches!(draft.tree.call(start), Call::Collective(_));
+    Member {
+        start: start as u32,
+        finish: if is_blocking {
+            start as u32
+        } else {
+            index(logged.completed_in).map_or(NONE, |state| state as u32)
+        },
+        is_root: logged.root != NA_INT && logged.root == draft.trace.states.rank[start],
+        side: logged.side,
+        sent: logged.bytes_sent,
+        received: logged.bytes_received,
+    }
+}
+
+fn last<'m>(draft: &Draft, members: impl Iterator<Item = &'m Member>) -> Option<&'m Member> {
+    let start = |member: &Member| draft.trace.states.start[member.start as usize];
+    members.reduce(|last, member| if start(member) > start(last) { member } else { last })
+}
+
+fn earliest_exit(draft: &Draft, members: &[Member]) -> f64 {
+    let finished = members.iter().filter(|member| member.finish != NONE);
+    finished
+        .map(|member| draft.trace.states.end[member.finish as usize])
+        .fold(f64::INFINITY, f64::min)
+}
+
+/// Whether nobody left before the last had come.
+pub fn held_all(draft: &Draft, members: &[Member]) -> bool {
+    last(draft, members.iter()).is_some_and(|last| {
+        draft.trace.states.start[last.start as usize] <= earliest_exit(draft, members)
+    })
+}
+
+/// `members` are in the order of their ranks.
+pub fn add_operation(draft: &mut Draft, members: &[Member], group: u32) {
+    let (states, first) = (&draft.trace.states, members[0].start as usize);
+    let (Call::Collective(pattern) | Call::CollectiveStart(pattern)) = draft.tree.call(first)
+    else {
+        return;
+    };
+    let is_alike = |m: &Member| {
+        states.routine[m.start as usize] == states.routine[first]
+            && !states.start[m.start as usize].is_nan()
+    };
+    if !members.iter().all(is_alike) {
+        return;
+    }
+    // On an intercommunicator a member needs only the other group.
+    let faces = |a: &Member, b: &Member| a.side == NA_INT || a.side != b.side;
+    match (pattern, members.iter().find(|member| member.is_root)) {
+        (Pattern::Loose(_), _) if !held_all(draft, members) => return,
+        (Pattern::All(kind) | Pattern::Loose(kind), _) if members[0].side == NA_INT => {
+            meet(draft, members, kind, group)
+        }
+        (Pattern::All(kind) | Pattern::Loose(kind), _) => {
+            for side in [0, 1] {
+                let on = |wanted: bool| {
+                    members.iter().filter(move |member| (member.side == side) == wanted)
+                };
+                await_all(draft, kind, on(true), on(false), (NONE, NA));
+            }
+        }
+        (Pattern::FromRoot, Some(root)) => {
+            let takers = members.iter().filter(|m| {
+                !m.is_root && faces(m, root) && !(m.received == 0.0 && root.sent > 0.0)
+            });
+            takers.for_each(|taker| await_one(draft, WaitKind::LateBroadcast, taker, root));
+        }
+        (Pattern::ToRoot, Some(root)) => {
+            let givers = members.iter().filter(|m| {
+                (m.is_root || faces(m, root)) && !(m.sent == 0.0 && root.received > 0.0)
+            });
+            await_all(draft, WaitKind::EarlyReduce, [root].into_iter(), givers, (NONE, NA));
+        }
+        (Pattern::Scan, _) => scan(draft, members),
+        (_, None) => {
+            draft.gaps.rootless_collectives += members.len();
+            return members
+                .iter()
+                .for_each(|member| draft.marks[member.start as usize].is_doubtful = true);
+        }
+    }
+    for member in members {
+        draft.marks[member.start as usize].is_linked = true;
+        if member.finish == NONE {
+            draft.marks[member.start as usize].is_doubtful = true;
+        }
+    }
+}
+
+fn await_one(draft: &mut Draft, kind: WaitKind, waiting: &Member, awaited: &Member) {
+    if waiting.finish != NONE {
+        draft.add(draft.need(kind, waiting.finish as usize, awaited.start as usize));
+    }
+}
+
+fn await_all<'m>(
+    draft: &mut Draft,
+    kind: WaitKind,
+    waiting: impl Iterator<Item = &'m Member>,
+    awaited: impl Iterator<Item = &'m Member> + Clone,
+    (group, earliest_exit): (u32, f64),
+) {
+    let Some(last) = last(draft, awaited.clone()) else { return };
+    let gate = draft.gate(awaited.map(|member| member.start), group, earliest_exit);
+    for member in waiting.filter(|member| member.finish != NONE) {
+        draft.add(Need { gate, ..draft.need(kind, member.finish as usize, last.start as usize) });
+    }
+}
+
+fn meet(draft: &mut Draft, members: &[Member], kind: WaitKind, group: u32) {
+    // Somebody who leaves early has no data to wait for, or none to wait for from the last.
+    let is_left_early = !held_all(draft, members);
+    let is_sparse = is_left_early && members.iter().any(|member| member.sent > 0.0);
+    let pattern = draft.tree.call(members[0].start as usize);
+    if is_left_early && matches!(pattern, Call::Collective(Pattern::All(_))) {
+        note_backward(draft, members, kind);
+    }
+    let takers = members.iter().filter(|member| !is_sparse || member.received != 0.0);
+    let givers = members.iter().filter(|member| !is_sparse || member.sent != 0.0);
+    await_all(draft, kind, takers, givers, (group, earliest_exit(draft, members)));
+    if members.iter().all(|member| member.finish != member.start && member.finish != NONE) {
+        await_progress(draft, members, kind);
+    }
+}
+
+/// If every member needs every other, only the clocks can show one leaving early.
+#[cold]
+fn note_backward(draft: &mut Draft, members: &[Member], kind: WaitKind) {
+    const ROUNDING: f64 = 1e-9;
+    let states = &draft.trace.states;
+    let name = &states.names[states.routine[members[0].start as usize] as usize];
+    // Where each member has a count of its own, some may be 0.
+    let has_one_count = !name.ends_with('v') && !name.ends_with("_scatter");
+    let is_bound = |member: &Member| {
+        kind == WaitKind::Barrier || (has_one_count && member.sent != 0.0 && member.received != 0.0)
+    };
+    let latest = last(draft, members.iter())
+        .map_or(NA, |last| draft.trace.states.start[last.start as usize]);
+    let backward = latest - earliest_exit(draft, members);
+    if backward > ROUNDING && members.iter().all(is_bound) {
+        draft.gaps.backward_collectives += 1;
+        draft.gaps.most_backward = draft.gaps.most_backward.max(backward);
+    }
+}
+
+/// Many libraries advance a non-blocking collective only while its members wait for it.
+fn await_progress(draft: &mut Draft, members: &[Member], kind: WaitKind) {
+    let states = &draft.trace.states;
+    let mut finishes: Vec<u32> = members.iter().map(|member| member.finish).collect();
+    finishes.sort_by(|&a, &b| states.start[a as usize].total_cmp(&states.start[b as usize]));
+    let everybody = draft.gate(finishes.iter().copied(), NONE, NA);
+    for &own in &finishes {
+        let begun = finishes
+            .partition_point(|&other| states.start[other as usize] <= states.end[own as usize]);
+        if let Some(&last) = finishes[..begun].last() {
+            let gate = if begun == finishes.len() { everybody } else { NONE };
+            draft.add(Need {
+                gate,
+                is_charged: false,
+                ..draft.need(kind, own as usize, last as usize)
+            });
+        }
+    }
+}
+
+/// Only the latest of those before a member, and its neighbour, become edges: all of them would
+/// grow with the square of the members.
+fn scan(draft: &mut Draft, members: &[Member]) {
+    let mut latest = &members[0];
+    for pair in members.windows(2) {
+        latest = last(draft, [latest, &pair[0]].into_iter()).unwrap_or(latest);
+        await_all(
+            draft,
+            WaitKind::EarlyScan,
+            [&pair[1]].into_iter(),
+            [latest, &pair[0]].into_iter(),
+            (NONE, NA),
+        );
+    }
+}

@@ -1,0 +1,103 @@
+//! What each call needed of other threads: messages, collective operations, one-sided epochs and
+//! thread teams, as edges between states. Waits, the critical path, causes and the replay walk it.
+
+mod collectives;
+mod coverage;
+mod draft;
+mod messages;
+mod threads;
+mod unlogged;
+
+pub use coverage::Gaps;
+pub use draft::{Gate, Need};
+
+use crate::analysis::index::call::Call;
+use crate::analysis::index::call_tree::CallTree;
+use crate::analysis::index::teams::Teams;
+use crate::analysis::index::trace::Trace;
+use crate::base::statistics::ordered_by;
+use crate::base::{Control, Result};
+use crate::model::routine::Nature;
+use crate::model::schema::{index, Rows};
+use draft::Draft;
+
+pub struct Graph {
+    /// Ordered by the waiting state.
+    pub needs: Vec<Need>,
+    pub gates: Vec<Gate>,
+    /// The states of the gates.
+    pub members: Vec<u32>,
+    /// For each state, whether all that it may have waited for is known.
+    pub is_settled: Vec<bool>,
+    pub gaps: Gaps,
+}
+
+impl Graph {
+    pub fn of(
+        trace: &Trace,
+        tree: &CallTree,
+        teams: &Teams,
+        has_functions: bool,
+        control: &Control,
+    ) -> Result<Self> {
+        let mut draft = Draft::new(trace, tree, has_functions);
+        messages::add(&mut draft, control)?;
+        collectives::add_logged(&mut draft, control)?;
+        unlogged::add(&mut draft, control)?;
+        add_handovers(&mut draft);
+        threads::add(&mut draft, teams);
+        let is_settled = settle(&mut draft);
+        let needs = ordered_by(&draft.needs, trace.states.len(), |need| need.waiting);
+        Ok(Self { needs, gates: draft.gates, members: draft.members, is_settled, gaps: draft.gaps })
+    }
+
+    pub fn members_of(&self, gate: u32) -> &[u32] {
+        let members = &self.gates[gate as usize].members;
+        &self.members[members.start as usize..members.end as usize]
+    }
+
+    pub fn by_call(&self) -> impl Iterator<Item = &[Need]> {
+        self.needs.chunk_by(|a, b| a.waiting == b.waiting)
+    }
+}
+
+fn add_handovers(draft: &mut Draft) {
+    let (handovers, states) = (&draft.trace.model.handovers, &draft.trace.states);
+    for handover in (0..handovers.len()).map(|row| handovers.row(row)) {
+        let Some((waiting, awaited)) = index(handover.waiting).zip(index(handover.awaited)) else {
+            continue;
+        };
+        let need = draft.need(handover.kind, waiting, awaited);
+        let until = if handover.awaits_end { states.end[awaited] } else { need.until };
+        draft.add(Need { until, awaits_end: handover.awaits_end, ..need });
+        draft.marks[waiting].is_linked = true;
+    }
+}
+
+fn settle(draft: &mut Draft) -> Vec<bool> {
+    let (trace, tree) = (draft.trace, draft.tree);
+    let mut is_settled = vec![true; trace.states.len()];
+    for thread in &trace.threads {
+        let mut has_loose_requests = draft.ranks_with_loose_requests.contains(&thread.rank);
+        for state in thread.rows.clone() {
+            let (call, marks) = (tree.call(state), draft.marks[state]);
+            let is_sure = marks.is_linked && !marks.is_doubtful;
+            is_settled[state] = match call {
+                Call::None if trace.nature(state) == Nature::ThreadBarrier => marks.is_linked,
+                Call::None | Call::Local | Call::Request { .. } | Call::BufferedSend | Call::Io => {
+                    true
+                }
+                Call::Untracked | Call::CollectiveStart(_) => {
+                    has_loose_requests |= !is_sure;
+                    true
+                }
+                Call::Wait => !marks.is_doubtful && !has_loose_requests,
+                _ => is_sure,
+            };
+            if !marks.is_linked {
+                draft.gaps.note_unlinked(call, marks.is_doubtful);
+            }
+        }
+    }
+    is_settled
+}

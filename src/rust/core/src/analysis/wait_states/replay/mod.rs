@@ -1,0 +1,262 @@
+//! Plays a trace again with some times changed. A call goes on once all that it needed has come,
+//! and then takes as long as it did.
+
+mod changes;
+mod visits;
+
+pub use changes::{Change, Prediction};
+pub use visits::{Stay, Visits};
+
+use super::graph::{Graph, Need};
+use crate::analysis::index::call_tree::Activity;
+use crate::analysis::index::places::Places;
+use crate::analysis::index::segments::Stretches;
+use crate::analysis::index::trace::{Trace, NONE};
+use crate::base::statistics::merge_by_time;
+use crate::base::table::NA;
+use std::ops::Range;
+
+/// A call that needs another, or that another needs.
+struct Step {
+    state: u32,
+    needs: Range<u32>,
+    since: f64,
+    exit: f64,
+}
+
+pub struct Replay {
+    /// In row order.
+    steps: Vec<Step>,
+    step_of_state: Vec<u32>,
+    /// Each thread's steps.
+    runs: Vec<Range<usize>>,
+    /// The threads whose next step is to end, in the recorded order. No edge points against it.
+    order: Vec<u32>,
+}
+
+/// What a replay is of.
+#[derive(Clone, Copy)]
+pub struct Recording<'a> {
+    pub trace: &'a Trace<'a>,
+    pub places: Places<'a>,
+    pub stretches: &'a Stretches,
+    pub graph: &'a Graph,
+}
+
+impl Replay {
+    pub fn of(trace: &Trace, graph: &Graph) -> Self {
+        let mut step_of_state = vec![NONE; trace.states.len()];
+        let binding = graph.needs.iter().filter(|need| need.binds);
+        for state in binding
+            .flat_map(|need| [need.waiting, need.source])
+            .chain(graph.members.iter().copied())
+        {
+            step_of_state[state as usize] = 0;
+        }
+        let mut steps = Vec::with_capacity(step_of_state.iter().filter(|&&step| step == 0).count());
+        let (mut runs, mut next_need) = (Vec::new(), 0);
+        for thread in &trace.threads {
+            let first = steps.len();
+            for state in thread.rows.clone() {
+                if step_of_state[state] == NONE {
+                    continue;
+                }
+                step_of_state[state] = steps.len() as u32;
+                let (state, start) = (state as u32, trace.states.start[state]);
+                next_need +=
+                    graph.needs[next_need..].iter().take_while(|need| need.waiting < state).count();
+                let count = graph.needs[next_need..]
+                    .iter()
+                    .take_while(|need| need.waiting == state)
+                    .count();
+                let since = if count > 0 { graph.needs[next_need].since } else { start };
+                steps.push(Step {
+                    state,
+                    needs: next_need as u32..(next_need + count) as u32,
+                    since,
+                    exit: trace.exit(state).max(since),
+                });
+            }
+            runs.push(first..steps.len());
+        }
+        let mut order = Vec::with_capacity(steps.len());
+        merge_by_time(&runs, |step| steps[step].exit, |thread, _| order.push(thread as u32));
+        Self { steps, step_of_state, runs, order }
+    }
+
+    /// The time of the longest rank.
+    pub fn run(&self, recording: Recording, change: &Change) -> f64 {
+        let (trace, graph) = (recording.trace, recording.graph);
+        let network = change.has_ideal_network.then(|| Network::of(recording));
+        let (shifts, tails) = self.extras(recording, change, network.as_ref());
+        let mut clocks = Clocks {
+            replay: self,
+            trace,
+            graph,
+            shifts,
+            gates: vec![(NA, NA); graph.gates.len()],
+            latest: vec![0.0; self.runs.len()],
+            next: self.runs.iter().map(|run| run.start).collect(),
+        };
+        (0..self.runs.len()).for_each(|thread| clocks.enter_next(thread));
+        for thread in self.order.iter().map(|&thread| thread as usize) {
+            let (position, step) = (clocks.next[thread], &self.steps[clocks.next[thread]]);
+            let (since, inside) = (step.since + clocks.latest[thread], clocks.shifts[position].1);
+            let needs = graph.needs[step.needs.start as usize..step.needs.end as usize]
+                .iter()
+                .filter(|need| need.binds);
+            let needs = needs.filter(|need| !(change.has_ideal_network && need.is_for_progress()));
+            let met = needs.map(|need| clocks.when_met(need));
+            let (was_ready, is_ready) =
+                met.fold((step.since, since), |a, b| (a.0.max(b.0), a.1.max(b.1)));
+            let own = step.exit - was_ready;
+            let is_network = |network: &Network| {
+                network.has(recording.places.tree.of_state[step.state as usize], step.state)
+            };
+            let exit = if network.as_ref().is_some_and(is_network) {
+                is_ready.max(since + (step.exit - step.since) + inside)
+            } else {
+                is_ready + (own + inside).max(own.min(0.0))
+            };
+            clocks.latest[thread] = exit - step.exit;
+            clocks.shifts[position].1 = clocks.latest[thread];
+            clocks.next[thread] += 1;
+            clocks.enter_next(thread);
+        }
+        let time = |&main: &usize| {
+            trace.threads[main].end - trace.threads[main].begin + clocks.latest[main] + tails[main]
+        };
+        trace.mains.iter().map(time).fold(0.0, f64::max)
+    }
+
+    /// The seconds added before and inside each step, and after each thread's last.
+    fn extras(
+        &self,
+        recording: Recording,
+        change: &Change,
+        network: Option<&Network>,
+    ) -> (Vec<(f64, f64)>, Vec<f64>) {
+        let (mut extras, mut tails) = (vec![(0.0, 0.0); self.steps.len()], Vec::new());
+        for (thread, (run, course)) in
+            self.runs.iter().zip(&recording.stretches.courses).enumerate()
+        {
+            let (steps, extras) = (&self.steps[run.clone()], &mut extras[run.clone()]);
+            let freed = |network: &Network| {
+                let is_freed =
+                    |&stretch: &usize| network.has(course.places[stretch], course.states[stretch]);
+                let freed = (0..course.len()).filter(is_freed);
+                spread(
+                    freed.map(|stretch| (course.edges[stretch], -course.length(stretch))),
+                    steps,
+                    extras,
+                )
+            };
+            let tail = network.map_or(0.0, freed);
+            let changed = change.of_thread(thread).into_iter();
+            let changed = changed.map(|(stretch, seconds)| (course.edges[stretch], seconds));
+            tails.push(tail + spread(changed, steps, extras));
+        }
+        (extras, tails)
+    }
+}
+
+/// Adds seconds, given with their times in order, before or inside steps. Gives those after the last.
+#[inline]
+fn spread(
+    additions: impl Iterator<Item = (f64, f64)>,
+    steps: &[Step],
+    extras: &mut [(f64, f64)],
+) -> f64 {
+    let (mut next, mut tail) = (0, 0.0);
+    for (time, seconds) in additions {
+        next += steps[next..].iter().take_while(|step| step.exit <= time).count();
+        *match steps.get(next) {
+            None => &mut tail,
+            Some(step) if time < step.since => &mut extras[next].0,
+            Some(_) => &mut extras[next].1,
+        } += seconds;
+    }
+    tail
+}
+
+/// The calls whose time, apart from waiting, is known to be all the network's or the library's.
+struct Network<'a> {
+    /// By place.
+    activities: Vec<Activity>,
+    /// These two are by state.
+    is_settled: &'a [bool],
+    ends: &'a [f64],
+}
+
+impl<'a> Network<'a> {
+    fn of(Recording { trace, places, graph, .. }: Recording<'a>) -> Self {
+        let activities = (0..places.len() as u32).map(|place| places.activity(place)).collect();
+        Self { activities, is_settled: &graph.is_settled, ends: trace.states.end }
+    }
+
+    #[inline(always)]
+    fn has(&self, place: u32, state: u32) -> bool {
+        match self.activities[place as usize] {
+            Activity::Polling => true,
+            Activity::Mpi => self.is_settled[state as usize] && !self.ends[state as usize].is_nan(),
+            _ => false,
+        }
+    }
+}
+
+/// By how much things happen later than they did.
+struct Clocks<'a> {
+    replay: &'a Replay,
+    trace: &'a Trace<'a>,
+    graph: &'a Graph,
+    /// At each step's start and exit. Until the replay gets there, the seconds added before them.
+    shifts: Vec<(f64, f64)>,
+    /// When each gate opened, and when it opens now.
+    gates: Vec<(f64, f64)>,
+    /// By thread, its shift and the step that it is in.
+    latest: Vec<f64>,
+    next: Vec<usize>,
+}
+
+impl Clocks<'_> {
+    #[inline]
+    fn enter_next(&mut self, thread: usize) {
+        if self.next[thread] < self.replay.runs[thread].end {
+            let shift = &mut self.shifts[self.next[thread]].0;
+            self.latest[thread] += *shift;
+            *shift = self.latest[thread];
+        }
+    }
+
+    /// Of events that were recorded at one instant, a later one may be asked for first.
+    #[inline]
+    fn shift(&self, state: u32, at_exit: bool) -> f64 {
+        let (step, thread) =
+            (self.replay.step_of_state[state as usize] as usize, self.trace.thread_of(state));
+        match self.shifts[step] {
+            _ if step >= self.next[thread] => self.latest[thread],
+            (_, shift) if at_exit => shift,
+            (shift, _) => shift,
+        }
+    }
+
+    /// As recorded, and now.
+    #[inline]
+    fn when_met(&mut self, need: &Need) -> (f64, f64) {
+        if need.gate == NONE {
+            return (need.until, need.until + self.shift(need.source, need.awaits_end));
+        }
+        if self.gates[need.gate as usize].0.is_nan() {
+            let starts = self
+                .graph
+                .members_of(need.gate)
+                .iter()
+                .map(|&state| (self.trace.states.start[state as usize], state));
+            let latest = starts.fold((NA, NA), |latest, (start, state)| {
+                (start.max(latest.0), (start + self.shift(state, false)).max(latest.1))
+            });
+            self.gates[need.gate as usize] = latest;
+        }
+        self.gates[need.gate as usize]
+    }
+}

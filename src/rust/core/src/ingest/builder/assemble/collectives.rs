@@ -1,0 +1,118 @@
+//! The tables of collectives and of communicators.
+
+use super::frame::Rows;
+use super::outline::{Communicator, Outline};
+use crate::base::problems::Problem;
+use crate::base::table::NA_INT;
+use crate::base::{Control, Result};
+use crate::ingest::builder::collectives::{Participation, UNLOGGED_COMMUNICATOR};
+use crate::ingest::Process;
+use crate::model::schema::Rows as _;
+use crate::model::{self, Collectives, Run};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub fn store(
+    processes: &[Process],
+    rows: &Rows,
+    outline: &Outline,
+    control: &Control,
+    run: &mut Run,
+) -> Result<()> {
+    let unlogged = unlogged_communicator(processes, outline, run);
+    let roots: FxHashMap<(i32, u64), i32> = (processes.iter())
+        .flat_map(|own| own.roots_across.iter().map(|&instance| (instance, own.rank)))
+        .collect();
+    let table = |position: usize, earlier: FxHashMap<i32, f64>| {
+        let process = &processes[position];
+        // Where any request can go unlogged, a silent wait may be for that.
+        let completions =
+            process.unlogged.completions.iter().filter(|_| !process.has_open_requests);
+        let completions: FxHashMap<_, _> = completions.copied().collect();
+        let row = |part: &Participation| {
+            let communicator = part.operation.communicator;
+            let completed_in = completions.get(&part.state).unwrap_or(&part.completed_in);
+            let root = roots.get(&(communicator, part.sequence as u64));
+            model::Participation {
+                state: rows.of(position, part.state),
+                communicator,
+                sequence: part.sequence + earlier.get(&communicator).unwrap_or(&0.0),
+                root: *root.unwrap_or(&part.operation.root),
+                bytes_sent: part.operation.bytes_sent,
+                bytes_received: part.operation.bytes_received,
+                completed_in: rows.of(position, *completed_in),
+                side: (outline.side)(communicator, process.rank).unwrap_or(NA_INT),
+            }
+        };
+        let is_known = |part: &&Participation| {
+            unlogged.is_some() || part.operation.communicator != UNLOGGED_COMMUNICATOR
+        };
+        process.collectives.iter().filter(is_known).map(row).collect::<Collectives>()
+    };
+    let mut takers: Vec<_> = lone_offsets(processes, outline).into_iter().enumerate().collect();
+    takers.retain(|(position, _)| !processes[*position].collectives.is_empty());
+    let parts = control.map(takers, |(position, earlier)| Ok(table(position, earlier)))?;
+    parts.into_iter().for_each(|part| run.model.collectives.append(part));
+    store_communicators(processes, outline.communicators.iter().chain(&unlogged), run);
+    Ok(())
+}
+
+/// `MPI_COMM_SELF` can have one number on all ranks. Each rank's operations on it are its own, so
+/// they are numbered on from those of the ranks before.
+fn lone_offsets(processes: &[Process], outline: &Outline) -> Vec<FxHashMap<i32, f64>> {
+    let lone = outline.communicators.iter().filter(|communicator| communicator.size == 1);
+    let mut totals: FxHashMap<i32, f64> = lone.map(|communicator| (communicator.id, 0.0)).collect();
+    let offsets = |process: &Process| {
+        let offset = |(&id, count): (&i32, &f64)| {
+            let total = totals.get_mut(&id)?;
+            Some((id, std::mem::replace(total, *total + count)))
+        };
+        process.collective_counts.iter().filter_map(offset).collect()
+    };
+    processes.iter().map(offsets).collect()
+}
+
+/// Non-blocking collectives that logged nothing are the world's if every rank made the same calls
+/// and the run has no smaller communicator.
+fn unlogged_communicator(
+    processes: &[Process],
+    outline: &Outline,
+    run: &Run,
+) -> Option<Communicator> {
+    let size = run.processes?;
+    let calls = |own: &Process| {
+        Some((*own.collective_counts.get(&UNLOGGED_COMMUNICATOR)?, own.unlogged.signature))
+    };
+    let first = calls(processes.first()?)?;
+    let agreeing = processes.iter().filter(|own| calls(own) == Some(first)).count();
+    let is_trivial = |other: &Communicator| {
+        (other.size == 1 || other.size == size) && (outline.side)(other.id, 0).is_none()
+    };
+    let name = Some("non-blocking collectives, matched by the order of their calls".to_owned());
+    (agreeing == size as usize
+        && !outline.peers_are_local
+        && outline.communicators.iter().all(is_trivial))
+    .then_some(Communicator { id: UNLOGGED_COMMUNICATOR, name, size })
+}
+
+/// Members that logged different numbers of collectives paused their logging, and their sequence
+/// numbers are out of step. A file that merely ends early is in step up to its end.
+fn store_communicators<'c>(
+    processes: &[Process],
+    communicators: impl Iterator<Item = &'c Communicator>,
+    run: &mut Run,
+) {
+    let (mut counts, mut out_of_step) = (FxHashMap::default(), FxHashSet::default());
+    for (&communicator, &count) in processes.iter().flat_map(|process| &process.collective_counts) {
+        if *counts.entry(communicator).or_insert(count) != count {
+            out_of_step.insert(communicator);
+        }
+    }
+    let ends_early = run.problems.has(Problem::CutShort) && !run.problems.has(Problem::Corrupt);
+    let row = |c: &Communicator| model::Communicator {
+        id: c.id,
+        name: c.name.clone(),
+        size: c.size,
+        is_in_step: ends_early || c.size == 1 || !out_of_step.contains(&c.id),
+    };
+    run.model.communicators = communicators.map(row).collect();
+}

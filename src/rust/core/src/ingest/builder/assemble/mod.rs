@@ -1,0 +1,84 @@
+//! Turns the processes of a read into the tables of a run.
+
+mod caveats;
+mod collectives;
+mod frame;
+mod messages;
+mod outline;
+mod records;
+mod rma_syncs;
+mod spans;
+
+use crate::base::memory::need_room;
+use crate::base::table::NA_INT;
+use crate::base::Result;
+use crate::ingest::builder::paired;
+use crate::ingest::matching::lost_records;
+use crate::ingest::matching::matcher::positions_by_rank;
+use crate::ingest::{Process, Setup};
+use crate::model::Run;
+
+pub use frame::Rows;
+pub use outline::{Communicator, Outline};
+
+pub fn assemble(
+    processes: Vec<Process>,
+    setup: Setup,
+    outline: &Outline,
+    run: &mut Run,
+) -> Result<()> {
+    assemble_with_rows(processes, setup, outline, run).map(drop)
+}
+
+/// Tells where the states went. The processes count in the order of their ranks.
+pub fn assemble_with_rows(
+    mut processes: Vec<Process>,
+    setup: Setup,
+    outline: &Outline,
+    run: &mut Run,
+) -> Result<Rows> {
+    processes.sort_by_key(|process| (process.rank == NA_INT, process.rank));
+    for process in &mut processes {
+        process.forget_dropped();
+        process.lanes.iter_mut().for_each(|lane| spans::count_unended(lane, setup));
+    }
+    need_room(processes.iter().map(bytes_to_come).sum())?;
+    spans::store(&processes, run);
+    caveats::about_states(&processes, run);
+    let positions = positions_by_rank(&processes);
+    let paired_calls = paired::find_calls(&mut processes, &positions, setup.control)?;
+    let rows = frame::store(&mut processes, setup, run)?;
+    let pair =
+        |processes: &[Process]| messages::pair(processes, &paired_calls, &rows, setup.control);
+    let (mut messages, mut unmatched) = pair(&processes)?;
+    // A sound trace pays nothing for the search.
+    let may_have_gaps =
+        unmatched.sends + unmatched.receives > 0 || lost_records::could_cancel_out(&processes);
+    if may_have_gaps
+        && lost_records::resolve(&mut processes, !run.problems.lost_data(), setup.control)?
+    {
+        drop(messages);
+        (messages, unmatched) = pair(&processes)?;
+    }
+    run.model.messages = messages;
+    for process in &mut processes {
+        (process.sends, process.receives, process.paired) = Default::default();
+    }
+    caveats::about_messages(&processes, unmatched, outline, run);
+    collectives::store(&processes, &rows, outline, setup.control, run)?;
+    rma_syncs::store(&processes, &rows, run);
+    records::store_events(&processes, outline, run);
+    records::store_annotations(&processes, &rows, run);
+    records::store_readings(&mut processes, &rows, outline, run);
+    records::store_callers(&processes, &rows, run);
+    records::store_pauses_and_devices(&processes, run);
+    run.model.routines = setup.kinds.routines();
+    Ok(rows)
+}
+
+/// About what the tables add to a process.
+fn bytes_to_come(process: &Process) -> u64 {
+    let states: usize = process.lanes.iter().map(|lane| lane.states.len()).sum();
+    let records = process.sends.len() + process.paired.len() + process.collectives.len();
+    16 * states as u64 + 64 * records as u64
+}

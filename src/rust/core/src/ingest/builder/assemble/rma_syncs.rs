@@ -1,0 +1,176 @@
+//! Which calls of one-sided communication depend on which.
+
+use super::frame::Rows;
+use crate::base::table::NA_INT;
+use crate::ingest::builder::epochs::{EpochCall, Step};
+use crate::ingest::Process;
+use crate::model::{Handover, Run, WaitKind};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+
+/// The target of a lock on every rank.
+const ALL: i32 = NA_INT;
+
+#[derive(Debug, Clone, Copy)]
+struct Call {
+    row: i32,
+    start: f64,
+    end: f64,
+}
+
+/// From the call that opens an access epoch to the one that closes it.
+struct Epoch {
+    rank: i32,
+    calls: Vec<Call>,
+}
+
+impl Epoch {
+    fn last(&self) -> Call {
+        self.calls[self.calls.len() - 1]
+    }
+
+    /// The call that runs at this time, or else the next.
+    fn call_from(&self, time: f64) -> Option<Call> {
+        self.calls.get(self.calls.partition_point(|call| call.end < time)).copied()
+    }
+}
+
+struct Lock {
+    window: i32,
+    target: i32,
+    is_exclusive: bool,
+    released: f64,
+    epoch: usize,
+}
+
+/// Between one origin and one target of a window, the k-th of each belong together.
+#[derive(Default)]
+struct Exchanges {
+    epochs: Vec<usize>,
+    posts: Vec<Call>,
+    /// `None` for a test.
+    waits: Vec<Option<Call>>,
+}
+
+#[derive(Default)]
+struct Gathered {
+    epochs: Vec<Epoch>,
+    /// By window, origin and target.
+    exchanges: BTreeMap<(i32, i32, i32), Exchanges>,
+    locks: Vec<Lock>,
+}
+
+impl Gathered {
+    fn add(&mut self, position: usize, process: &Process, rows: &Rows) {
+        let (rank, mut logged) = (process.rank, process.epochs.calls.clone());
+        logged.sort_by(|a, b| a.time.total_cmp(&b.time));
+        // The open epochs: by window; by window and target; and each window's latest.
+        let (mut started, mut locked, mut latest) =
+            (FxHashMap::default(), FxHashMap::default(), FxHashMap::default());
+        for EpochCall { step, window, state, start, time, end } in logged {
+            let call = Call { row: rows.of(position, state), start, end };
+            let mut open = || {
+                self.epochs.push(Epoch { rank, calls: Vec::new() });
+                latest.insert(window, self.epochs.len() - 1);
+                self.epochs.len() - 1
+            };
+            let epoch = match step {
+                Step::Post { origin } => {
+                    self.exchanges.entry((window, origin, rank)).or_default().posts.push(call);
+                    None
+                }
+                Step::Wait { origin, blocks } => {
+                    let exchanges = self.exchanges.entry((window, origin, rank)).or_default();
+                    exchanges.waits.push(blocks.then_some(call));
+                    None
+                }
+                Step::Start { target } => {
+                    let epoch = *started.entry(window).or_insert_with(open);
+                    self.exchanges.entry((window, rank, target)).or_default().epochs.push(epoch);
+                    Some(epoch)
+                }
+                Step::Complete => started.remove(&window),
+                Step::Lock { target, is_exclusive } => {
+                    Some(locked.entry((window, target)).or_insert_with(|| (open(), is_exclusive)).0)
+                }
+                Step::Unlock { target } => {
+                    locked.remove(&(window, target)).map(|(epoch, is_exclusive)| {
+                        self.locks.push(Lock {
+                            window,
+                            target,
+                            is_exclusive,
+                            released: time,
+                            epoch,
+                        });
+                        epoch
+                    })
+                }
+                Step::Access { target } => {
+                    let own = locked.get(&(window, target)).map(|lock| lock.0);
+                    own.or(latest.get(&window).copied())
+                }
+            };
+            if matches!(step, Step::Complete | Step::Unlock { .. })
+                && latest.get(&window) == epoch.as_ref()
+            {
+                latest.remove(&window);
+            }
+            epoch.into_iter().for_each(|epoch| self.epochs[epoch].calls.push(call));
+        }
+    }
+
+    fn link_exchanges(&self, link: &mut impl FnMut(WaitKind, Call, Call, bool)) {
+        // Counts that differ by more than an epoch that is under way are out of step.
+        let in_step = |own: &&Exchanges| own.epochs.len().abs_diff(own.posts.len()) <= 1;
+        for exchanges in self.exchanges.values().filter(in_step) {
+            let epochs = || exchanges.epochs.iter().map(|&epoch| &self.epochs[epoch]);
+            for (epoch, &post) in epochs().zip(&exchanges.posts) {
+                if let Some(waiting) = epoch.call_from(post.start) {
+                    link(WaitKind::LatePost, waiting, post, false);
+                }
+            }
+            for (epoch, &wait) in epochs().zip(&exchanges.waits) {
+                wait.into_iter()
+                    .for_each(|wait| link(WaitKind::EarlyWait, wait, epoch.last(), false));
+            }
+        }
+    }
+
+    fn link_locks(&mut self, link: &mut impl FnMut(WaitKind, Call, Call, bool)) {
+        self.locks.sort_by(|a, b| a.released.total_cmp(&b.released));
+        // The lock released last: by window, target and whether only exclusive ones count.
+        let mut last: FxHashMap<(i32, i32, bool), usize> = FxHashMap::default();
+        for (position, lock) in self.locks.iter().enumerate() {
+            let Lock { window, target, is_exclusive, .. } = *lock;
+            let conflicting = match is_exclusive {
+                true => last.get(&(window, target, false)).max(last.get(&(window, ALL, false))),
+                false => last.get(&(window, target, true)),
+            };
+            if let Some(previous) = conflicting.map(|&previous| &self.locks[previous]) {
+                let (holder, own) = (&self.epochs[previous.epoch], &self.epochs[lock.epoch]);
+                let running = own.call_from(previous.released).filter(|_| holder.rank != own.rank);
+                if let Some(waiting) = running {
+                    let unlock = holder.last();
+                    link(WaitKind::LockContention, waiting, unlock, unlock.end <= waiting.end);
+                }
+            }
+            last.insert((window, target, false), position);
+            if is_exclusive {
+                last.extend([target, ALL].map(|target| ((window, target, true), position)));
+            }
+        }
+    }
+}
+
+pub fn store(processes: &[Process], rows: &Rows, run: &mut Run) {
+    let mut gathered = Gathered::default();
+    processes.iter().enumerate().for_each(|(position, own)| gathered.add(position, own, rows));
+    let mut link = |kind, waiting: Call, awaited: Call, awaits_end| {
+        if waiting.row != NA_INT {
+            let (waiting, awaited) = (waiting.row, awaited.row);
+            run.model.handovers.push(Handover { kind, waiting, awaited, awaits_end });
+        }
+    };
+    gathered.link_exchanges(&mut link);
+    gathered.link_locks(&mut link);
+}

@@ -1,0 +1,167 @@
+//! The parts that a process takes in collective operations.
+
+use super::ends::Request;
+use super::process::StateRef;
+use super::watch::Watch;
+use crate::base::table::{NA, NA_INT};
+use crate::ingest::{KindId, Process, Spot};
+use rustc_hash::FxHasher;
+use std::hash::{Hash, Hasher};
+
+/// Stands for the communicator of non-blocking collectives of which only the calls were logged.
+/// A format's own stand-ins have lower numbers.
+pub const UNLOGGED_COMMUNICATOR: i32 = -2;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Collective {
+    pub communicator: i32,
+    /// A world rank.
+    pub root: i32,
+    pub bytes_sent: f64,
+    pub bytes_received: f64,
+}
+
+impl Collective {
+    /// One of which only the communicator is known.
+    pub fn on(communicator: i32) -> Self {
+        Self { communicator, root: NA_INT, bytes_sent: NA, bytes_received: NA }
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Participation {
+    pub state: StateRef,
+    pub completed_in: StateRef,
+    /// Missing until a non-blocking one has completed, which tells its communicator.
+    pub sequence: f64,
+    pub operation: Collective,
+}
+
+/// Non-blocking collectives whose completion is not logged. A wait that logs nothing, while one
+/// is outstanding, completes it.
+#[derive(Debug, Clone, Default)]
+pub struct Unlogged {
+    /// Of the names of the calls that logged nothing, in order.
+    pub signature: u64,
+    /// Starting and completing calls.
+    pub completions: Vec<(StateRef, StateRef)>,
+    outstanding: Vec<StateRef>,
+    waits_seen: usize,
+    /// Whether a call has passed that may have completed them.
+    may_be_done: bool,
+    logs_completions: bool,
+}
+
+impl Unlogged {
+    #[inline(always)]
+    pub fn note_completing(&mut self, watch: Watch, has_logged: bool, state: StateRef) {
+        if !self.outstanding.is_empty() {
+            self.complete(watch, has_logged, state);
+        }
+    }
+
+    #[cold]
+    fn complete(&mut self, watch: Watch, has_logged: bool, state: StateRef) {
+        if watch == Watch::Test || has_logged {
+            self.may_be_done |= watch != Watch::Wait;
+            return;
+        }
+        self.waits_seen += 1;
+        // Of several single waits it is unknown which completes which.
+        let is_certain =
+            self.waits_seen == 1 && (watch == Watch::WaitAll || self.outstanding.len() == 1);
+        if is_certain {
+            let own = self.outstanding.iter().filter(|start| start.lane == state.lane);
+            self.completions.extend(own.map(|&start| (start, state)));
+        }
+        if watch == Watch::WaitAll || self.waits_seen >= self.outstanding.len() {
+            self.start_afresh();
+        }
+    }
+
+    fn start_afresh(&mut self) {
+        self.outstanding.clear();
+        (self.waits_seen, self.may_be_done) = (0, false);
+    }
+}
+
+impl Process<'_> {
+    /// Members call collectives in one order, so the k-th of each on a communicator is one operation.
+    pub fn collective(&mut self, at: Spot, operation: Collective) {
+        self.take_part(at.state, operation);
+    }
+
+    fn take_part(&mut self, state: StateRef, operation: Collective) {
+        let count = self.collective_counts.entry(operation.communicator).or_default();
+        *count += 1.0;
+        let (sequence, completed_in) = (*count, StateRef::NONE);
+        self.collectives.push(Participation { state, completed_in, sequence, operation });
+    }
+
+    /// The kind of the call around a spot, if that starts a non-blocking collective.
+    #[inline]
+    pub fn starter_at(&self, at: Spot) -> Option<KindId> {
+        self.watched(at)
+            .filter(|call| call.watch == Watch::NonblockingCollective)
+            .map(|call| call.kind)
+    }
+
+    /// Says, before the call ends, that its request will be given to `start_collective`.
+    pub fn expect_logged_completions(&mut self) {
+        self.unlogged.logs_completions = true;
+    }
+
+    /// Keeps a non-blocking collective's place in the order. Call `finish` after the last record.
+    pub fn start_collective(&mut self, at: Spot, request: u64) {
+        self.requests.insert(request, Request::Collective(self.collectives.len()));
+        let (completed_in, operation) = (StateRef::NONE, Collective::on(NA_INT));
+        self.collectives.push(Participation {
+            state: at.state,
+            completed_in,
+            sequence: NA,
+            operation,
+        });
+    }
+
+    pub fn complete_collective(&mut self, at: Spot, operation: Collective, request: u64) {
+        if let Some(Request::Collective(index)) = self.requests.remove(&request) {
+            let started = &mut self.collectives[index];
+            let completed_in = if at.state == started.state { StateRef::NONE } else { at.state };
+            *started = Participation { completed_in, sequence: 0.0, operation, ..*started };
+        }
+    }
+
+    #[cold]
+    pub(crate) fn note_started(&mut self, kind: KindId, has_logged: bool, state: StateRef) {
+        if self.unlogged.logs_completions {
+            return;
+        }
+        if self.unlogged.may_be_done {
+            self.unlogged.start_afresh();
+        }
+        self.unlogged.outstanding.push(state);
+        if !has_logged {
+            let mut hasher = FxHasher::default();
+            (self.unlogged.signature, self.setup.kinds.name(kind)).hash(&mut hasher);
+            self.unlogged.signature = hasher.finish();
+            self.take_part(state, Collective::on(UNLOGGED_COMMUNICATOR));
+        }
+    }
+
+    /// Numbers the collectives in the order of their start, up to the first that is still pending.
+    pub(crate) fn number_collectives(&mut self, is_intercommunicator: impl Fn(i32) -> bool) {
+        let unnumbered = self.collectives[self.numbered..].iter_mut();
+        for part in unnumbered.take_while(|part| !part.sequence.is_nan()) {
+            let count = self.last_numbers.entry(part.operation.communicator).or_default();
+            *count += 1.0;
+            part.sequence = *count;
+            self.numbered += 1;
+        }
+        let is_root = |part: &&Participation| {
+            part.operation.root == self.rank && is_intercommunicator(part.operation.communicator)
+        };
+        let instance = |part: &Participation| (part.operation.communicator, part.sequence as u64);
+        self.roots_across =
+            self.collectives[..self.numbered].iter().filter(is_root).map(instance).collect();
+    }
+}

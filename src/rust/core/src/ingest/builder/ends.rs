@@ -1,0 +1,190 @@
+//! The sends and receives of a process.
+
+use super::process::StateRef;
+use crate::base::table::{NA, NA_INT};
+use crate::ingest::matching::silent_calls::Carrier;
+use crate::ingest::{Process, Spot};
+use crate::model::mpi::Role;
+
+/// What a message record says. Anything that it does not say is missing.
+#[derive(Debug, Clone, Copy)]
+pub struct Envelope {
+    /// A world rank.
+    pub peer: i32,
+    pub tag: i32,
+    pub bytes: f64,
+    /// The sender's and the receiver's number for the communicator.
+    pub communicator: (i32, i32),
+}
+
+impl Envelope {
+    pub const UNKNOWN: Self =
+        Self { peer: NA_INT, tag: NA_INT, bytes: NA, communicator: (NA_INT, NA_INT) };
+}
+
+/// Sender, receiver, tag and communicator. Within one, MPI matches sends and receives in order.
+pub type Channel = (i32, i32, i32, (i32, i32));
+
+/// A send or a receive. Without a time it was cancelled, or posted and never completed.
+#[derive(Debug, Clone, Copy)]
+pub struct End {
+    pub envelope: Envelope,
+    pub time: f64,
+    pub begun_in: StateRef,
+    pub completed_in: StateRef,
+}
+
+impl End {
+    #[inline]
+    pub fn happened(&self) -> bool {
+        !self.time.is_nan()
+    }
+
+    pub fn channel_of_send(&self, rank: i32) -> Channel {
+        (rank, self.envelope.peer, self.envelope.tag, self.envelope.communicator)
+    }
+
+    pub fn channel_of_receive(&self, rank: i32) -> Channel {
+        (self.envelope.peer, rank, self.envelope.tag, self.envelope.communicator)
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Request {
+    Send(usize),
+    Receive(usize),
+    Collective(usize),
+}
+
+impl Process<'_> {
+    /// Like `here`, for a logger that writes the send of `MPI_Start` just after the call.
+    pub fn here_or_just_started(
+        &mut self,
+        lane: usize,
+        time: f64,
+        last_left: Option<Spot>,
+    ) -> Spot {
+        let here = self.here(lane, time);
+        let follows = |left: &Spot| {
+            left.role == Role::Start && left.state.serial == self.lanes[lane].last_serial()
+        };
+        let Some(left) = last_left.filter(follows) else { return here };
+        self.silence.logging |= Carrier::STARTING;
+        Spot { time, ..left }
+    }
+
+    #[inline(always)]
+    pub fn send(&mut self, at: Spot, envelope: Envelope, request: Option<u64>) {
+        let blocks = request.is_none() && matches!(at.role, Role::BlockingSend | Role::SendReceive);
+        let completed_in = if blocks { at.state } else { StateRef::NONE };
+        if let Some(request) = request {
+            self.requests.insert(request, Request::Send(self.sends.len()));
+        }
+        self.sends_to_self += usize::from(envelope.peer == self.rank);
+        self.lanes[at.state.lane as usize].add_bytes(at.state.serial, envelope.bytes);
+        self.sends.push(End { envelope, time: at.time, begun_in: at.state, completed_in });
+    }
+
+    pub fn complete_send(&mut self, at: Spot, request: u64) {
+        if let Some(Request::Send(index)) = self.requests.remove(&request) {
+            self.sends[index].completed_in = at.state;
+        }
+    }
+
+    /// Keeps a receive's place in the order until it completes.
+    #[inline(always)]
+    fn keep_place(&mut self, at: Spot, envelope: Envelope) -> usize {
+        let end = End { envelope, time: NA, begun_in: at.state, completed_in: StateRef::NONE };
+        self.pending_receives += 1;
+        self.receives.push(end);
+        self.receives.len() - 1
+    }
+
+    pub fn post_receive(&mut self, at: Spot, request: u64) {
+        let index = self.keep_place(at, Envelope::UNKNOWN);
+        self.requests.insert(request, Request::Receive(index));
+    }
+
+    #[inline(always)]
+    fn complete_receive(&mut self, index: usize, at: Spot, envelope: Envelope) {
+        let end = &mut self.receives[index];
+        *end = End { envelope, time: at.time, begun_in: end.begun_in, completed_in: at.state };
+        self.pending_receives -= 1;
+        self.silence.logging |= Carrier::PENDING.bit();
+    }
+
+    #[inline(always)]
+    pub fn receive(&mut self, at: Spot, envelope: Envelope, request: Option<u64>) {
+        let end = |begun_in| End { envelope, time: at.time, begun_in, completed_in: at.state };
+        match request.and_then(|request| self.requests.remove(&request)) {
+            Some(Request::Receive(index)) => self.complete_receive(index, at, envelope),
+            _ if matches!(at.role, Role::BlockingReceive | Role::SendReceive) => {
+                self.receives.push(end(at.state))
+            }
+            _ => {
+                self.silence.logging |= Carrier::POSTING;
+                self.receives.push(end(StateRef::NONE))
+            }
+        }
+    }
+
+    /// A probe that takes its message out of the queue, and so posts the receive.
+    pub fn match_probe(&mut self, at: Spot, envelope: Envelope, message: u64) {
+        let index = self.keep_place(at, envelope);
+        self.probed.insert(message, index);
+    }
+
+    pub fn post_probed(&mut self, message: u64, request: u64) {
+        if let Some(index) = self.probed.remove(&message) {
+            self.requests.insert(request, Request::Receive(index));
+        }
+    }
+
+    pub fn receive_probed(&mut self, at: Spot, message: u64, bytes: f64) {
+        if let Some(index) = self.probed.remove(&message) {
+            self.complete_receive(index, at, Envelope { bytes, ..self.receives[index].envelope });
+        }
+    }
+
+    pub fn complete_probed(&mut self, at: Spot, request: u64, bytes: f64) {
+        if let Some(Request::Receive(index)) = self.requests.remove(&request) {
+            self.complete_receive(index, at, Envelope { bytes, ..self.receives[index].envelope });
+        }
+    }
+
+    /// Withdraws a request that was cancelled, or whose peer turned out to be `MPI_PROC_NULL`.
+    pub fn cancel(&mut self, request: u64) {
+        match self.requests.remove(&request) {
+            Some(Request::Send(index)) => {
+                let send = &mut self.sends[index];
+                send.time = NA;
+                self.lanes[send.begun_in.lane as usize]
+                    .add_bytes(send.begun_in.serial, -send.envelope.bytes);
+            }
+            Some(Request::Receive(index)) => {
+                self.receives[index].begun_in = StateRef::NONE;
+                self.pending_receives -= 1;
+            }
+            _ => {}
+        }
+    }
+
+    /// Says that records of a thread are missing at this point, so any messages may be.
+    #[cold]
+    pub fn lose_track(&mut self, lane: usize) {
+        let serial = self.lanes[lane].last_serial().wrapping_add(1);
+        let state = StateRef { lane: lane as u32, serial };
+        if self.silence.calls.last().is_none_or(|last| last.state != state) {
+            self.silence.add(Carrier::BLIND, state, NA);
+        }
+    }
+
+    /// A receive that was posted and never completed may still have taken a message.
+    pub(crate) fn give_up_receives(&mut self) {
+        if std::mem::take(&mut self.pending_receives) > 0 {
+            for end in self.receives.iter().filter(|end| !end.happened() && end.begun_in.exists()) {
+                self.silence.add(Carrier::PENDING, end.begun_in, NA);
+            }
+        }
+    }
+}

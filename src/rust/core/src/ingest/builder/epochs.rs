@@ -1,0 +1,79 @@
+//! The epochs and locks of one-sided communication, as one process logs them.
+
+use super::process::StateRef;
+use super::watch::Watch;
+use crate::base::table::NA;
+use crate::ingest::{Process, Spot};
+
+/// Peers and targets are world ranks. A missing target is every rank of the window.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Step {
+    Post { origin: i32 },
+    Start { target: i32 },
+    Complete,
+    Wait { origin: i32, blocks: bool },
+    Lock { target: i32, is_exclusive: bool },
+    Unlock { target: i32 },
+    Access { target: i32 },
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct EpochCall {
+    pub step: Step,
+    pub window: i32,
+    pub state: StateRef,
+    pub start: f64,
+    /// Of the record.
+    pub time: f64,
+    pub end: f64,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Epochs {
+    pub calls: Vec<EpochCall>,
+    /// Accesses between fences need no record.
+    open: usize,
+}
+
+impl Epochs {
+    pub fn note_end(&mut self, state: StateRef, end: f64) {
+        let own = self.calls.iter_mut().rev().take_while(|call| call.state == state);
+        own.for_each(|call| call.end = end);
+    }
+}
+
+impl Process<'_> {
+    /// A record inside a call of one-sided communication, before the call ends.
+    pub fn epoch_step(&mut self, at: Spot, window: i32, step: Step) {
+        let Some(call) = self.watched(at) else { return };
+        match step {
+            Step::Access { .. } if self.epochs.open == 0 => return,
+            Step::Lock { .. } => self.epochs.open += 1,
+            Step::Unlock { .. } | Step::Complete => {
+                self.epochs.open = self.epochs.open.saturating_sub(1)
+            }
+            _ => {}
+        }
+        let Spot { state, time, .. } = at;
+        self.epochs.calls.push(EpochCall { step, window, state, start: call.start, time, end: NA });
+    }
+
+    /// A record of post, start, complete or wait. The call around it tells which.
+    pub fn synchronise_group(&mut self, at: Spot, window: i32, peers: impl Iterator<Item = i32>) {
+        let Some(watch) = self.watched(at).map(|call| call.watch) else { return };
+        if watch == Watch::CompleteEpoch {
+            return self.epoch_step(at, window, Step::Complete);
+        }
+        self.epochs.open += usize::from(watch == Watch::StartEpoch);
+        for peer in peers {
+            let step = match watch {
+                Watch::Post => Step::Post { origin: peer },
+                Watch::StartEpoch => Step::Start { target: peer },
+                Watch::WaitEpoch => Step::Wait { origin: peer, blocks: true },
+                Watch::TestEpoch => Step::Wait { origin: peer, blocks: false },
+                _ => return,
+            };
+            self.epoch_step(at, window, step);
+        }
+    }
+}

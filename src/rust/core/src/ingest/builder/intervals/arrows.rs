@@ -1,0 +1,54 @@
+//! Finds the calls at the ends of each arrow.
+
+use super::MARGIN;
+use crate::ingest::builder::lane::NO_STATE;
+use crate::ingest::builder::paired::Finder;
+use crate::ingest::builder::process::StateRef;
+use crate::ingest::{Envelope, Process, Spot};
+use crate::model::mpi::Role;
+
+/// The peer's rank, and the own thread and time.
+type ArrowEnd = (i32, u32, f64);
+
+/// Those on one rank.
+#[derive(Default)]
+pub struct ArrowEnds {
+    pub sends: Vec<ArrowEnd>,
+    pub receives: Vec<ArrowEnd>,
+    /// Over the whole file, whatever the selection.
+    pub sends_to_self: usize,
+}
+
+impl ArrowEnds {
+    /// The process must have its states already.
+    pub fn link(self, process: &mut Process) {
+        let mut finders = vec![Finder::default(); process.lanes.len()];
+        process.sends.reserve_exact(self.sends.len());
+        for (peer, lane, time) in self.sends {
+            let lane = lane as usize;
+            let at = call_at(process, lane, time, &mut finders[lane], Role::sends_to_a_peer);
+            process.send(at, Envelope { peer, ..Envelope::UNKNOWN }, None);
+        }
+        process.receives.reserve_exact(self.receives.len());
+        for (peer, lane, time) in self.receives {
+            let lane = lane as usize;
+            let at = call_at(process, lane, time, &mut finders[lane], Role::completes_receives);
+            process.receive(at, Envelope { peer, ..Envelope::UNKNOWN }, None);
+        }
+        process.sends_to_self = self.sends_to_self;
+    }
+}
+
+/// The call of a fitting role that is going at `time`.
+pub fn call_at(
+    process: &Process,
+    lane: usize,
+    time: f64,
+    finder: &mut Finder,
+    fits: impl Fn(Role) -> bool,
+) -> Spot {
+    let is_going = |role, _, end: f64| fits(role) && (end.is_nan() || end >= time - MARGIN);
+    let outside = (StateRef { lane: lane as u32, serial: NO_STATE }, Role::Other);
+    let (state, role) = finder.call(process, lane, time + MARGIN, is_going).unwrap_or(outside);
+    Spot { time, state, role }
+}

@@ -1,0 +1,162 @@
+//! Sorts intervals and arrows by rank and thread, and leaves out what the selection cannot need.
+
+use super::arrows::ArrowEnds;
+use super::{Argument, Arrow, Interval, Part, Stored, Thread};
+use crate::base::Result;
+use crate::ingest::builder::lane::Lane;
+use crate::ingest::{Guess, KindId, Process, Setup};
+use crate::model::mpi::Role;
+use rustc_hash::FxHashMap;
+
+#[derive(Default)]
+pub(super) struct Rank {
+    pub threads: Vec<Thread>,
+    arrow_ends: ArrowEnds,
+}
+
+pub struct Intervals<'a> {
+    setup: Setup<'a>,
+    /// These two run parallel.
+    pub(super) ranks: Vec<Rank>,
+    pub(super) processes: Vec<Process<'a>>,
+    /// By track: the positions of a rank and of its thread.
+    pub(super) routes: Vec<(usize, usize)>,
+    has_pieces: bool,
+    /// Sending calls minus arrows, over the whole file.
+    pub sends_without_arrow: i64,
+}
+
+impl<'a> Intervals<'a> {
+    /// `tracks` are ranks and threads. The other methods know each by its position, its track.
+    pub fn new(setup: Setup<'a>, tracks: &[(i32, i32)]) -> Self {
+        let (mut ranks, mut processes) = (Vec::<Rank>::new(), Vec::new());
+        let mut rank_positions = FxHashMap::default();
+        let route = |&(rank, thread): &(i32, i32)| {
+            let position = *rank_positions.entry(rank).or_insert_with(|| {
+                ranks.push(Rank::default());
+                processes.push(Process::new(rank, setup));
+                ranks.len() - 1
+            });
+            let lane = processes[position].lane(thread);
+            ranks[position].threads.resize_with(processes[position].lanes.len(), Thread::default);
+            (position, lane)
+        };
+        let routes = tracks.iter().map(route).collect();
+        Self { setup, ranks, processes, routes, has_pieces: false, sends_without_arrow: 0 }
+    }
+
+    /// Makes room for the states and arrows of the whole file.
+    pub fn expect(&mut self, guess: Guess) {
+        if self.setup.selection.is_partial() {
+            return;
+        }
+        let Guess { states, messages } = guess.share(self.ranks.len());
+        for rank in &mut self.ranks {
+            let _ = rank.threads[0].states.try_reserve_exact(states);
+            let _ = rank.arrow_ends.sends.try_reserve_exact(messages);
+            let _ = rank.arrow_ends.receives.try_reserve_exact(messages);
+        }
+    }
+
+    /// A track's rank, thread and lane.
+    #[inline(always)]
+    pub(super) fn thread(&mut self, track: usize) -> (i32, &mut Thread, &mut Lane) {
+        let (position, thread) = self.routes[track];
+        let process = &mut self.processes[position];
+        (process.rank, &mut self.ranks[position].threads[thread], &mut process.lanes[thread])
+    }
+
+    /// A state's depth depends on the states around its start. So when the window has a start, show
+    /// every interval to this method first, and call `end_preview`.
+    pub fn preview(&mut self, track: usize, part: Part, interval: Interval) {
+        self.has_pieces |= part != Part::Whole;
+        if (interval.start..=interval.end).contains(&self.setup.selection.from) {
+            self.thread(track).1.early_starts.push(interval.start);
+        }
+    }
+
+    pub fn end_preview(&mut self) {
+        for thread in self.ranks.iter_mut().flat_map(|rank| &mut rank.threads) {
+            thread.early_starts.sort_by(f64::total_cmp);
+        }
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, track: usize, part: Part, interval: Interval, arguments: Vec<Argument>) {
+        let (setup, has_pieces) = (self.setup, self.has_pieces);
+        let Interval { kind, start, end } = interval;
+        let role = setup.kinds.get(kind).role;
+        let begins_send = role.sends_to_a_peer()
+            && role != Role::Start
+            && matches!(part, Part::Whole | Part::Begin);
+        self.sends_without_arrow += i64::from(begins_send);
+        let (rank, thread, lane) = self.thread(track);
+        let stored = Stored { start, end, kind, order: thread.count };
+        thread.count = thread.count.wrapping_add(1);
+        if part == Part::Whole {
+            lane.observe(setup.kinds.get(kind), start, end);
+            let covers_early_start = || {
+                let starts = &thread.early_starts;
+                starts
+                    .get(starts.partition_point(|&early| early < start))
+                    .is_some_and(|&e| e <= end)
+            };
+            let matters = has_pieces || setup.selection.touches(start, end) || covers_early_start();
+            if !(matters && setup.selection.has_rank(rank)) {
+                return;
+            }
+            thread.states.push(stored);
+        } else {
+            lane.touch(start);
+            lane.touch(end);
+            thread.pieces.push((part, stored));
+        }
+        if !arguments.is_empty() {
+            thread.arguments.insert(stored.order, arguments);
+        }
+    }
+
+    /// Takes note of an arrow, kept or not. Gives its sender and its receiver.
+    #[inline(always)]
+    pub(super) fn observe_arrow(&mut self, Arrow { sender, receiver }: Arrow) -> [i32; 2] {
+        let [from, to] = [sender, receiver].map(|(track, time)| {
+            let (rank, _, lane) = self.thread(track);
+            lane.touch(time);
+            rank
+        });
+        self.sends_without_arrow -= 1;
+        self.ranks[self.routes[sender.0].0].arrow_ends.sends_to_self += usize::from(from == to);
+        [from, to]
+    }
+
+    /// Both ends are queued together, so matching them by order finds the same pairs again.
+    #[inline(always)]
+    pub fn add_arrow(&mut self, arrow: Arrow) {
+        let ([from, to], selection) = (self.observe_arrow(arrow), self.setup.selection);
+        let (origin, target) = (self.routes[arrow.sender.0], self.routes[arrow.receiver.0]);
+        let (sent, received) = (arrow.sender.1, arrow.receiver.1);
+        if selection.touches(sent, received) && selection.has_either(from, to) {
+            self.ranks[origin.0].arrow_ends.sends.push((to, origin.1 as u32, sent));
+            self.ranks[target.0].arrow_ends.receives.push((from, target.1 as u32, received));
+        }
+    }
+
+    /// After the last piece. `lost_arguments` gives those of a piece that is missing from its state.
+    pub fn join_pieces(&mut self, lost_arguments: impl Fn(KindId, Part) -> Vec<Argument>) {
+        for track in 0..self.routes.len() {
+            let (setup, (_, thread, lane)) = (self.setup, self.thread(track));
+            thread.join_pieces(lane, &lost_arguments, setup);
+        }
+    }
+
+    pub fn into_processes(self) -> Result<Vec<Process<'a>>> {
+        let ranks = self.ranks.into_iter().zip(self.processes).collect();
+        self.setup.control.map(ranks, |(rank, mut process): (Rank, Process)| {
+            for (lane, mut thread) in rank.threads.into_iter().enumerate() {
+                thread.nest(&mut process, lane, f64::INFINITY)?;
+            }
+            rank.arrow_ends.link(&mut process);
+            Ok(process)
+        })
+    }
+}

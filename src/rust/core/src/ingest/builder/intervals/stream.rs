@@ -1,0 +1,154 @@
+//! Hands intervals over in portions. A file has them in nearly the order of their starts, but for
+//! the long ones, which come when they end. A first pass collects just those.
+
+use super::arrows::call_at;
+use super::{Argument, Arrow, Interval, Intervals, KindId, Part, MARGIN};
+use crate::base::table::NA_INT;
+use crate::base::Result;
+use crate::ingest::builder::paired::Finder;
+use crate::ingest::{Assembler, Envelope, Process};
+use crate::model::mpi::Role;
+
+const RECORDS_PER_TRACK: usize = 32;
+
+#[derive(Clone, Copy)]
+struct ArrowEnd {
+    track: usize,
+    time: f64,
+    is_send: bool,
+    envelope: Envelope,
+}
+
+/// Give it all records twice, with `end_preview` between.
+pub struct IntervalStream<'a> {
+    intervals: Intervals<'a>,
+    is_preview: bool,
+    batch_size: usize,
+    records: usize,
+    /// By the position of a rank: the latest start in earlier batches, and so far.
+    horizons: Vec<(f64, f64)>,
+    ends: Vec<ArrowEnd>,
+}
+
+impl<'a> IntervalStream<'a> {
+    pub fn new(intervals: Intervals<'a>, portion_size: usize) -> Self {
+        let batch_size = (portion_size / 2).max(RECORDS_PER_TRACK * intervals.routes.len()).max(1);
+        let mut stream = Self {
+            intervals,
+            is_preview: true,
+            batch_size,
+            records: 0,
+            horizons: Vec::new(),
+            ends: Vec::new(),
+        };
+        stream.rewind();
+        stream
+    }
+
+    fn rewind(&mut self) {
+        let ranks = &mut self.intervals.ranks;
+        ranks.iter_mut().flat_map(|rank| &mut rank.threads).for_each(|thread| thread.count = 0);
+        self.horizons = vec![(f64::NEG_INFINITY, f64::NEG_INFINITY); ranks.len()];
+        self.records = 0;
+    }
+
+    pub fn end_preview(&mut self, lost_arguments: impl Fn(KindId, Part) -> Vec<Argument>) {
+        self.intervals.join_pieces(lost_arguments);
+        self.is_preview = false;
+        self.rewind();
+    }
+
+    fn horizon(&mut self, track: usize) -> &mut (f64, f64) {
+        &mut self.horizons[self.intervals.routes[track].0]
+    }
+
+    pub fn add(&mut self, track: usize, part: Part, interval: Interval, arguments: Vec<Argument>) {
+        let horizon = self.horizon(track);
+        let is_timely = part == Part::Whole && interval.start > horizon.0;
+        if is_timely {
+            horizon.1 = horizon.1.max(interval.start);
+        }
+        if is_timely == self.is_preview {
+            let thread = self.intervals.thread(track).1;
+            thread.count = thread.count.wrapping_add(1);
+        } else {
+            self.intervals.add(track, part, interval, arguments);
+        }
+    }
+
+    pub fn add_arrow(&mut self, arrow: Arrow) {
+        let is_timely = [arrow.sender, arrow.receiver]
+            .iter()
+            .all(|&(track, time)| time > self.horizon(track).0);
+        if is_timely == self.is_preview {
+            return;
+        }
+        let [from, to] = self.intervals.observe_arrow(arrow);
+        // A channel of its own lets each end go to its process when its time has come.
+        let communicator = (NA_INT, self.records as i32);
+        for ((track, time), is_send, peer) in
+            [(arrow.sender, true, to), (arrow.receiver, false, from)]
+        {
+            let envelope = Envelope { peer, communicator, ..Envelope::UNKNOWN };
+            self.ends.push(ArrowEnd { track, time, is_send, envelope });
+        }
+    }
+
+    /// Call it after each record.
+    pub fn offer(&mut self, assembler: &mut Assembler) -> Result<()> {
+        self.records += 1;
+        if self.records % self.batch_size != 0 {
+            return Ok(());
+        }
+        self.horizons.iter_mut().for_each(|horizon| horizon.0 = horizon.1);
+        if self.is_preview {
+            return Ok(());
+        }
+        self.release()?;
+        assembler.offer(&mut self.intervals.processes)
+    }
+
+    /// Gives the processes all that lies before the horizons.
+    fn release(&mut self) -> Result<()> {
+        let Intervals { ranks, processes, routes, .. } = &mut self.intervals;
+        for ((rank, process), &(until, _)) in
+            ranks.iter_mut().zip(processes.iter_mut()).zip(&self.horizons)
+        {
+            for (lane, thread) in rank.threads.iter_mut().enumerate() {
+                thread.nest(process, lane, until)?;
+            }
+            process.set_fed_until(until - 2.0 * MARGIN);
+        }
+        let mut finders = vec![Finder::default(); routes.len()];
+        self.ends.retain(|&ArrowEnd { track, time, is_send, envelope }| {
+            let (position, lane) = routes[track];
+            if time + MARGIN > self.horizons[position].0 {
+                return true;
+            }
+            let (process, finder) = (&mut processes[position], &mut finders[track]);
+            if is_send {
+                process.send(
+                    call_at(process, lane, time, finder, Role::sends_to_a_peer),
+                    envelope,
+                    None,
+                );
+            } else {
+                process.receive(
+                    call_at(process, lane, time, finder, Role::completes_receives),
+                    envelope,
+                    None,
+                );
+            }
+            false
+        });
+        Ok(())
+    }
+
+    /// What is left of the processes, and how many sending calls have no arrow.
+    pub fn finish(mut self) -> Result<(Vec<Process<'a>>, i64)> {
+        self.horizons.iter_mut().for_each(|horizon| horizon.0 = f64::INFINITY);
+        self.release()?;
+        let sends_without_arrow = self.intervals.sends_without_arrow;
+        Ok((self.intervals.into_processes()?, sends_without_arrow))
+    }
+}

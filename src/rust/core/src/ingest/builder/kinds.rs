@@ -1,0 +1,115 @@
+//! The kinds of state that a trace defines.
+
+use super::watch::Watch;
+use crate::base::table::{NA, NA_INT};
+use crate::model::mpi::{Group, Role};
+use crate::model::routine::Nature;
+use crate::model::{names, Routine, Routines};
+use rustc_hash::FxHashSet;
+
+/// An index into [`Kinds`]. Two kinds can share a name.
+pub type KindId = i32;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Kind {
+    pub id: KindId,
+    pub group: Group,
+    pub role: Role,
+    pub(crate) watch: Watch,
+    /// `Data.Sent` of a state in which no send was logged.
+    pub silent_bytes: f64,
+}
+
+/// What a file says about a kind beyond its name.
+#[derive(Debug, Clone)]
+pub struct Description {
+    pub nature: Nature,
+    /// Where the routine is defined.
+    pub file: Option<String>,
+    pub line: i32,
+}
+
+impl Default for Description {
+    fn default() -> Self {
+        Self { nature: Nature::Unstated, file: None, line: NA_INT }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Kinds {
+    kinds: Vec<Kind>,
+    names: Vec<String>,
+    descriptions: Vec<(KindId, Description)>,
+}
+
+impl Kinds {
+    pub fn add(&mut self, name: &str, group: Group) -> KindId {
+        let role = if group == Group::Mpi { Role::of(name) } else { Role::Other };
+        let id = self.kinds.len() as KindId;
+        self.kinds.push(Kind { id, group, role, watch: Watch::Nothing, silent_bytes: 0.0 });
+        self.names.push(name.to_owned());
+        id
+    }
+
+    /// Adds a routine under its readable name. An MPI call is one under any spelling, and gets its
+    /// C name; `group` is for all others.
+    pub fn add_named(&mut self, name: &str, group: Group) -> KindId {
+        match names::mpi_call(name) {
+            Some(call) => self.add(&call, Group::Mpi),
+            None => self.add(&names::readable(name), group),
+        }
+    }
+
+    pub fn describe(&mut self, id: KindId, description: Description) {
+        if description.nature != Nature::Unstated || description.file.is_some() {
+            self.descriptions.push((id, description));
+        }
+    }
+
+    /// Of kinds that share a name, the first that was described counts.
+    pub(crate) fn routines(&self) -> Routines<'static> {
+        let mut seen = FxHashSet::default();
+        let row = |(id, description): &(KindId, Description)| {
+            let Description { nature, file, line } = description.clone();
+            Routine { name: Some(self.name(*id).to_owned()), nature, file, line }
+        };
+        self.descriptions.iter().filter(|(id, _)| seen.insert(self.name(*id))).map(row).collect()
+    }
+
+    /// For formats in which each end of a message is a record inside its call, after the last
+    /// `add`. A call without a record then shows what the recorder has left out.
+    pub fn watch_calls(&mut self) {
+        for (kind, name) in self.kinds.iter_mut().zip(&self.names) {
+            if kind.group == Group::Mpi {
+                kind.watch = Watch::of(name);
+            }
+        }
+    }
+
+    /// Marks the senders for which the profiler logs no sizes.
+    pub fn set_unmeasured(&mut self, is_unmeasured: impl Fn(&str) -> bool) {
+        for (kind, name) in self.kinds.iter_mut().zip(&self.names) {
+            if kind.role.sends_to_a_peer() && is_unmeasured(name) {
+                kind.silent_bytes = NA;
+            }
+        }
+    }
+
+    /// Makes a state of the profiler mark the end of the run, as `MPI_Finalize` does.
+    pub fn set_finalizes(&mut self, id: KindId) {
+        self.kinds[id as usize].role = Role::Finalize;
+    }
+
+    #[inline]
+    pub fn get(&self, id: KindId) -> Kind {
+        self.kinds[id as usize]
+    }
+
+    pub fn name(&self, id: KindId) -> &str {
+        &self.names[id as usize]
+    }
+
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+}

@@ -1,0 +1,233 @@
+//! Builds the processes of a file in which the records of all ranks are merged.
+
+use super::ends::Channel;
+use crate::base::id_map::IdMap;
+use crate::base::Result;
+use crate::ingest::matching::lost_records;
+use crate::ingest::matching::matcher;
+use crate::ingest::{Assembler, Guess, Process, Setup};
+use crate::io::Blocks;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::hint::black_box;
+use std::ops::ControlFlow;
+
+/// Message ends and the like that may pile up before those outside the selection are dropped.
+const TIDY_FROM: usize = 1 << 19;
+/// About the least that a state and a message take in a file.
+const STATE_BYTES: usize = 64;
+const MESSAGE_BYTES: usize = 224;
+/// A batch should hold dozens of records for each rank.
+const BATCH_BYTES_PER_RANK: u64 = 4096;
+/// Those of all threads together.
+const MOST_BATCH_BYTES: u64 = 1 << 25;
+
+/// A format's records.
+pub trait Feeder: Send {
+    /// Visits the world rank and the offset of each record of a block. Breaks at the end of the log.
+    fn locate(&mut self, block: &[u8], visit: impl FnMut(i32, usize)) -> ControlFlow<()>;
+
+    /// `record` starts with one that `locate` has found for the process.
+    fn feed(&mut self, record: &[u8], process: &mut Process) -> Result<()>;
+}
+
+pub fn guess_merged(blocks: &Blocks) -> Guess {
+    let bytes = blocks.bytes() as usize;
+    Guess { states: bytes / STATE_BYTES, messages: bytes / MESSAGE_BYTES }
+}
+
+impl<'a> Assembler<'a> {
+    /// What is left of the processes, and a feeder that has located every record.
+    pub fn build_merged<F: Feeder>(
+        &mut self,
+        blocks: &Blocks,
+        ranks: usize,
+        new_feeder: impl Fn() -> F + Sync,
+    ) -> Result<(Vec<Process<'a>>, F)> {
+        let setup = self.setup();
+        let Some(portion_size) = self.portion_size() else {
+            return build_merged(blocks, ranks, setup, new_feeder);
+        };
+        setup.control.begin_stage(blocks.bytes());
+        let (mut share, mut feeder) =
+            (Share::new(setup, Guess { states: 0, messages: 0 }), new_feeder());
+        let step = (portion_size * STATE_BYTES).next_multiple_of(blocks.block_size as usize);
+        blocks.for_each_batch(batch_bytes(ranks, 1), setup.control, |_, batch| {
+            for part in batch.chunks(step) {
+                if share.feed(part, blocks, &mut feeder, |_| true)?.is_break() {
+                    return Ok(ControlFlow::Break(()));
+                }
+                self.offer(&mut share.processes)?;
+            }
+            Ok(ControlFlow::Continue(()))
+        })?;
+        Ok((share.processes, feeder))
+    }
+}
+
+fn batch_bytes(ranks: usize, shares: usize) -> u64 {
+    (ranks as u64 * BATCH_BYTES_PER_RANK).min(MOST_BATCH_BYTES / shares as u64)
+}
+
+/// Each thread scans the whole file and builds its own share of the ranks. That needs no hand-over
+/// between them, and the result cannot depend on their number. Also returns a feeder that has
+/// located every record.
+fn build_merged<'a, F: Feeder>(
+    blocks: &Blocks,
+    ranks: usize,
+    setup: Setup<'a>,
+    new_feeder: impl Fn() -> F + Sync,
+) -> Result<(Vec<Process<'a>>, F)> {
+    let built = build_sparing(blocks, ranks, setup, &FxHashSet::default(), &new_feeder)?;
+    if !setup.selection.is_partial() {
+        return Ok(built);
+    }
+    // Messages were dropped as if each channel paired in order. Where it does not, all are needed.
+    let spared = lost_records::channels_to_spare(&built.0, setup.control)?;
+    if spared.is_empty() {
+        return Ok(built);
+    }
+    drop(built);
+    build_sparing(blocks, ranks, setup, &spared, &new_feeder)
+}
+
+fn build_sparing<'a, F: Feeder>(
+    blocks: &Blocks,
+    ranks: usize,
+    setup: Setup<'a>,
+    spared: &FxHashSet<Channel>,
+    new_feeder: &(impl Fn() -> F + Sync),
+) -> Result<(Vec<Process<'a>>, F)> {
+    let control = setup.control;
+    // Dropping a message needs both of its ends in one share.
+    let shares = if setup.selection.is_partial() { 1 } else { control.threads().min(ranks).max(1) };
+    control.begin_stage(blocks.bytes() * shares as u64);
+    let built = control.map((0..shares).collect(), |number| {
+        let mut share = Share::new(setup, guess_merged(blocks).share(ranks));
+        let mut feeder = new_feeder();
+        blocks.for_each_batch(batch_bytes(ranks, shares), control, |_, batch| {
+            let flow =
+                share.feed(batch, blocks, &mut feeder, |rank| rank as usize % shares == number)?;
+            share.tidy(spared).map(|()| flow)
+        })?;
+        Ok((share.processes, feeder))
+    })?;
+    let (processes, mut feeders): (Vec<_>, Vec<_>) = built.into_iter().unzip();
+    Ok((processes.into_iter().flatten().collect(), feeders.swap_remove(0)))
+}
+
+/// The records of a batch, by rank. Feeding one rank at a time keeps its columns in the cache, and
+/// its regular order of calls lets the processor predict the branches.
+#[derive(Default)]
+struct Queues {
+    /// A rank and its records' offsets.
+    queues: Vec<(i32, Vec<u32>)>,
+    of_rank: IdMap<u32>,
+    /// Those that are not empty.
+    waiting: Vec<u32>,
+}
+
+impl Queues {
+    #[inline(always)]
+    fn push(&mut self, rank: i32, offset: usize) {
+        let position = self.of_rank.get(rank as u32).unwrap_or_else(|| self.add(rank));
+        let offsets = &mut self.queues[position as usize].1;
+        if offsets.is_empty() {
+            self.waiting.push(position);
+        }
+        offsets.push(offset as u32);
+    }
+
+    #[cold]
+    fn add(&mut self, rank: i32) -> u32 {
+        let position = self.queues.len() as u32;
+        self.of_rank.insert(rank as u32, position);
+        self.queues.push((rank, Vec::new()));
+        position
+    }
+
+    #[inline]
+    fn drain(&mut self, mut visit: impl FnMut(i32, &[u32]) -> Result<()>) -> Result<()> {
+        self.waiting.drain(..).try_for_each(|position| {
+            let (rank, offsets) = &mut self.queues[position as usize];
+            visit(*rank, offsets).map(|()| offsets.clear())
+        })
+    }
+}
+
+/// The processes that one thread builds.
+struct Share<'a> {
+    setup: Setup<'a>,
+    processes: Vec<Process<'a>>,
+    process_of_rank: FxHashMap<i32, usize>,
+    guess_per_rank: Guess,
+    records_until_tidy: usize,
+    queues: Queues,
+}
+
+impl<'a> Share<'a> {
+    fn new(setup: Setup<'a>, guess_per_rank: Guess) -> Self {
+        let (processes, process_of_rank, queues) = Default::default();
+        Self {
+            setup,
+            processes,
+            process_of_rank,
+            guess_per_rank,
+            records_until_tidy: TIDY_FROM,
+            queues,
+        }
+    }
+
+    /// Feeds a batch of whole blocks to the ranks that are its own.
+    #[inline(always)]
+    fn feed(
+        &mut self,
+        batch: &[u8],
+        blocks: &Blocks,
+        feeder: &mut impl Feeder,
+        is_own: impl Fn(i32) -> bool,
+    ) -> Result<ControlFlow<()>> {
+        let (mut queues, size) = (std::mem::take(&mut self.queues), blocks.block_size as usize);
+        let flow = (0..).step_by(size).zip(batch.chunks(size)).try_for_each(|(start, block)| {
+            feeder.locate(block, |rank, at| queues.push(rank, start + at))
+        });
+        queues.drain(|rank, offsets| {
+            if !is_own(rank) {
+                return Ok(());
+            }
+            let process = self.process(rank, offsets.len());
+            // Loading them all now overlaps their cache misses.
+            black_box(offsets.iter().fold(0, |any, &at| any | batch[at as usize]));
+            offsets.iter().try_for_each(|&at| feeder.feed(&batch[at as usize..], process))
+        })?;
+        self.queues = queues;
+        Ok(flow)
+    }
+
+    /// The process that is about to be fed this many records.
+    fn process(&mut self, rank: i32, records: usize) -> &mut Process<'a> {
+        self.records_until_tidy = self.records_until_tidy.saturating_sub(records);
+        let position = *self.process_of_rank.entry(rank).or_insert_with(|| {
+            let mut process = Process::new(rank, self.setup);
+            process.expect(self.guess_per_rank);
+            self.processes.push(process);
+            self.processes.len() - 1
+        });
+        &mut self.processes[position]
+    }
+
+    /// Keeps the memory of a selective read bounded.
+    fn tidy(&mut self, spared: &FxHashSet<Channel>) -> Result<()> {
+        if self.records_until_tidy > 0 || !self.setup.selection.is_partial() {
+            return Ok(());
+        }
+        matcher::drop_unwanted(&mut self.processes, spared, self.setup)?;
+        self.processes.iter_mut().for_each(Process::forget_dropped);
+        let held = |process: &Process| 1 + process.held();
+        // Waiting for as many new records as are held keeps the total work linear.
+        self.records_until_tidy = TIDY_FROM.max(2 * self.processes.iter().map(held).sum::<usize>());
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests;

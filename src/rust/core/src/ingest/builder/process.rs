@@ -1,0 +1,261 @@
+//! Everything that one rank logged. This is what the formats talk to.
+
+use super::collectives::{Participation, Unlogged};
+use super::ends::{End, Request};
+use super::epochs::Epochs;
+use super::facts::Facts;
+use super::lane::{Lane, NO_STATE};
+use super::watch::{Watch, Watched};
+use crate::base::Result;
+use crate::ingest::chunks::Carry;
+use crate::ingest::matching::lost_records::Meetings;
+use crate::ingest::matching::silent_calls::Silence;
+use crate::ingest::{Guess, KindId, PairedMessage, Setup};
+use crate::model::mpi::Role;
+use rustc_hash::FxHashMap;
+
+/// One state of a process.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct StateRef {
+    pub lane: u32,
+    pub serial: u32,
+}
+
+impl StateRef {
+    pub const NONE: Self = Self { lane: 0, serial: NO_STATE };
+
+    pub fn exists(&self) -> bool {
+        self.serial != NO_STATE
+    }
+}
+
+/// When something was logged, and in which call.
+#[derive(Debug, Clone, Copy)]
+pub struct Spot {
+    pub time: f64,
+    pub(crate) state: StateRef,
+    pub(crate) role: Role,
+}
+
+#[derive(Clone)]
+pub struct Process<'a> {
+    pub(crate) rank: i32,
+    pub(crate) setup: Setup<'a>,
+    pub(crate) lanes: Vec<Lane>,
+    /// In the order in which they were begun, which is the order in which MPI matches them.
+    pub(crate) sends: Vec<End>,
+    pub(crate) receives: Vec<End>,
+    /// Empty, or for each end whether it is left out of the pairing.
+    pub(crate) lone_sends: Vec<bool>,
+    pub(crate) lone_receives: Vec<bool>,
+    pub(crate) silence: Silence,
+    /// By communicator.
+    pub(crate) meetings: FxHashMap<i32, Meetings>,
+    pub(crate) sends_to_self: usize,
+    pub(crate) collectives: Vec<Participation>,
+    /// How many collectives the rank took part in, by communicator.
+    pub(crate) collective_counts: FxHashMap<i32, f64>,
+    /// The communicator and number of each operation across an intercommunicator whose root it is.
+    pub(crate) roots_across: Vec<(i32, u64)>,
+    pub(crate) unlogged: Unlogged,
+    pub(crate) epochs: Epochs,
+    pub(crate) paired: Vec<PairedMessage>,
+    pub(crate) facts: Facts,
+    pub(crate) requests: FxHashMap<u64, Request>,
+    /// The receive of each message that a probe has matched.
+    pub(crate) probed: FxHashMap<u64, usize>,
+    pub(crate) pending_receives: usize,
+    pub(crate) has_open_requests: bool,
+    pub(crate) has_lost_main_thread: bool,
+    /// How many of the collectives have their final numbers, and the last of these by communicator.
+    pub(crate) numbered: usize,
+    pub(crate) last_numbers: FxHashMap<i32, f64>,
+    pub(crate) carry: Carry,
+    lane_of_thread: FxHashMap<i32, usize>,
+    expected_states: usize,
+    held_when_tidied: usize,
+}
+
+impl<'a> Process<'a> {
+    pub fn new(rank: i32, setup: Setup<'a>) -> Self {
+        Self {
+            rank,
+            setup,
+            lanes: Vec::new(),
+            sends: Vec::new(),
+            receives: Vec::new(),
+            lone_sends: Vec::new(),
+            lone_receives: Vec::new(),
+            silence: Silence::default(),
+            meetings: FxHashMap::default(),
+            sends_to_self: 0,
+            collectives: Vec::new(),
+            collective_counts: FxHashMap::default(),
+            roots_across: Vec::new(),
+            unlogged: Unlogged::default(),
+            epochs: Epochs::default(),
+            paired: Vec::new(),
+            facts: Facts::default(),
+            requests: FxHashMap::default(),
+            probed: FxHashMap::default(),
+            pending_receives: 0,
+            has_open_requests: false,
+            has_lost_main_thread: false,
+            numbered: 0,
+            last_numbers: FxHashMap::default(),
+            carry: Carry::default(),
+            lane_of_thread: FxHashMap::default(),
+            expected_states: 0,
+            held_when_tidied: 0,
+        }
+    }
+
+    /// Whether no thread has logged anything.
+    pub fn is_empty(&self) -> bool {
+        self.lanes.iter().all(|lane| lane.activity.first > lane.activity.last)
+    }
+
+    /// The number by which the other methods know a thread, which is added if it is new.
+    #[inline(always)]
+    pub fn lane(&mut self, thread: i32) -> usize {
+        match self.lanes.first() {
+            Some(first) if first.thread == thread => 0,
+            _ => self.other_lane(thread),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn lane_of(&self, thread: i32) -> Option<usize> {
+        match self.lanes.first() {
+            Some(first) if first.thread == thread => Some(0),
+            _ => self.lane_of_thread.get(&thread).copied(),
+        }
+    }
+
+    #[inline(never)]
+    fn other_lane(&mut self, thread: i32) -> usize {
+        *self.lane_of_thread.entry(thread).or_insert_with(|| {
+            let mut lane = Lane::new(self.rank, thread, self.setup);
+            lane.states.reserve(std::mem::take(&mut self.expected_states));
+            self.lanes.push(lane);
+            self.lanes.len() - 1
+        })
+    }
+
+    /// Makes room for about this many messages, and states of the next new thread, which spares
+    /// copying them as they grow.
+    pub fn expect(&mut self, Guess { states, messages }: Guess) {
+        if !self.setup.selection.is_partial() {
+            self.expected_states = states;
+            let _ = self.sends.try_reserve_exact(messages);
+            let _ = self.receives.try_reserve_exact(messages);
+        }
+    }
+
+    /// Notes that the thread was alive at this time.
+    #[inline]
+    pub fn touch(&mut self, lane: usize, time: f64) {
+        self.lanes[lane].touch(time);
+    }
+
+    /// For formats in which `MPI_Init` is no state.
+    pub fn mark_init_end(&mut self, lane: usize, time: f64) {
+        self.touch(lane, time);
+        self.lanes[lane].activity.init_end = time;
+    }
+
+    pub fn mark_finalize_start(&mut self, lane: usize, time: f64) {
+        self.touch(lane, time);
+        self.lanes[lane].activity.finalize_start = time;
+    }
+
+    #[inline(always)]
+    pub fn enter(&mut self, lane: usize, kind: KindId, time: f64) -> Result<Spot> {
+        let kind = self.setup.kinds.get(kind);
+        let serial = self.lanes[lane].enter(kind, time, self.setup)?;
+        if kind.watch != Watch::Nothing {
+            self.lanes[lane].watched =
+                Watched { serial, start: time, kind: kind.id, watch: kind.watch };
+        }
+        Ok(Spot { time, state: StateRef { lane: lane as u32, serial }, role: kind.role })
+    }
+
+    #[inline(always)]
+    pub fn leave(&mut self, lane: usize, kind: KindId, time: f64) -> Result<Spot> {
+        let kind = self.setup.kinds.get(kind);
+        let serial = self.lanes[lane].leave(kind, time, self.setup)?;
+        let state = StateRef { lane: lane as u32, serial };
+        self.note_end(kind, state, time);
+        Ok(Spot { time, state, role: kind.role })
+    }
+
+    /// The innermost open MPI call, or else the innermost open state. It counts as having logged
+    /// something.
+    #[inline(always)]
+    pub fn here(&mut self, lane: usize, time: f64) -> Spot {
+        self.touch(lane, time);
+        let open = self.lanes[lane].open.innermost();
+        let (serial, role) =
+            open.map_or((NO_STATE, Role::Other), |o| o.call.unwrap_or((o.serial, Role::Other)));
+        self.lanes[lane].last_logged_in = serial;
+        Spot { time, state: StateRef { lane: lane as u32, serial }, role }
+    }
+
+    /// The call of a spot, if it is watched and no other has begun since.
+    #[inline]
+    pub(crate) fn watched(&self, at: Spot) -> Option<Watched> {
+        let call = self.lanes[at.state.lane as usize].watched;
+        (call.serial == at.state.serial && call.watch != Watch::Nothing).then_some(call)
+    }
+
+    /// Says that the records of the thread that runs the program are lost, if it has none.
+    pub fn require_thread(&mut self, thread: i32) {
+        let is_alive = |lane: usize| self.lanes[lane].activity.first.is_finite();
+        self.has_lost_main_thread = !self.lane_of(thread).is_some_and(is_alive);
+    }
+
+    /// For formats with requests, after the last record.
+    pub fn finish(&mut self, is_intercommunicator: impl Fn(i32) -> bool) {
+        self.give_up_receives();
+        self.collectives.retain(|part| !part.sequence.is_nan());
+        self.number_collectives(is_intercommunicator);
+        self.collective_counts.clone_from(&self.last_numbers);
+        self.has_open_requests = !self.requests.is_empty();
+        (self.requests, self.probed) = Default::default();
+    }
+
+    /// Forgets what belonged to states that the selection has dropped.
+    pub(crate) fn forget_dropped(&mut self) {
+        let is_kept =
+            |state: StateRef| self.lanes[state.lane as usize].index_of(state.serial).is_some();
+        self.collectives.retain(|collective| is_kept(collective.state));
+        self.facts.annotations.retain(|annotation| is_kept(annotation.state));
+        self.unlogged.completions.retain(|&(start, _)| is_kept(start));
+        self.facts.callers.retain(|&(state, _)| is_kept(state));
+        if self.setup.selection.is_partial() {
+            self.forget_paired();
+        }
+    }
+
+    /// Keeps the memory of a selective read bounded, for a format that pairs its own messages. It
+    /// can be called often.
+    pub fn tidy(&mut self) {
+        if self.setup.selection.is_partial() && self.held() > 2 * self.held_when_tidied + 1024 {
+            self.forget_dropped();
+            self.held_when_tidied = self.held();
+        }
+    }
+
+    /// How many records are held that the selection may let go.
+    pub(crate) fn held(&self) -> usize {
+        let Facts { annotations, callers, .. } = &self.facts;
+        let messages = self.sends.len() + self.receives.len() + self.paired.len();
+        messages + self.collectives.len() + annotations.len() + callers.len()
+    }
+}
+
+impl Spot {
+    pub fn completes_requests(&self) -> bool {
+        matches!(self.role, Role::Wait | Role::Test)
+    }
+}

@@ -1,0 +1,82 @@
+//! The calls whose ends the builder looks at, to learn what the recorder left out.
+
+use super::process::StateRef;
+use crate::ingest::matching::silent_calls::Carrier;
+use crate::ingest::{Kind, KindId, Process};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Watch {
+    Nothing,
+    Carrier(Carrier),
+    MatchedProbe,
+    /// A collective that no member leaves before all have entered.
+    Meeting,
+    NonblockingCollective,
+    Wait,
+    WaitAll,
+    Test,
+    Post,
+    StartEpoch,
+    CompleteEpoch,
+    WaitEpoch,
+    TestEpoch,
+    /// Any other call of one-sided communication.
+    OneSided,
+}
+
+impl Watch {
+    /// By the call's C name.
+    pub fn of(name: &str) -> Self {
+        const COLLECTIVES: &str =
+            "Iallgather Iallreduce Ialltoall Ibarrier Ibcast Iexscan Igather \
+            Ineighbor Ireduce Iscan Iscatter";
+        const ACCESSES: &str = "Put Get Accumulate Get_accumulate Fetch_and_op Compare_and_swap \
+            Rput Rget Raccumulate Rget_accumulate";
+        let name = name.strip_suffix("_c").unwrap_or(name);
+        match name.strip_prefix("MPI_").unwrap_or("") {
+            "Mprobe" | "Improbe" => Self::MatchedProbe,
+            "Barrier" | "Allreduce" | "Alltoall" | "Allgather" => Self::Meeting,
+            "Wait" | "Waitany" => Self::Wait,
+            "Waitall" => Self::WaitAll,
+            "Test" | "Testany" | "Testall" | "Testsome" | "Waitsome" => Self::Test,
+            "Win_post" => Self::Post,
+            "Win_start" => Self::StartEpoch,
+            "Win_complete" => Self::CompleteEpoch,
+            "Win_wait" => Self::WaitEpoch,
+            "Win_test" => Self::TestEpoch,
+            call if call.starts_with("Win_") || ACCESSES.split(' ').any(|own| own == call) => {
+                Self::OneSided
+            }
+            call if COLLECTIVES.split(' ').any(|stem| call.starts_with(stem)) => {
+                Self::NonblockingCollective
+            }
+            _ => Carrier::named(name).map_or(Self::Nothing, Self::Carrier),
+        }
+    }
+}
+
+/// The watched call that a thread has entered last.
+#[derive(Debug, Clone, Copy)]
+pub struct Watched {
+    pub serial: u32,
+    pub start: f64,
+    pub kind: KindId,
+    pub watch: Watch,
+}
+
+impl Process<'_> {
+    #[inline(always)]
+    pub(crate) fn note_end(&mut self, kind: Kind, state: StateRef, end: f64) {
+        let has_logged = self.lanes[state.lane as usize].last_logged_in == state.serial;
+        match kind.watch {
+            Watch::Nothing | Watch::Meeting => {}
+            Watch::Carrier(carrier) => self.silence.note(carrier, has_logged, state, end),
+            Watch::MatchedProbe => self.silence.note_probe(state),
+            Watch::NonblockingCollective => self.note_started(kind.id, has_logged, state),
+            Watch::Wait | Watch::WaitAll | Watch::Test => {
+                self.unlogged.note_completing(kind.watch, has_logged, state)
+            }
+            _ => self.epochs.note_end(state, end),
+        }
+    }
+}

@@ -1,0 +1,255 @@
+//! What a process carries from one portion to the next.
+
+use super::held::{Held, Slot};
+use super::retention::{Fate, Fates};
+use crate::ingest::builder::ends::{Channel, Request};
+use crate::ingest::builder::lane::Lane;
+use crate::ingest::builder::process::StateRef;
+use crate::ingest::matching::silent_calls::{Carrier, Carriers};
+use crate::ingest::Process;
+use rustc_hash::FxHashMap;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct CarriedState {
+    /// Its exclusive time before the cut.
+    pub credit: f64,
+    pub was_owned: bool,
+    was_running: bool,
+    /// Whether it posted a receive whose message the file has yet to tell.
+    pub awaits_message: bool,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct CarriedReceive {
+    /// Among all that the process has posted.
+    number: u64,
+    pub was_pending: bool,
+}
+
+/// The lists run parallel to the process's own.
+#[derive(Debug, Clone)]
+pub struct Carry {
+    pub(super) cut: f64,
+    /// All records before this instant have been given to the process.
+    pub(super) fed_until: f64,
+    pub(super) states: Vec<Vec<CarriedState>>,
+    pub(super) receives: Vec<CarriedReceive>,
+    pub(super) shown_sends: Vec<bool>,
+    pub(super) shown_paired: Vec<bool>,
+    pub(super) has_paired: bool,
+    /// The thread, begin and end of the span that portions have covered.
+    pub(super) covered: Option<(i32, f64, f64)>,
+    posted: u64,
+    /// By channel, the last receive that was paired while an earlier one was pending.
+    overtaking: FxHashMap<Channel, u64>,
+}
+
+impl Default for Carry {
+    fn default() -> Self {
+        let (states, receives, shown_sends, shown_paired, has_paired, covered, posted, overtaking) =
+            Default::default();
+        let (cut, fed_until) = (f64::NEG_INFINITY, f64::INFINITY);
+        Self {
+            cut,
+            fed_until,
+            states,
+            receives,
+            shown_sends,
+            shown_paired,
+            has_paired,
+            covered,
+            posted,
+            overtaking,
+        }
+    }
+}
+
+impl Process<'_> {
+    /// For a format that does not give a process's threads in one order of time.
+    pub fn set_fed_until(&mut self, time: f64) {
+        self.carry.fed_until = time;
+    }
+
+    /// The latest time of any of its threads.
+    pub fn latest(&self) -> f64 {
+        self.lanes.iter().map(|lane| lane.activity.last).fold(f64::NEG_INFINITY, f64::max)
+    }
+
+    pub(super) fn pending_receive_positions(&self) -> impl Iterator<Item = usize> + '_ {
+        let position = |request: &Request| {
+            if let Request::Receive(index) = *request {
+                Some(index)
+            } else {
+                None
+            }
+        };
+        self.requests.values().filter_map(position).chain(self.probed.values().copied())
+    }
+}
+
+/// How many records it holds.
+pub fn size(process: &Process) -> usize {
+    let states: usize = process.lanes.iter().map(|lane| lane.states.len()).sum();
+    states + (process.held() + process.facts.readings.len() + process.facts.events.len()) / 4
+}
+
+/// Whether a start, an end or a message has come since the cut that lies before it.
+pub fn has_late_records(process: &Process) -> bool {
+    let Carry { cut, states, shown_paired, .. } = &process.carry;
+    let is_late = |(number, lane): (usize, &Lane)| {
+        let carried = states.get(number).map_or(&[][..], Vec::as_slice);
+        lane.states.start[carried.len()..].iter().any(|start| start < cut)
+            || carried.iter().zip(&lane.states.end).any(|(own, end)| own.was_running && end < cut)
+    };
+    process.lanes.iter().enumerate().any(is_late)
+        || process.paired[shown_paired.len()..].iter().any(|message| message.sent < *cut)
+}
+
+/// Extends the lists to the new records. Gives the channels on which a receive that was pending
+/// has turned out to precede others that are already paired.
+pub fn catch_up(process: &mut Process) -> Vec<Channel> {
+    let carry = &mut process.carry;
+    carry.states.resize(process.lanes.len(), Vec::new());
+    for (carried, lane) in carry.states.iter_mut().zip(&process.lanes) {
+        carried.resize(lane.states.len(), CarriedState::default());
+    }
+    let completed = carry
+        .receives
+        .iter()
+        .zip(&process.receives)
+        .filter(|(own, end)| own.was_pending && end.happened());
+    let channels = completed.map(|(own, end)| (end.channel_of_receive(process.rank), own.number));
+    let overtaken = channels.filter(|(channel, number)| {
+        carry.overtaking.get(channel).is_some_and(|last| last > number)
+    });
+    let overtaken = overtaken.map(|(channel, _)| channel).collect();
+
+    let new = (process.receives.len() - carry.receives.len()) as u64;
+    carry.receives.extend(
+        (carry.posted..carry.posted + new)
+            .map(|number| CarriedReceive { number, was_pending: false }),
+    );
+    carry.posted += new;
+    carry.shown_sends.resize(process.sends.len(), false);
+    carry.shown_paired.resize(process.paired.len(), false);
+    carry.has_paired |= !process.paired.is_empty();
+    overtaken
+}
+
+/// Keeps the values for which the flags say so.
+pub fn thin<T>(values: &mut Vec<T>, mut flags: impl Iterator<Item = bool>) {
+    values.retain(|_| flags.next().unwrap_or(true));
+}
+
+/// The process as the portion shows it.
+pub fn copy<'a>(held: &Held<'a>, position: usize, fates: &Fates, cut: f64) -> Process<'a> {
+    let mut copy = held.processes[position].clone();
+    let shown =
+        |fates: &[Fate]| fates.iter().map(|fate| fate.is_shown()).collect::<Vec<_>>().into_iter();
+    thin(&mut copy.sends, shown(&fates.sends));
+    thin(&mut copy.receives, shown(&fates.receives));
+    thin(&mut copy.paired, shown(&fates.paired));
+    copy.collectives.truncate(copy.numbered);
+    copy.facts.readings.retain(|reading| reading.time <= cut);
+    (copy.silence, copy.epochs) = Default::default();
+    let last = copy.latest().max(cut);
+    for (lane, (_, own)) in copy.lanes.iter_mut().zip(held.lanes(position)) {
+        // An open function has lasted until now. An open call is not the portion's anyway.
+        let ends = lane.states.end.iter_mut().zip(&held.slots[own]);
+        ends.filter(|(_, slot)| slot.is_running && !slot.is_call).for_each(|(end, _)| *end = last);
+        if lane.open_pause.is_some() {
+            lane.activity.last = last;
+        }
+    }
+    copy
+}
+
+/// The position that each of the records that stay will have.
+fn new_positions(stays: impl Iterator<Item = bool>) -> Vec<usize> {
+    stays.scan(0, |next, stays| Some(std::mem::replace(next, *next + usize::from(stays)))).collect()
+}
+
+/// `slots` and `credits` are those of the process's states. `logging` is that of all processes.
+pub fn drop_the_rest(
+    process: &mut Process,
+    slots: &[Slot],
+    credits: &[f64],
+    fates: &Fates,
+    logging: Carriers,
+) {
+    let mut first = 0;
+    for (lane, carried) in process.lanes.iter_mut().zip(&mut process.carry.states) {
+        let own = first..first + lane.states.len();
+        let kept: Vec<usize> =
+            (0..own.len()).filter(|index| slots[first + index].is_kept).collect();
+        let carry = |index: &usize| {
+            let (slot, credit) = (slots[first + index], credits[first + index]);
+            CarriedState {
+                credit,
+                was_owned: slot.is_done(),
+                was_running: slot.is_running,
+                awaits_message: slot.awaits_message,
+            }
+        };
+        *carried = kept.iter().map(carry).collect();
+        lane.keep_only(&kept);
+        first = own.end;
+    }
+    note_pending(process, fates);
+
+    let is_kept =
+        |state: StateRef| process.lanes[state.lane as usize].index_of(state.serial).is_some();
+    let parts: Vec<bool> = process.collectives.iter().map(|part| is_kept(part.state)).collect();
+    process.numbered = parts[..process.numbered].iter().filter(|&&stays| stays).count();
+    let stays = |fates: &[Fate]| fates.iter().map(|fate| fate.stays()).collect::<Vec<_>>();
+    let [sends, receives, paired] =
+        [&fates.sends, &fates.receives, &fates.paired].map(|fates| stays(fates));
+    let [new_sends, new_receives, new_parts] =
+        [&sends, &receives, &parts].map(|stays| new_positions(stays.iter().copied()));
+    // A collective that began outside any state has no row, and so needs no completion.
+    process
+        .requests
+        .retain(|_, request| !matches!(*request, Request::Collective(index) if !parts[index]));
+    for request in process.requests.values_mut() {
+        *request = match *request {
+            Request::Send(index) => Request::Send(new_sends[index]),
+            Request::Receive(index) => Request::Receive(new_receives[index]),
+            Request::Collective(index) => Request::Collective(new_parts[index]),
+        };
+    }
+    process.probed.values_mut().for_each(|index| *index = new_receives[*index]);
+    thin(&mut process.sends, sends.into_iter());
+    thin(&mut process.receives, receives.iter().copied());
+    thin(&mut process.carry.receives, receives.into_iter());
+    thin(&mut process.paired, paired.into_iter());
+    thin(&mut process.collectives, parts.into_iter());
+    let shown = |fates: &[Fate]| {
+        fates.iter().filter(|fate| fate.stays()).map(|fate| fate.is_shown()).collect()
+    };
+    (process.carry.shown_sends, process.carry.shown_paired) =
+        (shown(&fates.sends), shown(&fates.paired));
+
+    let cut = process.carry.cut;
+    process.facts.events.clear();
+    process.facts.readings.retain(|reading| reading.time > cut);
+    process
+        .silence
+        .calls
+        .retain(|call| (!logging | Carrier::PENDING.bit()) & call.carrier.bit() != 0);
+    process.forget_dropped();
+}
+
+fn note_pending(process: &mut Process, fates: &Fates) {
+    let pending: Vec<usize> = process.pending_receive_positions().collect();
+    let carry = &mut process.carry;
+    carry.receives.iter_mut().for_each(|receive| receive.was_pending = false);
+    pending.iter().for_each(|&index| carry.receives[index].was_pending = true);
+    let Some(&first) = pending.iter().min() else { return carry.overtaking.clear() };
+    for index in (first..process.receives.len()).filter(|&index| fates.receives[index].is_shown()) {
+        let last = carry
+            .overtaking
+            .entry(process.receives[index].channel_of_receive(process.rank))
+            .or_default();
+        *last = carry.receives[index].number.max(*last);
+    }
+}

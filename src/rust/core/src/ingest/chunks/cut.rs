@@ -1,0 +1,117 @@
+//! Where a rank is cut. Rules for waits that look at a run of states must see all of it.
+
+use super::held::{Held, Slot};
+use crate::ingest::builder::lane::Lane;
+use crate::model::Reach;
+use std::ops::Range;
+
+/// The cut lags behind the latest state, for records that come a little late: by this share of the
+/// new states, and at least by this many.
+const LAG_SHARE: usize = 16;
+const LEAST_LAG: usize = 8;
+/// So many states before the cut stay, to explain the first waits after it.
+const CONTEXT: usize = 16;
+
+/// Gives the instant, and marks the process's states that the portion owns and those that stay.
+pub fn choose(held: &mut Held, position: usize) -> f64 {
+    let (process, lanes) = (held.processes[position], held.lanes(position));
+    let Some((busiest, _)) = lanes.iter().max_by_key(|(_, own)| own.len()) else {
+        return process.carry.cut;
+    };
+    let starts = &busiest.states.start;
+    let lagging = starts.len().checked_sub(LEAST_LAG.max(starts.len() / LAG_SHARE));
+    let mut cut = lagging.map_or(f64::NEG_INFINITY, |index| starts[index].max(f64::NEG_INFINITY));
+    cut = cut.min(just_before(process.carry.fed_until));
+    for (lane, own) in &lanes {
+        cut = cut.min(spread_deferrals(lane, &mut held.slots[own.clone()]));
+    }
+    let master = lanes.iter().min_by_key(|(lane, _)| (!lane.activity.calls_mpi, lane.thread));
+    let regions = master
+        .filter(|_| lanes.len() > 1)
+        .map_or(Vec::new(), |(lane, own)| regions(lane, &held.slots[own.clone()]));
+    loop {
+        let outside_polls =
+            |(lane, own): &(&Lane, Range<usize>)| before_polls(lane, &held.slots[own.clone()], cut);
+        let around = regions.iter().filter(|region| region.1 > cut).map(|region| region.0);
+        let earlier = lanes.iter().map(outside_polls).chain(around).fold(cut, f64::min);
+        if earlier >= cut || cut <= process.carry.cut {
+            break;
+        }
+        cut = earlier;
+    }
+    cut = cut.max(process.carry.cut);
+
+    // A worker's idle time begins with the end of the region before.
+    let last_region = regions.iter().rfind(|region| region.1 <= cut).map_or(cut, |region| region.0);
+    for (lane, own) in lanes {
+        let (states, slots) = (&lane.states, &mut held.slots[own]);
+        let context = first_from(lane, cut).saturating_sub(CONTEXT);
+        let mut reach_of_probe = 0..0;
+        for (index, slot) in slots.iter_mut().enumerate() {
+            let (start, end) = (states.start[index], states.end[index]);
+            slot.is_owned =
+                !slot.was_owned && !slot.is_deferred && slot.is_closed && end.max(start) <= cut;
+            slot.follows_probe = reach_of_probe.contains(&index);
+            if slot.is_call && slot.reach.probes() && !slot.is_done() {
+                reach_of_probe = index..index + 1 + Reach::STATES_AFTER_PROBE;
+            }
+            slot.is_kept |= slot.follows_probe;
+            // The first state tells since when a thread is alive.
+            slot.is_kept |= !slot.is_done() || index >= context || index == 0 || end > last_region;
+        }
+    }
+    cut
+}
+
+fn first_from(lane: &Lane, time: f64) -> usize {
+    lane.states.start.partition_point(|start| start.is_nan() || *start < time)
+}
+
+/// A probe goes with the receive that follows it. Gives the start of the first poll that is deferred.
+fn spread_deferrals(lane: &Lane, slots: &mut [Slot]) -> f64 {
+    // More may follow the latest call: a record of its own, or another poll.
+    slots.last_mut().into_iter().for_each(|last| last.is_deferred |= last.is_call);
+    let (mut next_deferred, mut first_poll) = (slots.len(), f64::INFINITY);
+    for (index, slot) in
+        slots.iter_mut().enumerate().rev().filter(|(_, slot)| slot.is_call && !slot.was_owned)
+    {
+        let is_probe = slot.reach.probes();
+        if slot.is_deferred || !slot.is_closed {
+            next_deferred = index;
+        }
+        slot.is_deferred |= is_probe && next_deferred - index <= Reach::STATES_AFTER_PROBE;
+        if slot.is_deferred && slot.reach.polls() {
+            first_poll = first_poll.min(lane.states.start[index]);
+        }
+    }
+    first_poll
+}
+
+/// The start of the run of polls that the cut would split, or else the cut.
+fn before_polls(lane: &Lane, slots: &[Slot], cut: f64) -> f64 {
+    let (states, next) = (&lane.states, first_from(lane, cut));
+    let polls =
+        |index: &usize| slots.get(*index).is_some_and(|slot| slot.is_call && slot.reach.polls());
+    let goes_on =
+        polls(&next) || (next > 0 && (states.end[next - 1] > cut || !slots[next - 1].is_closed));
+    (0..next)
+        .rev()
+        .take_while(polls)
+        .last()
+        .filter(|_| goes_on)
+        .map_or(cut, |first| states.start[first])
+}
+
+/// The start and end of each parallel region.
+fn regions(lane: &Lane, slots: &[Slot]) -> Vec<(f64, f64)> {
+    let own = (0..slots.len()).filter(|&index| slots[index].reach == Reach::Team);
+    own.map(|index| (lane.states.start[index], lane.states.end[index].min(f64::INFINITY))).collect()
+}
+
+fn just_before(time: f64) -> f64 {
+    if time.is_finite() {
+        time - (time.abs() * f64::EPSILON).max(f64::MIN_POSITIVE)
+    } else {
+        time
+    }
+}

@@ -1,0 +1,204 @@
+//! The states that are held at a cut, numbered in one series of slots.
+
+use super::Plan;
+use crate::ingest::builder::lane::Lane;
+use crate::ingest::builder::process::StateRef;
+use crate::ingest::Process;
+use crate::model::mpi::{Group, Role};
+use crate::model::Reach;
+use std::ops::Range;
+
+/// The slot of no state.
+pub const NO_SLOT: u32 = u32::MAX;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Slot {
+    pub reach: Reach,
+    pub is_call: bool,
+    pub is_closed: bool,
+    /// Whether it is open and, for all that is known, will end.
+    pub is_running: bool,
+    /// Whether it is a call that depends on something not known yet.
+    pub is_deferred: bool,
+    /// Whether an earlier portion owned it, or this one does.
+    pub was_owned: bool,
+    pub is_owned: bool,
+    /// Whether its ties stay although it is done, as a probe before it may need them.
+    pub follows_probe: bool,
+    /// Whether a message or a collective was completed in it.
+    pub completes: bool,
+    /// Whether later portions need it.
+    pub is_kept: bool,
+    /// Whether it posted a receive whose message the file has yet to tell.
+    pub awaits_message: bool,
+}
+
+impl Slot {
+    pub fn is_done(&self) -> bool {
+        self.was_owned || self.is_owned
+    }
+}
+
+pub struct Held<'h> {
+    pub processes: &'h [&'h Process<'h>],
+    pub slots: Vec<Slot>,
+    /// By process and lane.
+    first_slots: Vec<Vec<usize>>,
+}
+
+impl<'h> Held<'h> {
+    /// Collectives without a record are matched over the whole run if the trace `has_communicators`.
+    pub fn of(
+        processes: &'h [&'h Process<'h>],
+        reaches: &[Reach],
+        has_communicators: bool,
+        plan: &Plan,
+    ) -> Self {
+        let (mut slots, mut first_slots) = (Vec::new(), Vec::new());
+        for process in processes {
+            let mut firsts = Vec::new();
+            for (lane, carried) in process.lanes.iter().zip(&process.carry.states) {
+                firsts.push(slots.len());
+                let states = lane.states.kind.iter().zip(&lane.states.end).zip(carried);
+                slots.extend(states.enumerate().map(|(index, ((&kind, end), carried))| {
+                    let (reach, is_closed) = (reaches[kind as usize], !end.is_nan());
+                    let is_call = process.setup.kinds.get(kind).group == Group::Mpi;
+                    let never_ends = || {
+                        plan.unended.contains(&(process.rank, lane.thread, lane.serial_at(index)))
+                    };
+                    Slot {
+                        reach,
+                        is_call,
+                        is_closed,
+                        is_running: !is_closed && !never_ends(),
+                        is_deferred: is_call && reach == Reach::Collective && has_communicators,
+                        was_owned: carried.was_owned,
+                        is_owned: false,
+                        follows_probe: false,
+                        completes: false,
+                        is_kept: false,
+                        awaits_message: false,
+                    }
+                }));
+            }
+            first_slots.push(firsts);
+        }
+        Self { processes, slots, first_slots }
+    }
+
+    #[inline]
+    pub fn slot(&self, position: usize, state: StateRef) -> u32 {
+        let lane = state.lane as usize;
+        let index =
+            self.processes[position].lanes.get(lane).and_then(|own| own.index_of(state.serial));
+        index.map_or(NO_SLOT, |index| (self.first_slots[position][lane] + index) as u32)
+    }
+
+    /// A process's lanes, with their slots.
+    pub fn lanes(&self, position: usize) -> Vec<(&'h Lane, Range<usize>)> {
+        let with_slots =
+            |(lane, &first): (&'h Lane, &usize)| (lane, first..first + lane.states.len());
+        self.processes[position]
+            .lanes
+            .iter()
+            .zip(&self.first_slots[position])
+            .map(with_slots)
+            .collect()
+    }
+
+    #[inline]
+    fn calls(&self, slots: impl IntoIterator<Item = u32>) -> impl Iterator<Item = &Slot> {
+        slots
+            .into_iter()
+            .filter_map(|slot| self.slots.get(slot as usize))
+            .filter(|slot| slot.is_call)
+    }
+
+    #[inline]
+    pub fn are_closed(&self, slots: impl IntoIterator<Item = u32>) -> bool {
+        self.calls(slots).all(|slot| slot.is_closed)
+    }
+
+    #[inline]
+    pub fn are_done(&self, slots: impl IntoIterator<Item = u32>) -> bool {
+        self.calls(slots).all(|slot| slot.is_done() && !slot.follows_probe)
+    }
+
+    #[inline]
+    pub fn change(&mut self, slots: impl IntoIterator<Item = u32>, change: impl Fn(&mut Slot)) {
+        for slot in slots {
+            self.slots.get_mut(slot as usize).into_iter().for_each(&change);
+        }
+    }
+
+    #[inline]
+    pub fn keep(&mut self, slots: impl IntoIterator<Item = u32>) {
+        self.change(slots, |slot| slot.is_kept = true);
+    }
+
+    #[inline]
+    pub fn defer(&mut self, slots: impl IntoIterator<Item = u32>) {
+        self.change(slots, |slot| (slot.is_deferred, slot.is_kept) = (slot.is_call, true));
+    }
+
+    /// A call's time is what the calls inside it leave, and a state's path is that of its callers.
+    pub fn keep_relatives(&mut self) {
+        for (lane, own) in (0..self.processes.len()).flat_map(|p| self.lanes(p)).collect::<Vec<_>>()
+        {
+            let (slots, parent) =
+                (&mut self.slots[own], |index: usize| lane.index_of(lane.states.parent[index]));
+            let mut is_in_call = vec![false; slots.len()];
+            for index in 0..slots.len() {
+                let is_inside = parent(index).is_some_and(|parent| is_in_call[parent]);
+                is_in_call[index] = is_inside || (slots[index].is_call && !slots[index].is_done());
+                slots[index].is_kept |= is_inside && slots[index].is_call;
+            }
+            for index in (0..slots.len()).rev() {
+                if let Some(parent) = slots[index].is_kept.then(|| parent(index)).flatten() {
+                    slots[parent].is_kept = true;
+                }
+            }
+        }
+    }
+
+    /// A file that pairs its own messages tells of a posted receive only when the message is sent.
+    /// That may also be just after a blocking receive, which gets one more portion's time.
+    pub fn keep_unclaimed(&mut self, is_claimed: &[bool]) {
+        const MOST_KEPT: usize = 1024;
+        for position in 0..self.processes.len() {
+            let process = self.processes[position];
+            for ((lane, own), carried) in
+                self.lanes(position).into_iter().zip(&process.carry.states)
+            {
+                let role = |index: usize| process.setup.kinds.get(lane.states.kind[index]).role;
+                let is_lonely = |&index: &usize| {
+                    matches!(role(index), Role::BlockingReceive | Role::SendReceive)
+                        && lane.states.start[index] >= process.carry.cut
+                        && !is_claimed[own.start + index]
+                };
+                self.defer(
+                    (0..own.len()).filter(is_lonely).map(|index| (own.start + index) as u32),
+                );
+                let is_unclaimed = |&index: &usize| {
+                    let role = role(index);
+                    let slot = own.start + index;
+                    // One that an earlier portion owned without keeping it for this had its message.
+                    let was_waiting = !carried[index].was_owned || carried[index].awaits_message;
+                    matches!(role, Role::NonblockingReceive | Role::Start)
+                        && was_waiting
+                        && !is_claimed[slot]
+                };
+                for index in (0..own.len()).rev().filter(is_unclaimed).take(MOST_KEPT) {
+                    let slot = &mut self.slots[own.start + index];
+                    (slot.is_kept, slot.awaits_message) = (true, true);
+                }
+            }
+        }
+    }
+
+    pub fn own_the_rest(&mut self) {
+        self.slots
+            .iter_mut()
+            .for_each(|slot| (slot.is_owned, slot.is_running) = (!slot.was_owned, false));
+    }
+}

@@ -1,0 +1,256 @@
+//! What ties the held calls to each other: messages and collectives. A tie is resolved once no
+//! later record can change it. Until then its calls are deferred.
+
+use super::held::{Held, NO_SLOT};
+use super::retention::{Fate, Fates};
+use super::Plan;
+use crate::base::{Control, Result};
+use crate::ingest::builder::collectives::UNLOGGED_COMMUNICATOR;
+use crate::ingest::builder::ends::{End, Request};
+use crate::ingest::builder::paired;
+use crate::ingest::matching::lost_records::is_too_large;
+use crate::ingest::matching::matcher::{positions_by_rank, Matcher};
+use crate::ingest::Outline;
+use crate::model::mpi::Role;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// A resolved message.
+struct Message {
+    sender: usize,
+    index: usize,
+    /// The receiver and its end, unless the file paired it.
+    receive: Option<(usize, usize)>,
+    calls: [u32; 4],
+}
+
+#[derive(Default)]
+pub struct Ties {
+    fates: Vec<Fates>,
+    messages: Vec<Message>,
+    /// The resolved operations' members: the operation's number, and the calls.
+    members: Vec<(usize, [u32; 2])>,
+    operations: usize,
+}
+
+fn calls_of(held: &Held, position: usize, end: &End) -> [u32; 2] {
+    [end.begun_in, end.completed_in].map(|state| held.slot(position, state))
+}
+
+impl Ties {
+    pub fn of(held: &mut Held, outline: &Outline, plan: &Plan, control: &Control) -> Result<Self> {
+        let mut ties = Self::default();
+        // First, since only here is a call found to need no deferring.
+        ties.find_operations(held, outline, plan);
+        ties.find_messages(held, plan, control)?;
+        ties.find_paired(held, control)?;
+        let completing = ties.messages.iter().flat_map(|own| [own.calls[1], own.calls[3]]);
+        held.change(completing.chain(ties.members.iter().map(|own| own.1[1])), |slot| {
+            slot.completes = true
+        });
+        defer_to_the_end(held);
+        Ok(ties)
+    }
+
+    fn find_messages(&mut self, held: &mut Held, plan: &Plan, control: &Control) -> Result<()> {
+        let processes = held.processes;
+        let mut certain_until = Vec::new();
+        for process in processes {
+            let fate = |end: &End| if end.happened() { Fate::Unresolved } else { Fate::Void };
+            let [sends, mut receives] = [&process.sends, &process.receives]
+                .map(|ends| ends.iter().map(fate).collect::<Vec<_>>());
+            // One whose request was reused never completes, but may have taken a message.
+            let given_up =
+                receives.iter_mut().zip(&process.receives).filter(|(_, end)| end.begun_in.exists());
+            given_up.for_each(|(fate, _)| *fate = Fate::Unresolved);
+            let mut first_pending = usize::MAX;
+            for index in process.pending_receive_positions() {
+                receives[index] = Fate::Unresolved;
+                // It may take the message of a later one. After a whole portion that is unlikely.
+                if !process.carry.receives[index].was_pending {
+                    first_pending = first_pending.min(index);
+                }
+            }
+            certain_until.push(first_pending);
+            self.fates.push(Fates {
+                sends,
+                receives,
+                paired: vec![Fate::Unresolved; process.paired.len()],
+            });
+        }
+        let matcher = Matcher::new(processes, control)?;
+        for (sender, process) in processes.iter().enumerate().filter(|_| !plan.spares_all) {
+            let send_of = |request: &Request| {
+                if let Request::Send(index) = *request {
+                    Some(index)
+                } else {
+                    None
+                }
+            };
+            let pending: FxHashSet<usize> = process.requests.values().filter_map(send_of).collect();
+            for (index, send) in
+                process.sends.iter().enumerate().filter(|(_, send)| send.happened())
+            {
+                let Some((receiver, position)) = matcher.take_receive(process.rank, send) else {
+                    continue;
+                };
+                let receive = &processes[receiver].receives[position];
+                let ([a, b], [c, d]) =
+                    (calls_of(held, sender, send), calls_of(held, receiver, receive));
+                let is_doubtful = position >= certain_until[receiver]
+                    || is_too_large(send, receive)
+                    || (!plan.spared.is_empty()
+                        && plan.spared.contains(&send.channel_of_send(process.rank)));
+                if !is_doubtful && !pending.contains(&index) && held.are_closed([a, b, c, d]) {
+                    self.messages.push(Message {
+                        sender,
+                        index,
+                        receive: Some((receiver, position)),
+                        calls: [a, b, c, d],
+                    });
+                    (self.fates[sender].sends[index], self.fates[receiver].receives[position]) =
+                        (Fate::Kept, Fate::Kept);
+                }
+            }
+        }
+        for (position, (process, fates)) in processes.iter().zip(&self.fates).enumerate() {
+            let ends = process
+                .sends
+                .iter()
+                .zip(&fates.sends)
+                .chain(process.receives.iter().zip(&fates.receives));
+            ends.filter(|(_, &fate)| fate == Fate::Unresolved)
+                .for_each(|(end, _)| held.defer(calls_of(held, position, end)));
+        }
+        Ok(())
+    }
+
+    fn find_paired(&mut self, held: &mut Held, control: &Control) -> Result<()> {
+        let processes = held.processes;
+        if !processes.iter().any(|process| process.carry.has_paired) {
+            return Ok(());
+        }
+        let found = paired::locate_calls(processes, &positions_by_rank(processes), control)?;
+        let mut is_claimed = vec![false; held.slots.len()];
+        for (sender, (process, found)) in processes.iter().zip(found).enumerate() {
+            for (index, (message, own)) in process.paired.iter().zip(found).enumerate() {
+                let receiver = own.receiver.map(|position| position as usize);
+                let [posted, received] = [own.posted_in, own.received_in]
+                    .map(|state| receiver.map_or(NO_SLOT, |at| held.slot(at, state)));
+                let calls = [held.slot(sender, own.sent_in), NO_SLOT, posted, received];
+                is_claimed.get_mut(posted as usize).into_iter().for_each(|claimed| *claimed = true);
+                let has_arrived = |at: usize| {
+                    let time = message.received.max(message.posted);
+                    processes[at].is_past(message.receiver_thread, time, received != NO_SLOT)
+                };
+                let has_left = process.is_past(message.sender_thread, message.sent, true);
+                let was_shown = process.carry.shown_paired.get(index) == Some(&true);
+                if was_shown
+                    || (has_left && receiver.is_none_or(has_arrived) && held.are_closed(calls))
+                {
+                    self.messages.push(Message { sender, index, receive: None, calls });
+                } else {
+                    held.defer(calls);
+                }
+            }
+        }
+        held.keep_unclaimed(&is_claimed);
+        Ok(())
+    }
+
+    fn find_operations(&mut self, held: &mut Held, outline: &Outline, plan: &Plan) {
+        let matched = outline
+            .communicators
+            .iter()
+            .filter(|own| own.size > 1 && !plan.out_of_step.contains(&own.id));
+        let mut sizes: FxHashMap<i32, i32> = matched.map(|own| (own.id, own.size)).collect();
+        sizes.insert(UNLOGGED_COMMUNICATOR, i32::MAX);
+        // By operation, how many members are yet to finish.
+        let (mut numbers, mut missing) = (FxHashMap::default(), Vec::new());
+        for (position, process) in held.processes.iter().enumerate() {
+            for (index, part) in process.collectives.iter().enumerate() {
+                let calls = [part.state, part.completed_in].map(|state| held.slot(position, state));
+                held.change(calls, |slot| slot.is_deferred = false);
+                let communicator = part.operation.communicator;
+                let mut new = |size: i32| {
+                    missing.push(size);
+                    missing.len() - 1
+                };
+                let number = match sizes.get(&communicator) {
+                    _ if index >= process.numbered => new(i32::MAX),
+                    Some(&size) => *numbers
+                        .entry((communicator, part.sequence as u64))
+                        .or_insert_with(|| new(size)),
+                    None => new(1),
+                };
+                missing[number] -= i32::from(held.are_closed(calls));
+                self.members.push((number, calls));
+            }
+        }
+        // What is left of an operation that was handed over is only context.
+        let was_owned =
+            |calls: &[u32; 2]| held.slots.get(calls[0] as usize).is_some_and(|slot| slot.was_owned);
+        self.members
+            .iter()
+            .filter(|(_, calls)| was_owned(calls))
+            .for_each(|&(number, _)| missing[number] = 0);
+        self.members
+            .iter()
+            .filter(|(number, _)| missing[*number] > 0)
+            .for_each(|(_, calls)| held.defer(*calls));
+        self.operations = missing.len();
+    }
+
+    /// Once the cuts are chosen: a tie stays, with all its calls, as long as one of them is not done.
+    pub fn fates(mut self, held: &mut Held) -> Vec<Fates> {
+        for Message { sender, index, receive, calls } in self.messages {
+            let fate = if held.are_done(calls) { Fate::Finished } else { Fate::Kept };
+            held.keep(calls.into_iter().filter(|_| fate == Fate::Kept));
+            match receive {
+                Some((receiver, position)) => {
+                    (self.fates[sender].sends[index], self.fates[receiver].receives[position]) =
+                        (fate, fate)
+                }
+                None => self.fates[sender].paired[index] = fate,
+            }
+        }
+        let mut stays = vec![false; self.operations];
+        self.members.iter().for_each(|&(number, calls)| stays[number] |= !held.are_done(calls));
+        self.members
+            .iter()
+            .filter(|(number, _)| stays[*number])
+            .for_each(|(_, calls)| held.keep(*calls));
+        self.fates
+    }
+}
+
+/// The calls that only the whole run can link: those of one-sided epochs, and those that logged
+/// nothing but may have taken a message or completed a collective.
+fn defer_to_the_end(held: &mut Held) {
+    let processes = held.processes;
+    let logging = processes.iter().fold(0, |all, process| all | process.silence.logging);
+    for (position, process) in processes.iter().enumerate() {
+        let epochs = process.epochs.calls.iter().map(|call| call.state);
+        let completions = process.unlogged.completions.iter().map(|&(_, completion)| completion);
+        let silent =
+            process.silence.calls.iter().filter(|call| {
+                call.carrier.completes_receive() && logging & call.carrier.bit() == 0
+            });
+        for state in
+            epochs.chain(completions).chain(silent.flat_map(|call| [call.state, call.posted_in]))
+        {
+            held.defer([held.slot(position, state)]);
+        }
+        if process.unlogged.signature != 0 {
+            for (lane, own) in held.lanes(position) {
+                let waits = |&kind: &i32| process.setup.kinds.get(kind).role == Role::Wait;
+                for (slot, _) in held.slots[own]
+                    .iter_mut()
+                    .zip(&lane.states.kind)
+                    .filter(|(_, kind)| waits(kind))
+                {
+                    slot.is_deferred |= !slot.completes;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! What a pass learns only at its end, and the next must know from its start.
+
+use crate::base::{Control, Result};
+use crate::ingest::builder::ends::Channel;
+use crate::ingest::matching::lost_records;
+use crate::ingest::Process;
+use crate::model::schema::Rows;
+use crate::model::{Model, Window};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// A pass was right if it leaves the plan as it found it.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Plan {
+    /// The channels that can be paired only with all their ends at hand.
+    pub(super) spared: FxHashSet<Channel>,
+    pub(super) spares_all: bool,
+    /// The communicators whose members' collectives cannot be matched up.
+    pub(super) out_of_step: FxHashSet<i32>,
+    /// The rank, thread and serial number of each state that never ends, and so takes no time.
+    pub(super) unended: FxHashSet<(i32, i32, u32)>,
+    /// By rank, the thread, begin and end of a span that was not what it first seemed.
+    spans: FxHashMap<i32, (i32, f64, f64)>,
+}
+
+impl Plan {
+    /// Ends a portion's spans at the cuts. `processes` are in the order of the spans.
+    pub(super) fn fit(&self, model: &mut Model, processes: &mut [&mut Process], cuts: &[f64]) {
+        // That it is a part keeps rules off it that count calls over the whole run.
+        model.window.push(Window { from: f64::NEG_INFINITY, to: f64::INFINITY });
+        let known = &mut model.communicators;
+        known.is_in_step = known.id.iter().map(|id| !self.out_of_step.contains(id)).collect();
+        let Some(spans) = &mut model.spans else { return };
+        let mut rest = processes.iter_mut().zip(cuts);
+        for row in 0..spans.len() {
+            let span = spans.row(row);
+            let Some((process, &cut)) = rest.find(|(process, _)| process.rank == span.rank) else {
+                return;
+            };
+            let finalizes = process.lanes.iter().any(|lane| !lane.activity.finalize_start.is_nan());
+            let seen = (span.thread, span.begin, if finalizes { span.end } else { cut });
+            let (thread, begin, end) = self.spans.get(&span.rank).copied().unwrap_or(seen);
+            let end = end.min(cut).max(begin);
+            (spans.thread.to_mut()[row], spans.begin.to_mut()[row], spans.end.to_mut()[row]) =
+                (thread, begin, end);
+            if end > begin {
+                process.carry.covered.get_or_insert((thread, begin, end)).2 = end;
+            }
+        }
+    }
+
+    pub(super) fn learn_channels(
+        &mut self,
+        processes: &[Process],
+        control: &Control,
+    ) -> Result<()> {
+        self.spares_all |= lost_records::could_cancel_out(processes);
+        if !self.spares_all {
+            self.spared.extend(lost_records::channels_to_spare(processes, control)?);
+        }
+        Ok(())
+    }
+
+    /// `model` is that of the last portion.
+    pub(super) fn learn_from(&mut self, model: &Model, processes: &[&Process]) {
+        let known = &model.communicators;
+        self.out_of_step.extend(
+            (0..known.len()).filter(|&row| !known.is_in_step[row]).map(|row| known.id[row]),
+        );
+        for process in processes {
+            for (lane, carried) in process.lanes.iter().zip(&process.carry.states) {
+                let took_time =
+                    |&index: &usize| lane.states.end[index].is_nan() && carried[index].credit > 0.0;
+                let state = |index| (process.rank, lane.thread, lane.serial_at(index));
+                self.unended.extend((0..carried.len()).filter(took_time).map(state));
+            }
+        }
+        let covered: FxHashMap<_, _> =
+            processes.iter().filter_map(|own| Some((own.rank, own.carry.covered?))).collect();
+        for span in model.spans.iter().flat_map(|spans| (0..spans.len()).map(|row| spans.row(row)))
+        {
+            let is_wrong = |&(thread, begin, end): &(i32, f64, f64)| {
+                (thread, begin) != (span.thread, span.begin) || end > span.end
+            };
+            if covered.get(&span.rank).is_some_and(is_wrong) {
+                self.spans.insert(span.rank, (span.thread, span.begin, span.end));
+            }
+        }
+    }
+}

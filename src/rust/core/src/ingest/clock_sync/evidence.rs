@@ -1,0 +1,178 @@
+//! What a trace says about its clocks, in room that does not grow with its length. The order in
+//! which things are added makes no difference, nor does adding one twice.
+
+use super::collectives::{Member, Pattern};
+use crate::base::table::NA_INT;
+use rustc_hash::FxHashMap;
+
+/// An ordering that is broken by less than this is a matter of rounding.
+pub const ROUNDING: f64 = 1e-9;
+/// Each pair's time is cut into at most this many stretches, which lets a drift show.
+const STRETCHES: f64 = 16.0;
+/// A stretch keeps more than its tightest ordering, since that may be a wrong one.
+pub const KEPT: usize = 3;
+/// In larger operations, members are compared with one of them and not with each other.
+const FEW_MEMBERS: usize = 16;
+
+/// An instant on one rank's clock, and one that cannot be before it on another's.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Ordering {
+    pub earlier: f64,
+    pub later: f64,
+}
+
+impl Ordering {
+    fn gap(self) -> f64 {
+        self.later - self.earlier
+    }
+}
+
+/// The tightest orderings from one rank to another, by stretch and then by tightness.
+#[derive(Debug, Clone)]
+pub struct Tightest {
+    pub orderings: Vec<Ordering>,
+    /// Stretches per second: a power of two, so that they merge in pairs as the time grows.
+    scale: f64,
+    span: (f64, f64),
+}
+
+impl Default for Tightest {
+    fn default() -> Self {
+        let span = (f64::INFINITY, f64::NEG_INFINITY);
+        Self { orderings: Vec::new(), scale: f64::from(1 << 20), span }
+    }
+}
+
+impl Tightest {
+    fn add(&mut self, new: Ordering) {
+        self.span = (self.span.0.min(new.earlier), self.span.1.max(new.earlier));
+        let scale = self.scale;
+        while (self.span.1 * self.scale).floor() - (self.span.0 * self.scale).floor() >= STRETCHES {
+            self.scale /= 2.0;
+        }
+        if self.scale < scale {
+            std::mem::take(&mut self.orderings).into_iter().for_each(|old| self.insert(old));
+        }
+        self.insert(new);
+    }
+
+    fn insert(&mut self, new: Ordering) {
+        let key = |o: &Ordering| ((o.earlier * self.scale).floor(), o.gap(), o.earlier);
+        let all = &mut self.orderings;
+        let position = all.iter().rposition(|old| key(old) <= key(&new)).map_or(0, |old| old + 1);
+        let is_beside = |old: &&Ordering| key(old).0 == key(&new).0;
+        let tighter = all[..position].iter().rev().take_while(is_beside).count();
+        if tighter == KEPT || all[..position].last() == Some(&new) {
+            return;
+        }
+        if tighter + all[position..].iter().take_while(is_beside).count() == KEPT {
+            all.remove(position - tighter + KEPT - 1);
+        }
+        all.insert(position, new);
+    }
+}
+
+/// When two members left an operation that lets all go at about the same time.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Parting {
+    pub times: (f64, f64),
+    /// What the operation took for the member that waited least.
+    pub duration: f64,
+}
+
+#[derive(Default, Clone)]
+pub struct Evidence {
+    /// Otherwise only `worst` is noted.
+    pub is_kept: bool,
+    /// The most seconds by which an ordering is broken.
+    pub worst: f64,
+    pub orderings: FxHashMap<(i32, i32), Tightest>,
+    pub partings: FxHashMap<(i32, i32), Vec<Parting>>,
+}
+
+impl Evidence {
+    pub fn is_broken(&self) -> bool {
+        self.worst > ROUNDING
+    }
+
+    /// Each side is a rank and a time.
+    #[inline(always)]
+    pub fn order(&mut self, (from, earlier): (i32, f64), (to, later): (i32, f64)) {
+        let excess = earlier - later;
+        let matters = self.is_kept || excess > self.worst;
+        // No clock shows a time beyond this, and stretches could not be numbered there.
+        let is_time = |time: f64| time.abs() < 1e15;
+        if matters && from != to && from.min(to) != NA_INT && is_time(earlier) && is_time(later) {
+            self.worst = self.worst.max(excess);
+            if self.is_kept {
+                self.orderings.entry((from, to)).or_default().add(Ordering { earlier, later });
+            }
+        }
+    }
+
+    pub fn meet(&mut self, number: u64, members: &[Member]) {
+        let pattern = members[0].pattern;
+        if !members.iter().all(|own| own.pattern == pattern && own.end >= own.start) {
+            return;
+        }
+        match (pattern, members.iter().find(|member| member.is_root)) {
+            (Pattern::Barrier | Pattern::AllToAll, _) => self.synchronise(number, members),
+            (Pattern::FromRoot, Some(root)) => members.iter().for_each(|own| self.hold(root, own)),
+            (Pattern::ToRoot, Some(root)) => members.iter().for_each(|own| self.hold(own, root)),
+            _ => {}
+        }
+    }
+
+    #[inline(always)]
+    fn hold(&mut self, awaited: &Member, waiting: &Member) {
+        self.order((awaited.rank, awaited.start), (waiting.rank, waiting.end));
+    }
+
+    fn synchronise(&mut self, number: u64, members: &[Member]) {
+        let least = |key: fn(&Member) -> f64| {
+            members
+                .iter()
+                .fold(&members[0], |best, own| if key(own) < key(best) { own } else { best })
+        };
+        let (last_in, first_out) = (least(|own| -own.start), least(|own| own.end));
+        if !self.is_kept || last_in.start > first_out.end {
+            self.hold(last_in, first_out);
+        }
+        if !self.is_kept {
+            return;
+        }
+        // Whatever the clocks say, the member that waited least came about last.
+        let quickest = least(|own| own.end - own.start);
+        for own in members {
+            if members.len() <= FEW_MEMBERS {
+                members.iter().for_each(|other| self.hold(own, other));
+            } else if is_sampled(number) {
+                self.hold(quickest, own);
+                self.hold(own, quickest);
+            }
+        }
+        let (first, duration) = (&members[0], quickest.end - quickest.start);
+        for own in members[1..].iter().filter(|_| is_sampled(number)) {
+            let parting = Parting { times: (first.end, own.end), duration };
+            let known = self.partings.entry((first.rank, own.rank)).or_default();
+            if !known.contains(&parting) {
+                known.push(parting);
+            }
+        }
+    }
+
+    pub fn joined(mut self, other: &Self) -> Self {
+        for (&(from, to), tightest) in &other.orderings {
+            tightest.orderings.iter().for_each(|o| self.order((from, o.earlier), (to, o.later)));
+        }
+        for (&pair, partings) in &other.partings {
+            self.partings.entry(pair).or_default().extend(partings);
+        }
+        self
+    }
+}
+
+/// The first 32 operations, and then 16 for each doubling of their number.
+fn is_sampled(number: u64) -> bool {
+    number.leading_zeros() + number.trailing_zeros() + 5 >= u64::BITS
+}

@@ -1,0 +1,203 @@
+//! Counts the ends of each channel. That shows where the recorder may have omitted some. It also
+//! lets a selective read shed each rank's messages before the other ranks are read, since an end
+//! can go only if its partner is unwanted too.
+
+use super::silent_calls::{Carrier, Carriers, Direction};
+use crate::base::table::NA_INT;
+use crate::ingest::builder::ends::{Channel, End};
+use crate::ingest::{Process, Selection};
+use rustc_hash::FxHashMap;
+
+/// Positions among a channel's sends, or among its receives.
+#[derive(Debug, Default, Clone, Copy)]
+struct Tally {
+    count: usize,
+    /// All before this one are before the window.
+    first_timely: usize,
+    /// All from this one on are after the window.
+    first_late: usize,
+    /// The size of all of them, unless they differ.
+    bytes: Option<u64>,
+}
+
+impl Tally {
+    fn note(&mut self, end: &End, selection: &Selection) {
+        let (time, bytes) = (end.time, end.envelope.bytes.to_bits());
+        self.bytes = (self.count == 0 || self.bytes == Some(bytes)).then_some(bytes);
+        self.first_timely += usize::from(self.first_timely == self.count && time < selection.from);
+        self.count += 1;
+        if time <= selection.to {
+            self.first_late = self.count;
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Census {
+    sends: FxHashMap<Channel, Tally>,
+    receives: FxHashMap<Channel, Tally>,
+    /// The calls that logged nothing, by rank, and those that log their messages.
+    silent: FxHashMap<i32, Carriers>,
+    logging: Carriers,
+}
+
+impl Census {
+    /// That of one process, which has all its records.
+    pub fn of(process: &Process) -> Self {
+        let tally = |ends: &[End], channel: fn(&End, i32) -> Channel| {
+            let mut tallies: FxHashMap<Channel, Tally> = FxHashMap::default();
+            for end in ends.iter().filter(|end| end.happened()) {
+                let tally = tallies.entry(channel(end, process.rank)).or_default();
+                tally.note(end, process.setup.selection);
+            }
+            tallies
+        };
+        Self {
+            sends: tally(&process.sends, End::channel_of_send),
+            receives: tally(&process.receives, End::channel_of_receive),
+            silent: [(process.rank, process.silence.silent)].into_iter().collect(),
+            logging: process.silence.logging,
+        }
+    }
+
+    /// Joins those of different processes.
+    pub fn join(parts: Vec<Self>) -> Self {
+        let mut all = Self::default();
+        for part in parts {
+            all.sends.extend(part.sends);
+            all.receives.extend(part.receives);
+            all.silent.extend(part.silent);
+            all.logging |= part.logging;
+        }
+        all
+    }
+
+    fn may_omit(&self, rank: i32, direction: Direction) -> bool {
+        let silent =
+            self.silent.get(&rank).unwrap_or(&0) & (!self.logging | Carrier::PENDING.bit());
+        silent != 0 && Carrier::all_of(silent).any(|call| call.most_messages(direction) > 0)
+    }
+
+    /// Whether pairing a channel's ends in order could be wrong.
+    fn is_doubtful(&self, (from, to, ..): Channel, sends: &Tally, receives: &Tally) -> bool {
+        let hides_sends = || self.may_omit(from, Direction::Send);
+        let hides_receives = || self.may_omit(to, Direction::Receive);
+        let sizes_differ = sends.bytes.is_none() || sends.bytes != receives.bytes;
+        match sends.count.cmp(&receives.count) {
+            std::cmp::Ordering::Equal => hides_sends() && hides_receives(),
+            std::cmp::Ordering::Less => sizes_differ || hides_sends(),
+            std::cmp::Ordering::Greater => sizes_differ || hides_receives(),
+        }
+    }
+
+    pub(crate) fn doubtful_channels(&self) -> impl Iterator<Item = Channel> + '_ {
+        let is_doubtful = |(&channel, sends): (&Channel, &Tally)| {
+            let receives = self.receives.get(&channel).copied().unwrap_or_default();
+            self.is_doubtful(channel, sends, &receives).then_some(channel)
+        };
+        self.sends.iter().filter_map(is_doubtful)
+    }
+
+    /// By rank: how many sends and how many receives it lacks, by what its peers logged.
+    pub(crate) fn surplus(&self) -> FxHashMap<i32, [u64; 2]> {
+        let mut surplus: FxHashMap<i32, [u64; 2]> = FxHashMap::default();
+        let beyond = |tally: &Tally, other: Option<&Tally>| {
+            tally.count.saturating_sub(other.map_or(0, |other| other.count)) as u64
+        };
+        for (channel, receives) in &self.receives {
+            surplus.entry(channel.0).or_default()[0] += beyond(receives, self.sends.get(channel));
+        }
+        for (channel, sends) in &self.sends {
+            surplus.entry(channel.1).or_default()[1] += beyond(sends, self.receives.get(channel));
+        }
+        surplus
+    }
+
+    /// Drops what the selection cannot need from a process that has all its records. Both ends of
+    /// a message go or stay, so the rest still find their partners.
+    pub fn drop_unwanted(&self, process: &mut Process) {
+        let (rank, selection) = (process.rank, process.setup.selection);
+        let thin = |ends: &mut Vec<End>, channel: fn(&End, i32) -> Channel| {
+            let mut seen: FxHashMap<Channel, usize> = FxHashMap::default();
+            let mut is_wanted = |end: &End| {
+                let channel = channel(end, rank);
+                let count = seen.entry(channel).or_default();
+                *count += 1;
+                self.wants(channel, *count - 1, selection)
+            };
+            ends.retain(|end| end.happened() && is_wanted(end));
+            // Shrunk in place, what is left would split the block that the next rank needs whole.
+            *ends = ends.to_vec();
+        };
+        thin(&mut process.sends, End::channel_of_send);
+        thin(&mut process.receives, End::channel_of_receive);
+        process.forget_dropped();
+        process.collectives = process.collectives.to_vec();
+    }
+
+    /// Unmatched ends are always wanted, since they are reported for the whole file, and so are
+    /// those whose pairing is in doubt.
+    fn wants(&self, channel: Channel, position: usize, selection: &Selection) -> bool {
+        let Some((sends, receives)) = self.sends.get(&channel).zip(self.receives.get(&channel))
+        else {
+            return true;
+        };
+        let (from, to, ..) = channel;
+        let is_matched =
+            from != NA_INT && to != NA_INT && position < sends.count.min(receives.count);
+        let timely = sends.first_timely.min(receives.first_timely)
+            ..sends.first_late.max(receives.first_late);
+        !is_matched
+            || (timely.contains(&position) && selection.has_either(from, to))
+            || self.is_doubtful(channel, sends, receives)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::table::NA;
+    use crate::base::Control;
+    use crate::ingest::{Envelope, Kinds, Setup};
+
+    /// The times that are left of rank 0's sends and of rank 1's receives.
+    fn left(selection: Selection, sent: &[f64], received: &[f64]) -> [Vec<f64>; 2] {
+        let (kinds, control) = (Kinds::default(), Control::default());
+        let setup = Setup { kinds: &kinds, selection: &selection, control: &control };
+        let mut processes = [(0, sent), (1, received)].map(|(rank, times)| {
+            let mut process = Process::new(rank, setup);
+            let lane = process.lane(0);
+            let envelope = Envelope { peer: 1 - rank, ..Envelope::UNKNOWN };
+            for &time in times {
+                let at = process.here(lane, time);
+                [Process::send, Process::receive][rank as usize](&mut process, at, envelope, None);
+            }
+            process
+        });
+        let census = Census::join(processes.iter().map(Census::of).collect());
+        processes.iter_mut().for_each(|process| census.drop_unwanted(process));
+        processes.map(|own| own.sends.iter().chain(&own.receives).map(|end| end.time).collect())
+    }
+
+    #[test]
+    fn cancelled_sends_do_not_count_and_a_clock_may_step_back() {
+        let (sent, received) = ([1.0, NA, 25.0, 2.0, 26.0], [3.0, 27.0, 4.0, 28.0]);
+        assert_eq!(
+            left(Selection::new(None, 10.0, 20.0), &sent, &received),
+            [vec![25.0, 2.0], vec![27.0, 4.0]]
+        );
+    }
+
+    #[test]
+    fn only_messages_that_touch_the_window_and_unmatched_ones_stay() {
+        let (sent, received) = ([1.0, 2.0, 3.0, 11.0, 21.0, 23.0], [1.5, 10.0, 30.0, 31.0, 32.0]);
+        assert_eq!(
+            left(Selection::new(None, 10.0, 20.0), &sent, &received),
+            [vec![2.0, 3.0, 11.0, 23.0], vec![10.0, 30.0, 31.0]]
+        );
+        assert_eq!(
+            left(Selection::new(Some(vec![2]), 10.0, 20.0), &sent, &received),
+            [vec![23.0], vec![]]
+        );
+    }
+}

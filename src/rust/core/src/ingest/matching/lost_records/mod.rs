@@ -1,0 +1,137 @@
+//! Where a recorder omits sends or receives, pairing in order shifts every later match. This finds
+//! such channels, and sets aside each end whose partner is not certain. The rest pair in order.
+
+mod channel;
+mod clock_lead;
+mod embedding;
+mod omissions;
+#[cfg(test)]
+mod tests;
+
+pub use channel::is_too_large;
+pub use clock_lead::Meetings;
+pub use omissions::reasons;
+
+use super::matcher::positions_by_rank;
+use super::silent_calls::Direction::{Receive, Send};
+use crate::base::{Control, Result};
+use crate::ingest::builder::ends::{Channel, End};
+use crate::ingest::{Census, Envelope, Process};
+use channel::{Doubtful, Party};
+use omissions::Omissions;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// The positions of a channel's sends and of its receives.
+type Ends = [Vec<u32>; 2];
+
+/// Visits each channel on which an omission is conceivable, with the positions of its processes.
+/// `is_whole` tells that no records were lost.
+fn for_each_doubtful(
+    processes: &[Process],
+    is_whole: bool,
+    control: &Control,
+    mut visit: impl FnMut(Channel, [usize; 2], Doubtful),
+) -> Result<()> {
+    let census = Census::join(control.map(processes.iter().collect(), |own| Ok(Census::of(own)))?);
+    let mut channels: FxHashMap<Channel, Ends> =
+        census.doubtful_channels().map(|channel| (channel, Ends::default())).collect();
+    if channels.is_empty() {
+        return Ok(());
+    }
+    for process in processes {
+        control.check()?;
+        let mut gather = |direction, ends: &[End], channel: fn(&End, i32) -> Channel| {
+            for (position, end) in (0..).zip(ends).filter(|(_, end)| end.happened()) {
+                if let Some(ends) = channels.get_mut(&channel(end, process.rank)) {
+                    ends[direction as usize].push(position);
+                }
+            }
+        };
+        gather(Send, &process.sends, End::channel_of_send);
+        gather(Receive, &process.receives, End::channel_of_receive);
+    }
+    let (omissions, positions) =
+        (Omissions::of_all(processes, &census, is_whole), positions_by_rank(processes));
+    for (&channel, ends) in &channels {
+        control.check()?;
+        let found = positions.get(channel.0 as u32).zip(positions.get(channel.1 as u32));
+        let Some((from, to)) = found else { continue };
+        let party = |position: usize, direction| Party {
+            process: &processes[position],
+            ends: &ends[direction as usize],
+            omissions: &omissions[position][direction as usize],
+        };
+        visit(
+            channel,
+            [from, to],
+            Doubtful { sender: party(from, Send), receiver: party(to, Receive) },
+        );
+    }
+    Ok(())
+}
+
+/// The channels whose pairing needs all of their ends. Those that are held may lack pairs that
+/// were dropped in order, if their sizes fitted.
+pub fn channels_to_spare(processes: &[Process], control: &Control) -> Result<FxHashSet<Channel>> {
+    let mut spared = FxHashSet::default();
+    for_each_doubtful(processes, true, control, |channel, _, doubtful| {
+        spared.extend((!doubtful.is_plain()).then_some(channel));
+    })?;
+    Ok(spared)
+}
+
+/// Whether an omission could hide behind equal counts.
+pub fn could_cancel_out(processes: &[Process]) -> bool {
+    let [sends, receives] = omissions::omitted_carriers(processes);
+    sends != 0 && receives != 0
+}
+
+/// Marks the ends that must stay unpaired, and gives silent calls the messages that are certainly
+/// theirs. Tells whether pairing in order would have been different.
+pub fn resolve(processes: &mut [Process], is_whole: bool, control: &Control) -> Result<bool> {
+    let mut lone = vec![[Vec::new(), Vec::new()]; processes.len()];
+    // By receiver: the position before which each belongs.
+    let mut inferred: Vec<Vec<(usize, End)>> = vec![Vec::new(); processes.len()];
+    let mut differs = false;
+    for_each_doubtful(processes, is_whole, control, |_, [from, to], doubtful| {
+        let Some(verdict) = doubtful.judge() else { return };
+        let Doubtful { sender, receiver } = doubtful;
+        let in_order = (0..sender.ends.len().min(receiver.ends.len())).map(|i| (i, i));
+        if verdict.inferred.is_empty() && verdict.pairs.iter().copied().eq(in_order) {
+            return;
+        }
+        differs = true;
+        let paired_sends = verdict.pairs.iter().map(|pair| pair.0);
+        let taken_sends = verdict.inferred.iter().map(|(send, ..)| *send);
+        sender.mark(&mut lone[from][0], Send, paired_sends.chain(taken_sends));
+        receiver.mark(&mut lone[to][1], Receive, verdict.pairs.iter().map(|pair| pair.1));
+        for (send, call, next) in verdict.inferred {
+            let sent = sender.process.sends[sender.ends[send] as usize].envelope;
+            let envelope = Envelope { peer: sender.process.rank, ..sent };
+            let end = End {
+                envelope,
+                time: call.end,
+                begun_in: call.posted_in,
+                completed_in: call.state,
+            };
+            inferred[to].push((receiver.ends.get(next).map_or(usize::MAX, |&at| at as usize), end));
+        }
+    })?;
+    for ((process, [sends, receives]), inferred) in processes.iter_mut().zip(lone).zip(inferred) {
+        (process.lone_sends, process.lone_receives) = (sends, receives);
+        insert_receives(process, inferred);
+    }
+    Ok(differs)
+}
+
+fn insert_receives(process: &mut Process, inferred: Vec<(usize, End)>) {
+    if inferred.is_empty() {
+        return;
+    }
+    let logged = process.receives.iter().zip(&process.lone_receives).enumerate();
+    let mut all: Vec<_> = (inferred.into_iter().map(|(position, end)| (position, (end, false))))
+        .chain(logged.map(|(position, (&end, &is_lone))| (position, (end, is_lone))))
+        .collect();
+    all.sort_by_key(|(position, _)| *position);
+    (process.receives, process.lone_receives) = all.into_iter().map(|(_, end)| end).unzip();
+}

@@ -1,0 +1,108 @@
+//! The silent calls that may have carried a message.
+
+use crate::ingest::matching::silent_calls::{Carrier, Carriers, Direction, Silent};
+use crate::ingest::{Census, Process};
+use std::ops::Range;
+
+/// Those of one process, in one direction.
+pub struct Omissions {
+    /// In the order of their states.
+    pub calls: Vec<Silent>,
+    /// The lane of all of them.
+    pub only_lane: Option<u32>,
+    /// Whether they can account for every end that the process's peers logged and it did not.
+    pub cover_surplus: bool,
+    /// Whether each of them is needed for that.
+    pub equal_surplus: bool,
+    /// How many messages the calls before each position can have carried.
+    running: Vec<u64>,
+}
+
+/// The carriers of a process whose silence is the recorder's.
+fn omitted(process: &Process, logging: Carriers, is_whole: bool) -> Carriers {
+    // In a run that ended properly, a receive does not stay pending.
+    let pending = if has_ended(process, is_whole) { Carrier::PENDING.bit() } else { 0 };
+    process.silence.silent & (!logging | pending)
+}
+
+fn has_ended(process: &Process, is_whole: bool) -> bool {
+    is_whole
+        && process.lanes.iter().all(|lane| lane.open.innermost().is_none_or(|o| o.call.is_none()))
+}
+
+fn logging(processes: &[Process]) -> Carriers {
+    processes.iter().fold(0, |all, process| all | process.silence.logging)
+}
+
+fn in_direction(carriers: Carriers, direction: Direction) -> Carriers {
+    let fitting = Carrier::all_of(carriers).filter(|c| c.most_messages(direction) > 0);
+    fitting.map(Carrier::bit).sum()
+}
+
+/// Those that may hide sends, and those that may hide receives, on any process.
+pub fn omitted_carriers(processes: &[Process]) -> [Carriers; 2] {
+    let logging = logging(processes);
+    let all = processes.iter().fold(0, |all, process| all | omitted(process, logging, true));
+    [Direction::Send, Direction::Receive].map(|direction| in_direction(all, direction))
+}
+
+impl Omissions {
+    /// By process and direction.
+    pub fn of_all(processes: &[Process], census: &Census, is_whole: bool) -> Vec<[Self; 2]> {
+        let (logging, surplus) = (logging(processes), census.surplus());
+        let of = |process: &Process, direction: Direction| {
+            let carriers = in_direction(omitted(process, logging, is_whole), direction);
+            let mut calls = process.silence.calls.clone();
+            calls.retain(|call| carriers & call.carrier.bit() != 0);
+            calls.sort_by_key(|call| (call.state.lane, call.state.serial));
+            let mut running = vec![0];
+            for call in &calls {
+                running.push(running[running.len() - 1] + call.carrier.most_messages(direction));
+            }
+            let lanes = calls.first().zip(calls.last()).map(|(a, b)| (a.state.lane, b.state.lane));
+            let lacking = surplus.get(&process.rank).map_or(0, |own| own[direction as usize]);
+            Self {
+                only_lane: lanes.and_then(|(first, last)| (first == last).then_some(first)),
+                cover_surplus: has_ended(process, is_whole) && lacking <= running[calls.len()],
+                equal_surplus: lacking == running[calls.len()],
+                calls,
+                running,
+            }
+        };
+        processes
+            .iter()
+            .map(|own| [of(own, Direction::Send), of(own, Direction::Receive)])
+            .collect()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.calls.is_empty()
+    }
+
+    pub fn most_messages(&self, calls: Range<usize>) -> u64 {
+        self.running[calls.end] - self.running[calls.start]
+    }
+}
+
+/// What the recorder left out that can explain ends lacking in these directions, in sentences.
+pub fn reasons(processes: &[Process], lacking: [bool; 2], recorder: &str) -> Vec<String> {
+    let logging = logging(processes);
+    let omitted = omitted_carriers(processes).into_iter().zip(lacking);
+    let carriers = omitted.fold(0, |all, (own, lacks)| if lacks { all | own } else { all });
+    let names: Vec<_> =
+        Carrier::all_of(carriers).map(Carrier::name).filter(|name| !name.is_empty()).collect();
+    let mut reasons = Vec::new();
+    if carriers & Carrier::PENDING.bit() != 0 {
+        let amount = if logging & Carrier::PENDING.bit() == 0 { "any" } else { "some" };
+        reasons.push(format!(
+            "{recorder} did not log the completion of {amount} of the non-blocking receives (MPI_Irecv)."
+        ));
+    }
+    if !names.is_empty() {
+        reasons.push(format!("{recorder} logged no message for {}.", names.join(", ")));
+    }
+    if carriers & Carrier::BLIND.bit() != 0 {
+        reasons.push("Stretches of the run were not recorded.".to_owned());
+    }
+    reasons
+}

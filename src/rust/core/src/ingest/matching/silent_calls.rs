@@ -1,0 +1,136 @@
+//! The calls that should have logged a message and logged nothing.
+//!
+//! Such a call either had `MPI_PROC_NULL` as its peer, or is one that the recorder does not cover.
+//! If any call of the same name logs a message, it is the former.
+
+use crate::ingest::builder::process::StateRef;
+
+/// One of the calls that send or receive: a position in `CALLS`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Carrier(u8);
+
+/// A set of carriers.
+pub type Carriers = u32;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Direction {
+    Send,
+    Receive,
+}
+
+/// More messages than any channel has.
+pub const MANY: u64 = 1 << 32;
+
+/// The name, and how many messages the call can send and receive.
+const CALLS: [(&str, u64, u64); 20] = [
+    ("", MANY, MANY),
+    ("", 0, 1),
+    ("MPI_Mrecv", 0, 1),
+    ("MPI_Recv", 0, 1),
+    ("MPI_Sendrecv", 1, 1),
+    ("MPI_Sendrecv_replace", 1, 1),
+    ("MPI_Irecv", 0, 1),
+    ("MPI_Imrecv", 0, 1),
+    ("MPI_Start", 1, 1),
+    ("MPI_Startall", MANY, MANY),
+    ("MPI_Isendrecv", 1, 1),
+    ("MPI_Isendrecv_replace", 1, 1),
+    ("MPI_Send", 1, 0),
+    ("MPI_Ssend", 1, 0),
+    ("MPI_Bsend", 1, 0),
+    ("MPI_Rsend", 1, 0),
+    ("MPI_Isend", 1, 0),
+    ("MPI_Issend", 1, 0),
+    ("MPI_Ibsend", 1, 0),
+    ("MPI_Irsend", 1, 0),
+];
+
+impl Carrier {
+    /// A stretch of which nothing is known.
+    pub const BLIND: Self = Self(0);
+    /// A receive that was posted, and whose completion was never logged.
+    pub const PENDING: Self = Self(1);
+    const MATCHED_RECEIVE: Self = Self(2);
+    /// From `MPI_Irecv` to `MPI_Startall`: a recorder may log their receives in another call.
+    pub const POSTING: Carriers = 0b1111 << 6;
+    pub const STARTING: Carriers = 0b11 << 8;
+
+    pub fn named(name: &str) -> Option<Self> {
+        (2..CALLS.len() as u8).map(Self).find(|carrier| carrier.name() == name)
+    }
+
+    pub fn all_of(set: Carriers) -> impl Iterator<Item = Self> {
+        (0..CALLS.len() as u8).map(Self).filter(move |carrier| set & carrier.bit() != 0)
+    }
+
+    pub fn name(self) -> &'static str {
+        CALLS[usize::from(self.0)].0
+    }
+
+    #[inline(always)]
+    pub fn bit(self) -> Carriers {
+        1 << self.0
+    }
+
+    pub fn most_messages(self, direction: Direction) -> u64 {
+        let (_, sends, receives) = CALLS[usize::from(self.0)];
+        [sends, receives][direction as usize]
+    }
+
+    /// Whether its message has arrived when it ends.
+    pub fn completes_receive(self) -> bool {
+        (2..6).contains(&self.0)
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Silent {
+    pub carrier: Carrier,
+    pub state: StateRef,
+    /// The call itself, or the probe that matched its message.
+    pub posted_in: StateRef,
+    pub end: f64,
+}
+
+/// That of one process.
+#[derive(Debug, Clone, Default)]
+pub struct Silence {
+    pub calls: Vec<Silent>,
+    /// The carriers among `calls`.
+    pub silent: Carriers,
+    /// Those that are known to log their messages.
+    pub logging: Carriers,
+    /// The last matched probe, until a receive takes it.
+    probe: Option<StateRef>,
+}
+
+impl Silence {
+    #[inline(always)]
+    pub fn note(&mut self, carrier: Carrier, has_logged: bool, state: StateRef, end: f64) {
+        if has_logged {
+            self.logging |= carrier.bit();
+        } else if self.logging & carrier.bit() == 0 {
+            self.add(carrier, state, end);
+        }
+    }
+
+    pub fn note_probe(&mut self, state: StateRef) {
+        self.probe = Some(state);
+    }
+
+    #[cold]
+    pub fn add(&mut self, carrier: Carrier, state: StateRef, end: f64) {
+        let mut posted_in = state;
+        if carrier == Carrier::MATCHED_RECEIVE {
+            let probe = self.probe.take().filter(|probe| probe.lane == state.lane);
+            let earlier = self.calls.last_mut().filter(|call| call.carrier == carrier);
+            // After several probes in a row it is unknown which receive belongs to which.
+            if let (None, Some(earlier)) = (probe, earlier) {
+                earlier.posted_in = StateRef::NONE;
+            }
+            posted_in = probe.unwrap_or(StateRef::NONE);
+        }
+        self.silent |= carrier.bit();
+        self.calls.push(Silent { carrier, state, posted_in, end });
+    }
+}

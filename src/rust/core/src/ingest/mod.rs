@@ -1,0 +1,34 @@
+//! The one builder behind every trace format.
+//!
+//! A format decodes records and tells a [`Process`] what happened. The builder pairs states, finds
+//! depth and exclusive time, matches messages and numbers collectives.
+
+mod builder;
+mod chunks;
+pub mod clock_sync;
+mod matching;
+
+use crate::model::Selection;
+pub use builder::assemble::{assemble, Communicator, Outline};
+pub use builder::collectives::{Collective, UNLOGGED_COMMUNICATOR};
+pub use builder::ends::Envelope;
+pub use builder::epochs::Step;
+pub use builder::facts::Pause;
+pub use builder::guess::Guess;
+pub use builder::intervals::{Argument, Arrow, Interval, IntervalStream, Intervals, Part};
+pub use builder::kinds::{Description, Kind, KindId, Kinds};
+pub use builder::merged::{guess_merged, Feeder};
+pub use builder::paired::PairedMessage;
+pub use builder::process::{Process, Spot};
+pub use chunks::{Assembler, Labels, Plan, Sink};
+pub use matching::channel_counts::Census;
+
+use crate::base::Control;
+
+/// What all processes of one read share.
+#[derive(Clone, Copy)]
+pub struct Setup<'a> {
+    pub kinds: &'a Kinds,
+    pub selection: &'a Selection,
+    pub control: &'a Control,
+}
