@@ -6,7 +6,7 @@ use crate::shield::{self, strings, Stop};
 use crate::to_r::named_list;
 use extendr_api::prelude::*;
 use mpiprof_core::base::memory::no_room;
-use mpiprof_core::base::{Control, Error, ErrorKind, Limits, Place};
+use mpiprof_core::base::{Control, Error, ErrorKind, FilePosition, Limits};
 use std::any::Any;
 use std::panic::{catch_unwind, resume_unwind, AssertUnwindSafe};
 use std::sync::mpsc::{channel, RecvTimeoutError};
@@ -86,7 +86,7 @@ pub fn guarded(entry: impl FnOnce() -> Outcome<Robj>) -> Robj {
         _ if memory::has_run_out() => Stop::NoRoom.unwind(),
         Ok(value) => named_list([("ok", value)]),
         Err(error) => {
-            let place = (error.place != Place::Whole).then(|| error.place.to_string());
+            let place = (error.place != FilePosition::Whole).then(|| error.place.to_string());
             failure(error.kind.label(), place, &error.message)
         }
     }));

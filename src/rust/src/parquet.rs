@@ -11,7 +11,7 @@ use mpiprof_core::base::table::{Column, NA_INT};
 use mpiprof_core::base::{Error, ErrorKind};
 use mpiprof_core::export::parquet::{complete, Share, Writer};
 use mpiprof_core::model::schema::Rows;
-use mpiprof_core::model::Portion;
+use mpiprof_core::model::Chunk;
 use mpiprof_core::read_in_parts;
 use std::path::PathBuf;
 
@@ -28,7 +28,7 @@ fn model_to_parquet(tables: Robj, target: Robj, settings: Robj) -> Robj {
         let (model, (folder, share)) = (load(&tables)?, assignment(&target).ok_or_else(malformed)?);
         let paths = job.run(|control| {
             let mut writer = Writer::new(&folder, share, control)?;
-            writer.add(&Portion::whole(model))?;
+            writer.add(&Chunk::whole(model))?;
             writer.finish()
         })?;
         Ok(named_list([("paths", data_frame(paths.into_table(), &job.control)?)]))
@@ -52,7 +52,7 @@ fn source_to_parquet(source: Robj, target: Robj, settings: Robj) -> Robj {
         let (run, paths) = with_input(&source, |input| {
             job.run(|control| {
                 let mut writer = Writer::new(&folder, share, control).map_err(in_export)?;
-                let mut add = |portion: &Portion| writer.add(portion).map_err(in_export);
+                let mut add = |chunk: &Chunk| writer.add(chunk).map_err(in_export);
                 let run = read_in_parts(input, &request, control, &mut add)?;
                 Ok((run, writer.finish().map_err(in_export)?))
             })

@@ -39,8 +39,8 @@ pub fn request(source: &Robj, wanted: &Robj) -> Request {
         spool: path(source, "spool"),
         align: element(wanted, "align").and_then(|flag| flag.as_bool()).unwrap_or(true),
         wants_totals: element(wanted, "totals").and_then(|flag| flag.as_bool()).unwrap_or(false),
-        portion_size: number(wanted, "portion_size")
-            .map_or(Request::default().portion_size, |size| size as usize),
+        chunk_size: number(wanted, "portion_size")
+            .map_or(Request::default().chunk_size, |size| size as usize),
     }
 }
 

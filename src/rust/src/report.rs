@@ -5,7 +5,7 @@ use crate::job::{guarded, malformed, Job};
 use crate::model::load;
 use crate::read::path;
 use extendr_api::prelude::*;
-use mpiprof_core::analysis::timeline_overlay::Sketch;
+use mpiprof_core::analysis::timeline_overlay::Overlay;
 use mpiprof_core::export::tiles::{self, Focus, Request};
 use mpiprof_core::export::write_whole;
 use mpiprof_core::model::schema::Source;
@@ -49,15 +49,15 @@ fn write_report(page: Robj, settings: Robj) -> Robj {
         let timeline = element(&page, "timeline");
         let tables = timeline.as_ref().and_then(|timeline| element(timeline, "tables")).map(Tables);
         let model = tables.as_ref().map(load).transpose()?;
-        let sketch = tables.as_ref().map(|tables| Sketch::load(&tables).ok_or_else(malformed));
+        let overlay = tables.as_ref().map(|tables| Overlay::load(&tables).ok_or_else(malformed));
         let request = timeline.as_ref().map(|all| request_of(all, budget).ok_or_else(malformed));
-        let trace = model.zip(sketch.transpose()?).zip(request.transpose()?);
+        let trace = model.zip(overlay.transpose()?).zip(request.transpose()?);
         Job::new(&settings).run(|control| {
             write_whole(&path, |out| {
                 out.write_all(before)?;
                 out.write_all(data.as_bytes())?;
-                if let Some(((model, sketch), request)) = &trace {
-                    tiles::write(model, sketch, request, out, control)?;
+                if let Some(((model, overlay), request)) = &trace {
+                    tiles::write(model, overlay, request, out, control)?;
                 }
                 Ok(out.write_all(after)?)
             })

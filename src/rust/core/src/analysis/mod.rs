@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! results -> study -> diagnosis -> causes, replay, iterations -> account -> waits -> graph
-//!                                                             -> stretches -> call_tree -> trace
+//!                                                             -> segments -> call_tree -> trace
 //! ```
 
 mod breakdown;
@@ -22,7 +22,7 @@ pub use index::call_tree::{Activity, CallTree};
 pub use results::{Analysis, Options};
 pub use study::Study;
 pub use totals::{reaches, Totals};
-pub use wait_states::critical_path::Leg;
-pub use wait_states::graph::Gaps;
+pub use wait_states::critical_path::CriticalSegment;
+pub use wait_states::graph::Coverage;
 pub use wait_states::replay::Prediction;
 pub use wait_states::waits::{Wait, Waits};

@@ -30,7 +30,7 @@ labelled! {
         /// `matrix` and `sizes`.
         Traffic = "traffic",
         Activity = "activity",
-        Gaps = "gaps",
+        Coverage = "gaps",
         Waits = "waits",
         /// `path`.
         CriticalPath = "critical_path",
@@ -49,7 +49,7 @@ labelled! {
         /// What the run would gain without I/O, or without the profiler.
         Gains = "gains",
         /// What a report draws beyond the states, `wait_totals` and `critical_totals`.
-        Sketch = "sketch",
+        Overlay = "sketch",
     }
 }
 
@@ -86,17 +86,17 @@ impl Study<'_> {
         let (trace, model, control) = (&self.trace, self.trace.model, self.control);
         let table = match analysis {
             Analysis::Routines => routines::table(
-                self.ledger()?,
-                &routines::by_rank(self.ledger()?, control)?,
+                self.profile()?,
+                &routines::by_rank(self.profile()?, control)?,
                 &model.extremes,
                 self.ranks,
             ),
             Analysis::RankRoutines => {
-                routines::rank_table(self.ledger()?, &routines::by_rank(self.ledger()?, control)?)
+                routines::rank_table(self.profile()?, &routines::by_rank(self.profile()?, control)?)
             }
             Analysis::Sites => {
                 return Ok(Vec::from_iter(
-                    sites::table(self.ledger()?, model, control)?.map(|sites| ("sites", sites)),
+                    sites::table(self.profile()?, model, control)?.map(|sites| ("sites", sites)),
                 ))
             }
             Analysis::Tree => self.tree_table(View::Whole(self.ranks))?,
@@ -114,7 +114,7 @@ impl Study<'_> {
             }
             Analysis::Traffic => return self.traffic_tables(),
             Analysis::Activity => activity::by_bin(trace, options.bins, control)?,
-            Analysis::Gaps => {
+            Analysis::Coverage => {
                 let spans_polls = Column::Flag(vec![self.waits()?.spans_polls(trace)]);
                 self.gaps()?
                     .table()
@@ -122,7 +122,7 @@ impl Study<'_> {
                     .with("Clock.Doubt", Column::reals(vec![self.clock_doubt()?]))
             }
             Analysis::Waits if model.is_trace() => self.waits()?.table(trace, self.tree()?),
-            Analysis::Waits => stated::waits(self.ledger()?, model),
+            Analysis::Waits => stated::waits(self.profile()?, model),
             Analysis::CriticalPath => {
                 return Ok(vec![(
                     "path",
@@ -146,17 +146,17 @@ impl Study<'_> {
             Analysis::Diagnosis => return self.diagnosis_tables(options.least_share),
             Analysis::PathTotals => {
                 let legs = self.critical_path()?;
-                critical_path::useful_times(trace, &legs, self.places()?, self.stretches()?)
+                critical_path::useful_times(trace, &legs, self.places()?, self.segments()?)
             }
             Analysis::Gains => self.gains_without(options.least_share)?,
-            Analysis::Sketch => return self.sketch_tables(),
+            Analysis::Overlay => return self.overlay_tables(),
         };
         Ok(vec![(analysis.label(), table)])
     }
 
     fn tree_table(&self, view: View) -> Result<Table> {
         let waits = self.trace.model.is_trace().then(|| self.waits()).transpose()?;
-        Ok(tree::table(&self.trace, self.ledger()?, waits, view))
+        Ok(tree::table(&self.trace, self.profile()?, waits, view))
     }
 
     fn hub(&self) -> Result<Option<Hub>> {
@@ -190,7 +190,7 @@ impl Study<'_> {
             };
             (costs.map(delay).collect(), self.places()?.gaps.to_vec())
         } else {
-            stated::delays(self.ledger()?, self.trace.model)
+            stated::delays(self.profile()?, self.trace.model)
         };
         let mut sums: BTreeMap<(u32, i32), (f64, f64)> = BTreeMap::new();
         for (place, rank, short_term, long_term) in
@@ -221,7 +221,7 @@ impl Study<'_> {
             return Ok(tables(self.iterations()?, self.useful_times()?));
         }
         let marked = Iterations::of(&self.trace, self.tree()?, marker, self.control)?;
-        Ok(tables(&marked, &marked.useful_times(&self.trace, self.places()?, self.stretches()?)))
+        Ok(tables(&marked, &marked.useful_times(&self.trace, self.places()?, self.segments()?)))
     }
 
     fn account_tables(&self) -> Result<Tables> {
@@ -241,7 +241,7 @@ impl Study<'_> {
         let mut tables = vec![("uneven", uneven)];
         tables.extend(hub.map(|hub| ("hub", hub.table())));
         let Some(causes) = causes else {
-            tables.push(("delaying", most_delaying(self.ledger()?, places)));
+            tables.push(("delaying", most_delaying(self.profile()?, places)));
             return Ok(tables);
         };
         let evidence = Evidence {
@@ -278,7 +278,7 @@ impl Study<'_> {
             }
             let mut change = Change::default();
             let visits =
-                Visits::of(&chosen, recording.places.len(), recording.stretches, &account.busy);
+                Visits::of(&chosen, recording.places.len(), recording.segments, &account.busy);
             visits.iter().for_each(|visits| change.speed_up(visits, f64::INFINITY));
             Result::Ok((self.trace.run_time() - self.replay()?.run(recording, &change)).max(0.0))
         };

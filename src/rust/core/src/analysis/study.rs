@@ -5,14 +5,14 @@ use super::breakdown::{
 };
 use super::index::call_tree::CallTree;
 use super::index::places::Places;
-use super::index::segments::{has_functions, Stretches};
+use super::index::segments::{has_functions, Segments};
 use super::index::teams::Teams;
 use super::index::trace::Trace;
 use super::iterations::Iterations;
-use super::profile::call_paths::{costs_of, Ledger};
-use super::wait_states::critical_path::{self, Leg};
+use super::profile::call_paths::{costs_of, CallPathProfile};
+use super::wait_states::critical_path::{self, CriticalSegment};
 use super::wait_states::delay_costs::{Causes, Lineage};
-use super::wait_states::graph::{Gaps, Graph};
+use super::wait_states::graph::{Coverage, Graph};
 use super::wait_states::replay::{Recording, Replay};
 use super::wait_states::waits::Waits;
 use crate::base::table::{Table, NA};
@@ -31,7 +31,7 @@ struct Parts<'a> {
     tree: Lazy<CallTree<'a>>,
     has_functions: Lazy<bool>,
     costs: Lazy<Costs<'a>>,
-    stretches: Lazy<Stretches>,
+    segments: Lazy<Segments>,
     graph: Lazy<Graph>,
     waits: Lazy<Waits>,
     account: Lazy<Account>,
@@ -78,19 +78,19 @@ impl<'a> Study<'a> {
         once(&self.parts.tree, || CallTree::of(&self.trace, &self.teams, self.control))
     }
 
-    pub(super) fn ledger(&self) -> Result<Ledger<'_>> {
+    pub(super) fn profile(&self) -> Result<CallPathProfile<'_>> {
         let costs = once(&self.parts.costs, || costs_of(&self.trace, self.tree()?, self.control))?;
-        Ok(Ledger { tree: self.tree()?, costs })
+        Ok(CallPathProfile { tree: self.tree()?, costs })
     }
 
-    pub(super) fn stretches(&self) -> Result<&Stretches> {
-        once(&self.parts.stretches, || {
-            Stretches::of(&self.trace, self.tree()?, self.has_functions()?, self.control)
+    pub(super) fn segments(&self) -> Result<&Segments> {
+        once(&self.parts.segments, || {
+            Segments::of(&self.trace, self.tree()?, self.has_functions()?, self.control)
         })
     }
 
     pub(super) fn places(&self) -> Result<Places<'_>> {
-        Ok(Places { model: self.trace.model, tree: self.tree()?, gaps: &self.stretches()?.gaps })
+        Ok(Places { model: self.trace.model, tree: self.tree()?, gaps: &self.segments()?.gaps })
     }
 
     pub(super) fn graph(&self) -> Result<&Graph> {
@@ -99,7 +99,7 @@ impl<'a> Study<'a> {
         })
     }
 
-    pub fn gaps(&self) -> Result<&Gaps> {
+    pub fn gaps(&self) -> Result<&Coverage> {
         Ok(&self.graph()?.gaps)
     }
 
@@ -107,19 +107,19 @@ impl<'a> Study<'a> {
         once(&self.parts.waits, || Ok(Waits::of(&self.trace, self.graph()?)))
     }
 
-    pub fn critical_path(&self) -> Result<Vec<Leg>> {
+    pub fn critical_path(&self) -> Result<Vec<CriticalSegment>> {
         critical_path::walk(&self.trace, self.waits()?, self.control)
     }
 
     pub(super) fn account(&self) -> Result<&Account> {
         once(&self.parts.account, || {
             if !self.trace.model.is_trace() {
-                return Ok(account_of_profile(self.ledger()?, self.trace.model, self.ranks));
+                return Ok(account_of_profile(self.profile()?, self.trace.model, self.ranks));
             }
             account_of_trace(
                 &self.trace,
                 self.places()?,
-                self.stretches()?,
+                self.segments()?,
                 (self.graph()?, self.waits()?),
                 self.control,
             )
@@ -131,9 +131,9 @@ impl<'a> Study<'a> {
         once(&self.parts.rank_times, || {
             let model = self.trace.model;
             if !model.is_trace() {
-                return Ok((model.ranks.clone(), mpi_routines_of_profile(self.ledger()?, model)));
+                return Ok((model.ranks.clone(), mpi_routines_of_profile(self.profile()?, model)));
             }
-            let (ranks, routines) = rank_times(&self.trace, self.places()?, self.stretches()?);
+            let (ranks, routines) = rank_times(&self.trace, self.places()?, self.segments()?);
             Ok((Some(ranks), routines))
         })
     }
@@ -149,7 +149,7 @@ impl<'a> Study<'a> {
             Causes::of(
                 &self.trace,
                 self.places()?,
-                self.stretches()?,
+                self.segments()?,
                 (self.waits()?, lineage),
                 self.account()?,
                 self.control,
@@ -161,7 +161,7 @@ impl<'a> Study<'a> {
         Ok(Recording {
             trace: &self.trace,
             places: self.places()?,
-            stretches: self.stretches()?,
+            segments: self.segments()?,
             graph: self.graph()?,
         })
     }
@@ -179,7 +179,7 @@ impl<'a> Study<'a> {
     /// By main thread and iteration.
     pub(super) fn useful_times(&self) -> Result<&Vec<Vec<f64>>> {
         once(&self.parts.useful_times, || {
-            Ok(self.iterations()?.useful_times(&self.trace, self.places()?, self.stretches()?))
+            Ok(self.iterations()?.useful_times(&self.trace, self.places()?, self.segments()?))
         })
     }
 }

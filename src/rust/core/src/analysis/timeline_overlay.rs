@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 
 table! {
     /// Parents first.
-    SketchPaths of SketchPath = "sketch_paths" {
+    OverlayPaths of OverlayPath = "sketch_paths" {
         routine: Texts<'a> = "Routine",
         parent: Ints<'a> = "Parent",
         /// Whether its own time is the program's, and not that of MPI or another runtime.
@@ -24,7 +24,7 @@ table! {
 }
 
 table! {
-    SketchStates of SketchState = "sketch_states" {
+    OverlayStates of OverlayState = "sketch_states" {
         /// A position among the paths.
         path: Ints<'a> = "Path",
     }
@@ -32,7 +32,7 @@ table! {
 
 table! {
     /// In the order of their states.
-    SketchWaits of SketchWait = "sketch_waits" {
+    OverlayWaits of OverlayWait = "sketch_waits" {
         /// A position among all kinds.
         kind: Ints<'a> = "Kind",
         state: Ints<'a> = "State",
@@ -45,7 +45,7 @@ table! {
 
 table! {
     /// The critical path, in time order.
-    SketchLegs of SketchLeg = "sketch_legs" {
+    OverlayCriticalSegments of OverlayCriticalSegment = "sketch_legs" {
         rank: Ints<'a> = "Rank",
         thread: Ints<'a> = "Thread",
         start: Reals<'a> = "Start",
@@ -54,14 +54,14 @@ table! {
 }
 
 #[derive(Default)]
-pub struct Sketch<'a> {
-    pub paths: SketchPaths<'a>,
-    pub states: SketchStates<'a>,
-    pub waits: SketchWaits<'a>,
-    pub legs: SketchLegs<'a>,
+pub struct Overlay<'a> {
+    pub paths: OverlayPaths<'a>,
+    pub states: OverlayStates<'a>,
+    pub waits: OverlayWaits<'a>,
+    pub legs: OverlayCriticalSegments<'a>,
 }
 
-impl<'a> Sketch<'a> {
+impl<'a> Overlay<'a> {
     /// Waits and legs that the source leaves out are not drawn.
     pub fn load(source: &dyn Source<'a>) -> Option<Self> {
         fn table<'a, T: Rows<'a>>(source: &dyn Source<'a>) -> Option<T> {
@@ -77,18 +77,18 @@ impl<'a> Sketch<'a> {
 }
 
 impl Study<'_> {
-    pub fn sketch(&self) -> Result<Sketch<'static>> {
+    pub fn overlay(&self) -> Result<Overlay<'static>> {
         let (tree, waits, legs) = (self.tree()?, &self.waits()?.list, self.critical_path()?);
-        let path = |path: usize| SketchPath {
+        let path = |path: usize| OverlayPath {
             routine: Some(tree.routine(path).to_owned()),
             parent: link(tree.parent(path)),
             is_work: matches!(tree.activities[path], Activity::Work | Activity::Io),
         };
         let state = |state: u32| link((state != NONE).then_some(state as usize));
-        Ok(Sketch {
+        Ok(Overlay {
             paths: (0..tree.len()).map(path).collect(),
-            states: SketchStates { path: tree.of_state.iter().map(|&path| path as i32).collect() },
-            waits: SketchWaits {
+            states: OverlayStates { path: tree.of_state.iter().map(|&path| path as i32).collect() },
+            waits: OverlayWaits {
                 kind: waits.iter().map(|wait| wait.kind as i32).collect(),
                 state: waits.iter().map(|wait| state(wait.state)).collect(),
                 awaited: waits.iter().map(|wait| state(wait.awaited)).collect(),
@@ -96,7 +96,7 @@ impl Study<'_> {
                 start: waits.iter().map(|wait| wait.start).collect(),
                 end: waits.iter().map(|wait| wait.end).collect(),
             },
-            legs: SketchLegs {
+            legs: OverlayCriticalSegments {
                 rank: legs.iter().map(|leg| leg.rank).collect(),
                 thread: legs.iter().map(|leg| leg.thread).collect(),
                 start: legs.iter().map(|leg| leg.start).collect(),
@@ -106,16 +106,16 @@ impl Study<'_> {
     }
 
     /// The sketch's tables, and the waits and the critical path in total.
-    pub(super) fn sketch_tables(&self) -> Result<Tables> {
-        let Sketch { paths, states, waits, legs } = self.sketch()?;
-        let mut tables = vec![(SketchPaths::NAME, paths.into_table())];
+    pub(super) fn overlay_tables(&self) -> Result<Tables> {
+        let Overlay { paths, states, waits, legs } = self.overlay()?;
+        let mut tables = vec![(OverlayPaths::NAME, paths.into_table())];
         if self.trace.model.is_trace() {
             tables.extend([
                 ("critical_totals", self.critical_totals(&legs)?),
                 ("wait_totals", self.wait_totals()?),
-                (SketchStates::NAME, states.into_table()),
-                (SketchWaits::NAME, waits.into_table()),
-                (SketchLegs::NAME, legs.into_table()),
+                (OverlayStates::NAME, states.into_table()),
+                (OverlayWaits::NAME, waits.into_table()),
+                (OverlayCriticalSegments::NAME, legs.into_table()),
             ]);
         }
         Ok(tables)
@@ -144,8 +144,8 @@ impl Study<'_> {
             .done())
     }
 
-    fn critical_totals(&self, legs: &SketchLegs) -> Result<Table> {
-        let (places, stretches) = (self.places()?, self.stretches()?);
+    fn critical_totals(&self, legs: &OverlayCriticalSegments) -> Result<Table> {
+        let (places, segments) = (self.places()?, self.segments()?);
         let (threads, mut sums) = (&self.trace.threads, FxHashMap::<_, f64>::default());
         let mut reached = vec![0; threads.len()];
         for leg in (0..legs.len()).map(|leg| legs.row(leg)) {
@@ -153,13 +153,14 @@ impl Study<'_> {
             let Ok(lane) = threads.binary_search_by_key(&key, |t| (t.rank, t.number)) else {
                 continue;
             };
-            let (course, at) = (&stretches.courses[lane], &mut reached[lane]);
-            while *at < course.len() && course.edges[*at] < leg.end {
-                let time = course.edges[*at + 1].min(leg.end) - course.edges[*at].max(leg.start);
+            let (timeline, at) = (&segments.timelines[lane], &mut reached[lane]);
+            while *at < timeline.len() && timeline.edges[*at] < leg.end {
+                let time =
+                    timeline.edges[*at + 1].min(leg.end) - timeline.edges[*at].max(leg.start);
                 if time > 0.0 {
-                    *sums.entry((course.places[*at], leg.rank)).or_default() += time;
+                    *sums.entry((timeline.places[*at], leg.rank)).or_default() += time;
                 }
-                if course.edges[*at + 1] > leg.end {
+                if timeline.edges[*at + 1] > leg.end {
                     break;
                 }
                 *at += 1;

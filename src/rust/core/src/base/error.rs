@@ -36,14 +36,14 @@ impl ErrorKind {
 
 /// Where in the input something was found.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Place {
+pub enum FilePosition {
     Whole,
     Line(usize),
     Byte(u64),
     Named(String),
 }
 
-impl Place {
+impl FilePosition {
     /// The same place, inside one file of a folder.
     pub fn within(self, file: &str) -> Self {
         match self {
@@ -53,7 +53,7 @@ impl Place {
     }
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for FilePosition {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Whole => out.write_str("whole file"),
@@ -67,16 +67,16 @@ impl fmt::Display for Place {
 #[derive(Debug, Clone)]
 pub struct Error {
     pub kind: ErrorKind,
-    pub place: Place,
+    pub place: FilePosition,
     pub message: String,
 }
 
 impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, place: Place::Whole, message: message.into() }
+        Self { kind, place: FilePosition::Whole, message: message.into() }
     }
 
-    pub fn parse(place: Place, expected: &str) -> Self {
+    pub fn parse(place: FilePosition, expected: &str) -> Self {
         let message = format!(
             "expected {expected}. The file is damaged or cut short: copy it again, or repeat the run."
         );
@@ -97,7 +97,7 @@ impl Error {
         Self::new(ErrorKind::Limit, message)
     }
 
-    pub fn at(self, place: Place) -> Self {
+    pub fn at(self, place: FilePosition) -> Self {
         Self { place, ..self }
     }
 
@@ -123,7 +123,7 @@ impl From<io::Error> for Error {
 impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.place {
-            Place::Whole => out.write_str(&self.message),
+            FilePosition::Whole => out.write_str(&self.message),
             _ => write!(out, "{}: {}", self.place, self.message),
         }
     }

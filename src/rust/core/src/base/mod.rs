@@ -11,4 +11,4 @@ pub mod statistics;
 pub mod table;
 
 pub use control::{Control, Limits};
-pub use error::{Error, ErrorKind, Place, Result};
+pub use error::{Error, ErrorKind, FilePosition, Result};

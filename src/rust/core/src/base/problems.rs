@@ -1,7 +1,7 @@
 //! Everything that a read skipped, found cut short or doubts.
 
 use crate::base::table::Table;
-use crate::base::Place;
+use crate::base::FilePosition;
 use std::collections::BTreeMap;
 
 /// More rows of one kind than this are only counted, so that junk cannot fill the memory.
@@ -47,7 +47,7 @@ impl Problem {
 
 #[derive(Debug, Default)]
 struct OfOneKind {
-    listed: Vec<(Place, String)>,
+    listed: Vec<(FilePosition, String)>,
     unlisted: usize,
 }
 
@@ -56,7 +56,7 @@ pub struct Problems(BTreeMap<Problem, OfOneKind>);
 
 impl Problems {
     #[cold]
-    pub fn add(&mut self, kind: Problem, place: Place, message: impl Into<String>) {
+    pub fn add(&mut self, kind: Problem, place: FilePosition, message: impl Into<String>) {
         let found = self.0.entry(kind).or_default();
         if found.listed.len() < ROWS_PER_KIND {
             found.listed.push((place, message.into()));
@@ -87,7 +87,7 @@ impl Problems {
         self.absorb_at(other, |place| place.within(file));
     }
 
-    fn absorb_at(&mut self, other: Self, relocate: impl Fn(Place) -> Place) {
+    fn absorb_at(&mut self, other: Self, relocate: impl Fn(FilePosition) -> FilePosition) {
         for (kind, found) in other.0 {
             for (place, message) in found.listed {
                 self.add(kind, relocate(place), message);
@@ -99,14 +99,15 @@ impl Problems {
     pub fn table(&self) -> Table {
         let mut rows = Vec::new();
         for (kind, found) in &self.0 {
-            let mut push =
-                |place: &Place, message| rows.push((kind.label(), place.to_string(), message));
+            let mut push = |place: &FilePosition, message| {
+                rows.push((kind.label(), place.to_string(), message))
+            };
             for (place, message) in &found.listed {
                 push(place, message.clone());
             }
             if found.unlisted > 0 {
                 push(
-                    &Place::Whole,
+                    &FilePosition::Whole,
                     format!("{} more of this kind are not listed.", found.unlisted),
                 );
             }

@@ -146,7 +146,7 @@ pub fn merge_by_time(
 }
 
 /// The first and last position of the run of scores with the largest sum.
-pub fn best_stretch(scores: impl Iterator<Item = f64>) -> (usize, usize) {
+pub fn best_segment(scores: impl Iterator<Item = f64>) -> (usize, usize) {
     let (mut best, mut first, mut sum) = ((0.0, (0, 0)), 0, 0.0);
     for (position, score) in scores.enumerate() {
         if sum <= 0.0 {

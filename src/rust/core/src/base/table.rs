@@ -21,7 +21,7 @@ impl Group {
     pub const ALL: [Self; 3] = [Self::Mpi, Self::User, Self::Profiler];
 }
 
-/// A stretch of a column. Large columns stay in the pieces in which they were built, so that
+/// A segment of a column. Large columns stay in the pieces in which they were built, so that
 /// they are copied only once, into R.
 #[derive(Debug, Clone)]
 pub enum Piece<T> {

@@ -2,7 +2,7 @@
 
 use crate::base::table::Table;
 use crate::base::{Control, Result};
-use crate::model::exclusive::for_each_stretch;
+use crate::model::exclusive::for_each_segment;
 use crate::model::Timeline;
 use std::ops::Range;
 
@@ -98,7 +98,7 @@ impl Grid<'_> {
     fn add_lane(&mut self, start: &[f64], end: &[f64], class: &[i32]) {
         // Stretches come in time order, so the column only moves forward.
         let mut column = 0;
-        for_each_stretch(start, end, |state, from, to| {
+        for_each_segment(start, end, |state, from, to| {
             while let Some(&[left, right]) = self.edges.get(column..column + 2) {
                 let overlap = to.min(right) - from.max(left);
                 if overlap > 0.0 {

@@ -19,7 +19,7 @@ pub struct Job<'a> {
     /// Where the file lies, for formats that have side files. `None` for bytes.
     pub path: Option<&'a Path>,
     pub control: &'a Control,
-    /// Takes a trace in portions, from a format that can stream it.
+    /// Takes a trace in chunks, from a format that can stream it.
     pub sink: Option<&'a dyn Sink>,
 }
 

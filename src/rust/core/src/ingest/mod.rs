@@ -19,9 +19,9 @@ pub use builder::intervals::{Argument, Arrow, Interval, IntervalStream, Interval
 pub use builder::kinds::{Description, Kind, KindId, Kinds};
 pub use builder::merged::{guess_merged, Feeder};
 pub use builder::paired::PairedMessage;
-pub use builder::process::{Process, Spot};
+pub use builder::process::{EventPosition, Process};
 pub use chunks::{Assembler, Labels, Plan, Sink};
-pub use matching::channel_counts::Census;
+pub use matching::channel_counts::ChannelCounts;
 
 use crate::base::Control;
 

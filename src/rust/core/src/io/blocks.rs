@@ -1,4 +1,4 @@
-//! A stretch of a file that is made of equally sized blocks.
+//! A segment of a file that is made of equally sized blocks.
 
 use super::Blob;
 use crate::base::{Control, Result};

@@ -4,7 +4,7 @@ use super::blob::shrank;
 use super::padded::Padded;
 use super::{Blob, Input};
 use crate::base::problems::{Problem, Problems};
-use crate::base::{Control, Error, ErrorKind, Place, Result};
+use crate::base::{Control, Error, ErrorKind, FilePosition, Result};
 use bzip2::bufread::BzDecoder;
 use flate2::bufread::GzDecoder;
 use std::cell::Cell;
@@ -213,7 +213,7 @@ impl<'a> Stream<'a> {
                 format!("The {codec} archive is cut short; what came before the cut was read.");
             problems.add(
                 Problem::BrokenArchive,
-                Place::Named("end of the archive".into()),
+                FilePosition::Named("end of the archive".into()),
                 message,
             );
         }
@@ -237,7 +237,7 @@ fn check_line_lengths(text: &[u8], mut start: usize, limit: u64) -> Result<usize
         else {
             let line = memchr::memchr_iter(b'\n', &text[..start]).count() + 1;
             let error = Error::limit("the line's length in bytes", limit, "max_line_bytes");
-            return Err(error.at(Place::Line(line)));
+            return Err(error.at(FilePosition::Line(line)));
         };
         start += end + 1;
     }

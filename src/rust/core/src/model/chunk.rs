@@ -4,24 +4,24 @@ use crate::model::run::Model;
 use crate::model::schema::Rows;
 use crate::model::timeline::lanes_of;
 
-/// A small trace of its own, whose links are rows of this portion.
+/// A small trace of its own, whose links are rows of this chunk.
 ///
-/// Each state and message is owned by exactly one portion, in which it is finished and all that it
+/// Each state and message is owned by exactly one chunk, in which it is finished and all that it
 /// depends on is present: its ancestors, the calls at both ends of its messages and the other
 /// members of its collective. The rows that are not owned are that context. They may still be open.
-/// A row of another table goes with its state; events and readings are in one portion each.
+/// A row of another table goes with its state; events and readings are in one chunk each.
 /// Its spans end where it was cut, and it has all pauses so far.
-pub struct Portion<'a> {
+pub struct Chunk<'a> {
     pub model: Model<'a>,
     /// The size of the world.
     pub processes: Option<i32>,
-    /// Each state's number on its thread, from 0, which is the same in every portion.
+    /// Each state's number on its thread, from 0, which is the same in every chunk.
     pub serials: Vec<u32>,
     pub owns_state: Vec<bool>,
     pub owns_message: Vec<bool>,
 }
 
-impl<'a> Portion<'a> {
+impl<'a> Chunk<'a> {
     pub fn whole(model: Model<'a>) -> Self {
         let lanes = lanes_of(&model.states);
         Self {
@@ -51,9 +51,9 @@ impl Model<'_> {
     }
 }
 
-/// Which other states must be in a state's portion, beyond its messages and collectives.
+/// Which other states must be in a state's chunk, beyond its messages and collectives.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Reach {
+pub enum ChunkContext {
     Own,
     /// The polls in a row with it.
     Poll,
@@ -66,7 +66,7 @@ pub enum Reach {
     Team,
 }
 
-impl Reach {
+impl ChunkContext {
     /// A probe is looked for among this many states before a receive.
     pub const STATES_AFTER_PROBE: usize = 16;
 

@@ -2,10 +2,10 @@
 
 use crate::base::table::NA;
 
-/// Visits the stretches that each state owns, in time order, as state, from and to. The states
+/// Visits the segments that each state owns, in time order, as state, from and to. The states
 /// are those of one thread, ordered by start. Those with an unknown end own nothing.
 #[inline]
-pub fn for_each_stretch(start: &[f64], end: &[f64], mut visit: impl FnMut(usize, f64, f64)) {
+pub fn for_each_segment(start: &[f64], end: &[f64], mut visit: impl FnMut(usize, f64, f64)) {
     // The latest-started state and its end are kept out of the stack, which most never enter.
     let mut covering: Vec<(usize, f64)> = Vec::new();
     let (mut owner, mut now) = (None::<(usize, f64)>, f64::NEG_INFINITY);
@@ -36,7 +36,7 @@ pub fn for_each_stretch(start: &[f64], end: &[f64], mut visit: impl FnMut(usize,
 pub fn exclusive_times(start: &[f64], end: &[f64]) -> Vec<f64> {
     let mut times: Vec<f64> =
         start.iter().zip(end).map(|(s, e)| if (e - s).is_nan() { NA } else { 0.0 }).collect();
-    for_each_stretch(start, end, |state, from, to| times[state] += to - from);
+    for_each_segment(start, end, |state, from, to| times[state] += to - from);
     times
 }
 

@@ -23,7 +23,7 @@ mod tree;
 mod wait;
 
 pub use account::*;
-pub use chunk::{Portion, Reach};
+pub use chunk::{Chunk, ChunkContext};
 pub use clocks::*;
 pub use profile::*;
 pub use run::{Model, Run};

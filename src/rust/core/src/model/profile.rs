@@ -4,7 +4,7 @@
 
 use super::column::{labelled, Col, Flags, Ints, Reals, Texts};
 use super::mpi::Group;
-use super::routine::Nature;
+use super::routine::RegionRole;
 use super::schema::table;
 use super::wait::WaitKind;
 
@@ -13,7 +13,7 @@ table! {
     Routines of Routine = "routines" {
         name: Texts<'a> = "Name",
         /// Left out where the name and the group tell it.
-        nature: Col<'a, Nature> = "Nature",
+        region_role: Col<'a, RegionRole> = "Nature",
         /// Where the routine is defined or, if the file does not say, a line in it.
         file: Texts<'a> = "File",
         line: Ints<'a> = "Line",

@@ -3,7 +3,7 @@
 use super::column::labelled;
 
 labelled! {
-    pub enum Nature {
+    pub enum RegionRole {
         /// The name and the group tell.
         Unstated = "unstated",
         /// An OpenMP parallel region. Its own time is the program's work.
@@ -25,9 +25,9 @@ labelled! {
     }
 }
 
-impl Nature {
+impl RegionRole {
     pub fn is_threading(self) -> bool {
-        use Nature::*;
+        use RegionRole::*;
         matches!(self, Parallel | Worksharing | ThreadBarrier | ThreadRuntime)
     }
 }

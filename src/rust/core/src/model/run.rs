@@ -54,7 +54,7 @@ model! {
         traits: Traits,
         messages: Messages,
         collectives: Collectives,
-        handovers: Handovers,
+        rma_syncs: RmaSyncs,
         communicators: Communicators,
         events: Events,
         arguments: Arguments,

@@ -74,7 +74,7 @@ table! {
 table! {
     /// A call that cannot end before another has begun or ended, other than by a message or a
     /// collective: the epochs and locks of one-sided communication.
-    Handovers of Handover = "handovers" {
+    RmaSyncs of RmaSync = "handovers" {
         kind: Col<'a, WaitKind> = "Kind",
         waiting: Ints<'a> = "Waiting" as Owner(State),
         awaited: Ints<'a> = "Awaited" as Link(State),
@@ -139,7 +139,7 @@ table! {
 }
 
 table! {
-    /// A stretch in which the tracer held a thread up, or recorded nothing of it.
+    /// A segment in which the tracer held a thread up, or recorded nothing of it.
     Pauses of Pause = "pauses" {
         rank: Ints<'a> = "Rank" as Rank,
         thread: Ints<'a> = "Thread",

@@ -14,7 +14,7 @@ use crate::base::{Control, Error, ErrorKind, Result};
 use crate::ingest::clock_sync::Alignment;
 use crate::io::text::{decode, Lines};
 use crate::io::{source, Input};
-use crate::model::{Portion, Run};
+use crate::model::{Chunk, Run};
 use passes::Passes;
 
 pub fn read(input: Input, request: &Request, control: &Control) -> Result<Run> {
@@ -36,12 +36,12 @@ pub fn read(input: Input, request: &Request, control: &Control) -> Result<Run> {
     Ok(passes.aligned(run))
 }
 
-/// Shows all of a trace, portion by portion. The run has everything but the long tables.
+/// Shows all of a trace, chunk by chunk. The run has everything but the long tables.
 pub fn read_in_parts(
     input: Input,
     request: &Request,
     control: &Control,
-    visit: &mut (dyn FnMut(&Portion) -> Result<()> + Send),
+    visit: &mut (dyn FnMut(&Chunk) -> Result<()> + Send),
 ) -> Result<Run> {
     let mut passes = Passes::new(input, request, control);
     if passes.survey()?.is_some() {
@@ -49,7 +49,7 @@ pub fn read_in_parts(
             "it is a profile, which has no states. MPE, Score-P and Extrae record traces.";
         return Err(Error::new(ErrorKind::Unsupported, message));
     }
-    let (run, was_right) = passes.stream(&mut |portion| visit(portion))?;
+    let (run, was_right) = passes.stream(&mut |chunk| visit(chunk))?;
     if !was_right {
         return Err(Error::new(ErrorKind::Io, "the file changed while it was being read."));
     }

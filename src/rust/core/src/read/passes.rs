@@ -8,10 +8,10 @@ use crate::formats::Job;
 use crate::ingest::clock_sync::{Alignment, Survey};
 use crate::ingest::{Labels, Plan, Sink};
 use crate::io::Input;
-use crate::model::{Model, Portion, Reach, Run, Selection};
+use crate::model::{Chunk, ChunkContext, Model, Run, Selection};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub type Visit<'v> = &'v mut (dyn FnMut(&mut Portion) -> Result<()> + Send);
+pub type Visit<'v> = &'v mut (dyn FnMut(&mut Chunk) -> Result<()> + Send);
 
 pub struct Passes<'a> {
     input: Input<'a>,
@@ -40,13 +40,13 @@ impl<'a> Passes<'a> {
         open::open(input, request, &Job { selection, report: *report, name, path, control, sink })
     }
 
-    /// Shows a trace in portions, on the clocks as aligned so far, and returns the run without its
-    /// long tables; a profile is returned whole. Tells whether the portions were right, which they
+    /// Shows a trace in chunks, on the clocks as aligned so far, and returns the run without its
+    /// long tables; a profile is returned whole. Tells whether the chunks were right, which they
     /// are unless the pass had something to learn.
     pub fn stream(&mut self, visit: Visit) -> Result<(Run, bool)> {
-        let shifted = |mut portion: Portion<'static>| {
-            self.alignment.iter().for_each(|alignment| alignment.shift(&mut portion.model));
-            visit(&mut portion)
+        let shifted = |mut chunk: Chunk<'static>| {
+            self.alignment.iter().for_each(|alignment| alignment.shift(&mut chunk.model));
+            visit(&mut chunk)
         };
         let (run, next_plan) = self.control.pipe(|pass| self.cut_up(pass), shifted)?;
         let next_plan = next_plan.filter(|next| *next != self.plan);
@@ -55,8 +55,8 @@ impl<'a> Passes<'a> {
         Ok((run, was_right))
     }
 
-    fn cut_up(&self, pass: Pass<Portion<'static>>) -> Result<(Run, Option<Plan>)> {
-        let (plan, size) = (&self.plan, self.request.portion_size);
+    fn cut_up(&self, pass: Pass<Chunk<'static>>) -> Result<(Run, Option<Plan>)> {
+        let (plan, size) = (&self.plan, self.request.chunk_size);
         let relay = Relay { plan, size, pass, ending: Mutex::default() };
         let mut run = self.open(&Selection::default(), Some(&relay))?;
         let (labels, next_plan) = locked(&relay.ending).take().unzip();
@@ -65,21 +65,21 @@ impl<'a> Passes<'a> {
             let last = std::mem::replace(&mut run.model, rest);
             relay.take(match labels {
                 Some(labels) => labels.attach(last, run.processes),
-                None => Portion { processes: run.processes, ..Portion::whole(last) },
+                None => Chunk { processes: run.processes, ..Chunk::whole(last) },
             })?;
         }
         Ok((run, next_plan))
     }
 
-    /// Folds the portions into a value, in as many passes as it takes to get them right.
+    /// Folds the chunks into a value, in as many passes as it takes to get them right.
     pub fn fold<T: Send>(
         &mut self,
         new: impl Fn() -> T,
-        add: impl Fn(&mut T, &Portion) -> Result<()> + Sync,
+        add: impl Fn(&mut T, &Chunk) -> Result<()> + Sync,
     ) -> Result<(Run, T)> {
         loop {
             let mut value = new();
-            if let (run, true) = self.stream(&mut |portion| add(&mut value, portion))? {
+            if let (run, true) = self.stream(&mut |chunk| add(&mut value, chunk))? {
                 return Ok((run, value));
             }
         }
@@ -89,13 +89,13 @@ impl<'a> Passes<'a> {
     pub fn fold_if_sound<T: Send>(
         &mut self,
         new: impl Fn() -> T,
-        add: impl Fn(&mut T, &Portion) -> Result<()> + Sync,
+        add: impl Fn(&mut T, &Chunk) -> Result<()> + Sync,
     ) -> Result<Option<(Run, T)>> {
         let (control, align) = (self.control, self.request.align);
         let has_doubts = Mutex::new(false);
-        let checked = |(survey, value): &mut (Survey, T), portion: &Portion| {
+        let checked = |(survey, value): &mut (Survey, T), chunk: &Chunk| {
             if align {
-                survey.add_portion(portion, control)?;
+                survey.add_chunk(chunk, control)?;
             }
             if survey.has_doubts() {
                 *locked(&has_doubts) = true;
@@ -104,14 +104,14 @@ impl<'a> Passes<'a> {
                     "the clocks must be aligned first.",
                 ));
             }
-            add(value, portion)
+            add(value, chunk)
         };
         let outcome = self.fold(|| (Survey::quick(), new()), checked);
         if !*locked(&has_doubts) {
             return outcome.map(|(run, (_, value))| Some((run, value)));
         }
         let (run, survey) =
-            self.fold(Survey::thorough, |survey, portion| survey.add_portion(portion, control))?;
+            self.fold(Survey::thorough, |survey, chunk| survey.add_chunk(chunk, control))?;
         self.alignment = survey.finish(&run, control)?;
         Ok(None)
     }
@@ -139,7 +139,7 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 struct Relay<'r> {
     plan: &'r Plan,
     size: usize,
-    pass: Pass<'r, Portion<'static>>,
+    pass: Pass<'r, Chunk<'static>>,
     ending: Mutex<Option<(Labels, Plan)>>,
 }
 
@@ -148,16 +148,16 @@ impl Sink for Relay<'_> {
         self.plan
     }
 
-    fn portion_size(&self) -> usize {
+    fn chunk_size(&self) -> usize {
         self.size
     }
 
-    fn reaches(&self, model: &Model, names: &[String]) -> Vec<Reach> {
+    fn reaches(&self, model: &Model, names: &[String]) -> Vec<ChunkContext> {
         reaches(model, names)
     }
 
-    fn take(&self, portion: Portion<'static>) -> Result<()> {
-        (self.pass)(portion)
+    fn take(&self, chunk: Chunk<'static>) -> Result<()> {
+        (self.pass)(chunk)
     }
 
     fn end(&self, last: Labels, next_plan: Plan) {

@@ -19,7 +19,7 @@ pub struct Request {
     /// Whether a trace is summed into a profile.
     pub wants_totals: bool,
     /// About how many records are held at a time where a trace is streamed.
-    pub portion_size: usize,
+    pub chunk_size: usize,
 }
 
 impl Default for Request {
@@ -33,7 +33,7 @@ impl Default for Request {
             spool,
             align: true,
             wants_totals: false,
-            portion_size: 1 << 16,
+            chunk_size: 1 << 16,
         }
     }
 }

@@ -10,24 +10,22 @@ fn each_state_and_message_is_handed_over_once_and_finished() {
     let clog = "tests/testthat/fixtures/halo-blocks-2.clog.xz";
     for name in [clog, "inst/extdata/halo-4.slog", "inst/extdata/halo-4-otf2"] {
         let (path, control) = (package.join(name), Control::default());
-        let request = Request { portion_size: 1, ..Request::default() };
-        let (mut states, mut messages, mut portions) = (Vec::new(), 0, 0);
-        let mut visit = |portion: &Portion| {
-            let owned = (0..portion.serials.len()).filter(|&row| portion.owns_state[row]);
-            states.extend(
-                owned.map(|row| (portion.serials[row], portion.model.states.row(row))).map(
-                    |(serial, own)| ((own.rank, own.thread, serial), own.start, own.end, own.time),
-                ),
-            );
-            messages += portion.owns_message.iter().filter(|&&is_owned| is_owned).count();
-            portions += 1;
+        let request = Request { chunk_size: 1, ..Request::default() };
+        let (mut states, mut messages, mut chunks) = (Vec::new(), 0, 0);
+        let mut visit = |chunk: &Chunk| {
+            let owned = (0..chunk.serials.len()).filter(|&row| chunk.owns_state[row]);
+            states.extend(owned.map(|row| (chunk.serials[row], chunk.model.states.row(row))).map(
+                |(serial, own)| ((own.rank, own.thread, serial), own.start, own.end, own.time),
+            ));
+            messages += chunk.owns_message.iter().filter(|&&is_owned| is_owned).count();
+            chunks += 1;
             Ok(())
         };
         read_in_parts(Input::Path(&path), &request, &control, &mut visit).unwrap();
         states.sort_by_key(|state| state.0);
 
         let whole = read(Input::Path(&path), &request, &control).unwrap().model;
-        assert!(portions > 1, "{name}");
+        assert!(chunks > 1, "{name}");
         assert_eq!((states.len(), messages), (whole.states.len(), whole.messages.len()), "{name}");
         for (row, (_, start, end, time)) in states.into_iter().enumerate() {
             assert_eq!((start, end), (whole.states.start[row], whole.states.end[row]), "{name}");

@@ -6,10 +6,10 @@ use crate::base::table::Column;
 use crate::base::{Control, Result};
 use crate::formats::cost_frame;
 use crate::model::schema::Rows;
-use crate::model::{Cost, Model, Portion, Run, Topic};
+use crate::model::{Chunk, Cost, Model, Run, Topic};
 
 pub fn read(passes: &mut Passes, control: &Control) -> Result<Run> {
-    let add = |totals: &mut Totals, portion: &Portion| totals.add(portion, control);
+    let add = |totals: &mut Totals, chunk: &Chunk| totals.add(chunk, control);
     let (run, totals) = match passes.fold_if_sound(Totals::default, add)? {
         Some(done) => done,
         None => passes.fold(Totals::default, add)?,

@@ -26,19 +26,19 @@ pub fn place_in(file: &[u8], rng: &mut Rng) -> usize {
 pub fn mutate(file: &mut Vec<u8>, rng: &mut Rng) {
     let at = place_in(file, rng);
     let length = file.len();
-    let stretch = |start: usize, most: usize| start..(start + most).min(length);
+    let segment = |start: usize, most: usize| start..(start + most).min(length);
     let (replaced, new) = match rng.u8(..7) {
-        0 => (stretch(at, 1), vec![rng.u8(..)]),
-        1 => (stretch(at, 1), vec![file.get(at).unwrap_or(&0) ^ (1 << rng.u8(..8))]),
+        0 => (segment(at, 1), vec![rng.u8(..)]),
+        1 => (segment(at, 1), vec![file.get(at).unwrap_or(&0) ^ (1 << rng.u8(..8))]),
         2 | 3 => {
             let extreme = rng.choice(BINARY_EXTREMES).unwrap();
-            (stretch(at, extreme.len()), extreme.to_vec())
+            (segment(at, extreme.len()), extreme.to_vec())
         }
-        4 => (stretch(at, rng.usize(..4)), rng.choice(TEXT_EXTREMES).unwrap().into()),
-        5 => (stretch(at, rng.usize(..200)), Vec::new()),
+        4 => (segment(at, rng.usize(..4)), rng.choice(TEXT_EXTREMES).unwrap().into()),
+        5 => (segment(at, rng.usize(..200)), Vec::new()),
         _ => {
-            let copy = file[stretch(place_in(file, rng), rng.usize(..200))].to_vec();
-            (stretch(at, copy.len()), copy)
+            let copy = file[segment(place_in(file, rng), rng.usize(..200))].to_vec();
+            (segment(at, copy.len()), copy)
         }
     };
     file.splice(replaced, new);

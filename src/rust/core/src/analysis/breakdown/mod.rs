@@ -10,7 +10,7 @@ pub use of_trace::account_of_trace;
 pub use rank_times::rank_times;
 
 use super::index::call_tree::Activity;
-use super::index::trace::Duty;
+use super::index::trace::ThreadRole;
 use crate::model::{Category, WaitKind};
 
 #[derive(Debug, Clone, Copy)]
@@ -18,7 +18,7 @@ pub struct Entry {
     /// Missing where a file has only the total of its ranks.
     pub rank: i32,
     pub thread: i32,
-    pub duty: Duty,
+    pub role: ThreadRole,
     /// `NONE` for what is only known as a remainder.
     pub place: u32,
     pub category: Category,
@@ -31,7 +31,7 @@ pub struct Entry {
 pub struct Account {
     /// Those of a thread are adjacent.
     pub entries: Vec<Entry>,
-    /// In a trace, for each thread, the part of each stretch that is not waiting.
+    /// In a trace, for each thread, the part of each segment that is not waiting.
     pub busy: Vec<Vec<f32>>,
 }
 

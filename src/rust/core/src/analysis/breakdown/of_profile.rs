@@ -2,8 +2,8 @@
 
 use super::{category_of, Account, Entry};
 use crate::analysis::index::call_tree::Activity;
-use crate::analysis::index::trace::{Duty, NONE};
-use crate::analysis::profile::call_paths::Ledger;
+use crate::analysis::index::trace::{ThreadRole, NONE};
+use crate::analysis::profile::call_paths::CallPathProfile;
 use crate::base::table::{Group, Table, NA_INT};
 use crate::model::mpi::Role;
 use crate::model::schema::{index, Rows};
@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 
 /// Which costs count, and whose they are.
 struct Scope<'a> {
-    ledger: Ledger<'a>,
+    profile: CallPathProfile<'a>,
     is_outside: Vec<bool>,
     main_threads: FxHashMap<i32, i32>,
     workers: FxHashSet<(i32, i32)>,
@@ -21,50 +21,50 @@ struct Scope<'a> {
 }
 
 impl<'a> Scope<'a> {
-    fn of(ledger: Ledger<'a>, model: &Model) -> Self {
-        let (tree, costs) = (ledger.tree, ledger.costs);
+    fn of(profile: CallPathProfile<'a>, model: &Model) -> Self {
+        let (tree, costs) = (profile.tree, profile.costs);
         let is_edge = |path| {
             tree.paths.group[path] == Group::Mpi
                 && matches!(Role::of(tree.routine(path)), Role::Init | Role::Finalize)
         };
         let (mut main_threads, mut workers) = (FxHashMap::default(), FxHashSet::default());
         for cost in 0..costs.len() {
-            if ledger.group(cost) == Group::Mpi {
+            if profile.group(cost) == Group::Mpi {
                 let thread = main_threads.entry(costs.rank[cost]).or_insert(i32::MAX);
                 *thread = costs.thread[cost].min(*thread);
-            } else if tree.natures[ledger.path(cost)].is_threading() {
+            } else if tree.region_roles[profile.path(cost)].is_threading() {
                 workers.insert((costs.rank[cost], costs.thread[cost]));
             }
         }
         let devices =
             model.devices.rank.iter().copied().zip(model.devices.thread.iter().copied()).collect();
-        Self { ledger, is_outside: tree.within(is_edge), main_threads, workers, devices }
+        Self { profile, is_outside: tree.within(is_edge), main_threads, workers, devices }
     }
 
-    fn duty(&self, rank: i32, thread: i32) -> Duty {
+    fn role(&self, rank: i32, thread: i32) -> ThreadRole {
         match self.main_threads.get(&rank) {
-            _ if self.devices.contains(&(rank, thread)) => Duty::Unmeasured,
-            Some(&main) if main == thread => Duty::Main,
-            None if thread <= 0 => Duty::Main,
-            _ if self.workers.contains(&(rank, thread)) => Duty::Worker,
-            _ => Duty::Other,
+            _ if self.devices.contains(&(rank, thread)) => ThreadRole::Unmeasured,
+            Some(&main) if main == thread => ThreadRole::Main,
+            None if thread <= 0 => ThreadRole::Main,
+            _ if self.workers.contains(&(rank, thread)) => ThreadRole::Worker,
+            _ => ThreadRole::Other,
         }
     }
 
     /// The part of a cost's time in the measured span, if it has one.
     fn time(&self, cost: usize) -> Option<f64> {
-        let costs = self.ledger.costs;
+        let costs = self.profile.costs;
         let time = costs.time[cost] - costs.outside[cost].max(0.0);
-        (!self.is_outside[self.ledger.path(cost)] && !time.is_nan()).then_some(time.max(0.0))
+        (!self.is_outside[self.profile.path(cost)] && !time.is_nan()).then_some(time.max(0.0))
     }
 }
 
 /// The MPI time in the measured span, by rank and routine.
-pub fn mpi_routines_of_profile(ledger: Ledger, model: &Model) -> Table {
-    let (costs, scope) = (ledger.costs, Scope::of(ledger, model));
+pub fn mpi_routines_of_profile(profile: CallPathProfile, model: &Model) -> Table {
+    let (costs, scope) = (profile.costs, Scope::of(profile, model));
     let is_call = |&cost: &usize| {
-        ledger.group(cost) == Group::Mpi
-            && scope.duty(costs.rank[cost], costs.thread[cost]) == Duty::Main
+        profile.group(cost) == Group::Mpi
+            && scope.role(costs.rank[cost], costs.thread[cost]) == ThreadRole::Main
     };
     let rows: Vec<(usize, f64)> = (0..costs.len())
         .filter(is_call)
@@ -72,14 +72,14 @@ pub fn mpi_routines_of_profile(ledger: Ledger, model: &Model) -> Table {
         .collect();
     Table::of(&rows)
         .int("Rank", |row| costs.rank[row.0])
-        .coded("Routine", ledger.names().to_vec(), |row| ledger.routine(row.0))
+        .coded("Routine", profile.names().to_vec(), |row| profile.routine(row.0))
         .real("Time", |row| row.1)
         .done()
 }
 
 /// The costs cover this many `ranks`.
-pub fn account_of_profile(ledger: Ledger, model: &Model, ranks: f64) -> Account {
-    let scope = Scope::of(ledger, model);
+pub fn account_of_profile(profile: CallPathProfile, model: &Model, ranks: f64) -> Account {
+    let scope = Scope::of(profile, model);
     if !model.shares.is_empty() {
         let entry = |share: crate::model::Share| {
             let (rank, thread, place) =
@@ -87,7 +87,7 @@ pub fn account_of_profile(ledger: Ledger, model: &Model, ranks: f64) -> Account 
             Entry {
                 rank,
                 thread,
-                duty: scope.duty(rank, thread),
+                role: scope.role(rank, thread),
                 place,
                 category: share.category,
                 kind: share.kind,
@@ -105,7 +105,7 @@ pub fn account_of_profile(ledger: Ledger, model: &Model, ranks: f64) -> Account 
     if entries.iter().any(|entry| entry.rank == NA_INT)
         || times.iter().any(|time| time.rank == NA_INT)
     {
-        entries.retain(|entry| entry.duty == Duty::Main);
+        entries.retain(|entry| entry.role == ThreadRole::Main);
         entries.iter_mut().for_each(|entry| (entry.rank, entry.thread) = (NA_INT, NA_INT));
         let sum = |value: fn(&RankTime) -> f64| {
             times.iter().map(|t| value(t) * if t.rank == NA_INT { ranks } else { 1.0 }).sum()
@@ -118,14 +118,14 @@ pub fn account_of_profile(ledger: Ledger, model: &Model, ranks: f64) -> Account 
     }
     let mut by_rank: FxHashMap<i32, BTreeMap<(bool, i32), Vec<Entry>>> = FxHashMap::default();
     for entry in entries {
-        let key = if entry.duty == Duty::Main { (false, 0) } else { (true, entry.thread) };
+        let key = if entry.role == ThreadRole::Main { (false, 0) } else { (true, entry.thread) };
         by_rank.entry(entry.rank).or_default().entry(key).or_default().push(entry);
     }
     let mut account = Account::default();
     for time in times.iter().filter(|time| time.time >= 0.0) {
         let mut threads = by_rank.remove(&time.rank).unwrap_or_default();
         let main = threads.remove(&(false, 0)).unwrap_or_default();
-        account.entries.extend(balance_main(main, time, ledger));
+        account.entries.extend(balance_main(main, time, profile));
         for own in threads.into_values() {
             let rest = Entry { category: Category::IdleThreads, ..own[0] };
             account.entries.extend(filled(own, time.time, rest));
@@ -136,8 +136,8 @@ pub fn account_of_profile(ledger: Ledger, model: &Model, ranks: f64) -> Account 
 
 /// The costs, less their waits, and the waits. What happens inside an MPI call is that call's.
 fn stated_entries(scope: &Scope, model: &Model) -> Vec<Entry> {
-    let (ledger, costs, waits) = (scope.ledger, scope.ledger.costs, &model.cost_waits);
-    let tree = ledger.tree;
+    let (profile, costs, waits) = (scope.profile, scope.profile.costs, &model.cost_waits);
+    let tree = profile.tree;
     let mut owners: Vec<usize> = Vec::with_capacity(tree.len());
     for path in 0..tree.len() {
         let call = tree
@@ -148,14 +148,14 @@ fn stated_entries(scope: &Scope, model: &Model) -> Vec<Entry> {
     }
     let entry = |cost: usize| {
         let (rank, thread, path) =
-            (costs.rank[cost], costs.thread[cost], owners[ledger.path(cost)]);
-        let (duty, category) =
-            (scope.duty(rank, thread), category_of(tree.activities[path], false));
-        let time = scope.time(cost).filter(|_| duty != Duty::Unmeasured)?;
+            (costs.rank[cost], costs.thread[cost], owners[profile.path(cost)]);
+        let (role, category) =
+            (scope.role(rank, thread), category_of(tree.activities[path], false));
+        let time = scope.time(cost).filter(|_| role != ThreadRole::Unmeasured)?;
         let entry = Entry {
             rank,
             thread,
-            duty,
+            role,
             place: path as u32,
             category,
             kind: WaitKind::LateSender,
@@ -188,12 +188,12 @@ fn stated_entries(scope: &Scope, model: &Model) -> Vec<Entry> {
 }
 
 /// Makes a main thread's entries add up to the times that the file states for its rank.
-fn balance_main(entries: Vec<Entry>, time: &RankTime, ledger: Ledger) -> Vec<Entry> {
+fn balance_main(entries: Vec<Entry>, time: &RankTime, profile: CallPathProfile) -> Vec<Entry> {
     let thread = entries.first().map_or(NA_INT, |entry| entry.thread);
     let rest = |category| Entry {
         rank: time.rank,
         thread,
-        duty: Duty::Main,
+        role: ThreadRole::Main,
         place: NONE,
         category,
         kind: WaitKind::LateSender,
@@ -201,7 +201,7 @@ fn balance_main(entries: Vec<Entry>, time: &RankTime, ledger: Ledger) -> Vec<Ent
     };
     let (in_mpi, others): (Vec<Entry>, Vec<Entry>) = entries
         .into_iter()
-        .partition(|entry| ledger.tree.activities[entry.place as usize].is_mpi());
+        .partition(|entry| profile.tree.activities[entry.place as usize].is_mpi());
     let mpi_time = time.mpi_time.max(0.0).min(time.time);
     let (work, losses): (Vec<Entry>, Vec<Entry>) =
         others.into_iter().partition(|entry| entry.category == Category::Computing);

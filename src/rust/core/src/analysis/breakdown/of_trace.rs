@@ -1,9 +1,9 @@
-//! The account of a trace, from its stretches and its waits.
+//! The account of a trace, from its segments and its waits.
 
 use super::{category_of, Account, Entry};
 use crate::analysis::index::call_tree::Activity;
 use crate::analysis::index::places::Places;
-use crate::analysis::index::segments::{Course, Stretches};
+use crate::analysis::index::segments::{Segments, ThreadTimeline};
 use crate::analysis::index::trace::{Thread, Trace, NONE};
 use crate::analysis::wait_states::graph::Graph;
 use crate::analysis::wait_states::waits::Waits;
@@ -24,7 +24,7 @@ type Held = (f64, f64, u32, bool);
 pub fn account_of_trace(
     trace: &Trace,
     places: Places,
-    stretches: &Stretches,
+    segments: &Segments,
     (graph, waits): (&Graph, &Waits),
     control: &Control,
 ) -> Result<Account> {
@@ -33,8 +33,8 @@ pub fn account_of_trace(
     let parts = control.map(trace.batches(), |threads| {
         let (mut account, mut tally) =
             (Account::default(), Tally::new(places.len() * SLOTS as usize));
-        for (thread, course) in
-            trace.threads[threads.clone()].iter().zip(&stretches.courses[threads])
+        for (thread, timeline) in
+            trace.threads[threads.clone()].iter().zip(&segments.timelines[threads])
         {
             control.check()?;
             let slot_of = |state: u32| match state as usize {
@@ -44,7 +44,7 @@ pub fn account_of_trace(
                 _ => UNSETTLED,
             };
             account.busy.push(divide(
-                course,
+                timeline,
                 &held_up(thread, waits),
                 &activities,
                 slot_of,
@@ -92,16 +92,16 @@ fn held_up(thread: &Thread, waits: &Waits) -> Vec<Held> {
 }
 
 fn divide(
-    course: &Course,
+    timeline: &ThreadTimeline,
     mut held: &[Held],
     activities: &[Activity],
     slot_of: impl Fn(u32) -> u32,
     tally: &mut Tally,
 ) -> Vec<f32> {
-    let mut busy = Vec::with_capacity(course.len());
-    for (stretch, &place) in course.places.iter().enumerate() {
+    let mut busy = Vec::with_capacity(timeline.len());
+    for (segment, &place) in timeline.places.iter().enumerate() {
         let (from, to, activity) =
-            (course.edges[stretch], course.edges[stretch + 1], activities[place as usize]);
+            (timeline.edges[segment], timeline.edges[segment + 1], activities[place as usize]);
         let (mut waited, mut stalled) = (0.0, 0.0);
         while let Some(&(start, end, slot, has_naps)) = held.first().filter(|next| next.0 < to) {
             let overlap = end.min(to) - start.max(from);
@@ -122,10 +122,10 @@ fn divide(
         let rest = (to - from - waited).max(0.0);
         let slot = match activity {
             // Where its team's barriers are not known, a barrier's time is nearly all waiting.
-            Activity::ThreadBarrier if slot_of(course.states[stretch]) == UNSETTLED => {
+            Activity::ThreadBarrier if slot_of(timeline.states[segment]) == UNSETTLED => {
                 WaitKind::ThreadBarrier as u32
             }
-            activity if activity.is_mpi() => slot_of(course.states[stretch]),
+            activity if activity.is_mpi() => slot_of(timeline.states[segment]),
             _ => SETTLED,
         };
         tally.add(place * SLOTS + slot, (rest - stalled).max(0.0));
@@ -145,7 +145,7 @@ fn entry(thread: &Thread, place: u32, slot: u32, activities: &[Activity], time: 
     Entry {
         rank: thread.rank,
         thread: thread.number,
-        duty: thread.duty,
+        role: thread.role,
         place,
         category,
         kind,

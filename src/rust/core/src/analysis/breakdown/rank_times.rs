@@ -2,7 +2,7 @@
 
 use crate::analysis::index::call_tree::Activity;
 use crate::analysis::index::places::Places;
-use crate::analysis::index::segments::Stretches;
+use crate::analysis::index::segments::Segments;
 use crate::analysis::index::trace::Trace;
 use crate::base::statistics::Tally;
 use crate::base::table::Table;
@@ -12,15 +12,15 @@ use crate::model::{RankTime, RankTimes};
 pub fn rank_times<'a>(
     trace: &Trace,
     places: Places,
-    stretches: &Stretches,
+    segments: &Segments,
 ) -> (RankTimes<'a>, Table) {
     let (mut ranks, mut routines) = (RankTimes::default(), Vec::new());
     let (mut by_place, mut by_routine) =
         (Tally::new(places.len()), Tally::new(trace.states.names.len()));
     for &main in &trace.mains {
-        let (thread, course) = (&trace.threads[main], &stretches.courses[main]);
-        (0..course.len())
-            .for_each(|stretch| by_place.add(course.places[stretch], course.length(stretch)));
+        let (thread, timeline) = (&trace.threads[main], &segments.timelines[main]);
+        (0..timeline.len())
+            .for_each(|segment| by_place.add(timeline.places[segment], timeline.length(segment)));
         let (mut mpi_time, mut profiler_time) = (0.0, 0.0);
         by_place.drain(|place, time| match places.activity(place) {
             Activity::Profiler => profiler_time += time,

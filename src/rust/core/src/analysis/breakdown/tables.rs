@@ -3,7 +3,7 @@
 use super::{Account, Entry};
 use crate::analysis::index::call_tree::Activity;
 use crate::analysis::index::places::Places;
-use crate::analysis::index::trace::{Duty, NONE};
+use crate::analysis::index::trace::{ThreadRole, NONE};
 use crate::base::table::{FromRows, Table, NA, NA_INT};
 use crate::model::{Category, WaitKind};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -36,19 +36,20 @@ impl Account {
 
     /// A row for each category, kind of wait and rank, for the main threads and for the others.
     pub fn by_rank(&self) -> Table {
-        let rows = self.summed(|entry| Some((class_of(entry), entry.rank, entry.duty as u8)));
+        let rows = self.summed(|entry| Some((class_of(entry), entry.rank, entry.role as u8)));
         with_class(Table::of(&rows), |row| row.0 .0)
             .int("Rank", |row| row.0 .1)
-            .flag("Main", |row| row.0 .2 == Duty::Main as u8)
-            .flag("Team", |row| row.0 .2 != Duty::Other as u8)
+            .flag("Main", |row| row.0 .2 == ThreadRole::Main as u8)
+            .flag("Team", |row| row.0 .2 != ThreadRole::Other as u8)
             .real("Time", |row| row.1)
             .done()
     }
 
     /// The leading places of each category but computing, without threads outside the teams.
     pub fn by_place(&self, places: Places) -> Table {
-        let is_loss =
-            |entry: &Entry| entry.category != Category::Computing && entry.duty != Duty::Other;
+        let is_loss = |entry: &Entry| {
+            entry.category != Category::Computing && entry.role != ThreadRole::Other
+        };
         let mut rows = self.summed(|entry| {
             (is_loss(entry) && entry.place != NONE).then(|| (class_of(entry), entry.place))
         });
@@ -66,7 +67,7 @@ impl Account {
         let routine = |entry: &Entry| {
             let path =
                 places.path(entry.place).filter(|&path| places.tree.activities[path].is_mpi())?;
-            (entry.duty == Duty::Main)
+            (entry.role == ThreadRole::Main)
                 .then(|| (class_of(entry), places.tree.paths.routine.codes[path]))
         };
         let rows = self.summed(routine);
@@ -81,8 +82,10 @@ impl Account {
     pub fn thread_efficiency(&self, places: Places) -> f64 {
         let (mut useful, mut outside_mpi, mut threads, mut ranks) =
             (0.0, 0.0, FxHashSet::default(), FxHashSet::default());
-        for entry in
-            self.entries.iter().filter(|entry| entry.duty != Duty::Other && entry.rank != NA_INT)
+        for entry in self
+            .entries
+            .iter()
+            .filter(|entry| entry.role != ThreadRole::Other && entry.rank != NA_INT)
         {
             let activity =
                 if entry.place == NONE { None } else { Some(places.activity(entry.place)) };
@@ -94,7 +97,7 @@ impl Account {
             threads.insert((entry.rank, entry.thread));
             ranks.insert(entry.rank);
             useful += if is_lost || is_runtime { 0.0 } else { entry.time };
-            outside_mpi += if is_lost || entry.duty != Duty::Main { 0.0 } else { entry.time };
+            outside_mpi += if is_lost || entry.role != ThreadRole::Main { 0.0 } else { entry.time };
         }
         if threads.len() == ranks.len() || outside_mpi <= 0.0 {
             return NA;
@@ -104,6 +107,10 @@ impl Account {
 
     /// The seconds of the main threads and their teams.
     pub fn time_of_teams(&self) -> f64 {
-        self.entries.iter().filter(|entry| entry.duty != Duty::Other).map(|entry| entry.time).sum()
+        self.entries
+            .iter()
+            .filter(|entry| entry.role != ThreadRole::Other)
+            .map(|entry| entry.time)
+            .sum()
     }
 }

@@ -4,7 +4,7 @@ use super::spots;
 use super::suspect::{Shape, Suspect};
 use super::Evidence;
 use crate::analysis::index::call_tree::Activity;
-use crate::analysis::index::trace::{Duty, NONE};
+use crate::analysis::index::trace::{ThreadRole, NONE};
 use crate::analysis::wait_states::delay_costs::DelayCost;
 use crate::analysis::wait_states::replay::{Change, Recording, Visits};
 use crate::base::table::NA;
@@ -27,7 +27,7 @@ pub struct Culprit {
     pub balanced_gain: f64,
     /// The seconds of waiting by kind, routine and thread.
     pub waits: Vec<((WaitKind, i32, usize), f64)>,
-    /// A stretch of time that shows it, and the call that was late in it.
+    /// A segment of time that shows it, and the call that was late in it.
     pub moment: (f64, f64, u32),
 }
 
@@ -40,7 +40,7 @@ pub fn find(evidence: &Evidence, costs: &[DelayCost], least_cost: f64) -> Vec<Cu
     let spots = spots::find(evidence, costs, SUSPECT_SHARE * least_cost);
     let sets: Vec<&[u32]> = spots.iter().map(|spot| spot.places.as_slice()).collect();
     let visits =
-        Visits::of_sets(&sets, recording.places.len(), recording.stretches, &evidence.account.busy);
+        Visits::of_sets(&sets, recording.places.len(), recording.segments, &evidence.account.busy);
     let suspects = spots
         .into_iter()
         .zip(visits)
@@ -116,7 +116,7 @@ fn culprit(evidence: &Evidence, suspects: Vec<Suspect>, is_opposed: bool) -> Cul
     let team = trace
         .threads
         .iter()
-        .filter(|thread| matches!(thread.duty, Duty::Main | Duty::Worker))
+        .filter(|thread| matches!(thread.role, ThreadRole::Main | ThreadRole::Worker))
         .count() as f64
         / trace.mains.len() as f64;
     let (gain, balanced_gain) = match suspects[0].shape {
@@ -153,9 +153,9 @@ fn culprit(evidence: &Evidence, suspects: Vec<Suspect>, is_opposed: bool) -> Cul
 
 /// If the absent ranks have work of their own, the part of a share that evens the totals out.
 fn room_of_absent(evidence: &Evidence, suspect: &Suspect) -> Option<f64> {
-    let Recording { places, stretches, .. } = evidence.recording;
+    let Recording { places, segments, .. } = evidence.recording;
     let work_of = |thread: usize| {
-        let own = stretches.courses[thread].places.iter().zip(&evidence.account.busy[thread]);
+        let own = segments.timelines[thread].places.iter().zip(&evidence.account.busy[thread]);
         let work = own.filter(|own| places.activity(*own.0) == Activity::Work);
         work.map(|own| f64::from(*own.1)).sum::<f64>()
     };

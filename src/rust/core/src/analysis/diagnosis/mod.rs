@@ -64,7 +64,7 @@ impl Evidence<'_> {
     /// That of spreading `places` evenly, if the ranks' spans differ by `least_share` of the run.
     /// Nobody is seen to wait for such work, so it is no culprit.
     pub fn gain_of_finishing_together(&self, places: &[u32], least_share: f64) -> f64 {
-        let Recording { trace, stretches, places: all, .. } = self.recording;
+        let Recording { trace, segments, places: all, .. } = self.recording;
         let spans =
             trace.mains.iter().map(|&main| trace.threads[main].end - trace.threads[main].begin);
         if places.is_empty()
@@ -74,7 +74,7 @@ impl Evidence<'_> {
             return NA;
         }
         let mut change = Change::default();
-        for visits in Visits::of_sets(&[places], all.len(), stretches, &self.account.busy) {
+        for visits in Visits::of_sets(&[places], all.len(), segments, &self.account.busy) {
             change.spread(self.recording, self.iterations, visits);
         }
         self.gain(&change)

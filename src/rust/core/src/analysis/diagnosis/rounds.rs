@@ -1,7 +1,7 @@
 //! How the threads' visits to a place differ within a round.
 
 use super::Evidence;
-use crate::analysis::wait_states::replay::{Stay, Visits};
+use crate::analysis::wait_states::replay::{Visit, Visits};
 use crate::base::statistics::position_of_most;
 
 pub struct Spread {
@@ -17,7 +17,7 @@ pub struct Spread {
 impl Spread {
     pub fn of(evidence: &Evidence, visits: &Visits) -> Self {
         let (stays, times) = (&visits.stays, visits.times());
-        let rank = |stay: &Stay| evidence.recording.trace.threads[stay.thread].rank;
+        let rank = |stay: &Visit| evidence.recording.trace.threads[stay.thread].rank;
         let mut spread = Self { longest: 0.0, within_rank: 0.0, has_moved: false, is_single: true };
         let mut previous = None;
         for round in 0..visits.rounds() {

@@ -47,7 +47,7 @@ fn culprit(evidence: &Evidence, rise: &Rise) -> Option<Culprit> {
     let recording = evidence.recording;
     let places = most_grown(evidence, rise);
     let visits =
-        Visits::of(&places, recording.places.len(), recording.stretches, &evidence.account.busy);
+        Visits::of(&places, recording.places.len(), recording.segments, &evidence.account.busy);
     let mut change = Change::default();
     let suspects: Vec<Suspect> =
         visits.into_iter().map(|visits| suspect(evidence, rise, visits, &mut change)).collect();
@@ -74,8 +74,8 @@ fn suspect(evidence: &Evidence, rise: &Rise, visits: Visits, change: &mut Change
         let usual = median(&mut own[before.clone()].to_vec());
         cost += own[during.clone()].iter().map(|time| (time - usual).max(0.0)).sum::<f64>();
         times = (times.0 + median(&mut own[during.clone()].to_vec()), times.1 + usual);
-        change.scale(stay, |stretch, _| {
-            let time = recording.stretches.courses[stay.thread].edges[stretch as usize];
+        change.scale(stay, |segment, _| {
+            let time = recording.segments.timelines[stay.thread].edges[segment as usize];
             let k = bounds.partition_point(|bound| bound.1 <= time);
             if during.contains(&k) {
                 (usual / own[k]).min(1.0)
@@ -93,20 +93,22 @@ fn suspect(evidence: &Evidence, rise: &Rise, visits: Visits, change: &mut Change
         shape: Shape::Slowdown,
         times: (times.0 / stays, times.1 / stays),
         trend: Some(Trend { first: rise.onset, last: during.end - 1, ..Trend::default() }),
-        course: None,
+        timeline: None,
     }
 }
 
 /// The ranks' own time in each place, in a mean iteration of `part`.
 fn work_by_place(evidence: &Evidence, part: &Range<usize>) -> Vec<f64> {
-    let Recording { trace, places, stretches, .. } = evidence.recording;
+    let Recording { trace, places, segments, .. } = evidence.recording;
     let mut times = vec![0.0; places.len()];
     for &main in &trace.mains {
-        let (course, bounds) =
-            (&stretches.courses[main], evidence.iterations.bounds_of(trace, main));
+        let (timeline, bounds) =
+            (&segments.timelines[main], evidence.iterations.bounds_of(trace, main));
         let (from, to) = (bounds[part.start].0, bounds[part.end - 1].1);
-        for stretch in course.count_before(from, 0).saturating_sub(1)..course.count_before(to, 0) {
-            let (place, edges) = (course.places[stretch], &course.edges[stretch..]);
+        for segment in
+            timeline.count_before(from, 0).saturating_sub(1)..timeline.count_before(to, 0)
+        {
+            let (place, edges) = (timeline.places[segment], &timeline.edges[segment..]);
             if matches!(
                 places.activity(place),
                 Activity::Work | Activity::Io | Activity::DeviceWait

@@ -98,8 +98,8 @@ fn are_named_apart(evidence: &Evidence, cost: f64) -> bool {
     let (mut own, mut most) = (Tally::new(places.len()), vec![0f64; places.len()]);
     let (mut ranks, mut sum, mut busiest) = (0.0, 0.0, 0f64);
     for &main in trace.mains.iter().filter(|&&main| !evidence.is_master(main)) {
-        let course = &evidence.recording.stretches.courses[main];
-        for (&place, &time) in course.places.iter().zip(&evidence.account.busy[main]) {
+        let timeline = &evidence.recording.segments.timelines[main];
+        for (&place, &time) in timeline.places.iter().zip(&evidence.account.busy[main]) {
             if places.path(place).is_none() {
                 own.add(place, f64::from(time));
             }

@@ -4,10 +4,10 @@ use super::rounds::Spread;
 use super::spots::{set_of, Spot};
 use super::trend::Trend;
 use super::Evidence;
-use crate::analysis::index::trace::Duty;
+use crate::analysis::index::trace::ThreadRole;
 use crate::analysis::iterations::time_within;
 use crate::analysis::wait_states::delay_costs::DelayCost;
-use crate::analysis::wait_states::replay::{Stay, Visits};
+use crate::analysis::wait_states::replay::{Visit, Visits};
 use crate::base::statistics::{median, position_of_most, Tally};
 use crate::model::column::labelled;
 use crate::model::WaitKind;
@@ -97,7 +97,7 @@ pub struct Suspect {
     pub times: (f64, f64),
     pub trend: Option<Trend>,
     /// The slowest thread early and late in the run, if it stays the same for a while.
-    pub course: Option<(usize, usize)>,
+    pub timeline: Option<(usize, usize)>,
 }
 
 impl Suspect {
@@ -118,7 +118,7 @@ impl Suspect {
         let by_round = spread.longest - mean;
 
         let has_workers =
-            visits.stays.iter().any(|stay| trace.threads[stay.thread].duty == Duty::Worker);
+            visits.stays.iter().any(|stay| trace.threads[stay.thread].role == ThreadRole::Worker);
         let among_threads = match among_threads {
             Some(_) if spread.is_single => Some(Shape::Unthreaded),
             _ if has_workers => (spread.within_rank >= by_round / 2.0).then_some(Shape::Threads),
@@ -165,7 +165,7 @@ impl Suspect {
             () => Shape::Excess,
         });
         let mut suspect =
-            Self { spot, visits, shape, absent, slow_threads, times, trend: None, course: None };
+            Self { spot, visits, shape, absent, slow_threads, times, trend: None, timeline: None };
         suspect.follow(evidence);
         suspect
     }
@@ -215,19 +215,19 @@ impl Suspect {
             kept.map(|own| own.1).sum::<f64>() >= (0.5 + 0.5 / peers) * excess.iter().sum::<f64>()
         };
         let moving = self.trend.filter(|trend| self.shape == Shape::Moving && dwells(trend));
-        self.course = moving.and_then(|Trend { first, last, .. }| {
+        self.timeline = moving.and_then(|Trend { first, last, .. }| {
             let part = (last - first) / 16;
             slowest(first, first + part).zip(slowest(last - part, last))
         });
     }
 }
 
-pub fn by_iteration(evidence: &Evidence, stay: &Stay) -> Vec<f64> {
-    let (recording, stretches) =
-        (evidence.recording, stay.stretches.iter().map(|stretch| stretch.0 as usize));
+pub fn by_iteration(evidence: &Evidence, stay: &Visit) -> Vec<f64> {
+    let (recording, segments) =
+        (evidence.recording, stay.segments.iter().map(|segment| segment.0 as usize));
     let mut times = time_within(
-        &recording.stretches.courses[stay.thread],
-        stretches,
+        &recording.segments.timelines[stay.thread],
+        segments,
         evidence.iterations.bounds_of(recording.trace, stay.thread),
     );
     times.resize(evidence.iterations.len(), 0.0);

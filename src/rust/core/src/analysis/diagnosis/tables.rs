@@ -45,8 +45,8 @@ pub fn of_culprits(evidence: &Evidence, culprits: &[Culprit]) -> Vec<(&'static s
         .flag("Has.Break", |row| row.1.trend.is_some_and(|trend| trend.has_break))
         .flag("Partial", |row| row.1.trend.is_some_and(|trend| trend.is_partial))
         .int("Iterations", |_| evidence.iterations.len() as i32)
-        .int("First.Rank", |row| row.1.course.map_or(NA_INT, |course| rank(course.0)))
-        .int("Last.Rank", |row| row.1.course.map_or(NA_INT, |course| rank(course.1)));
+        .int("First.Rank", |row| row.1.timeline.map_or(NA_INT, |timeline| rank(timeline.0)))
+        .int("Last.Rank", |row| row.1.timeline.map_or(NA_INT, |timeline| rank(timeline.1)));
 
     let slow: Vec<(i32, usize)> = (1..)
         .zip(&suspects)

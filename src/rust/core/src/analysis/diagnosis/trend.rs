@@ -1,10 +1,10 @@
 //! When, in a series of iterations, an excess is there.
 
-use crate::base::statistics::{best_stretch, median};
+use crate::base::statistics::{best_segment, median};
 
 /// An iteration has the excess if it has this share of the typical one.
 const ACTIVE_SHARE: f64 = 0.25;
-/// A stretch of iterations must hold this share of the excess to stand for it.
+/// A segment of iterations must hold this share of the excess to stand for it.
 const HELD_SHARE: f64 = 0.7;
 /// Iterations without the excess must last this share of those with it, to show that it is absent.
 const LEAST_OUTSIDE: f64 = 0.01;
@@ -34,7 +34,7 @@ impl Trend {
         let least = ACTIVE_SHARE * typical(excess, total)?;
         let active: Vec<usize> = (0..excess.len()).filter(|&k| excess[k] >= least).collect();
         let (first, last) =
-            best_stretch(excess.iter().map(|&value| if value >= least { 1.0 } else { -1.0 }));
+            best_segment(excess.iter().map(|&value| if value >= least { 1.0 } else { -1.0 }));
         if excess[first..=last].iter().sum::<f64>() >= HELD_SHARE * total {
             return Some(Self {
                 first: foot_of_rise(&excess[..first], least),

@@ -3,8 +3,8 @@
 
 use crate::analysis::breakdown::Account;
 use crate::analysis::index::places::Places;
-use crate::analysis::index::trace::{Duty, NONE};
-use crate::analysis::profile::call_paths::Ledger;
+use crate::analysis::index::trace::{ThreadRole, NONE};
+use crate::analysis::profile::call_paths::CallPathProfile;
 use crate::analysis::profile::stated;
 use crate::base::statistics::position_of_most;
 use crate::base::table::Table;
@@ -32,7 +32,7 @@ pub fn most_uneven(account: &Account, places: Places) -> (Table, Vec<u32>) {
     for entry in account
         .entries
         .iter()
-        .filter(|entry| entry.duty == Duty::Main && entry.category == Category::Computing)
+        .filter(|entry| entry.role == ThreadRole::Main && entry.category == Category::Computing)
     {
         *useful.entry(entry.rank).or_default() += entry.time;
         if entry.place != NONE {
@@ -63,8 +63,8 @@ pub fn most_uneven(account: &Account, places: Places) -> (Table, Vec<u32>) {
 }
 
 /// The stated delay costs of the computation that has most.
-pub fn most_delaying(ledger: Ledger, places: Places) -> Table {
-    let ((delays, gaps), mut times) = (stated::delays(ledger, places.model), ByPlace::new());
+pub fn most_delaying(profile: CallPathProfile, places: Places) -> Table {
+    let ((delays, gaps), mut times) = (stated::delays(profile, places.model), ByPlace::new());
     let places = Places { gaps: &gaps, ..places };
     for (place, rank, short_term, long_term) in delays {
         if short_term + long_term > 0.0 && places.activity(place).is_useful() {

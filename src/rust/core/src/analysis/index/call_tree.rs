@@ -7,7 +7,7 @@ use super::trace::{Trace, NONE};
 use crate::base::table::{Group, NA_INT};
 use crate::base::{Control, Result};
 use crate::model::column::Field;
-use crate::model::routine::Nature;
+use crate::model::routine::RegionRole;
 use crate::model::schema::{index, Rows};
 use crate::model::Paths;
 use rustc_hash::FxHashMap;
@@ -43,17 +43,17 @@ impl Activity {
         !self.is_mpi() && self != Self::Profiler
     }
 
-    fn of(group: Group, call: Call, nature: Nature, caller: Self) -> Self {
-        match (group, nature) {
+    fn of(group: Group, call: Call, region_role: RegionRole, caller: Self) -> Self {
+        match (group, region_role) {
             (Group::Mpi, _) if call.polls() => Self::Polling,
             (Group::Mpi, _) if call.is_io() => Self::MpiIo,
             (Group::Mpi, _) => Self::Mpi,
             (Group::Profiler, _) => Self::Profiler,
-            (_, Nature::ThreadBarrier) => Self::ThreadBarrier,
-            (_, Nature::ThreadRuntime) => Self::ThreadRuntime,
-            (_, Nature::IdleThread) => Self::Idle,
-            (_, Nature::DeviceWait) => Self::DeviceWait,
-            (_, Nature::Io) => Self::Io,
+            (_, RegionRole::ThreadBarrier) => Self::ThreadBarrier,
+            (_, RegionRole::ThreadRuntime) => Self::ThreadRuntime,
+            (_, RegionRole::IdleThread) => Self::Idle,
+            (_, RegionRole::DeviceWait) => Self::DeviceWait,
+            (_, RegionRole::Io) => Self::Io,
             _ if matches!(caller, Self::Io | Self::DeviceWait) => caller,
             _ => Self::Work,
         }
@@ -66,7 +66,7 @@ pub struct CallTree<'a> {
     pub of_state: Vec<u32>,
     /// These four are by path.
     pub(crate) calls: Vec<Call>,
-    pub natures: Vec<Nature>,
+    pub region_roles: Vec<RegionRole>,
     pub activities: Vec<Activity>,
     pub depths: Vec<u32>,
 }
@@ -80,24 +80,29 @@ impl<'a> CallTree<'a> {
         };
         let facts = RoutineFacts::of(trace.model);
         let names = paths.routine.names.as_slice().iter();
-        let by_name: Vec<_> = names.map(|name| (Call::named(name), facts.nature(name))).collect();
-        let (mut calls, mut natures, mut activities, mut depths) =
+        let by_name: Vec<_> =
+            names.map(|name| (Call::named(name), facts.region_role(name))).collect();
+        let (mut calls, mut region_roles, mut activities, mut depths) =
             (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for path in 0..paths.len() {
-            let ((call, nature), group) =
+            let ((call, region_role), group) =
                 (by_name[paths.routine.codes[path] as usize], paths.group[path]);
             let caller = index(paths.parent[path]);
             calls.push(if group == Group::Mpi { call } else { Call::None });
-            natures.push(if group == Group::User { nature } else { Nature::Unstated });
+            region_roles.push(if group == Group::User {
+                region_role
+            } else {
+                RegionRole::Unstated
+            });
             activities.push(Activity::of(
                 group,
                 call,
-                nature,
+                region_role,
                 caller.map_or(Activity::Work, |caller| activities[caller]),
             ));
             depths.push(caller.map_or(0, |caller| depths[caller] + 1));
         }
-        Ok(Self { paths, of_state, calls, natures, activities, depths })
+        Ok(Self { paths, of_state, calls, region_roles, activities, depths })
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -144,11 +149,11 @@ impl<'a> CallTree<'a> {
     }
 
     pub fn paradigm(&self, path: usize) -> &'static str {
-        match (self.paths.group[path], self.natures[path]) {
-            (Group::User, Nature::Device | Nature::DeviceWait) => "device",
-            (Group::User, Nature::Io) => "I/O",
-            (Group::User, Nature::IdleThread) => "idle",
-            (Group::User, nature) if nature.is_threading() => "OpenMP",
+        match (self.paths.group[path], self.region_roles[path]) {
+            (Group::User, RegionRole::Device | RegionRole::DeviceWait) => "device",
+            (Group::User, RegionRole::Io) => "I/O",
+            (Group::User, RegionRole::IdleThread) => "idle",
+            (Group::User, region_role) if region_role.is_threading() => "OpenMP",
             (group, _) => Group::LABELS[group as usize - 1],
         }
     }

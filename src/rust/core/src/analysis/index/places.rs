@@ -107,7 +107,7 @@ impl Places<'_> {
 
     /// The function that holds a place: itself, unless it is an OpenMP construct.
     pub fn function(&self, place: u32) -> u32 {
-        let is_function = |&path: &usize| !self.tree.natures[path].is_threading();
+        let is_function = |&path: &usize| !self.tree.region_roles[path].is_threading();
         let function = self.path(place).and_then(|path| self.tree.upwards(path).find(is_function));
         function.map_or(place, |path| path as u32)
     }

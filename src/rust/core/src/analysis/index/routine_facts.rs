@@ -1,8 +1,8 @@
 //! What is known of a routine beyond its name.
 
 use crate::base::table::NA_INT;
-use crate::model::names::nature_of;
-use crate::model::routine::Nature;
+use crate::model::names::region_role_of;
+use crate::model::routine::RegionRole;
 use crate::model::schema::Rows;
 use crate::model::{Model, Routines};
 use rustc_hash::FxHashMap;
@@ -21,9 +21,11 @@ impl<'a> RoutineFacts<'a> {
         }
     }
 
-    pub fn nature(&self, name: &str) -> Nature {
-        let stated = self.rows.get(name).map(|&row| self.routines.nature[row]);
-        stated.filter(|&nature| nature != Nature::Unstated).unwrap_or_else(|| nature_of(name))
+    pub fn region_role(&self, name: &str) -> RegionRole {
+        let stated = self.rows.get(name).map(|&row| self.routines.region_role[row]);
+        stated
+            .filter(|&region_role| region_role != RegionRole::Unstated)
+            .unwrap_or_else(|| region_role_of(name))
     }
 
     pub fn file(&self, name: &str) -> Option<&'a str> {

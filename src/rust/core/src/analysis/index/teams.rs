@@ -1,7 +1,7 @@
 //! The parallel regions that a rank's threads ran together.
 
-use super::trace::{Duty, Trace};
-use crate::model::routine::Nature;
+use super::trace::{ThreadRole, Trace};
+use crate::model::routine::RegionRole;
 
 /// Each is the state of one parallel region on each of its threads, the master's first.
 pub struct Teams(pub Vec<Vec<u32>>);
@@ -11,11 +11,11 @@ impl Teams {
     pub fn of(trace: &Trace) -> Self {
         let mut teams = Vec::new();
         for threads in trace.threads.chunk_by(|a, b| a.rank == b.rank) {
-            let Some(master) = threads.iter().find(|thread| thread.duty == Duty::Main) else {
+            let Some(master) = threads.iter().find(|thread| thread.role == ThreadRole::Main) else {
                 continue;
             };
             let mut workers =
-                threads.iter().filter(|thread| thread.duty == Duty::Worker).peekable();
+                threads.iter().filter(|thread| thread.role == ThreadRole::Worker).peekable();
             if workers.peek().is_none() {
                 continue;
             }
@@ -49,7 +49,7 @@ impl Teams {
 fn regions<'t>(trace: &'t Trace, rows: std::ops::Range<usize>) -> impl Iterator<Item = usize> + 't {
     let (start, end, mut free_from) = (trace.states.start, trace.states.end, f64::NEG_INFINITY);
     rows.filter(move |&state| {
-        let is_region = trace.nature(state) == Nature::Parallel
+        let is_region = trace.region_role(state) == RegionRole::Parallel
             && start[state] >= free_from
             && end[state] >= start[state];
         if is_region {

@@ -1,7 +1,7 @@
 //! A trace, indexed for the walks over it.
 
 use super::routine_facts::RoutineFacts;
-use crate::model::routine::Nature;
+use crate::model::routine::RegionRole;
 use crate::model::schema::Rows;
 use crate::model::{Model, Timeline};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -11,7 +11,7 @@ use std::ops::Range;
 pub const NONE: u32 = u32::MAX;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Duty {
+pub enum ThreadRole {
     /// Its rank's lowest thread that calls MPI.
     Main,
     /// Another thread of an OpenMP team.
@@ -25,7 +25,7 @@ pub enum Duty {
 pub struct Thread {
     pub rank: i32,
     pub number: i32,
-    pub duty: Duty,
+    pub role: ThreadRole,
     pub rows: Range<usize>,
     /// Its rank's span, from the end of `MPI_Init` to the start of `MPI_Finalize`.
     pub begin: f64,
@@ -42,7 +42,7 @@ pub struct Trace<'a> {
     /// The window to which the states were clipped.
     pub window: (f64, f64),
     /// By the states' routine.
-    natures: Vec<Nature>,
+    region_roles: Vec<RegionRole>,
     first_rows: Vec<u32>,
     /// The thread at the start of each block of rows, which spares a search among thousands.
     thread_at_block: Vec<usize>,
@@ -62,10 +62,11 @@ impl<'a> Trace<'a> {
     /// A profile gives one without states.
     pub fn of(model: &'a Model<'a>) -> Self {
         let (states, facts) = (Timeline::of(&model.states), RoutineFacts::of(model));
-        let natures: Vec<Nature> = states.names.iter().map(|name| facts.nature(name)).collect();
-        let threads = threads_of(model, &states, &natures);
+        let region_roles: Vec<RegionRole> =
+            states.names.iter().map(|name| facts.region_role(name)).collect();
+        let threads = threads_of(model, &states, &region_roles);
         let mut mains: Vec<usize> =
-            (0..threads.len()).filter(|&t| threads[t].duty == Duty::Main).collect();
+            (0..threads.len()).filter(|&t| threads[t].role == ThreadRole::Main).collect();
         mains.sort_by_key(|&thread| threads[thread].rank);
         let first_rows: Vec<u32> = states.lanes.iter().map(|lane| lane.rows.start as u32).collect();
         let block_bits = (states.len() / first_rows.len().max(1)).max(1).ilog2();
@@ -81,7 +82,7 @@ impl<'a> Trace<'a> {
             states,
             threads,
             mains,
-            natures,
+            region_roles,
         }
     }
 
@@ -98,14 +99,14 @@ impl<'a> Trace<'a> {
     }
 
     #[inline]
-    pub fn nature(&self, state: usize) -> Nature {
-        self.natures[self.states.routine[state] as usize]
+    pub fn region_role(&self, state: usize) -> RegionRole {
+        self.region_roles[self.states.routine[state] as usize]
     }
 
     /// When a thread goes on after the state has held it up. A parallel region does so at its start.
     #[inline]
     pub fn exit(&self, state: u32) -> f64 {
-        let is_fork = self.nature(state as usize) == Nature::Parallel;
+        let is_fork = self.region_role(state as usize) == RegionRole::Parallel;
         (if is_fork { self.states.start } else { self.states.end })[state as usize]
     }
 
@@ -121,7 +122,7 @@ impl<'a> Trace<'a> {
     }
 }
 
-fn threads_of(model: &Model, states: &Timeline, natures: &[Nature]) -> Vec<Thread> {
+fn threads_of(model: &Model, states: &Timeline, region_roles: &[RegionRole]) -> Vec<Thread> {
     let spans = model.spans.iter().flat_map(|spans| (0..spans.len()).map(|row| spans.row(row)));
     let spans: Vec<_> = spans.collect();
     let span_of: FxHashMap<i32, usize> = spans.iter().map(|span| span.rank).zip(0..).collect();
@@ -132,22 +133,22 @@ fn threads_of(model: &Model, states: &Timeline, natures: &[Nature]) -> Vec<Threa
     for lane in &states.lanes {
         let (rank, number, rows) = (lane.rank, lane.thread, lane.rows.clone());
         let found = span_of.get(&rank).filter(|_| !devices.contains(&(&rank, &number)));
-        let is_threading = |&routine: &i32| natures[routine as usize].is_threading();
-        let duty = match found {
-            None => Duty::Unmeasured,
+        let is_threading = |&routine: &i32| region_roles[routine as usize].is_threading();
+        let role = match found {
+            None => ThreadRole::Unmeasured,
             Some(&span) if spans[span].thread == number && !has_main[span] => {
                 has_main[span] = true;
-                Duty::Main
+                ThreadRole::Main
             }
-            Some(_) if states.routine[rows.clone()].iter().any(is_threading) => Duty::Worker,
-            Some(_) => Duty::Other,
+            Some(_) if states.routine[rows.clone()].iter().any(is_threading) => ThreadRole::Worker,
+            Some(_) => ThreadRole::Other,
         };
         let (begin, end) = found.map_or((0.0, 0.0), |&span| (spans[span].begin, spans[span].end));
-        threads.push(Thread { rank, number, duty, rows, begin, end });
+        threads.push(Thread { rank, number, role, rows, begin, end });
     }
     for (span, _) in spans.iter().zip(has_main).filter(|(_, has_main)| !has_main) {
         let (rank, number, begin, end) = (span.rank, span.thread, span.begin, span.end);
-        threads.push(Thread { rank, number, duty: Duty::Main, rows: 0..0, begin, end });
+        threads.push(Thread { rank, number, role: ThreadRole::Main, rows: 0..0, begin, end });
     }
     threads
 }

@@ -8,7 +8,7 @@ mod period;
 use super::index::call::Call;
 use super::index::call_tree::CallTree;
 use super::index::places::Places;
-use super::index::segments::{Course, Stretches};
+use super::index::segments::{Segments, ThreadTimeline};
 use super::index::trace::{Thread, Trace};
 use crate::base::statistics::position_of_most;
 use crate::base::table::{Group, Table, NA, NA_INT};
@@ -113,15 +113,15 @@ impl Iterations {
         &self,
         trace: &Trace,
         places: Places,
-        stretches: &Stretches,
+        segments: &Segments,
     ) -> Vec<Vec<f64>> {
         let is_useful: Vec<bool> =
             (0..places.len() as u32).map(|place| places.activity(place).is_useful()).collect();
         let of_main = |(&main, bounds): (&usize, &Vec<(f64, f64)>)| {
-            let course = &stretches.courses[main];
+            let timeline = &segments.timelines[main];
             time_within(
-                course,
-                (0..course.len()).filter(|&stretch| is_useful[course.places[stretch] as usize]),
+                timeline,
+                (0..timeline.len()).filter(|&segment| is_useful[timeline.places[segment] as usize]),
                 bounds,
             )
         };
@@ -199,14 +199,15 @@ fn peers_of_states(trace: &Trace) -> Vec<i32> {
     peers
 }
 
-/// The time of some stretches, which are in order, within each pair of bounds.
+/// The time of some segments, which are in order, within each pair of bounds.
 pub fn time_within(
-    course: &Course,
-    stretches: impl Iterator<Item = usize>,
+    timeline: &ThreadTimeline,
+    segments: impl Iterator<Item = usize>,
     bounds: &[(f64, f64)],
 ) -> Vec<f64> {
     let (mut times, mut first) = (vec![0.0; bounds.len()], 0);
-    for (from, to) in stretches.map(|stretch| (course.edges[stretch], course.edges[stretch + 1])) {
+    for (from, to) in segments.map(|segment| (timeline.edges[segment], timeline.edges[segment + 1]))
+    {
         first += bounds[first..].iter().take_while(|bound| bound.1 <= from).count();
         for (time, bound) in
             times[first..].iter_mut().zip(&bounds[first..]).take_while(|(_, bound)| bound.0 < to)

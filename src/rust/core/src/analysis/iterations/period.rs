@@ -3,7 +3,7 @@
 //! A loop's marker is a call that cuts the sequence into pieces of which most are alike. Rare steps,
 //! such as a checkpoint, only make a few pieces differ.
 
-use crate::base::statistics::best_stretch;
+use crate::base::statistics::best_segment;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
@@ -29,7 +29,7 @@ struct Marker {
     pieces: Vec<u64>,
 }
 
-/// The stretch in which a marker's pieces are mostly alike.
+/// The segment in which a marker's pieces are mostly alike.
 struct Loop<'a> {
     starts: &'a [usize],
     /// The start and length of the usual piece.
@@ -84,7 +84,7 @@ impl Marker {
                 -UNLIKE_WEIGHT * self.length(piece) as f64
             }
         };
-        let (mut first, mut last) = best_stretch((0..self.pieces.len()).map(score));
+        let (mut first, mut last) = best_segment((0..self.pieces.len()).map(score));
         // The first and the last iteration often have a step more.
         let fits = |piece: usize| {
             piece < self.pieces.len() && (length..=2 * length).contains(&self.length(piece))

@@ -3,7 +3,7 @@
 use crate::analysis::index::trace::Trace;
 use crate::base::table::{Table, NA};
 use crate::base::{Control, Result};
-use crate::model::exclusive::for_each_stretch;
+use crate::model::exclusive::for_each_segment;
 use rustc_hash::FxHashMap;
 
 pub fn by_bin(trace: &Trace, bins: usize, control: &Control) -> Result<Table> {
@@ -21,7 +21,7 @@ pub fn by_bin(trace: &Trace, bins: usize, control: &Control) -> Result<Table> {
         let rows = lane.rows.clone();
         // Stretches come in time order, so the bin only moves on.
         let (mut bin, mut bin_end) = (0, edge(1));
-        for_each_stretch(
+        for_each_segment(
             &states.start[rows.clone()],
             &states.end[rows.clone()],
             |state, mut from, to| {

@@ -9,12 +9,12 @@ use crate::model::{Cost, Costs, Model};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy)]
-pub struct Ledger<'a> {
+pub struct CallPathProfile<'a> {
     pub tree: &'a CallTree<'a>,
     pub costs: &'a Costs<'a>,
 }
 
-impl Ledger<'_> {
+impl CallPathProfile<'_> {
     /// The position of a cost's path.
     #[inline]
     pub fn path(&self, cost: usize) -> usize {

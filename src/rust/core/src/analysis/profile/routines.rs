@@ -1,6 +1,6 @@
 //! Calls, time and bytes by routine, and their spread over the ranks.
 
-use super::call_paths::Ledger;
+use super::call_paths::CallPathProfile;
 use crate::base::statistics::{add_known, Spread};
 use crate::base::table::{Group, Table, NA};
 use crate::base::{Control, Result};
@@ -23,20 +23,20 @@ pub struct Total {
 }
 
 /// Ordered by routine, group and rank.
-pub fn by_rank(ledger: Ledger, control: &Control) -> Result<Vec<Total>> {
-    let costs = &ledger.costs;
+pub fn by_rank(profile: CallPathProfile, control: &Control) -> Result<Vec<Total>> {
+    let costs = &profile.costs;
     let only_receives = |name: &String| {
         let role = Role::of(name);
         role.is_point_to_point() && !role.sends_to_a_peer()
     };
-    let only_receives: Vec<bool> = ledger.names().iter().map(only_receives).collect();
+    let only_receives: Vec<bool> = profile.names().iter().map(only_receives).collect();
     let mut totals: FxHashMap<(i32, Group, i32), Total> = FxHashMap::default();
     for cost in 0..costs.len() {
         control.check()?;
-        let (routine, group, rank) = (ledger.routine(cost), ledger.group(cost), costs.rank[cost]);
+        let (routine, group, rank) = (profile.routine(cost), profile.group(cost), costs.rank[cost]);
         let empty = Total {
             routine,
-            path: ledger.path(cost),
+            path: profile.path(cost),
             group,
             rank,
             calls: 0.0,
@@ -57,9 +57,9 @@ pub fn by_rank(ledger: Ledger, control: &Control) -> Result<Vec<Total>> {
     Ok(rows)
 }
 
-pub fn rank_table(ledger: Ledger, totals: &[Total]) -> Table {
+pub fn rank_table(profile: CallPathProfile, totals: &[Total]) -> Table {
     Table::of(totals)
-        .coded("Routine", ledger.names().to_vec(), |total| total.routine)
+        .coded("Routine", profile.names().to_vec(), |total| total.routine)
         .group(|total| total.group)
         .int("Rank", |total| total.rank)
         .real("Calls", |total| total.calls)
@@ -69,13 +69,13 @@ pub fn rank_table(ledger: Ledger, totals: &[Total]) -> Table {
 }
 
 /// A row for each routine. The costs cover this many `ranks`.
-pub fn table(ledger: Ledger, totals: &[Total], extremes: &Extremes, ranks: f64) -> Table {
+pub fn table(profile: CallPathProfile, totals: &[Total], extremes: &Extremes, ranks: f64) -> Table {
     let stated: FxHashMap<&str, usize> =
         (0..extremes.len()).map(|row| (extremes.routine.text(row), row)).collect();
     let with_spread = |own| {
         let own: &[Total] = own;
         let mut spread = Spread::of(own.iter().map(|total| (total.rank, total.time)), ranks);
-        if let Some(&row) = stated.get(&*ledger.names()[own[0].routine as usize]) {
+        if let Some(&row) = stated.get(&*profile.names()[own[0].routine as usize]) {
             (spread.max, spread.max_rank) = (extremes.time[row], extremes.rank[row]);
         }
         (own, spread)
@@ -83,7 +83,7 @@ pub fn table(ledger: Ledger, totals: &[Total], extremes: &Extremes, ranks: f64) 
     let routines = totals.chunk_by(|a, b| (a.routine, a.group) == (b.routine, b.group));
     let rows: Vec<(&[Total], Spread)> = routines.map(with_spread).collect();
     Table::of(&rows)
-        .coded("Routine", ledger.names().to_vec(), |(own, _)| own[0].routine)
+        .coded("Routine", profile.names().to_vec(), |(own, _)| own[0].routine)
         .group(|(own, _)| own[0].group)
         .real("Calls", |(own, _)| own.iter().map(|total| total.calls).sum())
         .real("Time", |(_, spread)| spread.sum)
@@ -92,7 +92,7 @@ pub fn table(ledger: Ledger, totals: &[Total], extremes: &Extremes, ranks: f64) 
         .real("Mean", |(_, spread)| spread.sum / ranks)
         .real("Max", |(_, spread)| spread.max)
         .int("Max.Rank", |(_, spread)| spread.max_rank)
-        .text("Paradigm", |(own, _)| ledger.tree.paradigm(own[0].path))
+        .text("Paradigm", |(own, _)| profile.tree.paradigm(own[0].path))
         .real("Untimed", |(own, _)| own.iter().map(|total| total.untimed).sum())
         .done()
 }

@@ -1,6 +1,6 @@
 //! Totals by call site, with the IDs of one place merged.
 
-use super::call_paths::Ledger;
+use super::call_paths::CallPathProfile;
 use crate::analysis::index::routine_facts::RoutineFacts;
 use crate::base::statistics::add_known;
 use crate::base::table::Group;
@@ -41,26 +41,26 @@ fn distinct(values: &[i32]) -> Vec<i32> {
 }
 
 /// `None` if the file has neither call sites nor the callers of its MPI calls.
-pub fn table(ledger: Ledger, model: &Model, control: &Control) -> Result<Option<Table>> {
-    let is_call = |&cost: &usize| ledger.group(cost) == Group::Mpi;
-    let calls = (0..ledger.costs.len()).filter(is_call);
+pub fn table(profile: CallPathProfile, model: &Model, control: &Control) -> Result<Option<Table>> {
+    let is_call = |&cost: &usize| profile.group(cost) == Group::Mpi;
+    let calls = (0..profile.costs.len()).filter(is_call);
     if let Some(sites) = &model.sites {
         return merged(
-            ledger,
+            profile,
             sites,
-            calls.map(|cost| (cost, index(ledger.costs.site[cost]))),
+            calls.map(|cost| (cost, index(profile.costs.site[cost]))),
             control,
         )
         .map(Some);
     }
-    let (callers, of_path) = callers(ledger, model);
-    let calls = calls.map(|cost| (cost, of_path[ledger.path(cost)]));
-    (!callers.is_empty()).then(|| merged(ledger, &callers, calls, control)).transpose()
+    let (callers, of_path) = callers(profile, model);
+    let calls = calls.map(|cost| (cost, of_path[profile.path(cost)]));
+    (!callers.is_empty()).then(|| merged(profile, &callers, calls, control)).transpose()
 }
 
 /// A site for each function that calls MPI, at its definition, and the site of each path.
-fn callers<'a>(ledger: Ledger, model: &Model) -> (Sites<'a>, Vec<Option<usize>>) {
-    let (tree, facts) = (ledger.tree, RoutineFacts::of(model));
+fn callers<'a>(profile: CallPathProfile, model: &Model) -> (Sites<'a>, Vec<Option<usize>>) {
+    let (tree, facts) = (profile.tree, RoutineFacts::of(model));
     let (mut sites, mut known) = (Sites::default(), FxHashMap::default());
     let mut site_of = |path: usize| {
         (tree.paths.group[path] == Group::Mpi).then_some(())?;
@@ -84,17 +84,17 @@ fn callers<'a>(ledger: Ledger, model: &Model) -> (Sites<'a>, Vec<Option<usize>>)
 
 /// `calls` are costs with their sites.
 fn merged(
-    ledger: Ledger,
+    profile: CallPathProfile,
     sites: &Sites,
     calls: impl Iterator<Item = (usize, Option<usize>)>,
     control: &Control,
 ) -> Result<Table> {
-    let costs = &ledger.costs;
+    let costs = &profile.costs;
     let mut rows: Vec<Merged> = Vec::new();
     let mut positions = FxHashMap::default();
     for (cost, site) in calls {
         control.check()?;
-        let routine = ledger.routine(cost);
+        let routine = profile.routine(cost);
         let place = site.map(|site| match sites.place[site] {
             NA_INT => (false, site as i32),
             place => (true, place),
@@ -118,7 +118,7 @@ fn merged(
     let ids =
         |row: &Merged| distinct(&row.ids).iter().map(i32::to_string).collect::<Vec<_>>().join(", ");
     Ok(Table::of(&rows)
-        .coded("Routine", ledger.names().to_vec(), |row| row.routine)
+        .coded("Routine", profile.names().to_vec(), |row| row.routine)
         .optional_text("File", |row| text(&sites.file, row))
         .int("Line", |row| row.site.map_or(NA_INT, |site| sites.line[site]))
         .optional_text("Function", |row| text(&sites.function, row))

@@ -1,10 +1,10 @@
 //! The call tree with its costs, for the whole run or by rank.
 
-use super::call_paths::Ledger;
+use super::call_paths::CallPathProfile;
 use crate::analysis::breakdown::Account;
 use crate::analysis::index::call_tree::CallTree;
 use crate::analysis::index::routine_facts::RoutineFacts;
-use crate::analysis::index::trace::{Duty, Trace};
+use crate::analysis::index::trace::{ThreadRole, Trace};
 use crate::analysis::wait_states::waits::Waits;
 use crate::base::statistics::{add_known, Spread};
 use crate::base::table::{Column, Table, NA, NA_INT};
@@ -55,7 +55,7 @@ impl Nodes<'_> {
         &mut self.nodes[self.positions[&(path, rank)]]
     }
 
-    fn add_counts(&mut self, ledger: Ledger, model: &Model) {
+    fn add_counts(&mut self, profile: CallPathProfile, model: &Model) {
         let (counts, readings) = (&model.counts, &model.readings);
         let mut add = |path, rank, counter: i32, value| {
             if let Some(count) = self.at(path, rank).counts.get_mut(counter as usize) {
@@ -66,8 +66,8 @@ impl Nodes<'_> {
             counts.cost.iter().enumerate().filter_map(|(row, &cost)| Some((row, index(cost)?)))
         {
             add(
-                ledger.path(cost),
-                ledger.costs.rank[cost],
+                profile.path(cost),
+                profile.costs.rank[cost],
                 counts.counter.codes[row],
                 counts.value[row],
             );
@@ -76,7 +76,7 @@ impl Nodes<'_> {
             readings.state.iter().enumerate().filter_map(|(row, &state)| Some((row, index(state)?)))
         {
             add(
-                ledger.tree.of_state[state] as usize,
+                profile.tree.of_state[state] as usize,
                 readings.rank[row],
                 readings.counter.codes[row],
                 readings.value[row],
@@ -125,8 +125,8 @@ fn counters<'m>(model: &'m Model) -> &'m [String] {
         .as_slice()
 }
 
-fn nodes(trace: &Trace, ledger: Ledger, waits: Option<&Waits>, view: View) -> Vec<Node> {
-    let (model, costs, stated) = (trace.model, ledger.costs, &trace.model.cost_waits);
+fn nodes(trace: &Trace, profile: CallPathProfile, waits: Option<&Waits>, view: View) -> Vec<Node> {
+    let (model, costs, stated) = (trace.model, profile.costs, &trace.model.cost_waits);
     let waiting = if waits.is_some() || !stated.is_empty() { 0.0 } else { NA };
     let counts = vec![NA; counters(model).len()];
     let empty = Node {
@@ -140,38 +140,38 @@ fn nodes(trace: &Trace, ledger: Ledger, waits: Option<&Waits>, view: View) -> Ve
         counts,
     };
     let mut nodes =
-        Nodes { tree: ledger.tree, nodes: Vec::new(), positions: FxHashMap::default(), empty };
+        Nodes { tree: profile.tree, nodes: Vec::new(), positions: FxHashMap::default(), empty };
     for cost in 0..costs.len() {
-        let node = nodes.at(ledger.path(cost), costs.rank[cost]);
+        let node = nodes.at(profile.path(cost), costs.rank[cost]);
         (node.calls, node.time) =
             (add_known(node.calls, costs.calls[cost]), add_known(node.time, costs.time[cost]));
     }
     for (&cost, &time) in stated.cost.iter().zip(stated.time.iter()) {
-        nodes.at(ledger.path(cost as usize - 1), costs.rank[cost as usize - 1]).waiting += time;
+        nodes.at(profile.path(cost as usize - 1), costs.rank[cost as usize - 1]).waiting += time;
     }
     for wait in waits.iter().flat_map(|waits| &waits.list) {
         let state = wait.state as usize;
-        nodes.at(ledger.tree.of_state[state] as usize, trace.states.rank[state]).waiting +=
+        nodes.at(profile.tree.of_state[state] as usize, trace.states.rank[state]).waiting +=
             wait.time;
     }
     if let View::Measured(_, account) = view {
         for entry in
-            account.entries.iter().filter(|entry| (entry.place as usize) < ledger.tree.len())
+            account.entries.iter().filter(|entry| (entry.place as usize) < profile.tree.len())
         {
             let measured = &mut nodes.at(entry.place as usize, entry.rank).measured;
             *measured = (
                 measured.0 + entry.time,
-                measured.1 + if entry.duty == Duty::Main { entry.time } else { 0.0 },
+                measured.1 + if entry.role == ThreadRole::Main { entry.time } else { 0.0 },
             );
         }
     }
-    nodes.add_counts(ledger, model);
+    nodes.add_counts(profile, model);
     nodes.finish()
 }
 
-pub fn table(trace: &Trace, ledger: Ledger, waits: Option<&Waits>, view: View) -> Table {
+pub fn table(trace: &Trace, profile: CallPathProfile, waits: Option<&Waits>, view: View) -> Table {
     let (tree, facts, nodes) =
-        (ledger.tree, RoutineFacts::of(trace.model), nodes(trace, ledger, waits, view));
+        (profile.tree, RoutineFacts::of(trace.model), nodes(trace, profile, waits, view));
     let ranks =
         if let View::Whole(ranks) | View::Measured(ranks, _) = view { Some(ranks) } else { None };
     let rows: Vec<&[Node]> = nodes.chunk_by(|a, b| a.path == b.path && ranks.is_some()).collect();

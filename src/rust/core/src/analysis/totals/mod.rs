@@ -1,4 +1,4 @@
-//! Sums the portions of a trace into a profile. Each is analysed like a trace of its own, and what
+//! Sums the chunks of a trace into a profile. Each is analysed like a trace of its own, and what
 //! it does not own is left out of the sums.
 
 mod owned;
@@ -8,30 +8,30 @@ mod sums;
 use super::breakdown::{account_of_trace, rank_times};
 use super::index::call::{Call, Pattern};
 use super::index::routine_facts::RoutineFacts;
-use super::index::trace::{Duty, Trace};
+use super::index::trace::{ThreadRole, Trace};
 use super::profile::call_paths::sites_of_states;
 use super::profile::traffic;
 use super::{Study, Wait};
 use crate::base::table::NA_INT;
 use crate::base::{Control, Result};
-use crate::model::routine::Nature;
+use crate::model::routine::RegionRole;
 use crate::model::schema::{index, Rows};
-use crate::model::{Category, Model, Portion, Reach, WaitKind};
+use crate::model::{Category, Chunk, ChunkContext, Model, WaitKind};
 use rustc_hash::FxHashMap;
 use series::Series;
 use sums::Sums;
 
 /// What the analyses need beside a state of each name. `model` has the table of routines.
-pub fn reaches(model: &Model, names: &[String]) -> Vec<Reach> {
+pub fn reaches(model: &Model, names: &[String]) -> Vec<ChunkContext> {
     let facts = RoutineFacts::of(model);
     let reach = |name: &String| match Call::named(name) {
-        _ if facts.nature(name) == Nature::Parallel => Reach::Team,
-        Call::Test => Reach::Poll,
-        Call::Peek => Reach::PollingProbe,
-        Call::Probe => Reach::Probe,
+        _ if facts.region_role(name) == RegionRole::Parallel => ChunkContext::Team,
+        Call::Test => ChunkContext::Poll,
+        Call::Peek => ChunkContext::PollingProbe,
+        Call::Probe => ChunkContext::Probe,
         Call::Collective(Pattern::All(_) | Pattern::Loose(_))
-        | Call::CollectiveStart(Pattern::All(_) | Pattern::Loose(_)) => Reach::Collective,
-        _ => Reach::Own,
+        | Call::CollectiveStart(Pattern::All(_) | Pattern::Loose(_)) => ChunkContext::Collective,
+        _ => ChunkContext::Own,
     };
     names.iter().map(reach).collect()
 }
@@ -40,7 +40,7 @@ pub fn reaches(model: &Model, names: &[String]) -> Vec<Reach> {
 pub struct Totals {
     sums: Sums,
     series: Series,
-    /// By rank, the end of the previous portion's span.
+    /// By rank, the end of the previous chunk's span.
     counted_until: FxHashMap<i32, f64>,
     /// By rank and thread outside the teams: its last instant so far, and its idle time since.
     dormant: FxHashMap<(i32, i32), (f64, f64)>,
@@ -52,16 +52,16 @@ pub struct Totals {
 }
 
 impl Totals {
-    pub fn add(&mut self, portion: &Portion, control: &Control) -> Result<()> {
-        let study = Study::new(&portion.model, control);
+    pub fn add(&mut self, chunk: &Chunk, control: &Control) -> Result<()> {
+        let study = Study::new(&chunk.model, control);
         let study = if self.has_functions { study.with_functions(true) } else { study };
         self.has_functions = study.has_functions()?;
         let paths = self.sums.add_paths(&study.tree()?.paths);
-        let costs = self.add_states(portion, &study, &paths)?;
-        self.add_waits(portion, &study, (&paths, &costs))?;
-        self.add_account(portion, &study, &paths)?;
-        self.add_messages(portion, control)?;
-        let readings = &portion.model.readings;
+        let costs = self.add_states(chunk, &study, &paths)?;
+        self.add_waits(chunk, &study, (&paths, &costs))?;
+        self.add_account(chunk, &study, &paths)?;
+        self.add_messages(chunk, control)?;
+        let readings = &chunk.model.readings;
         for (row, state) in
             readings.state.iter().enumerate().filter_map(|(row, &state)| Some((row, index(state)?)))
         {
@@ -71,21 +71,15 @@ impl Totals {
     }
 
     /// Gives each state's cost.
-    fn add_states(
-        &mut self,
-        portion: &Portion,
-        study: &Study,
-        paths: &[i32],
-    ) -> Result<Vec<usize>> {
+    fn add_states(&mut self, chunk: &Chunk, study: &Study, paths: &[i32]) -> Result<Vec<usize>> {
         let (states, tree, graph) = (&study.trace.states, study.tree()?, study.graph()?);
-        let (times, bytes) = (&*portion.model.states.time, &*portion.model.states.bytes);
-        let (sites, mut costs) =
-            (sites_of_states(&portion.model), Vec::with_capacity(states.len()));
+        let (times, bytes) = (&*chunk.model.states.time, &*chunk.model.states.bytes);
+        let (sites, mut costs) = (sites_of_states(&chunk.model), Vec::with_capacity(states.len()));
         // Most states have the cost that the one before on their path had.
         let mut latest = vec![None; tree.len()];
         for (number, lane) in states.lanes.iter().enumerate() {
             for state in lane.rows.clone() {
-                let (path, is_owned) = (tree.of_state[state] as usize, portion.owns_state[state]);
+                let (path, is_owned) = (tree.of_state[state] as usize, chunk.owns_state[state]);
                 let key = (
                     number,
                     sites.get(state).copied().unwrap_or(NA_INT),
@@ -111,18 +105,18 @@ impl Totals {
 
     fn add_waits(
         &mut self,
-        portion: &Portion,
+        chunk: &Chunk,
         study: &Study,
         (paths, costs): (&[i32], &[usize]),
     ) -> Result<()> {
         let (trace, waits, places) = (&study.trace, study.waits()?, study.places()?);
-        let in_span = |wait: &Wait| match portion.owns_state[wait.state as usize] {
+        let in_span = |wait: &Wait| match chunk.owns_state[wait.state as usize] {
             true => wait
                 .time
                 .min(trace.threads[trace.thread_of(wait.state)].overlap(wait.start, wait.end)),
             false => 0.0,
         };
-        for wait in waits.list.iter().filter(|wait| portion.owns_state[wait.state as usize]) {
+        for wait in waits.list.iter().filter(|wait| chunk.owns_state[wait.state as usize]) {
             self.sums.add_wait(costs[wait.state as usize], wait.kind, wait.time);
             if wait.kind != WaitKind::IdleThread && in_span(wait) > 0.0 {
                 self.series.add_loss(wait.start, wait.end);
@@ -142,13 +136,13 @@ impl Totals {
         Ok(())
     }
 
-    fn add_account(&mut self, portion: &Portion, study: &Study, paths: &[i32]) -> Result<()> {
+    fn add_account(&mut self, chunk: &Chunk, study: &Study, paths: &[i32]) -> Result<()> {
         let (trace, places) = (&study.trace, study.places()?);
-        let stretches = owned::stretches(study, &portion.owns_state, &self.counted_until)?;
+        let segments = owned::segments(study, &chunk.owns_state, &self.counted_until)?;
         let account = account_of_trace(
             trace,
             places,
-            &stretches,
+            &segments,
             (study.graph()?, study.waits()?),
             study.control,
         )?;
@@ -165,27 +159,27 @@ impl Totals {
             self.sums.add_share(key, entry.time, is_wait && entry.category == Category::Transfer);
         }
         self.wake_threads(trace);
-        self.sums.add_ranks(&rank_times(trace, places, &stretches).0);
-        for (thread, course) in trace
+        self.sums.add_ranks(&rank_times(trace, places, &segments).0);
+        for (thread, timeline) in trace
             .threads
             .iter()
-            .zip(&stretches.courses)
-            .filter(|(thread, _)| thread.duty == Duty::Main)
+            .zip(&segments.timelines)
+            .filter(|(thread, _)| thread.role == ThreadRole::Main)
         {
             self.counted_until.insert(thread.rank, thread.end);
-            for stretch in (0..course.len())
-                .filter(|&stretch| places.activity(course.places[stretch]).is_mpi())
+            for segment in (0..timeline.len())
+                .filter(|&segment| places.activity(timeline.places[segment]).is_mpi())
             {
-                self.series.add_loss(course.edges[stretch], course.edges[stretch + 1]);
+                self.series.add_loss(timeline.edges[segment], timeline.edges[segment + 1]);
             }
         }
         Ok(())
     }
 
-    /// A thread outside the teams is idle only after its last state, which an earlier portion may
+    /// A thread outside the teams is idle only after its last state, which an earlier chunk may
     /// have taken another for.
     fn wake_threads(&mut self, trace: &Trace) {
-        for thread in trace.threads.iter().filter(|thread| thread.duty == Duty::Other) {
+        for thread in trace.threads.iter().filter(|thread| thread.role == ThreadRole::Other) {
             let ends = trace.states.end[thread.rows.clone()].iter();
             let last = ends.copied().fold(f64::NEG_INFINITY, f64::max);
             let idle = thread.overlap(last.min(thread.end), thread.end);
@@ -201,8 +195,8 @@ impl Totals {
         }
     }
 
-    fn add_messages(&mut self, portion: &Portion, control: &Control) -> Result<()> {
-        let Portion { model, owns_message, .. } = portion;
+    fn add_messages(&mut self, chunk: &Chunk, control: &Control) -> Result<()> {
+        let Chunk { model, owns_message, .. } = chunk;
         let messages = model.messages.keep(|row| owns_message[row]);
         for row in (0..messages.len())
             .filter(|&row| (messages.sent[row] - messages.received[row]).is_nan())
@@ -229,12 +223,12 @@ impl Totals {
         Ok(())
     }
 
-    /// The stretch of time with the most waiting and MPI time that a full read can easily hold.
+    /// The segment of time with the most waiting and MPI time that a full read can easily hold.
     pub fn closer_look(&self) -> Option<(f64, f64)> {
         self.series.worst()
     }
 
-    /// Turns what is left of the trace's model, after its last portion, into a profile.
+    /// Turns what is left of the trace's model, after its last chunk, into a profile.
     pub fn store(self, model: &mut Model) {
         self.sums.store(model);
     }

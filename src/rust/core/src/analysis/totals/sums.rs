@@ -91,7 +91,7 @@ impl Sums {
         *self.shares.entry((key, awaits_requests)).or_default() += time;
     }
 
-    /// Any wait of the rank, in earlier portions too, may have been for an unmatched message.
+    /// Any wait of the rank, in earlier chunks too, may have been for an unmatched message.
     pub fn doubt_requests(&mut self, rank: i32) {
         self.ranks_with_loose_requests.insert(rank);
     }
@@ -170,7 +170,7 @@ impl Sums {
             }
             *shares.entry(key).or_default() += time;
         }
-        // A thread that earlier portions did not know yet was idle in them.
+        // A thread that earlier chunks did not know yet was idle in them.
         let mut by_thread: BTreeMap<(i32, i32), f64> = BTreeMap::new();
         shares.iter().for_each(|(key, time)| *by_thread.entry((key.0, key.1)).or_default() += time);
         for ((rank, thread), time) in by_thread {

@@ -2,15 +2,15 @@
 
 use super::waits::{Wait, Waits};
 use crate::analysis::index::places::Places;
-use crate::analysis::index::segments::Stretches;
+use crate::analysis::index::segments::Segments;
 use crate::analysis::index::trace::{Trace, NONE};
 use crate::base::table::{Table, NA_INT};
 use crate::base::{Control, Result};
-use crate::model::exclusive::for_each_stretch;
+use crate::model::exclusive::for_each_segment;
 
 /// A time that the path spends on one thread.
 #[derive(Debug, Clone, Copy)]
-pub struct Leg {
+pub struct CriticalSegment {
     pub rank: i32,
     pub thread: i32,
     pub start: f64,
@@ -21,7 +21,7 @@ pub struct Leg {
 
 /// Walks back from the last rank to finish, and at the end of each wait moves to its cause. Time
 /// never runs on and no wait is used twice, so the walk ends whatever the clocks say.
-pub fn walk(trace: &Trace, waits: &Waits, control: &Control) -> Result<Vec<Leg>> {
+pub fn walk(trace: &Trace, waits: &Waits, control: &Control) -> Result<Vec<CriticalSegment>> {
     let mut unused: Vec<&[Wait]> =
         trace.threads.iter().map(|thread| &waits.list[waits.among(&thread.rows)]).collect();
     let mut legs = Vec::new();
@@ -42,7 +42,7 @@ pub fn walk(trace: &Trace, waits: &Waits, control: &Control) -> Result<Vec<Leg>>
         *own = &own[..position.unwrap_or(0)];
         let since = wait.map_or(begin, |wait| wait.end).min(now);
         if since < now {
-            legs.push(Leg {
+            legs.push(CriticalSegment {
                 rank: thread.rank,
                 thread: thread.number,
                 start: since,
@@ -63,11 +63,17 @@ pub fn walk(trace: &Trace, waits: &Waits, control: &Control) -> Result<Vec<Leg>>
 }
 
 /// Divides one thread's legs among the states that own their time.
-fn for_each_piece(trace: &Trace, legs: &[Leg], mut visit: impl FnMut(Option<usize>, f64, f64)) {
+fn for_each_piece(
+    trace: &Trace,
+    legs: &[CriticalSegment],
+    mut visit: impl FnMut(Option<usize>, f64, f64),
+) {
     let rows = trace.threads[legs[0].lane].rows.clone();
     let (mut leg, mut now) = (0, f64::NEG_INFINITY);
     let mut advance = |state: Option<usize>, to: f64| {
-        while let Some(&Leg { start, end, .. }) = legs.get(leg).filter(|leg| leg.start < to) {
+        while let Some(&CriticalSegment { start, end, .. }) =
+            legs.get(leg).filter(|leg| leg.start < to)
+        {
             if start.max(now) < end.min(to) {
                 visit(state, start.max(now), end.min(to));
             }
@@ -78,7 +84,7 @@ fn for_each_piece(trace: &Trace, legs: &[Leg], mut visit: impl FnMut(Option<usiz
         }
         now = to;
     };
-    for_each_stretch(
+    for_each_segment(
         &trace.states.start[rows.clone()],
         &trace.states.end[rows.clone()],
         |state, from, to| {
@@ -89,10 +95,10 @@ fn for_each_piece(trace: &Trace, legs: &[Leg], mut visit: impl FnMut(Option<usiz
     advance(None, f64::INFINITY);
 }
 
-pub fn table(trace: &Trace, legs: &[Leg], control: &Control) -> Result<Table> {
+pub fn table(trace: &Trace, legs: &[CriticalSegment], control: &Control) -> Result<Table> {
     let mut legs = legs.to_vec();
     legs.sort_by_key(|leg| leg.lane);
-    let mut path: Vec<(Leg, i32)> = Vec::new();
+    let mut path: Vec<(CriticalSegment, i32)> = Vec::new();
     for own in legs.chunk_by(|a, b| a.lane == b.lane) {
         control.check()?;
         for_each_piece(trace, own, |state, start, end| {
@@ -102,7 +108,7 @@ pub fn table(trace: &Trace, legs: &[Leg], control: &Control) -> Result<Table> {
                 .filter(|last| (last.0.lane, last.1, last.0.end) == (own[0].lane, routine, start))
             {
                 Some(last) => last.0.end = end,
-                None => path.push((Leg { start, end, ..own[0] }, routine)),
+                None => path.push((CriticalSegment { start, end, ..own[0] }, routine)),
             }
         });
     }
@@ -117,19 +123,25 @@ pub fn table(trace: &Trace, legs: &[Leg], control: &Control) -> Result<Table> {
 }
 
 /// The time that the path spends outside MPI and the profiler, for each thread that it visits.
-pub fn useful_times(trace: &Trace, legs: &[Leg], places: Places, stretches: &Stretches) -> Table {
+pub fn useful_times(
+    trace: &Trace,
+    legs: &[CriticalSegment],
+    places: Places,
+    segments: &Segments,
+) -> Table {
     let (mut useful, mut reached) = (vec![0.0; trace.threads.len()], vec![0; trace.threads.len()]);
     for leg in legs {
-        let course = &stretches.courses[leg.lane];
-        let first = course.count_before(leg.start, reached[leg.lane]).saturating_sub(1);
-        for stretch in (first..course.len()).take_while(|&stretch| course.edges[stretch] < leg.end)
+        let timeline = &segments.timelines[leg.lane];
+        let first = timeline.count_before(leg.start, reached[leg.lane]).saturating_sub(1);
+        for segment in
+            (first..timeline.len()).take_while(|&segment| timeline.edges[segment] < leg.end)
         {
-            if places.activity(course.places[stretch]).is_useful() {
-                useful[leg.lane] += (course.edges[stretch + 1].min(leg.end)
-                    - course.edges[stretch].max(leg.start))
+            if places.activity(timeline.places[segment]).is_useful() {
+                useful[leg.lane] += (timeline.edges[segment + 1].min(leg.end)
+                    - timeline.edges[segment].max(leg.start))
                 .max(0.0);
             }
-            reached[leg.lane] = stretch;
+            reached[leg.lane] = segment;
         }
     }
     let rows: Vec<_> = trace.threads.iter().zip(useful).filter(|row| row.1 > 0.0).collect();

@@ -1,4 +1,4 @@
-//! Writes a trace, portion by portion, as a folder of Parquet tables.
+//! Writes a trace, chunk by chunk, as a folder of Parquet tables.
 //!
 //! Several writers can share a folder, each taking its own blocks of ranks. They need not talk:
 //! states and call paths have IDs that every writer arrives at alone.
@@ -12,7 +12,7 @@ mod tests;
 
 use crate::base::{Control, Result};
 use crate::model::schema::{index, Rows};
-use crate::model::{Paths, Portion};
+use crate::model::{Chunk, Paths};
 use call_paths::CallPaths;
 use partitions::{block_of, Partitions};
 use rows::{CollectiveRow, MessageRow, Row, StateRow};
@@ -58,24 +58,24 @@ impl<'a> Writer<'a> {
         })
     }
 
-    pub fn add(&mut self, portion: &Portion) -> Result<()> {
+    pub fn add(&mut self, chunk: &Chunk) -> Result<()> {
         let Self { share, control, paths, .. } = self;
-        let (model, states) = (&portion.model, &portion.model.states);
-        let is_own = |state: usize| portion.owns_state[state] && share.has(states.rank[state]);
+        let (model, states) = (&chunk.model, &chunk.model.states);
+        let is_own = |state: usize| chunk.owns_state[state] && share.has(states.rank[state]);
 
         let path_of = paths.add(&states.routine, &states.group, &states.parent);
         for state in (0..states.len()).filter(|&state| is_own(state)) {
-            self.states.push(StateRow::of(portion, state, path_of[state]), paths, control)?;
+            self.states.push(StateRow::of(chunk, state, path_of[state]), paths, control)?;
         }
-        for message in (0..model.messages.len()).filter(|&row| portion.owns_message[row]) {
-            let row = MessageRow::of(portion, message);
+        for message in (0..model.messages.len()).filter(|&row| chunk.owns_message[row]) {
+            let row = MessageRow::of(chunk, message);
             if share.has(row.rank()) {
                 self.messages.push(row, paths, control)?;
             }
         }
         for (row, &state) in model.collectives.state.iter().enumerate() {
             if let Some(state) = index(state).filter(|&state| is_own(state)) {
-                let row = CollectiveRow::of(portion, row, state, path_of[state]);
+                let row = CollectiveRow::of(chunk, row, state, path_of[state]);
                 self.collectives.push(row, paths, control)?;
             }
         }

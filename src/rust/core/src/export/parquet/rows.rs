@@ -4,7 +4,7 @@ use super::call_paths::{CallPaths, NO_ID};
 use super::file::{Column, Columns};
 use crate::base::table::NA_INT;
 use crate::model::schema::index;
-use crate::model::Portion;
+use crate::model::Chunk;
 
 pub trait Row: Sized {
     const TABLE: &'static str;
@@ -17,10 +17,10 @@ pub trait Row: Sized {
 }
 
 /// Names a state among those of its rank: its thread times 2^32, plus its number on the thread.
-fn state_id(portion: &Portion, state: impl Into<Option<usize>>) -> i64 {
+fn state_id(chunk: &Chunk, state: impl Into<Option<usize>>) -> i64 {
     state.into().map_or(NO_ID, |state| {
-        let thread = portion.model.states.thread[state].max(0);
-        (i64::from(thread) << 32) | i64::from(portion.serials[state])
+        let thread = chunk.model.states.thread[state].max(0);
+        (i64::from(thread) << 32) | i64::from(chunk.serials[state])
     })
 }
 
@@ -37,14 +37,14 @@ pub struct StateRow {
 }
 
 impl StateRow {
-    pub fn of(portion: &Portion, row: usize, path: u32) -> Self {
-        let states = &portion.model.states;
+    pub fn of(chunk: &Chunk, row: usize, path: u32) -> Self {
+        let states = &chunk.model.states;
         Self {
             rank: states.rank[row],
             thread: states.thread[row],
             depth: states.depth[row],
             path,
-            state: state_id(portion, row),
+            state: state_id(chunk, row),
             start: states.start[row],
             end: states.end[row],
             time: states.time[row],
@@ -97,9 +97,9 @@ pub struct MessageRow {
 }
 
 impl MessageRow {
-    pub fn of(portion: &Portion, row: usize) -> Self {
-        let messages = &portion.model.messages;
-        let call = |links: &[i32]| state_id(portion, index(links[row]));
+    pub fn of(chunk: &Chunk, row: usize) -> Self {
+        let messages = &chunk.model.messages;
+        let call = |links: &[i32]| state_id(chunk, index(links[row]));
         Self {
             sender: messages.from[row],
             receiver: messages.to[row],
@@ -162,15 +162,15 @@ pub struct CollectiveRow {
 }
 
 impl CollectiveRow {
-    pub fn of(portion: &Portion, row: usize, state: usize, path: u32) -> Self {
-        let (states, collectives) = (&portion.model.states, &portion.model.collectives);
+    pub fn of(chunk: &Chunk, row: usize, state: usize, path: u32) -> Self {
+        let (states, collectives) = (&chunk.model.states, &chunk.model.collectives);
         Self {
             rank: states.rank[state],
             path,
             communicator: collectives.communicator[row],
             root: collectives.root[row],
-            state: state_id(portion, state),
-            completed_in: state_id(portion, index(collectives.completed_in[row])),
+            state: state_id(chunk, state),
+            completed_in: state_id(chunk, index(collectives.completed_in[row])),
             sequence: collectives.sequence[row],
             start: states.start[state],
             bytes_sent: collectives.bytes_sent[row],

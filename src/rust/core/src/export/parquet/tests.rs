@@ -8,7 +8,7 @@ use std::fs::File;
 const ALONE: Share = Share { writer: 0, writers: 1 };
 
 /// On each of two ranks `main` holds one call, and a message goes from one call to the other.
-fn exchange() -> Portion<'static> {
+fn exchange() -> Chunk<'static> {
     let state = |rank, routine: &str, start, end, parent| State {
         routine: Some(routine.to_owned()),
         rank,
@@ -26,18 +26,18 @@ fn exchange() -> Portion<'static> {
     ];
     let message =
         Message { from: 0, to: 1, sent: 3.5, sent_in: 2, received_in: 4, ..Message::default() };
-    Portion::whole(Model {
+    Chunk::whole(Model {
         states: states.into_iter().collect(),
         messages: [message].into_iter().collect(),
         ..Model::default()
     })
 }
 
-fn export(portions: &[Portion], writers: usize) -> tempfile::TempDir {
+fn export(chunks: &[Chunk], writers: usize) -> tempfile::TempDir {
     let (folder, control) = (tempfile::tempdir().unwrap(), Control::default());
     let write = |writer| {
         let mut writer = Writer::new(folder.path(), Share { writer, writers }, &control).unwrap();
-        portions.iter().for_each(|portion| writer.add(portion).unwrap());
+        chunks.iter().for_each(|chunk| writer.add(chunk).unwrap());
         writer.finish().unwrap()
     };
     let trees: Vec<_> = (0..writers).map(write).collect();
@@ -71,25 +71,25 @@ fn links_become_ids_and_missing_values_nulls() {
 }
 
 #[test]
-fn neither_portions_nor_writers_change_the_tables() {
-    let portion = |is_call: bool| Portion {
+fn neither_chunks_nor_writers_change_the_tables() {
+    let chunk = |is_call: bool| Chunk {
         owns_state: [!is_call, is_call].repeat(2),
         owns_message: vec![is_call],
         ..exchange()
     };
     let whole = rows(export(&[exchange()], 1).path());
     assert_eq!(whole.len(), 4 + 1 + 3);
-    assert_eq!(rows(export(&[portion(true), portion(false)], 3).path()), whole);
+    assert_eq!(rows(export(&[chunk(true), chunk(false)], 3).path()), whole);
 }
 
 #[test]
 fn the_fullest_block_is_written_when_too_much_is_held() {
-    let (folder, control, portion) = (tempfile::tempdir().unwrap(), Control::default(), exchange());
-    let (mut paths, states) = (CallPaths::default(), &portion.model.states);
+    let (folder, control, chunk) = (tempfile::tempdir().unwrap(), Control::default(), exchange());
+    let (mut paths, states) = (CallPaths::default(), &chunk.model.states);
     let path_of = paths.add(&states.routine, &states.group, &states.parent);
     let mut table = Partitions::new(folder.path(), 3).unwrap();
     for state in [0, 2, 3] {
-        table.push(StateRow::of(&portion, state, path_of[state]), &paths, &control).unwrap();
+        table.push(StateRow::of(&chunk, state, path_of[state]), &paths, &control).unwrap();
     }
     assert_eq!(rows(&folder.path().join("states/rank_block=1")).len(), 2);
     assert_eq!(rows(folder.path()).len(), 2);

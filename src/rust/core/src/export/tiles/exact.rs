@@ -1,4 +1,4 @@
-//! Every event of a lane in a stretch of time. Each list starts with its length.
+//! Every event of a lane in a segment of time. Each list starts with its length.
 
 use super::bytes::Writer;
 use super::intervals::Intervals;
@@ -27,17 +27,17 @@ fn list<T>(
 }
 
 /// States, waits, legs of the critical path and messages.
-pub fn lane(subject: &Subject, lane: &Lane, stretch: (f64, f64)) -> Vec<u8> {
+pub fn lane(subject: &Subject, lane: &Lane, segment: (f64, f64)) -> Vec<u8> {
     let (start, end) = (&*subject.model.states.start, &*subject.model.states.end);
     let (messages, places) = (&subject.model.messages, &subject.places);
-    let (paths, waits) = (&*subject.sketch.states.path, &subject.sketch.waits);
+    let (paths, waits) = (&*subject.overlay.states.path, &subject.overlay.waits);
     let path = |row: usize| paths[row] as u64;
     let mut out = Writer::new(subject.clock);
-    list(&mut out, &lane.states, stretch, |out, position| {
+    list(&mut out, &lane.states, segment, |out, position| {
         let row = lane.row_of_state(position);
         out.number((path(row) << 1) | u64::from(end[row].is_nan()));
     });
-    list(&mut out, &lane.waits, stretch, |out, position| {
+    list(&mut out, &lane.waits, segment, |out, position| {
         let wait = lane.waits.items[position] as usize;
         out.number(waits.kind[wait] as u64);
         out.optional(places.call(waits.awaited[wait], waits.cause_rank[wait]).map(|at| at as u64));
@@ -47,8 +47,8 @@ pub fn lane(subject: &Subject, lane: &Lane, stretch: (f64, f64)) -> Vec<u8> {
             out.interval(start[row], end[row]);
         }
     });
-    list(&mut out, &lane.critical_path, stretch, |_, _| ());
-    list(&mut out, &lane.messages, stretch, |out, position| {
+    list(&mut out, &lane.critical_path, segment, |_, _| ());
+    list(&mut out, &lane.messages, segment, |out, position| {
         let row = lane.messages.items[position] as usize;
         let receiver = places.call(messages.received_in[row], messages.to[row]).unwrap_or(0);
         out.number(
@@ -60,12 +60,12 @@ pub fn lane(subject: &Subject, lane: &Lane, stretch: (f64, f64)) -> Vec<u8> {
 }
 
 /// The iterations with their numbers, or none if there are more than `most`.
-pub fn iterations(subject: &Subject, stretch: (f64, f64), most: usize) -> Vec<u8> {
+pub fn iterations(subject: &Subject, segment: (f64, f64), most: usize) -> Vec<u8> {
     let (all, mut out) = (&subject.iterations, Writer::new(subject.clock));
-    if all.within(stretch.0, stretch.1).count() > most {
+    if all.within(segment.0, segment.1).count() > most {
         out.number(0);
     } else {
-        list(&mut out, all, stretch, |out, position| {
+        list(&mut out, all, segment, |out, position| {
             out.number(u64::from(all.items[position]) + 1)
         });
     }

@@ -1,4 +1,4 @@
-//! Intervals in order of their start, and which of them reach into a stretch of time.
+//! Intervals in order of their start, and which of them reach into a segment of time.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -12,7 +12,7 @@ pub struct Intervals<'a, T> {
     latest_end_of_block: Vec<f64>,
 }
 
-/// The positions of the intervals that reach into a stretch.
+/// The positions of the intervals that reach into a segment.
 pub struct Part {
     begun_earlier: Vec<usize>,
     begun_within: Range<usize>,

@@ -1,7 +1,7 @@
 //! The levels of detail behind the timeline of a report.
 //!
-//! A tile holds a stretch of time for all threads: either every event, or a summary in columns.
-//! A summary's stretch is divided among finer tiles for as long as the budget lasts, nearest to
+//! A tile holds a segment of time for all threads: either every event, or a summary in columns.
+//! A summary's segment is divided among finer tiles for as long as the budget lasts, nearest to
 //! the findings first. `inst/report/js/decode.js` reads what is written here.
 
 mod blocks;
@@ -17,7 +17,7 @@ mod tests;
 pub use blocks::table_block;
 pub use plan::Focus;
 
-use crate::analysis::timeline_overlay::Sketch;
+use crate::analysis::timeline_overlay::Overlay;
 use crate::base::{Control, Result};
 use crate::model::schema::index;
 use crate::model::{Model, WaitKind};
@@ -40,12 +40,12 @@ pub struct Request<'a> {
 /// Writes the tiles and their index as data blocks of an HTML page.
 pub fn write(
     model: &Model,
-    sketch: &Sketch,
+    overlay: &Overlay,
     request: &Request,
     out: &mut dyn Write,
     control: &Control,
 ) -> Result<()> {
-    let subject = Subject::of(model, sketch, request, control)?;
+    let subject = Subject::of(model, overlay, request, control)?;
     let legend = json_block("legend", &legend(&subject));
     out.write_all(legend.as_bytes())?;
     let budget = request.budget.saturating_sub(legend.len());
@@ -66,7 +66,7 @@ fn entry(tile: &Tile, origin: f64) -> Value {
 
 /// What the numbers in the tiles stand for. Times are seconds since `origin`.
 fn legend(subject: &Subject) -> Value {
-    let (origin, paths) = (subject.clock.origin, &subject.sketch.paths);
+    let (origin, paths) = (subject.clock.origin, &subject.overlay.paths);
     let parents: Vec<_> = paths.parent.iter().map(|&parent| index(parent)).collect();
     let lanes = subject.lanes.iter().map(|lane| {
         let busy = lane.busy.map(|(from, to)| [from - origin, to - origin]);

@@ -6,7 +6,7 @@ use super::subject::Subject;
 use super::{exact, summary};
 use crate::base::{Control, Result};
 
-/// The tiles among which a summary's stretch is divided.
+/// The tiles among which a summary's segment is divided.
 const CHILDREN: usize = 8;
 const MOST_COLUMNS: usize = 2048;
 const FEWEST_COLUMNS: usize = 8;
@@ -21,7 +21,7 @@ const EXACT_SHARE: f64 = 0.9;
 /// About so many lanes are encoded at once, of several tiles if need be, to keep the threads busy.
 const LANES_AT_ONCE: usize = 64;
 
-/// A stretch of time that a finding points to, and the instant in it that matters most.
+/// A segment of time that a finding points to, and the instant in it that matters most.
 #[derive(Debug, Clone, Copy)]
 pub struct Focus {
     pub from: f64,
@@ -33,7 +33,7 @@ pub struct Focus {
 pub struct Tile {
     pub from: f64,
     pub to: f64,
-    /// The position of the tile whose stretch this one is a part of.
+    /// The position of the tile whose segment this one is a part of.
     pub parent: Option<usize>,
     /// 0 if it has every event.
     pub columns: usize,

@@ -3,7 +3,7 @@
 use super::bytes::Clock;
 use super::intervals::Intervals;
 use super::Request;
-use crate::analysis::timeline_overlay::Sketch;
+use crate::analysis::timeline_overlay::Overlay;
 use crate::base::{Control, Result};
 use crate::model::schema::{index, Rows};
 use crate::model::{self, Model, Timeline};
@@ -33,7 +33,7 @@ impl Lane<'_> {
 
 pub struct Subject<'a> {
     pub model: &'a Model<'a>,
-    pub sketch: &'a Sketch<'a>,
+    pub overlay: &'a Overlay<'a>,
     pub clock: Clock,
     /// The time that the tiles cover.
     pub window: (f64, f64),
@@ -90,14 +90,14 @@ impl Places {
 impl<'a> Subject<'a> {
     pub fn of(
         model: &'a Model<'a>,
-        sketch: &'a Sketch<'a>,
+        overlay: &'a Overlay<'a>,
         request: &Request,
         control: &Control,
     ) -> Result<Self> {
         let timeline = Timeline::of(&model.states);
         let places = Places::of(model, timeline.lanes.clone());
         let (first, last) = extent(&timeline);
-        let (waits, legs, messages) = (&sketch.waits, &sketch.legs, &model.messages);
+        let (waits, legs, messages) = (&overlay.waits, &overlay.legs, &model.messages);
         let legs_of =
             places.sort(legs.len(), |leg| places.thread(legs.rank[leg], legs.thread[leg]));
         let messages_of = places.sort(messages.len(), |row| {
@@ -145,7 +145,7 @@ impl<'a> Subject<'a> {
             window: (from, request.window.1.min(last).max(from + clock.tick)),
             measured: spans.fold((last, first), |all, (a, b)| (all.0.min(*a), all.1.max(*b))),
             lanes,
-            sketch,
+            overlay,
             iterations: starts.iter().zip(ends).zip(0..).map(|((&a, &b), i)| (a, b, i)).collect(),
             places,
         })

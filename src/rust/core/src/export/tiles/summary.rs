@@ -6,7 +6,7 @@
 use super::bytes::Writer;
 use super::intervals::Intervals;
 use super::subject::{Lane, Subject};
-use crate::model::exclusive::for_each_stretch;
+use crate::model::exclusive::for_each_segment;
 
 /// What a run of like columns takes, unless its paths have large numbers.
 pub const COLUMN_BYTES: usize = 8;
@@ -28,7 +28,7 @@ pub struct Column {
     pub critical: u8,
 }
 
-/// Takes stretches in time order.
+/// Takes segments in time order.
 struct Columns {
     from: f64,
     width: f64,
@@ -105,7 +105,7 @@ pub fn columns(
     count: usize,
 ) -> Vec<Column> {
     let mut columns = Columns::new((from, to), count);
-    let (is_work, paths) = (&*subject.sketch.paths.is_work, &*subject.sketch.states.path);
+    let (is_work, paths) = (&*subject.overlay.paths.is_work, &*subject.overlay.states.path);
     let waits = lane.waits.within(from, to);
     let mut waits = waits.iter().map(|i| (lane.waits.start[i], lane.waits.end[i]));
     let mut wait = waits.next();
@@ -128,7 +128,7 @@ pub fn columns(
     let part = lane.states.within(from, to);
     let (all_starts, all_ends) = (&*lane.states.start, &*lane.states.end);
     let (starts, ends) = (part.of(all_starts), part.of(all_ends));
-    for_each_stretch(&starts, &ends, |state, start, end| {
+    for_each_segment(&starts, &ends, |state, start, end| {
         if now < start && lane.busy.is_some() {
             add(None, now, start);
         }
@@ -141,9 +141,9 @@ pub fn columns(
 }
 
 /// Each run of like columns as its length, three shares with their paths, and the critical share.
-pub fn lane(subject: &Subject, lane: &Lane, stretch: (f64, f64), count: usize) -> Vec<u8> {
+pub fn lane(subject: &Subject, lane: &Lane, segment: (f64, f64), count: usize) -> Vec<u8> {
     let mut out = Writer::new(subject.clock);
-    for run in columns(subject, lane, stretch, count).chunk_by(|a, b| a == b) {
+    for run in columns(subject, lane, segment, count).chunk_by(|a, b| a == b) {
         out.number(run.len() as u64);
         for (share, path) in run[0].uses {
             out.bytes.push(share);

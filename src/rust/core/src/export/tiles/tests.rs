@@ -3,33 +3,33 @@ use super::plan::{make_tiles, Tile};
 use super::subject::Subject;
 use super::summary::{columns, Column};
 use super::*;
-use crate::analysis::timeline_overlay::SketchWait;
+use crate::analysis::timeline_overlay::OverlayWait;
 use crate::base::table::{NA, NA_INT};
 use crate::model::schema::Rows;
 use crate::model::{Span, State};
 
 /// Each rank computes for 3 s of every 4 and is in MPI for the rest, waiting for half of that.
-fn steps(ranks: i32, count: usize) -> (Model<'static>, Sketch<'static>) {
-    let (mut model, mut sketch) = (Model::default(), Sketch::default());
+fn steps(ranks: i32, count: usize) -> (Model<'static>, Overlay<'static>) {
+    let (mut model, mut overlay) = (Model::default(), Overlay::default());
     for (name, is_work) in [("work", true), ("</script>", false)] {
-        sketch.paths.routine.push_text(Some(name));
-        sketch.paths.parent.to_mut().push(NA_INT);
-        sketch.paths.is_work.to_mut().push(is_work);
+        overlay.paths.routine.push_text(Some(name));
+        overlay.paths.parent.to_mut().push(NA_INT);
+        overlay.paths.is_work.to_mut().push(is_work);
     }
     for (rank, step) in (0..ranks).flat_map(|rank| (0..count).map(move |step| (rank, step))) {
         let time = 4.0 * step as f64;
         for (path, start, end) in [(0, time, time + 3.0), (1, time + 3.0, time + 4.0)] {
-            let routine = Some(sketch.paths.routine.text(path).to_owned());
+            let routine = Some(overlay.paths.routine.text(path).to_owned());
             model.states.push(State { routine, rank, thread: 0, start, end, ..State::default() });
-            sketch.states.path.to_mut().push(path as i32);
+            overlay.states.path.to_mut().push(path as i32);
         }
         let (state, start, end) = (model.states.len() as i32, time + 3.0, time + 3.5);
-        sketch.waits.push(SketchWait { kind: 0, state, start, end, ..SketchWait::default() });
+        overlay.waits.push(OverlayWait { kind: 0, state, start, end, ..OverlayWait::default() });
     }
     let span =
         |rank| Span { rank, thread: 0, begin: 0.0, end: 4.0 * count as f64, calls_mpi: true };
     model.spans = Some((0..ranks).map(span).collect());
-    (model, sketch)
+    (model, overlay)
 }
 
 fn request(budget: usize, focus: f64) -> Request<'static> {
@@ -37,9 +37,9 @@ fn request(budget: usize, focus: f64) -> Request<'static> {
     Request { window: (f64::MIN, f64::MAX), focuses, budget, iterations: (&[], &[]) }
 }
 
-fn tiles_of((model, sketch): &(Model, Sketch), request: &Request) -> Vec<Tile> {
+fn tiles_of((model, overlay): &(Model, Overlay), request: &Request) -> Vec<Tile> {
     let (control, mut tiles) = (Control::default(), Vec::new());
-    let subject = Subject::of(model, sketch, request, &control).unwrap();
+    let subject = Subject::of(model, overlay, request, &control).unwrap();
     make_tiles(&subject, &request.focuses, request.budget, &control, |tile, _| {
         tiles.push(*tile);
         Ok(())
@@ -48,13 +48,17 @@ fn tiles_of((model, sketch): &(Model, Sketch), request: &Request) -> Vec<Tile> {
     tiles
 }
 
-fn summary_of((model, sketch): &(Model, Sketch), stretch: (f64, f64), count: usize) -> Vec<Column> {
-    let subject = Subject::of(model, sketch, &request(0, 0.0), &Control::default()).unwrap();
-    columns(&subject, &subject.lanes[0], stretch, count)
+fn summary_of(
+    (model, overlay): &(Model, Overlay),
+    segment: (f64, f64),
+    count: usize,
+) -> Vec<Column> {
+    let subject = Subject::of(model, overlay, &request(0, 0.0), &Control::default()).unwrap();
+    columns(&subject, &subject.lanes[0], segment, count)
 }
 
 #[test]
-fn a_stretch_finds_just_the_intervals_that_reach_into_it() {
+fn a_segment_finds_just_the_intervals_that_reach_into_it() {
     let mut random = fastrand::Rng::with_seed(1);
     let interval = |_| {
         let start = f64::from(random.u32(..1000));

@@ -5,7 +5,7 @@ use super::survey::{Meaning, Meanings};
 use crate::base::problems::Problems;
 use crate::base::table::{NA, NA_INT};
 use crate::base::Result;
-use crate::ingest::{self, Envelope, Process, Spot};
+use crate::ingest::{self, Envelope, EventPosition, Process};
 use crate::io::binary::{until_nul, Fields};
 use crate::io::text::{integer, number, words};
 use rustc_hash::FxHashMap;
@@ -17,7 +17,7 @@ pub struct Feeder<'a> {
     origin: f64,
     processes: i32,
     /// By rank. The sends of `MPI_Start` are logged after its end.
-    last_start_call: FxHashMap<i32, Spot>,
+    last_start_call: FxHashMap<i32, EventPosition>,
 }
 
 impl ingest::Feeder for Feeder<'_> {

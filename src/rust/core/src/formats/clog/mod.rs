@@ -6,7 +6,7 @@ mod survey;
 
 use super::format::{Format, Job, Reader};
 use crate::base::problems::Problem;
-use crate::base::{Place, Result};
+use crate::base::{FilePosition, Result};
 use crate::ingest::{guess_merged, Assembler, Outline, Setup};
 use crate::io::{Blob, Blocks};
 use crate::model::Run;
@@ -46,7 +46,7 @@ fn read(blob: &Blob, job: &Job) -> Result<Run> {
             "The text of {} sends fills its 15 characters, so their sizes may have lost their last digits.",
             survey.doubtful_sizes
         );
-        run.problems.add(Problem::Doubtful, Place::Named("messages".into()), message);
+        run.problems.add(Problem::Doubtful, FilePosition::Named("messages".into()), message);
     }
     survey.store(&meanings, &mut run);
     Ok(run)

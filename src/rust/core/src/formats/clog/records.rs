@@ -1,7 +1,7 @@
 //! Blocks and records.
 
 use crate::base::problems::{Problem, Problems};
-use crate::base::{Place, Result};
+use crate::base::{FilePosition, Result};
 use crate::io::binary::{is_plausible_time, Fields};
 use crate::io::Blob;
 use std::ops::ControlFlow;
@@ -118,7 +118,7 @@ impl Layout {
         problems: &mut Problems,
         mut visit: impl FnMut(Record, usize),
     ) -> ControlFlow<()> {
-        let place = |offset: usize| Place::Byte(position + offset as u64);
+        let place = |offset: usize| FilePosition::Byte(position + offset as u64);
         let mut offset = 0;
         loop {
             // Nearly all records are raw events. Their length is known before they are read.

@@ -6,7 +6,7 @@ use super::records::{
 use crate::base::id_map::IdMap;
 use crate::base::problems::{Problem, Problems};
 use crate::base::table::{Table, NA_INT};
-use crate::base::{Control, Place, Result};
+use crate::base::{Control, FilePosition, Result};
 use crate::formats::mpe::{call_labelled, call_starting_with, RankCounts};
 use crate::ingest::{KindId, Kinds};
 use crate::io::binary::Fields;
@@ -94,7 +94,7 @@ impl Survey {
         if !ended {
             let message =
                 "The file ends before its end record. Whole records up to here were read.";
-            survey.problems.add(Problem::CutShort, Place::Byte(blocks.bytes()), message);
+            survey.problems.add(Problem::CutShort, FilePosition::Byte(blocks.bytes()), message);
         }
         if survey.ranks > survey.beginnings {
             survey.reject_absurd_ranks(blocks, layout, control)?;
@@ -119,7 +119,7 @@ impl Survey {
         self.ranks = counts.processes().max(1);
         for (rank, &place) in first_places.range(self.ranks..) {
             let message = format!("What has the impossible rank {rank} was skipped.");
-            self.problems.add(Problem::Corrupt, Place::Byte(place), message);
+            self.problems.add(Problem::Corrupt, FilePosition::Byte(place), message);
         }
         Ok(())
     }
@@ -187,7 +187,7 @@ impl Survey {
                 }
             }
             let message = "Definitions may be lost, so undefined events were named by MPE's numbering of MPI calls.";
-            problems.add(Problem::Doubtful, Place::Named("definitions".into()), message);
+            problems.add(Problem::Doubtful, FilePosition::Named("definitions".into()), message);
         }
         let mut states: Vec<_> = self.states.iter().collect();
         states.sort_by_key(|(_, state)| state.order);

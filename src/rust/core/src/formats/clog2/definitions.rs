@@ -50,7 +50,7 @@ impl Default for Definitions {
 
 /// What a state means beyond itself.
 #[derive(Debug, Clone, Copy)]
-pub enum Duty {
+pub enum ThreadRole {
     Nothing,
     /// On the communicator in its header.
     Collective,
@@ -61,7 +61,7 @@ pub enum Duty {
 pub struct Meaning {
     pub kind: KindId,
     pub opens: bool,
-    pub duty: Duty,
+    pub role: ThreadRole,
 }
 
 #[derive(Default)]
@@ -129,8 +129,8 @@ impl Definitions {
             let kind = *kinds
                 .entry(start)
                 .or_insert_with(|| meanings.kinds.add_named(&name, group_of(start, &name)));
-            let duty = duty_of(start, meanings.kinds.name(kind));
-            meanings.by_event.insert(event as u32, Meaning { kind, opens: event == start, duty });
+            let role = role_of(start, meanings.kinds.name(kind));
+            meanings.by_event.insert(event as u32, Meaning { kind, opens: event == start, role });
         }
         meanings.kinds.set_unmeasured(|name| name == "MPI_Ibsend");
         meanings.kinds.watch_calls();
@@ -185,16 +185,18 @@ fn group_of(start: i32, name: &str) -> Group {
     }
 }
 
-fn duty_of(start: i32, name: &str) -> Duty {
+fn role_of(start: i32, name: &str) -> ThreadRole {
     /// Each is collective over the communicator that it is given. MPE logs calls on files and
     /// windows as if they were the world's.
     const ON_COMMUNICATORS: &str = "Cart_create Cart_sub Comm_create Comm_dup Comm_dup_with_info \
         Comm_free Comm_split Comm_split_type Dist_graph_create Dist_graph_create_adjacent Graph_create";
     let call = name.strip_prefix("MPI_").filter(|_| start < FIRST_USER_EVENT);
     match call {
-        _ if name == FLUSH => Duty::Flush,
-        _ if Role::of(name).is_collective() => Duty::Collective,
-        Some(call) if ON_COMMUNICATORS.split(' ').any(|known| known == call) => Duty::Collective,
-        _ => Duty::Nothing,
+        _ if name == FLUSH => ThreadRole::Flush,
+        _ if Role::of(name).is_collective() => ThreadRole::Collective,
+        Some(call) if ON_COMMUNICATORS.split(' ').any(|known| known == call) => {
+            ThreadRole::Collective
+        }
+        _ => ThreadRole::Nothing,
     }
 }

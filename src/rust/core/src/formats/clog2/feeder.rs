@@ -1,6 +1,6 @@
 //! The second pass: from records to the builder.
 
-use super::definitions::{Duty, Meaning, Meanings, COMM_FINALIZE, COMM_INIT};
+use super::definitions::{Meaning, Meanings, ThreadRole, COMM_FINALIZE, COMM_INIT};
 use super::info;
 use super::preamble::Preamble;
 use super::records::{self, Record, EVENT, EVENT_WITH_INFO, MESSAGE, WORLD};
@@ -83,24 +83,24 @@ impl<const IS_USUAL: bool> Feeder<'_, IS_USUAL> {
         let buffer = record.body.part(8, 32).map(|buffer| buffer.bytes);
         let text = move || info::render(self.survey.definitions.format(event), buffer?);
         let at = match self.meanings.of(event) {
-            Some(Meaning { kind, opens: true, duty }) => {
+            Some(Meaning { kind, opens: true, role }) => {
                 let at = process.enter(lane, kind, time)?;
-                match duty {
-                    Duty::Collective if self.names_communicators() => {
+                match role {
+                    ThreadRole::Collective if self.names_communicators() => {
                         process.collective(at, Collective::on(communicator))
                     }
-                    Duty::Flush => process.begin_pause(lane, time, true),
+                    ThreadRole::Flush => process.begin_pause(lane, time, true),
                     _ => {}
                 }
                 at
             }
-            Some(Meaning { kind, opens: false, duty }) => {
+            Some(Meaning { kind, opens: false, role }) => {
                 let at = process.leave(lane, kind, time)?;
-                match duty {
-                    Duty::Collective if self.names_communicators() => {
+                match role {
+                    ThreadRole::Collective if self.names_communicators() => {
                         process.meet(at, communicator)
                     }
-                    Duty::Flush => process.end_pause(lane, time),
+                    ThreadRole::Flush => process.end_pause(lane, time),
                     _ => {}
                 }
                 at

@@ -9,7 +9,7 @@ mod survey;
 
 use super::format::{Format, Job, Reader};
 use crate::base::problems::Problem;
-use crate::base::{Place, Result};
+use crate::base::{FilePosition, Result};
 use crate::ingest::{guess_merged, Assembler, Outline, Setup};
 use crate::io::{Blob, Blocks};
 use crate::model::Run;
@@ -65,7 +65,7 @@ fn read_blocks<const IS_USUAL: bool>(blob: &Blob, preamble: &Preamble, job: &Job
         })?;
     if let strays @ 1.. = feeder.strays {
         let message = format!("{strays} records of an unknown rank or communicator were skipped.");
-        run.problems.add(Problem::Corrupt, Place::Whole, message);
+        run.problems.add(Problem::Corrupt, FilePosition::Whole, message);
     }
 
     assembler.finish(built, &mut run)?;

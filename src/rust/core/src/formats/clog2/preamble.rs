@@ -1,7 +1,7 @@
 //! The text at the start of the file.
 
 use crate::base::table::Table;
-use crate::base::{Error, ErrorKind, Place, Result};
+use crate::base::{Error, ErrorKind, FilePosition, Result};
 use crate::io::text::decode;
 use crate::model::Run;
 
@@ -25,9 +25,12 @@ pub struct Preamble {
 
 impl Preamble {
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        let damaged = |expected| Error::parse(Place::Named("preamble".into()), expected);
+        let damaged = |expected| Error::parse(FilePosition::Named("preamble".into()), expected);
         if (bytes.len() as u64) < PREAMBLE_BYTES {
-            return Err(Error::parse(Place::Byte(bytes.len() as u64), "a preamble of 1024 bytes"));
+            return Err(Error::parse(
+                FilePosition::Byte(bytes.len() as u64),
+                "a preamble of 1024 bytes",
+            ));
         }
         let mut tokens =
             bytes.split(|&byte| byte == 0).map(|token| decode(token.trim_ascii()).into_owned());

@@ -2,7 +2,7 @@
 
 use super::preamble::Preamble;
 use crate::base::problems::{Problem, Problems};
-use crate::base::Place;
+use crate::base::FilePosition;
 use crate::io::binary::{is_plausible_time, Fields};
 use std::ops::ControlFlow;
 
@@ -36,7 +36,7 @@ pub struct Record<'a> {
     pub body: Fields<'a>,
 }
 
-/// The end of the log has type 0, so only its time tells it from a stretch of zeros.
+/// The end of the log has type 0, so only its time tells it from a segment of zeros.
 fn is_end_time(time: f64, preamble: &Preamble) -> bool {
     if preamble.is_finalized {
         time == END_TIME
@@ -81,7 +81,7 @@ pub fn walk<const IS_USUAL: bool>(
     problems: &mut Problems,
     mut visit: impl FnMut(Record, usize),
 ) -> ControlFlow<()> {
-    let place = |offset: usize| Place::Byte(position + offset as u64);
+    let place = |offset: usize| FilePosition::Byte(position + offset as u64);
     let mut offset = 0;
     while let Some((record, length)) = first_in::<IS_USUAL>(&block[offset..], preamble) {
         if record.body.bytes.is_empty() {

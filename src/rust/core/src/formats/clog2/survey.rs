@@ -8,7 +8,7 @@ use super::records::{
 use super::records::{MESSAGE, STATE_DEFINITION, TIME_SHIFT, WORLD};
 use crate::base::problems::{Problem, Problems};
 use crate::base::table::{Column, Table, NA_INT};
-use crate::base::{Control, Place, Result};
+use crate::base::{Control, FilePosition, Result};
 use crate::formats::mpe::RankCounts;
 use crate::ingest::Communicator;
 use crate::io::Blocks;
@@ -74,7 +74,7 @@ impl Survey {
         if flow.is_break() && preamble.blocks_end != u64::MAX && next < preamble.blocks_end {
             let message =
                 "The log has its end record here, although more blocks follow. They were skipped.";
-            problems.add(Problem::Corrupt, Place::Byte(position), message);
+            problems.add(Problem::Corrupt, FilePosition::Byte(position), message);
         }
         self.problems.absorb(problems);
         flow
@@ -141,19 +141,23 @@ impl Survey {
     fn report(&mut self, preamble: &Preamble, cut_at: Option<u64>) {
         if !preamble.is_finalized {
             let message = "This is the temporary file of one process, as a crashed run leaves it.";
-            self.problems.add(Problem::MissingRanks, Place::Named("preamble".into()), message);
+            self.problems.add(
+                Problem::MissingRanks,
+                FilePosition::Named("preamble".into()),
+                message,
+            );
         }
         if let Some(size) = cut_at {
             let message =
                 "The file ends before its end record. Whole records up to here were read.";
-            self.problems.add(Problem::CutShort, Place::Byte(size), message);
+            self.problems.add(Problem::CutShort, FilePosition::Byte(size), message);
         }
         if self.wrapped_sizes > 0 {
             let message = format!(
                 "{} message records have a negative size (2 GiB or more): Bytes is NA.",
                 self.wrapped_sizes
             );
-            self.problems.add(Problem::Overflow, Place::Named("messages".into()), message);
+            self.problems.add(Problem::Overflow, FilePosition::Named("messages".into()), message);
         }
     }
 

@@ -16,7 +16,7 @@ pub struct Entry {
     pub path: usize,
 }
 
-pub struct Ledger<'a> {
+pub struct CallPathProfile<'a> {
     measured: &'a Measurements<'a>,
     /// By thread and path.
     pub entries: Vec<Entry>,
@@ -25,7 +25,7 @@ pub struct Ledger<'a> {
     control: &'a Control,
 }
 
-impl<'a> Ledger<'a> {
+impl<'a> CallPathProfile<'a> {
     /// An entry wherever one of these metrics has a value.
     pub fn of(
         measured: &'a Measurements,

@@ -4,7 +4,7 @@ use super::metrics::TIME;
 use super::system::Thread;
 use super::values::Measurements;
 use crate::base::problems::Problem;
-use crate::base::Place;
+use crate::base::FilePosition;
 use crate::model::{Run, Topic};
 
 /// A call path's own time may be this share of the run below 0 through the clocks' jitter.
@@ -28,7 +28,7 @@ const BLIND_REGIONS: [(&str, &str); 2] = [
 
 fn doubt(run: &mut Run, message: &str) {
     run.caveat(Topic::Span, message);
-    run.problems.add(Problem::Doubtful, Place::Whole, message);
+    run.problems.add(Problem::Doubtful, FilePosition::Whole, message);
 }
 
 pub fn check(measured: &Measurements, run: &mut Run) {

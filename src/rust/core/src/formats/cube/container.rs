@@ -6,7 +6,7 @@ use super::severity::Severity;
 use super::values::{Sheet, Store};
 use super::xml;
 use crate::base::problems::{Problem, Problems};
-use crate::base::{Control, Error, ErrorKind, Place, Result};
+use crate::base::{Control, Error, ErrorKind, FilePosition, Result};
 use crate::io::binary::until_nul;
 use crate::io::source::open_text;
 use crate::io::tar_headers::{after_header, is_tar, Member, Members};
@@ -62,7 +62,7 @@ impl<'a> Container<'a> {
         while let Some(member) = walk.next_member()? {
             members.extend(Part::of(member.header.as_bytes()).map(|part| (part, member)));
         }
-        let stop = Place::Byte(walk.early_end().unwrap_or(blob.size()));
+        let stop = FilePosition::Byte(walk.early_end().unwrap_or(blob.size()));
         if !members.contains_key(&Part::Anchor) {
             let message =
                 "it starts like a Cube report, but ends before anchor.xml, which is written \

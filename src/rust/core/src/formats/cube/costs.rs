@@ -1,6 +1,6 @@
 //! The model's costs and counts, and the main frame.
 
-use super::call_paths::Ledger;
+use super::call_paths::CallPathProfile;
 use super::metrics::{IDLE, TIME, VISITS};
 use super::ranks::{outside_span, own_time};
 use super::scalasca;
@@ -14,11 +14,11 @@ use crate::model::schema::{link, Rows};
 use crate::model::{Cost, Device, Model, Run};
 
 pub fn store(measured: &Measurements, run: &mut Run, control: &Control) -> Result<()> {
-    let (ledger, calls, times) = what_ran(measured, control)?;
+    let (profile, calls, times) = what_ran(measured, control)?;
     let (tree, threads, model) = (measured.tree, &measured.system.threads, &mut run.model);
-    let (bytes, is_outside) = (bytes_sent(measured, &ledger)?, outside_span(tree));
-    let management = ledger.sums(measured.named("omp_management"))?;
-    for (i, entry) in ledger.entries.iter().enumerate() {
+    let (bytes, is_outside) = (bytes_sent(measured, &profile)?, outside_span(tree));
+    let management = profile.sums(measured.named("omp_management"))?;
+    for (i, entry) in profile.entries.iter().enumerate() {
         // Scalasca adds the start and end of a team to a worker's time. That is no work: in the
         // profile of the same run, the worker is not yet or no longer there.
         let added = management.as_ref().filter(|_| threads[entry.thread].number > 0);
@@ -41,8 +41,8 @@ pub fn store(measured: &Measurements, run: &mut Run, control: &Control) -> Resul
     let devices = threads.iter().filter(|thread| thread.is_device);
     model.devices =
         devices.map(|stream| Device { rank: stream.rank, thread: stream.number }).collect();
-    store_counts(measured, &ledger, model)?;
-    scalasca::store(measured, &ledger, model)?;
+    store_counts(measured, &profile, model)?;
+    scalasca::store(measured, &profile, model)?;
     run.frame = cost_frame::of(&run.model, control)?;
     forget_sampled_calls(measured, &mut run.model);
     Ok(())
@@ -52,14 +52,14 @@ pub fn store(measured: &Measurements, run: &mut Run, control: &Control) -> Resul
 fn what_ran<'a>(
     measured: &'a Measurements,
     control: &'a Control,
-) -> Result<(Ledger<'a>, Vec<f64>, Vec<f64>)> {
+) -> Result<(CallPathProfile<'a>, Vec<f64>, Vec<f64>)> {
     let (visits, time) = (measured.named(VISITS), measured.named(TIME));
     let mut evidence: Vec<&Values> = visits.into_iter().chain(time).collect();
     let has_neither = evidence.is_empty();
     if has_neither {
         evidence = measured.matching(|_| true);
     }
-    let all = Ledger::of(measured, &evidence, control)?;
+    let all = CallPathProfile::of(measured, &evidence, control)?;
     let (calls, mut times) = (all.column(visits)?, all.column(time)?);
     let idle_times = all.sums(measured.named(IDLE))?.unwrap_or_default();
     for ((time, idle), entry) in times.iter_mut().zip(idle_times).zip(&all.entries) {
@@ -72,7 +72,7 @@ fn what_ran<'a>(
 }
 
 /// Score-P's count, which has collectives in it. Scalasca's files keep them apart.
-fn bytes_sent(measured: &Measurements, ledger: &Ledger) -> Result<Vec<f64>> {
+fn bytes_sent(measured: &Measurements, profile: &CallPathProfile) -> Result<Vec<f64>> {
     let mut parts = measured.matching(|name| matches!(name, "bytes_sent" | "bytes_cout"));
     if parts.is_empty() {
         parts = measured.matching(|name| {
@@ -85,8 +85,8 @@ fn bytes_sent(measured: &Measurements, ledger: &Ledger) -> Result<Vec<f64>> {
         _ => Role::Other,
     };
     let roles: Vec<Role> = (0..paths.len()).map(role).collect();
-    let mut bytes = ledger.column(parts)?;
-    for (bytes, entry) in bytes.iter_mut().zip(&ledger.entries) {
+    let mut bytes = profile.column(parts)?;
+    for (bytes, entry) in bytes.iter_mut().zip(&profile.entries) {
         match roles[entry.path] {
             // One-sided calls count elsewhere, and non-blocking collectives mostly nowhere.
             Role::OtherSender if *bytes == 0.0 => *bytes = NA,
@@ -97,15 +97,19 @@ fn bytes_sent(measured: &Measurements, ledger: &Ledger) -> Result<Vec<f64>> {
     Ok(bytes)
 }
 
-fn store_counts(measured: &Measurements, ledger: &Ledger, model: &mut Model) -> Result<()> {
+fn store_counts(
+    measured: &Measurements,
+    profile: &CallPathProfile,
+    model: &mut Model,
+) -> Result<()> {
     let counts = &mut model.counts;
     for (metric, values) in measured.definitions.metrics.iter().zip(&measured.values) {
         let Some(name) = metric.counter().filter(|_| values.is_some()) else { continue };
         if counts.counter.names.as_slice().iter().any(|known| known == name) {
             continue;
         }
-        need_room(32 * (counts.len() + ledger.entries.len()) as u64)?;
-        let (code, sums) = (counts.counter.names.code(name), ledger.column(values)?);
+        need_room(32 * (counts.len() + profile.entries.len()) as u64)?;
+        let (code, sums) = (counts.counter.names.code(name), profile.column(values)?);
         counts.cost.to_mut().extend((0..sums.len()).map(link));
         counts.counter.codes.to_mut().extend(sums.iter().map(|_| code));
         // A counter can step back.

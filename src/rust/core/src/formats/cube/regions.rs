@@ -4,8 +4,8 @@ use super::definitions::Region;
 use crate::base::table::NA_INT;
 use crate::io::text::integer;
 use crate::model::mpi::{is_spelt_like_a_call, Group};
-use crate::model::names::{mpi_call, nature_of, readable};
-use crate::model::routine::Nature;
+use crate::model::names::{mpi_call, readable, region_role_of};
+use crate::model::routine::RegionRole;
 use crate::model::Routine;
 
 const OVERHEAD: [&str; 3] = ["TRACE BUFFER FLUSH", "BUFFER FLUSH", "TRACING"];
@@ -38,22 +38,22 @@ impl Region {
         // For a library's calls the module is a word such as `MPI`.
         let file = self.module.contains(['.', '/']).then(|| self.module.clone());
         let line = self.line.filter(|&line| line > 0).unwrap_or(NA_INT);
-        Routine { name: Some(name.to_owned()), nature: self.nature(), file, line }
+        Routine { name: Some(name.to_owned()), region_role: self.region_role(), file, line }
     }
 
-    fn nature(&self) -> Nature {
-        let by_name = nature_of(&self.name);
+    fn region_role(&self) -> RegionRole {
+        let by_name = region_role_of(&self.name);
         match (&*self.paradigm, &*self.role) {
-            _ if by_name != Nature::Unstated => by_name,
-            ("cuda" | "hip" | "opencl" | "openacc", "implicit barrier") => Nature::DeviceWait,
-            ("cuda" | "hip" | "opencl" | "openacc", _) => Nature::Device,
-            ("openmp", "parallel") => Nature::Parallel,
-            ("openmp" | "pthread", "barrier" | "implicit barrier") => Nature::ThreadBarrier,
+            _ if by_name != RegionRole::Unstated => by_name,
+            ("cuda" | "hip" | "opencl" | "openacc", "implicit barrier") => RegionRole::DeviceWait,
+            ("cuda" | "hip" | "opencl" | "openacc", _) => RegionRole::Device,
+            ("openmp", "parallel") => RegionRole::Parallel,
+            ("openmp" | "pthread", "barrier" | "implicit barrier") => RegionRole::ThreadBarrier,
             ("openmp" | "pthread", "wrapper" | "thread create" | "thread wait") => {
-                Nature::ThreadRuntime
+                RegionRole::ThreadRuntime
             }
-            ("io", _) => Nature::Io,
-            _ => Nature::Unstated,
+            ("io", _) => RegionRole::Io,
+            _ => RegionRole::Unstated,
         }
     }
 

@@ -1,6 +1,6 @@
 //! The waits, delays and critical path that Scalasca's trace analyser adds.
 
-use super::call_paths::Ledger;
+use super::call_paths::CallPathProfile;
 use super::ranks::outside_span;
 use super::values::Measurements;
 use crate::base::Result;
@@ -41,12 +41,12 @@ fn is_short_term_delay(metric: &str) -> bool {
     metric.strip_prefix("delay_").is_some_and(|wait| WAITS.contains(&wait))
 }
 
-pub fn store(measured: &Measurements, ledger: &Ledger, model: &mut Model) -> Result<()> {
-    store_waits(measured, ledger, model)?;
+pub fn store(measured: &Measurements, profile: &CallPathProfile, model: &mut Model) -> Result<()> {
+    store_waits(measured, profile, model)?;
     let is_long_term = |name: &str| name.strip_suffix("_longterm").is_some_and(is_short_term_delay);
-    let short_terms = ledger.column(measured.matching(is_short_term_delay))?;
-    let long_terms = ledger.column(measured.matching(is_long_term))?;
-    let criticals = ledger.column(measured.named("critical_path"))?;
+    let short_terms = profile.column(measured.matching(is_short_term_delay))?;
+    let long_terms = profile.column(measured.matching(is_long_term))?;
+    let criticals = profile.column(measured.named("critical_path"))?;
     for (i, critical) in criticals.into_iter().enumerate() {
         let (short_term, long_term) = (short_terms[i], long_terms[i]);
         if short_term > 0.0 || long_term > 0.0 || critical > 0.0 {
@@ -56,11 +56,15 @@ pub fn store(measured: &Measurements, ledger: &Ledger, model: &mut Model) -> Res
     Ok(())
 }
 
-fn store_waits(measured: &Measurements, ledger: &Ledger, model: &mut Model) -> Result<()> {
+fn store_waits(
+    measured: &Measurements,
+    profile: &CallPathProfile,
+    model: &mut Model,
+) -> Result<()> {
     let (is_outside, groups) = (outside_span(measured.tree), &measured.tree.paths.group);
     for &kind in WaitKind::ALL {
-        let times = ledger.sums(measured.matching(|name| wait_kind(name) == Some(kind)))?;
-        for (i, (time, entry)) in times.into_iter().flatten().zip(&ledger.entries).enumerate() {
+        let times = profile.sums(measured.matching(|name| wait_kind(name) == Some(kind)))?;
+        for (i, (time, entry)) in times.into_iter().flatten().zip(&profile.entries).enumerate() {
             // The oldest files have one name for the barriers of MPI and of OpenMP.
             let is_of_threads = kind == WaitKind::Barrier && groups[entry.path] != Group::Mpi;
             let kind = if is_of_threads { WaitKind::ThreadBarrier } else { kind };

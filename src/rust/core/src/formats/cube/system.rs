@@ -2,7 +2,7 @@
 
 use super::definitions::{Definitions, Location, LocationGroup};
 use crate::base::table::NA_INT;
-use crate::base::{Control, Error, Place, Result};
+use crate::base::{Control, Error, FilePosition, Result};
 use rustc_hash::FxHashMap;
 
 pub struct Thread<'a> {
@@ -51,7 +51,7 @@ impl<'a> System<'a> {
         if processes.is_empty() || by_id.is_empty() || !is_numbered || !is_ranked {
             let expected =
                 "processes with ranks, and threads that are numbered from 0 without gaps";
-            return Err(Error::parse(Place::Named("<system>".into()), expected));
+            return Err(Error::parse(FilePosition::Named("<system>".into()), expected));
         }
 
         let ranks = ranks_of_groups(groups, &processes);

@@ -8,7 +8,7 @@ use super::tree::CallTree;
 use crate::base::memory::need_room;
 use crate::base::problems::{Problem, Problems};
 use crate::base::table::NA;
-use crate::base::{Control, Place, Result};
+use crate::base::{Control, FilePosition, Result};
 use crate::formats::Job;
 
 /// Less than this is what subtracting the callees leaves of nothing.
@@ -107,7 +107,7 @@ impl<'a> Measurements<'a> {
                 let message = format!("Some or all of its values are unknown: {damage}.");
                 problems.add(
                     Problem::Corrupt,
-                    Place::Named(format!("metric {}", metric.name)),
+                    FilePosition::Named(format!("metric {}", metric.name)),
                     message,
                 );
             }

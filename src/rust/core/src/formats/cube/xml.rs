@@ -5,7 +5,7 @@ use super::metrics::Metric;
 use super::severity::Severity;
 use crate::base::memory::need_room;
 use crate::base::problems::{Problem, Problems};
-use crate::base::{Control, Error, Place, Result};
+use crate::base::{Control, Error, FilePosition, Result};
 use crate::io::text::{attribute, integer, without_byte_order_mark, Mark, Markup, Signature};
 use quick_xml::events::BytesStart;
 use rustc_hash::FxHashMap;
@@ -112,10 +112,10 @@ pub fn parse(
         let line = memchr::memchr_iter(b'\n', &text[..done.min(text.len())]).count() + 1;
         let expected = parser.open.last().map_or("<cube>".into(), |(name, _)| format!("</{name}>"));
         if !parser.has_all_threads {
-            return Err(Error::parse(Place::Line(line), &expected));
+            return Err(Error::parse(FilePosition::Line(line), &expected));
         }
         let message = format!("{expected} is missing. What came before this was read.");
-        problems.add(Problem::CutShort, Place::Line(line), message);
+        problems.add(Problem::CutShort, FilePosition::Line(line), message);
         parser.severity.get_or_insert_default();
     }
     problems.absorb(parser.problems);
@@ -202,7 +202,7 @@ impl Parser {
         *self.region_of_id.entry(id).or_insert_with(|| {
             let name = id.map_or("region".into(), |id| format!("region_{id}"));
             let message = "It is called but not defined, and counts as the user's.";
-            self.problems.add(Problem::Corrupt, Place::Named(name.clone()), message);
+            self.problems.add(Problem::Corrupt, FilePosition::Named(name.clone()), message);
             added(&mut self.found.regions, Region { name, ..Region::default() })
         })
     }

@@ -3,7 +3,7 @@
 use super::details::Routine;
 use super::phases::{Part, Phase};
 use crate::base::problems::Problem;
-use crate::base::Place;
+use crate::base::FilePosition;
 use crate::model::mpi::Role;
 use crate::model::Run;
 use crate::model::Topic;
@@ -16,7 +16,7 @@ const MOST_RANKS_WITH_DESTINATIONS: i32 = 512;
 /// Up to this many it lists each rank's partners too.
 const MOST_RANKS_WITH_PARTNERS: usize = 8;
 
-pub fn check(phases: &mut [Phase], end: Place, run: &mut Run) {
+pub fn check(phases: &mut [Phase], end: FilePosition, run: &mut Run) {
     let count = phases.len();
     let ending = phases.first().map_or(Part::Start, |first| first.last_part);
     for (index, phase) in phases.iter_mut().enumerate() {
@@ -53,7 +53,7 @@ pub fn check(phases: &mut [Phase], end: Place, run: &mut Run) {
     if run.processes.is_none() {
         run.problems.add(
             Problem::Corrupt,
-            Place::Named("header".into()),
+            FilePosition::Named("header".into()),
             "The number of processes is missing.",
         );
     }

@@ -5,7 +5,7 @@ use super::header::Header;
 use super::phases::Phase;
 use crate::base::problems::Problem;
 use crate::base::table::{Names, Table, NA, NA_INT};
-use crate::base::Place;
+use crate::base::FilePosition;
 use crate::model::mpi::{Group, Role};
 use crate::model::schema::link;
 use crate::model::{self, Run};
@@ -78,7 +78,7 @@ pub fn store(phases: &[Phase], header: &Header, run: &mut Run) {
     for routine in routines.iter().filter(|routine| routine.bytes() < 0.0 || routine.calls() < 0.0)
     {
         let message = "A count passed 2^31 and wrapped inside fpMPI: the printed value is negative and wrong.";
-        run.problems.add(Problem::Overflow, Place::Named(routine.name.into()), message);
+        run.problems.add(Problem::Overflow, FilePosition::Named(routine.name.into()), message);
     }
     run.frame = Table::of(&routines)
         .text("Routine", |r| r.name)

@@ -86,7 +86,7 @@ fn numbers<const N: usize>(text: &str) -> Option<[f64; N]> {
 }
 
 fn doubt(header: &Header, run: &mut Run) {
-    let place = || crate::base::Place::Named("header".into());
+    let place = || crate::base::FilePosition::Named("header".into());
     if run.time.is_nan() {
         run.problems.add(Problem::Corrupt, place(), "The execute time is missing.");
     } else if run.time <= 0.0 || run.time > LONGEST_RUN_SECONDS {

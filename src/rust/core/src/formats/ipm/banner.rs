@@ -4,7 +4,7 @@ use super::blocks::{Blocks, Row};
 use super::calls::{self, is_file_call, is_mpi, Call, UNLISTED};
 use super::describe_span;
 use crate::base::table::{Table, NA, NA_INT};
-use crate::base::{Control, Error, Place, Result};
+use crate::base::{Control, Error, FilePosition, Result};
 use crate::io::text::{number, Report};
 use crate::model::{Run, Topic};
 
@@ -35,7 +35,7 @@ pub fn read(report: &Report, control: &Control, run: &mut Run) -> Result<()> {
     let blocks = Blocks::parse(report, control, &mut run.problems)?;
     let Some(ranks) = blocks.head_number("mpi_tasks").filter(|&ranks| ranks >= 1.0) else {
         return Err(Error::parse(
-            Place::Line(report.first_line),
+            FilePosition::Line(report.first_line),
             "a banner's head, with mpi_tasks",
         ));
     };

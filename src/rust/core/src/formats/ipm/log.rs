@@ -5,7 +5,7 @@ use super::tasks::{self, Function, Log, Region, Task};
 use super::{describe_span, peers, tables};
 use crate::base::problems::{Problem, Problems};
 use crate::base::table::{Column, NA};
-use crate::base::{Error, Place, Result};
+use crate::base::{Error, FilePosition, Result};
 use crate::formats::date::utc_date;
 use crate::formats::Job;
 use crate::io::text::Report;
@@ -82,7 +82,7 @@ impl Task {
 
 /// Puts the tasks in order, and reports those that are missing or contradict themselves.
 fn check_tasks(log: &mut Log, ranks: usize, report: &Report, problems: &mut Problems) {
-    let place = |task: &Task| Place::Named(format!("rank {}", task.rank));
+    let place = |task: &Task| FilePosition::Named(format!("rank {}", task.rank));
     log.tasks.sort_by_key(|task| task.rank);
     log.tasks.dedup_by(|task, earlier| {
         if task.rank == earlier.rank {
@@ -102,7 +102,7 @@ fn check_tasks(log: &mut Log, ranks: usize, report: &Report, problems: &mut Prob
     }
     if log.tasks.len() < ranks {
         let message = format!("Only {} of {ranks} ranks are in the log.", log.tasks.len());
-        problems.add(Problem::MissingRanks, Place::Whole, message);
+        problems.add(Problem::MissingRanks, FilePosition::Whole, message);
     }
     for task in &log.tasks {
         let listed =

@@ -4,7 +4,7 @@ use super::is_first_generation;
 use super::tasks::{Entry, Log, Task};
 use crate::base::problems::Problem;
 use crate::base::table::NA_INT;
-use crate::base::{Place, Result};
+use crate::base::{FilePosition, Result};
 use crate::formats::Job;
 use crate::model::mpi::Role;
 use crate::model::{Pair, Run, SizeBin, Sizes, Topic};
@@ -46,7 +46,7 @@ pub fn store(log: &Log, job: &Job, run: &mut Run) -> Result<()> {
                     format!("It sends to rank {peer} of {ranks}. Those messages were left out.");
                 run.problems.add(
                     Problem::DoubtfulPeers,
-                    Place::Named(format!("rank {}", task.rank)),
+                    FilePosition::Named(format!("rank {}", task.rank)),
                     message,
                 );
                 continue;
@@ -89,7 +89,7 @@ pub fn store(log: &Log, job: &Job, run: &mut Run) -> Result<()> {
         let is_contradicted = |task| receives_more_than_was_sent(task, &roles, &matrix);
         if gaps.iter().all(Option::is_none) && log.tasks.iter().any(is_contradicted) {
             let message = format!("{message}. Here sends and receives disagree.");
-            run.problems.add(Problem::DoubtfulPeers, Place::Whole, message);
+            run.problems.add(Problem::DoubtfulPeers, FilePosition::Whole, message);
         }
     }
     let pair = |((from, to), (messages, bytes))| Pair { from, to, messages, bytes };
@@ -127,7 +127,11 @@ fn doubt_empty_messages(log: &Log, run: &mut Run) {
         let message =
             "Sends of 0 bytes took too long to be empty. IPM 2 takes 64 MiB off a size from \
                        64 to 128 MiB, so bytes may be far too low.";
-        run.problems.add(Problem::Overflow, Place::Named(format!("rank {}", task.rank)), message);
+        run.problems.add(
+            Problem::Overflow,
+            FilePosition::Named(format!("rank {}", task.rank)),
+            message,
+        );
         [Topic::Routines, Topic::Peers, Topic::Sizes]
             .into_iter()
             .for_each(|topic| run.caveat(topic, message));

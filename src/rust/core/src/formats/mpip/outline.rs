@@ -1,7 +1,7 @@
 //! Finds a report, and splits it at its headings.
 
 use crate::base::problems::{Problem, Problems};
-use crate::base::{Control, Place, Result};
+use crate::base::{Control, FilePosition, Result};
 use crate::io::text::{collapse_blanks, decode, Lines, Report, Signature};
 use memchr::{memchr, memchr_iter, memmem, memrchr};
 
@@ -43,7 +43,7 @@ const TITLES: [(&str, &str); 21] = [
 
 pub struct Unparsed<'a> {
     pub title: String,
-    pub place: Place,
+    pub place: FilePosition,
     pub body: Lines<'a>,
 }
 
@@ -66,7 +66,7 @@ pub fn find<'a>(
     let (start, signature) = in_header.map_or((heading, &HEADING), |start| (start, &HEADER_LINE));
     let report = Report::new(text, start..text.len(), signature.offset(&text[start..]));
     let message = "This is an excerpt, without the report's first lines. Its tables were read.";
-    problems.add(Problem::CutShort, Place::Line(report.first_line), message);
+    problems.add(Problem::CutShort, FilePosition::Line(report.first_line), message);
     Ok((report, false))
 }
 
@@ -94,7 +94,7 @@ pub fn split<'a>(
     let text: &[u8] = &report.text;
     let dashes = memmem::Finder::new("--- ");
     let mut parts: Vec<Unparsed> = Vec::new();
-    let mut open = (String::new(), Place::Whole);
+    let mut open = (String::new(), FilePosition::Whole);
     let (mut body_start, mut body_line, mut from) = (0, report.first_line, 0);
     let mut complete = false;
     while let Some(found) = dashes.find(&text[from..]).map(|offset| from + offset) {
@@ -110,7 +110,8 @@ pub fn split<'a>(
         let body = &text[body_start..start];
         // Nothing after the end needs a line number.
         let heading_line = body_line + if complete { 0 } else { memchr_iter(b'\n', body).count() };
-        let (title, place) = std::mem::replace(&mut open, (title, Place::Line(heading_line)));
+        let (title, place) =
+            std::mem::replace(&mut open, (title, FilePosition::Line(heading_line)));
         parts.push(Unparsed { title, place, body: Lines::new(body, body_line) });
         (body_start, body_line) = (from, heading_line + 1);
         if complete {

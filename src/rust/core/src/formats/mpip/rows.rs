@@ -177,7 +177,12 @@ impl Rows {
     }
 
     /// Catches lines that went missing from the middle of a report.
-    fn check_total(&self, times: &TaskTimes, place: crate::base::Place, problems: &mut Problems) {
+    fn check_total(
+        &self,
+        times: &TaskTimes,
+        place: crate::base::FilePosition,
+        problems: &mut Problems,
+    ) {
         let (listed, total) = (self.listed_time(), times.mpi_total);
         if (listed - total).abs() > 0.05 * total + 0.001 {
             let message = format!(

@@ -7,7 +7,7 @@ use super::outline::{split, table_name, Unparsed};
 use super::{halves, task_statistics};
 use crate::base::problems::{Problem, Problems};
 use crate::base::table::{Column, Table};
-use crate::base::{Control, Place, Result};
+use crate::base::{Control, FilePosition, Result};
 use crate::io::text::{decode, integer, snake_case, words, Lines, Report};
 use crate::model::Run;
 use rustc_hash::FxHashMap;
@@ -41,7 +41,7 @@ enum Body {
 
 struct Section {
     name: String,
-    place: Place,
+    place: FilePosition,
     body: Body,
     /// The line that `-m` appends.
     threshold_line: Option<String>,
@@ -99,8 +99,8 @@ impl<'a> Sections<'a> {
         self.sections.iter().find(|section| section.name == name)
     }
 
-    pub fn place(&self, name: &str) -> Place {
-        self.find(name).map_or(Place::Whole, |section| section.place.clone())
+    pub fn place(&self, name: &str) -> FilePosition {
+        self.find(name).map_or(FilePosition::Whole, |section| section.place.clone())
     }
 
     /// Whether the report stops inside this section.
@@ -204,7 +204,7 @@ fn parse_section(
     Ok(Some(Section { name, place, body, threshold_line, is_shortened }))
 }
 
-fn check_columns(section: &str, grid: &mut Grid, place: &Place, problems: &mut Problems) {
+fn check_columns(section: &str, grid: &mut Grid, place: &FilePosition, problems: &mut Problems) {
     let needed = NEEDED_COLUMNS.iter().filter(|(name, _)| *name == section && grid.rows > 0);
     let mut columns = needed.flat_map(|(_, columns)| columns.split(' '));
     if let Some(column) = columns.find(|column| grid.cells(column).is_none()) {
@@ -215,7 +215,7 @@ fn check_columns(section: &str, grid: &mut Grid, place: &Place, problems: &mut P
 }
 
 /// A rank without a row sent nothing, so a lost row has to be noticed. It shows against the `*` row.
-fn check_byte_sums(grid: &mut Grid, place: &Place, problems: &mut Problems) -> Option<()> {
+fn check_byte_sums(grid: &mut Grid, place: &FilePosition, problems: &mut Problems) -> Option<()> {
     /// Sums have four digits.
     const ROUNDING: f64 = 2e-3;
     let (sites, ranks, sums) = (grid.ints("Site")?, grid.ints("Rank")?, grid.reals("Sum")?);
@@ -234,7 +234,7 @@ fn check_byte_sums(grid: &mut Grid, place: &Place, problems: &mut Problems) -> O
     Some(())
 }
 
-fn check_site_count(title: &str, frames: &[Frame], place: &Place, problems: &mut Problems) {
+fn check_site_count(title: &str, frames: &[Frame], place: &FilePosition, problems: &mut Problems) {
     let found = frames.iter().filter(|frame| frame.level == 0).count();
     let promised = words(title.as_bytes()).last().and_then(integer);
     if let Some(promised) = promised.filter(|&promised| promised as usize > found) {

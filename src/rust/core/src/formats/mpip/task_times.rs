@@ -73,7 +73,7 @@ impl TaskTimes {
         } else if sections.is_whole {
             run.problems.add(
                 Problem::Corrupt,
-                crate::base::Place::Whole,
+                crate::base::FilePosition::Whole,
                 "The report has no table of task times.",
             );
         }

@@ -2,7 +2,7 @@
 
 use super::chunks::{byte_order, Cursor};
 use crate::base::table::Table;
-use crate::base::{Error, ErrorKind, Place, Result};
+use crate::base::{Error, ErrorKind, FilePosition, Result};
 use crate::io::Blob;
 use crate::model::Run;
 use std::path::{Path, PathBuf};
@@ -61,7 +61,7 @@ impl Anchor {
         let bytes = Blob::open(path)?.read(0, LARGEST_ANCHOR)?;
         let refuse = |message: &str| Err(Error::new(ErrorKind::Unsupported, message));
         match Self::parse(&bytes, path).filter(|_| recognise(&bytes)) {
-            None => Err(Error::parse(Place::Whole, "a whole, uncompressed OTF2 anchor")),
+            None => Err(Error::parse(FilePosition::Whole, "a whole, uncompressed OTF2 anchor")),
             Some((_, 2, _)) => refuse(
                 "its events are in SIONlib containers, which are not supported. Record with \
                  SCOREP_TRACING_USE_SION=false.",

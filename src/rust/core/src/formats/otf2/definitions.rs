@@ -5,7 +5,7 @@ use super::chunks::{Cursor, UNDEFINED};
 use super::metrics::Metrics;
 use super::walk::for_each_record;
 use crate::base::problems::{Problem, Problems};
-use crate::base::{Control, Error, ErrorKind, Place, Result};
+use crate::base::{Control, Error, ErrorKind, FilePosition, Result};
 use crate::formats::date::utc_date;
 use crate::io::Blob;
 use rustc_hash::FxHashMap;
@@ -102,21 +102,24 @@ impl Definitions {
         if let Some(count) = count.filter(|&count| count < anchor.definition_count) {
             let message =
                 format!("Only {count} of {} definitions were found.", anchor.definition_count);
-            found.add(Problem::Corrupt, Place::Whole, message);
+            found.add(Problem::Corrupt, FilePosition::Whole, message);
         }
         if let dangling @ 1.. = definitions.dangling_references() {
             let message = format!("References to definitions that do not exist: {dangling}.");
-            found.add(Problem::Doubtful, Place::Whole, message);
+            found.add(Problem::Doubtful, FilePosition::Whole, message);
         }
         problems.absorb_from(&name, found);
         if definitions.clock.ticks_per_second == 0 || definitions.locations.is_empty() {
             return Err(Error::parse(
-                Place::Named(name),
+                FilePosition::Named(name),
                 "the clock and the locations among the definitions",
             ));
         }
         if definitions.bytes_of_names() > MOST_NAME_REUSE * blob.size() {
-            return Err(Error::parse(Place::Named(name), "names in proportion to the file's size"));
+            return Err(Error::parse(
+                FilePosition::Named(name),
+                "names in proportion to the file's size",
+            ));
         }
         Ok(definitions)
     }

@@ -6,7 +6,7 @@ use super::clock::Offset;
 use super::walk::for_each_record;
 use crate::base::id_map::IdMap;
 use crate::base::problems::{Problem, Problems};
-use crate::base::{Control, Error, Place, Result};
+use crate::base::{Control, Error, FilePosition, Result};
 
 /// An id without an entry is global already.
 #[derive(Default)]
@@ -46,7 +46,7 @@ impl LocalDefinitions {
             if anchor.is_score_p() && anchor.part(location, "evt").0.exists() {
                 let message =
                     "The file is missing, so this thread's names, peers and clock may be wrong.";
-                problems.add(Problem::UnreadableFile, Place::Named(name), message);
+                problems.add(Problem::UnreadableFile, FilePosition::Named(name), message);
             }
             return Ok(local);
         }
@@ -61,7 +61,7 @@ impl LocalDefinitions {
         )
         .map_err(|error| error.within(&name))?;
         if count.is_none() {
-            return Err(Error::parse(Place::Named(name), "whole local definitions"));
+            return Err(Error::parse(FilePosition::Named(name), "whole local definitions"));
         }
         Ok(local)
     }

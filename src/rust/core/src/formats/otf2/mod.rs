@@ -92,7 +92,7 @@ fn read(path: &Path, job: &Job) -> Result<Run> {
     };
     let (mut assembler, files) =
         (Assembler::new(setup, &outline, &run, sink), (&anchor, &archive, bytes));
-    let processes = match assembler.portion_size() {
+    let processes = match assembler.chunk_size() {
         Some(size) => schedule::in_step(files, (&mut assembler, size), &mut run.problems)?,
         None => schedule::rank_by_rank(files, setup, &mut run.problems)?,
     };

@@ -6,7 +6,7 @@ use super::events::{Archive, MpiRecord, Reader};
 use super::local::LocalDefinitions;
 use super::topology::{Rank, DEVICE_STREAM};
 use crate::base::problems::{Problem, Problems};
-use crate::base::{Control, Error, ErrorKind, Place, Result};
+use crate::base::{Control, Error, ErrorKind, FilePosition, Result};
 use crate::ingest::{Guess, Process, Setup};
 use std::path::PathBuf;
 
@@ -35,7 +35,8 @@ fn leave_out(error: Error, name: &str, problems: &mut Problems) -> Result<()> {
         return Err(error);
     }
     let Error { place, message, .. } = error;
-    let place = if place == Place::Whole { Place::Named(name.to_owned()) } else { place };
+    let place =
+        if place == FilePosition::Whole { FilePosition::Named(name.to_owned()) } else { place };
     problems.add(Problem::UnreadableFile, place, format!("This thread was left out: {message}"));
     Ok(())
 }
@@ -129,7 +130,7 @@ impl<'a, 'p> RankReader<'a, 'p> {
                     "It has {events} events, but the definitions count {}.",
                     location.events
                 );
-                problems.add(Problem::Doubtful, Place::Named(name.clone()), message);
+                problems.add(Problem::Doubtful, FilePosition::Named(name.clone()), message);
             }
             Ok(_) => {}
             Err(error) => leave_out(error, name, problems)?,

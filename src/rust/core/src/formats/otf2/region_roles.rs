@@ -1,7 +1,7 @@
 //! What a region's role and paradigm say that it is.
 
-use crate::model::names::nature_of;
-use crate::model::routine::Nature::{self, *};
+use crate::model::names::region_role_of;
+use crate::model::routine::RegionRole::{self, *};
 
 const OPENMP: u8 = 3;
 const CUDA: u8 = 5;
@@ -30,7 +30,7 @@ const WORK: [u8; 10] = [6, 7, 8, 9, 10, 11, 13, 19, 20, 34];
 const RUNTIME: [u8; 7] = [12, 14, 17, 18, 21, 32, 33];
 
 /// For a region that is no MPI call.
-pub fn nature(name: &str, role: u8, paradigm: u8) -> Nature {
+pub fn region_role(name: &str, role: u8, paradigm: u8) -> RegionRole {
     let is_threading =
         matches!(paradigm, OPENMP | PTHREAD | OMPSS) || OTHER_THREADS.contains(&paradigm);
     let is_device = matches!(paradigm, CUDA | HMPP | OPENACC | OPENCL | HIP | OPENMP_TARGET);
@@ -38,15 +38,15 @@ pub fn nature(name: &str, role: u8, paradigm: u8) -> Nature {
         FILE_IO | FILE_METADATA => Io,
         BARRIER | IMPLICIT_BARRIER | TASK_WAIT if is_device => DeviceWait,
         // No role tells a call that blocks from one that does not.
-        _ if is_device && nature_of(name) == DeviceWait => DeviceWait,
-        _ if is_device && nature_of(name) == IdleThread => IdleThread,
+        _ if is_device && region_role_of(name) == DeviceWait => DeviceWait,
+        _ if is_device && region_role_of(name) == IdleThread => IdleThread,
         _ if is_device => Device,
         _ if !is_threading => Unstated,
         PARALLEL => Parallel,
         BARRIER | IMPLICIT_BARRIER => ThreadBarrier,
         _ if role == LOOP || WORK.contains(&role) => Worksharing,
         _ if role == TASK_WAIT || RUNTIME.contains(&role) => ThreadRuntime,
-        WRAPPER if nature_of(name) == Unstated => ThreadRuntime,
-        _ => nature_of(name),
+        WRAPPER if region_role_of(name) == Unstated => ThreadRuntime,
+        _ => region_role_of(name),
     }
 }

@@ -2,12 +2,12 @@
 
 use super::anchor::Anchor;
 use super::definitions::{Definitions, Region, PARADIGM_MPI};
-use super::region_roles::nature;
+use super::region_roles::region_role;
 use crate::base::id_map::IdMap;
 use crate::base::table::{Table, NA_INT};
 use crate::ingest::{Description, KindId, Kinds};
 use crate::model::mpi::{is_spelt_like_a_call, Group};
-use crate::model::routine::Nature;
+use crate::model::routine::RegionRole;
 
 const PARADIGM_MEASUREMENT: u8 = 6;
 const ARTIFICIAL: u8 = 31;
@@ -42,10 +42,13 @@ impl Regions {
             let kind = regions.kinds.add_named(&name, group);
             if regions.kinds.get(kind).group == Group::User {
                 let stated = region.role.zip(region.paradigm);
-                let nature = stated
-                    .map_or(Nature::Unstated, |(role, paradigm)| nature(&name, role, paradigm));
+                let region_role = stated.map_or(RegionRole::Unstated, |(role, paradigm)| {
+                    region_role(&name, role, paradigm)
+                });
                 let file = definitions.string(region.file).map(str::to_owned);
-                regions.kinds.describe(kind, Description { nature, file, line: line_of(region) });
+                regions
+                    .kinds
+                    .describe(kind, Description { region_role, file, line: line_of(region) });
             }
             if name == EZTRACE_FINALIZE {
                 regions.kinds.set_finalizes(kind);

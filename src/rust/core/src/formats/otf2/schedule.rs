@@ -5,7 +5,7 @@ use super::events::Archive;
 use super::rank::{files_of, read_rank, RankReader};
 use crate::base::problems::Problems;
 use crate::base::Result;
-use crate::ingest::{Assembler, Census, Process, Setup};
+use crate::ingest::{Assembler, ChannelCounts, Process, Setup};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
@@ -22,16 +22,18 @@ pub fn rank_by_rank<'a>(
 ) -> Result<Vec<Process<'a>>> {
     let (control, ranks) = (setup.control, &archive.topology.ranks);
     // Ranks that are all read at once are all held at once anyway.
-    let has_census = setup.selection.is_partial() && ranks.len() > control.threads();
-    control.begin_stage((1 + u64::from(has_census)) * bytes);
+    let has_channel_counts = setup.selection.is_partial() && ranks.len() > control.threads();
+    control.begin_stage((1 + u64::from(has_channel_counts)) * bytes);
     let read = |rank| read_rank(rank, anchor, archive, setup);
     let count = || {
-        control.map(ranks.iter().collect(), |rank| Ok(Census::of(&read(rank)?.0))).map(Census::join)
+        control
+            .map(ranks.iter().collect(), |rank| Ok(ChannelCounts::of(&read(rank)?.0)))
+            .map(ChannelCounts::join)
     };
-    let census = has_census.then(count).transpose()?;
+    let channel_counts = has_channel_counts.then(count).transpose()?;
     let built = control.map(ranks.iter().collect(), |rank| {
         let (mut process, problems) = read(rank)?;
-        census.iter().for_each(|census| census.drop_unwanted(&mut process));
+        channel_counts.iter().for_each(|channel_counts| channel_counts.drop_unwanted(&mut process));
         Ok((process, problems))
     })?;
     let (processes, found): (Vec<_>, Vec<_>) = built.into_iter().unzip();
@@ -39,10 +41,10 @@ pub fn rank_by_rank<'a>(
     Ok(processes)
 }
 
-/// A slice at a time of the file that is furthest behind, so that portions can be handed over.
+/// A slice at a time of the file that is furthest behind, so that chunks can be handed over.
 pub fn in_step<'a>(
     (anchor, archive, bytes): (&Anchor, &Archive, u64),
-    (assembler, portion_size): (&mut Assembler<'a>, usize),
+    (assembler, chunk_size): (&mut Assembler<'a>, usize),
     problems: &mut Problems,
 ) -> Result<Vec<Process<'a>>> {
     let (setup, ranks) = (assembler.setup(), &archive.topology.ranks);
@@ -63,8 +65,7 @@ pub fn in_step<'a>(
     let mut behind: BinaryHeap<_> =
         all.map(|(rank, file)| Reverse((i64::MIN, rank, file))).collect();
     let round = behind.len().max(1);
-    let slice =
-        (portion_size as u64 * STATE_BYTES / round as u64 / 2).clamp(LEAST_SLICE, MOST_SLICE);
+    let slice = (chunk_size as u64 * STATE_BYTES / round as u64 / 2).clamp(LEAST_SLICE, MOST_SLICE);
     for turn in 1.. {
         let Some(Reverse((_, rank, file))) = behind.pop() else { break };
         let time = readers[rank].advance(

@@ -2,7 +2,7 @@
 
 use super::chunks::{byte_order, Cursor, ENTER, LEAVE, TIMESTAMP};
 use crate::base::problems::{Problem, Problems};
-use crate::base::{Control, Error, Place, Result};
+use crate::base::{Control, Error, FilePosition, Result};
 use crate::io::binary::Fields;
 use crate::io::Blob;
 use std::cmp::Ordering;
@@ -108,7 +108,7 @@ impl Walk {
         if self.is_over && !self.has_ended {
             let message =
                 "The file ends before its end record. Whole records up to here were read.";
-            problems.add(Problem::CutShort, Place::Byte(blob.size()), message);
+            problems.add(Problem::CutShort, FilePosition::Byte(blob.size()), message);
         }
         Ok(())
     }
@@ -116,7 +116,7 @@ impl Walk {
     #[cold]
     fn corrupt(&mut self, position: u64, message: &str, problems: &mut Problems) {
         self.is_sound = false;
-        problems.add(Problem::Corrupt, Place::Byte(position), message);
+        problems.add(Problem::Corrupt, FilePosition::Byte(position), message);
     }
 
     /// The piece lies within one chunk. A record that runs past it is left for the next.
@@ -132,7 +132,7 @@ impl Walk {
         if self.position % self.chunk_bytes == 0 {
             let Some(big_endian) = byte_order(piece) else {
                 if self.position == 0 {
-                    return Err(Error::parse(Place::Byte(0), "the header of an OTF2 chunk"));
+                    return Err(Error::parse(FilePosition::Byte(0), "the header of an OTF2 chunk"));
                 }
                 self.corrupt(self.position, "A chunk without a header was skipped.", problems);
                 self.position = chunk_end;
@@ -191,7 +191,7 @@ impl Walk {
         }
         (self.position, self.events, self.total) =
             (next, self.events + events, self.total + events);
-        // A stretch of zeros passes for padding, and a damaged record can pass for another or hide
+        // A segment of zeros passes for padding, and a damaged record can pass for another or hide
         // one. Only the header's count shows that.
         let message = match (IN_EVENTS && is_closed).then(|| self.events.cmp(&self.announced)) {
             Some(Ordering::Less) => "The chunk holds fewer events than its header counts.",

@@ -4,7 +4,7 @@ use super::feeder::Known;
 use super::survey::ThreadSurvey;
 use super::vocabulary::{FAILED_POLLS, MPI_SUMS, NOT_CREATED, RUNNING, TRACING_DISABLED};
 use crate::base::problems::Problem;
-use crate::base::Place;
+use crate::base::FilePosition;
 use crate::model::{Run, Topic};
 
 /// Less than this share of the time misleads nobody.
@@ -36,10 +36,14 @@ impl Known<'_> {
                  again on all of the run's .mpit files.",
                 self.header.tasks.len()
             );
-            run.problems.add(Problem::Corrupt, Place::Line(1), message);
+            run.problems.add(Problem::Corrupt, FilePosition::Line(1), message);
         }
         if self.survey.threads.is_empty() {
-            run.problems.add(Problem::CutShort, Place::Whole, "It has a header and no records.");
+            run.problems.add(
+                Problem::CutShort,
+                FilePosition::Whole,
+                "It has a header and no records.",
+            );
         }
         if self.survey.is_cut {
             return;
@@ -48,13 +52,17 @@ impl Known<'_> {
         if let count @ 1.. = unended.count() {
             let message =
                 format!("The trace stops before the program's end on {count} of its ranks.");
-            run.problems.add(Problem::CutShort, Place::Named("end of the file".into()), message);
+            run.problems.add(
+                Problem::CutShort,
+                FilePosition::Named("end of the file".into()),
+                message,
+            );
         }
         // Tracing can be switched on inside a function.
         let lost_starts =
             |own: &ThreadSurvey| own.stray_ends > 0 && !own.totals.contains_key(&TRACING_DISABLED);
         for (rank, thread) in self.ranks_threads().filter(|(_, thread)| lost_starts(thread)) {
-            let place = Place::Named(format!("rank {rank}, thread {}", thread.id.thread));
+            let place = FilePosition::Named(format!("rank {rank}, thread {}", thread.id.thread));
             let message = format!(
                 "Calls that end without a start: {}. Their names are lost, so they were left out.",
                 thread.stray_ends
@@ -87,7 +95,11 @@ impl Known<'_> {
                  that the cutter invented for their last calls were moved back to there.",
                 self.header.seconds(most_clipped)
             );
-            run.problems.add(Problem::Doubtful, Place::Named("end of the file".into()), message);
+            run.problems.add(
+                Problem::Doubtful,
+                FilePosition::Named("end of the file".into()),
+                message,
+            );
         }
     }
 
@@ -97,7 +109,7 @@ impl Known<'_> {
             let message = format!(
                 "{read} applications call MPI. Their ranks are numbered one after the other."
             );
-            run.problems.add(Problem::Doubtful, Place::Line(1), message);
+            run.problems.add(Problem::Doubtful, FilePosition::Line(1), message);
         }
         if read < all {
             let message =
@@ -108,7 +120,7 @@ impl Known<'_> {
 
     fn about_messages(&self, run: &mut Run) {
         let (survey, kinds) = (self.survey, &self.regions.kinds);
-        let place = || Place::Named("messages".into());
+        let place = || FilePosition::Named("messages".into());
         if survey.overflowed_sizes > 0 {
             let message = format!(
                 "Messages with a negative size: {}. Extrae keeps 32 bits of a size, so 4 GiB were \
@@ -142,7 +154,7 @@ impl Known<'_> {
                 "Tracing was switched off for {disabled:.3} s, summed over the threads. Nothing is \
                  known of that time."
             );
-            run.problems.add(Problem::Doubtful, Place::Whole, &message);
+            run.problems.add(Problem::Doubtful, FilePosition::Whole, &message);
             run.caveat(Topic::Span, message);
         }
         // Before 2019 these types had the time between the polls.
@@ -172,7 +184,7 @@ impl Known<'_> {
             "It was recorded in burst mode, which leaves out the MPI calls.{total} For efficiency \
              and waits, record with initial-mode=\"detail\"."
         );
-        run.problems.add(Problem::Doubtful, Place::Whole, &message);
+        run.problems.add(Problem::Doubtful, FilePosition::Whole, &message);
         run.caveat(Topic::Routines, &message);
         run.caveat(Topic::Span, message);
         // MPI_Init and MPI_Finalize are logged, but the time between them is not all computing.

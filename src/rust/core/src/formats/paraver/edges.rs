@@ -1,4 +1,4 @@
-//! The stretch of a cut trace that is measured. A cutter drops the calls that cross an edge, so
+//! The segment of a cut trace that is measured. A cutter drops the calls that cross an edge, so
 //! the ranks' records start and stop at different times, though none of the ranks did.
 
 use super::survey::Survey;
@@ -15,7 +15,7 @@ pub struct Edges {
 }
 
 impl Edges {
-    /// The stretch of which every rank has records.
+    /// The segment of which every rank has records.
     pub fn of(survey: &Survey) -> Self {
         let mut ranks: BTreeMap<usize, (i64, i64)> = BTreeMap::new();
         for thread in survey.threads.iter().filter(|thread| survey.is_cut && thread.calls_mpi) {

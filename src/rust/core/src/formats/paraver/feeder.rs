@@ -11,8 +11,10 @@ use super::survey::Survey;
 use super::vocabulary::{self as types, size_in_bytes, Meaning, Vocabulary};
 use super::world::World;
 use crate::base::table::NA_INT;
-use crate::base::{Error, Place, Result};
-use crate::ingest::{Assembler, Collective, Guess, KindId, PairedMessage, Pause, Process, Spot};
+use crate::base::{Error, FilePosition, Result};
+use crate::ingest::{
+    Assembler, Collective, EventPosition, Guess, KindId, PairedMessage, Pause, Process,
+};
 use rustc_hash::FxHashMap;
 
 /// What is known of a trace before its states are built.
@@ -42,7 +44,7 @@ struct Thread {
 }
 
 impl Thread {
-    /// Marks the edges of the measured stretch that lie up to `time`.
+    /// Marks the edges of the measured segment that lie up to `time`.
     #[inline(always)]
     fn reach(&mut self, time: i64, process: &mut Process, header: &Header) {
         let Edges { begin, end } = self.edges.reached(time);
@@ -106,7 +108,7 @@ impl<'a> Feeder<'a> {
 
     #[inline(always)]
     fn kind(&self, entry: Pair) -> Result<KindId> {
-        let changed = || Error::parse(Place::Whole, "the same records on a second reading");
+        let changed = || Error::parse(FilePosition::Whole, "the same records on a second reading");
         self.known.regions.by_entry.get(&entry).copied().ok_or_else(changed)
     }
 
@@ -133,14 +135,14 @@ impl<'a> Feeder<'a> {
 }
 
 impl Listener for Feeder<'_> {
-    type Mark = Option<Spot>;
+    type Mark = Option<EventPosition>;
 
     fn add_thread(&mut self, id: ThreadId) {
         let Known { world, survey, side_files, edges, .. } = self.known;
         let states = survey.threads.get(self.threads.len()).map_or(0, |thread| thread.entries);
         let thread = world.rank(id.task).map(|rank| {
             let process = &mut self.processes[rank as usize];
-            if self.assembler.portion_size().is_none() {
+            if self.assembler.chunk_size().is_none() {
                 process.expect(Guess { states, messages: 0 });
             }
             let lane = process.lane(id.thread);

@@ -1,7 +1,7 @@
 //! The first line: the unit of time, and the applications with their tasks and threads.
 
 use super::lines::LineBlocks;
-use crate::base::{Control, Error, ErrorKind, Place, Result};
+use crate::base::{Control, Error, ErrorKind, FilePosition, Result};
 use crate::io::text::{decode, without_byte_order_mark, Signature};
 use crate::io::Blob;
 use std::ops::Range;
@@ -42,7 +42,7 @@ pub struct Header {
 impl Header {
     pub fn read(blob: &Blob, control: &Control) -> Result<Self> {
         let mut blocks = LineBlocks::new(blob, 0);
-        let block = blocks.next(control).map_err(|error| error.at(Place::Line(1)))?;
+        let block = blocks.next(control).map_err(|error| error.at(FilePosition::Line(1)))?;
         let lines = block.filter(|block| block.is_terminated).map_or(&[][..], |block| block.padded);
         let line = lines.split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default();
         if without_byte_order_mark(line).starts_with(OTHER_LAYOUT) {
@@ -52,7 +52,7 @@ impl Header {
         }
         let expected = "a Paraver header, as in \"#Paraver (date):length:nodes:1:2(1:1,1:1)\"";
         let header = Self::parse(&decode(line), line.len() as u64)
-            .ok_or_else(|| Error::parse(Place::Line(1), expected))?;
+            .ok_or_else(|| Error::parse(FilePosition::Line(1), expected))?;
         control.checked_processes(header.tasks.len() as u64)?;
         Ok(header)
     }

@@ -101,13 +101,13 @@ impl<M: Copy> Thread<M> {
                 Meaning::Call if self.stack(event).last().is_some_and(|o| o.value == value) => {
                     (true, false)
                 }
-                Meaning::Call | Meaning::Stretch => (value == 0, value != 0),
+                Meaning::Call | Meaning::Segment => (value == 0, value != 0),
                 Meaning::Activity => (true, value != 0),
                 Meaning::Lock => (true, matches!(value, TAKES_LOCK | RETURNS_LOCK)),
             };
             if leaves
                 && !self.leave(event, context)?
-                && matches!(meaning, Meaning::Call | Meaning::Stretch)
+                && matches!(meaning, Meaning::Call | Meaning::Segment)
             {
                 context.listener.stray_end(self.number);
             }

@@ -4,14 +4,14 @@ use super::calls::name_of_call;
 use super::labels::Labels;
 use super::listener::Pair;
 use super::survey::Survey;
-use super::vocabulary::{Stretch, Vocabulary, FLUSH, TO_LINE};
+use super::vocabulary::{Segment, Vocabulary, FLUSH, TO_LINE};
 use crate::base::problems::{Problem, Problems};
 use crate::base::table::NA_INT;
-use crate::base::Place;
+use crate::base::FilePosition;
 use crate::ingest::{Description, KindId, Kinds};
 use crate::model::mpi::{is_spelt_like_a_call, Group};
-use crate::model::names::nature_of;
-use crate::model::routine::Nature;
+use crate::model::names::region_role_of;
+use crate::model::routine::RegionRole;
 use rustc_hash::FxHashMap;
 
 /// A merger that lacked the executable leaves addresses in place of small numbers.
@@ -36,18 +36,22 @@ impl Regions {
         entries.sort_unstable();
         let (mut kinds, mut by_entry) = (Kinds::default(), FxHashMap::default());
         for (entry, line) in entries {
-            let kind = match vocabulary.stretch(entry.0) {
+            let kind = match vocabulary.segment(entry.0) {
                 None => kinds.add(&call_name(entry, labels, problems), Group::Mpi),
                 Some(flush) if entry.0 == FLUSH => kinds.add(flush.title, Group::Profiler),
-                Some(stretch) => {
-                    let name = stretch_name(stretch, entry, labels);
+                Some(segment) => {
+                    let name = segment_name(segment, entry, labels);
                     let kind = kinds.add(&name, Group::User);
-                    let waits =
-                        stretch.nature == Nature::Device && nature_of(&name) == Nature::DeviceWait;
+                    let waits = segment.region_role == RegionRole::Device
+                        && region_role_of(&name) == RegionRole::DeviceWait;
                     let source =
                         line.and_then(|line| labels.source(entry.0.wrapping_add(TO_LINE), line));
                     let description = Description {
-                        nature: if waits { Nature::DeviceWait } else { stretch.nature },
+                        region_role: if waits {
+                            RegionRole::DeviceWait
+                        } else {
+                            segment.region_role
+                        },
                         file: source.map(|(file, _)| file.to_owned()),
                         line: source.and_then(|(_, line)| line).unwrap_or(NA_INT),
                     };
@@ -67,13 +71,17 @@ fn call_name((event, value): Pair, labels: &Labels, problems: &mut Problems) -> 
     name_of_call(value).or_else(|| labelled().map(str::to_owned)).unwrap_or_else(|| {
         let name = format!("MPI_Unknown_{value}");
         let message = format!("No .pcf file names MPI call {value}, so it is called {name}.");
-        problems.add(Problem::Doubtful, Place::Named(format!("event type {event}")), message);
+        problems.add(
+            Problem::Doubtful,
+            FilePosition::Named(format!("event type {event}")),
+            message,
+        );
         name
     })
 }
 
-fn stretch_name(
-    Stretch { title, has_names, .. }: Stretch,
+fn segment_name(
+    Segment { title, has_names, .. }: Segment,
     (event, value): Pair,
     labels: &Labels,
 ) -> String {

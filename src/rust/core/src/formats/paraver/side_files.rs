@@ -3,7 +3,7 @@
 use super::header::{Header, ThreadId};
 use super::labels::Labels;
 use crate::base::problems::{Problem, Problems};
-use crate::base::{Control, Place, Result};
+use crate::base::{Control, FilePosition, Result};
 use crate::io::source::open_text;
 use crate::io::text::{decode, without_prefix, Lines, Signature};
 use crate::io::Input;
@@ -59,7 +59,7 @@ fn text_beside(
     };
     if let Some(complaint) = complaint {
         let message = format!("Names from this file are missing: {complaint}");
-        problems.add(Problem::Doubtful, Place::Named(name.into_owned()), message);
+        problems.add(Problem::Doubtful, FilePosition::Named(name.into_owned()), message);
     }
     Ok(unquoted(text, first_line))
 }

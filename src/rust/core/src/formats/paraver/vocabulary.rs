@@ -1,7 +1,7 @@
 //! What Extrae's event types and states mean.
 
 use super::labels::Labels;
-use crate::model::routine::Nature;
+use crate::model::routine::RegionRole;
 
 pub const RUNNING: i64 = 1;
 pub const NOT_CREATED: i64 = 2;
@@ -31,8 +31,8 @@ pub enum Meaning {
     /// A value above 0 enters an MPI call, and 0 leaves it.
     Call,
     /// The same, for a function or a construct of a runtime.
-    Stretch,
-    /// Such stretches do not nest: any value ends the one before.
+    Segment,
+    /// Such segments do not nest: any value ends the one before.
     Activity,
     /// Taking a lock (3) and giving it back (5) last until the next value.
     Lock,
@@ -44,69 +44,69 @@ pub enum Meaning {
 
 /// A type whose events enter and leave something other than an MPI call.
 #[derive(Debug, Clone, Copy)]
-pub struct Stretch {
+pub struct Segment {
     pub title: &'static str,
-    pub nature: Nature,
+    pub region_role: RegionRole,
     /// Whether each value is a routine of its own, which the .pcf names.
     pub has_names: bool,
 }
 
-const fn named(title: &'static str, nature: Nature) -> Option<Stretch> {
-    Some(Stretch { title, nature, has_names: true })
+const fn named(title: &'static str, region_role: RegionRole) -> Option<Segment> {
+    Some(Segment { title, region_role, has_names: true })
 }
 
-const fn fixed(title: &'static str, nature: Nature) -> Option<Stretch> {
-    Some(Stretch { title, nature, has_names: false })
+const fn fixed(title: &'static str, region_role: RegionRole) -> Option<Segment> {
+    Some(Segment { title, region_role, has_names: false })
 }
 
 #[inline]
-fn numbered_stretch(event: i64) -> Option<Stretch> {
+fn numbered_segment(event: i64) -> Option<Segment> {
     match event {
-        FLUSH => fixed("buffer flush", Nature::Unstated),
-        60_000_019 => named("function", Nature::Unstated),
-        60_000_020 => named("pthread function", Nature::Unstated),
-        60_000_018 | 60_012 => named("OpenMP function", Nature::Parallel),
-        60_000_023 | 60_018 => named("OpenMP task", Nature::Worksharing),
+        FLUSH => fixed("buffer flush", RegionRole::Unstated),
+        60_000_019 => named("function", RegionRole::Unstated),
+        60_000_020 => named("pthread function", RegionRole::Unstated),
+        60_000_018 | 60_012 => named("OpenMP function", RegionRole::Parallel),
+        60_000_023 | 60_018 => named("OpenMP task", RegionRole::Worksharing),
         // The work is in the outlined function, and most of the rest is the wait for the team.
-        60_000_001 | 60_002 => fixed("OpenMP fork and join", Nature::ThreadBarrier),
-        60_000_005 => fixed("OpenMP barrier", Nature::ThreadBarrier),
-        60_000_016 => fixed("OpenMP join", Nature::ThreadBarrier),
-        60_000_006 | 60_000_007 => fixed("OpenMP lock", Nature::ThreadRuntime),
-        60_000_011 => fixed("OpenMP scheduling", Nature::ThreadRuntime),
-        60_000_022 => fixed("OpenMP taskwait", Nature::ThreadRuntime),
+        60_000_001 | 60_002 => fixed("OpenMP fork and join", RegionRole::ThreadBarrier),
+        60_000_005 => fixed("OpenMP barrier", RegionRole::ThreadBarrier),
+        60_000_016 => fixed("OpenMP join", RegionRole::ThreadBarrier),
+        60_000_006 | 60_000_007 => fixed("OpenMP lock", RegionRole::ThreadRuntime),
+        60_000_011 => fixed("OpenMP scheduling", RegionRole::ThreadRuntime),
+        60_000_022 => fixed("OpenMP taskwait", RegionRole::ThreadRuntime),
         _ => None,
     }
 }
 
 /// Types whose numbers differ between versions are known by their labels.
-fn labelled_stretch(label: &str) -> Option<Stretch> {
+fn labelled_segment(label: &str) -> Option<Segment> {
     match label {
-        "I/O calls" => named("I/O call", Nature::Io),
-        "CUDA library call" => named("CUDA call", Nature::Device),
+        "I/O calls" => named("I/O call", RegionRole::Io),
+        "CUDA library call" => named("CUDA call", RegionRole::Device),
         _ => None,
     }
 }
 
 pub struct Vocabulary {
-    labelled: Vec<(i64, Stretch)>,
+    labelled: Vec<(i64, Segment)>,
 }
 
 impl Vocabulary {
     pub fn new(labels: &Labels) -> Self {
         let known =
-            labels.types().filter_map(|(event, label)| Some((event, labelled_stretch(label)?)));
-        let mut labelled: Vec<(i64, Stretch)> = Vec::new();
-        for (event, stretch) in known {
-            if labelled.iter().all(|(_, earlier)| earlier.title != stretch.title) {
-                labelled.push((event, stretch));
+            labels.types().filter_map(|(event, label)| Some((event, labelled_segment(label)?)));
+        let mut labelled: Vec<(i64, Segment)> = Vec::new();
+        for (event, segment) in known {
+            if labelled.iter().all(|(_, earlier)| earlier.title != segment.title) {
+                labelled.push((event, segment));
             }
         }
         Self { labelled }
     }
 
-    pub fn stretch(&self, event: i64) -> Option<Stretch> {
+    pub fn segment(&self, event: i64) -> Option<Segment> {
         let labelled = || self.labelled.iter().find(|(own, _)| *own == event).map(|found| found.1);
-        numbered_stretch(event).or_else(labelled)
+        numbered_segment(event).or_else(labelled)
     }
 
     #[inline(always)]
@@ -126,8 +126,8 @@ impl Vocabulary {
         match event {
             60_000_006 | 60_000_007 => Meaning::Lock,
             60_000_118..=60_000_120 | 60_000_123 => Meaning::Detail,
-            _ if numbered_stretch(event).is_some() => Meaning::Stretch,
-            _ if self.stretch(event).is_some() => Meaning::Activity,
+            _ if numbered_segment(event).is_some() => Meaning::Segment,
+            _ if self.segment(event).is_some() => Meaning::Activity,
             _ => Meaning::Other,
         }
     }

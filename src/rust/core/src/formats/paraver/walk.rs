@@ -6,7 +6,7 @@ use super::lines::{fields, Block, LineBlocks, PADDING};
 use super::listener::{Listener, Message, State};
 use super::vocabulary::{Vocabulary, BYTES_RECEIVED, BYTES_SENT, COMMUNICATOR, PROGRAM};
 use crate::base::problems::{Problem, Problems};
-use crate::base::{Control, Place, Result};
+use crate::base::{Control, FilePosition, Result};
 use crate::io::text::Line;
 use crate::io::Blob;
 use rustc_hash::FxHashMap;
@@ -57,8 +57,8 @@ pub fn walk<L: Listener>(
         findings: Findings::default(),
     };
     let mut blocks = LineBlocks::new(blob, header.bytes);
-    while let Some(block) = blocks.next(control).map_err(|e| e.at(Place::Line(walk.line)))? {
-        walk.block(block).map_err(|error| error.at(Place::Line(walk.line)))?;
+    while let Some(block) = blocks.next(control).map_err(|e| e.at(FilePosition::Line(walk.line)))? {
+        walk.block(block).map_err(|error| error.at(FilePosition::Line(walk.line)))?;
     }
     walk.threads.iter_mut().try_for_each(|thread| thread.finish(&mut walk.context))?;
     Ok(walk.findings)
@@ -96,7 +96,7 @@ impl<L: Listener> Walk<'_, L> {
 
     #[cold]
     fn complain(&mut self, kind: Problem, message: impl Into<String>) {
-        self.findings.problems.add(kind, Place::Line(self.line), message);
+        self.findings.problems.add(kind, FilePosition::Line(self.line), message);
     }
 
     /// Returns where the next line starts.

@@ -2,7 +2,7 @@
 
 use super::header::Header;
 use crate::base::problems::{Problem, Problems};
-use crate::base::{Control, Place, Result};
+use crate::base::{Control, FilePosition, Result};
 use crate::io::binary::Fields;
 use crate::io::Blob;
 use std::collections::BTreeMap;
@@ -46,7 +46,7 @@ pub fn locate(
         let Some((next, slots)) = Fields::big(&head).u64(8).zip(Fields::big(&head).u32(16)) else {
             problems.add(
                 Problem::CutShort,
-                Place::Byte(blob.size()),
+                FilePosition::Byte(blob.size()),
                 "The file ends before a directory of frames.",
             );
             break;
@@ -55,7 +55,7 @@ pub fn locate(
         if !visited.claim(position, DIRECTORY_HEADER_BYTES + length) {
             problems.add(
                 Problem::Corrupt,
-                Place::Byte(position),
+                FilePosition::Byte(position),
                 "The directories form a loop; each was read once.",
             );
             break;
@@ -64,7 +64,7 @@ pub fn locate(
         if (slots.len() as u64) < length {
             problems.add(
                 Problem::CutShort,
-                Place::Byte(blob.size()),
+                FilePosition::Byte(blob.size()),
                 "The file ends inside a directory of frames.",
             );
         }
@@ -74,7 +74,7 @@ pub fn locate(
         position = next;
     }
     if frames.is_empty() && !problems.lost_data() {
-        let place = Place::Byte(header.first_directory);
+        let place = FilePosition::Byte(header.first_directory);
         problems.add(Problem::Corrupt, place, "The directory lists no frames.");
     }
     Ok(frames)
@@ -107,7 +107,7 @@ pub fn for_each_record(
         if is_blank || length > header.frame_bytes || !visited.claim(position, length) {
             problems.add(
                 Problem::Corrupt,
-                Place::Byte(position),
+                FilePosition::Byte(position),
                 "A frame is blank, too long or listed twice, and was skipped.",
             );
             continue;
@@ -130,7 +130,11 @@ pub fn for_each_record(
             {
                 if visit(record).is_none() {
                     let message = "A record with an unknown type or thread, or an impossible time, was skipped.";
-                    problems.add(Problem::Corrupt, Place::Byte(position + offset as u64), message);
+                    problems.add(
+                        Problem::Corrupt,
+                        FilePosition::Byte(position + offset as u64),
+                        message,
+                    );
                 }
                 (offset, count) = (offset + record.bytes.len(), count + 1);
             }
@@ -140,7 +144,11 @@ pub fn for_each_record(
             {
                 let message =
                     "A frame's records do not add up to its size or count. Some may be lost.";
-                problems.add(Problem::Corrupt, Place::Byte(position + offset as u64), message);
+                problems.add(
+                    Problem::Corrupt,
+                    FilePosition::Byte(position + offset as u64),
+                    message,
+                );
             }
         }
     }
@@ -151,6 +159,6 @@ fn report_cut(blob: &Blob, problems: &mut Problems) {
     if !problems.has(Problem::CutShort) {
         let message =
             "The file ends before its last frame does. Whole records up to here were read.";
-        problems.add(Problem::CutShort, Place::Byte(blob.size()), message);
+        problems.add(Problem::CutShort, FilePosition::Byte(blob.size()), message);
     }
 }

@@ -1,7 +1,7 @@
 //! The 74 bytes at the start of the file.
 
 use crate::base::problems::{Problem, Problems};
-use crate::base::{Error, Place, Result};
+use crate::base::{Error, FilePosition, Result};
 use crate::io::binary::Fields;
 use crate::io::Blob;
 
@@ -41,10 +41,10 @@ impl Header {
 
     pub fn read(blob: &Blob, problems: &mut Problems) -> Result<Self> {
         let header = Self::parse(&blob.read(0, HEADER_BYTES)?)
-            .ok_or_else(|| Error::parse(Place::Byte(0), "an SLOG header"))?;
+            .ok_or_else(|| Error::parse(FilePosition::Byte(0), "an SLOG header"))?;
         if header.statistics == 0 {
             let message = "The writer stopped before it finished the file, so frames are missing.";
-            problems.add(Problem::CutShort, Place::Byte(26), message);
+            problems.add(Problem::CutShort, FilePosition::Byte(26), message);
         }
         Ok(header)
     }

@@ -9,7 +9,7 @@ use super::format::{Format, Job, Reader};
 use crate::base::pipe::Pass;
 use crate::base::problems::{Problem, Problems};
 use crate::base::table::NA;
-use crate::base::{Control, Place, Result};
+use crate::base::{Control, FilePosition, Result};
 use crate::ingest::{
     Argument, Assembler, Guess, IntervalStream, Intervals, KindId, Outline, Part, Process, Setup,
 };
@@ -51,7 +51,7 @@ fn read(blob: &Blob, job: &Job) -> Result<Run> {
     job.announce(guess)?;
     let frames = frames::locate(blob, &header, control, &mut run.problems)?;
     let file = File { blob, header: &header, tables: &tables, frames: &frames, control };
-    let (built, sends_without_arrow) = match assembler.portion_size() {
+    let (built, sends_without_arrow) = match assembler.chunk_size() {
         Some(size) => file.stream(&mut assembler, size, &mut run.problems)?,
         None => file.collect(setup, guess, &mut run.problems)?,
     };
@@ -64,7 +64,11 @@ fn read(blob: &Blob, job: &Job) -> Result<Run> {
     assembler.finish(built, &mut run)?;
     if !tables.ranks().into_iter().eq(0..run.processes.unwrap_or(0)) {
         let message = "The thread table's ranks do not run from 0 without gaps, so `processes` counts those it has.";
-        run.problems.add(Problem::MissingRanks, Place::Named("thread table".into()), message);
+        run.problems.add(
+            Problem::MissingRanks,
+            FilePosition::Named("thread table".into()),
+            message,
+        );
     }
     tables.store(&mut run);
     Ok(run)
@@ -113,15 +117,15 @@ impl File<'_> {
         Ok((intervals.into_processes()?, sends_without_arrow))
     }
 
-    /// The same, of what is left after the portions.
+    /// The same, of what is left after the chunks.
     fn stream<'p>(
         &self,
         assembler: &mut Assembler<'p>,
-        portion_size: usize,
+        chunk_size: usize,
         problems: &mut Problems,
     ) -> Result<(Vec<Process<'p>>, i64)> {
         let intervals = Intervals::new(assembler.setup(), self.tables.threads());
-        let mut stream = IntervalStream::new(intervals, portion_size);
+        let mut stream = IntervalStream::new(intervals, chunk_size);
         let mut pass = |stream: &mut IntervalStream, problems: &mut Problems| {
             let mut outcome = Ok(());
             self.scan(problems, |record| {

@@ -3,7 +3,7 @@
 use super::header::Header;
 use crate::base::id_map::IdMap;
 use crate::base::table::{Table, NA_INT};
-use crate::base::{Control, Error, Place, Result};
+use crate::base::{Control, Error, FilePosition, Result};
 use crate::formats::mpe::call_labelled;
 use crate::ingest::{Argument, KindId, Kinds, Part};
 use crate::io::binary::Fields;
@@ -72,7 +72,9 @@ pub struct Tables {
 
 fn count_at(blob: &Blob, position: u64, what: &str) -> Result<u64> {
     let count = Fields::big(&blob.read(position, 4)?).u32(0).filter(|_| position != 0);
-    count.map(u64::from).ok_or_else(|| Error::parse(Place::Byte(position.min(blob.size())), what))
+    count
+        .map(u64::from)
+        .ok_or_else(|| Error::parse(FilePosition::Byte(position.min(blob.size())), what))
 }
 
 fn fixed_rows<T>(
@@ -91,7 +93,7 @@ fn fixed_rows<T>(
     } else {
         None
     };
-    rows.ok_or_else(|| Error::parse(Place::Byte(position), what))
+    rows.ok_or_else(|| Error::parse(FilePosition::Byte(position), what))
 }
 
 impl Tables {
@@ -225,7 +227,7 @@ fn read_profile(blob: &Blob, header: &Header, control: &Control) -> Result<Vec<P
         control.check()?;
         let start = position;
         let damaged =
-            || Error::parse(Place::Byte(start.min(blob.size())), "an entry of the profile");
+            || Error::parse(FilePosition::Byte(start.min(blob.size())), "an entry of the profile");
         let mut field = || {
             let bytes = blob.read(position, width)?;
             position += width;

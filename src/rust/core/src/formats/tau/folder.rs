@@ -5,7 +5,7 @@ use super::profile::{Profile, ThreadId};
 use super::unselected::Thinner;
 use super::vocabulary::Vocabulary;
 use crate::base::problems::{Problem, Problems};
-use crate::base::{Control, Error, ErrorKind, Place, Result};
+use crate::base::{Control, Error, ErrorKind, FilePosition, Result};
 use crate::formats::Job;
 use crate::io::{source::open_text, Input};
 use std::collections::BTreeSet;
@@ -100,7 +100,7 @@ fn notice_later_run(
     (started > ended.started()?).then_some(())?;
     let message = "The dumps were not read, but are of a later run than the profiles. To read \
                    them, give them a folder of their own.";
-    problems.add(Problem::SeveralReports, Place::Named(dump.name.clone()), message);
+    problems.add(Problem::SeveralReports, FilePosition::Named(dump.name.clone()), message);
     Some(())
 }
 

@@ -4,7 +4,7 @@ use super::messages::SentBytes;
 use super::profile::{Profile, ThreadId};
 use crate::base::problems::Problem;
 use crate::base::table::{Group, Names, Table};
-use crate::base::{Control, Place, Result};
+use crate::base::{Control, FilePosition, Result};
 use crate::model::{Run, Topic};
 use std::collections::BTreeSet;
 
@@ -31,7 +31,7 @@ pub fn main_profiles<'a>(profiles: &'a [Profile], run: &mut Run) -> Vec<&'a Prof
             best.metric
         );
         run.caveat(Topic::Span, &message);
-        run.problems.add(Problem::Doubtful, Place::Whole, message);
+        run.problems.add(Problem::Doubtful, FilePosition::Whole, message);
     }
     let mut chosen = Vec::new();
     for own in profiles.chunk_by(|a, b| a.thread == b.thread) {
@@ -85,7 +85,7 @@ fn report_throttling(threads: &[&Profile], run: &mut Run) {
     };
     let message = "TAU stopped timing it (throttling), so its calls and time are lower bounds. Set TAU_THROTTLE=0.";
     for name in throttled().map(|function| &function.name).collect::<BTreeSet<_>>() {
-        run.problems.add(Problem::Doubtful, Place::Named(name.to_string()), message);
+        run.problems.add(Problem::Doubtful, FilePosition::Named(name.to_string()), message);
     }
     if throttled().any(|function| function.is_mpi) {
         run.caveat(Topic::Span, "TAU throttled MPI calls, so part of their time counts as useful.");

@@ -4,7 +4,7 @@ use super::file_name::{FileName, MERGED};
 use super::profile::ThreadId;
 use crate::base::problems::{Problem, Problems};
 use crate::base::table::NA_INT;
-use crate::base::{Error, ErrorKind, Place, Result};
+use crate::base::{Error, ErrorKind, FilePosition, Result};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -130,5 +130,5 @@ fn report_unread(file: &File, problems: &mut Problems) {
     } else {
         "This and its like were not read: they are another run, or this one in another layout."
     };
-    problems.add(Problem::SeveralReports, Place::Named(file.name.clone()), message);
+    problems.add(Problem::SeveralReports, FilePosition::Named(file.name.clone()), message);
 }

@@ -26,7 +26,7 @@ mod xml_file;
 use super::format::{FolderReader, Format, Job, Reader};
 use crate::base::problems::{Problem, Problems};
 use crate::base::table::{Column, NA_INT};
-use crate::base::{Place, Result};
+use crate::base::{FilePosition, Result};
 use crate::model::{Run, Topic};
 use profile::{Profile, ThreadId};
 use std::collections::BTreeSet;
@@ -82,7 +82,7 @@ fn into_run(
         if ranks.len() < world as usize {
             let message =
                 format!("Only {} of ranks 0 to {} have a profile.", ranks.len(), world - 1);
-            run.problems.add(Problem::MissingRanks, Place::Whole, message);
+            run.problems.add(Problem::MissingRanks, FilePosition::Whole, message);
         }
     }
 
@@ -106,7 +106,7 @@ fn rank_lone_process(profiles: &mut [Profile], problems: &mut Problems) -> bool 
         let message =
             "The process calls MPI, but TAU never learnt its rank, so all ranks may have \
                        written this one file. Use a TAU that was built with -mpi.";
-        problems.add(Problem::Doubtful, Place::Whole, message);
+        problems.add(Problem::Doubtful, FilePosition::Whole, message);
         return false;
     }
     profiles.iter_mut().for_each(|profile| profile.thread.rank = 0);
@@ -122,7 +122,7 @@ fn report_dumps(threads: &[&Profile], run: &mut Run) {
             threads.len()
         );
         run.caveat(Topic::Span, &message);
-        run.problems.add(Problem::Doubtful, Place::Whole, message);
+        run.problems.add(Problem::Doubtful, FilePosition::Whole, message);
     }
 }
 

@@ -3,7 +3,7 @@
 use super::function::{Function, RowKind};
 use super::metadata::Metadata;
 use crate::base::table::{NA, NA_INT};
-use crate::base::Place;
+use crate::base::FilePosition;
 use crate::model::mpi::Role;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -29,10 +29,10 @@ pub struct ThreadId {
 impl ThreadId {
     pub const UNKNOWN: Self = Self { rank: NA_INT, thread: NA_INT };
 
-    pub fn place(self) -> Place {
+    pub fn place(self) -> FilePosition {
         match self.rank {
-            NA_INT => Place::Whole,
-            rank => Place::Named(format!("rank {rank}, thread {}", self.thread)),
+            NA_INT => FilePosition::Whole,
+            rank => FilePosition::Named(format!("rank {rank}, thread {}", self.thread)),
         }
     }
 }

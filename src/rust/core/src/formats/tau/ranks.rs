@@ -5,7 +5,7 @@ use super::label::ARROW;
 use super::profile::{bare, bounds_span, Profile};
 use crate::base::problems::Problem;
 use crate::base::table::{NA, NA_INT};
-use crate::base::Place;
+use crate::base::FilePosition;
 use crate::model::{RankTime, Run, Topic};
 use rustc_hash::FxHashMap;
 
@@ -51,7 +51,7 @@ pub fn store(threads: &[&Profile], run: &mut Run) {
         let message = "Its main thread has no profile, so it is left out of the ranks' times.";
         run.problems.add(
             Problem::MissingRanks,
-            Place::Named(format!("rank {}", own[0].thread.rank)),
+            FilePosition::Named(format!("rank {}", own[0].thread.rank)),
             message,
         );
     }

@@ -5,32 +5,33 @@ use super::profile::{Profile, ROOT};
 use super::samples;
 use super::threads::Purpose;
 use crate::base::table::NA_INT;
-use crate::model::names::nature_of;
-use crate::model::routine::Nature;
+use crate::model::names::region_role_of;
+use crate::model::routine::RegionRole;
 use crate::model::{Routine, Routines};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
 pub fn describe(threads: &[(&Profile, Purpose)]) -> Routines<'static> {
-    let mut natures: FxHashMap<&str, Nature> = FxHashMap::default();
+    let mut region_roles: FxHashMap<&str, RegionRole> = FxHashMap::default();
     for (profile, purpose) in threads {
         for timer in profile.plain().filter(|timer| !timer.is_mpi && &*timer.name != ROOT) {
-            let nature = match purpose {
-                Purpose::Device => Nature::Device,
-                Purpose::Helper => Nature::IdleThread,
-                _ if timer.groups.contains("TAU_IO") => Nature::Io,
-                _ => Nature::Unstated,
+            let region_role = match purpose {
+                Purpose::Device => RegionRole::Device,
+                Purpose::Helper => RegionRole::IdleThread,
+                _ if timer.groups.contains("TAU_IO") => RegionRole::Io,
+                _ => RegionRole::Unstated,
             };
             // A routine that also runs on an ordinary thread is an ordinary one.
-            let known = natures.entry(&timer.name).or_insert(nature);
-            *known = if *known == nature { nature } else { Nature::Unstated };
+            let known = region_roles.entry(&timer.name).or_insert(region_role);
+            *known = if *known == region_role { region_role } else { RegionRole::Unstated };
         }
     }
     let mut routines: BTreeMap<String, Routine> = sampled_functions(threads);
-    for (name, nature) in natures {
-        let nature = if nature == nature_of(name) { Nature::Unstated } else { nature };
-        if nature != Nature::Unstated || position(name).is_some() {
-            routines.insert(name.to_owned(), Routine { nature, ..placed(name, name) });
+    for (name, region_role) in region_roles {
+        let region_role =
+            if region_role == region_role_of(name) { RegionRole::Unstated } else { region_role };
+        if region_role != RegionRole::Unstated || position(name).is_some() {
+            routines.insert(name.to_owned(), Routine { region_role, ..placed(name, name) });
         }
     }
     routines.into_values().collect()

@@ -6,8 +6,8 @@ use super::label::{self, unthrottled, ARROW};
 use super::profile::{Profile, ROOT};
 use super::shares::Share;
 use crate::base::table::{Group, NA};
-use crate::model::names::{identifier, nature_of, readable};
-use crate::model::routine::Nature;
+use crate::model::names::{identifier, readable, region_role_of};
+use crate::model::routine::RegionRole;
 use crate::model::TreeBuilder;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::borrow::Cow;
@@ -119,7 +119,10 @@ pub fn divide<'a>(
 
 /// Time in a barrier or in I/O stays that, whichever function of a library it was spent in.
 fn is_work(timer: &str) -> bool {
-    matches!(nature_of(timer), Nature::Unstated | Nature::Parallel | Nature::Worksharing)
+    matches!(
+        region_role_of(timer),
+        RegionRole::Unstated | RegionRole::Parallel | RegionRole::Worksharing
+    )
 }
 
 /// What a sample adds to the path of its timer.

@@ -6,7 +6,7 @@ use super::profile::{Profile, ThreadId, UserEvent};
 use super::vocabulary::Vocabulary;
 use crate::base::problems::{Problem, Problems};
 use crate::base::table::NA;
-use crate::base::{Control, Error, Place, Result};
+use crate::base::{Control, Error, FilePosition, Result};
 use crate::io::text::{
     collapse_blanks, decode, integer, number, refuse_decimal_commas, split_last_word, words, Line,
     Report, Signature,
@@ -29,7 +29,10 @@ pub fn parse(
     problems: &mut Problems,
 ) -> Result<Profile> {
     let expected = || {
-        Error::parse(Place::Line(1), "a first line such as \"12 templated_functions_MULTI_TIME\"")
+        Error::parse(
+            FilePosition::Line(1),
+            "a first line such as \"12 templated_functions_MULTI_TIME\"",
+        )
     };
     let mut starts = SIGNATURE.starts(text);
     let (start, next) = (starts.next().ok_or_else(expected)?, starts.next());
@@ -93,7 +96,7 @@ pub fn parse(
     } else if profile.lost_functions {
         let message =
             format!("The first line promises {promised} functions, but {functions} were read.");
-        problems.add(Problem::Corrupt, Place::Line(report.first_line), message);
+        problems.add(Problem::Corrupt, FilePosition::Line(report.first_line), message);
     }
     Ok(profile)
 }

@@ -3,8 +3,8 @@
 use super::profile::{Profile, ROOT};
 use super::samples;
 use crate::model::mpi::Role;
-use crate::model::names::nature_of;
-use crate::model::routine::Nature;
+use crate::model::names::region_role_of;
+use crate::model::routine::RegionRole;
 
 const STARTED: &str = "[PTHREAD]";
 /// Metadata that TAU gives only to the threads that it makes up for a device.
@@ -28,7 +28,8 @@ pub fn purposes(rank: &[&Profile]) -> Vec<Purpose> {
     let is_sampled = main.is_some_and(|main| samples::of(main).next().is_some());
     let purpose = |profile: &&Profile| {
         let timers = || profile.plain().filter(|timer| &*timer.name != ROOT);
-        let is_openmp = |name| matches!(nature_of(name), Nature::Parallel | Nature::Worksharing);
+        let is_openmp =
+            |name| matches!(region_role_of(name), RegionRole::Parallel | RegionRole::Worksharing);
         if profile.thread.thread <= 0 || profile.lost_functions {
             Purpose::Program
         } else if timers().any(|timer| is_openmp(&timer.name)) {
@@ -56,13 +57,13 @@ fn threads_started_in_init(main: &Profile) -> f64 {
 
 /// It stays in the function that it started in, and something else shows that this is no work.
 fn is_helper(profile: &Profile, started_by_mpi: f64, is_sampled: bool) -> bool {
-    let is_own = |name: &str| name != ROOT && nature_of(name) != Nature::ThreadRuntime;
+    let is_own = |name: &str| name != ROOT && region_role_of(name) != RegionRole::ThreadRuntime;
     let mut timers = profile.plain().filter(|timer| is_own(&timer.name));
     let (Some(start), None) = (timers.next(), timers.next()) else { return false };
     let is_known =
-        nature_of(&format!("{STARTED} {}", start.name.trim_start_matches(STARTED).trim()));
+        region_role_of(&format!("{STARTED} {}", start.name.trim_start_matches(STARTED).trim()));
     let is_of_mpi =
         start.name.starts_with(STARTED) && f64::from(profile.thread.thread) <= started_by_mpi;
     let never_ran = is_sampled && samples::of(profile).next().is_none();
-    start.calls == 1.0 && (is_known == Nature::IdleThread || is_of_mpi || never_ran)
+    start.calls == 1.0 && (is_known == RegionRole::IdleThread || is_of_mpi || never_ran)
 }

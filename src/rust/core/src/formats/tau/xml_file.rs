@@ -4,7 +4,7 @@ use super::function::Function;
 use super::metadata::Metadata;
 use super::profile::{Profile, ThreadId, UserEvent};
 use crate::base::problems::{Problem, Problems};
-use crate::base::{Control, Error, Place, Result};
+use crate::base::{Control, Error, FilePosition, Result};
 use crate::io::text::{
     attribute, collapse_blanks, integer, number, refuse_decimal_commas, without_prefix, words,
     Line, Lines, Mark, Markup, Signature,
@@ -76,7 +76,7 @@ pub fn parse(
 
     let lines = |text: &[u8]| memchr::memchr_iter(b'\n', text).count();
     let (read, unread) = body.split_at(markup.position().min(body.len()));
-    let end = Place::Line(1 + lines(&text[..start]) + lines(read));
+    let end = FilePosition::Line(1 + lines(&text[..start]) + lines(read));
     let is_merged = parser.definitions.contains_key(ALL_THREADS);
     let is_broken = parser.open_roots > 0 || locate(unread).is_some() || ends_inside_tag(&body);
     if is_broken && innermost == b"interval_data" {
@@ -88,7 +88,7 @@ pub fn parse(
             "{} rows with too few numbers or an undefined id were skipped.",
             parser.skipped_rows
         );
-        problems.add(Problem::Corrupt, Place::Whole, message);
+        problems.add(Problem::Corrupt, FilePosition::Whole, message);
     }
     let mut profiles = Vec::new();
     for (thread, mut own) in parser.profiles {
@@ -253,7 +253,7 @@ fn row(line: &Line, count: usize) -> Result<Option<(i32, Vec<f64>)>> {
     let id = words.next().and_then(integer);
     let values = words.map(number).collect::<Option<Vec<f64>>>();
     if values.is_none() {
-        refuse_decimal_commas(line).map_err(|error| error.at(Place::Whole))?;
+        refuse_decimal_commas(line).map_err(|error| error.at(FilePosition::Whole))?;
     }
     Ok(id.zip(values.filter(|values| values.len() == count)))
 }

@@ -4,7 +4,7 @@ use super::ends::Request;
 use super::process::StateRef;
 use super::watch::Watch;
 use crate::base::table::{NA, NA_INT};
-use crate::ingest::{KindId, Process, Spot};
+use crate::ingest::{EventPosition, KindId, Process};
 use rustc_hash::FxHasher;
 use std::hash::{Hash, Hasher};
 
@@ -87,7 +87,7 @@ impl Unlogged {
 
 impl Process<'_> {
     /// Members call collectives in one order, so the k-th of each on a communicator is one operation.
-    pub fn collective(&mut self, at: Spot, operation: Collective) {
+    pub fn collective(&mut self, at: EventPosition, operation: Collective) {
         self.take_part(at.state, operation);
     }
 
@@ -100,7 +100,7 @@ impl Process<'_> {
 
     /// The kind of the call around a spot, if that starts a non-blocking collective.
     #[inline]
-    pub fn starter_at(&self, at: Spot) -> Option<KindId> {
+    pub fn starter_at(&self, at: EventPosition) -> Option<KindId> {
         self.watched(at)
             .filter(|call| call.watch == Watch::NonblockingCollective)
             .map(|call| call.kind)
@@ -112,7 +112,7 @@ impl Process<'_> {
     }
 
     /// Keeps a non-blocking collective's place in the order. Call `finish` after the last record.
-    pub fn start_collective(&mut self, at: Spot, request: u64) {
+    pub fn start_collective(&mut self, at: EventPosition, request: u64) {
         self.requests.insert(request, Request::Collective(self.collectives.len()));
         let (completed_in, operation) = (StateRef::NONE, Collective::on(NA_INT));
         self.collectives.push(Participation {
@@ -123,7 +123,7 @@ impl Process<'_> {
         });
     }
 
-    pub fn complete_collective(&mut self, at: Spot, operation: Collective, request: u64) {
+    pub fn complete_collective(&mut self, at: EventPosition, operation: Collective, request: u64) {
         if let Some(Request::Collective(index)) = self.requests.remove(&request) {
             let started = &mut self.collectives[index];
             let completed_in = if at.state == started.state { StateRef::NONE } else { at.state };

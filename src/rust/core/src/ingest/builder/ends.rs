@@ -3,7 +3,7 @@
 use super::process::StateRef;
 use crate::base::table::{NA, NA_INT};
 use crate::ingest::matching::silent_calls::Carrier;
-use crate::ingest::{Process, Spot};
+use crate::ingest::{EventPosition, Process};
 use crate::model::mpi::Role;
 
 /// What a message record says. Anything that it does not say is missing.
@@ -62,19 +62,19 @@ impl Process<'_> {
         &mut self,
         lane: usize,
         time: f64,
-        last_left: Option<Spot>,
-    ) -> Spot {
+        last_left: Option<EventPosition>,
+    ) -> EventPosition {
         let here = self.here(lane, time);
-        let follows = |left: &Spot| {
+        let follows = |left: &EventPosition| {
             left.role == Role::Start && left.state.serial == self.lanes[lane].last_serial()
         };
         let Some(left) = last_left.filter(follows) else { return here };
         self.silence.logging |= Carrier::STARTING;
-        Spot { time, ..left }
+        EventPosition { time, ..left }
     }
 
     #[inline(always)]
-    pub fn send(&mut self, at: Spot, envelope: Envelope, request: Option<u64>) {
+    pub fn send(&mut self, at: EventPosition, envelope: Envelope, request: Option<u64>) {
         let blocks = request.is_none() && matches!(at.role, Role::BlockingSend | Role::SendReceive);
         let completed_in = if blocks { at.state } else { StateRef::NONE };
         if let Some(request) = request {
@@ -85,7 +85,7 @@ impl Process<'_> {
         self.sends.push(End { envelope, time: at.time, begun_in: at.state, completed_in });
     }
 
-    pub fn complete_send(&mut self, at: Spot, request: u64) {
+    pub fn complete_send(&mut self, at: EventPosition, request: u64) {
         if let Some(Request::Send(index)) = self.requests.remove(&request) {
             self.sends[index].completed_in = at.state;
         }
@@ -93,20 +93,20 @@ impl Process<'_> {
 
     /// Keeps a receive's place in the order until it completes.
     #[inline(always)]
-    fn keep_place(&mut self, at: Spot, envelope: Envelope) -> usize {
+    fn keep_place(&mut self, at: EventPosition, envelope: Envelope) -> usize {
         let end = End { envelope, time: NA, begun_in: at.state, completed_in: StateRef::NONE };
         self.pending_receives += 1;
         self.receives.push(end);
         self.receives.len() - 1
     }
 
-    pub fn post_receive(&mut self, at: Spot, request: u64) {
+    pub fn post_receive(&mut self, at: EventPosition, request: u64) {
         let index = self.keep_place(at, Envelope::UNKNOWN);
         self.requests.insert(request, Request::Receive(index));
     }
 
     #[inline(always)]
-    fn complete_receive(&mut self, index: usize, at: Spot, envelope: Envelope) {
+    fn complete_receive(&mut self, index: usize, at: EventPosition, envelope: Envelope) {
         let end = &mut self.receives[index];
         *end = End { envelope, time: at.time, begun_in: end.begun_in, completed_in: at.state };
         self.pending_receives -= 1;
@@ -114,7 +114,7 @@ impl Process<'_> {
     }
 
     #[inline(always)]
-    pub fn receive(&mut self, at: Spot, envelope: Envelope, request: Option<u64>) {
+    pub fn receive(&mut self, at: EventPosition, envelope: Envelope, request: Option<u64>) {
         let end = |begun_in| End { envelope, time: at.time, begun_in, completed_in: at.state };
         match request.and_then(|request| self.requests.remove(&request)) {
             Some(Request::Receive(index)) => self.complete_receive(index, at, envelope),
@@ -129,7 +129,7 @@ impl Process<'_> {
     }
 
     /// A probe that takes its message out of the queue, and so posts the receive.
-    pub fn match_probe(&mut self, at: Spot, envelope: Envelope, message: u64) {
+    pub fn match_probe(&mut self, at: EventPosition, envelope: Envelope, message: u64) {
         let index = self.keep_place(at, envelope);
         self.probed.insert(message, index);
     }
@@ -140,13 +140,13 @@ impl Process<'_> {
         }
     }
 
-    pub fn receive_probed(&mut self, at: Spot, message: u64, bytes: f64) {
+    pub fn receive_probed(&mut self, at: EventPosition, message: u64, bytes: f64) {
         if let Some(index) = self.probed.remove(&message) {
             self.complete_receive(index, at, Envelope { bytes, ..self.receives[index].envelope });
         }
     }
 
-    pub fn complete_probed(&mut self, at: Spot, request: u64, bytes: f64) {
+    pub fn complete_probed(&mut self, at: EventPosition, request: u64, bytes: f64) {
         if let Some(Request::Receive(index)) = self.requests.remove(&request) {
             self.complete_receive(index, at, Envelope { bytes, ..self.receives[index].envelope });
         }

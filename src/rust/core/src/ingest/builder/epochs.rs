@@ -3,7 +3,7 @@
 use super::process::StateRef;
 use super::watch::Watch;
 use crate::base::table::NA;
-use crate::ingest::{Process, Spot};
+use crate::ingest::{EventPosition, Process};
 
 /// Peers and targets are world ranks. A missing target is every rank of the window.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -44,7 +44,7 @@ impl Epochs {
 
 impl Process<'_> {
     /// A record inside a call of one-sided communication, before the call ends.
-    pub fn epoch_step(&mut self, at: Spot, window: i32, step: Step) {
+    pub fn epoch_step(&mut self, at: EventPosition, window: i32, step: Step) {
         let Some(call) = self.watched(at) else { return };
         match step {
             Step::Access { .. } if self.epochs.open == 0 => return,
@@ -54,12 +54,17 @@ impl Process<'_> {
             }
             _ => {}
         }
-        let Spot { state, time, .. } = at;
+        let EventPosition { state, time, .. } = at;
         self.epochs.calls.push(EpochCall { step, window, state, start: call.start, time, end: NA });
     }
 
     /// A record of post, start, complete or wait. The call around it tells which.
-    pub fn synchronise_group(&mut self, at: Spot, window: i32, peers: impl Iterator<Item = i32>) {
+    pub fn synchronise_group(
+        &mut self,
+        at: EventPosition,
+        window: i32,
+        peers: impl Iterator<Item = i32>,
+    ) {
         let Some(watch) = self.watched(at).map(|call| call.watch) else { return };
         if watch == Watch::CompleteEpoch {
             return self.epoch_step(at, window, Step::Complete);

@@ -2,7 +2,7 @@
 
 use super::lane::NO_STATE;
 use super::process::StateRef;
-use crate::ingest::{Process, Spot};
+use crate::ingest::{EventPosition, Process};
 
 #[derive(Debug, Clone)]
 pub struct SoloEvent {
@@ -29,7 +29,7 @@ pub struct Reading {
     pub counter: i32,
 }
 
-/// A stretch in which the tracer held a thread up, or recorded nothing of it.
+/// A segment in which the tracer held a thread up, or recorded nothing of it.
 #[derive(Debug, Clone, Copy)]
 pub struct Pause {
     pub start: f64,
@@ -69,7 +69,7 @@ impl Process<'_> {
         }
     }
 
-    pub fn annotate(&mut self, at: Spot, label: &str, value: f64, text: Option<String>) {
+    pub fn annotate(&mut self, at: EventPosition, label: &str, value: f64, text: Option<String>) {
         let annotation = Annotation { state: at.state, label: label.to_owned(), value, text };
         self.facts.annotations.push(annotation);
     }
@@ -87,7 +87,7 @@ impl Process<'_> {
 
     /// `site` is a position in the model's table of sites, which the format fills.
     #[inline]
-    pub fn caller(&mut self, at: Spot, site: usize) {
+    pub fn caller(&mut self, at: EventPosition, site: usize) {
         self.facts.callers.push((at.state, site as u32));
     }
 

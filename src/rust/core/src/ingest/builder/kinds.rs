@@ -3,7 +3,7 @@
 use super::watch::Watch;
 use crate::base::table::{NA, NA_INT};
 use crate::model::mpi::{Group, Role};
-use crate::model::routine::Nature;
+use crate::model::routine::RegionRole;
 use crate::model::{names, Routine, Routines};
 use rustc_hash::FxHashSet;
 
@@ -23,7 +23,7 @@ pub struct Kind {
 /// What a file says about a kind beyond its name.
 #[derive(Debug, Clone)]
 pub struct Description {
-    pub nature: Nature,
+    pub region_role: RegionRole,
     /// Where the routine is defined.
     pub file: Option<String>,
     pub line: i32,
@@ -31,7 +31,7 @@ pub struct Description {
 
 impl Default for Description {
     fn default() -> Self {
-        Self { nature: Nature::Unstated, file: None, line: NA_INT }
+        Self { region_role: RegionRole::Unstated, file: None, line: NA_INT }
     }
 }
 
@@ -61,7 +61,7 @@ impl Kinds {
     }
 
     pub fn describe(&mut self, id: KindId, description: Description) {
-        if description.nature != Nature::Unstated || description.file.is_some() {
+        if description.region_role != RegionRole::Unstated || description.file.is_some() {
             self.descriptions.push((id, description));
         }
     }
@@ -70,8 +70,8 @@ impl Kinds {
     pub(crate) fn routines(&self) -> Routines<'static> {
         let mut seen = FxHashSet::default();
         let row = |(id, description): &(KindId, Description)| {
-            let Description { nature, file, line } = description.clone();
-            Routine { name: Some(self.name(*id).to_owned()), nature, file, line }
+            let Description { region_role, file, line } = description.clone();
+            Routine { name: Some(self.name(*id).to_owned()), region_role, file, line }
         };
         self.descriptions.iter().filter(|(id, _)| seen.insert(self.name(*id))).map(row).collect()
     }

@@ -8,8 +8,8 @@ use super::lane::{Lane, NO_STATE};
 use super::watch::{Watch, Watched};
 use crate::base::Result;
 use crate::ingest::chunks::Carry;
-use crate::ingest::matching::lost_records::Meetings;
-use crate::ingest::matching::silent_calls::Silence;
+use crate::ingest::matching::lost_records::SynchronisingCollectives;
+use crate::ingest::matching::silent_calls::CallsWithoutRecords;
 use crate::ingest::{Guess, KindId, PairedMessage, Setup};
 use crate::model::mpi::Role;
 use rustc_hash::FxHashMap;
@@ -31,7 +31,7 @@ impl StateRef {
 
 /// When something was logged, and in which call.
 #[derive(Debug, Clone, Copy)]
-pub struct Spot {
+pub struct EventPosition {
     pub time: f64,
     pub(crate) state: StateRef,
     pub(crate) role: Role,
@@ -48,9 +48,9 @@ pub struct Process<'a> {
     /// Empty, or for each end whether it is left out of the pairing.
     pub(crate) lone_sends: Vec<bool>,
     pub(crate) lone_receives: Vec<bool>,
-    pub(crate) silence: Silence,
+    pub(crate) silence: CallsWithoutRecords,
     /// By communicator.
-    pub(crate) meetings: FxHashMap<i32, Meetings>,
+    pub(crate) meetings: FxHashMap<i32, SynchronisingCollectives>,
     pub(crate) sends_to_self: usize,
     pub(crate) collectives: Vec<Participation>,
     /// How many collectives the rank took part in, by communicator.
@@ -86,7 +86,7 @@ impl<'a> Process<'a> {
             receives: Vec::new(),
             lone_sends: Vec::new(),
             lone_receives: Vec::new(),
-            silence: Silence::default(),
+            silence: CallsWithoutRecords::default(),
             meetings: FxHashMap::default(),
             sends_to_self: 0,
             collectives: Vec::new(),
@@ -170,40 +170,40 @@ impl<'a> Process<'a> {
     }
 
     #[inline(always)]
-    pub fn enter(&mut self, lane: usize, kind: KindId, time: f64) -> Result<Spot> {
+    pub fn enter(&mut self, lane: usize, kind: KindId, time: f64) -> Result<EventPosition> {
         let kind = self.setup.kinds.get(kind);
         let serial = self.lanes[lane].enter(kind, time, self.setup)?;
         if kind.watch != Watch::Nothing {
             self.lanes[lane].watched =
                 Watched { serial, start: time, kind: kind.id, watch: kind.watch };
         }
-        Ok(Spot { time, state: StateRef { lane: lane as u32, serial }, role: kind.role })
+        Ok(EventPosition { time, state: StateRef { lane: lane as u32, serial }, role: kind.role })
     }
 
     #[inline(always)]
-    pub fn leave(&mut self, lane: usize, kind: KindId, time: f64) -> Result<Spot> {
+    pub fn leave(&mut self, lane: usize, kind: KindId, time: f64) -> Result<EventPosition> {
         let kind = self.setup.kinds.get(kind);
         let serial = self.lanes[lane].leave(kind, time, self.setup)?;
         let state = StateRef { lane: lane as u32, serial };
         self.note_end(kind, state, time);
-        Ok(Spot { time, state, role: kind.role })
+        Ok(EventPosition { time, state, role: kind.role })
     }
 
     /// The innermost open MPI call, or else the innermost open state. It counts as having logged
     /// something.
     #[inline(always)]
-    pub fn here(&mut self, lane: usize, time: f64) -> Spot {
+    pub fn here(&mut self, lane: usize, time: f64) -> EventPosition {
         self.touch(lane, time);
         let open = self.lanes[lane].open.innermost();
         let (serial, role) =
             open.map_or((NO_STATE, Role::Other), |o| o.call.unwrap_or((o.serial, Role::Other)));
         self.lanes[lane].last_logged_in = serial;
-        Spot { time, state: StateRef { lane: lane as u32, serial }, role }
+        EventPosition { time, state: StateRef { lane: lane as u32, serial }, role }
     }
 
     /// The call of a spot, if it is watched and no other has begun since.
     #[inline]
-    pub(crate) fn watched(&self, at: Spot) -> Option<Watched> {
+    pub(crate) fn watched(&self, at: EventPosition) -> Option<Watched> {
         let call = self.lanes[at.state.lane as usize].watched;
         (call.serial == at.state.serial && call.watch != Watch::Nothing).then_some(call)
     }
@@ -254,7 +254,7 @@ impl<'a> Process<'a> {
     }
 }
 
-impl Spot {
+impl EventPosition {
     pub fn completes_requests(&self) -> bool {
         matches!(self.role, Role::Wait | Role::Test)
     }

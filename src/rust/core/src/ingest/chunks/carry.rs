@@ -1,7 +1,7 @@
-//! What a process carries from one portion to the next.
+//! What a process carries from one chunk to the next.
 
 use super::held::{Held, Slot};
-use super::retention::{Fate, Fates};
+use super::retention::{Retention, Retentions};
 use crate::ingest::builder::ends::{Channel, Request};
 use crate::ingest::builder::lane::Lane;
 use crate::ingest::builder::process::StateRef;
@@ -37,7 +37,7 @@ pub struct Carry {
     pub(super) shown_sends: Vec<bool>,
     pub(super) shown_paired: Vec<bool>,
     pub(super) has_paired: bool,
-    /// The thread, begin and end of the span that portions have covered.
+    /// The thread, begin and end of the span that chunks have covered.
     pub(super) covered: Option<(i32, f64, f64)>,
     posted: u64,
     /// By channel, the last receive that was paired while an earlier one was pending.
@@ -141,20 +141,26 @@ pub fn thin<T>(values: &mut Vec<T>, mut flags: impl Iterator<Item = bool>) {
     values.retain(|_| flags.next().unwrap_or(true));
 }
 
-/// The process as the portion shows it.
-pub fn copy<'a>(held: &Held<'a>, position: usize, fates: &Fates, cut: f64) -> Process<'a> {
+/// The process as the chunk shows it.
+pub fn copy<'a>(
+    held: &Held<'a>,
+    position: usize,
+    retentions: &Retentions,
+    cut: f64,
+) -> Process<'a> {
     let mut copy = held.processes[position].clone();
-    let shown =
-        |fates: &[Fate]| fates.iter().map(|fate| fate.is_shown()).collect::<Vec<_>>().into_iter();
-    thin(&mut copy.sends, shown(&fates.sends));
-    thin(&mut copy.receives, shown(&fates.receives));
-    thin(&mut copy.paired, shown(&fates.paired));
+    let shown = |retentions: &[Retention]| {
+        retentions.iter().map(|retention| retention.is_shown()).collect::<Vec<_>>().into_iter()
+    };
+    thin(&mut copy.sends, shown(&retentions.sends));
+    thin(&mut copy.receives, shown(&retentions.receives));
+    thin(&mut copy.paired, shown(&retentions.paired));
     copy.collectives.truncate(copy.numbered);
     copy.facts.readings.retain(|reading| reading.time <= cut);
     (copy.silence, copy.epochs) = Default::default();
     let last = copy.latest().max(cut);
     for (lane, (_, own)) in copy.lanes.iter_mut().zip(held.lanes(position)) {
-        // An open function has lasted until now. An open call is not the portion's anyway.
+        // An open function has lasted until now. An open call is not the chunk's anyway.
         let ends = lane.states.end.iter_mut().zip(&held.slots[own]);
         ends.filter(|(_, slot)| slot.is_running && !slot.is_call).for_each(|(end, _)| *end = last);
         if lane.open_pause.is_some() {
@@ -174,7 +180,7 @@ pub fn drop_the_rest(
     process: &mut Process,
     slots: &[Slot],
     credits: &[f64],
-    fates: &Fates,
+    retentions: &Retentions,
     logging: Carriers,
 ) {
     let mut first = 0;
@@ -195,15 +201,17 @@ pub fn drop_the_rest(
         lane.keep_only(&kept);
         first = own.end;
     }
-    note_pending(process, fates);
+    note_pending(process, retentions);
 
     let is_kept =
         |state: StateRef| process.lanes[state.lane as usize].index_of(state.serial).is_some();
     let parts: Vec<bool> = process.collectives.iter().map(|part| is_kept(part.state)).collect();
     process.numbered = parts[..process.numbered].iter().filter(|&&stays| stays).count();
-    let stays = |fates: &[Fate]| fates.iter().map(|fate| fate.stays()).collect::<Vec<_>>();
-    let [sends, receives, paired] =
-        [&fates.sends, &fates.receives, &fates.paired].map(|fates| stays(fates));
+    let stays = |retentions: &[Retention]| {
+        retentions.iter().map(|retention| retention.stays()).collect::<Vec<_>>()
+    };
+    let [sends, receives, paired] = [&retentions.sends, &retentions.receives, &retentions.paired]
+        .map(|retentions| stays(retentions));
     let [new_sends, new_receives, new_parts] =
         [&sends, &receives, &parts].map(|stays| new_positions(stays.iter().copied()));
     // A collective that began outside any state has no row, and so needs no completion.
@@ -223,11 +231,15 @@ pub fn drop_the_rest(
     thin(&mut process.carry.receives, receives.into_iter());
     thin(&mut process.paired, paired.into_iter());
     thin(&mut process.collectives, parts.into_iter());
-    let shown = |fates: &[Fate]| {
-        fates.iter().filter(|fate| fate.stays()).map(|fate| fate.is_shown()).collect()
+    let shown = |retentions: &[Retention]| {
+        retentions
+            .iter()
+            .filter(|retention| retention.stays())
+            .map(|retention| retention.is_shown())
+            .collect()
     };
     (process.carry.shown_sends, process.carry.shown_paired) =
-        (shown(&fates.sends), shown(&fates.paired));
+        (shown(&retentions.sends), shown(&retentions.paired));
 
     let cut = process.carry.cut;
     process.facts.events.clear();
@@ -239,13 +251,15 @@ pub fn drop_the_rest(
     process.forget_dropped();
 }
 
-fn note_pending(process: &mut Process, fates: &Fates) {
+fn note_pending(process: &mut Process, retentions: &Retentions) {
     let pending: Vec<usize> = process.pending_receive_positions().collect();
     let carry = &mut process.carry;
     carry.receives.iter_mut().for_each(|receive| receive.was_pending = false);
     pending.iter().for_each(|&index| carry.receives[index].was_pending = true);
     let Some(&first) = pending.iter().min() else { return carry.overtaking.clear() };
-    for index in (first..process.receives.len()).filter(|&index| fates.receives[index].is_shown()) {
+    for index in
+        (first..process.receives.len()).filter(|&index| retentions.receives[index].is_shown())
+    {
         let last = carry
             .overtaking
             .entry(process.receives[index].channel_of_receive(process.rank))

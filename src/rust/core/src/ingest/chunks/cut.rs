@@ -2,7 +2,7 @@
 
 use super::held::{Held, Slot};
 use crate::ingest::builder::lane::Lane;
-use crate::model::Reach;
+use crate::model::ChunkContext;
 use std::ops::Range;
 
 /// The cut lags behind the latest state, for records that come a little late: by this share of the
@@ -12,7 +12,7 @@ const LEAST_LAG: usize = 8;
 /// So many states before the cut stay, to explain the first waits after it.
 const CONTEXT: usize = 16;
 
-/// Gives the instant, and marks the process's states that the portion owns and those that stay.
+/// Gives the instant, and marks the process's states that the chunk owns and those that stay.
 pub fn choose(held: &mut Held, position: usize) -> f64 {
     let (process, lanes) = (held.processes[position], held.lanes(position));
     let Some((busiest, _)) = lanes.iter().max_by_key(|(_, own)| own.len()) else {
@@ -53,7 +53,7 @@ pub fn choose(held: &mut Held, position: usize) -> f64 {
                 !slot.was_owned && !slot.is_deferred && slot.is_closed && end.max(start) <= cut;
             slot.follows_probe = reach_of_probe.contains(&index);
             if slot.is_call && slot.reach.probes() && !slot.is_done() {
-                reach_of_probe = index..index + 1 + Reach::STATES_AFTER_PROBE;
+                reach_of_probe = index..index + 1 + ChunkContext::STATES_AFTER_PROBE;
             }
             slot.is_kept |= slot.follows_probe;
             // The first state tells since when a thread is alive.
@@ -79,7 +79,7 @@ fn spread_deferrals(lane: &Lane, slots: &mut [Slot]) -> f64 {
         if slot.is_deferred || !slot.is_closed {
             next_deferred = index;
         }
-        slot.is_deferred |= is_probe && next_deferred - index <= Reach::STATES_AFTER_PROBE;
+        slot.is_deferred |= is_probe && next_deferred - index <= ChunkContext::STATES_AFTER_PROBE;
         if slot.is_deferred && slot.reach.polls() {
             first_poll = first_poll.min(lane.states.start[index]);
         }
@@ -104,7 +104,7 @@ fn before_polls(lane: &Lane, slots: &[Slot], cut: f64) -> f64 {
 
 /// The start and end of each parallel region.
 fn regions(lane: &Lane, slots: &[Slot]) -> Vec<(f64, f64)> {
-    let own = (0..slots.len()).filter(|&index| slots[index].reach == Reach::Team);
+    let own = (0..slots.len()).filter(|&index| slots[index].reach == ChunkContext::Team);
     own.map(|index| (lane.states.start[index], lane.states.end[index].min(f64::INFINITY))).collect()
 }
 

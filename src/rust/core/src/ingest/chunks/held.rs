@@ -5,7 +5,7 @@ use crate::ingest::builder::lane::Lane;
 use crate::ingest::builder::process::StateRef;
 use crate::ingest::Process;
 use crate::model::mpi::{Group, Role};
-use crate::model::Reach;
+use crate::model::ChunkContext;
 use std::ops::Range;
 
 /// The slot of no state.
@@ -13,21 +13,21 @@ pub const NO_SLOT: u32 = u32::MAX;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Slot {
-    pub reach: Reach,
+    pub reach: ChunkContext,
     pub is_call: bool,
     pub is_closed: bool,
     /// Whether it is open and, for all that is known, will end.
     pub is_running: bool,
     /// Whether it is a call that depends on something not known yet.
     pub is_deferred: bool,
-    /// Whether an earlier portion owned it, or this one does.
+    /// Whether an earlier chunk owned it, or this one does.
     pub was_owned: bool,
     pub is_owned: bool,
     /// Whether its ties stay although it is done, as a probe before it may need them.
     pub follows_probe: bool,
     /// Whether a message or a collective was completed in it.
     pub completes: bool,
-    /// Whether later portions need it.
+    /// Whether later chunks need it.
     pub is_kept: bool,
     /// Whether it posted a receive whose message the file has yet to tell.
     pub awaits_message: bool,
@@ -50,7 +50,7 @@ impl<'h> Held<'h> {
     /// Collectives without a record are matched over the whole run if the trace `has_communicators`.
     pub fn of(
         processes: &'h [&'h Process<'h>],
-        reaches: &[Reach],
+        reaches: &[ChunkContext],
         has_communicators: bool,
         plan: &Plan,
     ) -> Self {
@@ -71,7 +71,9 @@ impl<'h> Held<'h> {
                         is_call,
                         is_closed,
                         is_running: !is_closed && !never_ends(),
-                        is_deferred: is_call && reach == Reach::Collective && has_communicators,
+                        is_deferred: is_call
+                            && reach == ChunkContext::Collective
+                            && has_communicators,
                         was_owned: carried.was_owned,
                         is_owned: false,
                         follows_probe: false,
@@ -162,7 +164,7 @@ impl<'h> Held<'h> {
     }
 
     /// A file that pairs its own messages tells of a posted receive only when the message is sent.
-    /// That may also be just after a blocking receive, which gets one more portion's time.
+    /// That may also be just after a blocking receive, which gets one more chunk's time.
     pub fn keep_unclaimed(&mut self, is_claimed: &[bool]) {
         const MOST_KEPT: usize = 1024;
         for position in 0..self.processes.len() {
@@ -182,7 +184,7 @@ impl<'h> Held<'h> {
                 let is_unclaimed = |&index: &usize| {
                     let role = role(index);
                     let slot = own.start + index;
-                    // One that an earlier portion owned without keeping it for this had its message.
+                    // One that an earlier chunk owned without keeping it for this had its message.
                     let was_waiting = !carried[index].was_owned || carried[index].awaits_message;
                     matches!(role, Role::NonblockingReceive | Role::Start)
                         && was_waiting

@@ -1,13 +1,13 @@
-//! What makes an assembled model a portion: which rows it owns, and their whole exclusive times.
+//! What makes an assembled model a chunk: which rows it owns, and their whole exclusive times.
 
 use super::held::Held;
-use super::retention::Fates;
+use super::retention::Retentions;
 use crate::base::table::NA;
 use crate::ingest::builder::assemble::Rows;
 use crate::ingest::builder::process::StateRef;
-use crate::model::exclusive::for_each_stretch;
+use crate::model::exclusive::for_each_segment;
 use crate::model::schema::Rows as _;
-use crate::model::{Model, Portion};
+use crate::model::{Chunk, Model};
 
 pub struct Labels {
     serials: Vec<u32>,
@@ -20,7 +20,7 @@ impl Labels {
     pub(super) fn of(
         held: &Held,
         rows: &Rows,
-        fates: &[Fates],
+        retentions: &[Retentions],
         cuts: &[f64],
         model: &mut Model,
     ) -> (Self, Vec<f64>) {
@@ -56,16 +56,18 @@ impl Labels {
                 let running =
                     own.iter().zip(&held.slots[slots]).filter(|(_, slot)| slot.is_running);
                 running.for_each(|(row, _)| lane_ends[row - first] = f64::INFINITY);
-                for_each_stretch(&starts[lane_rows], &lane_ends, |state, from, to| {
+                for_each_segment(&starts[lane_rows], &lane_ends, |state, from, to| {
                     times[first + state] += (to.min(cut) - from.max(carry.cut)).max(0.0);
                 });
                 credits.extend(own.iter().map(|&row| times[row]));
             }
-            let Fates { sends, paired, .. } = &fates[position];
+            let Retentions { sends, paired, .. } = &retentions[position];
             let in_order =
                 paired.iter().zip(&carry.shown_paired).chain(sends.iter().zip(&carry.shown_sends));
             labels.owns_message.extend(
-                in_order.filter(|(fate, _)| fate.is_shown()).map(|(_, was_shown)| !was_shown),
+                in_order
+                    .filter(|(retention, _)| retention.is_shown())
+                    .map(|(_, was_shown)| !was_shown),
             );
         }
         (0..count)
@@ -77,8 +79,8 @@ impl Labels {
         (labels, credits)
     }
 
-    pub fn attach(self, model: Model, processes: Option<i32>) -> Portion {
+    pub fn attach(self, model: Model, processes: Option<i32>) -> Chunk {
         let Self { serials, owns_state, owns_message } = self;
-        Portion { model, processes, serials, owns_state, owns_message }
+        Chunk { model, processes, serials, owns_state, owns_message }
     }
 }

@@ -1,8 +1,8 @@
-//! Hands a trace over in portions while it is read, so that it is never held whole.
+//! Hands a trace over in chunks while it is read, so that it is never held whole.
 //!
 //! Now and then each rank is cut at an instant shortly before its latest record. A copy of what is
 //! held is assembled like any trace, and what lies before the cuts is dropped. A call whose
-//! partners are not all known yet stays behind, and goes with a later portion.
+//! partners are not all known yet stays behind, and goes with a later chunk.
 //!
 //! Some things show only at the end, such as a channel whose recorder left out messages. A pass
 //! assumes that there are none. If it was wrong, it leaves a [`Plan`] for a second pass.
@@ -24,34 +24,34 @@ use super::{assemble, Outline, Process, Setup};
 use crate::base::problems::Problems;
 use crate::base::table::NA_INT;
 use crate::base::Result;
-use crate::model::{Model, Portion, Reach, Run, Topic};
+use crate::model::{Chunk, ChunkContext, Model, Run, Topic};
 use held::Held;
-use pending::Ties;
-use retention::Fates;
+use pending::PendingDependencies;
+use retention::Retentions;
 
-/// A portion should bring dozens of new states for each rank.
+/// A chunk should bring dozens of new states for each rank.
 const STATES_PER_RANK: usize = 48;
 
-/// Who takes the portions.
+/// Who takes the chunks.
 pub trait Sink: Sync {
     fn plan(&self) -> &Plan;
-    /// About how many new records make a portion.
-    fn portion_size(&self) -> usize;
+    /// About how many new records make a chunk.
+    fn chunk_size(&self) -> usize;
     /// `model` has the table of routines.
-    fn reaches(&self, model: &Model, names: &[String]) -> Vec<Reach>;
-    fn take(&self, portion: Portion<'static>) -> Result<()>;
-    /// The last portion is the model of the run that the format returns.
+    fn reaches(&self, model: &Model, names: &[String]) -> Vec<ChunkContext>;
+    fn take(&self, chunk: Chunk<'static>) -> Result<()>;
+    /// The last chunk is the model of the run that the format returns.
     fn end(&self, last: Labels, next_plan: Plan);
 }
 
-/// Assembles a run: whole, or in portions if there is a sink.
+/// Assembles a run: whole, or in chunks if there is a sink.
 pub struct Assembler<'a> {
     setup: Setup<'a>,
     outline: &'a Outline<'a>,
     processes: Option<i32>,
     sink: Option<&'a dyn Sink>,
     /// By kind.
-    reaches: Vec<Reach>,
+    reaches: Vec<ChunkContext>,
     next_plan: Plan,
     held_after_cut: usize,
     has_cut: bool,
@@ -87,18 +87,18 @@ impl<'a> Assembler<'a> {
         self.setup
     }
 
-    /// About how many records make a portion. `None` if the run is held whole.
-    pub fn portion_size(&self) -> Option<usize> {
-        self.sink.map(Sink::portion_size)
+    /// About how many records make a chunk. `None` if the run is held whole.
+    pub fn chunk_size(&self) -> Option<usize> {
+        self.sink.map(Sink::chunk_size)
     }
 
-    /// Call it between batches of records. It takes a portion out of the processes if one is due.
+    /// Call it between batches of records. It takes a chunk out of the processes if one is due.
     pub fn offer(&mut self, processes: &mut [Process]) -> Result<()> {
         let Some(sink) = self.sink else { return Ok(()) };
         let size = |processes: &[Process]| processes.iter().map(carry::size).sum::<usize>();
         // Waiting for as many new records as were left keeps the total work linear.
         let fresh =
-            sink.portion_size().max(STATES_PER_RANK * processes.len()).max(self.held_after_cut);
+            sink.chunk_size().max(STATES_PER_RANK * processes.len()).max(self.held_after_cut);
         if size(processes) >= self.held_after_cut + fresh {
             self.hand_over(processes, sink)?;
             (self.held_after_cut, self.has_cut) = (size(processes), true);
@@ -118,27 +118,29 @@ impl<'a> Assembler<'a> {
 
         let mut held =
             Held::of(&view, &self.reaches, !self.outline.communicators.is_empty(), sink.plan());
-        let ties = Ties::of(&mut held, self.outline, sink.plan(), self.setup.control)?;
+        let ties =
+            PendingDependencies::of(&mut held, self.outline, sink.plan(), self.setup.control)?;
         let cuts: Vec<_> =
             (0..view.len()).map(|position| cut::choose(&mut held, position)).collect();
-        let fates = ties.fates(&mut held);
+        let retentions = ties.retentions(&mut held);
         held.keep_relatives();
 
-        let copy = |position: usize| carry::copy(&held, position, &fates[position], cuts[position]);
+        let copy =
+            |position: usize| carry::copy(&held, position, &retentions[position], cuts[position]);
         let mut run = Run { processes: self.processes, ..Run::new(Problems::default()) };
         let copies = (0..view.len()).map(copy).collect();
         let rows = assemble_with_rows(copies, self.setup, self.outline, &mut run)?;
-        let (labels, credits) = Labels::of(&held, &rows, &fates, &cuts, &mut run.model);
+        let (labels, credits) = Labels::of(&held, &rows, &retentions, &cuts, &mut run.model);
         let logging = view.iter().fold(0, |all, process| all | process.silence.logging);
         let slots = held.slots;
 
         sink.plan().fit(&mut run.model, &mut sorted, &cuts);
         let mut first = 0;
-        for ((process, fates), cut) in sorted.into_iter().zip(&fates).zip(cuts) {
+        for ((process, retentions), cut) in sorted.into_iter().zip(&retentions).zip(cuts) {
             let own =
                 first..first + process.lanes.iter().map(|lane| lane.states.len()).sum::<usize>();
             (first, process.carry.cut) = (own.end, cut);
-            carry::drop_the_rest(process, &slots[own.clone()], &credits[own], fates, logging);
+            carry::drop_the_rest(process, &slots[own.clone()], &credits[own], retentions, logging);
         }
         sink.take(labels.attach(run.model, self.processes))
     }
@@ -158,10 +160,11 @@ impl<'a> Assembler<'a> {
         let view: Vec<&Process> = processes.iter().collect();
         let mut held = Held::of(&view, &self.reaches, false, sink.plan());
         held.own_the_rest();
-        let fates: Vec<_> = view.iter().map(|process| Fates::at_the_end(process)).collect();
+        let retentions: Vec<_> =
+            view.iter().map(|process| Retentions::at_the_end(process)).collect();
         let rows = assemble_with_rows(processes.clone(), self.setup, self.outline, run)?;
         let (last, _) =
-            Labels::of(&held, &rows, &fates, &vec![f64::INFINITY; view.len()], &mut run.model);
+            Labels::of(&held, &rows, &retentions, &vec![f64::INFINITY; view.len()], &mut run.model);
         self.next_plan.learn_from(&run.model, &view);
         if self.is_inexact {
             let text = "Some records come long after their time, so totals can differ from those of a full read.";

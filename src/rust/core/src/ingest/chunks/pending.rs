@@ -2,7 +2,7 @@
 //! later record can change it. Until then its calls are deferred.
 
 use super::held::{Held, NO_SLOT};
-use super::retention::{Fate, Fates};
+use super::retention::{Retention, Retentions};
 use super::Plan;
 use crate::base::{Control, Result};
 use crate::ingest::builder::collectives::UNLOGGED_COMMUNICATOR;
@@ -24,8 +24,8 @@ struct Message {
 }
 
 #[derive(Default)]
-pub struct Ties {
-    fates: Vec<Fates>,
+pub struct PendingDependencies {
+    retentions: Vec<Retentions>,
     messages: Vec<Message>,
     /// The resolved operations' members: the operation's number, and the calls.
     members: Vec<(usize, [u32; 2])>,
@@ -36,7 +36,7 @@ fn calls_of(held: &Held, position: usize, end: &End) -> [u32; 2] {
     [end.begun_in, end.completed_in].map(|state| held.slot(position, state))
 }
 
-impl Ties {
+impl PendingDependencies {
     pub fn of(held: &mut Held, outline: &Outline, plan: &Plan, control: &Control) -> Result<Self> {
         let mut ties = Self::default();
         // First, since only here is a call found to need no deferring.
@@ -55,26 +55,27 @@ impl Ties {
         let processes = held.processes;
         let mut certain_until = Vec::new();
         for process in processes {
-            let fate = |end: &End| if end.happened() { Fate::Unresolved } else { Fate::Void };
+            let retention =
+                |end: &End| if end.happened() { Retention::Unresolved } else { Retention::Void };
             let [sends, mut receives] = [&process.sends, &process.receives]
-                .map(|ends| ends.iter().map(fate).collect::<Vec<_>>());
+                .map(|ends| ends.iter().map(retention).collect::<Vec<_>>());
             // One whose request was reused never completes, but may have taken a message.
             let given_up =
                 receives.iter_mut().zip(&process.receives).filter(|(_, end)| end.begun_in.exists());
-            given_up.for_each(|(fate, _)| *fate = Fate::Unresolved);
+            given_up.for_each(|(retention, _)| *retention = Retention::Unresolved);
             let mut first_pending = usize::MAX;
             for index in process.pending_receive_positions() {
-                receives[index] = Fate::Unresolved;
-                // It may take the message of a later one. After a whole portion that is unlikely.
+                receives[index] = Retention::Unresolved;
+                // It may take the message of a later one. After a whole chunk that is unlikely.
                 if !process.carry.receives[index].was_pending {
                     first_pending = first_pending.min(index);
                 }
             }
             certain_until.push(first_pending);
-            self.fates.push(Fates {
+            self.retentions.push(Retentions {
                 sends,
                 receives,
-                paired: vec![Fate::Unresolved; process.paired.len()],
+                paired: vec![Retention::Unresolved; process.paired.len()],
             });
         }
         let matcher = Matcher::new(processes, control)?;
@@ -107,18 +108,21 @@ impl Ties {
                         receive: Some((receiver, position)),
                         calls: [a, b, c, d],
                     });
-                    (self.fates[sender].sends[index], self.fates[receiver].receives[position]) =
-                        (Fate::Kept, Fate::Kept);
+                    (
+                        self.retentions[sender].sends[index],
+                        self.retentions[receiver].receives[position],
+                    ) = (Retention::Kept, Retention::Kept);
                 }
             }
         }
-        for (position, (process, fates)) in processes.iter().zip(&self.fates).enumerate() {
+        for (position, (process, retentions)) in processes.iter().zip(&self.retentions).enumerate()
+        {
             let ends = process
                 .sends
                 .iter()
-                .zip(&fates.sends)
-                .chain(process.receives.iter().zip(&fates.receives));
-            ends.filter(|(_, &fate)| fate == Fate::Unresolved)
+                .zip(&retentions.sends)
+                .chain(process.receives.iter().zip(&retentions.receives));
+            ends.filter(|(_, &retention)| retention == Retention::Unresolved)
                 .for_each(|(end, _)| held.defer(calls_of(held, position, end)));
         }
         Ok(())
@@ -201,16 +205,19 @@ impl Ties {
     }
 
     /// Once the cuts are chosen: a tie stays, with all its calls, as long as one of them is not done.
-    pub fn fates(mut self, held: &mut Held) -> Vec<Fates> {
+    pub fn retentions(mut self, held: &mut Held) -> Vec<Retentions> {
         for Message { sender, index, receive, calls } in self.messages {
-            let fate = if held.are_done(calls) { Fate::Finished } else { Fate::Kept };
-            held.keep(calls.into_iter().filter(|_| fate == Fate::Kept));
+            let retention =
+                if held.are_done(calls) { Retention::Finished } else { Retention::Kept };
+            held.keep(calls.into_iter().filter(|_| retention == Retention::Kept));
             match receive {
                 Some((receiver, position)) => {
-                    (self.fates[sender].sends[index], self.fates[receiver].receives[position]) =
-                        (fate, fate)
+                    (
+                        self.retentions[sender].sends[index],
+                        self.retentions[receiver].receives[position],
+                    ) = (retention, retention)
                 }
-                None => self.fates[sender].paired[index] = fate,
+                None => self.retentions[sender].paired[index] = retention,
             }
         }
         let mut stays = vec![false; self.operations];
@@ -219,7 +226,7 @@ impl Ties {
             .iter()
             .filter(|(number, _)| stays[*number])
             .for_each(|(_, calls)| held.keep(*calls));
-        self.fates
+        self.retentions
     }
 }
 

@@ -23,7 +23,7 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Ends a portion's spans at the cuts. `processes` are in the order of the spans.
+    /// Ends a chunk's spans at the cuts. `processes` are in the order of the spans.
     pub(super) fn fit(&self, model: &mut Model, processes: &mut [&mut Process], cuts: &[f64]) {
         // That it is a part keeps rules off it that count calls over the whole run.
         model.window.push(Window { from: f64::NEG_INFINITY, to: f64::INFINITY });
@@ -60,7 +60,7 @@ impl Plan {
         Ok(())
     }
 
-    /// `model` is that of the last portion.
+    /// `model` is that of the last chunk.
     pub(super) fn learn_from(&mut self, model: &Model, processes: &[&Process]) {
         let known = &model.communicators;
         self.out_of_step.extend(

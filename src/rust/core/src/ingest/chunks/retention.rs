@@ -5,17 +5,17 @@ use crate::ingest::Process;
 
 /// What becomes of a record.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Fate {
-    /// It stays, and is left out of the portion.
+pub enum Retention {
+    /// It stays, and is left out of the chunk.
     Unresolved,
-    /// It is in the portion, and stays for a call that a later one owns.
+    /// It is in the chunk, and stays for a call that a later one owns.
     Kept,
     Finished,
     /// It was cancelled.
     Void,
 }
 
-impl Fate {
+impl Retention {
     pub fn is_shown(self) -> bool {
         matches!(self, Self::Kept | Self::Finished)
     }
@@ -27,16 +27,17 @@ impl Fate {
 
 /// Those of one process's records.
 #[derive(Default)]
-pub struct Fates {
-    pub sends: Vec<Fate>,
-    pub receives: Vec<Fate>,
-    pub paired: Vec<Fate>,
+pub struct Retentions {
+    pub sends: Vec<Retention>,
+    pub receives: Vec<Retention>,
+    pub paired: Vec<Retention>,
 }
 
-impl Fates {
+impl Retentions {
     pub fn at_the_end(process: &Process) -> Self {
-        let fate = |end: &End| if end.happened() { Fate::Finished } else { Fate::Void };
-        let paired = vec![Fate::Finished; process.paired.len()];
-        Self { sends: process.sends.iter().map(fate).collect(), receives: Vec::new(), paired }
+        let retention =
+            |end: &End| if end.happened() { Retention::Finished } else { Retention::Void };
+        let paired = vec![Retention::Finished; process.paired.len()];
+        Self { sends: process.sends.iter().map(retention).collect(), receives: Vec::new(), paired }
     }
 }

@@ -7,9 +7,9 @@ use rustc_hash::FxHashMap;
 
 /// An ordering that is broken by less than this is a matter of rounding.
 pub const ROUNDING: f64 = 1e-9;
-/// Each pair's time is cut into at most this many stretches, which lets a drift show.
+/// Each pair's time is cut into at most this many segments, which lets a drift show.
 const STRETCHES: f64 = 16.0;
-/// A stretch keeps more than its tightest ordering, since that may be a wrong one.
+/// A segment keeps more than its tightest ordering, since that may be a wrong one.
 pub const KEPT: usize = 3;
 /// In larger operations, members are compared with one of them and not with each other.
 const FEW_MEMBERS: usize = 16;
@@ -27,7 +27,7 @@ impl Ordering {
     }
 }
 
-/// The tightest orderings from one rank to another, by stretch and then by tightness.
+/// The tightest orderings from one rank to another, by segment and then by tightness.
 #[derive(Debug, Clone)]
 pub struct Tightest {
     pub orderings: Vec<Ordering>,
@@ -100,7 +100,7 @@ impl Evidence {
     pub fn order(&mut self, (from, earlier): (i32, f64), (to, later): (i32, f64)) {
         let excess = earlier - later;
         let matters = self.is_kept || excess > self.worst;
-        // No clock shows a time beyond this, and stretches could not be numbered there.
+        // No clock shows a time beyond this, and segments could not be numbered there.
         let is_time = |time: f64| time.abs() < 1e15;
         if matters && from != to && from.min(to) != NA_INT && is_time(earlier) && is_time(later) {
             self.worst = self.worst.max(excess);

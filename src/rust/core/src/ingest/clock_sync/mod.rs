@@ -1,7 +1,7 @@
 //! Brings the ranks' clocks into agreement.
 //!
 //! A message arrives after it is sent, and nobody leaves a barrier before all have entered. A
-//! [`Survey`] collects such orderings, from a whole trace or portion by portion, and keeps the
+//! [`Survey`] collects such orderings, from a whole trace or chunk by chunk, and keeps the
 //! tightest between each two ranks. If any is broken, they are solved for an offset and a drift.
 
 mod alignment;

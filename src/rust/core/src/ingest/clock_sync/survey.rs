@@ -1,4 +1,4 @@
-//! Goes through a trace, whole or in portions, for what it says about its clocks.
+//! Goes through a trace, whole or in chunks, for what it says about its clocks.
 
 use super::alignment::{Alignment, Extent};
 use super::collectives::{for_each_logged, Member, Unlogged};
@@ -8,7 +8,7 @@ use super::view::View;
 use crate::base::table::NA_INT;
 use crate::base::{Control, Result};
 use crate::model::schema::Rows;
-use crate::model::{Model, Portion, Run, Topic};
+use crate::model::{Chunk, Model, Run, Topic};
 use std::collections::BTreeMap;
 
 /// Collectives of unknown communicators are believed only if ordinary clocks explain them: with at
@@ -36,8 +36,8 @@ impl Survey {
         Self { certain: kept(), likely: kept(), ..Self::default() }
     }
 
-    pub fn add_portion(&mut self, portion: &Portion, control: &Control) -> Result<()> {
-        let Portion { model, owns_state, owns_message, processes, .. } = portion;
+    pub fn add_chunk(&mut self, chunk: &Chunk, control: &Control) -> Result<()> {
+        let Chunk { model, owns_state, owns_message, processes, .. } = chunk;
         self.add(model, |row| owns_state[row], |row| owns_message[row], *processes, control)
     }
 

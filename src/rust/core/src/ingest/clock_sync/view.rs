@@ -4,12 +4,12 @@ use crate::base::table::Piece;
 use crate::model::column::{Cell, Col};
 
 #[derive(Clone, Copy)]
-enum Stretch<'a, T> {
+enum Segment<'a, T> {
     Values(&'a [T]),
     Repeat(T, usize),
 }
 
-impl<T: Copy> Stretch<'_, T> {
+impl<T: Copy> Segment<'_, T> {
     #[inline(always)]
     fn get(self, position: usize) -> Option<T> {
         match self {
@@ -21,26 +21,26 @@ impl<T: Copy> Stretch<'_, T> {
 
 pub struct View<'a, T> {
     /// Each with its first row.
-    stretches: Vec<(usize, Stretch<'a, T>)>,
-    latest: (usize, Stretch<'a, T>),
+    segments: Vec<(usize, Segment<'a, T>)>,
+    latest: (usize, Segment<'a, T>),
 }
 
 impl<'a, T: Cell> View<'a, T> {
     pub fn of(column: &'a Col<T>) -> Self {
         let mut rows = 0;
         let place = |piece: &'a Piece<T>| {
-            let stretch = match piece {
-                Piece::Values(values) => Stretch::Values(values),
-                Piece::Repeat(value, count) => Stretch::Repeat(*value, *count),
+            let segment = match piece {
+                Piece::Values(values) => Segment::Values(values),
+                Piece::Repeat(value, count) => Segment::Repeat(*value, *count),
             };
             rows += piece.len();
-            (rows - piece.len(), stretch)
+            (rows - piece.len(), segment)
         };
-        let stretches = match column {
+        let segments = match column {
             Col::Pieces(values, _) => values.0.iter().map(place).collect(),
-            Col::Whole(values) => vec![(0, Stretch::Values(values))],
+            Col::Whole(values) => vec![(0, Segment::Values(values))],
         };
-        Self { stretches, latest: (0, Stretch::Values(&[])) }
+        Self { segments, latest: (0, Segment::Values(&[])) }
     }
 
     /// Fastest for a row near the one before.
@@ -51,8 +51,8 @@ impl<'a, T: Cell> View<'a, T> {
 
     #[cold]
     fn search(&mut self, row: usize) -> T {
-        let after = self.stretches.partition_point(|&(first, _)| first <= row);
-        self.latest = self.stretches[after - 1];
+        let after = self.segments.partition_point(|&(first, _)| first <= row);
+        self.latest = self.segments[after - 1];
         self.latest.1.get(row - self.latest.0).unwrap_or(T::MISSING)
     }
 }

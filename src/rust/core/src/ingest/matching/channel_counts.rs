@@ -33,7 +33,7 @@ impl Tally {
 }
 
 #[derive(Default)]
-pub struct Census {
+pub struct ChannelCounts {
     sends: FxHashMap<Channel, Tally>,
     receives: FxHashMap<Channel, Tally>,
     /// The calls that logged nothing, by rank, and those that log their messages.
@@ -41,7 +41,7 @@ pub struct Census {
     logging: Carriers,
 }
 
-impl Census {
+impl ChannelCounts {
     /// That of one process, which has all its records.
     pub fn of(process: &Process) -> Self {
         let tally = |ends: &[End], channel: fn(&End, i32) -> Channel| {
@@ -174,8 +174,8 @@ mod tests {
             }
             process
         });
-        let census = Census::join(processes.iter().map(Census::of).collect());
-        processes.iter_mut().for_each(|process| census.drop_unwanted(process));
+        let channel_counts = ChannelCounts::join(processes.iter().map(ChannelCounts::of).collect());
+        processes.iter_mut().for_each(|process| channel_counts.drop_unwanted(process));
         processes.map(|own| own.sends.iter().chain(&own.receives).map(|end| end.time).collect())
     }
 

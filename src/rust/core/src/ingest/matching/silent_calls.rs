@@ -46,7 +46,7 @@ const CALLS: [(&str, u64, u64); 20] = [
 ];
 
 impl Carrier {
-    /// A stretch of which nothing is known.
+    /// A segment of which nothing is known.
     pub const BLIND: Self = Self(0);
     /// A receive that was posted, and whose completion was never logged.
     pub const PENDING: Self = Self(1);
@@ -94,7 +94,7 @@ pub struct Silent {
 
 /// That of one process.
 #[derive(Debug, Clone, Default)]
-pub struct Silence {
+pub struct CallsWithoutRecords {
     pub calls: Vec<Silent>,
     /// The carriers among `calls`.
     pub silent: Carriers,
@@ -104,7 +104,7 @@ pub struct Silence {
     probe: Option<StateRef>,
 }
 
-impl Silence {
+impl CallsWithoutRecords {
     #[inline(always)]
     pub fn note(&mut self, carrier: Carrier, has_logged: bool, state: StateRef, end: f64) {
         if has_logged {

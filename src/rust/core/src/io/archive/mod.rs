@@ -5,7 +5,7 @@ mod scratch;
 use super::tar_headers::is_tar;
 use super::Blob;
 use crate::base::problems::{Problem, Problems};
-use crate::base::{Control, Error, ErrorKind, Place, Result};
+use crate::base::{Control, Error, ErrorKind, FilePosition, Result};
 use scratch::{Failure, Scratch};
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
@@ -37,7 +37,7 @@ pub fn unpack(
             let message = format!("The archive is damaged ({reason}); what came before was read.");
             problems.add(
                 Problem::BrokenArchive,
-                Place::Named("end of the archive".into()),
+                FilePosition::Named("end of the archive".into()),
                 message,
             );
         }

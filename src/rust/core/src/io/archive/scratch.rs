@@ -2,7 +2,7 @@
 //! name and no link can lead out of it.
 
 use crate::base::problems::{Problem, Problems};
-use crate::base::{Control, Error, Place, Result};
+use crate::base::{Control, Error, FilePosition, Result};
 use crate::io::stream::{no_scratch_space, over_unpacked_limit};
 use crate::io::text::decode;
 use std::fs::{self, File};
@@ -117,7 +117,7 @@ impl<'a> Scratch<'a> {
 
     fn leave_out(&mut self, kind: Problem, name: &[u8], reason: &str) {
         let message = format!("This member of the archive was left out: {reason}.");
-        self.problems.add(kind, Place::Named(decode(name).into_owned()), message);
+        self.problems.add(kind, FilePosition::Named(decode(name).into_owned()), message);
     }
 
     /// `target` is another member's name.

@@ -2,7 +2,7 @@
 
 use super::{without_prefix, Lines};
 use crate::base::problems::{Problem, Problems};
-use crate::base::{Error, ErrorKind, Place, Result};
+use crate::base::{Error, ErrorKind, FilePosition, Result};
 use memchr::{memchr, memchr_iter, memmem, memrchr};
 use std::borrow::Cow;
 use std::ops::Range;
@@ -68,7 +68,11 @@ impl<'a> Report<'a> {
                 "The file holds {} reports and the first was read. Pick another with `report = n`.",
                 starts.len()
             );
-            problems.add(Problem::SeveralReports, Place::Line(line_at(text, starts[1])), message);
+            problems.add(
+                Problem::SeveralReports,
+                FilePosition::Line(line_at(text, starts[1])),
+                message,
+            );
         }
         let end = starts.get(index + 1).copied().unwrap_or(text.len());
         Ok(Self::new(text, start..end, signature.offset(&text[start..])))
@@ -88,9 +92,9 @@ impl<'a> Report<'a> {
         text
     }
 
-    pub fn last_line(&self) -> Place {
+    pub fn last_line(&self) -> FilePosition {
         let line_ends = memchr_iter(b'\n', self.text.trim_ascii_end()).count();
-        Place::Line(self.first_line + line_ends)
+        FilePosition::Line(self.first_line + line_ends)
     }
 }
 

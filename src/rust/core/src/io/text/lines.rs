@@ -1,7 +1,7 @@
 //! Numbered lines.
 
 use super::decode;
-use crate::base::Place;
+use crate::base::FilePosition;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Line<'a> {
@@ -30,8 +30,8 @@ impl<'a> Line<'a> {
         is_dots || is_dotted || ["snip", "omitted", "truncated"].iter().any(|w| text.contains(w))
     }
 
-    pub fn place(&self) -> Place {
-        Place::Line(self.number)
+    pub fn place(&self) -> FilePosition {
+        FilePosition::Line(self.number)
     }
 
     /// Whether the file ends in this line's last word, so that the word may lack its end.

@@ -5,7 +5,7 @@ mod region_roles;
 mod symbols;
 
 pub use calls::{mpi_call, COLLECTIVE_SYNC};
-pub use region_roles::nature_of;
+pub use region_roles::region_role_of;
 pub use symbols::readable;
 
 /// A function's bare name, without the return type, parameters and place that profilers add.

@@ -1,10 +1,10 @@
 //! The names of threading runtimes, of devices' runtimes and of file I/O.
 
 use super::{identifier, is_among};
-use crate::model::routine::Nature::{self, *};
+use crate::model::routine::RegionRole::{self, *};
 
 /// What a routine is, as far as its name alone tells.
-pub fn nature_of(name: &str) -> Nature {
+pub fn region_role_of(name: &str) -> RegionRole {
     let function = identifier(name);
     openmp_region(name)
         .or_else(|| threading_call(function))
@@ -15,7 +15,7 @@ pub fn nature_of(name: &str) -> Nature {
 }
 
 /// The regions that OPARI2, OMPT tools and TAU make of OpenMP's constructs.
-fn openmp_region(name: &str) -> Option<Nature> {
+fn openmp_region(name: &str) -> Option<RegionRole> {
     let construct = match name.split_once("[OpenMP") {
         // `parallelfor (barrier enter/exit) [OpenMP location: ...]`
         Some((head, _)) => head.rsplit('(').next()?,
@@ -29,7 +29,7 @@ fn openmp_region(name: &str) -> Option<Nature> {
     };
     let construct = construct.to_ascii_lowercase().replace('_', " ");
     // The first that fits decides.
-    const WORDS: &[(&[&str], Nature)] = &[
+    const WORDS: &[(&[&str], RegionRole)] = &[
         (&["thread worker", "idle"], IdleThread),
         (&["thread type"], Unstated),
         (&["barrier"], ThreadBarrier),
@@ -44,11 +44,11 @@ fn openmp_region(name: &str) -> Option<Nature> {
         (&["for", "do", "loop", "section", "single", "mas", "task", "work"], Worksharing),
     ];
     let fits = |words: &[&str]| words.iter().any(|word| construct.contains(word));
-    WORDS.iter().find(|(words, _)| fits(words)).map(|&(_, nature)| nature)
+    WORDS.iter().find(|(words, _)| fits(words)).map(|&(_, region_role)| region_role)
 }
 
 /// The functions of OpenMP's runtimes and of POSIX threads, and those that compilers outline.
-fn threading_call(function: &str) -> Option<Nature> {
+fn threading_call(function: &str) -> Option<RegionRole> {
     let starts = |starts: &[&str]| starts.iter().any(|start| function.starts_with(start));
     let has = |parts: &[&str]| parts.iter().any(|part| function.contains(part));
     if has(&["._omp_fn.", ".omp_outlined"]) {
@@ -79,7 +79,7 @@ fn threading_call(function: &str) -> Option<Nature> {
 }
 
 /// The host's side of CUDA, HIP, Level Zero, OpenCL and OpenACC.
-fn device_call(function: &str) -> Option<Nature> {
+fn device_call(function: &str) -> Option<RegionRole> {
     let after = |start| {
         function
             .strip_prefix(start)
@@ -152,8 +152,8 @@ mod tests {
     use super::*;
 
     #[track_caller]
-    fn check(nature: Nature, names: &[&str]) {
-        names.iter().for_each(|name| assert_eq!(nature_of(name), nature, "{name}"));
+    fn check(region_role: RegionRole, names: &[&str]) {
+        names.iter().for_each(|name| assert_eq!(region_role_of(name), region_role, "{name}"));
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! Each thread's span, cut into the stretches that one state or gap owns.
+//! Each thread's span, cut into the segments that one state or gap owns.
 //!
 //! Whatever happens inside an MPI call is that call's time, and a call that never ended lasts to
 //! the end of the span. Only a pause of the tracer goes before it.
@@ -16,25 +16,25 @@ use rustc_hash::FxHashMap;
 use sweep::Sweep;
 
 #[derive(Default)]
-pub struct Course {
-    /// One more than there are stretches.
+pub struct ThreadTimeline {
+    /// One more than there are segments.
     pub edges: Vec<f64>,
     pub places: Vec<u32>,
     /// `NONE` in a gap.
     pub states: Vec<u32>,
 }
 
-impl Course {
+impl ThreadTimeline {
     pub fn len(&self) -> usize {
         self.places.len()
     }
 
     #[inline(always)]
-    pub fn length(&self, stretch: usize) -> f64 {
-        self.edges[stretch + 1] - self.edges[stretch]
+    pub fn length(&self, segment: usize) -> f64 {
+        self.edges[segment + 1] - self.edges[segment]
     }
 
-    /// How many stretches start before `time`. The search starts at `hint`.
+    /// How many segments start before `time`. The search starts at `hint`.
     #[inline]
     pub fn count_before(&self, time: f64, hint: usize) -> usize {
         const NEAR: usize = 32;
@@ -47,13 +47,13 @@ impl Course {
     }
 }
 
-pub struct Stretches {
+pub struct Segments {
     /// By thread.
-    pub courses: Vec<Course>,
+    pub timelines: Vec<ThreadTimeline>,
     pub gaps: Vec<Gap>,
 }
 
-impl Stretches {
+impl Segments {
     pub fn of(
         trace: &Trace,
         tree: &CallTree,
@@ -65,7 +65,7 @@ impl Stretches {
             let pauses = pauses.get(&(thread.rank, thread.number)).map_or(&[][..], Vec::as_slice);
             let mut sweep = Sweep::new(trace, tree, thread, &sites, has_functions);
             sweep.run(pauses);
-            Ok((sweep.course, sweep.gaps))
+            Ok((sweep.timeline, sweep.gaps))
         })?;
         let (mut gaps, mut known) = (vec![Gap::Unexplained], FxHashMap::default());
         let mut place_of = |gap: Gap| {
@@ -76,17 +76,22 @@ impl Stretches {
         };
         let numbered = swept
             .into_iter()
-            .map(|(course, own)| (course, own.into_iter().map(&mut place_of).collect()));
-        let courses =
-            control.map(numbered.collect(), |(mut course, places): (Course, Vec<u32>)| {
-                for (place, _) in
-                    course.places.iter_mut().zip(&course.states).filter(|(_, &state)| state == NONE)
+            .map(|(timeline, own)| (timeline, own.into_iter().map(&mut place_of).collect()));
+        let timelines = control.map(
+            numbered.collect(),
+            |(mut timeline, places): (ThreadTimeline, Vec<u32>)| {
+                for (place, _) in timeline
+                    .places
+                    .iter_mut()
+                    .zip(&timeline.states)
+                    .filter(|(_, &state)| state == NONE)
                 {
                     *place = places[*place as usize];
                 }
-                Ok(course)
-            })?;
-        Ok(Self { courses, gaps })
+                Ok(timeline)
+            },
+        )?;
+        Ok(Self { timelines, gaps })
     }
 }
 

@@ -1,9 +1,9 @@
 //! Walks along one thread's states, and gives each moment to its owner.
 
-use super::{Course, Pause};
+use super::{Pause, ThreadTimeline};
 use crate::analysis::index::call_tree::{Activity, CallTree};
 use crate::analysis::index::places::{Gap, Landmark};
-use crate::analysis::index::trace::{Duty, Thread, Trace, NONE};
+use crate::analysis::index::trace::{Thread, ThreadRole, Trace, NONE};
 use crate::base::table::{Group, NA_INT};
 use crate::model::mpi::Role;
 use rustc_hash::FxHashMap;
@@ -29,13 +29,13 @@ pub struct Sweep<'a> {
     /// A bit for each level that has any.
     levels: u32,
     now: f64,
-    pub course: Course,
+    pub timeline: ThreadTimeline,
     /// This thread's gaps, by which the course numbers them.
     pub gaps: Vec<Gap>,
     gap_numbers: FxHashMap<Gap, u32>,
     recent_gaps: [Option<((Landmark, Landmark), u32)>; RECENT_GAPS],
     last_call: Landmark,
-    /// The stretches since then that are named once the next call is known.
+    /// The segments since then that are named once the next call is known.
     unnamed: Vec<usize>,
 }
 
@@ -48,7 +48,7 @@ impl<'a> Sweep<'a> {
         has_functions: bool,
     ) -> Self {
         let room = 2 * thread.rows.len() + 2;
-        let course = Course {
+        let timeline = ThreadTimeline {
             edges: Vec::with_capacity(room),
             places: Vec::with_capacity(room),
             states: Vec::with_capacity(room),
@@ -64,7 +64,7 @@ impl<'a> Sweep<'a> {
             open,
             levels: 0,
             now,
-            course,
+            timeline,
             gaps,
             gap_numbers,
             recent_gaps: [None; RECENT_GAPS],
@@ -87,7 +87,7 @@ impl<'a> Sweep<'a> {
                 Group::User
                     if !self.has_functions
                         && self.tree.activities[path as usize] == Activity::Work
-                        && thread.duty == Duty::Main =>
+                        && thread.role == ThreadRole::Main =>
                 {
                     continue
                 }
@@ -105,18 +105,18 @@ impl<'a> Sweep<'a> {
         self.pause_before(thread.end, &mut pauses);
         self.advance(thread.end);
         self.name_gaps((NONE, NA_INT));
-        self.course.edges.push(self.now);
+        self.timeline.edges.push(self.now);
     }
 
     /// A worker is idle outside its states, and another thread before its first and after its last.
     fn rest_when_not_alive(&mut self) {
         let (states, rows) = (&self.trace.states, self.thread.rows.clone());
-        if self.thread.duty == Duty::Main {
+        if self.thread.role == ThreadRole::Main {
             return;
         }
         let idle = Open { end: f64::INFINITY, state: NONE, place: self.number(Gap::Idle) };
         self.begin(0, idle);
-        if self.thread.duty == Duty::Other {
+        if self.thread.role == ThreadRole::Other {
             self.advance(states.start[rows.clone()].iter().copied().fold(f64::INFINITY, f64::min));
             let end = states.end[rows].iter().copied().fold(f64::NEG_INFINITY, f64::max);
             self.begin(0, Open { end, state: NONE, place: NONE });
@@ -160,11 +160,11 @@ impl<'a> Sweep<'a> {
         while self.now < to {
             let owner = self.owner().unwrap_or(Open { end: to, state: NONE, place: NONE });
             if owner.place == NONE {
-                self.unnamed.push(self.course.len());
+                self.unnamed.push(self.timeline.len());
             }
-            self.course.edges.push(self.now);
-            self.course.places.push(owner.place);
-            self.course.states.push(owner.state);
+            self.timeline.edges.push(self.now);
+            self.timeline.places.push(owner.place);
+            self.timeline.states.push(owner.state);
             self.now = owner.end.min(to);
         }
     }
@@ -173,7 +173,7 @@ impl<'a> Sweep<'a> {
     fn name_gaps(&mut self, next_call: Landmark) {
         if !self.unnamed.is_empty() {
             let number = self.number_between(self.last_call, next_call);
-            self.unnamed.drain(..).for_each(|stretch| self.course.places[stretch] = number);
+            self.unnamed.drain(..).for_each(|segment| self.timeline.places[segment] = number);
         }
         // Ranks may come to the same computation by different calls of a routine.
         self.last_call = (next_call.0, NA_INT);

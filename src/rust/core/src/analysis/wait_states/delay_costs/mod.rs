@@ -10,7 +10,7 @@ pub use lineage::Lineage;
 use super::waits::{Wait, Waits};
 use crate::analysis::breakdown::Account;
 use crate::analysis::index::places::Places;
-use crate::analysis::index::segments::Stretches;
+use crate::analysis::index::segments::Segments;
 use crate::analysis::index::trace::{Trace, NONE};
 use crate::base::statistics::Tally;
 use crate::base::{Control, Result};
@@ -64,7 +64,7 @@ impl Causes {
     pub fn of(
         trace: &Trace,
         places: Places,
-        stretches: &Stretches,
+        segments: &Segments,
         (waits, Lineage { intervals, order, inner }): (&Waits, Lineage),
         account: &Account,
         control: &Control,
@@ -72,11 +72,11 @@ impl Causes {
         let mut waited = Vec::with_capacity(waits.list.len() + 1);
         waited.push(0.0);
         waits.list.iter().for_each(|wait| waited.push(waited[waited.len() - 1] + wait.time));
-        let spent: Vec<Spent> = stretches
-            .courses
+        let spent: Vec<Spent> = segments
+            .timelines
             .iter()
             .zip(&account.busy)
-            .map(|(course, busy)| Spent::new(course, busy))
+            .map(|(timeline, busy)| Spent::new(timeline, busy))
             .collect();
 
         let batches = (0..waits.list.len())
@@ -240,9 +240,9 @@ impl Comparer<'_> {
 
     fn add(&mut self, side: usize, thread: usize, from: Point, until: f64) {
         let (spent, sign, mut first) = (&self.spent[thread], [-1.0, 1.0][side], 0);
-        let last = spent.course.count_before(until, self.hints[side]);
+        let last = spent.timeline.count_before(until, self.hints[side]);
         if from.state != NONE {
-            first = spent.course.count_before(self.trace.exit(from.state), last);
+            first = spent.timeline.count_before(self.trace.exit(from.state), last);
             self.tally
                 .add(self.places.tree.of_state[from.state as usize], sign * f64::from(from.tail));
         }

@@ -1,6 +1,6 @@
 //! The time that a thread spent in each place over an interval, apart from waiting.
 
-use crate::analysis::index::segments::Course;
+use crate::analysis::index::segments::ThreadTimeline;
 use crate::base::statistics::Tally;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 /// quadratic time.
 const LONG: usize = 256;
 
-/// The running totals of a thread's places after every `block` stretches.
+/// The running totals of a thread's places after every `block` segments.
 struct Totals {
     block: usize,
     places: Vec<u32>,
@@ -18,33 +18,33 @@ struct Totals {
 }
 
 pub struct Spent<'a> {
-    pub course: &'a Course,
+    pub timeline: &'a ThreadTimeline,
     busy: &'a [f32],
     totals: OnceLock<Totals>,
 }
 
 impl<'a> Spent<'a> {
-    pub fn new(course: &'a Course, busy: &'a [f32]) -> Self {
-        Self { course, busy, totals: OnceLock::new() }
+    pub fn new(timeline: &'a ThreadTimeline, busy: &'a [f32]) -> Self {
+        Self { timeline, busy, totals: OnceLock::new() }
     }
 
     #[inline]
-    pub fn add(&self, stretches: Range<usize>, sign: f64, tally: &mut Tally) {
-        let mut add_each = |stretches: Range<usize>| {
-            stretches.for_each(|stretch| {
-                tally.add(self.course.places[stretch], sign * f64::from(self.busy[stretch]))
+    pub fn add(&self, segments: Range<usize>, sign: f64, tally: &mut Tally) {
+        let mut add_each = |segments: Range<usize>| {
+            segments.for_each(|segment| {
+                tally.add(self.timeline.places[segment], sign * f64::from(self.busy[segment]))
             });
         };
-        if stretches.len() < LONG {
-            return add_each(stretches);
+        if segments.len() < LONG {
+            return add_each(segments);
         }
         let Totals { block, places, sums } = self.totals.get_or_init(|| self.running_totals());
-        let (first, last) = (stretches.start.div_ceil(*block), stretches.end / block);
+        let (first, last) = (segments.start.div_ceil(*block), segments.end / block);
         if first >= last {
-            return add_each(stretches);
+            return add_each(segments);
         }
-        add_each(stretches.start..first * block);
-        add_each(last * block..stretches.end);
+        add_each(segments.start..first * block);
+        add_each(last * block..segments.end);
         for (slot, &place) in places.iter().enumerate() {
             tally.add(
                 place,
@@ -55,7 +55,7 @@ impl<'a> Spent<'a> {
 
     fn running_totals(&self) -> Totals {
         let (mut slots, mut places) = (FxHashMap::default(), Vec::new());
-        for &place in &self.course.places {
+        for &place in &self.timeline.places {
             slots.entry(place).or_insert_with(|| {
                 places.push(place);
                 places.len() - 1
@@ -64,7 +64,7 @@ impl<'a> Spent<'a> {
         let (block, mut running) = ((2 * places.len()).max(LONG / 4), vec![0.0; places.len()]);
         let mut sums = running.clone();
         for (places, busy) in
-            self.course.places.chunks_exact(block).zip(self.busy.chunks_exact(block))
+            self.timeline.places.chunks_exact(block).zip(self.busy.chunks_exact(block))
         {
             places
                 .iter()

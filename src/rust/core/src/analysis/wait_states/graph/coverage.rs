@@ -4,7 +4,7 @@ use crate::analysis::index::call::{Call, Pattern};
 use crate::base::table::Table;
 
 #[derive(Debug, Default, Clone)]
-pub struct Gaps {
+pub struct Coverage {
     pub unmatched_messages: usize,
     /// Matched messages whose receive is in no known MPI call.
     pub unplaced_receives: usize,
@@ -23,7 +23,7 @@ pub struct Gaps {
     pub most_backward: f64,
 }
 
-impl Gaps {
+impl Coverage {
     /// `is_counted` if the call is already among the rootless ones.
     #[inline]
     pub(crate) fn note_unlinked(&mut self, call: Call, is_counted: bool) {

@@ -1,6 +1,6 @@
 //! The graph while it is built.
 
-use super::coverage::Gaps;
+use super::coverage::Coverage;
 use crate::analysis::index::call_tree::CallTree;
 use crate::analysis::index::trace::{Trace, NONE};
 use crate::model::schema::Rows;
@@ -70,7 +70,7 @@ pub struct Draft<'a> {
     pub marks: Vec<Marks>,
     /// Any of their waits may be for a request whose completion is not logged.
     pub ranks_with_loose_requests: FxHashSet<i32>,
-    pub gaps: Gaps,
+    pub gaps: Coverage,
     groups: u32,
     has_functions: bool,
 }

@@ -8,7 +8,7 @@ mod messages;
 mod threads;
 mod unlogged;
 
-pub use coverage::Gaps;
+pub use coverage::Coverage;
 pub use draft::{Gate, Need};
 
 use crate::analysis::index::call::Call;
@@ -17,7 +17,7 @@ use crate::analysis::index::teams::Teams;
 use crate::analysis::index::trace::Trace;
 use crate::base::statistics::ordered_by;
 use crate::base::{Control, Result};
-use crate::model::routine::Nature;
+use crate::model::routine::RegionRole;
 use crate::model::schema::{index, Rows};
 use draft::Draft;
 
@@ -29,7 +29,7 @@ pub struct Graph {
     pub members: Vec<u32>,
     /// For each state, whether all that it may have waited for is known.
     pub is_settled: Vec<bool>,
-    pub gaps: Gaps,
+    pub gaps: Coverage,
 }
 
 impl Graph {
@@ -44,7 +44,7 @@ impl Graph {
         messages::add(&mut draft, control)?;
         collectives::add_logged(&mut draft, control)?;
         unlogged::add(&mut draft, control)?;
-        add_handovers(&mut draft);
+        add_rma_syncs(&mut draft);
         threads::add(&mut draft, teams);
         let is_settled = settle(&mut draft);
         let needs = ordered_by(&draft.needs, trace.states.len(), |need| need.waiting);
@@ -61,15 +61,15 @@ impl Graph {
     }
 }
 
-fn add_handovers(draft: &mut Draft) {
-    let (handovers, states) = (&draft.trace.model.handovers, &draft.trace.states);
-    for handover in (0..handovers.len()).map(|row| handovers.row(row)) {
-        let Some((waiting, awaited)) = index(handover.waiting).zip(index(handover.awaited)) else {
+fn add_rma_syncs(draft: &mut Draft) {
+    let (rma_syncs, states) = (&draft.trace.model.rma_syncs, &draft.trace.states);
+    for rma_sync in (0..rma_syncs.len()).map(|row| rma_syncs.row(row)) {
+        let Some((waiting, awaited)) = index(rma_sync.waiting).zip(index(rma_sync.awaited)) else {
             continue;
         };
-        let need = draft.need(handover.kind, waiting, awaited);
-        let until = if handover.awaits_end { states.end[awaited] } else { need.until };
-        draft.add(Need { until, awaits_end: handover.awaits_end, ..need });
+        let need = draft.need(rma_sync.kind, waiting, awaited);
+        let until = if rma_sync.awaits_end { states.end[awaited] } else { need.until };
+        draft.add(Need { until, awaits_end: rma_sync.awaits_end, ..need });
         draft.marks[waiting].is_linked = true;
     }
 }
@@ -83,7 +83,9 @@ fn settle(draft: &mut Draft) -> Vec<bool> {
             let (call, marks) = (tree.call(state), draft.marks[state]);
             let is_sure = marks.is_linked && !marks.is_doubtful;
             is_settled[state] = match call {
-                Call::None if trace.nature(state) == Nature::ThreadBarrier => marks.is_linked,
+                Call::None if trace.region_role(state) == RegionRole::ThreadBarrier => {
+                    marks.is_linked
+                }
                 Call::None | Call::Local | Call::Request { .. } | Call::BufferedSend | Call::Io => {
                     true
                 }

@@ -2,7 +2,7 @@
 
 use super::draft::{Draft, Need};
 use crate::analysis::index::teams::Teams;
-use crate::model::routine::Nature;
+use crate::model::routine::RegionRole;
 use crate::model::WaitKind;
 use rustc_hash::FxHashMap;
 
@@ -36,7 +36,9 @@ fn add_barriers(draft: &mut Draft, team: &[u32], group: u32) {
         let last_row = trace.threads[trace.thread_of(region)].rows.end as u32;
         let inside = (region + 1..last_row)
             .take_while(|&state| states.depth[state as usize] > states.depth[region as usize]);
-        inside.filter(|&state| trace.nature(state as usize) == Nature::ThreadBarrier).collect()
+        inside
+            .filter(|&state| trace.region_role(state as usize) == RegionRole::ThreadBarrier)
+            .collect()
     };
     let barriers: Vec<Vec<u32>> = team.iter().map(barriers_in).collect();
     if barriers.iter().any(|own| own.len() != barriers[0].len()) {

@@ -1,6 +1,6 @@
 //! What a replay does differently.
 
-use super::visits::{Stay, Visits};
+use super::visits::{Visit, Visits};
 use super::Recording;
 use crate::analysis::index::call_tree::Activity;
 use crate::analysis::index::places::Places;
@@ -12,9 +12,9 @@ use rustc_hash::FxHashMap;
 #[derive(Default)]
 pub struct Change {
     pub has_ideal_network: bool,
-    /// By thread and stretch: the seconds that it took apart from waiting, and their new factor.
+    /// By thread and segment: the seconds that it took apart from waiting, and their new factor.
     factors: FxHashMap<usize, Vec<(u32, f32, f64)>>,
-    /// By thread and stretch: seconds of work that it takes over from others.
+    /// By thread and segment: seconds of work that it takes over from others.
     taken_over: FxHashMap<usize, Vec<(usize, f64)>>,
 }
 
@@ -23,7 +23,7 @@ impl Change {
         Self { has_ideal_network: true, ..Self::default() }
     }
 
-    /// The stretches that change, in order, with the seconds that they gain.
+    /// The segments that change, in order, with the seconds that they gain.
     pub(super) fn of_thread(&self, thread: usize) -> Vec<(usize, f64)> {
         let mut own = self.factors.get(&thread).cloned().unwrap_or_default();
         own.sort_by_key(|factor| factor.0);
@@ -41,12 +41,12 @@ impl Change {
         all
     }
 
-    /// `factor` gets a stretch and its visit.
-    pub fn scale(&mut self, stay: &Stay, factor: impl Fn(u32, u32) -> f64) {
+    /// `factor` gets a segment and its visit.
+    pub fn scale(&mut self, stay: &Visit, factor: impl Fn(u32, u32) -> f64) {
         let factors = stay
-            .stretches
+            .segments
             .iter()
-            .map(|&(stretch, visit, time)| (stretch, time, factor(stretch, visit)));
+            .map(|&(segment, visit, time)| (segment, time, factor(segment, visit)));
         self.factors
             .entry(stay.thread)
             .or_default()
@@ -73,16 +73,16 @@ impl Change {
         if absent.is_empty() && !times.iter().any(|own| (0..rounds).any(|k| misses(own, k))) {
             return;
         }
-        let moments = visits.moments(recording.stretches);
+        let moments = visits.moments(recording.segments);
         for (stay, own) in visits.stays.iter().zip(&times) {
             let missed = (0..rounds).filter(|&round| misses(own, round));
             self.take_over(recording, stay.thread, missed.map(|k| (moments[k], means[k])));
         }
-        // A thread with fewer stretches than there are rounds takes several at once.
+        // A thread with fewer segments than there are rounds takes several at once.
         let mut before = vec![0.0];
         means.iter().for_each(|mean| before.push(before[before.len() - 1] + part * mean));
         for &thread in absent {
-            let step = rounds.div_ceil(recording.stretches.courses[thread].len().max(1)).max(1);
+            let step = rounds.div_ceil(recording.segments.timelines[thread].len().max(1)).max(1);
             let several = |k: usize| (moments[k], before[rounds.min(k + step)] - before[k]);
             self.take_over(recording, thread, (0..rounds).step_by(step).map(several));
         }
@@ -104,11 +104,12 @@ impl Change {
         parts: impl Iterator<Item = (f64, f64)>,
     ) {
         const FURTHEST_BACK: usize = 16;
-        let (course, mut reached) = (&recording.stretches.courses[thread], 0);
-        let is_work =
-            |&stretch: &usize| recording.places.activity(course.places[stretch]) == Activity::Work;
+        let (timeline, mut reached) = (&recording.segments.timelines[thread], 0);
+        let is_work = |&segment: &usize| {
+            recording.places.activity(timeline.places[segment]) == Activity::Work
+        };
         let placed = parts.filter(|part| part.1 > 0.0).filter_map(|(moment, seconds)| {
-            reached = course.count_before(moment, reached);
+            reached = timeline.count_before(moment, reached);
             Some(((0..reached).rev().take(FURTHEST_BACK).find(is_work)?, seconds))
         });
         self.taken_over.entry(thread).or_default().extend(placed);
@@ -147,7 +148,7 @@ impl Prediction {
     ) -> Result<Change> {
         let visits = |name: &String| {
             let chosen = places_named(recording.places, name)?;
-            Result::Ok(Visits::of(&chosen, recording.places.len(), recording.stretches, busy))
+            Result::Ok(Visits::of(&chosen, recording.places.len(), recording.segments, busy))
         };
         let mut change = Change { has_ideal_network: self.has_ideal_network, ..Change::default() };
         for name in &self.balance {

@@ -5,12 +5,12 @@ mod changes;
 mod visits;
 
 pub use changes::{Change, Prediction};
-pub use visits::{Stay, Visits};
+pub use visits::{Visit, Visits};
 
 use super::graph::{Graph, Need};
 use crate::analysis::index::call_tree::Activity;
 use crate::analysis::index::places::Places;
-use crate::analysis::index::segments::Stretches;
+use crate::analysis::index::segments::Segments;
 use crate::analysis::index::trace::{Trace, NONE};
 use crate::base::statistics::merge_by_time;
 use crate::base::table::NA;
@@ -39,7 +39,7 @@ pub struct Replay {
 pub struct Recording<'a> {
     pub trace: &'a Trace<'a>,
     pub places: Places<'a>,
-    pub stretches: &'a Stretches,
+    pub segments: &'a Segments,
     pub graph: &'a Graph,
 }
 
@@ -137,23 +137,24 @@ impl Replay {
         network: Option<&Network>,
     ) -> (Vec<(f64, f64)>, Vec<f64>) {
         let (mut extras, mut tails) = (vec![(0.0, 0.0); self.steps.len()], Vec::new());
-        for (thread, (run, course)) in
-            self.runs.iter().zip(&recording.stretches.courses).enumerate()
+        for (thread, (run, timeline)) in
+            self.runs.iter().zip(&recording.segments.timelines).enumerate()
         {
             let (steps, extras) = (&self.steps[run.clone()], &mut extras[run.clone()]);
             let freed = |network: &Network| {
-                let is_freed =
-                    |&stretch: &usize| network.has(course.places[stretch], course.states[stretch]);
-                let freed = (0..course.len()).filter(is_freed);
+                let is_freed = |&segment: &usize| {
+                    network.has(timeline.places[segment], timeline.states[segment])
+                };
+                let freed = (0..timeline.len()).filter(is_freed);
                 spread(
-                    freed.map(|stretch| (course.edges[stretch], -course.length(stretch))),
+                    freed.map(|segment| (timeline.edges[segment], -timeline.length(segment))),
                     steps,
                     extras,
                 )
             };
             let tail = network.map_or(0.0, freed);
             let changed = change.of_thread(thread).into_iter();
-            let changed = changed.map(|(stretch, seconds)| (course.edges[stretch], seconds));
+            let changed = changed.map(|(segment, seconds)| (timeline.edges[segment], seconds));
             tails.push(tail + spread(changed, steps, extras));
         }
         (extras, tails)

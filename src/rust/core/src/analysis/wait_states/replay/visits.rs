@@ -1,21 +1,21 @@
 //! The threads' visits to a place, lined up in rounds that can be compared.
 
 use super::Recording;
-use crate::analysis::index::segments::Stretches;
+use crate::analysis::index::segments::Segments;
 use crate::analysis::index::trace::{Trace, NONE};
 use crate::analysis::iterations::Iterations;
 
 /// One thread's time in one place.
 #[derive(Debug, Clone, Default)]
-pub struct Stay {
+pub struct Visit {
     pub thread: usize,
-    /// Each stretch with its visit, and its seconds apart from waiting.
-    pub stretches: Vec<(u32, u32, f32)>,
+    /// Each segment with its visit, and its seconds apart from waiting.
+    pub segments: Vec<(u32, u32, f32)>,
     pub visits: usize,
     pub total: f64,
 }
 
-impl Stay {
+impl Visit {
     /// A thread with more visits than there are rounds has several in each.
     #[inline]
     pub fn round_of(&self, visit: u32, rounds: usize) -> usize {
@@ -24,7 +24,7 @@ impl Stay {
 
     pub fn by_round(&self, rounds: usize) -> Vec<f64> {
         let mut times = vec![0.0; rounds];
-        self.stretches
+        self.segments
             .iter()
             .for_each(|&(_, visit, time)| times[self.round_of(visit, rounds)] += f64::from(time));
         times
@@ -34,25 +34,20 @@ impl Stay {
 pub struct Visits {
     pub place: u32,
     /// Of the threads that were there, ascending.
-    pub stays: Vec<Stay>,
+    pub stays: Vec<Visit>,
 }
 
 impl Visits {
     /// One for each of `chosen`, which are below `places`.
-    pub fn of(
-        chosen: &[u32],
-        places: usize,
-        stretches: &Stretches,
-        busy: &[Vec<f32>],
-    ) -> Vec<Self> {
-        Self::of_sets(&chosen.chunks(1).collect::<Vec<_>>(), places, stretches, busy)
+    pub fn of(chosen: &[u32], places: usize, segments: &Segments, busy: &[Vec<f32>]) -> Vec<Self> {
+        Self::of_sets(&chosen.chunks(1).collect::<Vec<_>>(), places, segments, busy)
     }
 
     /// One for each set of places, named by its first.
     pub fn of_sets(
         chosen: &[&[u32]],
         places: usize,
-        stretches: &Stretches,
+        segments: &Segments,
         busy: &[Vec<f32>],
     ) -> Vec<Self> {
         let mut all: Vec<Self> =
@@ -61,25 +56,26 @@ impl Visits {
         for (slot, set) in (0..).zip(chosen) {
             set.iter().for_each(|&place| slots[place as usize] = slot);
         }
-        for (thread, course) in stretches.courses.iter().enumerate().filter(|_| !chosen.is_empty())
+        for (thread, timeline) in
+            segments.timelines.iter().enumerate().filter(|_| !chosen.is_empty())
         {
-            for (stretch, &place) in course.places.iter().enumerate() {
+            for (segment, &place) in timeline.places.iter().enumerate() {
                 let Some(Self { stays, .. }) = all.get_mut(slots[place as usize] as usize) else {
                     continue;
                 };
                 if stays.last().is_none_or(|stay| stay.thread != thread) {
-                    stays.push(Stay { thread, ..Stay::default() });
+                    stays.push(Visit { thread, ..Visit::default() });
                 }
                 let (last, state, time) =
-                    (stays.len() - 1, course.states[stretch], busy[thread][stretch]);
+                    (stays.len() - 1, timeline.states[segment], busy[thread][segment]);
                 let stay = &mut stays[last];
                 let goes_on = state != NONE
                     && stay
-                        .stretches
+                        .segments
                         .last()
-                        .is_some_and(|last| course.states[last.0 as usize] == state);
+                        .is_some_and(|last| timeline.states[last.0 as usize] == state);
                 stay.visits += usize::from(!goes_on);
-                stay.stretches.push((stretch as u32, stay.visits as u32 - 1, time));
+                stay.segments.push((segment as u32, stay.visits as u32 - 1, time));
                 stay.total += f64::from(time);
             }
         }
@@ -89,11 +85,11 @@ impl Visits {
     /// Where the threads do not come equally often, or not in the same iterations, a round is an
     /// iteration.
     pub fn line_up(&mut self, recording: Recording, iterations: &Iterations) {
-        let iteration_of = |thread: usize, stretch: u32| {
-            let time = recording.stretches.courses[thread].edges[stretch as usize];
+        let iteration_of = |thread: usize, segment: u32| {
+            let time = recording.segments.timelines[thread].edges[segment as usize];
             iterations.bounds_of(recording.trace, thread).partition_point(|bound| bound.1 <= time)
         };
-        let first = |stay: &Stay| (stay.visits, iteration_of(stay.thread, stay.stretches[0].0));
+        let first = |stay: &Visit| (stay.visits, iteration_of(stay.thread, stay.segments[0].0));
         // A gap may belong to the iteration before it on one rank, and to the next on another.
         let slack = usize::from(recording.places.path(self.place).is_none());
         let Some(leader) = self.stays.first().map(first) else { return };
@@ -105,8 +101,8 @@ impl Visits {
         }
         for stay in &mut self.stays {
             stay.visits = iterations.len() + 1;
-            for (stretch, visit, _) in &mut stay.stretches {
-                *visit = iteration_of(stay.thread, *stretch) as u32;
+            for (segment, visit, _) in &mut stay.segments {
+                *visit = iteration_of(stay.thread, *segment) as u32;
             }
         }
     }
@@ -125,17 +121,17 @@ impl Visits {
         self.stays.iter().map(|stay| stay.visits).min().unwrap_or(0)
     }
 
-    /// The middle of the longest stretch in each round.
-    pub fn moments(&self, stretches: &Stretches) -> Vec<f64> {
+    /// The middle of the longest segment in each round.
+    pub fn moments(&self, segments: &Segments) -> Vec<f64> {
         let rounds = self.rounds();
         let mut longest = vec![(0.0, 0.0); rounds];
         for stay in &self.stays {
-            let course = &stretches.courses[stay.thread];
-            for &(stretch, visit, time) in &stay.stretches {
-                let (known, stretch) =
-                    (&mut longest[stay.round_of(visit, rounds)], stretch as usize);
+            let timeline = &segments.timelines[stay.thread];
+            for &(segment, visit, time) in &stay.segments {
+                let (known, segment) =
+                    (&mut longest[stay.round_of(visit, rounds)], segment as usize);
                 if time > known.0 {
-                    *known = (time, course.edges[stretch] + course.length(stretch) / 2.0);
+                    *known = (time, timeline.edges[segment] + timeline.length(segment) / 2.0);
                 }
             }
         }

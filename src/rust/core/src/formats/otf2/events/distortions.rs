@@ -3,7 +3,7 @@
 use super::Reader;
 use crate::base::problems::{Problem, Problems};
 use crate::base::table::NA;
-use crate::base::Place;
+use crate::base::FilePosition;
 use crate::formats::otf2::chunks::Cursor;
 use crate::ingest::Pause;
 
@@ -28,11 +28,11 @@ impl Distortions {
                 "The tracer spent {:.3} s flushing its buffer, which distorts the run. See prof_tables(x)$events.",
                 self.flush_seconds
             );
-            problems.add(Problem::Doubtful, Place::Whole, message);
+            problems.add(Problem::Doubtful, FilePosition::Whole, message);
         }
         if self.was_switched_off {
             let message = "Measurement was switched off for a time, of which nothing is known. See prof_tables(x)$events.";
-            problems.add(Problem::Doubtful, Place::Whole, message);
+            problems.add(Problem::Doubtful, FilePosition::Whole, message);
         }
     }
 }

@@ -3,9 +3,9 @@
 use super::Reader;
 use crate::base::problems::{Problem, Problems};
 use crate::base::table::{NA, NA_INT};
-use crate::base::Place;
+use crate::base::FilePosition;
 use crate::formats::otf2::chunks::{Cursor, UNDEFINED};
-use crate::ingest::{Collective, Envelope, KindId, Process, Spot};
+use crate::ingest::{Collective, Envelope, EventPosition, KindId, Process};
 
 /// On an intercommunicator, the root names itself so. The others of its group have the next lower.
 const ROOT_IS_SELF: u32 = UNDEFINED - 1;
@@ -29,7 +29,7 @@ pub enum Action {
 
 /// An MPI record that waits for those of the process's other threads.
 pub struct MpiRecord {
-    pub at: Spot,
+    pub at: EventPosition,
     pub lane: usize,
     action: Action,
 }
@@ -100,7 +100,7 @@ impl Reader<'_, '_> {
     }
 
     #[inline(never)]
-    fn note_rare_mpi(&mut self, kind: u8, at: Spot, mut body: Cursor) -> Option<()> {
+    fn note_rare_mpi(&mut self, kind: u8, at: EventPosition, mut body: Cursor) -> Option<()> {
         let action = match kind {
             85 => {
                 self.process.expect_logged_completions();
@@ -122,7 +122,7 @@ impl Reader<'_, '_> {
 
     /// EZTrace logs a non-blocking collective like a blocking one, but ends it in a later call.
     #[cold]
-    fn begin_without_request(&mut self, at: Spot, kind: KindId) {
+    fn begin_without_request(&mut self, at: EventPosition, kind: KindId) {
         // No writer counts its requests down from the top.
         let request = u64::MAX - ((self.lane as u64) << 40) - self.begun_count;
         self.begun_count += 1;
@@ -133,7 +133,7 @@ impl Reader<'_, '_> {
 
     /// Ends the earliest begun operation of its kind, unless it is a blocking call's.
     #[cold]
-    fn end_without_request(&mut self, at: Spot, mut body: Cursor) -> Option<Action> {
+    fn end_without_request(&mut self, at: EventPosition, mut body: Cursor) -> Option<Action> {
         const OPERATIONS: &str = "barrier bcast gather gatherv scatter scatterv allgather allgatherv \
             alltoall alltoallv alltoallw allreduce reduce reduce_scatter scan exscan reduce_scatter_block";
         const SEARCHED: usize = 256;
@@ -149,7 +149,7 @@ impl Reader<'_, '_> {
     }
 
     #[inline(always)]
-    pub(super) fn act(&mut self, at: Spot, action: Action) {
+    pub(super) fn act(&mut self, at: EventPosition, action: Action) {
         let record = MpiRecord { at, lane: self.lane, action };
         match &mut self.records {
             Some(records) => records.push(record),
@@ -202,7 +202,7 @@ impl Reader<'_, '_> {
                 "Records that name a rank or a communicator which the definitions lack: {}.",
                 self.unknown_peers
             );
-            problems.add(Problem::DoubtfulPeers, Place::Whole, message);
+            problems.add(Problem::DoubtfulPeers, FilePosition::Whole, message);
         }
     }
 }

@@ -18,7 +18,7 @@ use super::topology::{Peers, Topology};
 use super::walk::Walk;
 use crate::base::problems::Problems;
 use crate::base::{Control, Result};
-use crate::ingest::{KindId, Process, Setup, Spot};
+use crate::ingest::{EventPosition, KindId, Process, Setup};
 use crate::io::Blob;
 use distortions::Distortions;
 use rustc_hash::FxHashMap;
@@ -153,7 +153,7 @@ impl<'a, 'p> Reader<'a, 'p> {
     }
 
     #[inline(always)]
-    fn here(&mut self) -> Option<Spot> {
+    fn here(&mut self) -> Option<EventPosition> {
         Some(self.process.here(self.lane, self.time?))
     }
 

@@ -3,7 +3,7 @@
 
 use super::Archive;
 use crate::base::problems::{Problem, Problems};
-use crate::base::{Control, Place};
+use crate::base::{Control, FilePosition};
 use crate::formats::otf2::chunks::TIMESTAMP;
 use crate::formats::otf2::clock::{LocalClock, Offset};
 use crate::formats::otf2::walk::for_each_record;
@@ -94,14 +94,14 @@ impl<'a> Times<'a> {
                 "Times that run backwards, which only damage can cause: {}. They were kept, so the states around them are wrong.",
                 self.backwards
             );
-            problems.add(Problem::Corrupt, Place::Whole, message);
+            problems.add(Problem::Corrupt, FilePosition::Whole, message);
         }
         if self.outside > 0 && self.archive.is_exact {
             let message = format!(
                 "Times outside the span that the definitions state: {}. They or the span are damaged.",
                 self.outside
             );
-            problems.add(Problem::Doubtful, Place::Whole, message);
+            problems.add(Problem::Doubtful, FilePosition::Whole, message);
         }
     }
 }

@@ -5,7 +5,7 @@ use super::messages::Unmatched;
 use super::Outline;
 use crate::base::problems::Problem;
 use crate::base::table::NA_INT;
-use crate::base::Place;
+use crate::base::FilePosition;
 use crate::ingest::matching::lost_records;
 use crate::ingest::Process;
 use crate::model::Run;
@@ -19,8 +19,8 @@ pub fn about_states(processes: &[Process], run: &mut Run) {
     for process in processes {
         for lane in &process.lanes {
             let place = || match process.rank {
-                NA_INT => Place::Named(format!("thread {} of no rank", lane.thread)),
-                rank => Place::Named(format!("rank {rank}, thread {}", lane.thread)),
+                NA_INT => FilePosition::Named(format!("thread {} of no rank", lane.thread)),
+                rank => FilePosition::Named(format!("rank {rank}, thread {}", lane.thread)),
             };
             let (unended, unstarted) = (lane.activity.unended, lane.activity.unstarted);
             if unended + unstarted > 0 {
@@ -42,7 +42,7 @@ pub fn about_states(processes: &[Process], run: &mut Run) {
         .count();
     if let Some(world) = run.processes.filter(|&world| present < world as usize) {
         let message = format!("Only {present} of {world} ranks have records.");
-        run.problems.add(Problem::MissingRanks, Place::Whole, message);
+        run.problems.add(Problem::MissingRanks, FilePosition::Whole, message);
     }
 }
 
@@ -74,7 +74,7 @@ pub fn about_messages(
         );
         let message = message.trim_end();
         let kind = if blames_peers { Problem::DoubtfulPeers } else { Problem::UnmatchedMessages };
-        run.problems.add(kind, Place::Named("messages".into()), message);
+        run.problems.add(kind, FilePosition::Named("messages".into()), message);
     }
     if outline.peers_are_local && (to_self || (sends > 0 && receives > 0)) {
         run.caveat(Topic::Peers, format!("The peers are doubtful. {LOCAL_PEERS}"));

@@ -4,7 +4,7 @@ use super::frame::Rows;
 use crate::base::table::NA_INT;
 use crate::ingest::builder::epochs::{EpochCall, Step};
 use crate::ingest::Process;
-use crate::model::{Handover, Run, WaitKind};
+use crate::model::{RmaSync, Run, WaitKind};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
@@ -168,7 +168,7 @@ pub fn store(processes: &[Process], rows: &Rows, run: &mut Run) {
     let mut link = |kind, waiting: Call, awaited: Call, awaits_end| {
         if waiting.row != NA_INT {
             let (waiting, awaited) = (waiting.row, awaited.row);
-            run.model.handovers.push(Handover { kind, waiting, awaited, awaits_end });
+            run.model.rma_syncs.push(RmaSync { kind, waiting, awaited, awaits_end });
         }
     };
     gathered.link_exchanges(&mut link);

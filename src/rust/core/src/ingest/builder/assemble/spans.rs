@@ -1,4 +1,4 @@
-//! The stretch of each rank that the analyses measure.
+//! The segment of each rank that the analyses measure.
 
 use crate::base::table::{NA, NA_INT};
 use crate::ingest::builder::lane::{Activity, Lane};

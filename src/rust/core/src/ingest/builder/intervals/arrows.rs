@@ -4,7 +4,7 @@ use super::MARGIN;
 use crate::ingest::builder::lane::NO_STATE;
 use crate::ingest::builder::paired::Finder;
 use crate::ingest::builder::process::StateRef;
-use crate::ingest::{Envelope, Process, Spot};
+use crate::ingest::{Envelope, EventPosition, Process};
 use crate::model::mpi::Role;
 
 /// The peer's rank, and the own thread and time.
@@ -46,9 +46,9 @@ pub fn call_at(
     time: f64,
     finder: &mut Finder,
     fits: impl Fn(Role) -> bool,
-) -> Spot {
+) -> EventPosition {
     let is_going = |role, _, end: f64| fits(role) && (end.is_nan() || end >= time - MARGIN);
     let outside = (StateRef { lane: lane as u32, serial: NO_STATE }, Role::Other);
     let (state, role) = finder.call(process, lane, time + MARGIN, is_going).unwrap_or(outside);
-    Spot { time, state, role }
+    EventPosition { time, state, role }
 }

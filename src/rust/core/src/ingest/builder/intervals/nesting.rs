@@ -4,7 +4,7 @@ use super::{Stored, Thread, MARGIN};
 use crate::base::Result;
 use crate::ingest::builder::lane::NO_STATE;
 use crate::ingest::builder::process::StateRef;
-use crate::ingest::{Process, Spot};
+use crate::ingest::{EventPosition, Process};
 use crate::model::mpi::Role;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -54,7 +54,7 @@ impl Thread {
             )?;
             going.push(Reverse(Time(end(state))));
             enclosing.push((end(state), serial));
-            let at = Spot {
+            let at = EventPosition {
                 time: state.start,
                 state: StateRef { lane: lane as u32, serial },
                 role: Role::Other,

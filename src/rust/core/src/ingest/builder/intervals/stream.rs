@@ -1,4 +1,4 @@
-//! Hands intervals over in portions. A file has them in nearly the order of their starts, but for
+//! Hands intervals over in chunks. A file has them in nearly the order of their starts, but for
 //! the long ones, which come when they end. A first pass collects just those.
 
 use super::arrows::call_at;
@@ -31,8 +31,8 @@ pub struct IntervalStream<'a> {
 }
 
 impl<'a> IntervalStream<'a> {
-    pub fn new(intervals: Intervals<'a>, portion_size: usize) -> Self {
-        let batch_size = (portion_size / 2).max(RECORDS_PER_TRACK * intervals.routes.len()).max(1);
+    pub fn new(intervals: Intervals<'a>, chunk_size: usize) -> Self {
+        let batch_size = (chunk_size / 2).max(RECORDS_PER_TRACK * intervals.routes.len()).max(1);
         let mut stream = Self {
             intervals,
             is_preview: true,

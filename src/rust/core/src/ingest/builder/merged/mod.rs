@@ -44,13 +44,13 @@ impl<'a> Assembler<'a> {
         new_feeder: impl Fn() -> F + Sync,
     ) -> Result<(Vec<Process<'a>>, F)> {
         let setup = self.setup();
-        let Some(portion_size) = self.portion_size() else {
+        let Some(chunk_size) = self.chunk_size() else {
             return build_merged(blocks, ranks, setup, new_feeder);
         };
         setup.control.begin_stage(blocks.bytes());
         let (mut share, mut feeder) =
             (Share::new(setup, Guess { states: 0, messages: 0 }), new_feeder());
-        let step = (portion_size * STATE_BYTES).next_multiple_of(blocks.block_size as usize);
+        let step = (chunk_size * STATE_BYTES).next_multiple_of(blocks.block_size as usize);
         blocks.for_each_batch(batch_bytes(ranks, 1), setup.control, |_, batch| {
             for part in batch.chunks(step) {
                 if share.feed(part, blocks, &mut feeder, |_| true)?.is_break() {

@@ -1,7 +1,7 @@
 //! How far one rank's clock can be ahead of another's, before the clocks are aligned.
 
 use crate::ingest::builder::watch::Watch;
-use crate::ingest::{Process, Spot};
+use crate::ingest::{EventPosition, Process};
 
 const MOST_KEPT: usize = 64;
 /// Seconds by which two clocks may drift apart in a second.
@@ -10,7 +10,7 @@ const MOST_DRIFT: f64 = 1e-4;
 /// An even sample of the collectives on a communicator that no member leaves before all have
 /// entered. Members with equal counts keep the same ones, whatever the selection.
 #[derive(Debug, Clone, Default)]
-pub struct Meetings {
+pub struct SynchronisingCollectives {
     count: u64,
     /// One in two to the power of this is kept.
     thinning: u32,
@@ -21,7 +21,7 @@ pub struct Meetings {
 impl Process<'_> {
     /// Call it at the end of a collective on an intracommunicator.
     #[inline]
-    pub fn meet(&mut self, at: Spot, communicator: i32) {
+    pub fn meet(&mut self, at: EventPosition, communicator: i32) {
         let call = self.watched(at).filter(|call| call.watch == Watch::Meeting);
         let Some(call) = call.filter(|_| at.state.lane == 0) else { return };
         let meetings = self.meetings.entry(communicator).or_default();

@@ -9,14 +9,14 @@ mod omissions;
 mod tests;
 
 pub use channel::is_too_large;
-pub use clock_lead::Meetings;
+pub use clock_lead::SynchronisingCollectives;
 pub use omissions::reasons;
 
 use super::matcher::positions_by_rank;
 use super::silent_calls::Direction::{Receive, Send};
 use crate::base::{Control, Result};
 use crate::ingest::builder::ends::{Channel, End};
-use crate::ingest::{Census, Envelope, Process};
+use crate::ingest::{ChannelCounts, Envelope, Process};
 use channel::{Doubtful, Party};
 use omissions::Omissions;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -32,9 +32,11 @@ fn for_each_doubtful(
     control: &Control,
     mut visit: impl FnMut(Channel, [usize; 2], Doubtful),
 ) -> Result<()> {
-    let census = Census::join(control.map(processes.iter().collect(), |own| Ok(Census::of(own)))?);
+    let channel_counts = ChannelCounts::join(
+        control.map(processes.iter().collect(), |own| Ok(ChannelCounts::of(own)))?,
+    );
     let mut channels: FxHashMap<Channel, Ends> =
-        census.doubtful_channels().map(|channel| (channel, Ends::default())).collect();
+        channel_counts.doubtful_channels().map(|channel| (channel, Ends::default())).collect();
     if channels.is_empty() {
         return Ok(());
     }
@@ -51,7 +53,7 @@ fn for_each_doubtful(
         gather(Receive, &process.receives, End::channel_of_receive);
     }
     let (omissions, positions) =
-        (Omissions::of_all(processes, &census, is_whole), positions_by_rank(processes));
+        (Omissions::of_all(processes, &channel_counts, is_whole), positions_by_rank(processes));
     for (&channel, ends) in &channels {
         control.check()?;
         let found = positions.get(channel.0 as u32).zip(positions.get(channel.1 as u32));

@@ -1,7 +1,7 @@
 //! The silent calls that may have carried a message.
 
 use crate::ingest::matching::silent_calls::{Carrier, Carriers, Direction, Silent};
-use crate::ingest::{Census, Process};
+use crate::ingest::{ChannelCounts, Process};
 use std::ops::Range;
 
 /// Those of one process, in one direction.
@@ -48,8 +48,12 @@ pub fn omitted_carriers(processes: &[Process]) -> [Carriers; 2] {
 
 impl Omissions {
     /// By process and direction.
-    pub fn of_all(processes: &[Process], census: &Census, is_whole: bool) -> Vec<[Self; 2]> {
-        let (logging, surplus) = (logging(processes), census.surplus());
+    pub fn of_all(
+        processes: &[Process],
+        channel_counts: &ChannelCounts,
+        is_whole: bool,
+    ) -> Vec<[Self; 2]> {
+        let (logging, surplus) = (logging(processes), channel_counts.surplus());
         let of = |process: &Process, direction: Direction| {
             let carriers = in_direction(omitted(process, logging, is_whole), direction);
             let mut calls = process.silence.calls.clone();
