@@ -115,7 +115,7 @@ efficiency_html <- function(efficiency) {
   )
 }
 
-# What the page's script needs to mark a finding: see inst/report/js/findings.js.
+# What the page's script needs to mark a finding: see viewer/src/findings.js.
 findings_data <- function(x, findings) {
   data <- as.list(findings)[c("Message", "Routine", "Path", "Rank", "Start", "End")]
   columns <- c("Routine", "Rank", "Thread", "Start", "End")

@@ -88,8 +88,8 @@ html_page <- function(title, sections) {
       render(body)
     ),
     after = text(
-      "<script>", report_assets(".", "^d3[.]min[.]js$"), "</script>",
-      "<script type=\"module\">", joined_modules(), "</script>", "</body>", "</html>"
+      "<script type=\"module\">", report_assets(".", "^page[.]min[.]js$"), "</script>",
+      "</body>", "</html>"
     )
   )
 }
@@ -101,11 +101,4 @@ report_assets <- function(folder, pattern) {
   vapply(names, function(name) {
     paste0(readLines(file.path(folder, name), encoding = "UTF-8"), "\n", collapse = "")
   }, "")
-}
-
-# In one script the modules see each other's names, and need no imports.
-joined_modules <- function() {
-  modules <- report_assets("js", "[.]js$")
-  modules <- modules[order(names(modules) == "main.js")]
-  gsub("(?m)^(import [^;]*;\n|export )", "", modules, perl = TRUE)
 }

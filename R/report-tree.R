@@ -59,7 +59,7 @@ tree_section <- function(tree, outside, max_rows) {
   )
 }
 
-# See inst/report/js/calls.js.
+# See viewer/src/calls.js.
 tree_data <- function(x, model, tree, max_rows) {
   is_work <- is_program_work(x, tree)
   work <- largest_first(sum_columns(take_rows(tree, is_work), "Routine", "Time"), "Time")

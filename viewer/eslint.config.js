@@ -20,6 +20,6 @@ export default [
       ],
     },
   },
-  { languageOptions: { globals: { ...globals.browser, d3: "readonly" } } },
-  { files: ["viewer/**"], languageOptions: { globals: globals.node } },
+  { languageOptions: { globals: globals.browser } },
+  { ignores: ["viewer/src/**"], languageOptions: { globals: globals.node } },
 ];

@@ -55,7 +55,8 @@ test_that("names from the file stay text, and problems and cut tables are report
   expect_equal(texts_at(page, "//head/title | //h1"), rep("</title><b>", 2))
   expect_contains(data_of(page, "legend")$names, names)
   expect_contains(data_of(page, "tree")$name, names)
-  expect_length(xml2::xml_find_all(page, "//img | //script[not(@type)][2]"), 0)
+  expect_length(xml2::xml_find_all(page, "//img | //script[not(@type)]"), 0)
+  expect_length(xml2::xml_find_all(page, "//script[@type='module']"), 1)
   expect_equal(texts_at(page, "//section[@id='problems']//td[3]"), prof_problems(x)$Message)
 })
 

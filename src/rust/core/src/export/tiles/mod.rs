@@ -2,7 +2,7 @@
 //!
 //! A tile holds a segment of time for all threads: either every event, or a summary in columns.
 //! A summary's segment is divided among finer tiles for as long as the budget lasts, nearest to
-//! the findings first. `inst/report/js/decode.js` reads what is written here.
+//! the findings first. `viewer/src/decode.js` reads what is written here.
 
 mod blocks;
 mod bytes;

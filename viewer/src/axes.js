@@ -1,6 +1,7 @@
 // The timeline's frame: times above, ranks at the left, and the iterations.
 
 /** @import { Scene } from "./scene.js" */
+import { scaleLinear } from "d3-scale";
 import { COLOURS } from "./colours.js";
 import { formatInstant } from "./format.js";
 import { barHeight, middleOf } from "./rows.js";
@@ -18,7 +19,7 @@ const FOLD_SIGNS = { none: "", folded: "\u25b8", open: "\u25be", thread: "" };
  * @param {Scene} scene
  */
 export function paintTimeAxis(context, { trace, from, to, pixels, width, x }) {
-  const scale = d3.scaleLinear([from + trace.labelOffset, to + trace.labelOffset], [0, 1]);
+  const scale = scaleLinear([from + trace.labelOffset, to + trace.labelOffset], [0, 1]);
   const ticks = scale.ticks(Math.max(2, pixels / TICK_SPACING));
   const step = ticks.length > 1 ? ticks[1] - ticks[0] : (to - from) / 10;
   const largest = Math.max(...scale.domain().map(Math.abs));

@@ -2,6 +2,7 @@
 
 /** @import { Scene } from "./scene.js" */
 /** @import { Trace } from "./tiles.js" */
+import { scaleLinear } from "d3-scale";
 import { COLOURS } from "./colours.js";
 import { clearedContext } from "./dom.js";
 import { findings } from "./findings.js";
@@ -44,7 +45,7 @@ export function paintOverview(canvas, { trace, width, pixels, from, to, layers }
   const { root } = trace;
   const bottom = OVERVIEW_TOP + OVERVIEW_HEIGHT;
   const context = clearedContext(canvas, width, bottom + 6);
-  const x = d3.scaleLinear([root.from, root.to], [GUTTER, GUTTER + pixels]);
+  const x = scaleLinear([root.from, root.to], [GUTTER, GUTTER + pixels]);
   const colours = [
     COLOURS.work,
     COLOURS.runtime,
@@ -93,7 +94,7 @@ export function paintOverview(canvas, { trace, width, pixels, from, to, layers }
 export function steerByOverview(canvas, trace) {
   const { root } = trace;
   const timeOf = (/** @type {PointerEvent} */ { offsetX }) =>
-    d3.scaleLinear([GUTTER, canvas.clientWidth], [root.from, root.to])(offsetX);
+    scaleLinear([GUTTER, canvas.clientWidth], [root.from, root.to])(offsetX);
   canvas.addEventListener("pointerdown", (down) => {
     const [{ from, to }, grabbed] = [windowInView(trace), timeOf(down)];
     const isMove = from <= grabbed && grabbed <= to && to - from < (root.to - root.from) / 2;

@@ -1,6 +1,9 @@
 // The timeline's wheel, drag, touch, pointer and keys.
 
 /** @import { Scene } from "./scene.js" */
+import { scaleLinear } from "d3-scale";
+import { select } from "d3-selection";
+import { zoom as createZoom, zoomIdentity } from "d3-zoom";
 import { adjust } from "./address.js";
 import { clamp, element, one } from "./dom.js";
 import { describe } from "./look.js";
@@ -16,6 +19,8 @@ import {
   zoomBy,
 } from "./moves.js";
 import { GUTTER, rowFor, showWindow } from "./scene.js";
+
+/** @typedef {import("d3-zoom").ZoomBehavior<HTMLCanvasElement, unknown>} CanvasZoom */
 
 /** @type {Record<string, (scene: Scene) => void>} */
 const TIMELINE_KEYS = {
@@ -45,10 +50,10 @@ const TIMELINE_KEYS = {
  * @returns {(scene: Scene) => void} Tells the gestures of a window that was set in another way.
  */
 export function zoomByGestures(canvas, current) {
-  const selection = d3.select(canvas);
+  const selection = select(canvas);
   const wholeScale = (/** @type {Scene} */ { trace: { root }, pixels }) =>
-    d3.scaleLinear([root.from, root.to], [GUTTER, GUTTER + pixels]);
-  const zoom = /** @type {CanvasZoom} */ (d3.zoom());
+    scaleLinear([root.from, root.to], [GUTTER, GUTTER + pixels]);
+  const zoom = /** @type {CanvasZoom} */ (createZoom());
   let isUsersMove = false;
   zoom
     .clickDistance(4)
@@ -79,7 +84,7 @@ export function zoomByGestures(canvas, current) {
       .translateExtent(extent)
       .scaleExtent([1, (root.to - root.from) / tick]);
     isUsersMove = false;
-    selection.call(zoom.transform, d3.zoomIdentity.translate(shift, 0).scale(scale));
+    selection.call(zoom.transform, zoomIdentity.translate(shift, 0).scale(scale));
     isUsersMove = true;
   };
 }

@@ -1,6 +1,4 @@
-// Starts the page. R joins the modules of this folder into one script, with this one last, so
-// their top-level names must differ, and what runs as a module loads may use only functions
-// of the others.
+// Starts the page. viewer/bundle.js joins this module and all that it imports into one script.
 
 import { followAddress } from "./address.js";
 import { makeTablesSortable } from "./tables.js";
