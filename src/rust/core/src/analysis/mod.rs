@@ -21,7 +21,7 @@ mod wait_states;
 pub use index::call_tree::{Activity, CallTree};
 pub use results::{Analysis, Options};
 pub use study::Study;
-pub use totals::{reaches, Totals};
+pub use totals::{chunk_contexts, Totals};
 pub use wait_states::critical_path::CriticalSegment;
 pub use wait_states::graph::Coverage;
 pub use wait_states::replay::Prediction;

@@ -116,10 +116,10 @@ impl Study<'_> {
             Analysis::Activity => activity::by_bin(trace, options.bins, control)?,
             Analysis::Coverage => {
                 let spans_polls = Column::Flag(vec![self.waits()?.spans_polls(trace)]);
-                self.gaps()?
+                self.coverage()?
                     .table()
                     .with("Spans.Polls", spans_polls)
-                    .with("Clock.Doubt", Column::reals(vec![self.clock_doubt()?]))
+                    .with("Clock.Doubt", Column::reals(vec![self.clock_uncertainty()?]))
             }
             Analysis::Waits if model.is_trace() => self.waits()?.table(trace, self.tree()?),
             Analysis::Waits => stated::waits(self.profile()?, model),
@@ -145,8 +145,8 @@ impl Study<'_> {
             }
             Analysis::Diagnosis => return self.diagnosis_tables(options.least_share),
             Analysis::PathTotals => {
-                let legs = self.critical_path()?;
-                critical_path::useful_times(trace, &legs, self.places()?, self.segments()?)
+                let path = self.critical_path()?;
+                critical_path::useful_times(trace, &path, self.places()?, self.segments()?)
             }
             Analysis::Gains => self.gains_without(options.least_share)?,
             Analysis::Overlay => return self.overlay_tables(),
@@ -173,12 +173,12 @@ impl Study<'_> {
     }
 
     /// What the alignment left, or without one, how far a message runs backwards.
-    fn clock_doubt(&self) -> Result<f64> {
-        let doubts = &self.trace.model.clocks.doubt;
-        Ok(if doubts.is_empty() {
-            self.gaps()?.most_backward
+    fn clock_uncertainty(&self) -> Result<f64> {
+        let uncertainties = &self.trace.model.clocks.uncertainty;
+        Ok(if uncertainties.is_empty() {
+            self.coverage()?.most_backward
         } else {
-            doubts.iter().copied().fold(0.0, f64::max)
+            uncertainties.iter().copied().fold(0.0, f64::max)
         })
     }
 
@@ -188,7 +188,7 @@ impl Study<'_> {
             let delay = |cost: DelayCost| {
                 (cost.place, self.trace.threads[cost.thread].rank, cost.short_term, cost.long_term)
             };
-            (costs.map(delay).collect(), self.places()?.gaps.to_vec())
+            (costs.map(delay).collect(), self.places()?.artificial.to_vec())
         } else {
             stated::delays(self.profile()?, self.trace.model)
         };
@@ -200,7 +200,7 @@ impl Study<'_> {
             *sum = (sum.0 + short_term, sum.1 + long_term);
         }
         let rows: Vec<_> = sums.into_iter().collect();
-        let table = Places { gaps: &gaps, ..self.places()? }
+        let table = Places { artificial: &gaps, ..self.places()? }
             .describe(Table::of(&rows), |(key, _)| key.0)
             .int("Rank", |(key, _)| key.1);
         Ok(table
@@ -253,7 +253,7 @@ impl Study<'_> {
             iterations: self.iterations()?,
             useful_times: self.useful_times()?,
             master: hub.filter(|hub| hub.is_master).map(|hub| hub.rank),
-            doubt: self.clock_doubt()?,
+            doubt: self.clock_uncertainty()?,
         };
         tables.extend(evidence.tables(least_share * account.time_of_teams()));
         let gain = evidence.gain_of_finishing_together(&uneven_places, least_share);

@@ -11,7 +11,7 @@ use super::index::trace::Trace;
 use super::iterations::Iterations;
 use super::profile::call_paths::{costs_of, CallPathProfile};
 use super::wait_states::critical_path::{self, CriticalSegment};
-use super::wait_states::delay_costs::{Causes, Lineage};
+use super::wait_states::delay_costs::{DelayCosts, Lineage};
 use super::wait_states::graph::{Coverage, Graph};
 use super::wait_states::replay::{Recording, Replay};
 use super::wait_states::waits::Waits;
@@ -37,7 +37,7 @@ struct Parts<'a> {
     account: Lazy<Account>,
     rank_times: Lazy<(Option<RankTimes<'a>>, Table)>,
     matrix: Lazy<Option<Traffic<'a>>>,
-    causes: Lazy<Causes>,
+    causes: Lazy<DelayCosts>,
     replay: Lazy<Replay>,
     iterations: Lazy<Iterations>,
     useful_times: Lazy<Vec<Vec<f64>>>,
@@ -90,7 +90,11 @@ impl<'a> Study<'a> {
     }
 
     pub(super) fn places(&self) -> Result<Places<'_>> {
-        Ok(Places { model: self.trace.model, tree: self.tree()?, gaps: &self.segments()?.gaps })
+        Ok(Places {
+            model: self.trace.model,
+            tree: self.tree()?,
+            artificial: &self.segments()?.artificial,
+        })
     }
 
     pub(super) fn graph(&self) -> Result<&Graph> {
@@ -99,8 +103,8 @@ impl<'a> Study<'a> {
         })
     }
 
-    pub fn gaps(&self) -> Result<&Coverage> {
-        Ok(&self.graph()?.gaps)
+    pub fn coverage(&self) -> Result<&Coverage> {
+        Ok(&self.graph()?.coverage)
     }
 
     pub fn waits(&self) -> Result<&Waits> {
@@ -143,10 +147,10 @@ impl<'a> Study<'a> {
             .map(Option::as_ref)
     }
 
-    pub(super) fn causes(&self) -> Result<&Causes> {
+    pub(super) fn causes(&self) -> Result<&DelayCosts> {
         once(&self.parts.causes, || {
             let lineage = Lineage::of(&self.trace, self.graph()?, self.waits()?);
-            Causes::of(
+            DelayCosts::of(
                 &self.trace,
                 self.places()?,
                 self.segments()?,

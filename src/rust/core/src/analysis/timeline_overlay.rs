@@ -58,7 +58,7 @@ pub struct Overlay<'a> {
     pub paths: OverlayPaths<'a>,
     pub states: OverlayStates<'a>,
     pub waits: OverlayWaits<'a>,
-    pub legs: OverlayCriticalSegments<'a>,
+    pub critical_path: OverlayCriticalSegments<'a>,
 }
 
 impl<'a> Overlay<'a> {
@@ -72,13 +72,14 @@ impl<'a> Overlay<'a> {
             }
         }
         let (paths, states) = (Rows::load(source)?, Rows::load(source)?);
-        Some(Self { paths, states, waits: table(source)?, legs: table(source)? })
+        Some(Self { paths, states, waits: table(source)?, critical_path: table(source)? })
     }
 }
 
 impl Study<'_> {
     pub fn overlay(&self) -> Result<Overlay<'static>> {
-        let (tree, waits, legs) = (self.tree()?, &self.waits()?.list, self.critical_path()?);
+        let (tree, waits, critical_path) =
+            (self.tree()?, &self.waits()?.list, self.critical_path()?);
         let path = |path: usize| OverlayPath {
             routine: Some(tree.routine(path).to_owned()),
             parent: link(tree.parent(path)),
@@ -96,26 +97,26 @@ impl Study<'_> {
                 start: waits.iter().map(|wait| wait.start).collect(),
                 end: waits.iter().map(|wait| wait.end).collect(),
             },
-            legs: OverlayCriticalSegments {
-                rank: legs.iter().map(|leg| leg.rank).collect(),
-                thread: legs.iter().map(|leg| leg.thread).collect(),
-                start: legs.iter().map(|leg| leg.start).collect(),
-                end: legs.iter().map(|leg| leg.end).collect(),
+            critical_path: OverlayCriticalSegments {
+                rank: critical_path.iter().map(|segment| segment.rank).collect(),
+                thread: critical_path.iter().map(|segment| segment.thread).collect(),
+                start: critical_path.iter().map(|segment| segment.start).collect(),
+                end: critical_path.iter().map(|segment| segment.end).collect(),
             },
         })
     }
 
     /// The sketch's tables, and the waits and the critical path in total.
     pub(super) fn overlay_tables(&self) -> Result<Tables> {
-        let Overlay { paths, states, waits, legs } = self.overlay()?;
+        let Overlay { paths, states, waits, critical_path } = self.overlay()?;
         let mut tables = vec![(OverlayPaths::NAME, paths.into_table())];
         if self.trace.model.is_trace() {
             tables.extend([
-                ("critical_totals", self.critical_totals(&legs)?),
+                ("critical_totals", self.critical_totals(&critical_path)?),
                 ("wait_totals", self.wait_totals()?),
                 (OverlayStates::NAME, states.into_table()),
                 (OverlayWaits::NAME, waits.into_table()),
-                (OverlayCriticalSegments::NAME, legs.into_table()),
+                (OverlayCriticalSegments::NAME, critical_path.into_table()),
             ]);
         }
         Ok(tables)
@@ -144,23 +145,23 @@ impl Study<'_> {
             .done())
     }
 
-    fn critical_totals(&self, legs: &OverlayCriticalSegments) -> Result<Table> {
+    fn critical_totals(&self, critical_path: &OverlayCriticalSegments) -> Result<Table> {
         let (places, segments) = (self.places()?, self.segments()?);
         let (threads, mut sums) = (&self.trace.threads, FxHashMap::<_, f64>::default());
         let mut reached = vec![0; threads.len()];
-        for leg in (0..legs.len()).map(|leg| legs.row(leg)) {
-            let key = (leg.rank, leg.thread);
+        for segment in (0..critical_path.len()).map(|segment| critical_path.row(segment)) {
+            let key = (segment.rank, segment.thread);
             let Ok(lane) = threads.binary_search_by_key(&key, |t| (t.rank, t.number)) else {
                 continue;
             };
             let (timeline, at) = (&segments.timelines[lane], &mut reached[lane]);
-            while *at < timeline.len() && timeline.edges[*at] < leg.end {
-                let time =
-                    timeline.edges[*at + 1].min(leg.end) - timeline.edges[*at].max(leg.start);
+            while *at < timeline.len() && timeline.edges[*at] < segment.end {
+                let time = timeline.edges[*at + 1].min(segment.end)
+                    - timeline.edges[*at].max(segment.start);
                 if time > 0.0 {
-                    *sums.entry((timeline.places[*at], leg.rank)).or_default() += time;
+                    *sums.entry((timeline.places[*at], segment.rank)).or_default() += time;
                 }
-                if timeline.edges[*at + 1] > leg.end {
+                if timeline.edges[*at + 1] > segment.end {
                     break;
                 }
                 *at += 1;

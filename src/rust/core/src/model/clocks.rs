@@ -12,6 +12,6 @@ table! {
         /// What is added to that for each second of the run.
         drift: Reals<'a> = "Drift",
         /// By how many seconds the rank's clock may still be off.
-        doubt: Reals<'a> = "Doubt",
+        uncertainty: Reals<'a> = "Doubt",
     }
 }

@@ -78,7 +78,7 @@ table! {
 
 table! {
     /// In a trace's totals, the waiting that time outside any recorded state caused.
-    GapDelays of GapDelay = "gap_delays" {
+    BurstDelays of BurstDelay = "gap_delays" {
         name: Texts<'a> = "Name",
         is_work: Flags<'a> = "Is.Work",
         rank: Ints<'a> = "Rank" as Rank,
@@ -102,7 +102,7 @@ table! {
         /// The file's own number for it.
         id: Ints<'a> = "Site",
         /// Shared by the IDs of one place.
-        place: Ints<'a> = "Place",
+        position: Ints<'a> = "Place",
         /// Or an address.
         file: Texts<'a> = "File",
         line: Ints<'a> = "Line",

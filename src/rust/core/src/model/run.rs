@@ -47,7 +47,7 @@ model! {
         extremes: Extremes,
         cost_waits: CostWaits,
         cost_delays: CostDelays,
-        gap_delays: GapDelays,
+        burst_delays: BurstDelays,
         counts: Counts,
         shares: Shares,
         notes: Notes,

@@ -1,7 +1,7 @@
 //! The ways to go through an input.
 
 use super::{open, Request};
-use crate::analysis::reaches;
+use crate::analysis::chunk_contexts;
 use crate::base::pipe::Pass;
 use crate::base::{Control, Error, ErrorKind, Result};
 use crate::formats::Job;
@@ -153,7 +153,7 @@ impl Sink for Relay<'_> {
     }
 
     fn reaches(&self, model: &Model, names: &[String]) -> Vec<ChunkContext> {
-        reaches(model, names)
+        chunk_contexts(model, names)
     }
 
     fn take(&self, chunk: Chunk<'static>) -> Result<()> {

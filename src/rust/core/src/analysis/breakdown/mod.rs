@@ -36,10 +36,10 @@ pub struct Account {
 }
 
 /// Where time that is not waiting belongs.
-pub fn category_of(activity: Activity, is_settled: bool) -> Category {
+pub fn category_of(activity: Activity, is_explained: bool) -> Category {
     match activity {
         Activity::Work => Category::Computing,
-        Activity::Mpi if is_settled => Category::Transfer,
+        Activity::Mpi if is_explained => Category::Transfer,
         Activity::Mpi => Category::Unsplit,
         Activity::Polling => Category::Polling,
         Activity::MpiIo | Activity::Io => Category::Io,

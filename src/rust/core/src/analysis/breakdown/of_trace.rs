@@ -12,11 +12,11 @@ use crate::base::{Control, Result};
 use crate::model::{Category, WaitKind};
 
 /// A place has a sum for each kind of wait, and then for these.
-const SETTLED: u32 = WaitKind::ALL.len() as u32;
-const UNSETTLED: u32 = SETTLED + 1;
-const STALLED: u32 = SETTLED + 2;
-const UNFINISHED: u32 = SETTLED + 3;
-const SLOTS: u32 = SETTLED + 4;
+const EXPLAINED: u32 = WaitKind::ALL.len() as u32;
+const UNEXPLAINED: u32 = EXPLAINED + 1;
+const STALLED: u32 = EXPLAINED + 2;
+const UNFINISHED: u32 = EXPLAINED + 3;
+const SLOTS: u32 = EXPLAINED + 4;
 
 /// A start, an end, a slot, and whether it takes in the pauses between polls.
 type Held = (f64, f64, u32, bool);
@@ -38,10 +38,10 @@ pub fn account_of_trace(
         {
             control.check()?;
             let slot_of = |state: u32| match state as usize {
-                _ if state == NONE => SETTLED,
+                _ if state == NONE => EXPLAINED,
                 state if trace.states.end[state].is_nan() => UNFINISHED,
-                state if graph.is_settled[state] => SETTLED,
-                _ => UNSETTLED,
+                state if graph.is_explained[state] => EXPLAINED,
+                _ => UNEXPLAINED,
             };
             account.busy.push(divide(
                 timeline,
@@ -122,11 +122,11 @@ fn divide(
         let rest = (to - from - waited).max(0.0);
         let slot = match activity {
             // Where its team's barriers are not known, a barrier's time is nearly all waiting.
-            Activity::ThreadBarrier if slot_of(timeline.states[segment]) == UNSETTLED => {
+            Activity::ThreadBarrier if slot_of(timeline.states[segment]) == UNEXPLAINED => {
                 WaitKind::ThreadBarrier as u32
             }
             activity if activity.is_mpi() => slot_of(timeline.states[segment]),
-            _ => SETTLED,
+            _ => EXPLAINED,
         };
         tally.add(place * SLOTS + slot, (rest - stalled).max(0.0));
         busy.push(if activity == Activity::Idle { 0.0 } else { rest as f32 });
@@ -136,7 +136,7 @@ fn divide(
 
 fn entry(thread: &Thread, place: u32, slot: u32, activities: &[Activity], time: f64) -> Entry {
     let category = match slot {
-        SETTLED | UNSETTLED => category_of(activities[place as usize], slot == SETTLED),
+        EXPLAINED | UNEXPLAINED => category_of(activities[place as usize], slot == EXPLAINED),
         STALLED => Category::OtherWaiting,
         UNFINISHED => Category::Unfinished,
         _ => Category::Waiting,

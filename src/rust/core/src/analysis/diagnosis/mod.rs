@@ -16,7 +16,7 @@ pub use uneven::{most_delaying, most_uneven};
 
 use super::breakdown::Account;
 use super::iterations::Iterations;
-use super::wait_states::delay_costs::Causes;
+use super::wait_states::delay_costs::DelayCosts;
 use super::wait_states::replay::{Change, Recording, Replay, Visits};
 use super::wait_states::waits::{Wait, Waits};
 use crate::base::table::{Table, NA};
@@ -25,7 +25,7 @@ pub struct Evidence<'a> {
     pub recording: Recording<'a>,
     pub waits: &'a Waits,
     pub account: &'a Account,
-    pub causes: &'a Causes,
+    pub causes: &'a DelayCosts,
     pub iterations: &'a Iterations,
     /// By main thread and iteration.
     pub useful_times: &'a [Vec<f64>],

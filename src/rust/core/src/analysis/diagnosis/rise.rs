@@ -35,8 +35,8 @@ impl Rise {
         let late = Self::above(baseline, useful, &least, all.start);
         late.filter(|rise| rise.onset > all.start + early).or_else(|| {
             // A loop often starts with a short round or two.
-            let is_settled = |rise: &Self| rise.before.len() >= 3 || lowest == baseline;
-            Self::above(lowest, useful, &least, all.start).filter(is_settled)
+            let is_explained = |rise: &Self| rise.before.len() >= 3 || lowest == baseline;
+            Self::above(lowest, useful, &least, all.start).filter(is_explained)
         })
     }
 

@@ -65,7 +65,7 @@ pub fn most_uneven(account: &Account, places: Places) -> (Table, Vec<u32>) {
 /// The stated delay costs of the computation that has most.
 pub fn most_delaying(profile: CallPathProfile, places: Places) -> Table {
     let ((delays, gaps), mut times) = (stated::delays(profile, places.model), ByPlace::new());
-    let places = Places { gaps: &gaps, ..places };
+    let places = Places { artificial: &gaps, ..places };
     for (place, rank, short_term, long_term) in delays {
         if short_term + long_term > 0.0 && places.activity(place).is_useful() {
             *times.entry(place).or_default().entry(rank).or_default() += short_term + long_term;

@@ -8,12 +8,12 @@ use crate::model::schema::index;
 use crate::model::Model;
 
 /// An MPI call, by its path and the link to its site.
-pub type Landmark = (u32, i32);
+pub type BoundingCall = (u32, i32);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Gap {
+pub enum ArtificialRegion {
     /// Computation that no function is recorded for. A path is `NONE` at an end of the run.
-    Between(Landmark, Landmark),
+    Burst(BoundingCall, BoundingCall),
     Idle,
     Flush,
     Unrecorded,
@@ -29,12 +29,12 @@ pub struct Places<'a> {
     pub model: &'a Model<'a>,
     pub tree: &'a CallTree<'a>,
     /// The first is `Gap::Unexplained`.
-    pub gaps: &'a [Gap],
+    pub artificial: &'a [ArtificialRegion],
 }
 
 impl Places<'_> {
     pub fn len(&self) -> usize {
-        self.tree.len() + self.gaps.len()
+        self.tree.len() + self.artificial.len()
     }
 
     pub fn unexplained(&self) -> u32 {
@@ -45,51 +45,55 @@ impl Places<'_> {
         Some(place as usize).filter(|&path| path < self.tree.len())
     }
 
-    pub fn gap(&self, place: u32) -> Option<Gap> {
-        self.gaps.get((place as usize).checked_sub(self.tree.len())?).copied()
+    pub fn artificial_region(&self, place: u32) -> Option<ArtificialRegion> {
+        self.artificial.get((place as usize).checked_sub(self.tree.len())?).copied()
     }
 
     #[inline]
-    pub fn is_between_calls(&self, place: u32) -> bool {
-        matches!(self.gap(place), Some(Gap::Between(..)))
+    pub fn is_burst(&self, place: u32) -> bool {
+        matches!(self.artificial_region(place), Some(ArtificialRegion::Burst(..)))
     }
 
     #[inline]
     pub fn activity(&self, place: u32) -> Activity {
         match self.tree.activities.get(place as usize) {
             Some(&activity) => activity,
-            None => match self.gap(place) {
-                Some(Gap::Between(..)) => Activity::Work,
-                Some(Gap::Stated(row)) if self.model.gap_delays.is_work[row as usize] => {
+            None => match self.artificial_region(place) {
+                Some(ArtificialRegion::Burst(..)) => Activity::Work,
+                Some(ArtificialRegion::Stated(row))
+                    if self.model.burst_delays.is_work[row as usize] =>
+                {
                     Activity::Work
                 }
-                Some(Gap::Idle) => Activity::Idle,
-                Some(Gap::Flush) => Activity::Profiler,
+                Some(ArtificialRegion::Idle) => Activity::Idle,
+                Some(ArtificialRegion::Flush) => Activity::Profiler,
                 _ => Activity::Unrecorded,
             },
         }
     }
 
     pub fn routine(&self, place: u32) -> String {
-        match self.gap(place) {
+        match self.artificial_region(place) {
             None => self.tree.routine(place as usize).to_owned(),
-            Some(Gap::Between(before, after)) => {
-                match (self.landmark(before), self.landmark(after)) {
+            Some(ArtificialRegion::Burst(before, after)) => {
+                match (self.bounding_call(before), self.bounding_call(after)) {
                     (Some(before), Some(after)) => format!("(between {before} and {after})"),
                     (Some(before), None) => format!("(after {before})"),
                     (None, Some(after)) => format!("(before {after})"),
                     (None, None) => "(outside any call)".to_owned(),
                 }
             }
-            Some(Gap::Idle) => "(idle)".to_owned(),
-            Some(Gap::Flush) => "(buffer flush)".to_owned(),
-            Some(Gap::Unrecorded) => "(not recorded)".to_owned(),
-            Some(Gap::Unexplained) => "(unexplained)".to_owned(),
-            Some(Gap::Stated(row)) => self.model.gap_delays.name.text(row as usize).to_owned(),
+            Some(ArtificialRegion::Idle) => "(idle)".to_owned(),
+            Some(ArtificialRegion::Flush) => "(buffer flush)".to_owned(),
+            Some(ArtificialRegion::Unrecorded) => "(not recorded)".to_owned(),
+            Some(ArtificialRegion::Unexplained) => "(unexplained)".to_owned(),
+            Some(ArtificialRegion::Stated(row)) => {
+                self.model.burst_delays.name.text(row as usize).to_owned()
+            }
         }
     }
 
-    fn landmark(&self, (path, site): Landmark) -> Option<String> {
+    fn bounding_call(&self, (path, site): BoundingCall) -> Option<String> {
         let call = self.tree.routine(self.path(path)?);
         let at = |(sites, site): (&crate::model::Sites, usize)| match (
             sites.file.get(site),
@@ -130,6 +134,8 @@ impl Places<'_> {
             .optional_text("Caller", caller)
             .optional_text("File", |row| facts.file(&function(row)?))
             .int("Line", |row| function(row).map_or(NA_INT, |name| facts.line(&name)))
-            .flag("Is.Gap", |row| known(row).is_some_and(|place| self.gap(place).is_some()))
+            .flag("Is.Gap", |row| {
+                known(row).is_some_and(|place| self.artificial_region(place).is_some())
+            })
     }
 }

@@ -296,7 +296,7 @@ fn unaided(trace: &Trace, tree: &CallTree, thread: &Thread, peers: &[i32]) -> Ve
         let start = |position: usize| match state(position) {
             own if !states.is_in(own, Group::Mpi) => states.start[own],
             _ if position > 0 => states.end[state(position - 1)],
-            own => begin_of_gap(trace, thread, own),
+            own => begin_of_burst(trace, thread, own),
         };
         let times: Vec<f64> =
             (0..sequence.len()).map(start).chain([states.end[state(sequence.len() - 1)]]).collect();
@@ -319,7 +319,7 @@ fn unaided(trace: &Trace, tree: &CallTree, thread: &Thread, peers: &[i32]) -> Ve
 }
 
 /// The end of the sibling before a state, or else the start of its caller.
-fn begin_of_gap(trace: &Trace, thread: &Thread, state: usize) -> f64 {
+fn begin_of_burst(trace: &Trace, thread: &Thread, state: usize) -> f64 {
     let (states, caller) = (&trace.states, index(trace.states.parent[state]));
     let mut earlier = (caller.map_or(thread.rows.start, |caller| caller + 1)..state).rev();
     let sibling = earlier.find(|&row| states.parent[row] == states.parent[state]);

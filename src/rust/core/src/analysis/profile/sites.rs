@@ -95,16 +95,16 @@ fn merged(
     for (cost, site) in calls {
         control.check()?;
         let routine = profile.routine(cost);
-        let place = site.map(|site| match sites.place[site] {
+        let position = site.map(|site| match sites.position[site] {
             NA_INT => (false, site as i32),
-            place => (true, place),
+            position => (true, position),
         });
-        let position = *positions.entry((routine, place)).or_insert_with(|| {
+        let row = *positions.entry((routine, position)).or_insert_with(|| {
             let (ids, ranks) = Default::default();
             rows.push(Merged { routine, site, calls: 0.0, time: NA, bytes: 0.0, ids, ranks });
             rows.len() - 1
         });
-        let merged = &mut rows[position];
+        let merged = &mut rows[row];
         merged.calls += costs.calls[cost];
         merged.time = add_known(merged.time, costs.time[cost]);
         merged.bytes += costs.bytes[cost];

@@ -1,7 +1,7 @@
 //! The waits and causes that a profiler's own analysis has put in its profile.
 
 use super::call_paths::CallPathProfile;
-use crate::analysis::index::places::Gap;
+use crate::analysis::index::places::ArtificialRegion;
 use crate::base::table::{Table, NA, NA_INT};
 use crate::model::schema::Rows;
 use crate::model::Model;
@@ -33,7 +33,7 @@ pub fn waits(profile: CallPathProfile, model: &Model) -> Table {
 pub type Delay = (u32, i32, f64, f64);
 
 /// The stated delays, and the gaps that their places refer to.
-pub fn delays(profile: CallPathProfile, model: &Model) -> (Vec<Delay>, Vec<Gap>) {
+pub fn delays(profile: CallPathProfile, model: &Model) -> (Vec<Delay>, Vec<ArtificialRegion>) {
     let in_paths = (0..model.cost_delays.len()).map(|row| model.cost_delays.row(row));
     let in_paths = in_paths.filter(|delay| delay.cost > 0).map(|delay| {
         let (cost, short_term, long_term) =
@@ -46,10 +46,10 @@ pub fn delays(profile: CallPathProfile, model: &Model) -> (Vec<Delay>, Vec<Gap>)
         )
     });
     let (stated, mut gaps, mut places) =
-        (&model.gap_delays, vec![Gap::Unexplained], FxHashMap::default());
+        (&model.burst_delays, vec![ArtificialRegion::Unexplained], FxHashMap::default());
     let in_gaps = (0..stated.len()).filter_map(|row| {
         let place = *places.entry(stated.name.get(row)?).or_insert_with(|| {
-            gaps.push(Gap::Stated(row as u32));
+            gaps.push(ArtificialRegion::Stated(row as u32));
             (profile.tree.len() + gaps.len() - 1) as u32
         });
         Some((place, stated.rank[row], stated.short_term[row], stated.long_term[row]))

@@ -22,7 +22,7 @@ use series::Series;
 use sums::Sums;
 
 /// What the analyses need beside a state of each name. `model` has the table of routines.
-pub fn reaches(model: &Model, names: &[String]) -> Vec<ChunkContext> {
+pub fn chunk_contexts(model: &Model, names: &[String]) -> Vec<ChunkContext> {
     let facts = RoutineFacts::of(model);
     let reach = |name: &String| match Call::named(name) {
         _ if facts.region_role(name) == RegionRole::Parallel => ChunkContext::Team,
@@ -96,7 +96,7 @@ impl Totals {
                     self.series.add_state(states.start[state]);
                     let is_collective = matches!(tree.call(state), Call::Collective(_));
                     self.unmatched_collectives +=
-                        usize::from(is_collective && !graph.is_settled[state]);
+                        usize::from(is_collective && !graph.is_explained[state]);
                 }
             }
         }
@@ -130,7 +130,7 @@ impl Totals {
             } else {
                 let is_work = places.activity(delay.place).is_useful();
                 let key = (places.routine(delay.place), is_work, thread.rank);
-                self.sums.add_gap_delay(key, delay.short_term, delay.long_term);
+                self.sums.add_burst_delay(key, delay.short_term, delay.long_term);
             }
         }
         Ok(())
@@ -203,8 +203,8 @@ impl Totals {
         {
             self.unmatched_messages += 1;
             if !messages.sent[row].is_nan() {
-                self.sums.doubt_requests(messages.to[row]);
-                self.sums.doubt_requests(if messages.completed_in[row] == NA_INT {
+                self.sums.note_loose_requests(messages.to[row]);
+                self.sums.note_loose_requests(if messages.completed_in[row] == NA_INT {
                     messages.from[row]
                 } else {
                     NA_INT

@@ -38,5 +38,5 @@ pub fn segments(
         own
     };
     let timelines = all.timelines.iter().zip(&study.trace.threads).map(own).collect();
-    Ok(Segments { timelines, gaps: all.gaps.clone() })
+    Ok(Segments { timelines, artificial: all.artificial.clone() })
 }

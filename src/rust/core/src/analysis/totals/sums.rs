@@ -3,7 +3,7 @@
 use crate::base::table::{Group, Names, NA, NA_INT};
 use crate::model::schema::{index, link, Rows};
 use crate::model::{
-    Category, Cost, CostDelay, CostWait, Count, GapDelay, Model, Pair, Paths, RankTime, RankTimes,
+    BurstDelay, Category, Cost, CostDelay, CostWait, Count, Model, Pair, Paths, RankTime, RankTimes,
 };
 use crate::model::{Share, SizeBin, Sizes, Traffic, TreeBuilder, WaitKind};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -14,7 +14,7 @@ type CostKey = (i32, i32, i32, i32, bool);
 /// Rank, thread and path.
 type ShareKey = (i32, i32, i32, Category, WaitKind);
 /// Name, whether it is work, and rank.
-type GapKey = (String, bool, i32);
+type BurstKey = (String, bool, i32);
 
 #[derive(Default)]
 pub struct Sums {
@@ -24,7 +24,7 @@ pub struct Sums {
     costs: Vec<[f64; 3]>,
     waits: FxHashMap<(usize, WaitKind), f64>,
     delays: FxHashMap<usize, (f64, f64)>,
-    gap_delays: BTreeMap<GapKey, (f64, f64)>,
+    burst_delays: BTreeMap<BurstKey, (f64, f64)>,
     counters: Names,
     counts: FxHashMap<(usize, i32), f64>,
     /// With whether it is transfer in a call that waits for requests.
@@ -76,8 +76,8 @@ impl Sums {
         *sums = (sums.0 + short_term, sums.1 + long_term);
     }
 
-    pub fn add_gap_delay(&mut self, key: GapKey, short_term: f64, long_term: f64) {
-        let sums = self.gap_delays.entry(key).or_default();
+    pub fn add_burst_delay(&mut self, key: BurstKey, short_term: f64, long_term: f64) {
+        let sums = self.burst_delays.entry(key).or_default();
         *sums = (sums.0 + short_term, sums.1 + long_term);
     }
 
@@ -92,7 +92,7 @@ impl Sums {
     }
 
     /// Any wait of the rank, in earlier chunks too, may have been for an unmatched message.
-    pub fn doubt_requests(&mut self, rank: i32) {
+    pub fn note_loose_requests(&mut self, rank: i32) {
         self.ranks_with_loose_requests.insert(rank);
     }
 
@@ -135,14 +135,14 @@ impl Sums {
             .map(|row| (spans.rank[row], (spans.thread[row], spans.end[row] - spans.begin[row])));
         self.store_shares(&lengths.collect(), model);
         self.store_costs(model);
-        let delay = |((name, is_work, rank), (short_term, long_term)): (GapKey, _)| GapDelay {
+        let delay = |((name, is_work, rank), (short_term, long_term)): (BurstKey, _)| BurstDelay {
             name: Some(name),
             is_work,
             rank,
             short_term,
             long_term,
         };
-        model.gap_delays = self.gap_delays.into_iter().map(delay).collect();
+        model.burst_delays = self.burst_delays.into_iter().map(delay).collect();
         // Without any MPI call, no message does not mean no traffic.
         if self.pairs.is_empty() && !logs_mpi {
             return;

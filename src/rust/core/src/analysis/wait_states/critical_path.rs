@@ -24,13 +24,13 @@ pub struct CriticalSegment {
 pub fn walk(trace: &Trace, waits: &Waits, control: &Control) -> Result<Vec<CriticalSegment>> {
     let mut unused: Vec<&[Wait]> =
         trace.threads.iter().map(|thread| &waits.list[waits.among(&thread.rows)]).collect();
-    let mut legs = Vec::new();
+    let mut critical = Vec::new();
     let measured =
         trace.mains.iter().filter(|&&main| trace.threads[main].begin < trace.threads[main].end);
     let Some(&last) =
         measured.max_by(|&&a, &&b| trace.threads[a].end.total_cmp(&trace.threads[b].end))
     else {
-        return Ok(legs);
+        return Ok(critical);
     };
     let (mut lane, mut now) = (last, trace.threads[last].end);
     loop {
@@ -42,7 +42,7 @@ pub fn walk(trace: &Trace, waits: &Waits, control: &Control) -> Result<Vec<Criti
         *own = &own[..position.unwrap_or(0)];
         let since = wait.map_or(begin, |wait| wait.end).min(now);
         if since < now {
-            legs.push(CriticalSegment {
+            critical.push(CriticalSegment {
                 rank: thread.rank,
                 thread: thread.number,
                 start: since,
@@ -58,21 +58,21 @@ pub fn walk(trace: &Trace, waits: &Waits, control: &Control) -> Result<Vec<Criti
         };
         (lane, now) = (cause.unwrap_or(lane), since);
     }
-    legs.reverse();
-    Ok(legs)
+    critical.reverse();
+    Ok(critical)
 }
 
 /// Divides one thread's legs among the states that own their time.
 fn for_each_piece(
     trace: &Trace,
-    legs: &[CriticalSegment],
+    critical: &[CriticalSegment],
     mut visit: impl FnMut(Option<usize>, f64, f64),
 ) {
-    let rows = trace.threads[legs[0].lane].rows.clone();
-    let (mut leg, mut now) = (0, f64::NEG_INFINITY);
+    let rows = trace.threads[critical[0].lane].rows.clone();
+    let (mut critical_segment, mut now) = (0, f64::NEG_INFINITY);
     let mut advance = |state: Option<usize>, to: f64| {
         while let Some(&CriticalSegment { start, end, .. }) =
-            legs.get(leg).filter(|leg| leg.start < to)
+            critical.get(critical_segment).filter(|critical_segment| critical_segment.start < to)
         {
             if start.max(now) < end.min(to) {
                 visit(state, start.max(now), end.min(to));
@@ -80,7 +80,7 @@ fn for_each_piece(
             if end > to {
                 break;
             }
-            leg += 1;
+            critical_segment += 1;
         }
         now = to;
     };
@@ -95,11 +95,11 @@ fn for_each_piece(
     advance(None, f64::INFINITY);
 }
 
-pub fn table(trace: &Trace, legs: &[CriticalSegment], control: &Control) -> Result<Table> {
-    let mut legs = legs.to_vec();
-    legs.sort_by_key(|leg| leg.lane);
+pub fn table(trace: &Trace, critical: &[CriticalSegment], control: &Control) -> Result<Table> {
+    let mut critical = critical.to_vec();
+    critical.sort_by_key(|critical_segment| critical_segment.lane);
     let mut path: Vec<(CriticalSegment, i32)> = Vec::new();
-    for own in legs.chunk_by(|a, b| a.lane == b.lane) {
+    for own in critical.chunk_by(|a, b| a.lane == b.lane) {
         control.check()?;
         for_each_piece(trace, own, |state, start, end| {
             let routine = state.map_or(NA_INT, |state| trace.states.routine[state]);
@@ -114,34 +114,37 @@ pub fn table(trace: &Trace, legs: &[CriticalSegment], control: &Control) -> Resu
     }
     path.sort_by(|a, b| a.0.start.total_cmp(&b.0.start));
     Ok(Table::of(&path)
-        .int("Rank", |(leg, _)| leg.rank)
+        .int("Rank", |(critical_segment, _)| critical_segment.rank)
         .coded("Routine", trace.states.names.to_vec(), |(_, routine)| *routine)
-        .real("Start", |(leg, _)| leg.start)
-        .real("End", |(leg, _)| leg.end)
-        .int("Thread", |(leg, _)| leg.thread)
+        .real("Start", |(critical_segment, _)| critical_segment.start)
+        .real("End", |(critical_segment, _)| critical_segment.end)
+        .int("Thread", |(critical_segment, _)| critical_segment.thread)
         .done())
 }
 
 /// The time that the path spends outside MPI and the profiler, for each thread that it visits.
 pub fn useful_times(
     trace: &Trace,
-    legs: &[CriticalSegment],
+    critical: &[CriticalSegment],
     places: Places,
     segments: &Segments,
 ) -> Table {
     let (mut useful, mut reached) = (vec![0.0; trace.threads.len()], vec![0; trace.threads.len()]);
-    for leg in legs {
-        let timeline = &segments.timelines[leg.lane];
-        let first = timeline.count_before(leg.start, reached[leg.lane]).saturating_sub(1);
-        for segment in
-            (first..timeline.len()).take_while(|&segment| timeline.edges[segment] < leg.end)
+    for critical_segment in critical {
+        let timeline = &segments.timelines[critical_segment.lane];
+        let first = timeline
+            .count_before(critical_segment.start, reached[critical_segment.lane])
+            .saturating_sub(1);
+        for segment in (first..timeline.len())
+            .take_while(|&segment| timeline.edges[segment] < critical_segment.end)
         {
             if places.activity(timeline.places[segment]).is_useful() {
-                useful[leg.lane] += (timeline.edges[segment + 1].min(leg.end)
-                    - timeline.edges[segment].max(leg.start))
+                useful[critical_segment.lane] += (timeline.edges[segment + 1]
+                    .min(critical_segment.end)
+                    - timeline.edges[segment].max(critical_segment.start))
                 .max(0.0);
             }
-            reached[leg.lane] = segment;
+            reached[critical_segment.lane] = segment;
         }
     }
     let rows: Vec<_> = trace.threads.iter().zip(useful).filter(|row| row.1 > 0.0).collect();

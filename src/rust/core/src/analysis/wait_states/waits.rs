@@ -1,8 +1,8 @@
 //! Wait states: the time from the start of a call until what it needed had come.
 
-use super::graph::{Graph, Need};
+use super::graph::{Dependency, Graph};
 use crate::analysis::index::call_tree::CallTree;
-use crate::analysis::index::places::Gap;
+use crate::analysis::index::places::ArtificialRegion;
 use crate::analysis::index::segments::{pauses_by_thread, Pause};
 use crate::analysis::index::trace::{Trace, NONE};
 use crate::base::table::{Group, Table, NA_INT};
@@ -22,7 +22,7 @@ pub struct Wait {
     /// Less than its length if the thread ran tasks, was not recorded, or may have worked between polls.
     pub time: f64,
     /// Whether the members of a communicator or team all met in it.
-    pub is_meeting: bool,
+    pub is_synchronising: bool,
 }
 
 impl Wait {
@@ -42,21 +42,26 @@ impl Waits {
     /// A call is charged its longest wait once, and a late sender goes before a late receiver.
     pub(crate) fn of(trace: &Trace, graph: &Graph) -> Self {
         let (mut list, mut stalls, pauses) = (Vec::new(), Vec::new(), pauses_by_thread(trace));
-        for needs in graph.by_call() {
-            let (state, exit) = (needs[0].waiting, trace.exit(needs[0].waiting));
-            let precedence =
-                |need: &Need| (need.kind == WaitKind::LateReceiver, -need.until.min(exit));
-            let charged =
-                needs.iter().filter(|need| need.is_charged && need.since < need.until.min(exit));
-            let longest =
-                charged.reduce(
-                    |best, need| if precedence(need) < precedence(best) { need } else { best },
-                );
-            let mut free_from = needs[0].since;
-            if let Some(need) = longest {
-                let end = need.until.min(exit);
-                let start = after_callers(trace, state, list.last()).max(need.since).min(end);
-                let tasks = match need.kind {
+        for dependencies in graph.by_call() {
+            let (state, exit) = (dependencies[0].waiting, trace.exit(dependencies[0].waiting));
+            let precedence = |dependency: &Dependency| {
+                (dependency.kind == WaitKind::LateReceiver, -dependency.until.min(exit))
+            };
+            let charged = dependencies.iter().filter(|dependency| {
+                dependency.is_charged && dependency.since < dependency.until.min(exit)
+            });
+            let longest = charged.reduce(|best, dependency| {
+                if precedence(dependency) < precedence(best) {
+                    dependency
+                } else {
+                    best
+                }
+            });
+            let mut free_from = dependencies[0].since;
+            if let Some(dependency) = longest {
+                let end = dependency.until.min(exit);
+                let start = after_callers(trace, state, list.last()).max(dependency.since).min(end);
+                let tasks = match dependency.kind {
                     WaitKind::ThreadBarrier => time_in_callees(trace, state, end),
                     WaitKind::IdleThread => {
                         let own = (
@@ -65,12 +70,17 @@ impl Waits {
                         );
                         pauses.get(&own).map_or(0.0, |own| time_unrecorded(own, start, end))
                     }
-                    _ if need.has_naps => 0.0,
+                    _ if dependency.has_naps => 0.0,
                     _ => time_between_polls(trace, state, start, end),
                 };
-                let is_meeting = need.gate != NONE && graph.gates[need.gate as usize].group != NONE;
-                let (kind, awaited, cause_rank, time) =
-                    (need.kind, need.source, need.source_rank, end - start - tasks);
+                let is_synchronising =
+                    dependency.gate != NONE && graph.gates[dependency.gate as usize].group != NONE;
+                let (kind, awaited, cause_rank, time) = (
+                    dependency.kind,
+                    dependency.source,
+                    dependency.source_rank,
+                    end - start - tasks,
+                );
                 list.extend((time > 0.0).then_some(Wait {
                     kind,
                     state,
@@ -79,14 +89,14 @@ impl Waits {
                     start,
                     end,
                     time,
-                    is_meeting,
+                    is_synchronising,
                 }));
                 free_from = end;
             }
-            let held_until = needs
+            let held_until = dependencies
                 .iter()
-                .filter(|need| need.binds)
-                .map(|need| need.until)
+                .filter(|dependency| dependency.binds)
+                .map(|dependency| dependency.until)
                 .fold(free_from, f64::max);
             stalls.extend((held_until > free_from).then_some((state, free_from, held_until)));
         }
@@ -155,8 +165,9 @@ fn after_callers(trace: &Trace, state: u32, previous: Option<&Wait>) -> f64 {
 
 fn time_unrecorded(pauses: &[Pause], from: f64, until: f64) -> f64 {
     let earlier = pauses[..pauses.partition_point(|pause| pause.0 < until)].iter().rev();
-    let unrecorded =
-        earlier.take_while(|pause| pause.1 > from).filter(|pause| pause.2 == Gap::Unrecorded);
+    let unrecorded = earlier
+        .take_while(|pause| pause.1 > from)
+        .filter(|pause| pause.2 == ArtificialRegion::Unrecorded);
     unrecorded.map(|pause| pause.1.min(until) - pause.0.max(from)).sum()
 }
 

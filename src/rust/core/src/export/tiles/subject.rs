@@ -97,7 +97,7 @@ impl<'a> Subject<'a> {
         let timeline = Timeline::of(&model.states);
         let places = Places::of(model, timeline.lanes.clone());
         let (first, last) = extent(&timeline);
-        let (waits, legs, messages) = (&overlay.waits, &overlay.legs, &model.messages);
+        let (waits, legs, messages) = (&overlay.waits, &overlay.critical_path, &model.messages);
         let legs_of =
             places.sort(legs.len(), |leg| places.thread(legs.rank[leg], legs.thread[leg]));
         let messages_of = places.sort(messages.len(), |row| {

@@ -56,7 +56,7 @@ pub fn describe(sections: &Sections, rows: &Rows, run: &mut Run) {
             site.stack(u64::MAX)[1..].iter().map(|frame| readable(frame).into()).collect();
         model::Site {
             id: site.id,
-            place: site.place,
+            position: site.place,
             file: Some(innermost.file_or_address.clone()),
             line: if innermost.line == 0 { NA_INT } else { innermost.line },
             function: innermost.function_name().map(String::from),

@@ -26,7 +26,7 @@ impl<'a> Stacks<'a> {
 
     /// The node of the function from which a site calls MPI. The IDs of one place share it.
     pub fn caller(&self, sites: &Sites, site: usize, tree: &mut TreeBuilder) -> i32 {
-        let stack = self.frames.get(&sites.place[site]).into_iter().flatten();
+        let stack = self.frames.get(&sites.position[site]).into_iter().flatten();
         stack.rev().fold(NA_INT, |caller, frame| {
             let name = frame.function_name().unwrap_or(Cow::Borrowed(&frame.file_or_address));
             tree.path(caller, &name, Group::User)

@@ -58,7 +58,7 @@ impl Stacks {
                 function: innermost.function.clone(),
                 callers: (words.len() > 1).then(|| words[1..].join(" < ")),
                 key: Some(innermost.key()),
-                place: *places.entry(words).or_insert(id),
+                position: *places.entry(words).or_insert(id),
                 ..model::Site::default()
             }
         };

@@ -121,7 +121,7 @@ impl Alignment {
         let row = |(&rank, extent): (&i32, &Extent)| {
             let clock = self.clock(rank);
             let offset = if extent.0.is_finite() { clock.at(extent.0) } else { clock.offset };
-            Clock { rank, offset, drift: clock.drift, doubt: clock.error + clock.left }
+            Clock { rank, offset, drift: clock.drift, uncertainty: clock.error + clock.left }
         };
         run.model.clocks = self.extents.iter().map(row).collect();
         let text = self.describe(run);

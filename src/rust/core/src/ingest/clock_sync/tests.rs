@@ -119,7 +119,10 @@ fn one_shifted_clock_is_put_back_and_the_others_stay() {
         let error = distortion(&run, &record(program, ranks, seed, |_, time| time));
         assert!(error < 2.0 * LATENCY, "{case}: {error}");
         assert_eq!(clocks.offset.iter().filter(|&&offset| offset != 0.0).count(), 1, "{case}");
-        assert!(clocks.doubt.iter().all(|&doubt| doubt < 30.0 * LATENCY), "{case}: {clocks:?}");
+        assert!(
+            clocks.uncertainty.iter().all(|&doubt| doubt < 30.0 * LATENCY),
+            "{case}: {clocks:?}"
+        );
         assert!(clocks.drift.iter().all(|&drift| drift == 0.0), "{case}");
         assert!(Alignment::of(&run, &Control::default()).unwrap().is_none(), "{case}");
     }
@@ -161,7 +164,7 @@ fn a_few_wrong_pairs_move_no_clock() {
                 run.model.clocks
             );
             assert!(run.model.notes.message.text(0).contains("paired wrongly"));
-            assert!(run.model.clocks.doubt.iter().all(|&doubt| doubt < 30.0 * LATENCY));
+            assert!(run.model.clocks.uncertainty.iter().all(|&doubt| doubt < 30.0 * LATENCY));
         }
     }
 }
@@ -170,7 +173,7 @@ fn a_few_wrong_pairs_move_no_clock() {
 fn a_clock_that_steps_leaves_a_doubt_of_that_size() {
     let stepped = |rank, time: f64| time + 0.05 * f64::from(rank == 1 && time > 3.5);
     let run = aligned(record(Program::Ring, 4, 1, stepped));
-    assert!(run.model.clocks.doubt[1] > 0.01, "{:?}", run.model.clocks);
+    assert!(run.model.clocks.uncertainty[1] > 0.01, "{:?}", run.model.clocks);
     assert!(run.model.notes.is_serious[0]);
 }
 

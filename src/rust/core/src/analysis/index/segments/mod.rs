@@ -6,7 +6,7 @@
 mod sweep;
 
 use super::call_tree::{Activity, CallTree};
-use super::places::Gap;
+use super::places::ArtificialRegion;
 use super::trace::{Trace, NONE};
 use crate::analysis::profile::call_paths::sites_of_states;
 use crate::base::table::Group;
@@ -50,7 +50,7 @@ impl ThreadTimeline {
 pub struct Segments {
     /// By thread.
     pub timelines: Vec<ThreadTimeline>,
-    pub gaps: Vec<Gap>,
+    pub artificial: Vec<ArtificialRegion>,
 }
 
 impl Segments {
@@ -65,10 +65,10 @@ impl Segments {
             let pauses = pauses.get(&(thread.rank, thread.number)).map_or(&[][..], Vec::as_slice);
             let mut sweep = Sweep::new(trace, tree, thread, &sites, has_functions);
             sweep.run(pauses);
-            Ok((sweep.timeline, sweep.gaps))
+            Ok((sweep.timeline, sweep.artificial))
         })?;
-        let (mut gaps, mut known) = (vec![Gap::Unexplained], FxHashMap::default());
-        let mut place_of = |gap: Gap| {
+        let (mut gaps, mut known) = (vec![ArtificialRegion::Unexplained], FxHashMap::default());
+        let mut place_of = |gap: ArtificialRegion| {
             *known.entry(gap).or_insert_with(|| {
                 gaps.push(gap);
                 (tree.len() + gaps.len() - 1) as u32
@@ -91,7 +91,7 @@ impl Segments {
                 Ok(timeline)
             },
         )?;
-        Ok(Self { timelines, gaps })
+        Ok(Self { timelines, artificial: gaps })
     }
 }
 
@@ -116,13 +116,14 @@ pub fn has_functions(trace: &Trace, tree: &CallTree) -> bool {
         })
 }
 
-pub type Pause = (f64, f64, Gap);
+pub type Pause = (f64, f64, ArtificialRegion);
 
 pub fn pauses_by_thread(trace: &Trace) -> FxHashMap<(i32, i32), Vec<Pause>> {
     let (pauses, mut all) = (&trace.model.pauses, FxHashMap::<_, Vec<Pause>>::default());
     for pause in (0..pauses.len()).map(|row| pauses.row(row)).filter(|pause| !pause.start.is_nan())
     {
-        let gap = if pause.is_flush { Gap::Flush } else { Gap::Unrecorded };
+        let gap =
+            if pause.is_flush { ArtificialRegion::Flush } else { ArtificialRegion::Unrecorded };
         let end = if pause.end.is_nan() { f64::INFINITY } else { pause.end };
         all.entry((pause.rank, pause.thread)).or_default().push((pause.start, end, gap));
     }

@@ -2,7 +2,7 @@
 
 use super::{Pause, ThreadTimeline};
 use crate::analysis::index::call_tree::{Activity, CallTree};
-use crate::analysis::index::places::{Gap, Landmark};
+use crate::analysis::index::places::{ArtificialRegion, BoundingCall};
 use crate::analysis::index::trace::{Thread, ThreadRole, Trace, NONE};
 use crate::base::table::{Group, NA_INT};
 use crate::model::mpi::Role;
@@ -31,10 +31,10 @@ pub struct Sweep<'a> {
     now: f64,
     pub timeline: ThreadTimeline,
     /// This thread's gaps, by which the course numbers them.
-    pub gaps: Vec<Gap>,
-    gap_numbers: FxHashMap<Gap, u32>,
-    recent_gaps: [Option<((Landmark, Landmark), u32)>; RECENT_GAPS],
-    last_call: Landmark,
+    pub artificial: Vec<ArtificialRegion>,
+    gap_numbers: FxHashMap<ArtificialRegion, u32>,
+    recent_gaps: [Option<((BoundingCall, BoundingCall), u32)>; RECENT_GAPS],
+    last_call: BoundingCall,
     /// The segments since then that are named once the next call is known.
     unnamed: Vec<usize>,
 }
@@ -53,7 +53,7 @@ impl<'a> Sweep<'a> {
             places: Vec::with_capacity(room),
             states: Vec::with_capacity(room),
         };
-        let (open, gaps, gap_numbers, unnamed) = Default::default();
+        let (open, artificial, gap_numbers, unnamed) = Default::default();
         let (now, last_call) = (thread.begin, (NONE, NA_INT));
         Self {
             trace,
@@ -65,7 +65,7 @@ impl<'a> Sweep<'a> {
             levels: 0,
             now,
             timeline,
-            gaps,
+            artificial,
             gap_numbers,
             recent_gaps: [None; RECENT_GAPS],
             last_call,
@@ -114,7 +114,8 @@ impl<'a> Sweep<'a> {
         if self.thread.role == ThreadRole::Main {
             return;
         }
-        let idle = Open { end: f64::INFINITY, state: NONE, place: self.number(Gap::Idle) };
+        let idle =
+            Open { end: f64::INFINITY, state: NONE, place: self.number(ArtificialRegion::Idle) };
         self.begin(0, idle);
         if self.thread.role == ThreadRole::Other {
             self.advance(states.start[rows.clone()].iter().copied().fold(f64::INFINITY, f64::min));
@@ -130,7 +131,7 @@ impl<'a> Sweep<'a> {
         {
             self.advance(start);
             let pause = Open { end, state: NONE, place: self.number(gap) };
-            self.begin(if gap == Gap::Flush { 3 } else { 1 }, pause);
+            self.begin(if gap == ArtificialRegion::Flush { 3 } else { 1 }, pause);
             *pauses = later;
         }
     }
@@ -170,7 +171,7 @@ impl<'a> Sweep<'a> {
     }
 
     #[inline(always)]
-    fn name_gaps(&mut self, next_call: Landmark) {
+    fn name_gaps(&mut self, next_call: BoundingCall) {
         if !self.unnamed.is_empty() {
             let number = self.number_between(self.last_call, next_call);
             self.unnamed.drain(..).for_each(|segment| self.timeline.places[segment] = number);
@@ -181,22 +182,22 @@ impl<'a> Sweep<'a> {
 
     /// A loop comes to the same few gaps again and again, which spares the hashing.
     #[inline(always)]
-    fn number_between(&mut self, before: Landmark, after: Landmark) -> u32 {
+    fn number_between(&mut self, before: BoundingCall, after: BoundingCall) -> u32 {
         let slot = (before.0.wrapping_mul(7) ^ after.0 ^ after.1 as u32) as usize % RECENT_GAPS;
         match self.recent_gaps[slot] {
             Some((known, number)) if known == (before, after) => number,
             _ => {
-                let number = self.number(Gap::Between(before, after));
+                let number = self.number(ArtificialRegion::Burst(before, after));
                 self.recent_gaps[slot] = Some(((before, after), number));
                 number
             }
         }
     }
 
-    fn number(&mut self, gap: Gap) -> u32 {
+    fn number(&mut self, gap: ArtificialRegion) -> u32 {
         *self.gap_numbers.entry(gap).or_insert_with(|| {
-            self.gaps.push(gap);
-            self.gaps.len() as u32 - 1
+            self.artificial.push(gap);
+            self.artificial.len() as u32 - 1
         })
     }
 }

@@ -50,7 +50,7 @@ impl DelayCost {
     }
 }
 
-pub struct Causes {
+pub struct DelayCosts {
     /// By wait.
     blames: Vec<Blame>,
     /// Places and the seconds by which they were longer.
@@ -60,7 +60,7 @@ pub struct Causes {
     threads: usize,
 }
 
-impl Causes {
+impl DelayCosts {
     pub fn of(
         trace: &Trace,
         places: Places,
@@ -210,7 +210,7 @@ impl Comparer<'_> {
             self.add(0, waiter, intervals.waiter_from, wait.start);
             let kept = self.net_share_of_gaps();
             self.tally.drain(|place, delay| {
-                let delay = if self.places.is_between_calls(place) { delay * kept } else { delay };
+                let delay = if self.places.is_burst(place) { delay * kept } else { delay };
                 if delay as f32 > 0.0 {
                     self.delays.push((place, delay as f32));
                     whole += f64::from(delay as f32);
@@ -228,7 +228,7 @@ impl Comparer<'_> {
     /// Ranks may do the same work between different calls, so what the waiting thread did more of in
     /// one gap offsets what the late one did in another.
     fn net_share_of_gaps(&self) -> f64 {
-        let gaps = self.tally.iter().filter(|(place, _)| self.places.is_between_calls(*place));
+        let gaps = self.tally.iter().filter(|(place, _)| self.places.is_burst(*place));
         let (more, net) =
             gaps.fold((0.0, 0.0), |sums, (_, delay)| (sums.0 + delay.max(0.0), sums.1 + delay));
         if net > 0.0 {

@@ -106,10 +106,10 @@ pub fn intervals(trace: &Trace, graph: &Graph, waits: &Waits) -> Vec<Intervals> 
                         met.note_pair(trace, &waits.list[wait as usize], state, point)
                     }
                     Event::IsAwaited(_) => {}
-                    Event::Meets(need) => {
-                        let need = &graph.needs[need as usize];
-                        let gate = &graph.gates[need.gate as usize];
-                        met.note_group(gate.group, point(gate.earliest_exit.max(need.until)));
+                    Event::Meets(dependency) => {
+                        let dependency = &graph.dependencies[dependency as usize];
+                        let gate = &graph.gates[dependency.gate as usize];
+                        met.note_group(gate.group, point(gate.earliest_exit.max(dependency.until)));
                     }
                 }
             }
@@ -127,10 +127,13 @@ fn events(trace: &Trace, graph: &Graph, waits: &Waits) -> (Vec<(u32, Event)>, Me
             (wait.awaited, Event::IsAwaited(position)),
         ]);
     }
-    for (position, need) in (0..).zip(&graph.needs).filter(|(_, need)| need.gate != NONE) {
-        let member = (graph.gates[need.gate as usize].group, trace.thread_of(need.waiting));
+    for (position, dependency) in
+        (0..).zip(&graph.dependencies).filter(|(_, dependency)| dependency.gate != NONE)
+    {
+        let member =
+            (graph.gates[dependency.gate as usize].group, trace.thread_of(dependency.waiting));
         if member.0 != NONE {
-            events.push((need.waiting, Event::Meets(position)));
+            events.push((dependency.waiting, Event::Meets(position)));
             if std::mem::replace(&mut latest, member) != member {
                 members.insert(member);
             }
@@ -158,7 +161,7 @@ impl Met<'_> {
     }
 
     fn note_pair(&mut self, trace: &Trace, wait: &Wait, own: u32, point: impl Fn(f64) -> Point) {
-        if !wait.is_meeting {
+        if !wait.is_synchronising {
             let partner =
                 trace.thread_of(if own == wait.state { wait.awaited } else { wait.state });
             self.partners.insert(

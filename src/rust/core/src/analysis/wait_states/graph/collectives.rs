@@ -1,6 +1,6 @@
 //! The edges of collective operations.
 
-use super::draft::{Draft, Need};
+use super::draft::{Dependency, Draft};
 use crate::analysis::index::call::{Call, Pattern};
 use crate::analysis::index::trace::NONE;
 use crate::base::statistics::ordered_by;
@@ -155,23 +155,23 @@ pub fn add_operation(draft: &mut Draft, members: &[Member], group: u32) {
         }
         (Pattern::Scan, _) => scan(draft, members),
         (_, None) => {
-            draft.gaps.rootless_collectives += members.len();
+            draft.coverage.rootless_collectives += members.len();
             return members
                 .iter()
-                .for_each(|member| draft.marks[member.start as usize].is_doubtful = true);
+                .for_each(|member| draft.marks[member.start as usize].has_unknown_partner = true);
         }
     }
     for member in members {
         draft.marks[member.start as usize].is_linked = true;
         if member.finish == NONE {
-            draft.marks[member.start as usize].is_doubtful = true;
+            draft.marks[member.start as usize].has_unknown_partner = true;
         }
     }
 }
 
 fn await_one(draft: &mut Draft, kind: WaitKind, waiting: &Member, awaited: &Member) {
     if waiting.finish != NONE {
-        draft.add(draft.need(kind, waiting.finish as usize, awaited.start as usize));
+        draft.add(draft.dependency(kind, waiting.finish as usize, awaited.start as usize));
     }
 }
 
@@ -185,7 +185,10 @@ fn await_all<'m>(
     let Some(last) = last(draft, awaited.clone()) else { return };
     let gate = draft.gate(awaited.map(|member| member.start), group, earliest_exit);
     for member in waiting.filter(|member| member.finish != NONE) {
-        draft.add(Need { gate, ..draft.need(kind, member.finish as usize, last.start as usize) });
+        draft.add(Dependency {
+            gate,
+            ..draft.dependency(kind, member.finish as usize, last.start as usize)
+        });
     }
 }
 
@@ -220,8 +223,8 @@ fn note_backward(draft: &mut Draft, members: &[Member], kind: WaitKind) {
         .map_or(NA, |last| draft.trace.states.start[last.start as usize]);
     let backward = latest - earliest_exit(draft, members);
     if backward > ROUNDING && members.iter().all(is_bound) {
-        draft.gaps.backward_collectives += 1;
-        draft.gaps.most_backward = draft.gaps.most_backward.max(backward);
+        draft.coverage.backward_collectives += 1;
+        draft.coverage.most_backward = draft.coverage.most_backward.max(backward);
     }
 }
 
@@ -236,10 +239,10 @@ fn await_progress(draft: &mut Draft, members: &[Member], kind: WaitKind) {
             .partition_point(|&other| states.start[other as usize] <= states.end[own as usize]);
         if let Some(&last) = finishes[..begun].last() {
             let gate = if begun == finishes.len() { everybody } else { NONE };
-            draft.add(Need {
+            draft.add(Dependency {
                 gate,
                 is_charged: false,
-                ..draft.need(kind, own as usize, last as usize)
+                ..draft.dependency(kind, own as usize, last as usize)
             });
         }
     }

@@ -13,7 +13,7 @@ const LONGEST_NAP: f64 = 1e-3;
 
 /// A call that could not go on before something happened on another thread.
 #[derive(Debug, Clone, Copy)]
-pub struct Need {
+pub struct Dependency {
     pub kind: WaitKind,
     pub waiting: u32,
     /// The call that it needed, or of a gate the last to come. `NONE` if that is no state.
@@ -34,7 +34,7 @@ pub struct Need {
     pub binds: bool,
 }
 
-impl Need {
+impl Dependency {
     /// Whether it is only the library's need to be called, which an ideal network does not have.
     pub fn is_for_progress(&self) -> bool {
         !self.is_charged && self.kind != WaitKind::LateReceiver
@@ -55,7 +55,7 @@ pub struct Marks {
     /// A message or an operation is known to be its.
     pub is_linked: bool,
     /// It may have waited for something that is not known.
-    pub is_doubtful: bool,
+    pub has_unknown_partner: bool,
     /// A message or an operation was completed in it.
     pub completes: bool,
 }
@@ -63,32 +63,33 @@ pub struct Marks {
 pub struct Draft<'a> {
     pub trace: &'a Trace<'a>,
     pub tree: &'a CallTree<'a>,
-    pub needs: Vec<Need>,
+    pub dependencies: Vec<Dependency>,
     pub gates: Vec<Gate>,
     pub members: Vec<u32>,
     /// By state.
     pub marks: Vec<Marks>,
     /// Any of their waits may be for a request whose completion is not logged.
     pub ranks_with_loose_requests: FxHashSet<i32>,
-    pub gaps: Coverage,
+    pub coverage: Coverage,
     groups: u32,
     has_functions: bool,
 }
 
 impl<'a> Draft<'a> {
     pub fn new(trace: &'a Trace<'a>, tree: &'a CallTree<'a>, has_functions: bool) -> Self {
-        let needs = Vec::with_capacity(trace.model.messages.len() + trace.model.collectives.len());
-        let (gates, members, ranks_with_loose_requests, gaps, groups) = Default::default();
+        let dependencies =
+            Vec::with_capacity(trace.model.messages.len() + trace.model.collectives.len());
+        let (gates, members, ranks_with_loose_requests, coverage, groups) = Default::default();
         let marks = vec![Marks::default(); trace.states.len()];
         Self {
             trace,
             tree,
-            needs,
+            dependencies,
             gates,
             members,
             marks,
             ranks_with_loose_requests,
-            gaps,
+            coverage,
             groups,
             has_functions,
         }
@@ -96,20 +97,26 @@ impl<'a> Draft<'a> {
 
     /// The need of one state for the start of another.
     #[inline(always)]
-    pub fn need(&self, kind: WaitKind, waiting: usize, source: usize) -> Need {
+    pub fn dependency(&self, kind: WaitKind, waiting: usize, source: usize) -> Dependency {
         let states = &self.trace.states;
-        Need {
+        Dependency {
             source: source as u32,
-            ..self.need_at(kind, waiting, states.rank[source], states.start[source])
+            ..self.dependency_at(kind, waiting, states.rank[source], states.start[source])
         }
     }
 
     #[inline(always)]
-    pub fn need_at(&self, kind: WaitKind, waiting: usize, source_rank: i32, until: f64) -> Need {
+    pub fn dependency_at(
+        &self,
+        kind: WaitKind,
+        waiting: usize,
+        source_rank: i32,
+        until: f64,
+    ) -> Dependency {
         let first =
             if self.tree.call(waiting).polls() { self.first_poll(waiting) } else { waiting };
         let (waiting, since) = (waiting as u32, self.trace.states.start[first]);
-        Need {
+        Dependency {
             kind,
             waiting,
             source: NONE,
@@ -126,12 +133,12 @@ impl<'a> Draft<'a> {
 
     /// A need that was met only after the call had ended did not bind it.
     #[inline(always)]
-    pub fn add(&mut self, need: Need) {
-        let exit = self.trace.exit(need.waiting);
-        if need.since <= exit && !need.until.is_nan() {
-            self.needs.push(Need {
-                binds: need.binds && need.until <= exit && need.source != NONE,
-                ..need
+    pub fn add(&mut self, dependency: Dependency) {
+        let exit = self.trace.exit(dependency.waiting);
+        if dependency.since <= exit && !dependency.until.is_nan() {
+            self.dependencies.push(Dependency {
+                binds: dependency.binds && dependency.until <= exit && dependency.source != NONE,
+                ..dependency
             });
         }
     }

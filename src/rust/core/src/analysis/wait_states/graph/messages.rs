@@ -1,6 +1,6 @@
 //! The edges of point-to-point messages.
 
-use super::draft::{Draft, Need};
+use super::draft::{Dependency, Draft};
 use crate::analysis::index::call::Call;
 use crate::base::{Control, Result};
 use crate::model::schema::{index, Rows};
@@ -29,8 +29,8 @@ pub fn add(draft: &mut Draft, control: &Control) -> Result<()> {
             continue;
         }
         if backward > 0.0 {
-            draft.gaps.backward_messages += 1;
-            draft.gaps.most_backward = draft.gaps.most_backward.max(backward);
+            draft.coverage.backward_messages += 1;
+            draft.coverage.most_backward = draft.coverage.most_backward.max(backward);
         }
         add_receive(draft, &message, has_probes);
         add_send(draft, &message);
@@ -44,9 +44,9 @@ fn call_at(draft: &Draft, link: i32) -> Option<(usize, Call)> {
 }
 
 fn add_unmatched(draft: &mut Draft, message: &Message) {
-    draft.gaps.unmatched_messages += 1;
+    draft.coverage.unmatched_messages += 1;
     for state in [message.completed_in, message.received_in].into_iter().filter_map(index) {
-        draft.marks[state].is_doubtful = true;
+        draft.marks[state].has_unknown_partner = true;
     }
     if !message.sent.is_nan() {
         draft.ranks_with_loose_requests.insert(message.to);
@@ -59,7 +59,7 @@ fn add_unmatched(draft: &mut Draft, message: &Message) {
 #[inline(always)]
 fn add_receive(draft: &mut Draft, message: &Message, has_probes: bool) {
     let Some((receive, call)) = call_at(draft, message.received_in) else {
-        draft.gaps.unplaced_receives += 1;
+        draft.coverage.unplaced_receives += 1;
         draft.ranks_with_loose_requests.insert(message.to);
         return;
     };
@@ -67,8 +67,8 @@ fn add_receive(draft: &mut Draft, message: &Message, has_probes: bool) {
     let wait_in = |draft: &mut Draft, waiting: usize| {
         draft.marks[waiting].is_linked = true;
         draft.add(match send {
-            Some((send, _)) => draft.need(WaitKind::LateSender, waiting, send),
-            None => draft.need_at(WaitKind::LateSender, waiting, message.from, message.sent),
+            Some((send, _)) => draft.dependency(WaitKind::LateSender, waiting, send),
+            None => draft.dependency_at(WaitKind::LateSender, waiting, message.from, message.sent),
         });
     };
     if matches!(call, Call::Receive | Call::SendReceive | Call::Wait | Call::Test) {
@@ -109,7 +109,7 @@ fn add_send(draft: &mut Draft, message: &Message) {
     let is_eager = message.bytes <= ALWAYS_EAGER_BYTES && !is_synchronous;
     let (complete, post) =
         (call_at(draft, message.completed_in), call_at(draft, message.posted_in));
-    draft.gaps.unlinked_requests += usize::from(complete.is_none() || post.is_none());
+    draft.coverage.unlinked_requests += usize::from(complete.is_none() || post.is_none());
     let Some((complete, call)) = complete else {
         if !is_eager {
             draft.ranks_with_loose_requests.insert(message.from);
@@ -118,7 +118,7 @@ fn add_send(draft: &mut Draft, message: &Message) {
     };
     let marks = &mut draft.marks[complete];
     marks.is_linked = true;
-    let Some((post, _)) = post else { return marks.is_doubtful |= !is_eager };
+    let Some((post, _)) = post else { return marks.has_unknown_partner |= !is_eager };
 
     let (states, window) = (&draft.trace.states, draft.trace.window);
     let (start, end, posted) = (states.start[complete], states.end[complete], states.start[post]);
@@ -130,6 +130,10 @@ fn add_send(draft: &mut Draft, message: &Message) {
     let binds =
         (is_synchronous || message.bytes >= EAGER_LIMIT || was_held) && call != Call::BufferedSend;
     if is_charged || binds {
-        draft.add(Need { is_charged, binds, ..draft.need(WaitKind::LateReceiver, complete, post) });
+        draft.add(Dependency {
+            is_charged,
+            binds,
+            ..draft.dependency(WaitKind::LateReceiver, complete, post)
+        });
     }
 }

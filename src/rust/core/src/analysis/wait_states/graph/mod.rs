@@ -9,7 +9,7 @@ mod threads;
 mod unlogged;
 
 pub use coverage::Coverage;
-pub use draft::{Gate, Need};
+pub use draft::{Dependency, Gate};
 
 use crate::analysis::index::call::Call;
 use crate::analysis::index::call_tree::CallTree;
@@ -23,13 +23,13 @@ use draft::Draft;
 
 pub struct Graph {
     /// Ordered by the waiting state.
-    pub needs: Vec<Need>,
+    pub dependencies: Vec<Dependency>,
     pub gates: Vec<Gate>,
     /// The states of the gates.
     pub members: Vec<u32>,
     /// For each state, whether all that it may have waited for is known.
-    pub is_settled: Vec<bool>,
-    pub gaps: Coverage,
+    pub is_explained: Vec<bool>,
+    pub coverage: Coverage,
 }
 
 impl Graph {
@@ -46,9 +46,16 @@ impl Graph {
         unlogged::add(&mut draft, control)?;
         add_rma_syncs(&mut draft);
         threads::add(&mut draft, teams);
-        let is_settled = settle(&mut draft);
-        let needs = ordered_by(&draft.needs, trace.states.len(), |need| need.waiting);
-        Ok(Self { needs, gates: draft.gates, members: draft.members, is_settled, gaps: draft.gaps })
+        let is_explained = settle(&mut draft);
+        let dependencies =
+            ordered_by(&draft.dependencies, trace.states.len(), |dependency| dependency.waiting);
+        Ok(Self {
+            dependencies,
+            gates: draft.gates,
+            members: draft.members,
+            is_explained,
+            coverage: draft.coverage,
+        })
     }
 
     pub fn members_of(&self, gate: u32) -> &[u32] {
@@ -56,8 +63,8 @@ impl Graph {
         &self.members[members.start as usize..members.end as usize]
     }
 
-    pub fn by_call(&self) -> impl Iterator<Item = &[Need]> {
-        self.needs.chunk_by(|a, b| a.waiting == b.waiting)
+    pub fn by_call(&self) -> impl Iterator<Item = &[Dependency]> {
+        self.dependencies.chunk_by(|a, b| a.waiting == b.waiting)
     }
 }
 
@@ -67,22 +74,22 @@ fn add_rma_syncs(draft: &mut Draft) {
         let Some((waiting, awaited)) = index(rma_sync.waiting).zip(index(rma_sync.awaited)) else {
             continue;
         };
-        let need = draft.need(rma_sync.kind, waiting, awaited);
-        let until = if rma_sync.awaits_end { states.end[awaited] } else { need.until };
-        draft.add(Need { until, awaits_end: rma_sync.awaits_end, ..need });
+        let dependency = draft.dependency(rma_sync.kind, waiting, awaited);
+        let until = if rma_sync.awaits_end { states.end[awaited] } else { dependency.until };
+        draft.add(Dependency { until, awaits_end: rma_sync.awaits_end, ..dependency });
         draft.marks[waiting].is_linked = true;
     }
 }
 
 fn settle(draft: &mut Draft) -> Vec<bool> {
     let (trace, tree) = (draft.trace, draft.tree);
-    let mut is_settled = vec![true; trace.states.len()];
+    let mut is_explained = vec![true; trace.states.len()];
     for thread in &trace.threads {
         let mut has_loose_requests = draft.ranks_with_loose_requests.contains(&thread.rank);
         for state in thread.rows.clone() {
             let (call, marks) = (tree.call(state), draft.marks[state]);
-            let is_sure = marks.is_linked && !marks.is_doubtful;
-            is_settled[state] = match call {
+            let is_sure = marks.is_linked && !marks.has_unknown_partner;
+            is_explained[state] = match call {
                 Call::None if trace.region_role(state) == RegionRole::ThreadBarrier => {
                     marks.is_linked
                 }
@@ -93,13 +100,13 @@ fn settle(draft: &mut Draft) -> Vec<bool> {
                     has_loose_requests |= !is_sure;
                     true
                 }
-                Call::Wait => !marks.is_doubtful && !has_loose_requests,
+                Call::Wait => !marks.has_unknown_partner && !has_loose_requests,
                 _ => is_sure,
             };
             if !marks.is_linked {
-                draft.gaps.note_unlinked(call, marks.is_doubtful);
+                draft.coverage.note_unlinked(call, marks.has_unknown_partner);
             }
         }
     }
-    is_settled
+    is_explained
 }

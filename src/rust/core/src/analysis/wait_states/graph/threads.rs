@@ -1,6 +1,6 @@
 //! The edges within a team of threads: its fork and its barriers.
 
-use super::draft::{Draft, Need};
+use super::draft::{Dependency, Draft};
 use crate::analysis::index::teams::Teams;
 use crate::model::routine::RegionRole;
 use crate::model::WaitKind;
@@ -16,13 +16,14 @@ pub fn add(draft: &mut Draft, teams: &Teams) {
         let fork = draft.gate([team[0]], group, f64::INFINITY);
         for &region in team {
             let (region, idle_since) = (region as usize, &mut idle_since[trace.thread_of(region)]);
-            let need = Need { gate: fork, ..draft.need(WaitKind::IdleThread, region, master) };
+            let dependency =
+                Dependency { gate: fork, ..draft.dependency(WaitKind::IdleThread, region, master) };
             // A worker can log its start just before the master does.
             let (since, until) = (
-                if region == master { need.since } else { idle_since.min(need.since) },
-                need.until.min(need.since),
+                if region == master { dependency.since } else { idle_since.min(dependency.since) },
+                dependency.until.min(dependency.since),
             );
-            draft.add(Need { since, until, ..need });
+            draft.add(Dependency { since, until, ..dependency });
             *idle_since = states.end[region];
         }
         add_barriers(draft, team, group);
@@ -54,7 +55,7 @@ fn add_barriers(draft: &mut Draft, team: &[u32], group: u32) {
         members().for_each(|state| draft.marks[state].is_linked = true);
         let gate = draft.gate(members().map(|state| state as u32), group, earliest_exit);
         members().for_each(|state| {
-            draft.add(Need { gate, ..draft.need(WaitKind::ThreadBarrier, state, last) })
+            draft.add(Dependency { gate, ..draft.dependency(WaitKind::ThreadBarrier, state, last) })
         });
     }
 }

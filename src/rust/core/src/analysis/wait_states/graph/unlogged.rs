@@ -57,7 +57,7 @@ pub fn add(draft: &mut Draft, control: &Control) -> Result<()> {
                 .flatten()
                 .for_each(|member| draft.marks[member.finish as usize].completes = true);
             held.iter().for_each(|members| add_operation(draft, members, world));
-            draft.gaps.assumed_collectives += held.len() * ranks.len();
+            draft.coverage.assumed_collectives += held.len() * ranks.len();
         }
     }
     Ok(())

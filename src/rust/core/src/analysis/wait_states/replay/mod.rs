@@ -7,7 +7,7 @@ mod visits;
 pub use changes::{Change, Prediction};
 pub use visits::{Visit, Visits};
 
-use super::graph::{Graph, Need};
+use super::graph::{Dependency, Graph};
 use crate::analysis::index::call_tree::Activity;
 use crate::analysis::index::places::Places;
 use crate::analysis::index::segments::Segments;
@@ -19,7 +19,7 @@ use std::ops::Range;
 /// A call that needs another, or that another needs.
 struct Step {
     state: u32,
-    needs: Range<u32>,
+    dependencies: Range<u32>,
     since: f64,
     exit: f64,
 }
@@ -46,15 +46,15 @@ pub struct Recording<'a> {
 impl Replay {
     pub fn of(trace: &Trace, graph: &Graph) -> Self {
         let mut step_of_state = vec![NONE; trace.states.len()];
-        let binding = graph.needs.iter().filter(|need| need.binds);
+        let binding = graph.dependencies.iter().filter(|dependency| dependency.binds);
         for state in binding
-            .flat_map(|need| [need.waiting, need.source])
+            .flat_map(|dependency| [dependency.waiting, dependency.source])
             .chain(graph.members.iter().copied())
         {
             step_of_state[state as usize] = 0;
         }
         let mut steps = Vec::with_capacity(step_of_state.iter().filter(|&&step| step == 0).count());
-        let (mut runs, mut next_need) = (Vec::new(), 0);
+        let (mut runs, mut next_dependency) = (Vec::new(), 0);
         for thread in &trace.threads {
             let first = steps.len();
             for state in thread.rows.clone() {
@@ -63,16 +63,19 @@ impl Replay {
                 }
                 step_of_state[state] = steps.len() as u32;
                 let (state, start) = (state as u32, trace.states.start[state]);
-                next_need +=
-                    graph.needs[next_need..].iter().take_while(|need| need.waiting < state).count();
-                let count = graph.needs[next_need..]
+                next_dependency += graph.dependencies[next_dependency..]
                     .iter()
-                    .take_while(|need| need.waiting == state)
+                    .take_while(|dependency| dependency.waiting < state)
                     .count();
-                let since = if count > 0 { graph.needs[next_need].since } else { start };
+                let count = graph.dependencies[next_dependency..]
+                    .iter()
+                    .take_while(|dependency| dependency.waiting == state)
+                    .count();
+                let since =
+                    if count > 0 { graph.dependencies[next_dependency].since } else { start };
                 steps.push(Step {
                     state,
-                    needs: next_need as u32..(next_need + count) as u32,
+                    dependencies: next_dependency as u32..(next_dependency + count) as u32,
                     since,
                     exit: trace.exit(state).max(since),
                 });
@@ -102,11 +105,13 @@ impl Replay {
         for thread in self.order.iter().map(|&thread| thread as usize) {
             let (position, step) = (clocks.next[thread], &self.steps[clocks.next[thread]]);
             let (since, inside) = (step.since + clocks.latest[thread], clocks.shifts[position].1);
-            let needs = graph.needs[step.needs.start as usize..step.needs.end as usize]
+            let dependencies = graph.dependencies
+                [step.dependencies.start as usize..step.dependencies.end as usize]
                 .iter()
-                .filter(|need| need.binds);
-            let needs = needs.filter(|need| !(change.has_ideal_network && need.is_for_progress()));
-            let met = needs.map(|need| clocks.when_met(need));
+                .filter(|dependency| dependency.binds);
+            let dependencies = dependencies
+                .filter(|dependency| !(change.has_ideal_network && dependency.is_for_progress()));
+            let met = dependencies.map(|dependency| clocks.when_met(dependency));
             let (was_ready, is_ready) =
                 met.fold((step.since, since), |a, b| (a.0.max(b.0), a.1.max(b.1)));
             let own = step.exit - was_ready;
@@ -185,21 +190,23 @@ struct Network<'a> {
     /// By place.
     activities: Vec<Activity>,
     /// These two are by state.
-    is_settled: &'a [bool],
+    is_explained: &'a [bool],
     ends: &'a [f64],
 }
 
 impl<'a> Network<'a> {
     fn of(Recording { trace, places, graph, .. }: Recording<'a>) -> Self {
         let activities = (0..places.len() as u32).map(|place| places.activity(place)).collect();
-        Self { activities, is_settled: &graph.is_settled, ends: trace.states.end }
+        Self { activities, is_explained: &graph.is_explained, ends: trace.states.end }
     }
 
     #[inline(always)]
     fn has(&self, place: u32, state: u32) -> bool {
         match self.activities[place as usize] {
             Activity::Polling => true,
-            Activity::Mpi => self.is_settled[state as usize] && !self.ends[state as usize].is_nan(),
+            Activity::Mpi => {
+                self.is_explained[state as usize] && !self.ends[state as usize].is_nan()
+            }
             _ => false,
         }
     }
@@ -243,21 +250,24 @@ impl Clocks<'_> {
 
     /// As recorded, and now.
     #[inline]
-    fn when_met(&mut self, need: &Need) -> (f64, f64) {
-        if need.gate == NONE {
-            return (need.until, need.until + self.shift(need.source, need.awaits_end));
+    fn when_met(&mut self, dependency: &Dependency) -> (f64, f64) {
+        if dependency.gate == NONE {
+            return (
+                dependency.until,
+                dependency.until + self.shift(dependency.source, dependency.awaits_end),
+            );
         }
-        if self.gates[need.gate as usize].0.is_nan() {
+        if self.gates[dependency.gate as usize].0.is_nan() {
             let starts = self
                 .graph
-                .members_of(need.gate)
+                .members_of(dependency.gate)
                 .iter()
                 .map(|&state| (self.trace.states.start[state as usize], state));
             let latest = starts.fold((NA, NA), |latest, (start, state)| {
                 (start.max(latest.0), (start + self.shift(state, false)).max(latest.1))
             });
-            self.gates[need.gate as usize] = latest;
+            self.gates[dependency.gate as usize] = latest;
         }
-        self.gates[need.gate as usize]
+        self.gates[dependency.gate as usize]
     }
 }
