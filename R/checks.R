@@ -55,3 +55,6 @@ check_no_dots <- function(...) {
     abort_mpiprof(paste0("Unknown argument: ", toString(shown), ". Is it misspelt?"), "argument")
   }
 }
+
+# A `prof` as it is, or the run at a path.
+as_run <- function(x) if (is.character(x)) read.prof(x) else x

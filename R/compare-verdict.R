@@ -15,13 +15,6 @@ compare_verdict <- function(before, after) {
   )
 }
 
-# What makes the times of some runs doubtful belongs to a verdict on them.
-caveats <- function(runs) {
-  notes <- do.call(rbind, lapply(runs, function(run) run$account$remarks))
-  notes <- rbind(mixed_profilers(runs), take_rows(notes, notes$Serious))
-  utils::head(unique(notes$Message), 3)
-}
-
 time_verdict <- function(before, after) {
   times <- c(before$account$time, after$account$time)
   processes <- c(before$metadata$processes, after$metadata$processes)

@@ -98,6 +98,3 @@ exported_trace <- function(x) {
   need_trace(model, "when each call was made")
   native_model(x, model)
 }
-
-# A `prof` as it is, or the run at a path.
-as_run <- function(x) if (is.character(x)) read.prof(x) else x

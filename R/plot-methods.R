@@ -80,7 +80,8 @@
 #'   profile.
 #' @param ... Named arguments of that type.
 #' @return A ggplot. `plot()` returns it invisibly.
-#' @seealso [autoplot.prof_compare()] for several runs, [prof_report()] for a page to explore.
+#' @seealso [autoplot.prof_compare()] and [autoplot.prof_scaling()] for several runs, and
+#'   [prof_report()] for a page to explore.
 #' @examples
 #' profile <- read.prof(prof_example("halo-4.mpiP"))
 #' autoplot(profile, "ranks", metric = "bytes") + ggplot2::labs(title = "Halo exchange")
@@ -107,47 +108,6 @@ autoplot.prof <- function(object, type = NULL, ...) {
 #' @rdname autoplot.prof
 #' @export
 plot.prof <- function(x, type = NULL, ...) {
-  show_plot(autoplot(x, type = type, ...))
-}
-
-#' Plot a comparison or a scaling study
-#'
-#' A comparison shows the change in each routine, site or call path. A scaling study shows speed-up,
-#' efficiency or time against the number of processes, with the ideal as a dashed line, or else a
-#' table of POP's factors.
-#'
-#' @param object,x The result of [prof_compare()] or [prof_scaling()].
-#' @param top The most rows to name. The rest are added up as "other".
-#' @param type `"speedup"`, `"efficiency"`, `"time"` or `"factors"`. The default is `"speedup"`
-#'   for strong scaling and `"efficiency"` for weak scaling.
-#' @param ... For `plot()`, passed to `autoplot()`, which takes no more.
-#' @return A ggplot. `plot()` returns it invisibly.
-#' @examples
-#' runs <- lapply(sprintf("amdahl-%d.mpiP", c(1, 2, 4, 8)), function(name) {
-#'   read.prof(prof_example(name))
-#' })
-#' plot(prof_scaling(runs))
-#' plot(prof_compare(runs[[2]], runs[[4]]))
-#' @rawNamespace S3method(ggplot2::autoplot, prof_compare)
-autoplot.prof_compare <- function(object, top = 15, ...) { # nolint: object_name_linter.
-  draw_view(plot_compare, object, list(top = top, ...), "The plot of a comparison")
-}
-
-#' @rdname autoplot.prof_compare
-#' @export
-plot.prof_compare <- function(x, ...) {
-  show_plot(autoplot(x, ...))
-}
-
-#' @rdname autoplot.prof_compare
-#' @rawNamespace S3method(ggplot2::autoplot, prof_scaling)
-autoplot.prof_scaling <- function(object, type = NULL, ...) { # nolint: object_name_linter.
-  draw_view(plot_scaling, object, list(type = type, ...), "The plot of a scaling study")
-}
-
-#' @rdname autoplot.prof_compare
-#' @export
-plot.prof_scaling <- function(x, type = NULL, ...) {
   show_plot(autoplot(x, type = type, ...))
 }
 

@@ -211,3 +211,10 @@ unlike_work <- function(table, is_strong) {
     if (length(reasons) > 0) paste0(" (", toString(reasons), ")")
   )
 }
+
+# What makes the times of some runs doubtful belongs to a verdict on them.
+caveats <- function(runs) {
+  notes <- do.call(rbind, lapply(runs, function(run) run$account$remarks))
+  notes <- rbind(mixed_profilers(runs), take_rows(notes, notes$Serious))
+  utils::head(unique(notes$Message), 3)
+}

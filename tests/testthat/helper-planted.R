@@ -101,3 +101,18 @@ expect_only_finding <- function(x, ..., gain = NULL) {
   if (!is.null(gain)) testthat::expect_equal(found$Gain, gain, tolerance = 0.01)
   invisible(found)
 }
+
+# Ten steps of `solve`, for as long as `work` says, and of `rest` on every rank.
+stepping <- function(work, root = "main", rest = 0.1, steps = 10, sync = "MPI_Barrier") {
+  ranks <- seq_along(work) - 1
+  length <- max(work) + rest + 0.001
+  states <- do.call(rbind, lapply(length * (seq_len(steps) - 1), function(start) {
+    rbind(calls(ranks, "rest", start, start + rest), work_then_barrier(work, start + rest))
+  }))
+  states$routine <- c(work = "solve", rest = "rest", MPI_Barrier = sync)[states$routine]
+  end <- max(states$end)
+  trace_of(
+    calls(ranks, root, -2, end + 2), calls(ranks, "MPI_Init", -1, 0), states,
+    calls(ranks, "MPI_Finalize", end, end + 1)
+  )
+}
