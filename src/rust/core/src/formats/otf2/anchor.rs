@@ -37,14 +37,15 @@ pub fn anchor_in(folder: &Path) -> Result<Option<PathBuf>> {
     Ok(anchors.pop())
 }
 
-/// A location's file that cannot be opened is damage to the archive. A failure later on is not.
+/// Opens one of a location's files. A file that cannot be opened counts as damage to the archive,
+/// which costs only that thread. An error while reading it later on ends the read.
 pub fn open_part(path: &Path, name: &str) -> Result<Blob<'static>> {
     Blob::open(path).map_err(|error| Error { kind: ErrorKind::Archive, ..error.within(name) })
 }
 
 pub struct Anchor {
     folder: PathBuf,
-    /// What the definitions and the folder of events are called.
+    /// The archive's name. The global definitions are `NAME.def`, and the events are in `NAME/`.
     pub name: String,
     pub event_chunk_bytes: u64,
     pub definition_chunk_bytes: u64,
@@ -74,7 +75,7 @@ impl Anchor {
         }
     }
 
-    /// The anchor, its substrate and its compression.
+    /// Returns the anchor, and the codes of its substrate and of its compression.
     fn parse(bytes: &[u8], path: &Path) -> Option<(Self, u8, u8)> {
         let mut cursor = Cursor::new(bytes.get(7..)?, byte_order(bytes)?);
         let (anchor_format, _trace_format) = (cursor.u8()?, cursor.u8()?);
@@ -129,7 +130,8 @@ impl Anchor {
         }
     }
 
-    /// A later version than 3.2 may have any type of event.
+    /// The lowest type of event that the archive's version does not define. Versions after 3.2 may
+    /// define any type.
     pub fn first_unknown_event(&self) -> u8 {
         if self.version < [3, 3, 0] {
             93
@@ -151,7 +153,10 @@ impl Anchor {
         }
         run.table(
             "properties",
-            Table::of(&self.properties).text("Key", |p| &p.0).text("Value", |p| &p.1).done(),
+            Table::of(&self.properties)
+                .text("Key", |(key, _)| key)
+                .text("Value", |(_, value)| value)
+                .done(),
         );
     }
 }

@@ -1,4 +1,5 @@
-//! Chunks, records and the values in them.
+//! Decodes the values of OTF2's files. A file is a series of chunks of equal size, and a chunk is a
+//! header followed by records. A record is a type byte, usually a length, and a body.
 
 use crate::io::binary::Fields;
 use crate::io::text::decode;
@@ -49,7 +50,8 @@ impl<'a> Cursor<'a> {
         self.take(8)?.u64(0)
     }
 
-    /// A byte count and that many low bytes. The count 255 stands for all ones: "undefined".
+    /// Reads a compressed integer: a count of bytes, and then that many low bytes of the value. The
+    /// count 255 stands for a value of all ones, which means "undefined".
     #[inline(always)]
     fn compressed(&mut self, most_bytes: u8) -> Option<u64> {
         match self.u8()? {

@@ -1,29 +1,38 @@
-//! From a location's raw ticks to the run's seconds.
+//! Converts a location's raw ticks to the run's seconds.
+//!
+//! A tracer measures a few times during the run how far each location's clock is from the global
+//! one. Between two measurements the offset is interpolated. With offsets of 10 at tick 100 and of
+//! 30 at tick 200, tick 150 becomes 150 + 20 = 170.
 
 use super::definitions::Clock;
 use crate::io::binary::is_plausible_time;
+use std::ops::RangeInclusive;
 
-/// Raw time and offset.
-pub type Offset = (u64, i64);
+/// One measurement of a location's clock: at the raw `time`, `ticks` must be added to it.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Offset {
+    pub time: u64,
+    pub ticks: i64,
+}
 
 /// Interpolates between the offsets that were measured during the run. Ticks can pass 2^53, so only
 /// differences become doubles.
 pub struct LocalClock<'a> {
     origin: u64,
     ticks_per_second: f64,
-    /// Ascending in time.
+    /// The measurements, in order of time.
     offsets: &'a [Offset],
-    /// The raw times, both included, for which the line through `base` with `slope` holds.
-    valid: (u64, u64),
+    /// The raw times for which the line through `base` with `slope` holds. Both ends are included.
+    valid: RangeInclusive<u64>,
     base: Offset,
     slope: f64,
 }
 
 impl<'a> LocalClock<'a> {
     pub fn new(clock: Clock, offsets: &'a [Offset]) -> Self {
-        let valid = if offsets.len() < 2 { (0, u64::MAX) } else { (u64::MAX, 0) };
+        let valid = if offsets.len() < 2 { 0..=u64::MAX } else { RangeInclusive::new(u64::MAX, 0) };
         let (origin, ticks_per_second) = (clock.offset, clock.ticks_per_second as f64);
-        Self { origin, ticks_per_second, offsets, valid, base: (0, 0), slope: 0.0 }
+        Self { origin, ticks_per_second, offsets, valid, base: Offset::default(), slope: 0.0 }
     }
 
     #[inline(always)]
@@ -34,21 +43,25 @@ impl<'a> LocalClock<'a> {
 
     #[inline(always)]
     fn corrected(&mut self, raw: u64) -> u64 {
-        if raw < self.valid.0 || raw > self.valid.1 {
+        if raw < *self.valid.start() || raw > *self.valid.end() {
             self.move_to(raw);
         }
-        let drift = nearest(self.slope * (raw.wrapping_sub(self.base.0) as i64) as f64);
-        raw.wrapping_add_signed(self.base.1).wrapping_add_signed(drift)
+        let drift = nearest(self.slope * (raw.wrapping_sub(self.base.time) as i64) as f64);
+        raw.wrapping_add_signed(self.base.ticks).wrapping_add_signed(drift)
     }
 
     #[cold]
     fn move_to(&mut self, raw: u64) {
         let last = self.offsets.len() - 1;
-        let later = self.offsets.partition_point(|&(time, _)| time < raw).clamp(1, last);
-        let ((t0, o0), (t1, o1)) = (self.offsets[later - 1], self.offsets[later]);
-        self.valid =
-            (if later == 1 { 0 } else { t0 + 1 }, if later == last { u64::MAX } else { t1 });
-        (self.base, self.slope) = ((t0, o0), o1.wrapping_sub(o0) as f64 / (t1 - t0) as f64);
+        let later = self.offsets.partition_point(|offset| offset.time < raw).clamp(1, last);
+        let (before, after) = (self.offsets[later - 1], self.offsets[later]);
+        self.valid = RangeInclusive::new(
+            if later == 1 { 0 } else { before.time + 1 },
+            if later == last { u64::MAX } else { after.time },
+        );
+        self.base = before;
+        self.slope =
+            after.ticks.wrapping_sub(before.ticks) as f64 / (after.time - before.time) as f64;
     }
 }
 
@@ -71,10 +84,12 @@ mod tests {
     #[test]
     fn each_time_follows_its_own_pair_of_offsets_in_any_order() {
         let global = Clock { ticks_per_second: 10, offset: 30, ..Clock::default() };
-        let mut clock = LocalClock::new(global, &[(100, 10), (200, 30), (300, -20)]);
+        let offsets =
+            [(100, 10), (200, 30), (300, -20)].map(|(time, ticks)| Offset { time, ticks });
+        let mut clock = LocalClock::new(global, &offsets);
         let seconds = [250, 150, 400, 50, 200, 202].map(|raw| clock.seconds(raw));
         assert_eq!(seconds, [22.5, 14.0, 30.0, 2.0, 20.0, 20.1].map(Some));
-        assert_eq!(LocalClock::new(global, &[(100, 10)]).seconds(500), Some(47.0));
+        assert_eq!(LocalClock::new(global, &offsets[..1]).seconds(500), Some(47.0));
     }
 
     #[test]

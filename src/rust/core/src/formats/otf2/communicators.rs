@@ -1,5 +1,7 @@
-//! MPI's communicators. Windows and files order their collectives apart from those of their
-//! communicators, so they get numbers of their own, below all that the archive uses.
+//! MPI's communicators.
+//!
+//! The collectives on a window or a file are not in order with those on its communicator. So each
+//! window, and the files of each communicator, get a made-up communicator with a negative number.
 
 use super::definitions::{Definitions, Group, SELF_GROUP};
 use crate::ingest::{Communicator, UNLOGGED_COMMUNICATOR};
@@ -10,9 +12,9 @@ pub struct Communicators {
     pub list: Vec<Communicator>,
     /// The two groups of each intercommunicator.
     joined: FxHashMap<i32, [u32; 2]>,
-    /// Those of the groups in `joined` that list any.
+    /// The world ranks in each group of `joined`. Groups that list no members are left out.
     members: FxHashMap<u32, FxHashSet<u64>>,
-    /// A window's own number, and its communicator.
+    /// For each window, the number of its made-up communicator and that of its real one.
     windows: FxHashMap<u32, (i32, u32)>,
     files: FxHashMap<u32, i32>,
 }
@@ -47,16 +49,17 @@ impl Communicators {
             Some(id)
         };
         for (&window, &communicator) in &definitions.window_communicators {
-            let own = stand_in(format!("window {window}"), communicator);
-            all.windows.extend(own.map(|own| (window, (own, communicator))));
+            let made_up = stand_in(format!("window {window}"), communicator);
+            all.windows.extend(made_up.map(|id| (window, (id, communicator))));
         }
-        // A file's members need not share one number for it, so all of a communicator count as one.
+        // The ranks that share a file need not use one number for it, so all files of a
+        // communicator count as one.
         let mut of_communicator = BTreeMap::new();
         for (&file, &communicator) in &definitions.file_communicators {
-            let own = of_communicator.entry(communicator).or_insert_with(|| {
+            let made_up = of_communicator.entry(communicator).or_insert_with(|| {
                 stand_in(format!("files of communicator {communicator}"), communicator)
             });
-            all.files.extend(own.map(|own| (file, own)));
+            all.files.extend(made_up.map(|id| (file, id)));
         }
         all
     }
@@ -78,12 +81,12 @@ impl Communicators {
 
     /// The group of an intercommunicator that a rank is in: 0 or 1.
     pub fn side(&self, communicator: i32, rank: i32) -> Option<i32> {
-        let has_rank = |group| self.members.get(group).map(|own| own.contains(&(rank as u64)));
+        let has_rank = |group| self.members.get(group).map(|ranks| ranks.contains(&(rank as u64)));
         let [first, second] = self.joined.get(&communicator)?;
         Some(i32::from(!has_rank(first).unwrap_or(has_rank(second) != Some(true))))
     }
 
-    /// `None` unless it is MPI's.
+    /// The window's made-up communicator and its real one. `None` if it is no window of MPI.
     pub fn window(&self, window: u32) -> Option<(i32, u32)> {
         self.windows.get(&window).copied()
     }

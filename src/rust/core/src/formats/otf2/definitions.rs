@@ -14,7 +14,8 @@ use std::collections::BTreeMap;
 pub const PARADIGM_MPI: u8 = 4;
 pub const SELF_GROUP: u8 = 6;
 const LOCATION_LIST: u8 = 4;
-/// A region takes over 16 bytes, so even a path of 4096 bytes in every one stays below this.
+/// The most bytes of names that may be copied for each byte of the file. A region takes over 16
+/// bytes, so even a path of 4096 bytes in every region stays below this.
 const MOST_NAME_REUSE: u64 = 256;
 
 #[derive(Debug, Default, Clone, Copy)]
@@ -69,9 +70,10 @@ pub struct Definitions {
     pub location_groups: BTreeMap<u32, LocationGroup>,
     pub locations: BTreeMap<u64, Location>,
     pub regions: BTreeMap<u32, Region>,
-    /// Locations in world-rank order. Kept apart, because EZTrace gives its id to another group too.
+    /// The main location of each rank, in order of rank. This list is kept apart from `groups`,
+    /// because EZTrace gives its id to another group too.
     pub mpi_locations: Vec<u64>,
-    /// Those of MPI only.
+    /// MPI's groups. Those of other paradigms are skipped.
     pub groups: FxHashMap<u32, Group>,
     pub communicators: BTreeMap<u32, Comm>,
     pub window_communicators: BTreeMap<u32, u32>,
@@ -98,7 +100,8 @@ impl Definitions {
             |kind, body| definitions.note(kind, body).map(Ok),
         )
         .map_err(|error| error.within(&name))?;
-        // Zeros pass for padding, and a wrong length can swallow a record.
+        // Zeroed bytes look like padding, and a wrong length can swallow a record. Only the
+        // anchor's count shows such a loss.
         if let Some(count) = count.filter(|&count| count < anchor.definition_count) {
             let message =
                 format!("Only {count} of {} definitions were found.", anchor.definition_count);
@@ -133,7 +136,7 @@ impl Definitions {
             + self.mpi_locations.iter().filter(|id| !self.locations.contains_key(id)).count()
     }
 
-    /// Each use of a string becomes a copy of it.
+    /// The memory that the names will take, since each use of a string becomes a copy of it.
     fn bytes_of_names(&self) -> u64 {
         let regions = self.regions.values().flat_map(|region| [region.name, region.file]);
         let locations = self.locations.values();
@@ -153,7 +156,7 @@ impl Definitions {
         self.string(*self.system_node_names.get(&node)?)
     }
 
-    /// Fields that older versions lack are read without `?`.
+    /// Stores one definition. Fields that older versions of OTF2 lack are read without `?`.
     fn note(&mut self, kind: u8, mut body: Cursor) -> Option<()> {
         match kind {
             5 => {
@@ -233,7 +236,7 @@ impl Definitions {
         self.strings.get(&id).map(String::as_str).filter(|text| !text.is_empty())
     }
 
-    /// In ISO 8601, UTC.
+    /// When the run started, in ISO 8601 and UTC.
     pub fn start_date(&self) -> Option<String> {
         utc_date(self.clock.unix_nanoseconds? / 1_000_000_000)
     }

@@ -1,4 +1,4 @@
-//! One location's own definitions: its ids, and the offsets of its clock.
+//! The definitions of one location: how its ids map to global ones, and the offsets of its clock.
 
 use super::anchor::{open_part, Anchor};
 use super::chunks::Cursor;
@@ -8,7 +8,7 @@ use crate::base::id_map::IdMap;
 use crate::base::problems::{Problem, Problems};
 use crate::base::{Control, Error, FilePosition, Result};
 
-/// An id without an entry is global already.
+/// Maps local ids to global ones. An id without an entry is global already.
 #[derive(Default)]
 pub struct Mapping(IdMap<u32>);
 
@@ -28,7 +28,7 @@ pub struct LocalDefinitions {
     pub metrics: Mapping,
     pub windows: Mapping,
     pub files: Mapping,
-    /// Ascending in time.
+    /// The measured offsets of the location's clock, in order of time.
     pub offsets: Vec<Offset>,
 }
 
@@ -86,11 +86,11 @@ impl LocalDefinitions {
                 }
             }
             6 => {
-                let (time, offset) = (body.fixed64()?, body.c64()? as i64);
+                let (time, ticks) = (body.fixed64()?, body.c64()? as i64);
                 self.offsets
                     .last()
-                    .is_none_or(|last| last.0 < time)
-                    .then(|| self.offsets.push((time, offset)))?;
+                    .is_none_or(|last| last.time < time)
+                    .then(|| self.offsets.push(Offset { time, ticks }))?;
             }
             _ => {}
         }

@@ -1,4 +1,5 @@
-//! The definitions of metrics. Only those that count on a thread are kept.
+//! The definitions of metrics. Only counters that are read together with a thread's events are
+//! kept.
 
 use super::chunks::Cursor;
 use rustc_hash::FxHashMap;

@@ -1,4 +1,9 @@
 //! OTF2, the trace archives of Score-P, EZTrace and others.
+//!
+//! An archive is an anchor file, a file of global definitions, and a folder with the events and
+//! local definitions of each location (a thread or a GPU stream). `anchor` and `definitions` read
+//! the first two. `topology` assigns the locations to ranks, `schedule` decides in which order
+//! their files are read, and `events` gives their records to the builder.
 
 mod anchor;
 mod chunks;

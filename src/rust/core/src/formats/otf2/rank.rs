@@ -1,4 +1,4 @@
-//! The locations of one rank.
+//! Reads the event files of one rank's threads into one process.
 
 use super::anchor::{open_part, Anchor};
 use super::definitions::Location;
@@ -10,15 +10,16 @@ use crate::base::{Control, Error, ErrorKind, FilePosition, Result};
 use crate::ingest::{Guess, Process, Setup};
 use std::path::PathBuf;
 
-/// A guess, by which room is made.
+/// A typical ratio, used only to reserve memory.
 pub const STATES_PER_MESSAGE: usize = 4;
 
-/// A damaged definition can announce any number of events, but each takes room in the file.
+/// An upper bound of a location's states. A damaged definition can announce any number of events,
+/// but each event takes room in the file.
 pub fn most_states(location: &Location, file_bytes: u64) -> usize {
     (location.events / 2).min(file_bytes / 4) as usize
 }
 
-/// One location's events.
+/// The event file of one location.
 pub struct File<'a> {
     thread: i32,
     location: &'a Location,
@@ -28,9 +29,10 @@ pub struct File<'a> {
     bytes: u64,
 }
 
-/// A file that cannot be opened or is no OTF2 costs its thread, not the run.
+/// Reports a file that cannot be opened or is no OTF2. Its thread is left out, and the read goes
+/// on.
 fn leave_out(error: Error, name: &str, problems: &mut Problems) -> Result<()> {
-    // The file has changed under the read, or the disk is failing.
+    // An I/O error means that the file changed during the read, or that the disk is failing.
     if error.is_fatal() || error.kind == ErrorKind::Io {
         return Err(error);
     }
@@ -64,7 +66,7 @@ pub fn files_of<'a>(
 
 struct Thread<'a, 'p> {
     file: &'a File<'a>,
-    /// `None` after its last record.
+    /// `None` once the thread's last record has been read.
     reader: Option<Reader<'a, 'p>>,
     time: f64,
 }
@@ -73,12 +75,12 @@ pub struct RankReader<'a, 'p> {
     rank: &'a Rank,
     archive: &'a Archive<'a>,
     threads: Vec<Thread<'a, 'p>>,
-    /// `None` if the rank has only one thread, whose records need not wait for any others.
+    /// The MPI records that wait for the rank's other threads. `None` if it has only one thread.
     records: Option<Vec<MpiRecord>>,
 }
 
 impl<'a, 'p> RankReader<'a, 'p> {
-    /// `holds_all` makes room for the whole rank.
+    /// With `holds_all`, memory is reserved for all of the rank's states.
     pub fn new(
         (rank, files): (&'a Rank, &'a [File]),
         archive: &'a Archive,
@@ -102,7 +104,8 @@ impl<'a, 'p> RankReader<'a, 'p> {
         (Self { rank, archive, threads, records }, process)
     }
 
-    /// Reads about `bytes` more of a file. Gives the time that it has come to, unless it is over.
+    /// Reads about `bytes` more of the file at `position`. Returns the time that the file has been
+    /// read up to, or `None` at its end.
     pub fn advance(
         &mut self,
         (position, bytes): (usize, u64),
@@ -113,7 +116,7 @@ impl<'a, 'p> RankReader<'a, 'p> {
         let thread = &mut self.threads[position];
         let (File { location, path, name, .. }, mut found) = (thread.file, Problems::default());
         let Some(reader) = &mut thread.reader else { return Ok(None) };
-        // It is opened anew each time, since a run can have more files than may be open at once.
+        // The file is opened each time, since a run can have more files than may be open at once.
         let outcome = open_part(path, name).and_then(|blob| {
             let walk =
                 reader.advance((&blob, bytes), (process, &mut self.records), control, &mut found);
@@ -139,8 +142,9 @@ impl<'a, 'p> RankReader<'a, 'p> {
         Ok(None)
     }
 
-    /// Gives the process the records that all its threads have come past. Requests and the order
-    /// of matching belong to the process, not to the thread.
+    /// Gives the process its MPI records in order of time, up to the time that all its threads have
+    /// reached. MPI's requests and its order of matching belong to the process, so the threads'
+    /// records must be merged.
     pub fn catch_up(&mut self, process: &mut Process) {
         if self.rank.locations[0].events > 0 {
             process.require_thread(0);

@@ -1,4 +1,4 @@
-//! Regions, as the builder's kinds of state.
+//! Turns OTF2's regions into the builder's kinds of state.
 
 use super::anchor::Anchor;
 use super::definitions::{Definitions, Region, PARADIGM_MPI};
@@ -31,10 +31,10 @@ impl Regions {
                 .map_or_else(|| format!("region_{id}"), str::to_owned);
             // EZTrace calls everything a user region.
             let may_be_mpi = is_eztrace || matches!(region.paradigm, None | Some(PARADIGM_MPI));
-            let is_own = region.paradigm == Some(PARADIGM_MEASUREMENT)
+            let is_tracers = region.paradigm == Some(PARADIGM_MEASUREMENT)
                 || name == EZTRACE_FINALIZE
                 || (region.role == Some(ARTIFICIAL) && name == DEVICE_BUFFER_FLUSH);
-            let group = match is_own {
+            let group = match is_tracers {
                 _ if may_be_mpi && is_spelt_like_a_call(&name) => Group::Mpi,
                 true => Group::Profiler,
                 false => Group::User,

@@ -1,4 +1,4 @@
-//! In which order the ranks' files are read.
+//! Decides in which order the ranks' files are read.
 
 use super::anchor::Anchor;
 use super::events::Archive;
@@ -9,19 +9,20 @@ use crate::ingest::{Assembler, ChannelCounts, Process, Setup};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-/// About what a state takes of a file, and the limits of what is read of one at a time.
+/// About how many bytes of a file a state takes, and how much of one file is read at a time.
 const STATE_BYTES: u64 = 16;
 const LEAST_SLICE: u64 = 512;
 const MOST_SLICE: u64 = 1 << 18;
 
-/// Each rank whole, side by side. The files have this many `bytes`.
+/// Reads each rank whole, several ranks at once. `bytes` is the size of all event files.
 pub fn rank_by_rank<'a>(
     (anchor, archive, bytes): (&Anchor, &Archive, u64),
     setup: Setup<'a>,
     problems: &mut Problems,
 ) -> Result<Vec<Process<'a>>> {
     let (control, ranks) = (setup.control, &archive.topology.ranks);
-    // Ranks that are all read at once are all held at once anyway.
+    // A selective read first counts each channel's messages, so that it can drop unwanted ones rank
+    // by rank. That saves nothing if all ranks are read at once.
     let has_channel_counts = setup.selection.is_partial() && ranks.len() > control.threads();
     control.begin_stage((1 + u64::from(has_channel_counts)) * bytes);
     let read = |rank| read_rank(rank, anchor, archive, setup);
@@ -41,7 +42,8 @@ pub fn rank_by_rank<'a>(
     Ok(processes)
 }
 
-/// A slice at a time of the file that is furthest behind, so that chunks can be handed over.
+/// Reads all files in step, so that chunks can be handed over on the way. Each turn reads a slice
+/// of the file that is furthest behind in time.
 pub fn in_step<'a>(
     (anchor, archive, bytes): (&Anchor, &Archive, u64),
     (assembler, chunk_size): (&mut Assembler<'a>, usize),
@@ -61,7 +63,7 @@ pub fn in_step<'a>(
     let all = files
         .iter()
         .enumerate()
-        .flat_map(|(rank, own)| (0..own.len()).map(move |file| (rank, file)));
+        .flat_map(|(rank, files_of_rank)| (0..files_of_rank.len()).map(move |file| (rank, file)));
     let mut behind: BinaryHeap<_> =
         all.map(|(rank, file)| Reverse((i64::MIN, rank, file))).collect();
     let round = behind.len().max(1);

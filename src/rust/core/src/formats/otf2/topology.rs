@@ -1,4 +1,4 @@
-//! From locations and communicators to world ranks.
+//! Assigns locations to ranks and threads, and translates ranks in a communicator to world ranks.
 
 use super::communicators::Communicators;
 use super::definitions::{Definitions, Group, Location, SELF_GROUP};
@@ -15,7 +15,7 @@ const GLOBAL_MEMBERS: u32 = 1;
 pub struct Rank {
     /// `NA_INT` for locations that belong to no process.
     pub number: i32,
-    /// By thread number; the one that MPI knows comes first.
+    /// The rank's threads. The one that MPI's definitions name comes first.
     pub locations: Vec<Location>,
 }
 
@@ -27,7 +27,7 @@ pub struct Topology {
 pub struct Peers<'a> {
     pub communicator: u32,
     group: Option<&'a Group>,
-    own: i32,
+    caller: i32,
     processes: u64,
 }
 
@@ -35,7 +35,7 @@ impl Peers<'_> {
     #[inline(always)]
     pub fn world_rank(&self, rank: u32) -> Option<i32> {
         let world = match self.group? {
-            Group { kind: SELF_GROUP, .. } => return (rank == 0).then_some(self.own),
+            Group { kind: SELF_GROUP, .. } => return (rank == 0).then_some(self.caller),
             Group { flags, .. } if flags & GLOBAL_MEMBERS != 0 => rank.into(),
             Group { members, .. } => *members.get(rank as usize)?,
         };
@@ -82,22 +82,22 @@ impl Topology {
         Self { processes, ranks: ranks.into_iter().map(into_rank).collect() }
     }
 
-    /// Whom the process `own` can name in a communicator.
+    /// The peers that a rank can name in a communicator.
     pub fn peers<'a>(
         &self,
         (definitions, communicators): (&'a Definitions, &Communicators),
         communicator: u32,
-        own: i32,
+        caller: i32,
     ) -> Peers<'a> {
         let group = || {
             let comm = definitions.communicators.get(&communicator)?;
             let group = match comm.remote_group {
-                Some(remote) if communicators.side(communicator as i32, own)? == 0 => remote,
+                Some(remote) if communicators.side(communicator as i32, caller)? == 0 => remote,
                 _ => comm.group,
             };
             definitions.groups.get(&group)
         };
-        Peers { communicator, group: group(), own, processes: self.processes as u64 }
+        Peers { communicator, group: group(), caller, processes: self.processes as u64 }
     }
 
     pub fn store(&self, definitions: &Definitions, run: &mut Run) {
@@ -106,18 +106,32 @@ impl Topology {
         if ranks().count() == self.processes {
             run.detail_column("hosts", Column::texts(ranks().map(|rank| host(&rank.locations[0]))));
         }
-        let threads = self
+        struct Row<'a> {
+            rank: i32,
+            thread: i32,
+            location: &'a Location,
+        }
+        let threads: Vec<Row> = self
             .ranks
             .iter()
-            .flat_map(|rank| (0..).zip(&rank.locations).map(|(t, l)| (rank.number, t, l)));
-        let threads: Vec<(i32, i32, &Location)> = threads.collect();
+            .flat_map(|rank| {
+                let row = |(thread, location)| Row { rank: rank.number, thread, location };
+                (0..).zip(&rank.locations).map(row)
+            })
+            .collect();
         let table = Table::of(&threads)
-            .int("Rank", |t| t.0)
-            .int("Thread", |t| t.1)
-            .optional_text("Name", |t| definitions.string(t.2.name))
-            .text("Kind", |t| if t.2.kind == DEVICE_STREAM { "GPU stream" } else { "CPU thread" })
-            .text("Location", |t| t.2.id.to_string())
-            .optional_text("Host", |t| host(t.2));
+            .int("Rank", |row| row.rank)
+            .int("Thread", |row| row.thread)
+            .optional_text("Name", |row| definitions.string(row.location.name))
+            .text("Kind", |row| {
+                if row.location.kind == DEVICE_STREAM {
+                    "GPU stream"
+                } else {
+                    "CPU thread"
+                }
+            })
+            .text("Location", |row| row.location.id.to_string())
+            .optional_text("Host", |row| host(row.location));
         run.table("threads", table.done());
     }
 }

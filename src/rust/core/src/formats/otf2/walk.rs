@@ -13,7 +13,7 @@ const ATTRIBUTES: u8 = 6;
 /// Small enough to stay in the processor's cache between reading and decoding.
 const PIECE_BYTES: u64 = 1 << 18;
 
-/// Takes a record's body and visits it. `None` if it runs past the chunk.
+/// Reads a record's body and visits it. Returns `None` if the body runs past the bytes at hand.
 #[inline(always)]
 fn step(
     cursor: &mut Cursor,
@@ -24,7 +24,7 @@ fn step(
     Some(visit(kind, cursor.body(kind, in_events)?))
 }
 
-/// A chunk's header has the numbers of its first and last event.
+/// The number of events in a chunk. Its header has the numbers of the first and the last one.
 fn announced_events(bytes: &[u8], big_endian: bool) -> u64 {
     let header = Fields { bytes, big_endian };
     let numbers = header.u64(2).zip(header.u64(10));
@@ -49,9 +49,10 @@ pub fn for_each_record<const IN_EVENTS: bool>(
 #[derive(Clone, Copy)]
 pub struct Walk {
     chunk_bytes: u64,
-    /// Of the next record or chunk.
+    /// The offset in the file of the next record or chunk.
     position: u64,
-    /// These three are of the current chunk.
+    /// The byte order of the current chunk, the events that its header counts, and those seen so
+    /// far.
     big_endian: bool,
     announced: u64,
     events: u64,
@@ -101,7 +102,8 @@ impl Walk {
             blob.read_into(before, length.min(chunk_end - before), &mut buffer)?;
             self.read_piece::<IN_EVENTS>(&buffer, (chunk_end, blob.size()), problems, &mut visit)?;
             control.advance(self.position - before)?;
-            // A record is longer than the piece.
+            // No progress means that a record is longer than the piece, so the next piece is
+            // longer.
             length *= if self.position == before { 2 } else { 1 };
         }
         self.is_over = self.has_ended || self.position >= blob.size();
@@ -119,7 +121,8 @@ impl Walk {
         problems.add(Problem::Corrupt, FilePosition::Byte(position), message);
     }
 
-    /// The piece lies within one chunk. A record that runs past it is left for the next.
+    /// Visits the records of a piece, which lies within one chunk. A record that runs past the
+    /// piece is left for the next piece.
     #[inline(always)]
     fn read_piece<const IN_EVENTS: bool>(
         &mut self,
@@ -191,8 +194,8 @@ impl Walk {
         }
         (self.position, self.events, self.total) =
             (next, self.events + events, self.total + events);
-        // A segment of zeros passes for padding, and a damaged record can pass for another or hide
-        // one. Only the header's count shows that.
+        // Zeroed bytes look like padding, and a damaged record can look like another or hide one.
+        // Only the header's count shows that.
         let message = match (IN_EVENTS && is_closed).then(|| self.events.cmp(&self.announced)) {
             Some(Ordering::Less) => "The chunk holds fewer events than its header counts.",
             Some(Ordering::Greater) => "The chunk holds more events than its header counts.",

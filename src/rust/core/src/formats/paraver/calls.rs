@@ -1,4 +1,5 @@
-//! Extrae's numbers for MPI's calls. They have never changed, and are surer than a .pcf's labels.
+//! Extrae's numbers for MPI's calls. They have never changed, so they are safer than a .pcf's
+//! labels.
 
 #[rustfmt::skip]
 const CALLS: &[(i64, &str)] = &[
@@ -42,7 +43,8 @@ const CALLS: &[(i64, &str)] = &[
 
 pub fn name_of_call(value: i64) -> Option<String> {
     let position = CALLS.binary_search_by_key(&value, |(number, _)| *number).ok()?;
-    Some(format!("MPI_{}", CALLS[position].1))
+    let (_, name) = CALLS[position];
+    Some(format!("MPI_{name}"))
 }
 
 pub const INIT: i64 = 31;
@@ -51,7 +53,7 @@ pub const FINALIZE: i64 = 32;
 /// How a collective's members depend on each other.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Pattern {
-    /// None leaves before all have entered.
+    /// No member leaves before all have entered.
     Synchronising,
     Broadcast,
     Scatter,

@@ -1,18 +1,21 @@
-//! What a trace lacks, and what that does to its numbers.
+//! Tells the user what a trace lacks, and what that does to its numbers.
 
-use super::feeder::Known;
+use super::feeder::TraceFacts;
 use super::survey::ThreadSurvey;
 use super::vocabulary::{FAILED_POLLS, MPI_SUMS, NOT_CREATED, RUNNING, TRACING_DISABLED};
 use crate::base::problems::Problem;
 use crate::base::FilePosition;
 use crate::model::{Run, Topic};
 
-/// Less than this share of the time misleads nobody.
+/// Unrecorded time is not mentioned if it is less than this share of the computing time.
 const NEGLIGIBLE: f64 = 0.01;
 
-impl Known<'_> {
+impl TraceFacts<'_> {
     fn ranks_threads(&self) -> impl Iterator<Item = (i32, &ThreadSurvey)> {
-        self.survey.threads.iter().filter_map(|own| Some((self.world.rank(own.id.task)?, own)))
+        self.survey
+            .threads
+            .iter()
+            .filter_map(|thread| Some((self.world.rank(thread.id.task)?, thread)))
     }
 
     fn seconds_in(&self, state: i64) -> f64 {
@@ -20,14 +23,16 @@ impl Known<'_> {
         totals.map(|total| total.ticks).sum::<f64>() * self.header.seconds(1)
     }
 
-    /// The seconds that the events of some types report, which are picked by number and label.
+    /// Sums the seconds that the events of some types report. `is_wanted` gets each type's number
+    /// and label.
     fn reported_seconds(&self, is_wanted: impl Fn(i64, Option<&str>) -> bool) -> Option<f64> {
         let label = |event| self.side_files.labels.event(event);
         let sums = self.survey.sums.iter().filter(|(&event, _)| is_wanted(event, label(event)));
         sums.map(|(_, nanoseconds)| nanoseconds / 1e9).reduce(|a, b| a + b)
     }
 
-    /// The builder words its own findings by whether records were lost, so these come first.
+    /// Call this before assembling, since the builder's messages depend on whether records were
+    /// lost.
     pub fn report_damage(&self, run: &mut Run) {
         let threadless = self.header.tasks.iter().filter(|task| task.threads == 0).count();
         if threadless > 0 {
@@ -48,7 +53,8 @@ impl Known<'_> {
         if self.survey.is_cut {
             return;
         }
-        let unended = self.ranks_threads().filter(|(_, own)| own.id.thread == 0 && own.is_running);
+        let unended =
+            self.ranks_threads().filter(|(_, thread)| thread.id.thread == 0 && thread.is_running);
         if let count @ 1.. = unended.count() {
             let message =
                 format!("The trace stops before the program's end on {count} of its ranks.");
@@ -58,20 +64,22 @@ impl Known<'_> {
                 message,
             );
         }
-        // Tracing can be switched on inside a function.
-        let lost_starts =
-            |own: &ThreadSurvey| own.stray_ends > 0 && !own.totals.contains_key(&TRACING_DISABLED);
+        // An end without a start is no damage if tracing was switched on inside the function.
+        let lost_starts = |thread: &ThreadSurvey| {
+            thread.stray_ends > 0 && !thread.totals.contains_key(&TRACING_DISABLED)
+        };
         for (rank, thread) in self.ranks_threads().filter(|(_, thread)| lost_starts(thread)) {
-            let place = FilePosition::Named(format!("rank {rank}, thread {}", thread.id.thread));
+            let position = FilePosition::Named(format!("rank {rank}, thread {}", thread.id.thread));
             let message = format!(
                 "Calls that end without a start: {}. Their names are lost, so they were left out.",
                 thread.stray_ends
             );
-            run.problems.add(Problem::OpenStates, place, message);
+            run.problems.add(Problem::OpenStates, position, message);
         }
     }
 
-    /// `most_clipped` is the furthest that an invented end was moved back.
+    /// `most_clipped` is the furthest that an end which the cutter invented was moved back, in
+    /// ticks.
     pub fn report_limits(&self, most_clipped: i64, run: &mut Run) {
         self.about_applications(run);
         self.about_messages(run);
@@ -120,14 +128,14 @@ impl Known<'_> {
 
     fn about_messages(&self, run: &mut Run) {
         let (survey, kinds) = (self.survey, &self.regions.kinds);
-        let place = || FilePosition::Named("messages".into());
+        let position = || FilePosition::Named("messages".into());
         if survey.overflowed_sizes > 0 {
             let message = format!(
                 "Messages with a negative size: {}. Extrae keeps 32 bits of a size, so 4 GiB were \
                  added to each, which may still be too little.",
                 survey.overflowed_sizes
             );
-            run.problems.add(Problem::Overflow, place(), message);
+            run.problems.add(Problem::Overflow, position(), message);
         }
         let sends =
             self.regions.by_entry.values().any(|&kind| kinds.get(kind).role.sends_to_a_peer());
@@ -135,7 +143,7 @@ impl Known<'_> {
         let message = if sends && survey.messages == 0 {
             let message = "It has sending calls and no messages. The merger could not match them, \
                            or a filter removed them, or all went to MPI_PROC_NULL.";
-            run.problems.add(Problem::UnmatchedMessages, place(), message);
+            run.problems.add(Problem::UnmatchedMessages, position(), message);
             message
         } else if sends && !shows_calls {
             "The trace was filtered, so messages may be missing."
@@ -157,7 +165,8 @@ impl Known<'_> {
             run.problems.add(Problem::Doubtful, FilePosition::Whole, &message);
             run.caveat(Topic::Span, message);
         }
-        // Before 2019 these types had the time between the polls.
+        // Before 2019, Extrae used these types for the time between the polls. The label tells
+        // which it is.
         let is_poll = |event, label: Option<&str>| {
             FAILED_POLLS.contains(&event) && label.is_none_or(|l| l.starts_with("Elapsed time in"))
         };
@@ -187,7 +196,8 @@ impl Known<'_> {
         run.problems.add(Problem::Doubtful, FilePosition::Whole, &message);
         run.caveat(Topic::Routines, &message);
         run.caveat(Topic::Span, message);
-        // MPI_Init and MPI_Finalize are logged, but the time between them is not all computing.
+        // MPI_Init and MPI_Finalize are logged, but the time between them is not all computing. So
+        // no rank counts as having its MPI calls logged.
         if let Some(spans) = &mut run.model.spans {
             spans.calls_mpi = spans.calls_mpi.iter().map(|_| false).collect();
         }

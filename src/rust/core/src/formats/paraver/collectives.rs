@@ -1,7 +1,9 @@
-//! Finds which calls on a communicator are one operation, and its root.
+//! Finds which collective calls on a communicator are one operation, and which task is its root.
 //!
 //! The k-th call of each member is one operation, unless the trace was cut from the middle of a
-//! run: then some members begin with operations that the others had already entered.
+//! run. Then some members begin with operations that the others had entered before the cut. Suppose
+//! that task 1 leaves barriers at 2 s and 5 s, and task 2 only one at 5 s. The calls that end at 5
+//! s are one operation, so task 1's first call is skipped.
 
 use super::calls::Pattern;
 use super::listener::Participation;
@@ -16,7 +18,7 @@ const SEVERAL: u32 = u32::MAX - 1;
 struct Operation {
     call: i32,
     members: u32,
-    /// The tasks that have the root's flag and the root's sizes.
+    /// The task that is flagged as the root, and the task whose sizes look like a root's.
     flagged: u32,
     sized: u32,
 }
@@ -39,7 +41,8 @@ impl Operation {
         }
     }
 
-    /// Extrae flags the wrong root of a gather or a scatter outside the world's rank order.
+    /// Extrae flags the wrong root of a gather or a scatter if the communicator's order of ranks is
+    /// not the world's. For those the sizes decide.
     fn root(&self) -> Option<usize> {
         let claims = match Pattern::of(self.call.into()) {
             Pattern::Broadcast | Pattern::Reduce => [self.flagged, self.sized],
@@ -52,7 +55,7 @@ impl Operation {
 
 #[derive(Default)]
 struct Member {
-    /// Its first calls, until it is known how they line up with the others'.
+    /// The member's first calls, held until it is known how they line up with the others'.
     held: Vec<Participation>,
     /// How many of its first calls belong to operations that began before the trace.
     skipped: usize,
@@ -61,8 +64,8 @@ struct Member {
 
 /// The operations on one communicator.
 #[derive(Default)]
-pub struct Series {
-    /// The tasks of one application, from 1. An intercommunicator has none.
+pub struct CommunicatorCalls {
+    /// The members, as tasks of one application, from 1. It is empty for an intercommunicator.
     pub tasks: Vec<i64>,
     members: FxHashMap<usize, Member>,
     operations: Vec<Operation>,
@@ -71,14 +74,14 @@ pub struct Series {
 }
 
 /// Where a member's call belongs.
-pub enum Placing {
-    /// With the root's task, if it is known.
+pub enum Membership {
+    /// The call is part of a whole operation. The value is the root's task, if that is known.
     InOperation(Option<usize>),
-    /// Other members' calls are beyond an edge of the trace.
+    /// The calls of some other members lie before the start or after the end of the trace.
     AtEdge,
 }
 
-impl Series {
+impl CommunicatorCalls {
     /// `starts_late` says whether the trace lacks the start of the run.
     pub fn add(&mut self, task: usize, part: Participation, starts_late: bool) {
         self.is_holding |= starts_late && self.members.is_empty() && self.tasks.len() > 1;
@@ -116,21 +119,23 @@ impl Series {
         }
     }
 
-    /// The first synchronising call that is entered last is one that all members have, and they
-    /// leave it at about the same time.
+    /// Finds how many first calls each task must skip. Of the members' first synchronising calls,
+    /// the one that is entered last is an operation that all members have. Each member's part in it
+    /// is the call that ends nearest to it.
     fn skips(&self) -> Option<Vec<(usize, usize)>> {
         fn synchronising(member: &Member) -> impl Iterator<Item = (usize, &Participation)> {
             let held = member.held.iter().enumerate();
             held.filter(|(_, part)| Pattern::of(part.call) == Pattern::Synchronising)
         }
         (self.members.len() == self.tasks.len()).then_some(())?;
-        let firsts = self.members.values().map(|member| Some(synchronising(member).next()?.1));
+        let firsts =
+            self.members.values().map(|member| synchronising(member).next().map(|(_, part)| part));
         let anchor =
             firsts.collect::<Option<Vec<_>>>()?.into_iter().max_by_key(|p| (p.start, p.end))?;
         let position = |(&task, member)| {
             let nearest =
                 synchronising(member).min_by_key(|(_, part)| part.end.abs_diff(anchor.end));
-            Some((task, nearest?.0))
+            nearest.map(|(position, _)| (task, position))
         };
         let positions: Vec<_> = self.members.iter().map(position).collect::<Option<_>>()?;
         let least = positions.iter().map(|(_, position)| *position).min()?;
@@ -143,16 +148,16 @@ impl Series {
         (fits && !self.is_out_of_step).then_some(self.tasks.len())
     }
 
-    /// For a task's call that has this many before it.
-    pub fn place(&self, task: usize, earlier: usize, is_cut: bool) -> Placing {
+    /// Finds the operation of the task's call that follows `earlier` others on this communicator.
+    pub fn membership(&self, task: usize, earlier: usize, is_cut: bool) -> Membership {
         let Some((size, member)) = self.size().zip(self.members.get(&task)) else {
-            return Placing::InOperation(None);
+            return Membership::InOperation(None);
         };
-        match earlier.checked_sub(member.skipped).and_then(|own| self.operations.get(own)) {
+        match earlier.checked_sub(member.skipped).and_then(|number| self.operations.get(number)) {
             Some(operation) if !is_cut || operation.members as usize == size => {
-                Placing::InOperation(operation.root())
+                Membership::InOperation(operation.root())
             }
-            _ => Placing::AtEdge,
+            _ => Membership::AtEdge,
         }
     }
 }

@@ -1,13 +1,16 @@
-//! The segment of a cut trace that is measured. A cutter drops the calls that cross an edge, so
-//! the ranks' records start and stop at different times, though none of the ranks did.
+//! Chooses the span over which a cut trace is measured. Paraver's cutter drops the calls that cross
+//! an edge of the cut. So the ranks' records start and stop at different times, although the ranks
+//! themselves were running throughout.
 
-use super::survey::Survey;
+use super::survey::{Recorded, Survey};
 use std::collections::BTreeMap;
 
-/// One rank that is in a single call for most of the trace should not cost all the rest.
+/// The shared span is used only if it is more than this share of the longest rank's. Otherwise one
+/// rank that stays in a single call would hide most of the trace.
 const LEAST_SHARE: f64 = 0.25;
 
-/// Each is `None` where the trace has the run's own edge, or where every rank keeps its own.
+/// The begin and end of the measured span, in ticks. Each is `None` if the trace has the run's real
+/// start or end, or if the ranks share too little.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Edges {
     pub begin: Option<i64>,
@@ -15,16 +18,15 @@ pub struct Edges {
 }
 
 impl Edges {
-    /// The segment of which every rank has records.
+    /// The span in which every rank has records.
     pub fn of(survey: &Survey) -> Self {
-        let mut ranks: BTreeMap<usize, (i64, i64)> = BTreeMap::new();
+        let mut ranks: BTreeMap<usize, Recorded> = BTreeMap::new();
         for thread in survey.threads.iter().filter(|thread| survey.is_cut && thread.calls_mpi) {
-            let (from, until) = ranks.entry(thread.id.task).or_insert(thread.known);
-            (*from, *until) = (thread.known.0.min(*from), thread.known.1.max(*until));
+            ranks.entry(thread.id.task).or_insert(thread.recorded).cover(thread.recorded);
         }
-        let begin = ranks.values().map(|known| known.0).max().unwrap_or(0);
-        let end = ranks.values().map(|known| known.1).min().unwrap_or(0);
-        let longest = ranks.values().map(|(from, until)| until - from).max().unwrap_or(0);
+        let begin = ranks.values().map(|rank| rank.from).max().unwrap_or(0);
+        let end = ranks.values().map(|rank| rank.until).min().unwrap_or(0);
+        let longest = ranks.values().map(|rank| rank.until - rank.from).max().unwrap_or(0);
         if (end - begin) as f64 <= LEAST_SHARE * longest as f64 {
             return Self::default();
         }
@@ -38,7 +40,7 @@ impl Edges {
         self.begin.or(self.end).is_some()
     }
 
-    /// Takes out those that are not after `time`.
+    /// Removes and returns the edges that are not after `time`.
     #[inline(always)]
     pub fn reached(&mut self, time: i64) -> Self {
         Self {

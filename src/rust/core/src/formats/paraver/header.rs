@@ -17,7 +17,7 @@ pub const PASTED: Signature = Signature {
 pub fn recognise(head: &[u8]) -> bool {
     let head = without_byte_order_mark(head);
     let head = head.strip_prefix(OTHER_LAYOUT).map_or(head, <[u8]>::trim_ascii_start);
-    // Such a copy is read as pasted text.
+    // A copy whose lines end in carriage returns alone is read as pasted text instead.
     let has_other_line_ends = || head.contains(&b'\r') && !head.contains(&b'\n');
     head.get(..SIGNATURE.len()).is_some_and(|start| start.eq_ignore_ascii_case(SIGNATURE))
         && !has_other_line_ends()
@@ -25,14 +25,14 @@ pub fn recognise(head: &[u8]) -> bool {
 
 pub struct Task {
     pub threads: u32,
-    /// From 1.
+    /// The node that the task ran on, from 1.
     pub node: usize,
 }
 
 pub struct Header {
     pub date: String,
     ticks_per_second: f64,
-    /// Those of all applications, one after the other.
+    /// The tasks of all applications, one application after the other.
     pub tasks: Vec<Task>,
     /// The positions of each application's tasks.
     pub applications: Vec<Range<usize>>,
@@ -101,6 +101,6 @@ impl Header {
 pub struct ThreadId {
     /// A position among the header's tasks.
     pub task: usize,
-    /// From 0.
+    /// The thread's number in its task, from 0.
     pub thread: i32,
 }

@@ -1,4 +1,8 @@
 //! Gathers a thread's events by instant, and pairs its entries with its exits.
+//!
+//! Paraver has no record for "enter". An event of a call's type with a value above 0 enters that
+//! call, and the value 0 leaves it. Other events of the same instant add details, such as the
+//! communicator, and they may stand on a later line.
 
 use super::listener::{Listener, Pair, Participation};
 use super::vocabulary::{self as types, size_in_bytes, Meaning, Vocabulary};
@@ -7,6 +11,12 @@ use crate::base::{Error, Result};
 
 const TAKES_LOCK: i64 = 3;
 const RETURNS_LOCK: i64 = 5;
+
+/// The open entries of one event type, innermost last.
+struct Stack<M> {
+    event: i64,
+    entries: Vec<Open<M>>,
+}
 
 struct Open<M> {
     value: i64,
@@ -29,12 +39,12 @@ pub struct Thread<M> {
     has_call: bool,
     has_counter: bool,
     pub time: i64,
-    /// That of the latest entry or exit of an MPI call.
+    /// The time of the latest entry or exit of an MPI call.
     pub call_time: i64,
     pub states_end: i64,
     pub is_idle: bool,
-    /// A stack for each type, of which there are few.
-    open: Vec<(i64, Vec<Open<M>>)>,
+    /// The open entries, as a stack for each event type. There are few types, so a list serves.
+    open: Vec<Stack<M>>,
 }
 
 impl<M: Copy> Thread<M> {
@@ -52,7 +62,8 @@ impl<M: Copy> Thread<M> {
         }
     }
 
-    /// Takes a line's types and values, and tells whether it has an MPI call that is out of order.
+    /// Adds the types and values of one line. Returns whether the line has an MPI call that is
+    /// earlier than the one before it.
     #[inline(always)]
     pub fn add<L: Listener<Mark = M>>(
         &mut self,
@@ -68,58 +79,62 @@ impl<M: Copy> Thread<M> {
         }
         // A call of no length has a line for each end, and each has its own counters.
         if time != self.time || (has_call && self.has_call) {
-            self.tell(context)?;
+            self.emit(context)?;
         }
-        self.pairs.extend(fields.chunks_exact(2).map(|pair| (pair[0], pair[1])));
+        self.pairs
+            .extend(fields.chunks_exact(2).map(|pair| Pair { event: pair[0], value: pair[1] }));
         (self.time, self.is_idle) = (time, false);
         self.has_call |= has_call;
         self.has_counter |= has_counter;
         Ok(has_call && time < std::mem::replace(&mut self.call_time, time))
     }
 
-    /// Tells the listener of the gathered events.
+    /// Passes the gathered events on to the listener.
     #[inline(always)]
-    pub fn tell<L: Listener<Mark = M>>(&mut self, context: &mut Context<L>) -> Result<()> {
+    pub fn emit<L: Listener<Mark = M>>(&mut self, context: &mut Context<L>) -> Result<()> {
         let (mut pairs, vocabulary) = (std::mem::take(&mut self.pairs), context.vocabulary);
         if self.has_counter {
-            for &pair in pairs.iter().filter(|pair| vocabulary.meaning(pair.0) == Meaning::Counter)
+            for &pair in
+                pairs.iter().filter(|pair| vocabulary.meaning(pair.event) == Meaning::Counter)
             {
                 context.listener.reading(self.number, pair, self.time);
             }
         }
-        // An entry has the details that come before the next entry of its sort.
+        // The details of an entry are the events up to the next entry with the same meaning. An MPI
+        // call also takes those before it that no other call has taken.
         let mut unclaimed = 0;
-        for (position, &(event, value)) in pairs.iter().enumerate() {
+        for (position, &Pair { event, value }) in pairs.iter().enumerate() {
             let meaning = vocabulary.meaning(event);
             let (leaves, enters) = match meaning {
                 Meaning::Detail | Meaning::Counter => continue,
                 Meaning::Other => {
-                    context.listener.event(self.number, (event, value), self.time);
+                    context.listener.event(self.number, Pair { event, value }, self.time);
                     continue;
                 }
-                // The tracer of 2004 ends some calls by repeating their value.
+                // Extrae's predecessor of 2004 ends some calls by repeating their value.
                 Meaning::Call if self.stack(event).last().is_some_and(|o| o.value == value) => {
                     (true, false)
                 }
-                Meaning::Call | Meaning::Segment => (value == 0, value != 0),
+                Meaning::Call | Meaning::Region => (value == 0, value != 0),
                 Meaning::Activity => (true, value != 0),
                 Meaning::Lock => (true, matches!(value, TAKES_LOCK | RETURNS_LOCK)),
             };
             if leaves
                 && !self.leave(event, context)?
-                && matches!(meaning, Meaning::Call | Meaning::Segment)
+                && matches!(meaning, Meaning::Call | Meaning::Region)
             {
                 context.listener.stray_end(self.number);
             }
             if enters {
-                let is_entry = |pair: &Pair| pair.1 != 0 && vocabulary.meaning(pair.0) == meaning;
+                let is_entry =
+                    |pair: &Pair| pair.value != 0 && vocabulary.meaning(pair.event) == meaning;
                 let later = &pairs[position + 1..];
                 let end = position + 1 + later.iter().position(is_entry).unwrap_or(later.len());
                 let start = match meaning {
                     Meaning::Call => std::mem::replace(&mut unclaimed, end),
                     _ => position,
                 };
-                self.enter((event, value), &pairs[start..end], context)?;
+                self.enter(Pair { event, value }, &pairs[start..end], context)?;
             }
         }
         pairs.clear();
@@ -129,22 +144,23 @@ impl<M: Copy> Thread<M> {
 
     #[inline(always)]
     fn stack(&mut self, event: i64) -> &mut Vec<Open<M>> {
-        let position = self.open.iter().position(|(own, _)| *own == event).unwrap_or_else(|| {
-            self.open.push((event, Vec::new()));
-            self.open.len() - 1
-        });
-        &mut self.open[position].1
+        let position =
+            self.open.iter().position(|stack| stack.event == event).unwrap_or_else(|| {
+                self.open.push(Stack { event, entries: Vec::new() });
+                self.open.len() - 1
+            });
+        &mut self.open[position].entries
     }
 
     #[inline(always)]
     fn enter<L: Listener<Mark = M>>(
         &mut self,
-        (event, value): Pair,
+        Pair { event, value }: Pair,
         details: &[Pair],
         context: &mut Context<L>,
     ) -> Result<()> {
         let start = self.time;
-        let mark = context.listener.enter(self.number, (event, value), start, details)?;
+        let mark = context.listener.enter(self.number, Pair { event, value }, start, details)?;
         let part = (event == types::COLLECTIVE).then(|| participation(value, start, details));
         let stack = self.stack(event);
         if stack.len() as u64 >= context.depth_limit {
@@ -154,7 +170,7 @@ impl<M: Copy> Thread<M> {
         Ok(())
     }
 
-    /// Tells whether anything of this type was open.
+    /// Leaves the innermost open entry of this type. Returns whether there was one.
     #[inline(always)]
     fn leave<L: Listener<Mark = M>>(
         &mut self,
@@ -169,13 +185,18 @@ impl<M: Copy> Thread<M> {
                 Participation { end: self.time, ..part },
             );
         }
-        context.listener.leave(self.number, (event, open.value), open.start, self.time)?;
+        context.listener.leave(
+            self.number,
+            Pair { event, value: open.value },
+            open.start,
+            self.time,
+        )?;
         Ok(true)
     }
 
     pub fn finish<L: Listener<Mark = M>>(&mut self, context: &mut Context<L>) -> Result<()> {
-        self.tell(context)?;
-        for open in self.open.iter().flat_map(|(_, stack)| stack.iter().rev()) {
+        self.emit(context)?;
+        for open in self.open.iter().flat_map(|stack| stack.entries.iter().rev()) {
             open.part
                 .into_iter()
                 .for_each(|part| context.listener.collective(self.number, open.mark, part));
@@ -185,7 +206,7 @@ impl<M: Copy> Thread<M> {
 }
 
 fn participation(call: i64, start: i64, details: &[Pair]) -> Option<Participation> {
-    let detail = |wanted| details.iter().find(|(event, _)| *event == wanted).map(|pair| pair.1);
+    let detail = |wanted| details.iter().find(|pair| pair.event == wanted).map(|pair| pair.value);
     Some(Participation {
         call,
         communicator: detail(types::COMMUNICATOR)?.try_into().ok().filter(|&id| id >= 0)?,

@@ -12,7 +12,7 @@ struct EventType {
     values: usize,
 }
 
-/// One list holds for all the types of a section.
+/// The labels of an event type's values. All types of one section share a list.
 struct Values {
     first_type: i64,
     labels: BTreeMap<i64, String>,
@@ -28,20 +28,21 @@ pub struct Labels {
 #[derive(Clone, Copy)]
 enum Section {
     States,
-    /// With the list of values, once the section has a type.
+    /// The section declares types. It has a list of values once it has a type.
     Types(Option<usize>),
     Values(usize),
     Other,
 }
 
-/// A leading number, and the rest.
+/// Splits a line into its leading number and the rest.
 fn numbered(line: &str) -> Option<(i64, &str)> {
     let (number, rest) = line.split_once([' ', '\t'])?;
     let number = number.parse().or_else(|_| number.parse::<u64>().map(|wide| wide as i64)).ok()?;
     Some((number, rest.trim_start()))
 }
 
-/// `x_solve_._omp_fn.0` for `x_solve_..omp_fn.0 [x_solve_._omp_fn.0]`.
+/// Gives the whole name of a label that the merger shortened: `x_solve_._omp_fn.0` for
+/// `x_solve_..omp_fn.0 [x_solve_._omp_fn.0]`.
 fn unshortened(label: &str) -> &str {
     let whole = label.split_once("..").and_then(|(_, rest)| rest.split_once(" ["));
     whole.and_then(|(_, whole)| whole.strip_suffix(']')).unwrap_or(label)
@@ -132,21 +133,30 @@ impl Labels {
 
     /// A row for each type. A list of values that several types share is under the first of them.
     pub fn table(&self) -> Table {
+        struct Row<'a> {
+            event: i64,
+            name: &'a String,
+            value: f64,
+            label: Option<&'a String>,
+        }
         let mut rows = Vec::new();
         for (&event, EventType { label, values }) in &self.types {
-            rows.push((event, label, NA, None));
+            rows.push(Row { event, name: label, value: NA, label: None });
             let Values { first_type, labels } = &self.values[*values];
             if *first_type == event {
-                rows.extend(
-                    labels.iter().map(|(&value, text)| (event, label, value as f64, Some(text))),
-                );
+                rows.extend(labels.iter().map(|(&value, text)| Row {
+                    event,
+                    name: label,
+                    value: value as f64,
+                    label: Some(text),
+                }));
             }
         }
         Table::of(&rows)
-            .real("Event", |row| row.0 as f64)
-            .text("Name", |row| row.1)
-            .real("Value", |row| row.2)
-            .optional_text("Label", |row| row.3)
+            .real("Event", |row| row.event as f64)
+            .text("Name", |row| row.name)
+            .real("Value", |row| row.value)
+            .optional_text("Label", |row| row.label)
             .done()
     }
 }

@@ -1,4 +1,4 @@
-//! The trace as blocks of whole lines, and a line as numbers.
+//! Reads the trace in blocks of whole lines, and parses a line into numbers.
 
 use crate::base::{Control, Error, Result};
 use crate::io::Blob;

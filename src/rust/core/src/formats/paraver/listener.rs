@@ -1,10 +1,14 @@
-//! What a walk over a trace tells. Times are in the file's unit.
+//! The interface between the walk over a trace and its two passes. Times are in the file's ticks.
 
 use super::header::ThreadId;
 use crate::base::Result;
 
 /// An event's type and value.
-pub type Pair = (i64, i64);
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Pair {
+    pub event: i64,
+    pub value: i64,
+}
 
 #[derive(Debug, Clone, Copy)]
 pub struct State {
@@ -20,7 +24,7 @@ pub struct Message {
     pub sent: i64,
     pub posted: i64,
     pub received: i64,
-    /// As printed.
+    /// The size as printed, which is negative from 2 GiB on.
     pub bytes: i64,
     pub tag: i64,
 }
@@ -44,9 +48,9 @@ pub struct Participation {
     pub is_flagged_as_root: bool,
 }
 
-/// Threads are numbered in the order in which they are added.
+/// Receives the records of a trace. Threads are numbered in the order in which they are added.
 pub trait Listener {
-    /// What the listener wants to be reminded of about an entered call.
+    /// What the listener returns for an entry, and gets back with the collective of that call.
     type Mark: Copy;
 
     fn add_thread(&mut self, id: ThreadId);
@@ -61,18 +65,18 @@ pub trait Listener {
         details: &[Pair],
     ) -> Result<Self::Mark>;
     fn leave(&mut self, thread: usize, entry: Pair, start: i64, end: i64) -> Result<()>;
-    /// Told when its call ends, or else at the end of the file.
+    /// Is called when the collective's call ends, or else at the end of the file.
     fn collective(&mut self, thread: usize, mark: Self::Mark, part: Participation);
     fn event(&mut self, thread: usize, event: Pair, time: i64);
 
-    /// Told before the entries and exits of its instant.
+    /// Is called for a counter's value, before the entries and exits of the same instant.
     fn reading(&mut self, _thread: usize, _counter: Pair, _time: i64) {}
-    /// An end with nothing open.
+    /// Is called for an exit that has no entry.
     fn stray_end(&mut self, _thread: usize) {}
     fn comment(&mut self, _text: &[u8]) {}
     /// The members are tasks of one application, from 1. An intercommunicator has none.
     fn communicator(&mut self, _id: i32, _members: &[i64]) {}
-    /// Told after each block of lines.
+    /// Is called after each block of lines.
     fn end_block(&mut self) -> Result<()> {
         Ok(())
     }

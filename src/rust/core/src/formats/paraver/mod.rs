@@ -29,7 +29,7 @@ use crate::ingest::{Assembler, Guess, Outline, Setup};
 use crate::io::Blob;
 use crate::model::Run;
 use edges::Edges;
-use feeder::{Feeder, Known};
+use feeder::{Feeder, TraceFacts};
 use header::{recognise, Header};
 use regions::Regions;
 use side_files::SideFiles;
@@ -57,25 +57,25 @@ fn read(blob: &Blob, job: &Job) -> Result<Run> {
     let world = &World::of(header, survey);
     let regions = &Regions::of(survey, vocabulary, labels, &mut run.problems);
     let edges = Edges::of(survey);
-    let known = Known { header, side_files, vocabulary, survey, world, regions, edges };
+    let facts = TraceFacts { header, side_files, vocabulary, survey, world, regions, edges };
     run.processes = Some(world.tasks.len() as i32);
-    known.report_damage(&mut run);
+    facts.report_damage(&mut run);
     let states = survey.threads.iter().map(|thread| thread.entries).sum();
     job.announce(Guess { states, messages: survey.messages })?;
 
     let setup = Setup { kinds: &regions.kinds, selection, control };
     let outline = Outline {
-        communicators: known.communicators(),
+        communicators: facts.communicators(),
         event_name: &|event| labels.event(event.into()).map(str::to_owned),
         counter_name: &|counter| Some(labels.counter(counter.into())),
         ..Outline::default()
     };
-    let mut feeder = Feeder::new(known, Assembler::new(setup, &outline, &run, sink));
-    let findings = walk(source, survey.is_cut.then_some(survey.last_time), &mut feeder)?;
+    let mut feeder = Feeder::new(facts, Assembler::new(setup, &outline, &run, sink));
+    let outcome = walk(source, survey.is_cut.then_some(survey.last_time), &mut feeder)?;
     let (assembler, processes, stacks) = feeder.finish();
     run.model.sites = stacks.into_table(labels);
     assembler.finish(processes, &mut run)?;
-    known.describe(&mut run);
-    known.report_limits(findings.most_clipped, &mut run);
+    facts.describe(&mut run);
+    facts.report_limits(outcome.most_clipped, &mut run);
     Ok(run)
 }

@@ -1,10 +1,10 @@
-//! Names all that a trace enters.
+//! Gives a name and a kind of state to each function and call that the trace enters.
 
 use super::calls::name_of_call;
 use super::labels::Labels;
 use super::listener::Pair;
 use super::survey::Survey;
-use super::vocabulary::{Segment, Vocabulary, FLUSH, TO_LINE};
+use super::vocabulary::{Region, Vocabulary, FLUSH, TO_LINE};
 use crate::base::problems::{Problem, Problems};
 use crate::base::table::NA_INT;
 use crate::base::FilePosition;
@@ -14,7 +14,8 @@ use crate::model::names::region_role_of;
 use crate::model::routine::RegionRole;
 use rustc_hash::FxHashMap;
 
-/// A merger that lacked the executable leaves addresses in place of small numbers.
+/// The value as an address, if it is one. A merger that lacked the executable leaves addresses in
+/// place of small numbers.
 pub fn as_address(value: i64) -> Option<String> {
     (value as u64 > 0xffff).then(|| format!("{value:#x}"))
 }
@@ -36,21 +37,21 @@ impl Regions {
         entries.sort_unstable();
         let (mut kinds, mut by_entry) = (Kinds::default(), FxHashMap::default());
         for (entry, line) in entries {
-            let kind = match vocabulary.segment(entry.0) {
+            let kind = match vocabulary.region(entry.event) {
                 None => kinds.add(&call_name(entry, labels, problems), Group::Mpi),
-                Some(flush) if entry.0 == FLUSH => kinds.add(flush.title, Group::Profiler),
-                Some(segment) => {
-                    let name = segment_name(segment, entry, labels);
+                Some(flush) if entry.event == FLUSH => kinds.add(flush.title, Group::Profiler),
+                Some(region) => {
+                    let name = region_name(region, entry, labels);
                     let kind = kinds.add(&name, Group::User);
-                    let waits = segment.region_role == RegionRole::Device
+                    let waits = region.region_role == RegionRole::Device
                         && region_role_of(&name) == RegionRole::DeviceWait;
-                    let source =
-                        line.and_then(|line| labels.source(entry.0.wrapping_add(TO_LINE), line));
+                    let source = line
+                        .and_then(|line| labels.source(entry.event.wrapping_add(TO_LINE), line));
                     let description = Description {
                         region_role: if waits {
                             RegionRole::DeviceWait
                         } else {
-                            segment.region_role
+                            region.region_role
                         },
                         file: source.map(|(file, _)| file.to_owned()),
                         line: source.and_then(|(_, line)| line).unwrap_or(NA_INT),
@@ -66,7 +67,7 @@ impl Regions {
     }
 }
 
-fn call_name((event, value): Pair, labels: &Labels, problems: &mut Problems) -> String {
+fn call_name(Pair { event, value }: Pair, labels: &Labels, problems: &mut Problems) -> String {
     let labelled = || labels.value(event, value).filter(|label| is_spelt_like_a_call(label));
     name_of_call(value).or_else(|| labelled().map(str::to_owned)).unwrap_or_else(|| {
         let name = format!("MPI_Unknown_{value}");
@@ -80,9 +81,9 @@ fn call_name((event, value): Pair, labels: &Labels, problems: &mut Problems) -> 
     })
 }
 
-fn segment_name(
-    Segment { title, has_names, .. }: Segment,
-    (event, value): Pair,
+fn region_name(
+    Region { title, has_names, .. }: Region,
+    Pair { event, value }: Pair,
     labels: &Labels,
 ) -> String {
     match (labels.function(event, value), labels.value(event, value)) {

@@ -11,7 +11,8 @@ use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
 const COMPRESSED: [&str; 3] = ["gz", "bz2", "xz"];
-/// Each with its usual first line, from which the prefix of a quoted copy is learnt.
+/// The extension and the usual first line of each side file. That line shows the prefix of a quoted
+/// copy.
 const PCF: (&str, Signature) =
     ("pcf", Signature { marker: "DEFAULT_OPTIONS", confirm: |_, after| after.is_empty() });
 const ROW: (&str, Signature) = (
@@ -25,21 +26,21 @@ const ROW: (&str, Signature) = (
 #[derive(Default)]
 pub struct SideFiles {
     pub labels: Labels,
-    /// By node.
+    /// The name of each node.
     hosts: Vec<String>,
     /// The threads that are the streams of a GPU.
     pub devices: FxHashSet<ThreadId>,
 }
 
 fn beside(trace: &Path, extension: &str) -> Option<PathBuf> {
-    let is_compressed = trace.extension().is_some_and(|own| COMPRESSED.iter().any(|c| own == *c));
+    let is_compressed = trace.extension().is_some_and(|last| COMPRESSED.iter().any(|c| last == *c));
     let plain = if is_compressed { trace.with_extension("") } else { trace.to_owned() };
     let packed = COMPRESSED.iter().map(|codec| format!("{extension}.{codec}"));
     let extensions = [extension.to_owned()].into_iter().chain(packed);
     extensions.map(|extension| plain.with_extension(extension)).find(|path| path.is_file())
 }
 
-/// A side file that cannot be read costs its names, not the trace.
+/// Reads a side file. If that fails, its names are missing but the trace is still read.
 fn text_beside(
     trace: Option<&Path>,
     (extension, first_line): &(&str, Signature),
@@ -89,8 +90,8 @@ impl SideFiles {
     ) -> Result<Self> {
         let labels = Labels::parse(&text_beside(trace, &PCF, control, problems)?, control)?;
         let row = text_beside(trace, &ROW, control, problems)?;
-        let threads = header.tasks.iter().enumerate().flat_map(|(task, own)| {
-            (0..own.threads).map(move |thread| ThreadId { task, thread: thread as i32 })
+        let threads = header.tasks.iter().enumerate().flat_map(|(task, stated)| {
+            (0..stated.threads).map(move |thread| ThreadId { task, thread: thread as i32 })
         });
         let named = threads.zip(names_at(&row, "THREAD"));
         let devices =

@@ -1,4 +1,4 @@
-//! The places from which MPI was called.
+//! The call sites: the stacks of callers from which MPI was called.
 
 use super::labels::Labels;
 use super::listener::Pair;
@@ -28,7 +28,7 @@ impl Stacks {
     /// The site of a call that has these details, if they name any caller.
     #[inline(always)]
     pub fn site(&mut self, details: &[Pair]) -> Option<usize> {
-        let is_frame = |&&(event, value): &&Pair| {
+        let is_frame = |&&Pair { event, value }: &&Pair| {
             value != 0 && level_of(event, CALLER).or(level_of(event, CALLER_LINE)).is_some()
         };
         self.stack.clear();
@@ -45,8 +45,8 @@ impl Stacks {
     pub fn into_table(self, labels: &Labels) -> Option<Sites<'static>> {
         let mut stacks: Vec<_> = self.positions.into_iter().collect();
         stacks.sort_unstable_by_key(|(_, position)| *position);
-        // Several values can have one label.
-        let mut places: FxHashMap<Vec<String>, i32> = FxHashMap::default();
+        // Several values can have one label, so stacks that read alike are one call site.
+        let mut first_with_stack: FxHashMap<Vec<String>, i32> = FxHashMap::default();
         let row = |((stack, _), id): (&(Vec<Pair>, usize), i32)| {
             let frames = Frame::all(stack, labels);
             let words: Vec<String> = frames.iter().map(Frame::words).collect();
@@ -58,7 +58,7 @@ impl Stacks {
                 function: innermost.function.clone(),
                 callers: (words.len() > 1).then(|| words[1..].join(" < ")),
                 key: Some(innermost.key()),
-                position: *places.entry(words).or_insert(id),
+                position: *first_with_stack.entry(words).or_insert(id),
                 ..model::Site::default()
             }
         };
@@ -68,18 +68,18 @@ impl Stacks {
 
 struct Frame {
     function: Option<String>,
-    /// Or an address.
+    /// The source file, or else the address.
     file: Option<String>,
     line: Option<i32>,
-    /// What tells the frame from others where it has no labels.
+    /// The event's value, which tells frames without labels apart.
     value: i64,
 }
 
 impl Frame {
-    /// Innermost first.
+    /// The frames of a stack, innermost first.
     fn all(stack: &[Pair], labels: &Labels) -> Vec<Self> {
         let mut levels: BTreeMap<i64, [Option<i64>; 2]> = BTreeMap::new();
-        for &(event, value) in stack {
+        for &Pair { event, value } in stack {
             for (side, base) in [CALLER, CALLER_LINE].into_iter().enumerate() {
                 if let Some(level) = level_of(event, base) {
                     levels.entry(level).or_default()[side] = Some(value);
@@ -100,15 +100,15 @@ impl Frame {
     }
 
     fn words(&self) -> String {
-        let place = match (&self.file, self.line) {
+        let source = match (&self.file, self.line) {
             (Some(file), Some(line)) => format!("{file}:{line}"),
             (Some(file), None) => file.clone(),
             (None, _) => format!("place {}", self.value),
         };
-        format!("{} ({place})", self.function.as_deref().unwrap_or("[unknown]"))
+        format!("{} ({source})", self.function.as_deref().unwrap_or("[unknown]"))
     }
 
-    /// With the line, the same in every run of the program.
+    /// A key that, together with the line, is the same in every run of the program.
     fn key(&self) -> String {
         match (&self.file, self.line) {
             (Some(file), Some(_)) => file.clone(),

@@ -1,7 +1,7 @@
 //! The first pass: what must be known before the states are built.
 
 use super::calls::{FINALIZE, INIT};
-use super::collectives::Series;
+use super::collectives::CommunicatorCalls;
 use super::header::ThreadId;
 use super::listener::{Listener, Message, Pair, Participation, State};
 use super::vocabulary::{self as types, Meaning, Vocabulary};
@@ -17,26 +17,41 @@ pub struct Total {
     pub ticks: f64,
 }
 
+/// A span of ticks.
+#[derive(Clone, Copy)]
+pub struct Recorded {
+    pub from: i64,
+    pub until: i64,
+}
+
+impl Recorded {
+    pub fn cover(&mut self, other: Self) {
+        *self = Self { from: self.from.min(other.from), until: self.until.max(other.until) };
+    }
+}
+
 pub struct ThreadSurvey {
     pub id: ThreadId,
     pub entries: usize,
     pub calls_mpi: bool,
-    /// By state.
+    /// The count and the time of each of Paraver's states.
     pub totals: FxHashMap<i64, Total>,
     /// Whether the program has begun and not ended.
     pub is_running: bool,
     pub stray_ends: usize,
-    /// From its first computing or entry to the end of its last state or entry.
-    pub known: (i64, i64),
+    /// The times between which the thread has records: from its first computing or entry to the end
+    /// of its last state or entry.
+    pub recorded: Recorded,
 }
 
 pub struct Survey<'a> {
     vocabulary: &'a Vocabulary,
     pub threads: Vec<ThreadSurvey>,
-    /// Each type and value that is entered, with the value that labels its line.
+    /// Each event that enters something, with the value that labels its line in the source.
     pub entries: FxHashMap<Pair, Option<i64>>,
-    pub communicators: BTreeMap<i32, Series>,
-    /// The sums of the values of the types that count time in calls without events of their own.
+    pub communicators: BTreeMap<i32, CommunicatorCalls>,
+    /// The summed nanoseconds of each event type that reports time in calls which have no events of
+    /// their own.
     pub sums: BTreeMap<i64, f64>,
     pub messages: usize,
     pub overflowed_sizes: usize,
@@ -45,8 +60,8 @@ pub struct Survey<'a> {
     pub has_init: bool,
     pub has_finalize: bool,
     pub last_time: i64,
-    /// By task.
-    followers: FxHashMap<usize, Vec<i32>>,
+    /// For each task, the threads after the first that never have the state "tracing disabled".
+    pause_sharers: FxHashMap<usize, Vec<i32>>,
 }
 
 impl<'a> Survey<'a> {
@@ -64,22 +79,23 @@ impl<'a> Survey<'a> {
             has_init: false,
             has_finalize: false,
             last_time: 0,
-            followers: FxHashMap::default(),
+            pause_sharers: FxHashMap::default(),
         };
-        let findings = walk(source, None, &mut survey)?;
-        problems.absorb(findings.problems);
-        survey.communicators.values_mut().for_each(Series::release);
+        let outcome = walk(source, None, &mut survey)?;
+        problems.absorb(outcome.problems);
+        survey.communicators.values_mut().for_each(CommunicatorCalls::release);
         for ThreadSurvey { id, totals, .. } in &survey.threads {
             if id.thread > 0 && !totals.contains_key(&types::TRACING_DISABLED) {
-                survey.followers.entry(id.task).or_default().push(id.thread);
+                survey.pause_sharers.entry(id.task).or_default().push(id.thread);
             }
         }
-        Ok(Self { last_time: findings.last_time, ..survey })
+        Ok(Self { last_time: outcome.last_time, ..survey })
     }
 
-    /// Tracing is switched for a whole task, but only its first thread may have the state.
-    pub fn followers(&self, id: ThreadId) -> Vec<i32> {
-        self.followers.get(&id.task).filter(|_| id.thread == 0).cloned().unwrap_or_default()
+    /// The threads that share this thread's pauses. Tracing is switched off for a whole task, but
+    /// only its first thread may show that.
+    pub fn pause_sharers(&self, id: ThreadId) -> Vec<i32> {
+        self.pause_sharers.get(&id.task).filter(|_| id.thread == 0).cloned().unwrap_or_default()
     }
 
     pub fn has_state(&self, is_wanted: impl Fn(i64) -> bool) -> bool {
@@ -98,13 +114,14 @@ impl Listener for Survey<'_> {
             totals: FxHashMap::default(),
             is_running: false,
             stray_ends: 0,
-            known: (i64::MAX, 0),
+            recorded: Recorded { from: i64::MAX, until: 0 },
         });
     }
 
     #[inline(always)]
     fn state(&mut self, thread: usize, State { begin, end, state }: State) {
-        let ThreadSurvey { totals, known: (from, until), .. } = &mut self.threads[thread];
+        let ThreadSurvey { totals, recorded: Recorded { from, until }, .. } =
+            &mut self.threads[thread];
         *from = if state == types::RUNNING { begin.min(*from) } else { *from };
         *until = if state == types::NOT_CREATED { *until } else { end.max(*until) };
         let total = totals.entry(state).or_default();
@@ -120,17 +137,17 @@ impl Listener for Survey<'_> {
 
     #[inline(always)]
     fn enter(&mut self, thread: usize, entry: Pair, time: i64, details: &[Pair]) -> Result<()> {
-        let is_call = self.vocabulary.meaning(entry.0) == Meaning::Call;
-        self.has_init |= is_call && entry.1 == INIT;
-        self.has_finalize |= is_call && entry.1 == FINALIZE;
-        let own = &mut self.threads[thread];
-        own.calls_mpi |= is_call;
-        own.entries += 1;
-        own.known = (own.known.0.min(time), own.known.1.max(time));
-        let is_line = |detail: &&Pair| detail.0 == entry.0.wrapping_add(types::TO_LINE);
+        let is_call = self.vocabulary.meaning(entry.event) == Meaning::Call;
+        self.has_init |= is_call && entry.value == INIT;
+        self.has_finalize |= is_call && entry.value == FINALIZE;
+        let thread = &mut self.threads[thread];
+        thread.calls_mpi |= is_call;
+        thread.entries += 1;
+        thread.recorded.cover(Recorded { from: time, until: time });
+        let is_line = |detail: &&Pair| detail.event == entry.event.wrapping_add(types::TO_LINE);
         self.entries
             .entry(entry)
-            .or_insert_with(|| details.iter().find(is_line).map(|line| line.1));
+            .or_insert_with(|| details.iter().find(is_line).map(|line| line.value));
         Ok(())
     }
 
@@ -143,11 +160,11 @@ impl Listener for Survey<'_> {
     }
 
     fn collective(&mut self, thread: usize, (): (), part: Participation) {
-        let series = self.communicators.entry(part.communicator).or_default();
-        series.add(self.threads[thread].id.task, part, self.is_cut && !self.has_init);
+        let calls = self.communicators.entry(part.communicator).or_default();
+        calls.add(self.threads[thread].id.task, part, self.is_cut && !self.has_init);
     }
 
-    fn event(&mut self, thread: usize, (event, value): Pair, _: i64) {
+    fn event(&mut self, thread: usize, Pair { event, value }: Pair, _: i64) {
         match event {
             types::PROGRAM => self.threads[thread].is_running = value != 0,
             types::MODE => self.has_bursts |= value == types::BURST_MODE,

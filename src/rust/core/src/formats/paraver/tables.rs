@@ -1,18 +1,18 @@
 //! The trace's own tables and details.
 
-use super::collectives::Series;
-use super::feeder::Known;
+use super::collectives::CommunicatorCalls;
+use super::feeder::TraceFacts;
 use super::world::World;
 use crate::base::table::{Column, Table, NA_INT};
 use crate::ingest::Communicator;
 use crate::model::Run;
 
-impl Known<'_> {
+impl TraceFacts<'_> {
     pub fn communicators(&self) -> Vec<Communicator> {
-        let row = |(&id, series): (&i32, &Series)| Communicator {
+        let row = |(&id, calls): (&i32, &CommunicatorCalls)| Communicator {
             id,
             name: None,
-            size: series.size().map_or(NA_INT, |size| size as i32),
+            size: calls.size().map_or(NA_INT, |size| size as i32),
         };
         self.survey.communicators.iter().map(row).collect()
     }
@@ -34,7 +34,8 @@ impl Known<'_> {
         run.table("members", self.members());
     }
 
-    /// Paraver's states only classify time, and outnumber the calls. So they are summed.
+    /// Sums Paraver's own states, such as "Running". They only classify time and outnumber the
+    /// calls, so they get no rows of their own.
     fn state_totals(&self) -> Table {
         let mut rows = Vec::new();
         for thread in &self.survey.threads {
@@ -57,8 +58,8 @@ impl Known<'_> {
             .done()
     }
 
-    /// In each communicator's rank order. The file does not say whose tasks they are, where
-    /// several applications call MPI.
+    /// The members of each communicator, in its order of ranks. If several applications call MPI,
+    /// the file does not say whose tasks they are.
     fn members(&self) -> Table {
         let World { tasks, applications, .. } = self.world;
         let rank = |task: i64| match applications {
@@ -67,8 +68,11 @@ impl Known<'_> {
         };
         let communicators = self.survey.communicators.iter();
         let rows: Vec<_> = communicators
-            .flat_map(|(&id, own)| own.tasks.iter().map(move |&task| (id, task)))
+            .flat_map(|(&id, calls)| calls.tasks.iter().map(move |&task| (id, task)))
             .collect();
-        Table::of(&rows).int("Communicator", |row| row.0).int("Rank", |row| rank(row.1)).done()
+        Table::of(&rows)
+            .int("Communicator", |&(id, _)| id)
+            .int("Rank", |&(_, task)| rank(task))
+            .done()
     }
 }

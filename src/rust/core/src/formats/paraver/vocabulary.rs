@@ -21,7 +21,7 @@ pub const IS_ROOT: i64 = 50_100_003;
 pub const COMMUNICATOR: i64 = 50_100_004;
 /// What a trace of bursts reports of the calls that it leaves out.
 pub const MPI_SUMS: std::ops::Range<i64> = 54_000_000..54_000_100;
-/// A function's line is at this distance from its type.
+/// The event type of a function's source line is the function's type plus this.
 pub const TO_LINE: i64 = 100;
 pub const CALLER: i64 = 70_000_000;
 pub const CALLER_LINE: i64 = 80_000_000;
@@ -30,13 +30,13 @@ pub const CALLER_LINE: i64 = 80_000_000;
 pub enum Meaning {
     /// A value above 0 enters an MPI call, and 0 leaves it.
     Call,
-    /// The same, for a function or a construct of a runtime.
-    Segment,
-    /// Such segments do not nest: any value ends the one before.
+    /// A value above 0 enters a function or a construct of a runtime, and 0 leaves it.
+    Region,
+    /// The same for regions that do not nest: any value ends the region before.
     Activity,
     /// Taking a lock (3) and giving it back (5) last until the next value.
     Lock,
-    /// Says more about what is entered at this instant.
+    /// The event says more about what is entered at this instant.
     Detail,
     Counter,
     Other,
@@ -44,23 +44,23 @@ pub enum Meaning {
 
 /// A type whose events enter and leave something other than an MPI call.
 #[derive(Debug, Clone, Copy)]
-pub struct Segment {
+pub struct Region {
     pub title: &'static str,
     pub region_role: RegionRole,
     /// Whether each value is a routine of its own, which the .pcf names.
     pub has_names: bool,
 }
 
-const fn named(title: &'static str, region_role: RegionRole) -> Option<Segment> {
-    Some(Segment { title, region_role, has_names: true })
+const fn named(title: &'static str, region_role: RegionRole) -> Option<Region> {
+    Some(Region { title, region_role, has_names: true })
 }
 
-const fn fixed(title: &'static str, region_role: RegionRole) -> Option<Segment> {
-    Some(Segment { title, region_role, has_names: false })
+const fn fixed(title: &'static str, region_role: RegionRole) -> Option<Region> {
+    Some(Region { title, region_role, has_names: false })
 }
 
 #[inline]
-fn numbered_segment(event: i64) -> Option<Segment> {
+fn numbered_region(event: i64) -> Option<Region> {
     match event {
         FLUSH => fixed("buffer flush", RegionRole::Unstated),
         60_000_019 => named("function", RegionRole::Unstated),
@@ -78,8 +78,8 @@ fn numbered_segment(event: i64) -> Option<Segment> {
     }
 }
 
-/// Types whose numbers differ between versions are known by their labels.
-fn labelled_segment(label: &str) -> Option<Segment> {
+/// Recognises by its label a type whose number differs between versions of Extrae.
+fn labelled_region(label: &str) -> Option<Region> {
     match label {
         "I/O calls" => named("I/O call", RegionRole::Io),
         "CUDA library call" => named("CUDA call", RegionRole::Device),
@@ -88,25 +88,27 @@ fn labelled_segment(label: &str) -> Option<Segment> {
 }
 
 pub struct Vocabulary {
-    labelled: Vec<(i64, Segment)>,
+    labelled: Vec<(i64, Region)>,
 }
 
 impl Vocabulary {
     pub fn new(labels: &Labels) -> Self {
         let known =
-            labels.types().filter_map(|(event, label)| Some((event, labelled_segment(label)?)));
-        let mut labelled: Vec<(i64, Segment)> = Vec::new();
-        for (event, segment) in known {
-            if labelled.iter().all(|(_, earlier)| earlier.title != segment.title) {
-                labelled.push((event, segment));
+            labels.types().filter_map(|(event, label)| Some((event, labelled_region(label)?)));
+        let mut labelled: Vec<(i64, Region)> = Vec::new();
+        for (event, region) in known {
+            if labelled.iter().all(|(_, earlier)| earlier.title != region.title) {
+                labelled.push((event, region));
             }
         }
         Self { labelled }
     }
 
-    pub fn segment(&self, event: i64) -> Option<Segment> {
-        let labelled = || self.labelled.iter().find(|(own, _)| *own == event).map(|found| found.1);
-        numbered_segment(event).or_else(labelled)
+    pub fn region(&self, event: i64) -> Option<Region> {
+        let labelled = || {
+            self.labelled.iter().find_map(|&(number, region)| (number == event).then_some(region))
+        };
+        numbered_region(event).or_else(labelled)
     }
 
     #[inline(always)]
@@ -115,7 +117,7 @@ impl Vocabulary {
             50_000_001..=50_000_005 => Meaning::Call,
             70_000_001..=70_000_100 | 80_000_001..=80_000_100 => Meaning::Detail,
             BYTES_SENT..=COMMUNICATOR => Meaning::Detail,
-            // What `getrusage` reports.
+            // These types hold what `getrusage` reports.
             45_000_000..=45_999_999 => Meaning::Other,
             42_000_000..=48_999_999 => Meaning::Counter,
             _ => self.rarer_meaning(event),
@@ -126,8 +128,8 @@ impl Vocabulary {
         match event {
             60_000_006 | 60_000_007 => Meaning::Lock,
             60_000_118..=60_000_120 | 60_000_123 => Meaning::Detail,
-            _ if numbered_segment(event).is_some() => Meaning::Segment,
-            _ if self.segment(event).is_some() => Meaning::Activity,
+            _ if numbered_region(event).is_some() => Meaning::Region,
+            _ if self.region(event).is_some() => Meaning::Activity,
             _ => Meaning::Other,
         }
     }

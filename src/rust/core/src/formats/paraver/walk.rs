@@ -21,11 +21,11 @@ pub struct Source<'a> {
 }
 
 #[derive(Default)]
-pub struct Findings {
+pub struct WalkOutcome {
     pub problems: Problems,
     /// The largest time in any record.
     pub last_time: i64,
-    /// The furthest that an invented end was moved back.
+    /// The furthest that an end which the cutter invented was moved back.
     pub most_clipped: i64,
 }
 
@@ -38,14 +38,14 @@ struct Walk<'a, L: Listener> {
     /// The instant at which a cutter ended all that was still open.
     invented_ends: Option<i64>,
     line: usize,
-    findings: Findings,
+    outcome: WalkOutcome,
 }
 
 pub fn walk<L: Listener>(
     Source { blob, header, vocabulary, control }: Source,
     invented_ends: Option<i64>,
     listener: &mut L,
-) -> Result<Findings> {
+) -> Result<WalkOutcome> {
     let mut walk = Walk {
         header,
         context: Context { listener, vocabulary, depth_limit: control.limits.depth },
@@ -54,17 +54,18 @@ pub fn walk<L: Listener>(
         other_threads: FxHashMap::default(),
         invented_ends,
         line: 2,
-        findings: Findings::default(),
+        outcome: WalkOutcome::default(),
     };
     let mut blocks = LineBlocks::new(blob, header.bytes);
     while let Some(block) = blocks.next(control).map_err(|e| e.at(FilePosition::Line(walk.line)))? {
         walk.block(block).map_err(|error| error.at(FilePosition::Line(walk.line)))?;
     }
     walk.threads.iter_mut().try_for_each(|thread| thread.finish(&mut walk.context))?;
-    Ok(walk.findings)
+    Ok(walk.outcome)
 }
 
-/// Whether a line without a line feed has lost nothing that matters: no number starts with a 0.
+/// Whether a last line without a line feed has lost nothing that matters. A line that ends in the
+/// value 0 is whole, since no longer number starts with 0.
 fn is_surely_whole(line: &[u8]) -> bool {
     let ends_program = memchr::memmem::find(line, format!(":{PROGRAM}:0").as_bytes()).is_some();
     line.is_empty() || line.starts_with(b"#") || line.ends_with(b":0") || ends_program
@@ -88,7 +89,7 @@ impl<L: Listener> Walk<'_, L> {
         // A thread that has been silent for a whole block has nothing to add to its last instant.
         for thread in &mut self.threads {
             if std::mem::replace(&mut thread.is_idle, true) {
-                thread.tell(&mut self.context)?;
+                thread.emit(&mut self.context)?;
             }
         }
         self.context.listener.end_block()
@@ -96,10 +97,11 @@ impl<L: Listener> Walk<'_, L> {
 
     #[cold]
     fn complain(&mut self, kind: Problem, message: impl Into<String>) {
-        self.findings.problems.add(kind, FilePosition::Line(self.line), message);
+        self.outcome.problems.add(kind, FilePosition::Line(self.line), message);
     }
 
-    /// Returns where the next line starts.
+    /// Handles a line that is no record: a communicator, a comment or damage. Returns where the
+    /// next line starts.
     #[cold]
     fn other_line(&mut self, padded: &[u8], start: usize, numbers: &mut Vec<i64>) -> usize {
         let end = start + memchr::memchr(b'\n', &padded[start..]).unwrap_or(0);
@@ -156,11 +158,11 @@ impl<L: Listener> Walk<'_, L> {
     }
 
     #[inline(always)]
-    fn reach(&mut self, time: i64) {
-        self.findings.last_time = self.findings.last_time.max(time);
+    fn note_time(&mut self, time: i64) {
+        self.outcome.last_time = self.outcome.last_time.max(time);
     }
 
-    /// Tells whether the numbers are a record.
+    /// Passes a line's numbers on as a record. Returns whether they are one.
     #[inline(always)]
     fn record(&mut self, numbers: &[i64]) -> Result<bool> {
         let [kind, _cpu, application, task, thread, time @ (0..), ref rest @ ..] = *numbers else {
@@ -169,7 +171,7 @@ impl<L: Listener> Walk<'_, L> {
         let old_collective;
         let pairs = match (kind, rest) {
             (1, &[end, state]) => {
-                // An end of -1 is open.
+                // A state that never ended has -1 as its end.
                 let state = State { begin: time, end: if end == -1 { time } else { end }, state };
                 return Ok(self.state((application, task, thread), state).is_some());
             }
@@ -183,7 +185,7 @@ impl<L: Listener> Walk<'_, L> {
             _ => return Ok(false),
         };
         let Some(number) = self.thread(application, task, thread) else { return Ok(false) };
-        self.reach(time);
+        self.note_time(time);
         let time =
             if Some(time) == self.invented_ends { self.clip(number, time, pairs) } else { time };
         if self.threads[number].add(time, pairs, &mut self.context)? {
@@ -193,7 +195,8 @@ impl<L: Listener> Walk<'_, L> {
         Ok(true)
     }
 
-    /// Nothing is known of a thread beyond its last state.
+    /// Moves an end that the cutter invented back to the thread's last record, since nothing is
+    /// known of the thread after that.
     #[cold]
     fn clip(&mut self, number: usize, time: i64, pairs: &[i64]) -> i64 {
         let thread = &self.threads[number];
@@ -201,7 +204,7 @@ impl<L: Listener> Walk<'_, L> {
             return time;
         }
         let known_until = thread.states_end.max(thread.time).min(time);
-        self.findings.most_clipped = self.findings.most_clipped.max(time - known_until);
+        self.outcome.most_clipped = self.outcome.most_clipped.max(time - known_until);
         known_until
     }
 
@@ -209,7 +212,7 @@ impl<L: Listener> Walk<'_, L> {
     fn state(&mut self, (application, task, thread): (i64, i64, i64), state: State) -> Option<()> {
         (state.begin <= state.end).then_some(())?;
         let number = self.thread(application, task, thread)?;
-        self.reach(state.end);
+        self.note_time(state.end);
         let thread = &mut self.threads[number];
         thread.states_end = thread.states_end.max(state.end);
         self.context.listener.state(number, state);
@@ -226,7 +229,7 @@ impl<L: Listener> Walk<'_, L> {
             return None;
         };
         let receiver = self.header.thread(application, task, thread)?;
-        self.reach(sent.max(sent_until).max(posted).max(received));
+        self.note_time(sent.max(sent_until).max(posted).max(received));
         self.context.listener.message(Message {
             sender,
             receiver,

@@ -4,16 +4,17 @@ use super::header::Header;
 use super::survey::Survey;
 
 pub struct World {
-    /// By rank.
+    /// The task of each rank.
     pub tasks: Vec<usize>,
-    /// By task.
+    /// The rank of each task.
     ranks: Vec<Option<i32>>,
     /// How many applications have ranks.
     pub applications: usize,
 }
 
 impl World {
-    /// The applications that call MPI, one after the other, or else the first.
+    /// Takes the tasks of the applications that call MPI, one application after the other. If none
+    /// calls MPI, it takes the first.
     pub fn of(header: &Header, survey: &Survey) -> Self {
         let mut calls_mpi = vec![false; header.tasks.len()];
         survey.threads.iter().for_each(|thread| calls_mpi[thread.id.task] |= thread.calls_mpi);

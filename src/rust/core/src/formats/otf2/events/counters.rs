@@ -21,7 +21,8 @@ impl Reader<'_, '_> {
             };
             let earlier =
                 if counter.accumulates { self.counts.insert(member, value) } else { Some(0.0) };
-            // The first value is only the base, and a counter that falls was reset.
+            // The first value of an accumulating counter is only its base. A counter that falls was
+            // reset, so its step is unknown.
             let increment = earlier.map(|earlier| (value - earlier) * counter.scale);
             if let Some(increment) = increment.filter(|count| (0.0..f64::INFINITY).contains(count))
             {

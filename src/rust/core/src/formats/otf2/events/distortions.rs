@@ -1,4 +1,5 @@
-//! The records by which the tracer says that it held a thread up, or looked away.
+//! The records that say that the tracer stopped a thread to flush its buffer, or that measurement
+//! was switched off.
 
 use super::Reader;
 use crate::base::problems::{Problem, Problems};

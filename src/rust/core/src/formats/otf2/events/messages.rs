@@ -7,11 +7,13 @@ use crate::base::FilePosition;
 use crate::formats::otf2::chunks::{Cursor, UNDEFINED};
 use crate::ingest::{Collective, Envelope, EventPosition, KindId, Process};
 
-/// On an intercommunicator, the root names itself so. The others of its group have the next lower.
+/// On an intercommunicator, the root logs this value as the root. The other members of its group
+/// log `ROOT_IS_IN_OWN_GROUP`.
 const ROOT_IS_SELF: u32 = UNDEFINED - 1;
 const ROOT_IS_IN_OWN_GROUP: u32 = UNDEFINED - 2;
 
-/// The numbers are those of requests, and of the messages that probes match.
+/// What an MPI record tells the builder. Each `u64` identifies a request, or a message that a probe
+/// has matched.
 pub enum Action {
     Send(Envelope, Option<u64>),
     Receive(Envelope, Option<u64>),
@@ -27,7 +29,7 @@ pub enum Action {
     CompleteCollective(Collective, u64),
 }
 
-/// An MPI record that waits for those of the process's other threads.
+/// An MPI record that is held back until the rank's other threads have been read up to its time.
 pub struct MpiRecord {
     pub at: EventPosition,
     pub lane: usize,
@@ -123,7 +125,7 @@ impl Reader<'_, '_> {
     /// EZTrace logs a non-blocking collective like a blocking one, but ends it in a later call.
     #[cold]
     fn begin_without_request(&mut self, at: EventPosition, kind: KindId) {
-        // No writer counts its requests down from the top.
+        // The made-up requests count down from the largest number, where no writer's own are.
         let request = u64::MAX - ((self.lane as u64) << 40) - self.begun_count;
         self.begun_count += 1;
         self.begun.push_back((kind, request));
@@ -131,7 +133,8 @@ impl Reader<'_, '_> {
         self.act(at, Action::StartCollective(request));
     }
 
-    /// Ends the earliest begun operation of its kind, unless it is a blocking call's.
+    /// Completes the earliest non-blocking collective of the record's kind that has begun. A record
+    /// inside a blocking call belongs to that call instead.
     #[cold]
     fn end_without_request(&mut self, at: EventPosition, mut body: Cursor) -> Option<Action> {
         const OPERATIONS: &str = "barrier bcast gather gatherv scatter scatterv allgather allgatherv \
@@ -145,7 +148,8 @@ impl Reader<'_, '_> {
         let kinds = &self.archive.regions.kinds;
         let fits = |&(kind, _): &(KindId, u64)| kinds.name(kind).strip_prefix("MPI_I") == name;
         let position = self.begun.iter().take(SEARCHED).position(fits).unwrap_or(0);
-        Some(Action::CompleteCollective(operation, self.begun.remove(position)?.1))
+        let (_, request) = self.begun.remove(position)?;
+        Some(Action::CompleteCollective(operation, request))
     }
 
     #[inline(always)]
@@ -165,7 +169,7 @@ impl Reader<'_, '_> {
         self.peers.world_rank(rank).unwrap_or(NA_INT)
     }
 
-    /// The peer as it is written, and the envelope without its size.
+    /// Reads the peer's rank in its communicator, and the envelope without its size.
     #[inline(always)]
     fn address(&mut self, body: &mut Cursor) -> Option<(i32, Envelope)> {
         let (peer, communicator) = (body.c32()?, self.local.communicators.global(body.c32()?));

@@ -1,4 +1,5 @@
-//! One location's events.
+//! Decodes the events of one location, which is OTF2's word for a thread, and gives them to the
+//! builder.
 
 mod counters;
 mod distortions;
@@ -38,7 +39,8 @@ pub struct Archive<'a> {
     pub chunk_bytes: u64,
     /// The types from this one on do not exist in the archive's version.
     pub first_unknown_event: u8,
-    /// Whether its writer is known to state the true counts of events and the true span of time.
+    /// Whether the archive's writer is known to state the true counts of events and the true span
+    /// of time. Score-P does.
     pub is_exact: bool,
 }
 
@@ -53,20 +55,21 @@ pub struct Reader<'a, 'p> {
     local: &'a LocalDefinitions,
     walk: Walk,
     times: Times<'a>,
-    /// Those in the communicator that was used last.
+    /// The peers in the communicator that was used last, which the next record probably uses too.
     peers: Peers<'a>,
     rank: i32,
     lane: usize,
-    /// The rank's own, which its threads' readers borrow in turn, or else an empty one.
+    /// The rank's process while this reader runs, and otherwise an empty one. The readers of a
+    /// rank's threads take turns with it.
     process: Process<'p>,
-    /// `None` if the process has no other thread to wait for.
+    /// The MPI records that are held back. `None` if the rank has only one thread.
     records: Option<Vec<MpiRecord>>,
-    /// Missing until the first timestamp, and after a damaged one.
+    /// The current time. It is missing before the first timestamp, and after a damaged one.
     time: Option<f64>,
     distortions: Distortions,
     /// The last value of each counter that accumulates.
     counts: FxHashMap<u32, f64>,
-    /// The non-blocking collectives that have no request of their own, with one made up.
+    /// The non-blocking collectives that were logged without a request, each with a made-up one.
     begun: VecDeque<(KindId, u64)>,
     begun_count: u64,
     unknown_peers: usize,
@@ -99,7 +102,8 @@ impl<'a, 'p> Reader<'a, 'p> {
         }
     }
 
-    /// Reads about the next `bytes`. `records` takes those that wait for other threads.
+    /// Reads about the next `bytes` of the file. MPI records that must wait for the rank's other
+    /// threads go to `records`.
     pub fn advance(
         &mut self,
         (blob, bytes): (&Blob, u64),
@@ -138,7 +142,7 @@ impl<'a, 'p> Reader<'a, 'p> {
         Ok(walk)
     }
 
-    /// The time that it has come to.
+    /// The time of the last timestamp that was read.
     pub fn time(&self) -> Option<f64> {
         self.time
     }

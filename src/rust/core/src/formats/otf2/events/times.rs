@@ -1,5 +1,5 @@
-//! A location's timestamps. The format has no checksums, but its library refuses a time that runs
-//! backwards, and the definitions state the span of all times.
+//! Checks a location's timestamps for damage. The format has no checksums. But its library refuses
+//! to write a time that runs backwards, and the definitions state the span of all times.
 
 use super::Archive;
 use crate::base::problems::{Problem, Problems};
@@ -19,7 +19,7 @@ pub struct Times<'a> {
     archive: &'a Archive<'a>,
     path: &'a Path,
     span: RangeInclusive<f64>,
-    /// Whether the file's first and last times lie in the span, once that has mattered.
+    /// Whether the file's first and last times lie in the span. It is found out when first needed.
     keeps_to_span: Option<bool>,
     previous: u64,
     backwards: usize,
@@ -54,7 +54,8 @@ impl<'a> Times<'a> {
         Some(seconds)
     }
 
-    /// Times ascend, so a time between two that are in the span cannot be outside it.
+    /// Decides whether to keep a time outside the span. Times ascend, so if the file's first and
+    /// last times are in the span, this one is damaged. Otherwise the span itself may be wrong.
     #[cold]
     fn admit_outside(&mut self) -> Option<()> {
         let keeps_to_span = self.keeps_to_span.unwrap_or_else(|| self.ends_are_in_span());
@@ -81,7 +82,8 @@ impl<'a> Times<'a> {
             ends
         };
         let last_chunk = blob.size().saturating_sub(1) / chunk_bytes * chunk_bytes;
-        let ends = [times_in(0).map(|ends| ends.0), times_in(last_chunk).map(|ends| ends.1)];
+        let ends =
+            [times_in(0).map(|(first, _)| first), times_in(last_chunk).map(|(_, last)| last)];
         ends.into_iter().all(|raw| {
             raw.and_then(|raw| self.clock.seconds(raw))
                 .is_some_and(|time| self.span.contains(&time))

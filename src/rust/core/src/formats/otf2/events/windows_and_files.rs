@@ -9,7 +9,8 @@ use crate::ingest::{Collective, Step};
 const EXCLUSIVE_LOCK: u8 = 0;
 const NONBLOCKING_IO: u32 = 1;
 const COLLECTIVE_IO: u32 = 2;
-/// Each member of a group makes a record, and a few bytes can name a group of any size.
+/// The largest group whose epochs are followed. Each member costs memory, and a few bytes of a file
+/// can name a group of any size.
 const MOST_PEERS: usize = 4096;
 
 impl Reader<'_, '_> {
