@@ -1,4 +1,5 @@
-//! The per-event work behind plots and exports.
+//! Turns a run into files and into the data behind plots. What grows with the events is done here,
+//! not in R.
 
 pub mod parquet;
 pub mod tiles;

@@ -1,4 +1,8 @@
 //! Reduces a timeline to the resolution of a picture.
+//!
+//! The window is cut into columns, and each column gets the exclusive seconds of each class of
+//! state. A call from 0.5 to 1.25 s, in columns of 1 s, gives 0.5 s to the first and 0.25 s to the
+//! second.
 
 use crate::base::table::Table;
 use crate::base::{Control, Result};
@@ -6,12 +10,12 @@ use crate::model::exclusive::for_each_segment;
 use crate::model::Timeline;
 use std::ops::Range;
 
-/// Intervals of time. Those of one lane are adjacent, and ordered by start.
+/// The states to draw. Those of one lane are adjacent, and ordered by start.
 #[derive(Clone, Copy)]
 pub struct Spans<'a> {
     pub start: &'a [f64],
     pub end: &'a [f64],
-    /// What each counts as, from 1.
+    /// The class of each state, from 1. States of one class get one colour.
     pub class: &'a [i32],
 }
 
@@ -96,7 +100,7 @@ struct Grid<'a> {
 
 impl Grid<'_> {
     fn add_lane(&mut self, start: &[f64], end: &[f64], class: &[i32]) {
-        // Stretches come in time order, so the column only moves forward.
+        // Segments come in order of time, so the column only moves forward.
         let mut column = 0;
         for_each_segment(start, end, |state, from, to| {
             while let Some(&[left, right]) = self.edges.get(column..column + 2) {

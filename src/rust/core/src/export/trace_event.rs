@@ -1,4 +1,4 @@
-//! Writes a trace in the Trace Event format, one event a line.
+//! Writes a trace in the Trace Event format, which Perfetto reads, with one event on each line.
 
 use super::tracks::Tracks;
 use crate::base::table::NA_INT;
@@ -35,7 +35,7 @@ pub fn write(model: &Model, out: &mut dyn Write, control: &Control) -> Result<()
 #[derive(Clone, Copy)]
 struct Nanoseconds(i64);
 
-/// In microseconds.
+/// Writes microseconds, which are the format's unit.
 impl fmt::Display for Nanoseconds {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "{}.{:03}", self.0 / 1000, self.0 % 1000)
@@ -46,7 +46,7 @@ impl fmt::Display for Nanoseconds {
 struct Track {
     rank: i32,
     thread: i32,
-    /// 0, unless it holds the thread's crossing states.
+    /// 0 for the thread's own track. Higher levels hold its states that overlap without nesting.
     level: usize,
 }
 
@@ -75,8 +75,8 @@ impl Track {
 struct Writer<'a> {
     out: &'a mut dyn Write,
     origin: f64,
-    /// Viewers take thread IDs for a system's: 0 and the ID of a process mean its main thread.
-    /// So every track has an ID of its own, above all ranks.
+    /// Viewers read thread IDs as an operating system's, where 0 and the process's ID mean the main
+    /// thread. So every track gets an ID of its own, above all ranks.
     first_tid: i64,
     tids: FxHashMap<Track, i64>,
     pids: FxHashSet<i32>,
@@ -197,8 +197,9 @@ impl Writer<'_> {
         Ok(())
     }
 
-    /// Perfetto points a flow away from the slice that starts first, which would often be the
-    /// receiving call. So each end holds on to an instant of its own.
+    /// Writes a message as a flow. Perfetto points a flow away from the slice that starts first,
+    /// which would often be the receiving call. So each end is attached to an instant event of its
+    /// own.
     fn flow(
         &mut self,
         id: usize,

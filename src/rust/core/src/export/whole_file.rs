@@ -22,7 +22,7 @@ pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>
             return Err(Error::new(ErrorKind::Io, "it is read-only."));
         }
     }
-    // Made like any new file, so that the user's umask decides who may read it.
+    // The draft is created like any new file, so that the user's umask decides who may read it.
     let (file, draft) = tempfile::Builder::new()
         .prefix(".mpiprof-")
         .make_in(target.parent().unwrap_or(&target), |path| File::create_new(path))?

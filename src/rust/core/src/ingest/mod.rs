@@ -1,7 +1,11 @@
-//! The one builder behind every trace format.
+//! Turns the records of any trace format into the model's states, messages and collectives.
 //!
-//! A format decodes records and tells a [`Process`] what happened. The builder pairs states, finds
-//! depth and exclusive time, matches messages and numbers collectives.
+//! A format only decodes records and tells a [`Process`] what happened. The rest is here:
+//!
+//! - `builder` pairs starts with ends, finds depth and exclusive time, and writes the tables.
+//! - `matching` pairs sends with receives, also where the tracer has lost some.
+//! - [`clock_sync`] finds and corrects clocks that disagree.
+//! - `chunks` hands a trace over in parts, so that it need not be held whole.
 
 mod builder;
 mod chunks;

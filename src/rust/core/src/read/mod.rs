@@ -1,4 +1,5 @@
-//! The front door.
+//! The entry points for reading. They find the run in an input, have its format read it, and align
+//! its clocks.
 
 mod open;
 mod passes;
@@ -22,7 +23,7 @@ pub fn read(input: Input, request: &Request, control: &Control) -> Result<Run> {
     if request.wants_totals {
         return totals::read(&mut passes, control);
     }
-    // A part has the clocks of the whole.
+    // A selection gets the same corrections as the whole trace, so the whole is surveyed first.
     if request.align && selection.is_partial() {
         if let Some(profile) = passes.survey()? {
             return Ok(profile);
@@ -36,7 +37,8 @@ pub fn read(input: Input, request: &Request, control: &Control) -> Result<Run> {
     Ok(passes.aligned(run))
 }
 
-/// Shows all of a trace, chunk by chunk. The run has everything but the long tables.
+/// Passes all of a trace to `visit`, chunk by chunk. The run that is returned has everything but
+/// the tables that grow with the trace.
 pub fn read_in_parts(
     input: Input,
     request: &Request,

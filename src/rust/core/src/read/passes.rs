@@ -1,4 +1,8 @@
-//! The ways to go through an input.
+//! The passes over an input.
+//!
+//! A trace is either collected whole or streamed in chunks. A stream may have to be repeated: once
+//! the clocks turn out to disagree, or once a pass learns at its end that earlier chunks were wrong
+//! (see `ingest::Plan`).
 
 use super::{open, Request};
 use crate::analysis::chunk_contexts;
@@ -19,7 +23,7 @@ pub struct Passes<'a> {
     control: &'a Control,
     /// What the passes so far have learnt.
     plan: Plan,
-    /// What the clocks need, once they are known.
+    /// The corrections of the clocks, once they are known to need any.
     pub alignment: Option<Alignment>,
 }
 
@@ -28,7 +32,7 @@ impl<'a> Passes<'a> {
         Self { input, request, control, plan: Plan::default(), alignment: None }
     }
 
-    /// Holds all that touches the selection, on the file's own clocks.
+    /// Reads all that touches the selection, on the file's own clocks.
     pub fn collect(&self, selection: &Selection) -> Result<Run> {
         self.open(selection, None)
     }
@@ -40,9 +44,9 @@ impl<'a> Passes<'a> {
         open::open(input, request, &Job { selection, report: *report, name, path, control, sink })
     }
 
-    /// Shows a trace in chunks, on the clocks as aligned so far, and returns the run without its
-    /// long tables; a profile is returned whole. Tells whether the chunks were right, which they
-    /// are unless the pass had something to learn.
+    /// Passes a trace to `visit` in chunks, on the clocks as aligned so far. Returns the run
+    /// without its long tables (a profile is returned whole), and whether the chunks were right.
+    /// They were not if the pass changed the plan.
     pub fn stream(&mut self, visit: Visit) -> Result<(Run, bool)> {
         let shifted = |mut chunk: Chunk<'static>| {
             self.alignment.iter().for_each(|alignment| alignment.shift(&mut chunk.model));
@@ -85,7 +89,8 @@ impl<'a> Passes<'a> {
         }
     }
 
-    /// The same, unless the clocks turn out to need aligning. Then it finds out how, and gives `None`.
+    /// Like `fold`, unless the clocks turn out to disagree. Then it finds their corrections and
+    /// returns `None`.
     pub fn fold_if_sound<T: Send>(
         &mut self,
         new: impl Fn() -> T,
@@ -116,7 +121,8 @@ impl<'a> Passes<'a> {
         Ok(None)
     }
 
-    /// Learns all that there is to learn about a trace. Gives the run if it is a profile.
+    /// Finds the plan and the clocks' corrections of a trace. Returns the run if it is a profile
+    /// instead.
     pub fn survey(&mut self) -> Result<Option<Run>> {
         let run = self.fold_if_sound(|| (), |(), _| Ok(()))?.map(|(run, ())| run);
         Ok(run.filter(|run| !run.model.is_trace()))

@@ -10,7 +10,7 @@ pub struct Request {
     /// Which report of a job log to read, from 1.
     pub report: Option<usize>,
     pub selection: Selection,
-    /// The file's own name.
+    /// The file's name, for messages.
     pub name: String,
     /// A scratch file, removed by the caller, for traces that have to be unpacked.
     pub spool: Option<PathBuf>,

@@ -34,7 +34,7 @@ fn each_state_and_message_is_handed_over_once_and_finished() {
     }
 }
 
-/// Past the front door, whose own checks would hide a reader that has none.
+/// The readers are called directly, since the checks in `read` would hide a reader that has none.
 #[test]
 fn the_readers_of_cube_ipm_and_paraver_count_their_work_and_stop_when_cancelled() {
     let package = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../..");

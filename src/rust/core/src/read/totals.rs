@@ -1,4 +1,4 @@
-//! A trace, streamed into a profile.
+//! Streams a trace into a profile, for `detail = "totals"`.
 
 use super::passes::Passes;
 use crate::analysis::Totals;
@@ -43,7 +43,8 @@ pub fn read(passes: &mut Passes, control: &Control) -> Result<Run> {
     Ok(run)
 }
 
-/// The frame has one row for a path on a thread, wherever it was called from.
+/// Merges the costs that differ only in their call site, since the data frame has one row for a
+/// path on a thread.
 fn without_sites<'a>(model: &Model<'a>) -> Model<'a> {
     let mut costs: Vec<Cost> = (0..model.costs.len()).map(|row| model.costs.row(row)).collect();
     let key = |cost: &Cost| (cost.rank, cost.thread, cost.path, cost.time.is_nan());

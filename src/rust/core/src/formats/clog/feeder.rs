@@ -1,4 +1,4 @@
-//! The second pass: from records to the builder.
+//! The second pass, which gives each record to the builder.
 
 use super::records::{Layout, CONSTANT, LOGGING_BEGAN, RECEIVE, SEND};
 use super::survey::{Meaning, Meanings};
@@ -16,7 +16,7 @@ pub struct Feeder<'a> {
     meanings: &'a Meanings,
     origin: f64,
     processes: i32,
-    /// By rank. The sends of `MPI_Start` are logged after its end.
+    /// The end of each rank's last `MPI_Start`, whose sends are logged after it.
     last_start_call: FxHashMap<i32, EventPosition>,
 }
 
@@ -87,7 +87,7 @@ impl ingest::Feeder for Feeder<'_> {
                 return Ok(());
             }
         };
-        // An MPI call's data is only a running counter.
+        // Only a user's state keeps its data. That of an MPI call is just a running counter.
         if let Some(text) = Some(&text).filter(|_| !is_call).and_then(|text| text()) {
             process.annotate(at, "info", f64::from(data), Some(text));
         }

@@ -1,4 +1,8 @@
 //! CLOG, the event trace of MPE in MPICH 1.
+//!
+//! The file is blocks of records, with all ranks merged in order of time. A state is two numbered
+//! events, and definitions say which numbers belong together. They can come last, so the file is
+//! read twice: by `survey` for the definitions, and by `feeder` for the events.
 
 mod feeder;
 mod records;

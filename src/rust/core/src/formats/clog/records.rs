@@ -1,4 +1,4 @@
-//! Blocks and records.
+//! Walks the blocks of a file and decodes their records.
 
 use crate::base::problems::{Problem, Problems};
 use crate::base::{FilePosition, Result};
@@ -23,14 +23,15 @@ const RAW_EVENT_BYTES: usize = 56;
 const SMALL_BLOCK: usize = 1024;
 const LARGE_BLOCK: u64 = 65536;
 
-/// In units of 8 bytes.
+/// The length of a type of record, in units of 8 bytes.
 #[inline]
 fn length_of(kind: i32) -> Option<i32> {
     const LENGTHS: [i32; 11] = [3, 3, 0, 7, 6, 6, 5, 6, 10, 9, 4];
     LENGTHS.get(usize::try_from(kind.checked_add(2)?).ok()?).copied().filter(|&length| length > 0)
 }
 
-/// There is no magic, but every file starts with a source location and a communicator record.
+/// Whether the file is big-endian, or `None` if it is no CLOG. The format has no magic number, but
+/// every file starts with a source location and a communicator record.
 fn byte_order(head: &[u8]) -> Option<bool> {
     [true, false].into_iter().find(|&big_endian| {
         let fields = Fields { bytes: head, big_endian };
@@ -67,7 +68,8 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// The block size is stored nowhere: small blocks show by an end of block in the first 1024 bytes.
+    /// Finds the byte order and the block size. The file does not state the size, but small blocks
+    /// show by an end record within the first 1024 bytes.
     pub fn of(blob: &Blob) -> Result<Self> {
         let head = blob.read(0, SMALL_BLOCK as u64)?;
         let big_endian = byte_order(&head).unwrap_or(true);
@@ -108,8 +110,8 @@ impl Layout {
         Some(Record { time: fields.f64(0)?, kind: RAW_EVENT, rank: fields.i32(16)?, body })
     }
 
-    /// Visits a block's records with their offsets, and breaks at the end of the file. What follows
-    /// an end record is rubbish.
+    /// Visits a block's records with their offsets, and breaks at the end of the file. The bytes
+    /// after an end record are leftovers of the writer's buffer.
     #[inline(always)]
     pub fn walk(
         &self,

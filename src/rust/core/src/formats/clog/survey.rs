@@ -1,4 +1,5 @@
-//! The first pass. Definitions can come anywhere, and those of MPI calls come last.
+//! The first pass, which collects the definitions. They can come anywhere, and those of MPI calls
+//! come last.
 
 use super::records::{
     Layout, Record, CONSTANT, EVENT_DEFINITION, LOGGING_BEGAN, RAW_EVENT, SEND, STATE_DEFINITION,
@@ -15,14 +16,14 @@ use crate::model::mpi::{Group, Role};
 use crate::model::Run;
 use std::collections::BTreeMap;
 
-/// MPI calls start with an odd event below this.
+/// The start event of an MPI call is an odd number below this.
 const FIRST_FREE_EVENT: i32 = 360;
 
 struct Definition {
     end_event: i32,
     name: String,
     colour: Option<String>,
-    /// Its place in the file, since the last definition of an event wins.
+    /// The definition's number in the file, since the last definition of an event wins.
     order: usize,
 }
 
@@ -35,10 +36,10 @@ pub struct Survey {
     pub event_names: BTreeMap<i32, String>,
     pub doubtful_sizes: usize,
     pub problems: Problems,
-    /// By start event.
+    /// The definitions of states, by start event.
     states: BTreeMap<i32, Definition>,
     definitions_seen: usize,
-    /// Each process says once that it has begun to log.
+    /// How many processes have said that they began to log. Each says so once.
     beginnings: u64,
     constants: BTreeMap<String, i32>,
 }
@@ -176,7 +177,8 @@ impl Survey {
 
     pub fn meanings(&self, problems: &mut Problems) -> Meanings {
         let mut meanings = Meanings::default();
-        // Only the MPI wrappers log the constants, so the reserved numbers are theirs.
+        // Only MPE's MPI wrappers log constants. If there are any, the reserved events are MPI
+        // calls.
         if problems.lost_data() && !self.constants.is_empty() {
             let is_free = |event: &i32| {
                 !self.event_names.contains_key(event) && !self.states.contains_key(event)

@@ -36,7 +36,8 @@ pub struct Definitions {
     /// The last definition of each event number.
     states: BTreeMap<i32, Definition>,
     solos: BTreeMap<i32, Definition>,
-    /// Which events occur among those that can open or close a state without a definition.
+    /// For each event number that can open or close a state without a definition, whether it
+    /// occurs.
     occurs: Vec<bool>,
     logs_mpi: bool,
 }
@@ -48,11 +49,11 @@ impl Default for Definitions {
     }
 }
 
-/// What a state means beyond itself.
+/// What the builder must be told about a state, beside its start and end.
 #[derive(Debug, Clone, Copy)]
 pub enum ThreadRole {
     Nothing,
-    /// On the communicator in its header.
+    /// The state is a collective on the communicator in its record's header.
     Collective,
     Flush,
 }
@@ -186,8 +187,8 @@ fn group_of(start: i32, name: &str) -> Group {
 }
 
 fn role_of(start: i32, name: &str) -> ThreadRole {
-    /// Each is collective over the communicator that it is given. MPE logs calls on files and
-    /// windows as if they were the world's.
+    /// Each of these calls is collective over the communicator that it is given. Calls on files and
+    /// windows are left out, since MPE logs them all with the world's communicator.
     const ON_COMMUNICATORS: &str = "Cart_create Cart_sub Comm_create Comm_dup Comm_dup_with_info \
         Comm_free Comm_split Comm_split_type Dist_graph_create Dist_graph_create_adjacent Graph_create";
     let call = name.strip_prefix("MPI_").filter(|_| start < FIRST_USER_EVENT);

@@ -1,4 +1,4 @@
-//! The second pass: from records to the builder.
+//! The second pass, which gives each record to the builder.
 
 use super::definitions::{Meaning, Meanings, ThreadRole, COMM_FINALIZE, COMM_INIT};
 use super::info;
@@ -13,7 +13,7 @@ use std::ops::ControlFlow;
 
 const SEND: i32 = -101;
 const RECEIVE: i32 = -102;
-/// The peer's communicator in a process's temporary file.
+/// A process's temporary file has this in place of the peer's communicator.
 const NO_COMMUNICATOR: i32 = -999_999_999;
 
 pub struct Feeder<'a, const IS_USUAL: bool> {
@@ -21,7 +21,7 @@ pub struct Feeder<'a, const IS_USUAL: bool> {
     pub survey: &'a Survey,
     pub meanings: &'a Meanings,
     pub processes: i32,
-    /// Records of an unknown rank or communicator.
+    /// How many records had an unknown rank or communicator.
     pub strays: usize,
 }
 

@@ -1,4 +1,5 @@
-//! Info buffers: values packed big-endian, whatever the file's byte order, for a format string.
+//! Words the info buffer of an event. It holds values for a format string like `printf`'s, packed
+//! big-endian whatever the file's byte order.
 
 use crate::io::binary::{until_nul, Fields};
 use crate::io::text::decode;

@@ -1,4 +1,8 @@
 //! CLOG2, the event trace of MPE2.
+//!
+//! The file is a text `preamble` and blocks of `records`, with all ranks merged in order of time. A
+//! state is two numbered events. Definitions and communicators can come after their use, so the
+//! file is read twice: by `survey` for those, and by `feeder` for the events.
 
 mod definitions;
 mod feeder;

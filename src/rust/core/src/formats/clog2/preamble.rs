@@ -19,7 +19,7 @@ pub struct Preamble {
     pub world_size: Option<u64>,
     /// From 02.30 on, records name their communicator and thread.
     pub has_communicators: bool,
-    /// Where the table of communicators starts, which is no block.
+    /// Where the blocks end and the table of communicators starts.
     pub blocks_end: u64,
 }
 

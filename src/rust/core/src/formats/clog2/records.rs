@@ -1,4 +1,4 @@
-//! Blocks and records.
+//! Walks the blocks of a file and decodes their records.
 
 use super::preamble::Preamble;
 use crate::base::problems::{Problem, Problems};
@@ -21,7 +21,7 @@ pub const WORLD: i32 = 0;
 /// The time of a finished file's end record.
 const END_TIME: f64 = 1e8;
 
-/// By record type. Records carry no length.
+/// The length of each type's body. A record does not state its own.
 const BODY_BYTES: [u8; 12] = [0, 0, 112, 104, 40, 8, 40, 24, 16, 48, 48, 8];
 const OLD_BODY_BYTES: [u8; 12] = [0, 0, 112, 104, 40, 8, 40, 24, 16, 16, 48, 8];
 
@@ -29,14 +29,14 @@ const OLD_BODY_BYTES: [u8; 12] = [0, 0, 112, 104, 40, 8, 40, 24, 16, 16, 48, 8];
 pub struct Record<'a> {
     pub time: f64,
     pub communicator: i32,
-    /// In that communicator.
+    /// The rank in that communicator.
     pub rank: i32,
     pub thread: i32,
     pub kind: i32,
     pub body: Fields<'a>,
 }
 
-/// The end of the log has type 0, so only its time tells it from a segment of zeros.
+/// Whether a record of type 0 is the end of the log. Only its time tells it from zeroed bytes.
 fn is_end_time(time: f64, preamble: &Preamble) -> bool {
     if preamble.is_finalized {
         time == END_TIME
@@ -71,8 +71,8 @@ pub fn first_in<'a, const IS_USUAL: bool>(
     Some((Record { time, communicator, rank, thread, kind, body }, header_bytes + length))
 }
 
-/// Visits a block's records with their offsets, and breaks at the end of the log. What follows an
-/// end record is junk.
+/// Visits a block's records with their offsets, and breaks at the end of the log. The bytes after
+/// an end record are leftovers of the writer's buffer.
 #[inline(always)]
 pub fn walk<const IS_USUAL: bool>(
     preamble: &Preamble,

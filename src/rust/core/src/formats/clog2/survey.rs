@@ -1,4 +1,5 @@
-//! The first pass: definitions and communicators can come after the records that need them.
+//! The first pass, which collects definitions and communicators. They can come after the records
+//! that need them.
 
 use super::definitions::Definitions;
 use super::preamble::Preamble;
@@ -26,16 +27,18 @@ pub struct Survey {
     pub definitions: Definitions,
     /// World ranks, by communicator and rank in it.
     members: FxHashMap<(i32, i32), i32>,
-    /// Counted only if the preamble does not say how many there are.
+    /// The records of each rank. They are counted only if the preamble does not give the number of
+    /// ranks.
     ranks: RankCounts,
     /// The number of processes that those counts show.
     pub ranks_seen: u64,
     pub problems: Problems,
-    /// An intercommunicator's collectives are logged on its local group, and cannot be matched up.
+    /// The local groups of intercommunicators. Their collectives cannot be matched up, since each
+    /// group logs them apart.
     local_groups: FxHashSet<i32>,
     hosts: BTreeMap<i32, String>,
     constants: BTreeMap<String, i32>,
-    /// Rank, time and seconds.
+    /// The corrections that MPE applied to the clocks.
     shifts: Vec<(i32, f64, f64)>,
     wrapped_sizes: usize,
 }

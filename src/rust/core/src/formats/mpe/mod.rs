@@ -6,7 +6,7 @@ pub use ranks::RankCounts;
 
 use once_cell::sync::Lazy;
 
-/// Calls with consecutive event pairs, each run with its first start event in CLOG2.
+/// Series of calls with consecutive pairs of events, each with its first start event in CLOG2.
 const NUMBERED_RUNS: [(i32, &str); 5] = [
     (
         0,

@@ -1,4 +1,4 @@
-//! The number of processes, in a file that states it nowhere.
+//! Finds the number of processes of a file that states it nowhere.
 
 use std::collections::BTreeMap;
 
@@ -17,8 +17,8 @@ impl RankCounts {
         other.0.into_iter().for_each(|(rank, count)| *self.0.entry(rank).or_default() += count);
     }
 
-    /// A process logs two records before any event, so a high rank that has fewer is damage. So is
-    /// one far beyond the number of ranks that have any.
+    /// One more than the highest real rank. A process logs two records before any event, so a rank
+    /// with fewer is damage. So is one far beyond the number of ranks that have records.
     pub fn processes(&self) -> u64 {
         let is_real = |(&rank, &count): &(&i32, &u64)| {
             rank == 0 || (count > 1 && (rank as usize) < 2 * self.0.len() + MOST_LOST_RANKS)

@@ -1,4 +1,4 @@
-//! The bytes of the main frame's rows.
+//! Fills in the bytes that each row of the data frame sent.
 
 use super::caveats::bytes_overflowed;
 use super::cells::ALL_RANKS;
@@ -9,7 +9,7 @@ use crate::base::{Control, Result};
 use crate::model::mpi::Role;
 use rustc_hash::FxHashMap;
 
-/// Calls whose bytes mpiP always counts, so that no row means no bytes.
+/// The collectives whose bytes mpiP always counts. If it prints no row for one, that sent nothing.
 const MEASURED_COLLECTIVES: [&str; 10] = [
     "Bcast",
     "Scatter",
@@ -66,7 +66,8 @@ impl Rows {
         Ok(())
     }
 
-    /// `-t` hides rows of the time table only: their bytes go to the site's row in total.
+    /// Adds the bytes of rows that mpiP's option `-t` hid from the time table. They go to the
+    /// site's row without a rank.
     fn add_hidden_bytes(&mut self, hidden: impl Iterator<Item = (Key, f64)>) {
         let totals = || self.rows.iter().enumerate().filter(|(_, row)| row.key.rank == NA_INT);
         let by_key: FxHashMap<Key, usize> = totals().map(|(i, row)| (row.key, i)).collect();

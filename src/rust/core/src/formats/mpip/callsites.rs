@@ -1,4 +1,5 @@
-//! The `Callsites` table, where neither blanks nor positions alone divide the fields.
+//! Parses the `Callsites` table. File and function names can hold blanks and can overflow their
+//! columns, so neither blanks nor positions alone divide the fields.
 
 use super::grid::skip;
 use crate::base::problems::Problems;
@@ -27,7 +28,7 @@ pub struct Frame {
 }
 
 impl Frame {
-    /// Demangled, and `None` where mpiP could not tell.
+    /// The demangled name, or `None` if mpiP could not find one.
     pub fn function_name(&self) -> Option<Cow<'_, str>> {
         (!matches!(&*self.function, "[unknown]" | "")).then(|| readable(&self.function))
     }
@@ -93,8 +94,9 @@ fn parse_frame(row: &[u8], line_column_end: Option<usize>) -> Option<Frame> {
     })
 }
 
-/// File names and C++ functions can both hold free-standing numbers. The line is the one under
-/// its heading, or else the one after a file extension.
+/// Finds the line number in a row. File names and C++ functions can both hold free-standing
+/// numbers. The line is the number under the heading `Line`, or else the one after a file
+/// extension.
 fn find_line_number(
     row: &[u8],
     place: &[Range<usize>],

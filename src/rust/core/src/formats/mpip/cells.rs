@@ -65,7 +65,7 @@ impl Cells {
         pushed.or_else(|| self.push(cell.word()?))
     }
 
-    /// A refusal is no error: the column then grows as it fills.
+    /// Reserves memory if there is enough. Otherwise the column grows as it fills.
     pub fn reserve(&mut self, rows: usize) {
         let _ = match self {
             Self::Words(Words { codes: values, .. }) | Self::Ranks(values) | Self::Ints(values) => {
@@ -76,7 +76,7 @@ impl Cells {
         };
     }
 
-    /// Those of a column with the same name.
+    /// Appends the lower part of the same column.
     pub fn append(&mut self, lower: Self) {
         match (self, lower) {
             (Self::Words(own), Self::Words(lower)) => {

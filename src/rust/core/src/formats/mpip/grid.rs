@@ -1,4 +1,4 @@
-//! A section whose rows are words under a line of column names.
+//! Parses a section that is a table of words under a line of column names.
 
 use super::cells::{Cells, Words};
 use crate::base::problems::{Problem, Problems};
@@ -15,12 +15,12 @@ pub struct Grid {
     pub rows: usize,
     /// Whether a line that may have been a row could not be read.
     pub lost_rows: bool,
-    /// How many rows come before each line of dots.
+    /// For each line of dots, by which someone shortened the table, how many rows come before it.
     pub gaps: Vec<usize>,
 }
 
 impl Grid {
-    /// The names are those that R's `read.table()` would give.
+    /// An empty table with the column names that R's `read.table()` would give.
     fn with_columns(names: &[u8]) -> Self {
         let column = |word: &[u8]| {
             let name = decode(word).replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', ".");
@@ -117,7 +117,7 @@ impl Grid {
         self.columns.iter_mut().for_each(|(_, cells)| cells.truncate(self.rows));
     }
 
-    /// `None` if the columns differ.
+    /// Appends the lower part of the same table. Returns `None` if the columns differ.
     pub fn append(&mut self, lower: Self) -> Option<()> {
         let names =
             |grid: &Self| Vec::from_iter(grid.columns.iter().map(|column| column.0.clone()));
@@ -167,7 +167,8 @@ pub fn skip(line: &Line, problems: &mut Problems) {
     );
 }
 
-/// Rules, mpiP's own log lines and prose say nothing.
+/// Whether a line can be part of a table. Lines of dashes, mpiP's own log lines and its remarks
+/// cannot.
 #[inline(always)]
 pub fn is_content(text: &[u8]) -> bool {
     const PROSE: [&[u8]; 4] =

@@ -15,7 +15,8 @@ fn rows(text: &[u8]) -> impl Iterator<Item = Line<'_>> {
     )
 }
 
-/// `None` unless the table is long and faultless: what a fault means depends on all lines before it.
+/// Parses a long table in two halves at once. Returns `None` if the table is short or has a fault,
+/// since the meaning of a fault depends on all lines before it.
 pub fn parse(text: &[u8], control: &Control) -> Result<Option<Grid>> {
     let middle = memchr(b'\n', &text[text.len() / 2..]).map(|end| text.len() / 2 + end + 1);
     let is_worth_it = |_: &usize| text.len() >= LONG_BYTES && control.threads() > 1;

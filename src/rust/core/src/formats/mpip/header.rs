@@ -8,14 +8,15 @@ use crate::model::Run;
 
 #[derive(Default)]
 pub struct Header {
-    /// Ranks listed with their hosts. Concise reports list none, and a list that ends in dots
-    /// counts as none.
+    /// How many ranks are listed with their hosts. Concise reports list none, and a list that ends
+    /// in dots counts as none.
     pub tasks: i32,
-    /// From the start to the stop time, in whole seconds.
+    /// The whole seconds from the start time to the stop time.
     pub elapsed: Option<f64>,
 }
 
-/// A report that stops in its header may have lost some hosts.
+/// Stores the header's values in the run. Unless it `is_whole`, the list of hosts may be cut short
+/// and is left out.
 pub fn read(lines: Lines, is_whole: bool, run: &mut Run, control: &Control) -> Result<Header> {
     let mut hosts: Vec<(i32, Option<String>)> = Vec::new();
     let (mut start, mut stop, mut may_lack_last) = (None, None, false);
@@ -83,7 +84,7 @@ fn timestamp(text: &str) -> Option<Timestamp> {
         .ok()
 }
 
-/// Known within one month only, which spares a calendar.
+/// `None` unless both times are in one month, which spares a calendar.
 fn seconds_between(start: Timestamp, stop: Timestamp) -> Option<f64> {
     let seconds = |t: Timestamp| ((t[2] * 24.0 + t[3]) * 60.0 + t[4]) * 60.0 + t[5];
     (start[..2] == stop[..2]).then(|| seconds(stop) - seconds(start))

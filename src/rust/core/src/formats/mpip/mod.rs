@@ -1,4 +1,8 @@
-//! mpiP's text reports: totals per call site and rank.
+//! mpiP's text reports, which have totals for each call site and rank.
+//!
+//! `outline` finds the report and splits it into sections, and `sections` parses each into a table
+//! as it is printed. `rows` and `bytes` derive the data frame from those tables. `sites` and
+//! `costs` fill the model.
 
 mod bytes;
 mod callsites;

@@ -70,7 +70,7 @@ pub fn find<'a>(
     Ok((report, false))
 }
 
-/// Empty for a heading that only ends a section.
+/// The name of a section's table. It is empty for a heading that only ends a section.
 pub fn table_name(title: &str) -> Option<&'static str> {
     let title = collapse_blanks(title).to_lowercase();
     TITLES.iter().find(|(start, _)| title.starts_with(start)).map(|(_, name)| *name)

@@ -1,4 +1,8 @@
-//! Finds the call site IDs that are one place in the program, and the traffic between ranks.
+//! Finds the call site IDs that stand for one place in the source, and stores the traffic between
+//! ranks.
+//!
+//! mpiP tells call sites apart by their addresses, and address randomisation gives each rank other
+//! addresses. So one `MPI_Send` in the source can have an ID for each rank.
 
 use super::callsites::Frame;
 use super::rows::Rows;
@@ -12,14 +16,14 @@ use std::collections::BTreeMap;
 
 /// Address randomisation moves whole pages, so an address keeps these bits.
 const PAGE_OFFSET: u64 = 0xfff;
-/// Different places that share their low bits are few; this bounds the search among them.
+/// Different call sites seldom share their low bits. This bounds the search among those that do.
 const MOST_LOOKALIKES: usize = 16;
 
 struct Site<'a> {
     id: i32,
     /// Innermost first.
     frames: Vec<&'a Frame>,
-    /// Ranks known to have used it.
+    /// The ranks that are known to have used the site.
     ranks: Vec<i32>,
     /// How many ranks used it, if a concise report says so.
     tasks: i32,
@@ -100,8 +104,9 @@ fn collect_sites<'a>(frames: &'a [Frame], sections: &Sections, rows: &Rows) -> V
     sites.into_values().collect()
 }
 
-/// Sites with one stack are one place. So are those whose addresses differ only in the page,
-/// unless one rank used both: within a process an address is not ambiguous.
+/// Gives each site the ID of the first site at the same place in the source. Sites with the same
+/// stack are at one place. So are sites whose addresses differ only in the page, unless one rank
+/// used both: within a process, different addresses are different places.
 fn assign_places(sites: &mut [Site]) {
     let mut first_with_stack = FxHashMap::default();
     let mut twins: BTreeMap<(Option<String>, Vec<String>), Vec<usize>> = BTreeMap::new();

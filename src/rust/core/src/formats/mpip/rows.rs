@@ -1,4 +1,5 @@
-//! The main frame: a row per call site and rank, and rows for what is known only in total.
+//! Derives the data frame: a row for each call site and rank, and rows without a rank for what is
+//! known only in total.
 
 use super::cells::ALL_RANKS;
 use super::grid::Grid;
@@ -91,8 +92,9 @@ impl Rows {
         })
     }
 
-    /// A `*` row closes a site, which can have several calls. What it holds beyond the rows
-    /// above it was hidden by `-t`.
+    /// Adds the rows of the table of times by rank. Each site ends with a `*` row for all ranks.
+    /// Whatever that holds beyond the rows above it was hidden by mpiP's option `-t`, and gets a
+    /// row without a rank.
     fn add_rank_rows(&mut self, grid: &Grid, times: &TaskTimes) -> Option<()> {
         let (keys, counts, means) = (self.keys(grid)?, grid.reals("Count")?, grid.reals("Mean")?);
         let shares = grid.reals("MPI.");
@@ -145,7 +147,7 @@ impl Rows {
         means.map(|((key, mean), &tasks)| (key, mean * f64::from(tasks))).collect()
     }
 
-    /// Sites that only the top twenty name.
+    /// Adds the sites that only the tables of the top twenty name.
     fn add_top_rows(&mut self, sections: &Sections) {
         let itemised: FxHashSet<i32> = self.rows.iter().map(|row| row.key.site).collect();
         let timed = self.lookup(sections.grid("top_time"), "Time");
@@ -216,8 +218,8 @@ impl Rows {
     }
 }
 
-/// With `-e` a mean of a microsecond keeps one digit or none. The share of the MPI time, to two
-/// decimals, is used where it says more.
+/// The time of a row from its share of the MPI time, if that is much more exact than its mean. With
+/// mpiP's option `-e`, a mean of a microsecond is printed with one digit or none.
 fn time_from_share(calls: f64, percent: f64, mpi_time: f64) -> Option<f64> {
     let error_of_mean = calls * 0.5e-6;
     let error_of_share = mpi_time * 0.5e-4 + percent / 100.0 * 0.5e-3;

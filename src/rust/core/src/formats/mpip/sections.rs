@@ -12,7 +12,8 @@ use crate::io::text::{decode, integer, snake_case, words, Lines, Report};
 use crate::model::Run;
 use rustc_hash::FxHashMap;
 
-/// Sections whose column names are unusable: they hold blanks, or give way to prose when empty.
+/// The columns of the sections whose own names cannot be used. Those hold blanks, or are replaced
+/// by a remark when the table is empty.
 const FIXED_COLUMNS: [(&str, &str); 3] = [
     (
         "top_collective",
@@ -43,9 +44,9 @@ struct Section {
     name: String,
     place: FilePosition,
     body: Body,
-    /// The line that `-m` appends.
+    /// The line that mpiP's option `-m` appends.
     threshold_line: Option<String>,
-    /// Whether dots stand for some of its lines, and perhaps for whole sections after it.
+    /// Whether dots stand for some of the section's lines, and perhaps for whole sections after it.
     is_shortened: bool,
 }
 
@@ -147,7 +148,7 @@ fn parse_section(
     let mut is_shortened = false;
     let mut threshold_line = None;
     let text = body.rest();
-    // A last line without its end is no row.
+    // A last line without a line feed may be cut short, so it is no row.
     let lines = body.filter(
         #[inline(always)]
         |line| {
@@ -214,7 +215,8 @@ fn check_columns(section: &str, grid: &mut Grid, place: &FilePosition, problems:
     }
 }
 
-/// A rank without a row sent nothing, so a lost row has to be noticed. It shows against the `*` row.
+/// Checks each site's bytes against its `*` row. A rank without a row is taken to have sent
+/// nothing, so a lost row must not go unnoticed.
 fn check_byte_sums(grid: &mut Grid, place: &FilePosition, problems: &mut Problems) -> Option<()> {
     /// Sums have four digits.
     const ROUNDING: f64 = 2e-3;

@@ -1,4 +1,5 @@
-//! The call sites' stack frames, as the callers in the tree. mpiP times none of them.
+//! Turns the call sites' stack frames into the callers of the call tree. mpiP measures no time for
+//! them.
 
 use super::callsites::Frame;
 use crate::base::table::{Group, NA_INT};
@@ -9,7 +10,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 pub struct Stacks<'a> {
-    /// Innermost first, by site ID.
+    /// The frames of each site ID, innermost first.
     frames: FxHashMap<i32, Vec<&'a Frame>>,
 }
 
@@ -19,7 +20,7 @@ impl<'a> Stacks<'a> {
         for frame in frames.iter().filter(|frame| !is_wrapper(frame)) {
             stacks.entry(frame.id).or_default().push(frame);
         }
-        // Addresses alone make no tree that anyone could read.
+        // A tree of bare addresses would help nobody, so such stacks are dropped.
         stacks.retain(|_, stack| stack.iter().any(|frame| frame.function_name().is_some()));
         Self { frames: stacks }
     }
@@ -39,7 +40,8 @@ fn is_wrapper(frame: &Frame) -> bool {
     frame.function.starts_with("mpiP") || mpi_call(&frame.function).is_some()
 }
 
-/// A report has only the lines of calls, so each function gets the first of them.
+/// The model's table of routines. A report has the lines of calls but not of definitions, so each
+/// function gets the line of its first call.
 pub fn routines(frames: &[Frame]) -> Routines<'static> {
     let mut first: BTreeMap<&str, &Frame> = BTreeMap::new();
     for frame in frames.iter().filter(|frame| frame.line > 0) {

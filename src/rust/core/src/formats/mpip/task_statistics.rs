@@ -7,7 +7,7 @@ use crate::base::table::{NA, NA_INT};
 use crate::base::Result;
 use crate::io::text::{number, refuse_decimal_commas, words, Line};
 
-/// Empty cells are blank, so the label says which ones a row has.
+/// Parses the table. Empty cells are blank, so a row's label says which columns its numbers are in.
 pub fn parse<'a>(lines: impl Iterator<Item = Line<'a>>, problems: &mut Problems) -> Result<Grid> {
     let mut labels = Words::default();
     let mut rows: Vec<[f64; 5]> = Vec::new();

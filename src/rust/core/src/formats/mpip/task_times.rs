@@ -12,9 +12,10 @@ use rustc_hash::FxHashMap;
 
 /// Times have three digits, so the ranks' rows can fall this much short of their sum.
 const ROUNDING: f64 = 0.011;
-/// With `-e` they have three decimals instead.
+/// With mpiP's option `-e`, times have three decimals instead.
 const ROUNDING_SECONDS: f64 = 0.001;
-/// Ranks run about equally long, so a count of them is in doubt if it misses the sum by this much.
+/// Ranks run about equally long. So a count of ranks is not trusted if, at the listed ranks' mean
+/// time, it falls short of the total time by this share.
 const MOST_SPREAD: f64 = 0.1;
 
 pub struct TaskTimes {
@@ -109,7 +110,8 @@ impl<'a> RankTable<'a> {
         self.ranks.iter().map(|rank| rank.time).fold(NA, f64::max)
     }
 
-    /// 0 if unknown. `hosts` is the count that the header gives, or 0.
+    /// The number of ranks, or 0 if it is unknown. `hosts` is the count that the header gives, or
+    /// 0.
     fn processes(&self, hosts: u64) -> u64 {
         let listed = self.ranks.iter().map(|rank| rank.rank as u64 + 1).max().unwrap_or(0);
         let shows_last_rank = self.sum.is_some() && !self.gaps.contains(&self.ranks.len());
@@ -128,7 +130,8 @@ impl<'a> RankTable<'a> {
         }
     }
 
-    /// The ranks that someone chose to show do not stand for the rest, but the sums are of all.
+    /// Stores only the means, for a table that someone shortened. The ranks that are shown may not
+    /// be typical, but the `*` row sums all ranks.
     fn store_means(&self, processes: u64, run: &mut Run) {
         let Some(sum) = self.sum.as_ref().filter(|_| processes > 0) else {
             return run.set_mean_times(NA, NA, NA);

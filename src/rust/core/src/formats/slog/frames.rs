@@ -1,4 +1,5 @@
-//! Directories and frames.
+//! Finds the frames, which hold the records of one period of time, from the directories that list
+//! them.
 
 use super::header::Header;
 use crate::base::problems::{Problem, Problems};
@@ -10,7 +11,8 @@ use std::collections::BTreeMap;
 const DIRECTORY_HEADER_BYTES: u64 = 20;
 const SLOT_BYTES: u64 = 24;
 const FRAME_HEADER_BYTES: usize = 32;
-/// An interval that crosses frames is stored in each. These two sections hold it exactly once.
+/// An interval that crosses frames is stored in each of them. The sections "inside" and "incoming"
+/// together hold it exactly once.
 const INCOMING: usize = 1;
 const INSIDE: usize = 0;
 
@@ -102,7 +104,8 @@ pub fn for_each_record(
             continue;
         };
         let length = (FRAME_HEADER_BYTES + inside + incoming) as u64;
-        // A writer begins another frame only when it has a record for it.
+        // A blank frame is damage, since a writer begins a further frame only when it has a record
+        // for it.
         let is_blank = frames.len() > 1 && head.iter().all(|&byte| byte == 0);
         if is_blank || length > header.frame_bytes || !visited.claim(position, length) {
             problems.add(

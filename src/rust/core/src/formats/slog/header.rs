@@ -6,7 +6,8 @@ use crate::io::binary::Fields;
 use crate::io::Blob;
 
 const HEADER_BYTES: u64 = 74;
-/// Positions are not held against the file's size, so that a cut file is still recognised.
+/// Positions are not checked against the file's size, so that a file that was cut short is still
+/// recognised.
 const LARGEST_POSITION: u64 = 1 << 48;
 
 pub struct Header {

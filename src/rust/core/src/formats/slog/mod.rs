@@ -1,4 +1,7 @@
 //! SLOG version 1, the interval trace of Jumpshot-3.
+//!
+//! The file has `tables` of threads and interval types, and `frames` of `records`. A record is a
+//! finished state, a piece of one, or an arrow for a message. The builder's `intervals` nests them.
 
 mod frames;
 mod header;
@@ -20,13 +23,14 @@ use header::Header;
 use records::Record;
 use tables::Tables;
 
-/// The profile can promise 65535 arguments for every missing piece; real calls have about ten.
+/// The most arguments that are listed as missing for a lost piece. A damaged file can promise
+/// 65535, and real calls have about ten.
 const MOST_LOST_ARGUMENTS: usize = 64;
 
-/// About what a state and an arrow take of a file, the others' share included.
+/// The file's size divided by these gives about its numbers of states and of arrows.
 const STATE_BYTES: usize = 40;
 const ARROW_BYTES: usize = 128;
-/// Enough to be worth waking a thread for, and few enough to stay in the cache.
+/// A batch of records should be worth waking a thread for, and still fit in the cache.
 const BATCH_RECORDS: usize = 1 << 13;
 
 fn recognise(head: &[u8]) -> bool {
@@ -83,7 +87,7 @@ struct File<'a> {
 }
 
 impl File<'_> {
-    /// The processes, and how many sending calls have no arrow.
+    /// Builds the whole trace. Returns the processes, and how many sending calls have no arrow.
     fn collect<'p>(
         &self,
         setup: Setup<'p>,
@@ -117,7 +121,7 @@ impl File<'_> {
         Ok((intervals.into_processes()?, sends_without_arrow))
     }
 
-    /// The same, of what is left after the chunks.
+    /// Like `collect`, but hands chunks over on the way and returns only the rest.
     fn stream<'p>(
         &self,
         assembler: &mut Assembler<'p>,

@@ -1,4 +1,5 @@
-//! The thread table, the profile and the record definitions.
+//! The tables at the start of a file: the threads, the interval types (which SLOG calls the
+//! profile) and the layouts of records.
 
 use super::header::Header;
 use crate::base::id_map::IdMap;
@@ -58,10 +59,11 @@ pub struct IntervalType {
 pub struct Tables {
     pub kinds: Kinds,
     pub types: IdMap<IntervalType>,
-    /// Positions in `lanes`, by node and thread: a record's node is not its rank.
+    /// The track of each node's thread 0, and of the other threads. A record names a node, which is
+    /// not its rank.
     first_threads: IdMap<usize>,
     other_threads: FxHashMap<(u16, u32), usize>,
-    /// By interval type and piece.
+    /// How many links to other records precede the arguments, by interval type and piece.
     pub link_counts: FxHashMap<(u16, u8), usize>,
     lanes: Vec<(i32, i32)>,
     thread_entries: Vec<ThreadEntry>,
@@ -167,7 +169,7 @@ impl Tables {
         }
     }
 
-    /// Rank and thread.
+    /// The rank and thread of each track.
     pub fn threads(&self) -> &[(i32, i32)] {
         &self.lanes
     }

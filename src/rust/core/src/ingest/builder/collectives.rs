@@ -1,4 +1,8 @@
-//! The parts that a process takes in collective operations.
+//! Records a rank's part in collective operations.
+//!
+//! MPI demands that all members of a communicator call its collectives in the same order. So each
+//! rank numbers its collectives per communicator, and the calls with one number are one operation:
+//! rank 0's third collective on the world belongs with rank 1's third.
 
 use super::ends::Request;
 use super::process::StateRef;
@@ -8,8 +12,8 @@ use crate::ingest::{EventPosition, KindId, Process};
 use rustc_hash::FxHasher;
 use std::hash::{Hash, Hasher};
 
-/// Stands for the communicator of non-blocking collectives of which only the calls were logged.
-/// A format's own stand-ins have lower numbers.
+/// The made-up communicator of non-blocking collectives whose calls were logged without any record
+/// of the operation. A format's own made-up communicators have lower numbers.
 pub const UNLOGGED_COMMUNICATOR: i32 = -2;
 
 #[derive(Debug, Clone, Copy)]
@@ -22,7 +26,7 @@ pub struct Collective {
 }
 
 impl Collective {
-    /// One of which only the communicator is known.
+    /// A collective of which only the communicator is known.
     pub fn on(communicator: i32) -> Self {
         Self { communicator, root: NA_INT, bytes_sent: NA, bytes_received: NA }
     }
@@ -32,22 +36,24 @@ impl Collective {
 pub struct Participation {
     pub state: StateRef,
     pub completed_in: StateRef,
-    /// Missing until a non-blocking one has completed, which tells its communicator.
+    /// The operation's number on its communicator, from 1. It is missing for a non-blocking
+    /// collective that has not completed, since only the completion names the communicator.
     pub sequence: f64,
     pub operation: Collective,
 }
 
-/// Non-blocking collectives whose completion is not logged. A wait that logs nothing, while one
-/// is outstanding, completes it.
+/// Follows the non-blocking collectives of a tracer that does not log their completion. If one is
+/// outstanding, a wait that logs no message is taken to complete it.
 #[derive(Debug, Clone, Default)]
 pub struct Unlogged {
-    /// Of the names of the calls that logged nothing, in order.
+    /// A hash of the names of the starting calls that logged nothing, in order. Ranks with equal
+    /// hashes made the same calls.
     pub signature: u64,
-    /// Starting and completing calls.
+    /// Each starting call with the call that completed it.
     pub completions: Vec<(StateRef, StateRef)>,
     outstanding: Vec<StateRef>,
     waits_seen: usize,
-    /// Whether a call has passed that may have completed them.
+    /// Whether a test, or a wait with a record of its own, may have completed the outstanding ones.
     may_be_done: bool,
     logs_completions: bool,
 }
@@ -67,7 +73,7 @@ impl Unlogged {
             return;
         }
         self.waits_seen += 1;
-        // Of several single waits it is unknown which completes which.
+        // With several outstanding collectives, it is unknown which `MPI_Wait` completes which.
         let is_certain =
             self.waits_seen == 1 && (watch == Watch::WaitAll || self.outstanding.len() == 1);
         if is_certain {
@@ -86,7 +92,7 @@ impl Unlogged {
 }
 
 impl Process<'_> {
-    /// Members call collectives in one order, so the k-th of each on a communicator is one operation.
+    /// Records that the call at this position takes part in a blocking collective.
     pub fn collective(&mut self, at: EventPosition, operation: Collective) {
         self.take_part(at.state, operation);
     }
@@ -98,7 +104,7 @@ impl Process<'_> {
         self.collectives.push(Participation { state, completed_in, sequence, operation });
     }
 
-    /// The kind of the call around a spot, if that starts a non-blocking collective.
+    /// The kind of the call at this position, if that call starts a non-blocking collective.
     #[inline]
     pub fn starter_at(&self, at: EventPosition) -> Option<KindId> {
         self.watched(at)
@@ -106,12 +112,14 @@ impl Process<'_> {
             .map(|call| call.kind)
     }
 
-    /// Says, before the call ends, that its request will be given to `start_collective`.
+    /// Says that the format logs the start and the completion of non-blocking collectives, so that
+    /// the builder need not infer them. Call it before the starting call ends.
     pub fn expect_logged_completions(&mut self) {
         self.unlogged.logs_completions = true;
     }
 
-    /// Keeps a non-blocking collective's place in the order. Call `finish` after the last record.
+    /// Records the start of a non-blocking collective, which fixes its position in the
+    /// communicator's order. A format that uses this must call `finish` after the last record.
     pub fn start_collective(&mut self, at: EventPosition, request: u64) {
         self.requests.insert(request, Request::Collective(self.collectives.len()));
         let (completed_in, operation) = (StateRef::NONE, Collective::on(NA_INT));

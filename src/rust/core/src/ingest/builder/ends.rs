@@ -1,4 +1,7 @@
-//! The sends and receives of a process.
+//! Records a rank's sends and receives, which are the two ends of messages.
+//!
+//! MPI matches receives in the order in which they are posted, not completed. So `MPI_Irecv`
+//! reserves an entry in the list of receives, and the record in the later `MPI_Wait` fills it in.
 
 use super::process::StateRef;
 use crate::base::table::{NA, NA_INT};
@@ -22,10 +25,11 @@ impl Envelope {
         Self { peer: NA_INT, tag: NA_INT, bytes: NA, communicator: (NA_INT, NA_INT) };
 }
 
-/// Sender, receiver, tag and communicator. Within one, MPI matches sends and receives in order.
+/// The messages of one sender, receiver, tag and communicator. Within a channel, MPI matches sends
+/// and receives in order.
 pub type Channel = (i32, i32, i32, (i32, i32));
 
-/// A send or a receive. Without a time it was cancelled, or posted and never completed.
+/// A send or a receive. It has no time if it was cancelled, or posted and never completed.
 #[derive(Debug, Clone, Copy)]
 pub struct End {
     pub envelope: Envelope,
@@ -57,7 +61,8 @@ pub enum Request {
 }
 
 impl Process<'_> {
-    /// Like `here`, for a logger that writes the send of `MPI_Start` just after the call.
+    /// Like `here`, for a tracer that logs the send of `MPI_Start` just after that call has ended.
+    /// `last_left` is the end of the rank's last such call.
     pub fn here_or_just_started(
         &mut self,
         lane: usize,
@@ -91,7 +96,7 @@ impl Process<'_> {
         }
     }
 
-    /// Keeps a receive's place in the order until it completes.
+    /// Reserves the entry of a posted receive, which its completion fills in.
     #[inline(always)]
     fn keep_place(&mut self, at: EventPosition, envelope: Envelope) -> usize {
         let end = End { envelope, time: NA, begun_in: at.state, completed_in: StateRef::NONE };
@@ -128,7 +133,8 @@ impl Process<'_> {
         }
     }
 
-    /// A probe that takes its message out of the queue, and so posts the receive.
+    /// Records a matched probe (`MPI_Mprobe`). It takes its message out of MPI's queue, so it
+    /// counts as posting the receive.
     pub fn match_probe(&mut self, at: EventPosition, envelope: Envelope, message: u64) {
         let index = self.keep_place(at, envelope);
         self.probed.insert(message, index);
@@ -169,7 +175,8 @@ impl Process<'_> {
         }
     }
 
-    /// Says that records of a thread are missing at this point, so any messages may be.
+    /// Says that records of a thread are missing at this point, so that any number of its messages
+    /// may be missing too.
     #[cold]
     pub fn lose_track(&mut self, lane: usize) {
         let serial = self.lanes[lane].last_serial().wrapping_add(1);
@@ -179,7 +186,8 @@ impl Process<'_> {
         }
     }
 
-    /// A receive that was posted and never completed may still have taken a message.
+    /// Notes the receives that were posted and never completed. Each may still have taken a
+    /// message.
     pub(crate) fn give_up_receives(&mut self) {
         if std::mem::take(&mut self.pending_receives) > 0 {
             for end in self.receives.iter().filter(|end| !end.happened() && end.begun_in.exists()) {

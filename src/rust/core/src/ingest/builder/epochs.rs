@@ -1,11 +1,13 @@
-//! The epochs and locks of one-sided communication, as one process logs them.
+//! Records the epochs and locks of one-sided communication (RMA) on one rank. `assemble::rma_syncs`
+//! links them across ranks.
 
 use super::process::StateRef;
 use super::watch::Watch;
 use crate::base::table::NA;
 use crate::ingest::{EventPosition, Process};
 
-/// Peers and targets are world ranks. A missing target is every rank of the window.
+/// What a call does to a window. Origins and targets are world ranks. A missing target stands for
+/// every rank of the window.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Step {
     Post { origin: i32 },
@@ -23,7 +25,7 @@ pub struct EpochCall {
     pub window: i32,
     pub state: StateRef,
     pub start: f64,
-    /// Of the record.
+    /// The time of the record, between the call's `start` and `end`.
     pub time: f64,
     pub end: f64,
 }
@@ -31,7 +33,8 @@ pub struct EpochCall {
 #[derive(Debug, Clone, Default)]
 pub struct Epochs {
     pub calls: Vec<EpochCall>,
-    /// Accesses between fences need no record.
+    /// How many access epochs and locks are open. Accesses outside them lie between fences, and are
+    /// not kept.
     open: usize,
 }
 
@@ -43,7 +46,7 @@ impl Epochs {
 }
 
 impl Process<'_> {
-    /// A record inside a call of one-sided communication, before the call ends.
+    /// Records a step of one-sided communication. Give it before its call ends.
     pub fn epoch_step(&mut self, at: EventPosition, window: i32, step: Step) {
         let Some(call) = self.watched(at) else { return };
         match step {
@@ -58,7 +61,8 @@ impl Process<'_> {
         self.epochs.calls.push(EpochCall { step, window, state, start: call.start, time, end: NA });
     }
 
-    /// A record of post, start, complete or wait. The call around it tells which.
+    /// Records the group of an `MPI_Win_post`, `_start`, `_complete`, `_wait` or `_test`. The call
+    /// at this position tells which it is.
     pub fn synchronise_group(
         &mut self,
         at: EventPosition,

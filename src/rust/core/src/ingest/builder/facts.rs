@@ -1,4 +1,5 @@
-//! What a process logs beside its states, messages and collectives.
+//! Records what a rank logs beside states, messages and collectives: solo events, texts, counters,
+//! call sites and pauses.
 
 use super::lane::NO_STATE;
 use super::process::StateRef;
@@ -29,12 +30,12 @@ pub struct Reading {
     pub counter: i32,
 }
 
-/// A segment in which the tracer held a thread up, or recorded nothing of it.
+/// A time in which the tracer stopped a thread, or recorded nothing of it.
 #[derive(Debug, Clone, Copy)]
 pub struct Pause {
     pub start: f64,
     pub end: f64,
-    /// Whether it wrote out its buffer. Otherwise recording was switched off.
+    /// Whether the tracer was flushing its buffer. Otherwise recording was switched off.
     pub is_flush: bool,
 }
 
@@ -43,9 +44,9 @@ pub struct Facts {
     pub events: Vec<SoloEvent>,
     pub annotations: Vec<Annotation>,
     pub readings: Vec<Reading>,
-    /// A call, and the position of its site.
+    /// Each call with the row of its site in the model's table of sites.
     pub callers: Vec<(StateRef, u32)>,
-    /// With their threads.
+    /// Each pause with the number of its thread.
     pub pauses: Vec<(i32, Pause)>,
 }
 
@@ -74,8 +75,9 @@ impl Process<'_> {
         self.facts.annotations.push(annotation);
     }
 
-    /// What a counter counted since its previous reading. It goes to the innermost open state, so
-    /// give it before the start or end that has the same time. `Outline` names the counters.
+    /// Records what a counter has counted since its previous reading. The count goes to the
+    /// innermost open state, so give it before a start or end of the same time. `TraceInfo` names
+    /// the counters.
     #[inline]
     pub fn reading(&mut self, lane: usize, time: f64, counter: i32, value: f64) {
         if self.wants_instant(time) {
@@ -85,7 +87,8 @@ impl Process<'_> {
         }
     }
 
-    /// `site` is a position in the model's table of sites, which the format fills.
+    /// Records from where a call was made. `site` is a row, from 0, of the model's table of sites,
+    /// which the format fills.
     #[inline]
     pub fn caller(&mut self, at: EventPosition, site: usize) {
         self.facts.callers.push((at.state, site as u32));
@@ -95,7 +98,8 @@ impl Process<'_> {
         self.facts.pauses.push((self.lanes[lane].thread, pause));
     }
 
-    /// For a pause whose end is a record of its own. Without that it lasts to the thread's end.
+    /// Begins a pause whose end is a record of its own. Without `end_pause` it lasts to the
+    /// thread's end.
     pub fn begin_pause(&mut self, lane: usize, start: f64, is_flush: bool) {
         self.lanes[lane].open_pause.get_or_insert(Pause { start, end: start, is_flush });
     }

@@ -4,7 +4,7 @@ use crate::base::memory::need_room;
 use crate::base::{Control, Result};
 use crate::ingest::Selection;
 
-/// In the finished tables.
+/// The bytes that a state and a message take in the finished tables.
 const STATE_BYTES: u64 = 68;
 const MESSAGE_BYTES: u64 = 56;
 
@@ -15,7 +15,8 @@ pub struct Guess {
 }
 
 impl Guess {
-    /// Tells the caller what to expect, and refuses a read for which even half of that is too much.
+    /// Tells the caller how large the result will be. It refuses the read at once if even half of
+    /// that would not fit in memory.
     pub fn announce(self, selection: &Selection, control: &Control) -> Result<()> {
         if selection.is_partial() {
             return Ok(());

@@ -1,4 +1,4 @@
-//! The kinds of state that a trace defines.
+//! The kinds of state that a trace defines: one for each routine or region.
 
 use super::watch::Watch;
 use crate::base::table::{NA, NA_INT};
@@ -16,7 +16,8 @@ pub struct Kind {
     pub group: Group,
     pub role: Role,
     pub(crate) watch: Watch,
-    /// `Data.Sent` of a state in which no send was logged.
+    /// The `Data.Sent` of a state in which no send was logged: 0, or missing if the tracer does not
+    /// measure this routine.
     pub silent_bytes: f64,
 }
 
@@ -51,8 +52,8 @@ impl Kinds {
         id
     }
 
-    /// Adds a routine under its readable name. An MPI call is one under any spelling, and gets its
-    /// C name; `group` is for all others.
+    /// Adds a routine under its readable name. An MPI call is recognised under any spelling, and
+    /// gets its C name. All other routines get `group`.
     pub fn add_named(&mut self, name: &str, group: Group) -> KindId {
         match names::mpi_call(name) {
             Some(call) => self.add(&call, Group::Mpi),
@@ -66,7 +67,7 @@ impl Kinds {
         }
     }
 
-    /// Of kinds that share a name, the first that was described counts.
+    /// The model's table of routines. If kinds share a name, the first description counts.
     pub(crate) fn routines(&self) -> Routines<'static> {
         let mut seen = FxHashSet::default();
         let row = |(id, description): &(KindId, Description)| {
@@ -76,8 +77,9 @@ impl Kinds {
         self.descriptions.iter().filter(|(id, _)| seen.insert(self.name(*id))).map(row).collect()
     }
 
-    /// For formats in which each end of a message is a record inside its call, after the last
-    /// `add`. A call without a record then shows what the recorder has left out.
+    /// Makes the builder notice MPI calls that end without a message record, which shows what the
+    /// tracer left out. It is for formats that log each end of a message inside its call. Call it
+    /// after the last `add`.
     pub fn watch_calls(&mut self) {
         for (kind, name) in self.kinds.iter_mut().zip(&self.names) {
             if kind.group == Group::Mpi {

@@ -1,4 +1,9 @@
-//! The states of one thread.
+//! The states of one thread, which the builder calls a lane.
+//!
+//! A lane numbers its states in the order of their starts, from 0. This serial number never
+//! changes. A state's index is its position among the states that the lane still holds. The two are
+//! equal until a selection or a chunk drops states: if states 0 to 4 were logged and only 0 and 4
+//! are kept, serial 4 has index 1.
 
 use super::open_states::{Open, OpenStates};
 use super::watch::{Watch, Watched};
@@ -17,7 +22,7 @@ pub struct States {
     pub end: Vec<f64>,
     pub bytes: Vec<f64>,
     pub depth: Vec<i32>,
-    /// Serial numbers.
+    /// The serial number of the enclosing state, or `NO_STATE`.
     pub parent: Vec<u32>,
 }
 
@@ -26,7 +31,7 @@ impl States {
         self.kind.len()
     }
 
-    /// A refusal is no error: the columns then grow as they fill.
+    /// Reserves memory if there is enough. Otherwise the columns grow as they fill.
     pub fn reserve(&mut self, count: usize) {
         let _ = self.kind.try_reserve_exact(count);
         let _ = self.start.try_reserve_exact(count);
@@ -46,7 +51,7 @@ impl States {
     }
 }
 
-/// What the whole thread did, whatever the selection keeps of it.
+/// A summary of all that the thread did, including the states that the selection drops.
 #[derive(Debug, Clone, Copy)]
 pub struct Activity {
     pub first: f64,
@@ -65,11 +70,11 @@ pub struct Lane {
     pub thread: i32,
     pub states: States,
     pub activity: Activity,
-    /// The serial number of each kept state, if states outside the selection are dropped.
+    /// The serial number of each held state. `None` while no state can have been dropped.
     pub serials: Option<Vec<u32>>,
     pub open: OpenStates,
     pub watched: Watched,
-    /// The state of the last record that was neither a start nor an end.
+    /// The state in which the last message or collective was logged.
     pub last_logged_in: u32,
     pub open_pause: Option<Pause>,
     pub is_device: bool,
@@ -115,7 +120,8 @@ impl Lane {
         }
     }
 
-    /// Takes note of a state, kept or not. Either of its ends may be unknown.
+    /// Adds a state to the thread's `activity`, whether it is kept or not. Either of its times may
+    /// be unknown.
     #[inline(always)]
     pub fn observe(&mut self, kind: Kind, start: f64, end: f64) {
         self.touch(start);
@@ -180,7 +186,7 @@ impl Lane {
         Ok(serial)
     }
 
-    /// An end with nothing to close gives a state without a start.
+    /// Ends the latest open state of this kind. If there is none, it adds a state without a start.
     #[inline(always)]
     pub fn leave(&mut self, kind: Kind, time: f64, setup: Setup) -> Result<u32> {
         self.observe(kind, NA, time);
@@ -205,7 +211,8 @@ impl Lane {
         self.push(kind, (NA, end), self.open.depth(), NO_STATE, setup)
     }
 
-    /// Only the last states are dropped, so the positions of the open ones stay valid.
+    /// Drops the last states as far as the selection does not want them. Earlier ones stay, so the
+    /// indexes of the open states remain valid.
     fn drop_unwanted(&mut self, setup: Setup) {
         let States { start, end, .. } = &self.states;
         let is_wanted = |&i: &usize| {
@@ -216,7 +223,7 @@ impl Lane {
         self.serials.iter_mut().for_each(|serials| serials.truncate(kept));
     }
 
-    /// Drops all states but those at these positions, which ascend and include the open ones.
+    /// Drops all states but those at these indexes, which ascend and include the open ones.
     pub fn keep_only(&mut self, kept: &[usize]) {
         fn thin<T: Copy>(values: &mut Vec<T>, kept: &[usize]) {
             kept.iter().enumerate().for_each(|(new, &old)| values[new] = values[old]);
@@ -235,7 +242,7 @@ impl Lane {
         self.serials.as_ref().map_or(index as u32, |serials| serials[index])
     }
 
-    /// The position of a state, unless it was dropped.
+    /// The index of a state, unless it was dropped.
     #[inline]
     pub fn index_of(&self, serial: u32) -> Option<usize> {
         index_among(self.serials.as_deref(), serial)
@@ -254,7 +261,8 @@ impl Lane {
 pub fn index_among(serials: Option<&[u32]>, serial: u32) -> Option<usize> {
     match serials {
         Some(serials) => {
-            // The latest states are usually all there.
+            // The latest states are usually all held, so the index follows from the distance to the
+            // last.
             let behind = serials.last()?.checked_sub(serial)? as usize;
             let usual =
                 (serials.len() - 1).checked_sub(behind).filter(|&index| serials[index] == serial);

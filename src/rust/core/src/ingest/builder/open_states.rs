@@ -8,21 +8,24 @@ use rustc_hash::FxHashMap;
 pub struct Open {
     pub kind: KindId,
     pub serial: u32,
-    /// Its position among the lane's kept states.
+    /// The state's index in its lane.
     pub index: u32,
-    /// The innermost MPI call among it and the states around it.
+    /// The serial number and role of the innermost MPI call among this state and those around it.
     pub call: Option<(u32, Role)>,
     pub is_closed: bool,
 }
 
-/// A stack from which any entry can be closed in constant amortised time: states may overlap
-/// without nesting, and a search of a deep stack for each would be quadratic.
+/// A stack from which any entry can be closed in constant amortised time. States may overlap
+/// without nesting: after "enter A, enter B, leave A", B is still open. Searching a deep stack for
+/// each such end would take quadratic time.
 #[derive(Debug, Clone, Default)]
 pub struct OpenStates {
-    /// Its top is never closed; entries below are marked and stay until they surface.
+    /// The top entry is always open. Closed entries below it are marked, and are removed when they
+    /// come to the top.
     stack: Vec<Open>,
     depth: usize,
-    /// Stack positions by kind, for the first `indexed` entries. Well-nested traces never fill it.
+    /// The positions in the stack of each kind, for the first `indexed` entries. It stays empty in
+    /// a well-nested trace.
     by_kind: FxHashMap<KindId, Vec<usize>>,
     indexed: usize,
 }
@@ -37,7 +40,7 @@ impl OpenStates {
         self.stack.last()
     }
 
-    /// For when the lane's states have new positions.
+    /// Updates the indexes after the lane has dropped states.
     pub fn move_states(&mut self, new_index: impl Fn(u32) -> u32) {
         self.stack.iter_mut().for_each(|open| open.index = new_index(open.index));
     }
@@ -51,7 +54,7 @@ impl OpenStates {
     /// Closes the latest open state of this kind.
     #[inline(always)]
     pub fn close(&mut self, kind: KindId) -> Option<Open> {
-        // With nothing indexed, no entry is marked.
+        // The usual case. While nothing is indexed, no entry is marked as closed.
         if self.indexed == 0 && self.stack.last()?.kind == kind {
             self.depth -= 1;
             return self.stack.pop();

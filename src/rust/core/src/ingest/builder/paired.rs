@@ -1,4 +1,7 @@
-//! Messages whose two ends the file has already paired. Their calls are found from their times.
+//! Messages whose two ends the file has already paired, as in Paraver.
+//!
+//! Such a file gives a message's times but not its calls, so the calls are found from the times. A
+//! message sent at 1.0 s belongs to the sending call that starts then or is running then.
 
 use super::lane::NO_STATE;
 use super::process::StateRef;
@@ -7,7 +10,8 @@ use crate::base::{Control, Result};
 use crate::ingest::Process;
 use crate::model::mpi::Role;
 
-/// How many neighbouring states are tried for the call at a message's end.
+/// How many states before a message's time are tried as its call, and how many after it are
+/// searched for a wait.
 const CALL_SEARCH: usize = 4;
 const WAIT_SEARCH: usize = 64;
 
@@ -19,11 +23,11 @@ pub struct PairedMessage {
     pub receiver_thread: i32,
     pub tag: i32,
     pub bytes: f64,
-    /// At the start of the sending call, or inside it.
+    /// A time at the start of the sending call, or inside it.
     pub sent: f64,
-    /// Anywhere in the call that posts the receive.
+    /// A time in the call that posts the receive.
     pub posted: f64,
-    /// At the end of the completing call, or inside it.
+    /// A time at the end of the completing call, or inside it.
     pub received: f64,
 }
 
@@ -39,14 +43,16 @@ pub struct Calls {
 }
 
 impl Process<'_> {
-    /// Give it to the sender, at any point of the read. Its bytes count for the sending call.
+    /// Records a message on its sender's process, at any point of the read. Its bytes count for the
+    /// sending call.
     #[inline]
     pub fn paired_message(&mut self, message: PairedMessage) {
         self.sends_to_self += usize::from(message.receiver == self.rank);
         self.paired.push(message);
     }
 
-    /// Whether a thread has logged all the calls among which that of an instant is looked for.
+    /// Whether a thread has logged enough states after `time` for the search for a call at that
+    /// time to be final. Without `has_call` the search goes on to a later wait.
     pub(crate) fn is_past(&self, thread: i32, time: f64, has_call: bool) -> bool {
         self.lane_of(thread).is_some_and(|lane| {
             let later = if has_call { 1 } else { WAIT_SEARCH };
@@ -59,7 +65,8 @@ impl Process<'_> {
         })
     }
 
-    /// A message outside the selection still counts for a kept call, or one that is yet to come.
+    /// Drops the messages that the selection does not need. A message outside it stays if its bytes
+    /// count for a call that is kept, or for one that has not been logged yet.
     pub(crate) fn forget_paired(&mut self) {
         let (mut paired, selection) = (std::mem::take(&mut self.paired), self.setup.selection);
         let mut finder = Finder::default();
@@ -79,21 +86,23 @@ fn is_blocking(role: Role) -> bool {
     matches!(role, Role::BlockingReceive | Role::SendReceive)
 }
 
-/// The state at a position among the kept ones.
+/// The state at an index of a lane, and its role.
 fn call_at(process: &Process, lane: usize, index: usize) -> (StateRef, Role) {
     let own = &process.lanes[lane];
     let serial = own.serial_at(index);
     (StateRef { lane: lane as u32, serial }, process.setup.kinds.get(own.states.kind[index]).role)
 }
 
-/// Messages come nearly in time order, so each search starts where the last one ended.
+/// Finds the state at a time. Messages come nearly in order of time, so each search starts where
+/// the last one ended.
 #[derive(Default, Clone)]
 pub struct Finder {
     hint: usize,
 }
 
 impl Finder {
-    /// The latest state that has started by `time` and fits, by its role, start and end.
+    /// The latest state that has started by `time` and that `fits` accepts by its role, start and
+    /// end.
     #[inline]
     pub fn call(
         &mut self,
@@ -163,14 +172,14 @@ impl Finder {
     }
 }
 
-/// The calls of each process's paired messages.
+/// Finds the calls of each process's paired messages.
 pub fn locate_calls(
     all: &[&Process],
     positions: &IdMap<usize>,
     control: &Control,
 ) -> Result<Vec<Vec<Calls>>> {
     control.map(all.to_vec(), |sender| {
-        // Receivers that share a finder only cost each other a longer search.
+        // There are fewer finders than receivers. Sharing one only makes a search longer.
         let (mut own, mut theirs) = (Finder::default(), vec![Finder::default(); 64]);
         let calls = |message: &PairedMessage| {
             control.check()?;
@@ -192,7 +201,7 @@ pub fn locate_calls(
     })
 }
 
-/// The same, and their bytes are added to the sending calls.
+/// Like `locate_calls`, and adds each message's bytes to its sending call.
 pub fn find_calls(
     processes: &mut [Process],
     positions: &IdMap<usize>,

@@ -1,4 +1,5 @@
-//! Everything that one rank logged. This is what the formats talk to.
+//! Everything that one rank has logged. A format gives its records to a [`Process`], whose methods
+//! are spread over this folder by the kind of record.
 
 use super::collectives::{Participation, Unlogged};
 use super::ends::{End, Request};
@@ -14,7 +15,7 @@ use crate::ingest::{Guess, KindId, PairedMessage, Setup};
 use crate::model::mpi::Role;
 use rustc_hash::FxHashMap;
 
-/// One state of a process.
+/// Names one state of a process, by its lane and its serial number.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct StateRef {
     pub lane: u32,
@@ -29,7 +30,7 @@ impl StateRef {
     }
 }
 
-/// When something was logged, and in which call.
+/// When a record was logged, and in which call.
 #[derive(Debug, Clone, Copy)]
 pub struct EventPosition {
     pub time: f64,
@@ -42,20 +43,23 @@ pub struct Process<'a> {
     pub(crate) rank: i32,
     pub(crate) setup: Setup<'a>,
     pub(crate) lanes: Vec<Lane>,
-    /// In the order in which they were begun, which is the order in which MPI matches them.
+    /// The sends and receives, in the order in which they were begun. MPI matches them in that
+    /// order.
     pub(crate) sends: Vec<End>,
     pub(crate) receives: Vec<End>,
-    /// Empty, or for each end whether it is left out of the pairing.
+    /// For each send and receive, whether it must stay unpaired because records were lost. They are
+    /// empty in a sound trace.
     pub(crate) lone_sends: Vec<bool>,
     pub(crate) lone_receives: Vec<bool>,
     pub(crate) silence: CallsWithoutRecords,
-    /// By communicator.
+    /// A sample of the synchronising collectives on each communicator, to compare clocks by.
     pub(crate) meetings: FxHashMap<i32, SynchronisingCollectives>,
     pub(crate) sends_to_self: usize,
     pub(crate) collectives: Vec<Participation>,
     /// How many collectives the rank took part in, by communicator.
     pub(crate) collective_counts: FxHashMap<i32, f64>,
-    /// The communicator and number of each operation across an intercommunicator whose root it is.
+    /// The communicator and number of each operation on an intercommunicator whose root is this
+    /// rank. The other members of its group do not log the root.
     pub(crate) roots_across: Vec<(i32, u64)>,
     pub(crate) unlogged: Unlogged,
     pub(crate) epochs: Epochs,
@@ -67,7 +71,8 @@ pub struct Process<'a> {
     pub(crate) pending_receives: usize,
     pub(crate) has_open_requests: bool,
     pub(crate) has_lost_main_thread: bool,
-    /// How many of the collectives have their final numbers, and the last of these by communicator.
+    /// How many of `collectives` have their final numbers, and the last such number on each
+    /// communicator.
     pub(crate) numbered: usize,
     pub(crate) last_numbers: FxHashMap<i32, f64>,
     pub(crate) carry: Carry,
@@ -115,7 +120,7 @@ impl<'a> Process<'a> {
         self.lanes.iter().all(|lane| lane.activity.first > lane.activity.last)
     }
 
-    /// The number by which the other methods know a thread, which is added if it is new.
+    /// The lane of a thread, by which the other methods know it. A new thread gets a new lane.
     #[inline(always)]
     pub fn lane(&mut self, thread: i32) -> usize {
         match self.lanes.first() {
@@ -142,8 +147,8 @@ impl<'a> Process<'a> {
         })
     }
 
-    /// Makes room for about this many messages, and states of the next new thread, which spares
-    /// copying them as they grow.
+    /// Reserves memory for about this many messages, and for the states of the next new thread.
+    /// That spares copying them as they grow.
     pub fn expect(&mut self, Guess { states, messages }: Guess) {
         if !self.setup.selection.is_partial() {
             self.expected_states = states;
@@ -158,7 +163,7 @@ impl<'a> Process<'a> {
         self.lanes[lane].touch(time);
     }
 
-    /// For formats in which `MPI_Init` is no state.
+    /// Marks the end of `MPI_Init`, for formats in which that call is no state.
     pub fn mark_init_end(&mut self, lane: usize, time: f64) {
         self.touch(lane, time);
         self.lanes[lane].activity.init_end = time;
@@ -189,8 +194,8 @@ impl<'a> Process<'a> {
         Ok(EventPosition { time, state, role: kind.role })
     }
 
-    /// The innermost open MPI call, or else the innermost open state. It counts as having logged
-    /// something.
+    /// The position of a record at this time: in the innermost open MPI call, or else in the
+    /// innermost open state. From now on that state counts as having a record.
     #[inline(always)]
     pub fn here(&mut self, lane: usize, time: f64) -> EventPosition {
         self.touch(lane, time);
@@ -201,20 +206,22 @@ impl<'a> Process<'a> {
         EventPosition { time, state: StateRef { lane: lane as u32, serial }, role }
     }
 
-    /// The call of a spot, if it is watched and no other has begun since.
+    /// The call at a position, if it is watched and no other watched call has begun since.
     #[inline]
     pub(crate) fn watched(&self, at: EventPosition) -> Option<Watched> {
         let call = self.lanes[at.state.lane as usize].watched;
         (call.serial == at.state.serial && call.watch != Watch::Nothing).then_some(call)
     }
 
-    /// Says that the records of the thread that runs the program are lost, if it has none.
+    /// Says that this thread runs the program. If it has no records, they were lost, and the rank
+    /// is not measured by another thread instead.
     pub fn require_thread(&mut self, thread: i32) {
         let is_alive = |lane: usize| self.lanes[lane].activity.first.is_finite();
         self.has_lost_main_thread = !self.lane_of(thread).is_some_and(is_alive);
     }
 
-    /// For formats with requests, after the last record.
+    /// Settles the requests that are still open. A format that has requests calls it after the last
+    /// record.
     pub fn finish(&mut self, is_intercommunicator: impl Fn(i32) -> bool) {
         self.give_up_receives();
         self.collectives.retain(|part| !part.sequence.is_nan());
@@ -237,8 +244,8 @@ impl<'a> Process<'a> {
         }
     }
 
-    /// Keeps the memory of a selective read bounded, for a format that pairs its own messages. It
-    /// can be called often.
+    /// Drops records outside the selection now and then, which bounds the memory of a selective
+    /// read. It is for a format that pairs its own messages, and is cheap to call often.
     pub fn tidy(&mut self) {
         if self.setup.selection.is_partial() && self.held() > 2 * self.held_when_tidied + 1024 {
             self.forget_dropped();
@@ -246,7 +253,7 @@ impl<'a> Process<'a> {
         }
     }
 
-    /// How many records are held that the selection may let go.
+    /// How many records it holds, beside states, that a selection or a chunk could drop.
     pub(crate) fn held(&self) -> usize {
         let Facts { annotations, callers, .. } = &self.facts;
         let messages = self.sends.len() + self.receives.len() + self.paired.len();

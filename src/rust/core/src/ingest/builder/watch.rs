@@ -1,4 +1,5 @@
-//! The calls whose ends the builder looks at, to learn what the recorder left out.
+//! The MPI calls that the builder looks at when they end. If such a call has logged no record, the
+//! tracer may have left something out.
 
 use super::process::StateRef;
 use crate::ingest::matching::silent_calls::Carrier;
@@ -25,7 +26,7 @@ pub enum Watch {
 }
 
 impl Watch {
-    /// By the call's C name.
+    /// Classifies a call by its C name.
     pub fn of(name: &str) -> Self {
         const COLLECTIVES: &str =
             "Iallgather Iallreduce Ialltoall Ibarrier Ibcast Iexscan Igather \

@@ -1,4 +1,4 @@
-//! What a process carries from one chunk to the next.
+//! What a process keeps from one chunk to the next, and how it drops the rest.
 
 use super::held::{Held, Slot};
 use super::retention::{Retention, Retentions};
@@ -11,22 +11,23 @@ use rustc_hash::FxHashMap;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct CarriedState {
-    /// Its exclusive time before the cut.
+    /// The state's exclusive time before the cut.
     pub credit: f64,
     pub was_owned: bool,
     was_running: bool,
-    /// Whether it posted a receive whose message the file has yet to tell.
+    /// Whether the state posted a receive whose message has not been read yet.
     pub awaits_message: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
 pub struct CarriedReceive {
-    /// Among all that the process has posted.
+    /// The receive's number among all that the process has posted.
     number: u64,
     pub was_pending: bool,
 }
 
-/// The lists run parallel to the process's own.
+/// What a process remembers of earlier chunks. Each list has an entry for each of the process's own
+/// states, receives, sends or paired messages.
 #[derive(Debug, Clone)]
 pub struct Carry {
     pub(super) cut: f64,
@@ -37,10 +38,11 @@ pub struct Carry {
     pub(super) shown_sends: Vec<bool>,
     pub(super) shown_paired: Vec<bool>,
     pub(super) has_paired: bool,
-    /// The thread, begin and end of the span that chunks have covered.
+    /// The part of the rank's measured span that the chunks so far have covered.
     pub(super) covered: Option<(i32, f64, f64)>,
     posted: u64,
-    /// By channel, the last receive that was paired while an earlier one was pending.
+    /// For each channel, the number of the last receive that was paired while an earlier receive
+    /// was still pending. If that one turns out to be on the same channel, the pairing was wrong.
     overtaking: FxHashMap<Channel, u64>,
 }
 
@@ -65,7 +67,8 @@ impl Default for Carry {
 }
 
 impl Process<'_> {
-    /// For a format that does not give a process's threads in one order of time.
+    /// Says that all records before `time` have been given. A format needs this if it does not give
+    /// a process's threads in one order of time.
     pub fn set_fed_until(&mut self, time: f64) {
         self.carry.fed_until = time;
     }
@@ -87,13 +90,13 @@ impl Process<'_> {
     }
 }
 
-/// How many records it holds.
+/// How much a process holds, counted in states. Four other records count as one state.
 pub fn size(process: &Process) -> usize {
     let states: usize = process.lanes.iter().map(|lane| lane.states.len()).sum();
     states + (process.held() + process.facts.readings.len() + process.facts.events.len()) / 4
 }
 
-/// Whether a start, an end or a message has come since the cut that lies before it.
+/// Whether a start, an end or a message that lies before the last cut has come since that cut.
 pub fn has_late_records(process: &Process) -> bool {
     let Carry { cut, states, shown_paired, .. } = &process.carry;
     let is_late = |(number, lane): (usize, &Lane)| {
@@ -105,8 +108,8 @@ pub fn has_late_records(process: &Process) -> bool {
         || process.paired[shown_paired.len()..].iter().any(|message| message.sent < *cut)
 }
 
-/// Extends the lists to the new records. Gives the channels on which a receive that was pending
-/// has turned out to precede others that are already paired.
+/// Extends the carry's lists to the new records. Returns the channels that were paired wrongly,
+/// because a receive that was pending has turned out to precede others.
 pub fn catch_up(process: &mut Process) -> Vec<Channel> {
     let carry = &mut process.carry;
     carry.states.resize(process.lanes.len(), Vec::new());
@@ -141,7 +144,7 @@ pub fn thin<T>(values: &mut Vec<T>, mut flags: impl Iterator<Item = bool>) {
     values.retain(|_| flags.next().unwrap_or(true));
 }
 
-/// The process as the chunk shows it.
+/// A copy of the process with only what belongs in the chunk.
 pub fn copy<'a>(
     held: &Held<'a>,
     position: usize,
@@ -160,7 +163,8 @@ pub fn copy<'a>(
     (copy.silence, copy.epochs) = Default::default();
     let last = copy.latest().max(cut);
     for (lane, (_, own)) in copy.lanes.iter_mut().zip(held.lanes(position)) {
-        // An open function has lasted until now. An open call is not the chunk's anyway.
+        // An open function is given an end, so that the chunk has its time so far. An open MPI call
+        // needs none, since a later chunk owns it.
         let ends = lane.states.end.iter_mut().zip(&held.slots[own]);
         ends.filter(|(_, slot)| slot.is_running && !slot.is_call).for_each(|(end, _)| *end = last);
         if lane.open_pause.is_some() {
@@ -175,7 +179,8 @@ fn new_positions(stays: impl Iterator<Item = bool>) -> Vec<usize> {
     stays.scan(0, |next, stays| Some(std::mem::replace(next, *next + usize::from(stays)))).collect()
 }
 
-/// `slots` and `credits` are those of the process's states. `logging` is that of all processes.
+/// Drops what no later chunk needs. `slots` and `times_before_cut` have an entry for each of the
+/// process's states. `with_record` are the routines that log their messages on any rank.
 pub fn drop_the_rest(
     process: &mut Process,
     slots: &[Slot],

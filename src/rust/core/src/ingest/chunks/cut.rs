@@ -1,18 +1,22 @@
-//! Where a rank is cut. Rules for waits that look at a run of states must see all of it.
+//! Chooses the instant at which a rank is cut.
+//!
+//! The cut is a little before the rank's latest state. It moves further back if it would split
+//! something that an analysis must see whole: a run of polls, or a parallel region.
 
 use super::held::{Held, Slot};
 use crate::ingest::builder::lane::Lane;
 use crate::model::ChunkContext;
 use std::ops::Range;
 
-/// The cut lags behind the latest state, for records that come a little late: by this share of the
-/// new states, and at least by this many.
+/// The cut lags behind the latest state, to allow for records that come a little late. It lags by
+/// one in `LAG_SHARE` of the held states, and by at least `LEAST_LAG` states.
 const LAG_SHARE: usize = 16;
 const LEAST_LAG: usize = 8;
-/// So many states before the cut stay, to explain the first waits after it.
+/// This many states before the cut are kept, to explain the first waits after it.
 const CONTEXT: usize = 16;
 
-/// Gives the instant, and marks the process's states that the chunk owns and those that stay.
+/// Returns the instant of the cut. It marks the process's states that the chunk owns, and those
+/// that are kept for later chunks.
 pub fn choose(held: &mut Held, position: usize) -> f64 {
     let (process, lanes) = (held.processes[position], held.lanes(position));
     let Some((busiest, _)) = lanes.iter().max_by_key(|(_, own)| own.len()) else {
@@ -41,7 +45,7 @@ pub fn choose(held: &mut Held, position: usize) -> f64 {
     }
     cut = cut.max(process.carry.cut);
 
-    // A worker's idle time begins with the end of the region before.
+    // A worker thread is idle from the end of the previous parallel region, so that region is kept.
     let last_region = regions.iter().rfind(|region| region.1 <= cut).map_or(cut, |region| region.0);
     for (lane, own) in lanes {
         let (states, slots) = (&lane.states, &mut held.slots[own]);
@@ -56,7 +60,7 @@ pub fn choose(held: &mut Held, position: usize) -> f64 {
                 reach_of_probe = index..index + 1 + ChunkContext::STATES_AFTER_PROBE;
             }
             slot.is_kept |= slot.follows_probe;
-            // The first state tells since when a thread is alive.
+            // A thread's first state is kept too, since it tells from when the thread is alive.
             slot.is_kept |= !slot.is_done() || index >= context || index == 0 || end > last_region;
         }
     }
@@ -67,9 +71,10 @@ fn first_from(lane: &Lane, time: f64) -> usize {
     lane.states.start.partition_point(|start| start.is_nan() || *start < time)
 }
 
-/// A probe goes with the receive that follows it. Gives the start of the first poll that is deferred.
+/// Defers each probe whose receive is deferred, so that both are in one chunk. Returns the start of
+/// the first deferred poll.
 fn spread_deferrals(lane: &Lane, slots: &mut [Slot]) -> f64 {
-    // More may follow the latest call: a record of its own, or another poll.
+    // The latest call is deferred, since a record of its own or another poll may still follow.
     slots.last_mut().into_iter().for_each(|last| last.is_deferred |= last.is_call);
     let (mut next_deferred, mut first_poll) = (slots.len(), f64::INFINITY);
     for (index, slot) in

@@ -1,4 +1,5 @@
-//! The states that are held at a cut, numbered in one series of slots.
+//! The states that the processes hold when a chunk is cut. Each has a slot, in one list for all
+//! ranks, with flags that say what becomes of it.
 
 use super::Plan;
 use crate::ingest::builder::lane::Lane;
@@ -16,20 +17,22 @@ pub struct Slot {
     pub reach: ChunkContext,
     pub is_call: bool,
     pub is_closed: bool,
-    /// Whether it is open and, for all that is known, will end.
+    /// Whether the state is open and, as far as is known, will end.
     pub is_running: bool,
-    /// Whether it is a call that depends on something not known yet.
+    /// Whether the state is a call that depends on something not read yet, so that a later chunk
+    /// must own it.
     pub is_deferred: bool,
-    /// Whether an earlier chunk owned it, or this one does.
+    /// Whether an earlier chunk owned the state, and whether this one does.
     pub was_owned: bool,
     pub is_owned: bool,
-    /// Whether its ties stay although it is done, as a probe before it may need them.
+    /// Whether a probe that is not done comes shortly before the state. The state's messages are
+    /// then kept for that probe.
     pub follows_probe: bool,
-    /// Whether a message or a collective was completed in it.
+    /// Whether a message or a collective was completed in the state.
     pub completes: bool,
-    /// Whether later chunks need it.
+    /// Whether a later chunk needs the state.
     pub is_kept: bool,
-    /// Whether it posted a receive whose message the file has yet to tell.
+    /// Whether the state posted a receive whose message has not been read yet.
     pub awaits_message: bool,
 }
 
@@ -42,12 +45,13 @@ impl Slot {
 pub struct Held<'h> {
     pub processes: &'h [&'h Process<'h>],
     pub slots: Vec<Slot>,
-    /// By process and lane.
+    /// The slot of each lane's first state, by process and lane.
     first_slots: Vec<Vec<usize>>,
 }
 
 impl<'h> Held<'h> {
-    /// Collectives without a record are matched over the whole run if the trace `has_communicators`.
+    /// If the trace `has_communicators`, collective calls start out deferred. One that turns out to
+    /// have no record of its operation stays so, since it can be matched only over the whole run.
     pub fn of(
         processes: &'h [&'h Process<'h>],
         reaches: &[ChunkContext],
@@ -143,7 +147,8 @@ impl<'h> Held<'h> {
         self.change(slots, |slot| (slot.is_deferred, slot.is_kept) = (slot.is_call, true));
     }
 
-    /// A call's time is what the calls inside it leave, and a state's path is that of its callers.
+    /// Keeps the callers of each kept state, which make its call path. It also keeps the calls
+    /// inside an unfinished call, whose time is not that call's own.
     pub fn keep_relatives(&mut self) {
         for (lane, own) in (0..self.processes.len()).flat_map(|p| self.lanes(p)).collect::<Vec<_>>()
         {
@@ -163,8 +168,9 @@ impl<'h> Held<'h> {
         }
     }
 
-    /// A file that pairs its own messages tells of a posted receive only when the message is sent.
-    /// That may also be just after a blocking receive, which gets one more chunk's time.
+    /// Keeps the receives that no message has claimed yet. A file that pairs its own messages has
+    /// each one at the time of its send, which can be long after the receive was posted. A message
+    /// can even come just after its blocking receive, so such a call is deferred by one chunk.
     pub fn keep_unclaimed(&mut self, is_claimed: &[bool]) {
         const MOST_KEPT: usize = 1024;
         for position in 0..self.processes.len() {
@@ -184,7 +190,8 @@ impl<'h> Held<'h> {
                 let is_unclaimed = |&index: &usize| {
                     let role = role(index);
                     let slot = own.start + index;
-                    // One that an earlier chunk owned without keeping it for this had its message.
+                    // A call that an earlier chunk owned, and did not mark as waiting, has had its
+                    // message.
                     let was_waiting = !carried[index].was_owned || carried[index].awaits_message;
                     matches!(role, Role::NonblockingReceive | Role::Start)
                         && was_waiting

@@ -1,4 +1,5 @@
-//! What makes an assembled model a chunk: which rows it owns, and their whole exclusive times.
+//! Says which rows of an assembled chunk the chunk owns, and gives its states their exclusive times
+//! since the start of the trace.
 
 use super::held::Held;
 use super::retention::Retentions;
@@ -16,7 +17,8 @@ pub struct Labels {
 }
 
 impl Labels {
-    /// Also gives, by slot, the exclusive time before the cuts. They are infinite at the end.
+    /// Also returns each slot's exclusive time before its rank's cut. For the last chunk the cuts
+    /// are infinite.
     pub(super) fn of(
         held: &Held,
         rows: &Rows,
@@ -32,7 +34,7 @@ impl Labels {
             owns_message: Vec::new(),
         };
         let (mut times, mut credits) = (vec![0.0; count], Vec::with_capacity(count));
-        // Joined in place, they are not held twice.
+        // `to_mut` joins a column's pieces in place, so that they are not held twice.
         let (starts, ends) = (&*states.start.to_mut(), &*states.end.to_mut());
         for (position, (process, &cut)) in held.processes.iter().zip(cuts).enumerate() {
             let carry = &process.carry;

@@ -1,10 +1,20 @@
 //! Hands a trace over in chunks while it is read, so that it is never held whole.
 //!
-//! Now and then each rank is cut at an instant shortly before its latest record. A copy of what is
-//! held is assembled like any trace, and what lies before the cuts is dropped. A call whose
-//! partners are not all known yet stays behind, and goes with a later chunk.
+//! When the processes hold enough new records, the [`Assembler`] makes a chunk:
 //!
-//! Some things show only at the end, such as a channel whose recorder left out messages. A pass
+//! 1. `pending` finds the calls whose partners have not all been read. They are deferred.
+//! 2. `cut` chooses an instant for each rank, shortly before its latest record.
+//! 3. A copy of what is held is assembled like any trace, and goes to the [`Sink`].
+//! 4. `carry` drops what no later chunk needs.
+//!
+//! Each state is *owned* by exactly one chunk: the first in which it has ended before the cut and
+//! is not deferred. Other chunks may have it as context, and do not count it.
+//!
+//! For example, rank 1 is in `main`, and its `MPI_Recv` lasts from 2 to 3 s. Rank 1 is cut at 4 s,
+//! but rank 0 has been read only up to 1 s. The receive has no send yet, so it is deferred, and the
+//! chunk that has the send owns it. `main` is context in every chunk until it ends.
+//!
+//! Some things show only at the end, such as a channel whose tracer left out messages. A pass
 //! assumes that there are none. If it was wrong, it leaves a [`Plan`] for a second pass.
 
 mod carry;
@@ -32,15 +42,16 @@ use retention::Retentions;
 /// A chunk should bring dozens of new states for each rank.
 const STATES_PER_RANK: usize = 48;
 
-/// Who takes the chunks.
+/// Receives the chunks of a trace.
 pub trait Sink: Sync {
     fn plan(&self) -> &Plan;
     /// About how many new records make a chunk.
     fn chunk_size(&self) -> usize;
-    /// `model` has the table of routines.
+    /// What each routine in `names` needs in its chunk. `model` has the table of routines.
     fn reaches(&self, model: &Model, names: &[String]) -> Vec<ChunkContext>;
     fn take(&self, chunk: Chunk<'static>) -> Result<()>;
-    /// The last chunk is the model of the run that the format returns.
+    /// Is called at the end. The last chunk is the model of the run that the format returns, and
+    /// `last` says which of its rows it owns.
     fn end(&self, last: Labels, next_plan: Plan);
 }
 
@@ -50,12 +61,12 @@ pub struct Assembler<'a> {
     outline: &'a Outline<'a>,
     processes: Option<i32>,
     sink: Option<&'a dyn Sink>,
-    /// By kind.
+    /// What a state of each kind needs in its chunk.
     reaches: Vec<ChunkContext>,
     next_plan: Plan,
     held_after_cut: usize,
     has_cut: bool,
-    /// Whether a record came that belongs before a cut.
+    /// Whether a record came after a cut although its time is before it.
     is_inexact: bool,
 }
 
@@ -92,7 +103,7 @@ impl<'a> Assembler<'a> {
         self.sink.map(Sink::chunk_size)
     }
 
-    /// Call it between batches of records. It takes a chunk out of the processes if one is due.
+    /// Takes a chunk out of the processes if one is due. Call it between batches of records.
     pub fn offer(&mut self, processes: &mut [Process]) -> Result<()> {
         let Some(sink) = self.sink else { return Ok(()) };
         let size = |processes: &[Process]| processes.iter().map(carry::size).sum::<usize>();
@@ -107,7 +118,7 @@ impl<'a> Assembler<'a> {
     }
 
     fn hand_over(&mut self, processes: &mut [Process], sink: &dyn Sink) -> Result<()> {
-        // The order in which `assemble` puts them.
+        // `assemble` puts the processes in this order too.
         let mut sorted: Vec<&mut Process> = processes.iter_mut().collect();
         sorted.sort_by_key(|process| (process.rank == NA_INT, process.rank));
         for process in &mut sorted {

@@ -1,5 +1,5 @@
-//! What ties the held calls to each other: messages and collectives. A tie is resolved once no
-//! later record can change it. Until then its calls are deferred.
+//! Finds which messages and collectives among the held calls are resolved, which means that no
+//! later record can change them. The calls of all others are deferred to a later chunk.
 
 use super::held::{Held, NO_SLOT};
 use super::retention::{Retention, Retentions};
@@ -18,7 +18,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 struct Message {
     sender: usize,
     index: usize,
-    /// The receiver and its end, unless the file paired it.
+    /// The positions of the receiver and of its receive. `None` if the file paired the message.
     receive: Option<(usize, usize)>,
     calls: [u32; 4],
 }
@@ -27,7 +27,7 @@ struct Message {
 pub struct PendingDependencies {
     retentions: Vec<Retentions>,
     messages: Vec<Message>,
-    /// The resolved operations' members: the operation's number, and the calls.
+    /// Each rank's part in a collective operation.
     members: Vec<(usize, [u32; 2])>,
     operations: usize,
 }
@@ -39,7 +39,7 @@ fn calls_of(held: &Held, position: usize, end: &End) -> [u32; 2] {
 impl PendingDependencies {
     pub fn of(held: &mut Held, outline: &Outline, plan: &Plan, control: &Control) -> Result<Self> {
         let mut ties = Self::default();
-        // First, since only here is a call found to need no deferring.
+        // This comes first, since it is the only step that takes back a deferral.
         ties.find_operations(held, outline, plan);
         ties.find_messages(held, plan, control)?;
         ties.find_paired(held, control)?;
@@ -59,14 +59,15 @@ impl PendingDependencies {
                 |end: &End| if end.happened() { Retention::Unresolved } else { Retention::Void };
             let [sends, mut receives] = [&process.sends, &process.receives]
                 .map(|ends| ends.iter().map(retention).collect::<Vec<_>>());
-            // One whose request was reused never completes, but may have taken a message.
+            // A receive whose request was reused never completes, but it may have taken a message.
             let given_up =
                 receives.iter_mut().zip(&process.receives).filter(|(_, end)| end.begun_in.exists());
             given_up.for_each(|(retention, _)| *retention = Retention::Unresolved);
             let mut first_pending = usize::MAX;
             for index in process.pending_receive_positions() {
                 receives[index] = Retention::Unresolved;
-                // It may take the message of a later one. After a whole chunk that is unlikely.
+                // A pending receive may take the message that a later receive seems to have. Once
+                // it has been pending for a whole chunk, that is assumed not to happen.
                 if !process.carry.receives[index].was_pending {
                     first_pending = first_pending.min(index);
                 }
@@ -168,7 +169,7 @@ impl PendingDependencies {
             .filter(|own| own.size > 1 && !plan.out_of_step.contains(&own.id));
         let mut sizes: FxHashMap<i32, i32> = matched.map(|own| (own.id, own.size)).collect();
         sizes.insert(UNLOGGED_COMMUNICATOR, i32::MAX);
-        // By operation, how many members are yet to finish.
+        // `missing` counts, for each operation, the members that have yet to finish it.
         let (mut numbers, mut missing) = (FxHashMap::default(), Vec::new());
         for (position, process) in held.processes.iter().enumerate() {
             for (index, part) in process.collectives.iter().enumerate() {
@@ -190,7 +191,8 @@ impl PendingDependencies {
                 self.members.push((number, calls));
             }
         }
-        // What is left of an operation that was handed over is only context.
+        // If an earlier chunk owned a member, the operation was resolved then, and the rest of it
+        // is held only as context.
         let was_owned =
             |calls: &[u32; 2]| held.slots.get(calls[0] as usize).is_some_and(|slot| slot.was_owned);
         self.members
@@ -204,7 +206,8 @@ impl PendingDependencies {
         self.operations = missing.len();
     }
 
-    /// Once the cuts are chosen: a tie stays, with all its calls, as long as one of them is not done.
+    /// Decides what becomes of each message, once the cuts are chosen. A message or collective is
+    /// kept, with all its calls, as long as a later chunk will own one of those calls.
     pub fn retentions(mut self, held: &mut Held) -> Vec<Retentions> {
         for Message { sender, index, receive, calls } in self.messages {
             let retention =
@@ -230,8 +233,8 @@ impl PendingDependencies {
     }
 }
 
-/// The calls that only the whole run can link: those of one-sided epochs, and those that logged
-/// nothing but may have taken a message or completed a collective.
+/// Defers the calls that can be linked only when the whole run is known: those of one-sided epochs,
+/// and those that logged nothing but may have taken a message or completed a collective.
 fn defer_to_the_end(held: &mut Held) {
     let processes = held.processes;
     let logging = processes.iter().fold(0, |all, process| all | process.silence.logging);

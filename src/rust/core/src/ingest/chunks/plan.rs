@@ -1,4 +1,4 @@
-//! What a pass learns only at its end, and the next must know from its start.
+//! What a pass over a trace learns only at its end, and the next pass must know from its start.
 
 use crate::base::{Control, Result};
 use crate::ingest::builder::ends::Channel;
@@ -8,7 +8,7 @@ use crate::model::schema::Rows;
 use crate::model::{Model, Window};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// A pass was right if it leaves the plan as it found it.
+/// A pass gave the right chunks if it leaves the plan as it found it.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Plan {
     /// The channels that can be paired only with all their ends at hand.
@@ -18,14 +18,16 @@ pub struct Plan {
     pub(super) out_of_step: FxHashSet<i32>,
     /// The rank, thread and serial number of each state that never ends, and so takes no time.
     pub(super) unended: FxHashSet<(i32, i32, u32)>,
-    /// By rank, the thread, begin and end of a span that was not what it first seemed.
+    /// The measured span of each rank whose span turned out to differ from what the chunks assumed.
     spans: FxHashMap<i32, (i32, f64, f64)>,
 }
 
 impl Plan {
-    /// Ends a chunk's spans at the cuts. `processes` are in the order of the spans.
+    /// Makes a chunk's model agree with the plan, and ends its spans at the cuts. `processes` are
+    /// in the order of the spans.
     pub(super) fn fit(&self, model: &mut Model, processes: &mut [&mut Process], cuts: &[f64]) {
-        // That it is a part keeps rules off it that count calls over the whole run.
+        // A window marks the model as a part of a run. That turns off the rules that count calls
+        // over the whole run.
         model.window.push(Window { from: f64::NEG_INFINITY, to: f64::INFINITY });
         let known = &mut model.communicators;
         known.is_in_step = known.id.iter().map(|id| !self.out_of_step.contains(id)).collect();
@@ -60,7 +62,7 @@ impl Plan {
         Ok(())
     }
 
-    /// `model` is that of the last chunk.
+    /// Learns from the model of the last chunk what the earlier chunks got wrong.
     pub(super) fn learn_from(&mut self, model: &Model, processes: &[&Process]) {
         let known = &model.communicators;
         self.out_of_step.extend(

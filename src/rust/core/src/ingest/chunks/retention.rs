@@ -3,15 +3,15 @@
 use crate::ingest::builder::ends::End;
 use crate::ingest::Process;
 
-/// What becomes of a record.
+/// What becomes of a send, a receive or a paired message at a cut.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Retention {
-    /// It stays, and is left out of the chunk.
+    /// Its partner is not certain yet. It is left out of the chunk, and stays in the process.
     Unresolved,
-    /// It is in the chunk, and stays for a call that a later one owns.
+    /// It is in the chunk, and also stays, for a call that a later chunk owns.
     Kept,
     Finished,
-    /// It was cancelled.
+    /// It was cancelled, and is dropped.
     Void,
 }
 
@@ -25,7 +25,7 @@ impl Retention {
     }
 }
 
-/// Those of one process's records.
+/// The retention of each send, receive and paired message of one process.
 #[derive(Default)]
 pub struct Retentions {
     pub sends: Vec<Retention>,

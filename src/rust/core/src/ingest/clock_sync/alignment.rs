@@ -1,4 +1,4 @@
-//! Moves a trace's instants, and says what was done.
+//! Applies the corrections to a trace's instants, and tells the user what was done.
 
 use super::correction::Correction;
 use super::fit::Fit;
@@ -27,7 +27,7 @@ impl Extent {
 
 pub struct Alignment {
     fit: Fit,
-    /// The most seconds by which an ordering was broken.
+    /// The most seconds by which an ordering was broken on the file's clocks.
     disagreement: f64,
     extents: BTreeMap<i32, Extent>,
 }
@@ -45,7 +45,7 @@ impl Alignment {
         usual.or_else(search).copied().unwrap_or_default()
     }
 
-    /// What is added to each rank's first and last instant.
+    /// Each rank's first and last instant, with what is added to it.
     fn extreme_shifts(&self) -> impl Iterator<Item = (f64, f64)> + '_ {
         let both = |(&rank, extent): (&i32, &Extent)| {
             [extent.0, extent.1].map(|time| (time, self.clock(rank).at(time)))
@@ -61,7 +61,7 @@ impl Alignment {
         wide
     }
 
-    /// The whole run's first and last instant, before and after.
+    /// The whole run's first and last instant, before and after the correction.
     fn whole_extents(&self) -> [Extent; 2] {
         let [mut before, mut after] = [Extent::default(); 2];
         for (time, shift) in self.extreme_shifts() {
@@ -83,7 +83,7 @@ impl Alignment {
         };
         let Model { states, messages, events, readings, pauses, spans, .. } = model;
         for ranks in [&mut states.rank, &mut messages.from, &mut messages.to] {
-            // Joined in place, they are not held twice.
+            // `to_mut` joins a column's pieces in place, so that they are not held twice.
             ranks.to_mut();
         }
         shift(&states.rank, &mut states.start);
@@ -180,7 +180,7 @@ impl Alignment {
     }
 }
 
-/// With three digits, in the unit that suits it.
+/// Words a time with three digits, in the unit that suits it.
 fn seconds(time: f64) -> String {
     let units = [(1.0, "s"), (1e-3, "ms"), (1e-6, "microseconds"), (1e-9, "ns")];
     let (size, unit) = units.into_iter().find(|(size, _)| time >= *size).unwrap_or(units[3]);

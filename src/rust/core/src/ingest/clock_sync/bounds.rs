@@ -1,14 +1,18 @@
 //! Chooses one offset for each clock among those that the orderings allow.
+//!
+//! The orderings leave each offset an interval. A clock stays as it is if its interval includes 0
+//! and no barrier contradicts that. Otherwise it gets the offset at which the ranks leave barriers
+//! together, as far as the interval allows, or else the middle of the interval.
 
 use super::graph::{Direction, Graph};
 use crate::base::table::NA;
 use crate::base::{Control, Result};
 use std::collections::VecDeque;
 
-/// What rounding leaves of an offset of 0.
+/// A smaller offset than this is only the rounding error of 0.
 const NOTHING: f64 = 1e-11;
 
-/// The difference of two offsets at which their ranks leave barriers together.
+/// The difference between two ranks' offsets at which they leave barriers together.
 #[derive(Debug, Clone, Copy)]
 pub struct Hint {
     pub other: usize,
@@ -19,11 +23,12 @@ pub struct Hint {
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Choice {
     pub offset: f64,
-    /// How far off it may be. Infinite if it is bounded on one side only.
+    /// How far off the offset may be. It is infinite if the offset is bounded on one side only.
     pub error: f64,
 }
 
-/// The offsets are 0 for the `anchors`, of which each group of nodes has one. `hints` are by node.
+/// Each connected group of nodes has one of the `anchors`, whose offset is 0. `hints` has a list
+/// for each node.
 pub fn choose(
     graph: &mut Graph,
     hints: &[Vec<Hint>],
@@ -39,14 +44,15 @@ pub fn choose(
         let (low, high, hint) = (lowest[node], highest[node], hinted[node]);
         let is_refuted = hint.offset.abs() > 2.0 * hint.error;
         match () {
-            // A clock that nothing speaks against is left alone.
+            // A clock that nothing contradicts is left alone.
             () if is_untouched(node) && low <= 0.0 && high >= 0.0 && !is_refuted => 0.0,
             () if !hint.offset.is_nan() => hint.offset.min(high).max(low),
             () if (high - low).is_finite() => (low + high) / 2.0,
             () => 0_f64.min(high).max(low),
         }
     };
-    // Each wish is allowed, but not always together. The mean of two solutions is one too.
+    // Each preferred offset is allowed by itself, but perhaps not together with the others. So the
+    // nearest solutions above and below are found. Their mean is a solution too.
     let wishes: Vec<f64> = (0..graph.nodes()).map(wish).collect();
     let turned = wishes.iter().map(|wish| -wish).collect();
     let (above, below) = envelopes(graph, wishes, turned, control)?;
@@ -59,7 +65,8 @@ pub fn choose(
     Ok((0..graph.nodes()).map(choice).collect())
 }
 
-/// The least solution above `floor`, and the greatest below the negative of `turned_ceiling`.
+/// The least solution that is at or above `floor`, and the greatest that is at or below the
+/// negative of `negated_ceiling`.
 fn envelopes(
     graph: &mut Graph,
     mut floor: Vec<f64>,
@@ -71,7 +78,8 @@ fn envelopes(
     Ok((floor, turned_ceiling.into_iter().map(|value| -value).collect()))
 }
 
-/// Adds up the hints from the anchors on. Missing for a node that they do not reach.
+/// The offsets that the hints suggest, added up from the anchors on. The offset is missing for a
+/// node that no hint leads to.
 fn follow(hints: &[Vec<Hint>], anchors: &[usize]) -> Vec<Choice> {
     let mut hinted = vec![Choice { offset: NA, error: NA }; hints.len()];
     anchors.iter().for_each(|&anchor| hinted[anchor] = Choice::default());

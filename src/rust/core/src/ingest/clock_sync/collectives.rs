@@ -1,4 +1,4 @@
-//! The collective operations of a trace, as far as they order its ranks.
+//! Finds the collective operations of a trace that put its ranks' instants in an order.
 
 use super::view::View;
 use crate::base::table::NA_INT;
@@ -10,15 +10,15 @@ use std::collections::VecDeque;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Pattern {
-    /// Nobody leaves before all have entered.
+    /// No member leaves before all have entered.
     Barrier,
-    /// The same, unless there is no data.
+    /// The same holds, unless the operation has no data.
     AllToAll,
     FromRoot,
     ToRoot,
     /// A collective in which a member may have nothing to wait for.
     Loose,
-    /// Later collectives may be those of a part of the ranks.
+    /// The call makes a communicator, so later collectives may involve only some of the ranks.
     Splits,
     Other,
 }
@@ -52,10 +52,10 @@ pub struct Member {
     pub is_root: bool,
 }
 
-/// An operation's number on its communicator, and its members in order of rank.
+/// Receives an operation's number on its communicator, and its members in order of rank.
 pub type Visit<'v> = &'v mut dyn FnMut(u64, &[Member]);
 
-/// Operations that follow each other share an entry of the hash table, in runs of this many.
+/// This many consecutive operations share one entry of the hash table, which keeps it small.
 const RUN: u64 = 64;
 const NO_MORE: u32 = u32::MAX;
 
@@ -119,8 +119,8 @@ pub fn for_each_logged(model: &Model, control: &Control, visit: Visit) -> Result
     Ok(())
 }
 
-/// Collectives that a file has only as calls. They are taken as operations of all ranks if every
-/// rank makes the same sequence of them.
+/// Matches the collectives of a file that logs only their calls. They are taken as operations of
+/// all ranks if every rank makes the same sequence of them.
 #[derive(Default)]
 pub struct Unlogged {
     /// By rank, the calls that the other ranks have yet to make.
@@ -131,7 +131,8 @@ pub struct Unlogged {
 }
 
 impl Unlogged {
-    /// More calls than this ahead of another rank, a rank is not in the same operations.
+    /// A rank that is more calls than this ahead of another is not taking part in the same
+    /// operations.
     const MOST_AHEAD: usize = 1 << 16;
 
     pub fn add(
@@ -186,7 +187,7 @@ impl Unlogged {
         }
     }
 
-    /// Whether, with all calls added, the ranks made the same ones.
+    /// Whether all ranks made the same calls. Ask after the last `add`.
     pub fn are_in_step(&self) -> bool {
         !self.is_refuted && self.waiting.iter().all(VecDeque::is_empty)
     }

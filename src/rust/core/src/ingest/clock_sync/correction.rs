@@ -1,4 +1,4 @@
-//! What is added to one clock.
+//! The correction of one clock: an offset, and a drift in seconds per second.
 
 use super::evidence::{Ordering, ROUNDING};
 
@@ -11,7 +11,8 @@ pub struct Correction {
     pub drift: f64,
     /// How far off the offset may be.
     pub error: f64,
-    /// By how much its orderings are still broken, wrong pairs apart.
+    /// By how many seconds the clock's orderings are still broken, apart from wrongly paired
+    /// messages.
     pub left: f64,
 }
 
@@ -26,13 +27,14 @@ impl Correction {
     }
 }
 
-/// By how much an ordering is broken on the corrected clocks.
+/// By how many seconds an ordering is broken on the corrected clocks. It is negative if the
+/// ordering holds.
 pub fn need(ordering: &Ordering, sender: &Correction, receiver: &Correction) -> f64 {
     let Ordering { earlier, later } = *ordering;
     (earlier - later) + (sender.at(earlier) - receiver.at(later))
 }
 
-/// What rounding can make of its times.
+/// The rounding error of an ordering's times.
 pub fn margin(ordering: &Ordering) -> f64 {
     ROUNDING + 4.0 * f64::EPSILON * ordering.earlier.abs().max(ordering.later.abs())
 }

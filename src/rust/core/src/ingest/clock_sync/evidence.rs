@@ -1,5 +1,8 @@
-//! What a trace says about its clocks, in room that does not grow with its length. The order in
-//! which things are added makes no difference, nor does adding one twice.
+//! Collects what a trace says about its clocks, in memory that does not grow with its length.
+//!
+//! Of all the orderings between two ranks, only the tightest matter: a message that took 1 ms
+//! bounds the clocks better than one that took 9 ms. The order in which orderings are added makes
+//! no difference, nor does adding one twice. So chunks give the same evidence as a whole trace.
 
 use super::collectives::{Member, Pattern};
 use crate::base::table::NA_INT;
@@ -7,14 +10,15 @@ use rustc_hash::FxHashMap;
 
 /// An ordering that is broken by less than this is a matter of rounding.
 pub const ROUNDING: f64 = 1e-9;
-/// Each pair's time is cut into at most this many segments, which lets a drift show.
+/// The time of each pair of ranks is cut into at most this many segments. Each keeps its own
+/// tightest orderings, which lets a drift show.
 const STRETCHES: f64 = 16.0;
-/// A segment keeps more than its tightest ordering, since that may be a wrong one.
+/// A segment keeps this many orderings, since its tightest may come from a wrongly paired message.
 pub const KEPT: usize = 3;
-/// In larger operations, members are compared with one of them and not with each other.
+/// In an operation with more members than this, each is compared with one member instead of all.
 const FEW_MEMBERS: usize = 16;
 
-/// An instant on one rank's clock, and one that cannot be before it on another's.
+/// Two instants on different ranks' clocks, of which the second cannot really be before the first.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Ordering {
     pub earlier: f64,
@@ -31,7 +35,8 @@ impl Ordering {
 #[derive(Debug, Clone)]
 pub struct Tightest {
     pub orderings: Vec<Ordering>,
-    /// Stretches per second: a power of two, so that they merge in pairs as the time grows.
+    /// Segments per second. It is a power of two, so that segments merge in pairs as the trace
+    /// grows.
     scale: f64,
     span: (f64, f64),
 }
@@ -72,7 +77,7 @@ impl Tightest {
     }
 }
 
-/// When two members left an operation that lets all go at about the same time.
+/// When two members left a collective that releases all members at about the same time.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Parting {
     pub times: (f64, f64),
@@ -82,7 +87,7 @@ pub struct Parting {
 
 #[derive(Default, Clone)]
 pub struct Evidence {
-    /// Otherwise only `worst` is noted.
+    /// Whether the orderings are collected. Otherwise only `worst` is noted.
     pub is_kept: bool,
     /// The most seconds by which an ordering is broken.
     pub worst: f64,
@@ -95,12 +100,12 @@ impl Evidence {
         self.worst > ROUNDING
     }
 
-    /// Each side is a rank and a time.
+    /// Notes that the instant `earlier` on rank `from` cannot be after `later` on rank `to`.
     #[inline(always)]
     pub fn order(&mut self, (from, earlier): (i32, f64), (to, later): (i32, f64)) {
         let excess = earlier - later;
         let matters = self.is_kept || excess > self.worst;
-        // No clock shows a time beyond this, and segments could not be numbered there.
+        // No real clock shows a time beyond this, and its segment's number would overflow.
         let is_time = |time: f64| time.abs() < 1e15;
         if matters && from != to && from.min(to) != NA_INT && is_time(earlier) && is_time(later) {
             self.worst = self.worst.max(excess);
@@ -141,7 +146,7 @@ impl Evidence {
         if !self.is_kept {
             return;
         }
-        // Whatever the clocks say, the member that waited least came about last.
+        // The member that waited least entered about last. That holds whatever the clocks say.
         let quickest = least(|own| own.end - own.start);
         for own in members {
             if members.len() <= FEW_MEMBERS {
@@ -172,7 +177,8 @@ impl Evidence {
     }
 }
 
-/// The first 32 operations, and then 16 for each doubling of their number.
+/// Whether an operation is in the sample: the first 32, and then 16 for each doubling of their
+/// number.
 fn is_sampled(number: u64) -> bool {
     number.leading_zeros() + number.trailing_zeros() + 5 >= u64::BITS
 }

@@ -1,4 +1,8 @@
-//! From the evidence to an offset and a drift for each clock.
+//! Fits an offset and a drift for each clock to the evidence.
+//!
+//! Offsets alone are tried first. If several orderings stay broken, drifts are tried too. A fit is
+//! used only if it halves the number of broken orderings, or cuts the worst violation to a quarter.
+//! Otherwise the clocks stay as they are.
 
 use super::bounds::{choose, Choice, Hint};
 use super::correction::{margin, need, Correction};
@@ -7,13 +11,14 @@ use super::graph::{Direction, Edge, Graph};
 use crate::base::{Control, Result};
 use std::ops::RangeInclusive;
 
-/// A rank may leave any one barrier this much later than the others, for want of a core.
+/// A rank that has no core may leave a barrier this many seconds later than the others.
 const TIME_SLICE: f64 = 0.005;
 /// No clock runs faster or slower than another by more than this share.
 const MOST_DRIFT: f64 = 0.05;
 const DRIFT_ROUNDS: usize = 8;
 
-/// The orderings that are looked at, and the least contradiction that marks a wrong pair.
+/// The times whose orderings are used, and the least contradiction that counts as a wrongly paired
+/// message.
 struct Scope {
     times: RangeInclusive<f64>,
     least_wrong: f64,
@@ -23,16 +28,17 @@ const ALWAYS: Scope = Scope { times: f64::NEG_INFINITY..=f64::INFINITY, least_wr
 
 #[derive(Clone)]
 pub struct Fit {
-    /// Ordered by rank.
+    /// The correction of each clock, in order of rank.
     pub clocks: Vec<Correction>,
-    /// How many orderings are still broken, and how many of them are taken for wrong pairs.
+    /// How many orderings are still broken, and how many of those are put down to wrongly paired
+    /// messages.
     broken: usize,
     pub wrong: usize,
-    /// The most by which any is.
+    /// The most seconds by which an ordering is still broken.
     pub worst: f64,
 }
 
-/// The evidence in a fixed order, between positions among the clocks.
+/// The evidence in a fixed order, with each rank replaced by the position of its clock.
 struct Problem<'a> {
     orderings: Vec<(usize, usize, Vec<Ordering>)>,
     partings: Vec<(usize, usize, &'a [Parting])>,
@@ -51,14 +57,15 @@ impl Fit {
 
         let anchors = problem.anchors(&clocks)?;
         let mut best = problem.shifted(&clocks, &anchors)?;
-        // One or two broken orderings are rather wrong pairs than a drift.
+        // One or two broken orderings are more likely wrongly paired messages than a drift.
         if best.broken >= KEPT {
             let drifting = problem.drifting(&best, &anchors)?;
             if 2 * drifting.broken <= best.broken || 4.0 * drifting.left() < best.left() {
                 best = drifting;
             }
         }
-        // A clock is no more suspect than in a sound trace, beyond what is known to be wrong.
+        // A clock's uncertainty is capped by its own shift or the worst violation in the file.
+        // Beyond that, a sound trace would be just as uncertain.
         for clock in &mut best.clocks {
             clock.error = clock.error.min(evidence.worst.max(clock.offset.abs()));
         }
@@ -89,7 +96,8 @@ impl<'a> Problem<'a> {
         Self { orderings, partings, control }
     }
 
-    /// What the orderings in the scope still ask of the corrected clocks, made solvable.
+    /// The constraints that the orderings in the scope put on further offsets, relaxed until they
+    /// have a solution.
     fn graph(&self, clocks: &[Correction], scope: &Scope) -> Result<Graph> {
         let edge = |(from, to, orderings): &(usize, usize, Vec<Ordering>)| {
             let (sender, receiver) = (&clocks[*from], &clocks[*to]);
@@ -147,7 +155,8 @@ impl<'a> Problem<'a> {
         ))
     }
 
-    /// The clocks that stay: each group's lowest rank, unless most others would then have to move.
+    /// Chooses the clock that stays in each connected group. It is the lowest rank's, unless most
+    /// others would then have to move. In that case it is the median clock.
     fn anchors(&self, clocks: &[Correction]) -> Result<Vec<usize>> {
         let groups = self.graph(clocks, &ALWAYS)?.groups();
         let lowest: Vec<usize> = groups.iter().map(|group| group[0]).collect();
@@ -174,8 +183,8 @@ impl<'a> Problem<'a> {
         Ok(self.judged(clocks.iter().zip(choices).map(shift).collect(), Some(&graph)))
     }
 
-    /// Compares the offsets of the first third of the evidence with those of the last, again and
-    /// again, since the drift that remains blurs them.
+    /// Fits drifts, from the difference between the offsets of the first and the last third of the
+    /// evidence. The drift that remains blurs those offsets, so the fit is repeated.
     fn drifting(&self, shifted: &Fit, anchors: &[usize]) -> Result<Fit> {
         let mut clocks = shifted.clocks.clone();
         let mut times = Vec::new();
@@ -206,7 +215,8 @@ impl<'a> Problem<'a> {
         self.shifted(&clocks, anchors)
     }
 
-    /// What is left. `graph` tells which orderings were set aside.
+    /// Measures how far the orderings are still broken under these corrections. `graph` tells which
+    /// were set aside as wrongly paired.
     fn judged(&self, clocks: Vec<Correction>, graph: Option<&Graph>) -> Fit {
         let mut fit = Fit { clocks, broken: 0, wrong: 0, worst: 0.0 };
         let mut delays = vec![f64::INFINITY; fit.clocks.len()];
@@ -220,7 +230,7 @@ impl<'a> Problem<'a> {
                 }
             };
             let mut excesses: Vec<f64> = orderings.iter().map(excess).collect();
-            // Several in a row are no wrong pairs, but a clock that stepped.
+            // Several broken orderings in a row point to a clock that stepped, not to wrong pairs.
             let in_a_row =
                 excesses.windows(KEPT).map(|row| row.iter().fold(f64::INFINITY, |a, &b| a.min(b)));
             let lasting = in_a_row.fold(0.0, f64::max);
@@ -235,7 +245,8 @@ impl<'a> Problem<'a> {
                 delays[node] = delays[node].min(excesses[excesses.len() / 2].abs());
             }
         }
-        // Where nothing bounds a clock on one side, or it stays, its usual delay is the measure.
+        // If a clock stays, or is bounded on one side only, the usual delay of its messages serves
+        // as its uncertainty.
         for (clock, delay) in fit.clocks.iter_mut().zip(delays) {
             if clock.error.is_infinite() || !clock.moves() {
                 clock.error = clock.error.min(delay);

@@ -1,20 +1,26 @@
-//! Offsets under constraints of the form "this one is at least that one plus so much".
+//! Solves constraints of the form "this offset is at least that offset plus so much".
+//!
+//! Each clock is a node, and each constraint is an edge. Raising the offset at the end of every
+//! edge that is not met, until all are, gives the least solution (the Bellman-Ford method). It
+//! never ends if a cycle has a positive sum: "B is at least A + 3" and "A is at least B - 2" cannot
+//! both hold. Such a cycle is relaxed. A few orderings that stand out are set aside as wrongly
+//! paired messages, or else each edge gives up its share of the excess.
 
 use crate::base::{Control, Result};
 use std::collections::VecDeque;
 
-/// A step of a walk that gains less than this share of the value is one of rounding.
+/// A rise by less than this share of the value is a rounding error.
 const NO_GAIN: f64 = 4.0 * f64::EPSILON;
 const NO_EDGE: usize = usize::MAX;
 
 pub struct Edge {
     pub from: usize,
     pub to: usize,
-    /// By how much each ordering asks `to`'s offset to exceed `from`'s, descending.
+    /// By how much each ordering needs `to`'s offset to exceed `from`'s, largest first.
     pub needs: Vec<f64>,
-    /// How many of them were set aside as wrong pairs.
+    /// How many of the first `needs` were set aside as wrongly paired messages.
     pub wrong: usize,
-    /// What is forgiven of the rest, since no offsets meet them all.
+    /// The seconds by which the other needs were lowered, since no offsets meet them all.
     forgiven: f64,
 }
 
@@ -28,13 +34,13 @@ impl Edge {
         self.needs.get(self.wrong).map_or(f64::NEG_INFINITY, |need| need - self.forgiven)
     }
 
-    /// The best way to lower the need by setting aside up to `most` orderings in all: the gain
-    /// for each, which counts up to `excess`, and how many.
+    /// Finds how many orderings, up to `most`, are best set aside to lower this edge's need by
+    /// `excess`. Returns the gain for each of them, and the new value of `wrong`.
     fn best_cut(&self, most: usize, excess: f64) -> Option<(f64, usize)> {
         let top = self.needs[self.wrong];
         let cuts = (self.wrong + 1..=most.min(self.needs.len())).filter_map(|wrong| {
             let gain = self.needs.get(wrong).map_or(excess, |next| (top - next).min(excess));
-            // The blame falls rather on what is broken in the file as it stands.
+            // An ordering that is broken in the file itself is the likelier to be wrong.
             let weight = if top > 0.0 { 4.0 } else { 1.0 };
             (gain >= excess / 4.0).then(|| (weight * gain / (wrong - self.wrong) as f64, wrong))
         });
@@ -52,7 +58,7 @@ pub struct Graph {
     pub edges: Vec<Edge>,
     /// By node, the edges that leave it and those that reach it.
     adjacent: Vec<[Vec<usize>; 2]>,
-    /// A smaller contradiction than this is never put down to wrong pairs.
+    /// A smaller contradiction than this is never put down to wrongly paired messages.
     least_wrong: f64,
 }
 
@@ -70,7 +76,7 @@ impl Graph {
         self.adjacent.len()
     }
 
-    /// The nodes that edges join, in either direction. Each group is ascending.
+    /// The connected groups of nodes, each in ascending order.
     pub fn groups(&self) -> Vec<Vec<usize>> {
         let (mut groups, mut is_seen) = (Vec::new(), vec![false; self.nodes()]);
         for first in 0..self.nodes() {
@@ -88,9 +94,9 @@ impl Graph {
         groups
     }
 
-    /// Raises `values` until every edge is met (Bellman and Ford). Edges that contradict each
-    /// other, in a cycle, are eased as they are found, so after one call from finite values the
-    /// graph has a solution. Against the edges, values are offsets with the sign turned.
+    /// Raises `values` until every edge is met. Contradictory cycles are relaxed as they are found,
+    /// so the graph has a solution after one call from finite values. With `Direction::Against`,
+    /// the values are negated offsets, which gives the greatest solution.
     pub fn raise(&mut self, values: &mut [f64], way: Direction, control: &Control) -> Result<()> {
         let mut queue: VecDeque<usize> = (0..values.len()).collect();
         let mut is_queued = vec![true; values.len()];
@@ -122,7 +128,7 @@ impl Graph {
         Ok(())
     }
 
-    /// The cycles that the edges which last raised each node form.
+    /// Finds the cycles among the edges that last raised each node.
     fn cycles(&self, raised_by: &[usize]) -> Vec<Vec<usize>> {
         let before = |node: usize| self.edges.get(raised_by[node]).map(|e| e.from + e.to - node);
         let (mut cycles, mut seen_from) = (Vec::new(), vec![usize::MAX; raised_by.len()]);
@@ -141,7 +147,8 @@ impl Graph {
         cycles
     }
 
-    /// Sets aside a few orderings that stand out, or else forgives every edge its share.
+    /// Relaxes a contradictory cycle. It sets aside a few orderings that stand out, or else lowers
+    /// every edge by its share.
     fn ease(&mut self, cycle: &[usize]) {
         let edges = || cycle.iter().map(|&position| &self.edges[position]);
         let excess: f64 = edges().map(Edge::need).sum();
@@ -156,7 +163,8 @@ impl Graph {
             Some((position, (_, wrong))) => self.edges[position].wrong = wrong,
             None => cycle.iter().for_each(|&position| {
                 let edge = &mut self.edges[position];
-                // Growing by a share as well bounds how often an edge is eased.
+                // Each step is at least an eighth of the earlier ones, which bounds how often an
+                // edge is relaxed.
                 let share = (excess / cycle.len() as f64).max(edge.forgiven / 8.0);
                 edge.forgiven += share.max(0.0) + 1e-12 + 1e-12 * edge.need().abs();
             }),

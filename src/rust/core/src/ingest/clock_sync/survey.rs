@@ -11,22 +11,22 @@ use crate::model::schema::Rows;
 use crate::model::{Chunk, Model, Run, Topic};
 use std::collections::BTreeMap;
 
-/// Collectives of unknown communicators are believed only if ordinary clocks explain them: with at
-/// most this drift, and leaving at most this share of the disagreement.
+/// Collectives of unknown communicators are used only if ordinary clocks explain them. Such clocks
+/// have at most this drift, and their correction leaves at most this share of the disagreement.
 const ORDINARY_DRIFT: f64 = 1e-3;
 const ORDINARY_REST: f64 = 0.01;
 
 #[derive(Default)]
 pub struct Survey {
     certain: Evidence,
-    /// From collectives that were matched by their order alone.
+    /// The evidence of collectives that were matched by the order of their calls alone.
     likely: Evidence,
     unlogged: Unlogged,
     extents: BTreeMap<i32, Extent>,
 }
 
 impl Survey {
-    /// One that only finds out whether the trace is sound, which is much faster.
+    /// A survey that only finds out whether an ordering is broken, which is much faster.
     pub fn quick() -> Self {
         Self::default()
     }
@@ -88,7 +88,7 @@ impl Survey {
         self.certain.is_broken() || self.likely.is_broken()
     }
 
-    /// For a thorough survey of all of `run`, whose notes and spans are used. `None` if it is sound.
+    /// Fits the clocks, after a thorough survey of all of `run`. Returns `None` if they agree.
     pub fn finish(mut self, run: &Run, control: &Control) -> Result<Option<Alignment>> {
         self.extents.remove(&NA_INT);
         if let Some(spans) = &run.model.spans {
@@ -96,7 +96,7 @@ impl Survey {
                 self.extents.entry(spans.rank[row]).or_default().touch(spans.begin[row]);
             });
         }
-        // Where a file names no communicators, doubtful peers betray that it has several.
+        // If a file names no communicators, a warning about its peers shows that it uses several.
         let notes = &run.model.notes;
         let has_one_communicator = self.unlogged.are_in_step()
             && !(0..notes.len())
@@ -116,7 +116,8 @@ impl Survey {
 }
 
 impl Alignment {
-    /// For a run that is held whole. `None` if it is sound, or no trace.
+    /// Surveys and fits a run that is held whole. Returns `None` if its clocks agree or it is no
+    /// trace.
     pub fn of(run: &Run, control: &Control) -> Result<Option<Self>> {
         let survey = |mut survey: Survey| {
             survey.add(&run.model, |_| true, |_| true, run.processes, control).map(|()| survey)

@@ -136,7 +136,7 @@ fn clocks_that_all_differ_and_drift_are_aligned() {
             uniform(&mut seed) + time * (1.0 + 5e-4 * uniform(&mut seed) + 2e-4 * (rank % 2) as f64)
         };
         let run = aligned(record(program, ranks, seed, clock));
-        // All now go by one of the clocks.
+        // After alignment, all ranks go by the clock of one of them.
         let error =
             |anchor| distortion(&run, &record(program, ranks, seed, |_, t| clock(anchor, t)));
         let least = (0..ranks).map(error).fold(f64::MAX, f64::min);

@@ -20,7 +20,7 @@ impl<T: Copy> Segment<'_, T> {
 }
 
 pub struct View<'a, T> {
-    /// Each with its first row.
+    /// Each piece, with its first row.
     segments: Vec<(usize, Segment<'a, T>)>,
     latest: (usize, Segment<'a, T>),
 }
@@ -43,7 +43,7 @@ impl<'a, T: Cell> View<'a, T> {
         Self { segments, latest: (0, Segment::Values(&[])) }
     }
 
-    /// Fastest for a row near the one before.
+    /// The value in a row. It is fastest if the row is in the same piece as the last one.
     #[inline(always)]
     pub fn at(&mut self, row: usize) -> T {
         self.latest.1.get(row.wrapping_sub(self.latest.0)).unwrap_or_else(|| self.search(row))

@@ -1,6 +1,9 @@
-//! Counts the ends of each channel. That shows where the recorder may have omitted some. It also
-//! lets a selective read shed each rank's messages before the other ranks are read, since an end
-//! can go only if its partner is unwanted too.
+//! Counts the sends and receives of each channel.
+//!
+//! Unequal counts show where the tracer may have left out records. The counts also let a selective
+//! read drop each rank's unwanted messages before the other ranks are read. An end can be dropped
+//! only if its partner is dropped too, and the counts tell that: if a channel's first 40 sends and
+//! first 38 receives lie before the window, both ranks drop their first 38.
 
 use super::silent_calls::{Carrier, Carriers, Direction};
 use crate::base::table::NA_INT;
@@ -8,15 +11,15 @@ use crate::ingest::builder::ends::{Channel, End};
 use crate::ingest::{Process, Selection};
 use rustc_hash::FxHashMap;
 
-/// Positions among a channel's sends, or among its receives.
+/// A summary of a channel's sends, or of its receives.
 #[derive(Debug, Default, Clone, Copy)]
 struct Tally {
     count: usize,
-    /// All before this one are before the window.
+    /// The ends before this position all lie before the window.
     first_timely: usize,
-    /// All from this one on are after the window.
+    /// The ends from this position on all lie after the window.
     first_late: usize,
-    /// The size of all of them, unless they differ.
+    /// The size of every end, as bits, unless the sizes differ.
     bytes: Option<u64>,
 }
 
@@ -36,13 +39,14 @@ impl Tally {
 pub struct ChannelCounts {
     sends: FxHashMap<Channel, Tally>,
     receives: FxHashMap<Channel, Tally>,
-    /// The calls that logged nothing, by rank, and those that log their messages.
+    /// For each rank, the routines that it called without a record. `with_record` are those that
+    /// log their messages on any rank.
     silent: FxHashMap<i32, Carriers>,
     logging: Carriers,
 }
 
 impl ChannelCounts {
-    /// That of one process, which has all its records.
+    /// The counts of one process, which must have all its records.
     pub fn of(process: &Process) -> Self {
         let tally = |ends: &[End], channel: fn(&End, i32) -> Channel| {
             let mut tallies: FxHashMap<Channel, Tally> = FxHashMap::default();
@@ -60,7 +64,7 @@ impl ChannelCounts {
         }
     }
 
-    /// Joins those of different processes.
+    /// Joins the counts of different processes.
     pub fn join(parts: Vec<Self>) -> Self {
         let mut all = Self::default();
         for part in parts {
@@ -98,7 +102,8 @@ impl ChannelCounts {
         self.sends.iter().filter_map(is_doubtful)
     }
 
-    /// By rank: how many sends and how many receives it lacks, by what its peers logged.
+    /// For each rank, how many sends and how many receives it lacks, going by what its peers
+    /// logged.
     pub(crate) fn surplus(&self) -> FxHashMap<i32, [u64; 2]> {
         let mut surplus: FxHashMap<i32, [u64; 2]> = FxHashMap::default();
         let beyond = |tally: &Tally, other: Option<&Tally>| {
@@ -126,7 +131,8 @@ impl ChannelCounts {
                 self.wants(channel, *count - 1, selection)
             };
             ends.retain(|end| end.happened() && is_wanted(end));
-            // Shrunk in place, what is left would split the block that the next rank needs whole.
+            // The ends are copied. Shrunk in place, they would split a block of memory that the
+            // next rank could use whole.
             *ends = ends.to_vec();
         };
         thin(&mut process.sends, End::channel_of_send);
@@ -135,8 +141,8 @@ impl ChannelCounts {
         process.collectives = process.collectives.to_vec();
     }
 
-    /// Unmatched ends are always wanted, since they are reported for the whole file, and so are
-    /// those whose pairing is in doubt.
+    /// Whether the selection needs a channel's end at this position. Unmatched ends are always
+    /// needed, since they are reported for the whole file. So are the ends of an ambiguous channel.
     fn wants(&self, channel: Channel, position: usize, selection: &Selection) -> bool {
         let Some((sends, receives)) = self.sends.get(&channel).zip(self.receives.get(&channel))
         else {

@@ -1,4 +1,7 @@
 //! Matches the n-th send to the n-th receive of each channel, in linear time.
+//!
+//! Each receiver's receives are linked into one list for each channel. A send takes the head of its
+//! channel's list.
 
 use super::lost_records::is_too_large;
 use crate::base::id_map::IdMap;
@@ -12,15 +15,16 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 const NO_MORE: u32 = u32::MAX;
 
-/// Sender, tag and communicator.
+/// A channel as its receiver sees it: sender, tag and communicator.
 type Channel = (i32, i32, (i32, i32));
 
-/// A process and a position among its sends or its receives.
+/// The position of a process, and an index among its sends or its receives.
 pub type EndRef = (usize, usize);
 
-/// One process's receives that have no send yet. Those of a channel form a list.
+/// One process's receives that have no send yet. Those of a channel form a linked list.
 struct Inbox {
-    /// Only the channel's sender moves its head.
+    /// The first receive of each channel's list. Only the channel's sender moves it, so threads
+    /// that match different senders never touch the same one.
     heads: FxHashMap<Channel, AtomicU32>,
     next: Vec<u32>,
 }
@@ -63,8 +67,8 @@ impl Matcher {
         Ok(Self { inboxes, process_of_rank: positions_by_rank(processes) })
     }
 
-    /// Takes the receive of a send. Ask for each sender's sends in order; different senders can be
-    /// matched side by side.
+    /// Takes the receive of a send. Ask for each sender's sends in order. Different senders can be
+    /// matched at the same time.
     #[inline]
     pub fn take_receive(&self, sender: i32, send: &End) -> Option<EndRef> {
         (sender != NA_INT).then_some(())?;
@@ -92,8 +96,8 @@ impl Matcher {
 }
 
 /// Drops matched messages that lie outside the selection. Both ends go together, so later ends
-/// still find their partners. No request may be pending. A pair whose sizes do not fit stays, as
-/// the sign of an omission.
+/// still find their partners. A pair whose sizes do not fit stays, as evidence of lost records. No
+/// request may be pending.
 pub fn drop_unwanted(
     processes: &mut [Process],
     spared: &FxHashSet<ends::Channel>,

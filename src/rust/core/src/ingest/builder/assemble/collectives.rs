@@ -1,4 +1,4 @@
-//! The tables of collectives and of communicators.
+//! Writes the tables of collectives and of communicators.
 
 use super::frame::Rows;
 use super::outline::{Communicator, Outline};
@@ -24,7 +24,8 @@ pub fn store(
         .collect();
     let table = |position: usize, earlier: FxHashMap<i32, f64>| {
         let process = &processes[position];
-        // Where any request can go unlogged, a silent wait may be for that.
+        // If the rank has requests whose completion was not logged, a wait without a record may
+        // have completed one of those instead.
         let completions =
             process.unlogged.completions.iter().filter(|_| !process.has_open_requests);
         let completions: FxHashMap<_, _> = completions.copied().collect();
@@ -56,8 +57,9 @@ pub fn store(
     Ok(())
 }
 
-/// `MPI_COMM_SELF` can have one number on all ranks. Each rank's operations on it are its own, so
-/// they are numbered on from those of the ranks before.
+/// What to add to each rank's numbers on communicators of one member. `MPI_COMM_SELF` can have the
+/// same id on all ranks, but its operations are separate. So each rank's numbers continue those of
+/// the ranks before it.
 fn lone_offsets(processes: &[Process], outline: &Outline) -> Vec<FxHashMap<i32, f64>> {
     let lone = outline.communicators.iter().filter(|communicator| communicator.size == 1);
     let mut totals: FxHashMap<i32, f64> = lone.map(|communicator| (communicator.id, 0.0)).collect();
@@ -71,8 +73,8 @@ fn lone_offsets(processes: &[Process], outline: &Outline) -> Vec<FxHashMap<i32, 
     processes.iter().map(offsets).collect()
 }
 
-/// Non-blocking collectives that logged nothing are the world's if every rank made the same calls
-/// and the run has no smaller communicator.
+/// The communicator of the non-blocking collectives that logged nothing. They are taken to be on
+/// the world if every rank made the same calls and the run has no smaller communicator.
 fn unlogged_communicator(
     processes: &[Process],
     outline: &Outline,
@@ -94,8 +96,9 @@ fn unlogged_communicator(
     .then_some(Communicator { id: UNLOGGED_COMMUNICATOR, name, size })
 }
 
-/// Members that logged different numbers of collectives paused their logging, and their sequence
-/// numbers are out of step. A file that merely ends early is in step up to its end.
+/// Writes the communicators, and whether their members' collectives can be matched by number. They
+/// cannot if the members logged different counts, as after a pause in logging. A file that merely
+/// ends early is in step up to its end.
 fn store_communicators<'c>(
     processes: &[Process],
     communicators: impl Iterator<Item = &'c Communicator>,

@@ -1,4 +1,5 @@
-//! The main frame: a row per state, ordered by rank, thread and start.
+//! Writes the table of states, which is the user's data frame: a row for each state, ordered by
+//! rank, thread and start.
 
 use crate::base::table::{Names, Piece, NA_INT};
 use crate::base::{Error, ErrorKind, Result};
@@ -9,7 +10,7 @@ use crate::model::column::{Col, Texts};
 use crate::model::exclusive::exclusive_times;
 use crate::model::{self, Run};
 
-/// Where the states of one lane ended up.
+/// The rows that the states of one lane have got.
 #[derive(Default)]
 struct LaneRows {
     first_row: usize,
@@ -104,7 +105,8 @@ pub fn store(processes: &mut [Process], setup: Setup, run: &mut Run) -> Result<R
     Ok(rows)
 }
 
-/// File order is start order unless a clock stepped back or a start is unknown, which sorts first.
+/// Sorts a lane by start and returns each state's new index, or `None` if it was sorted. It is
+/// unsorted only if a clock stepped back or a start is unknown, which sorts first.
 fn sort_by_start(states: &mut States) -> Option<Vec<u32>> {
     // Adding zero makes the two zeros equal.
     let key = |start: &f64| if start.is_nan() { f64::NEG_INFINITY } else { start + 0.0 };

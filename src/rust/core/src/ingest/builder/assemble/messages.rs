@@ -1,4 +1,5 @@
-//! The table of messages: every send, by sender, with its receive; then the receives left over.
+//! Writes the table of messages. First come all sends, by sender, each with its receive. Then come
+//! the receives that no send took.
 
 use super::frame::Rows;
 use crate::base::table::{NA, NA_INT};
@@ -25,7 +26,7 @@ struct Side {
 }
 
 impl Side {
-    /// All that the other end says of it.
+    /// An end that was not logged. The other end's envelope gives only its rank.
     fn missing(envelope: &Envelope) -> Self {
         Self { rank: envelope.peer, time: NA, begun_in: NA_INT, completed_in: NA_INT }
     }

@@ -30,7 +30,8 @@ pub fn assemble(
     assemble_with_rows(processes, setup, outline, run).map(drop)
 }
 
-/// Tells where the states went. The processes count in the order of their ranks.
+/// Like `assemble`, and returns the row of each state. [`Rows`] knows the processes by their
+/// position in order of rank.
 pub fn assemble_with_rows(
     mut processes: Vec<Process>,
     setup: Setup,
@@ -51,7 +52,7 @@ pub fn assemble_with_rows(
     let pair =
         |processes: &[Process]| messages::pair(processes, &paired_calls, &rows, setup.control);
     let (mut messages, mut unmatched) = pair(&processes)?;
-    // A sound trace pays nothing for the search.
+    // The search for lost records is costly, so it is made only where something points to them.
     let may_have_gaps =
         unmatched.sends + unmatched.receives > 0 || lost_records::could_cancel_out(&processes);
     if may_have_gaps
@@ -76,7 +77,7 @@ pub fn assemble_with_rows(
     Ok(rows)
 }
 
-/// About what the tables add to a process.
+/// About how many bytes the tables need beyond what the process holds.
 fn bytes_to_come(process: &Process) -> u64 {
     let states: usize = process.lanes.iter().map(|lane| lane.states.len()).sum();
     let records = process.sends.len() + process.paired.len() + process.collectives.len();

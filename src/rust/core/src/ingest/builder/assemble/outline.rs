@@ -14,9 +14,9 @@ pub struct Outline<'a> {
     pub peers_are_local: bool,
     /// A rank's group, 0 or 1, if the communicator joins two.
     pub side: &'a (dyn Fn(i32, i32) -> Option<i32> + Sync),
-    /// What wrote the file, as the start of a sentence.
+    /// The tracer's name, to start a sentence with.
     pub recorder: &'a str,
-    /// What can explain messages that lack an end, where no call in the file does.
+    /// A sentence that explains unmatched messages if no call in the file does.
     pub unmatched_reason: &'a str,
     pub event_name: &'a dyn Fn(i32) -> Option<String>,
     pub counter_name: &'a dyn Fn(i32) -> Option<String>,

@@ -1,4 +1,4 @@
-//! The tables of what is logged beside states, messages and collectives.
+//! Writes the tables of solo events, texts, counters, call sites, pauses and devices.
 
 use super::frame::Rows;
 use super::outline::Outline;

@@ -1,4 +1,13 @@
-//! Which calls of one-sided communication depend on which.
+//! Finds which calls of one-sided communication (RMA) had to wait for which.
+//!
+//! - Late post: an origin's access epoch cannot go on before the target has called `MPI_Win_post`.
+//! - Early wait: the target's `MPI_Win_wait` cannot end before the origin has called
+//!   `MPI_Win_complete`.
+//! - Lock contention: a lock cannot be had before the conflicting lock before it is released.
+//!
+//! MPI may block in any call of an epoch, so the waiting call is the one that runs when the awaited
+//! call begins. If an origin is in `MPI_Win_start` from 1 to 1.1 s and in `MPI_Put` from 1.1 to 3
+//! s, and the target posts at 2.9 s, it is `MPI_Put` that waits.
 
 use super::frame::Rows;
 use crate::base::table::NA_INT;
@@ -8,7 +17,7 @@ use crate::model::{RmaSync, Run, WaitKind};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
-/// The target of a lock on every rank.
+/// The target of `MPI_Win_lock_all`.
 const ALL: i32 = NA_INT;
 
 #[derive(Debug, Clone, Copy)]
@@ -18,7 +27,7 @@ struct Call {
     end: f64,
 }
 
-/// From the call that opens an access epoch to the one that closes it.
+/// The calls of one access epoch, from the one that opens it to the one that closes it.
 struct Epoch {
     rank: i32,
     calls: Vec<Call>,
@@ -43,12 +52,13 @@ struct Lock {
     epoch: usize,
 }
 
-/// Between one origin and one target of a window, the k-th of each belong together.
+/// The synchronisation between one origin and one target of a window. The k-th epoch, the k-th post
+/// and the k-th wait belong together.
 #[derive(Default)]
 struct Exchanges {
     epochs: Vec<usize>,
     posts: Vec<Call>,
-    /// `None` for a test.
+    /// An entry is `None` for `MPI_Win_test`, which does not wait.
     waits: Vec<Option<Call>>,
 }
 
@@ -64,7 +74,8 @@ impl Gathered {
     fn add(&mut self, position: usize, process: &Process, rows: &Rows) {
         let (rank, mut logged) = (process.rank, process.epochs.calls.clone());
         logged.sort_by(|a, b| a.time.total_cmp(&b.time));
-        // The open epochs: by window; by window and target; and each window's latest.
+        // The open epochs: those begun by `MPI_Win_start`, by window; those begun by a lock, by
+        // window and target; and the latest of either sort on each window.
         let (mut started, mut locked, mut latest) =
             (FxHashMap::default(), FxHashMap::default(), FxHashMap::default());
         for EpochCall { step, window, state, start, time, end } in logged {
@@ -120,7 +131,7 @@ impl Gathered {
     }
 
     fn link_exchanges(&self, link: &mut impl FnMut(WaitKind, Call, Call, bool)) {
-        // Counts that differ by more than an epoch that is under way are out of step.
+        // One epoch may be under way at the trace's end. A greater difference means lost records.
         let in_step = |own: &&Exchanges| own.epochs.len().abs_diff(own.posts.len()) <= 1;
         for exchanges in self.exchanges.values().filter(in_step) {
             let epochs = || exchanges.epochs.iter().map(|&epoch| &self.epochs[epoch]);

@@ -1,4 +1,5 @@
-//! The segment of each rank that the analyses measure.
+//! Finds the span of each rank that the analyses measure: from the end of `MPI_Init` to the start
+//! of `MPI_Finalize`.
 
 use crate::base::table::{NA, NA_INT};
 use crate::ingest::builder::lane::{Activity, Lane};
@@ -24,8 +25,8 @@ pub fn count_unended(lane: &mut Lane, setup: Setup) {
     }
 }
 
-/// Each rank's lowest thread that calls MPI, with the run's marks from whichever thread has them. A
-/// worker would stand in badly for a main thread that is lost.
+/// The span of a rank's lowest thread that calls MPI. `MPI_Init` and `MPI_Finalize` may be on any
+/// thread. A rank whose main thread was lost has no span, since a worker's times would mislead.
 fn span_of(process: &Process) -> Option<Span> {
     (!process.has_lost_main_thread).then_some(())?;
     let alive =

@@ -7,20 +7,21 @@ use crate::ingest::builder::process::StateRef;
 use crate::ingest::{Envelope, EventPosition, Process};
 use crate::model::mpi::Role;
 
-/// The peer's rank, and the own thread and time.
+/// One end of an arrow: the rank at the other end, and this end's lane and time.
 type ArrowEnd = (i32, u32, f64);
 
-/// Those on one rank.
+/// The ends of arrows that lie on one rank.
 #[derive(Default)]
 pub struct ArrowEnds {
     pub sends: Vec<ArrowEnd>,
     pub receives: Vec<ArrowEnd>,
-    /// Over the whole file, whatever the selection.
+    /// How many arrows go from the rank to itself in the whole file, whatever the selection.
     pub sends_to_self: usize,
 }
 
 impl ArrowEnds {
-    /// The process must have its states already.
+    /// Gives the ends to the process as sends and receives. The process must have its states
+    /// already.
     pub fn link(self, process: &mut Process) {
         let mut finders = vec![Finder::default(); process.lanes.len()];
         process.sends.reserve_exact(self.sends.len());
@@ -39,7 +40,7 @@ impl ArrowEnds {
     }
 }
 
-/// The call of a fitting role that is going at `time`.
+/// The position of the call that is running at `time` and whose role `fits`.
 pub fn call_at(
     process: &Process,
     lane: usize,

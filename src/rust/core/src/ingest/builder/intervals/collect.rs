@@ -16,18 +16,19 @@ pub(super) struct Rank {
 
 pub struct Intervals<'a> {
     setup: Setup<'a>,
-    /// These two run parallel.
+    /// Each rank has the same position here as in `processes`.
     pub(super) ranks: Vec<Rank>,
     pub(super) processes: Vec<Process<'a>>,
-    /// By track: the positions of a rank and of its thread.
+    /// For each track, where its thread is.
     pub(super) routes: Vec<(usize, usize)>,
     has_pieces: bool,
-    /// Sending calls minus arrows, over the whole file.
+    /// The number of sending calls minus that of arrows, over the whole file.
     pub sends_without_arrow: i64,
 }
 
 impl<'a> Intervals<'a> {
-    /// `tracks` are ranks and threads. The other methods know each by its position, its track.
+    /// `tracks` lists the rank and thread of each timeline. The other methods know a track by its
+    /// position in this list.
     pub fn new(setup: Setup<'a>, tracks: &[(i32, i32)]) -> Self {
         let (mut ranks, mut processes) = (Vec::<Rank>::new(), Vec::new());
         let mut rank_positions = FxHashMap::default();
@@ -66,8 +67,9 @@ impl<'a> Intervals<'a> {
         (process.rank, &mut self.ranks[position].threads[thread], &mut process.lanes[thread])
     }
 
-    /// A state's depth depends on the states around its start. So when the window has a start, show
-    /// every interval to this method first, and call `end_preview`.
+    /// Notes the states that are running at the window's start, whose depth depends on earlier
+    /// states. If the window has a start, show every interval to this method first, and then call
+    /// `end_preview`.
     pub fn preview(&mut self, track: usize, part: Part, interval: Interval) {
         self.has_pieces |= part != Part::Whole;
         if (interval.start..=interval.end).contains(&self.setup.selection.from) {
@@ -116,7 +118,8 @@ impl<'a> Intervals<'a> {
         }
     }
 
-    /// Takes note of an arrow, kept or not. Gives its sender and its receiver.
+    /// Counts an arrow, whether it is kept or not. Returns the ranks of its sender and its
+    /// receiver.
     #[inline(always)]
     pub(super) fn observe_arrow(&mut self, Arrow { sender, receiver }: Arrow) -> [i32; 2] {
         let [from, to] = [sender, receiver].map(|(track, time)| {
@@ -129,7 +132,8 @@ impl<'a> Intervals<'a> {
         [from, to]
     }
 
-    /// Both ends are queued together, so matching them by order finds the same pairs again.
+    /// Adds an arrow. Both ends are queued together, so matching them in order finds the same pairs
+    /// again.
     #[inline(always)]
     pub fn add_arrow(&mut self, arrow: Arrow) {
         let ([from, to], selection) = (self.observe_arrow(arrow), self.setup.selection);
@@ -141,7 +145,8 @@ impl<'a> Intervals<'a> {
         }
     }
 
-    /// After the last piece. `lost_arguments` gives those of a piece that is missing from its state.
+    /// Call it after the last piece. `lost_arguments` gives the arguments of a begin or end piece
+    /// that a state lacks.
     pub fn join_pieces(&mut self, lost_arguments: impl Fn(KindId, Part) -> Vec<Argument>) {
         for track in 0..self.routes.len() {
             let (setup, (_, thread, lane)) = (self.setup, self.thread(track));

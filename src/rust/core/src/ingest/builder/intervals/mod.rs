@@ -1,5 +1,9 @@
-//! For formats that store finished intervals and arrows. They are collected first; then pieces are
-//! joined, states are nested and arrows are linked to their calls.
+//! Builds the processes of a format that stores finished intervals and arrows, as SLOG does.
+//!
+//! The intervals are collected first. Then the pieces of interrupted states are joined, the states
+//! are nested by their times, and the arrows are linked to their calls. For example, a begin piece
+//! of A from 0 to 1, a whole B from 1 to 2 and an end piece of A from 2 to 3 give A from 0 to 3,
+//! with B inside it.
 
 mod arrows;
 mod collect;
@@ -43,7 +47,7 @@ pub struct Interval {
     pub end: f64,
 }
 
-/// Each end is a track, as `Intervals::new` defines it, and a time.
+/// A message, as a line from one timeline to another.
 #[derive(Debug, Clone, Copy)]
 pub struct Arrow {
     pub sender: (usize, f64),
@@ -55,7 +59,7 @@ struct Stored {
     start: f64,
     end: f64,
     kind: KindId,
-    /// Its position in the file, and the key of its arguments.
+    /// The interval's number among its thread's in the file. It is the key of its arguments.
     order: u32,
 }
 

@@ -9,17 +9,17 @@ use crate::model::mpi::Role;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-/// What the states so far leave for the next.
+/// The states that are still running at the start of the last state that was nested.
 #[derive(Default)]
 pub struct Nesting {
     going: BinaryHeap<Reverse<Time>>,
-    /// Ends and serial numbers.
+    /// The end and serial number of each possible parent, innermost last.
     enclosing: Vec<(f64, u32)>,
 }
 
 impl Thread {
-    /// A state's depth is the number of earlier states that are still going when it starts.
-    /// Those that start by `until` go to the process.
+    /// Gives the process the states that start by `until`. A state's depth is the number of earlier
+    /// states that are still running when it starts.
     pub(super) fn nest(&mut self, process: &mut Process, lane: usize, until: f64) -> Result<()> {
         let setup = process.setup;
         let start =

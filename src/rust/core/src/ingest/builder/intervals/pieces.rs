@@ -8,7 +8,8 @@ use crate::model::mpi::Group;
 use std::collections::BTreeMap;
 
 impl Thread {
-    /// A run of pieces up to an end piece is one state, gaps included.
+    /// Joins each series of pieces up to an end piece into one state, which includes the time
+    /// between the pieces.
     pub(super) fn join_pieces(
         &mut self,
         lane: &mut Lane,
@@ -39,7 +40,7 @@ impl Thread {
         }
     }
 
-    /// Those of all pieces in order, but only the first code address.
+    /// The arguments of all pieces in order, but with only the first code address.
     fn take_arguments(&mut self, run: &[(Part, Stored)]) -> Vec<Argument> {
         let mut has_address = false;
         run.iter()

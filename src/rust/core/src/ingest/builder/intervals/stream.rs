@@ -1,5 +1,8 @@
-//! Hands intervals over in chunks. A file has them in nearly the order of their starts, but for
-//! the long ones, which come when they end. A first pass collects just those.
+//! Hands intervals over in chunks.
+//!
+//! A chunk needs the states in order of their starts. A file has them nearly so, except for long
+//! states, which are written when they end. So the file is read twice. The first pass keeps only
+//! the states that come late, and the second merges them with the others as it goes.
 
 use super::arrows::call_at;
 use super::{Argument, Arrow, Interval, Intervals, KindId, Part, MARGIN};
@@ -19,13 +22,13 @@ struct ArrowEnd {
     envelope: Envelope,
 }
 
-/// Give it all records twice, with `end_preview` between.
+/// Takes all records twice, with `end_preview` between the passes.
 pub struct IntervalStream<'a> {
     intervals: Intervals<'a>,
     is_preview: bool,
     batch_size: usize,
     records: usize,
-    /// By the position of a rank: the latest start in earlier batches, and so far.
+    /// For each rank, how far its states have come.
     horizons: Vec<(f64, f64)>,
     ends: Vec<ArrowEnd>,
 }
@@ -84,7 +87,8 @@ impl<'a> IntervalStream<'a> {
             return;
         }
         let [from, to] = self.intervals.observe_arrow(arrow);
-        // A channel of its own lets each end go to its process when its time has come.
+        // Each arrow gets a channel of its own, so that its ends can reach their processes at
+        // different times and still be matched.
         let communicator = (NA_INT, self.records as i32);
         for ((track, time), is_send, peer) in
             [(arrow.sender, true, to), (arrow.receiver, false, from)]
@@ -108,7 +112,7 @@ impl<'a> IntervalStream<'a> {
         assembler.offer(&mut self.intervals.processes)
     }
 
-    /// Gives the processes all that lies before the horizons.
+    /// Gives the processes all that starts before their rank's horizon.
     fn release(&mut self) -> Result<()> {
         let Intervals { ranks, processes, routes, .. } = &mut self.intervals;
         for ((rank, process), &(until, _)) in
@@ -144,7 +148,8 @@ impl<'a> IntervalStream<'a> {
         Ok(())
     }
 
-    /// What is left of the processes, and how many sending calls have no arrow.
+    /// Returns the processes, without what has gone to chunks, and how many sending calls have no
+    /// arrow.
     pub fn finish(mut self) -> Result<(Vec<Process<'a>>, i64)> {
         self.horizons.iter_mut().for_each(|horizon| horizon.0 = f64::INFINITY);
         self.release()?;

@@ -1,4 +1,7 @@
-//! Builds the processes of a file in which the records of all ranks are merged.
+//! Builds the processes of a file in which the records of all ranks are merged, as in CLOG.
+//!
+//! The file is read in batches of blocks. A format's [`Feeder`] first says which rank each record
+//! of the batch belongs to, and then decodes the records one rank at a time.
 
 use super::ends::Channel;
 use crate::base::id_map::IdMap;
@@ -11,22 +14,23 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::hint::black_box;
 use std::ops::ControlFlow;
 
-/// Message ends and the like that may pile up before those outside the selection are dropped.
+/// A selective read drops unwanted messages after this many records.
 const TIDY_FROM: usize = 1 << 19;
 /// About the least that a state and a message take in a file.
 const STATE_BYTES: usize = 64;
 const MESSAGE_BYTES: usize = 224;
 /// A batch should hold dozens of records for each rank.
 const BATCH_BYTES_PER_RANK: u64 = 4096;
-/// Those of all threads together.
+/// The most bytes in the batches of all threads together.
 const MOST_BATCH_BYTES: u64 = 1 << 25;
 
-/// A format's records.
+/// Decodes a format's records.
 pub trait Feeder: Send {
     /// Visits the world rank and the offset of each record of a block. Breaks at the end of the log.
     fn locate(&mut self, block: &[u8], visit: impl FnMut(i32, usize)) -> ControlFlow<()>;
 
-    /// `record` starts with one that `locate` has found for the process.
+    /// Gives the process the record at the start of `record`, which `locate` has found for its
+    /// rank.
     fn feed(&mut self, record: &[u8], process: &mut Process) -> Result<()>;
 }
 
@@ -36,7 +40,8 @@ pub fn guess_merged(blocks: &Blocks) -> Guess {
 }
 
 impl<'a> Assembler<'a> {
-    /// What is left of the processes, and a feeder that has located every record.
+    /// Builds all ranks. Returns the processes, without what has gone to chunks, and a feeder that
+    /// has located every record.
     pub fn build_merged<F: Feeder>(
         &mut self,
         blocks: &Blocks,
@@ -68,9 +73,9 @@ fn batch_bytes(ranks: usize, shares: usize) -> u64 {
     (ranks as u64 * BATCH_BYTES_PER_RANK).min(MOST_BATCH_BYTES / shares as u64)
 }
 
-/// Each thread scans the whole file and builds its own share of the ranks. That needs no hand-over
-/// between them, and the result cannot depend on their number. Also returns a feeder that has
-/// located every record.
+/// Builds a trace that is held whole. Each thread scans the whole file and builds its own share of
+/// the ranks. So the threads hand nothing to each other, and the result cannot depend on their
+/// number.
 fn build_merged<'a, F: Feeder>(
     blocks: &Blocks,
     ranks: usize,
@@ -81,7 +86,8 @@ fn build_merged<'a, F: Feeder>(
     if !setup.selection.is_partial() {
         return Ok(built);
     }
-    // Messages were dropped as if each channel paired in order. Where it does not, all are needed.
+    // Messages outside the selection were dropped as if every channel paired in order. If one does
+    // not, the file is read again and all of that channel's ends are kept.
     let spared = lost_records::channels_to_spare(&built.0, setup.control)?;
     if spared.is_empty() {
         return Ok(built);
@@ -122,7 +128,7 @@ struct Queues {
     /// A rank and its records' offsets.
     queues: Vec<(i32, Vec<u32>)>,
     of_rank: IdMap<u32>,
-    /// Those that are not empty.
+    /// The queues that are not empty.
     waiting: Vec<u32>,
 }
 
@@ -195,7 +201,7 @@ impl<'a> Share<'a> {
                 return Ok(());
             }
             let process = self.process(rank, offsets.len());
-            // Loading them all now overlaps their cache misses.
+            // Touching all records first lets their cache misses overlap.
             black_box(offsets.iter().fold(0, |any, &at| any | batch[at as usize]));
             offsets.iter().try_for_each(|&at| feeder.feed(&batch[at as usize..], process))
         })?;
@@ -203,7 +209,7 @@ impl<'a> Share<'a> {
         Ok(flow)
     }
 
-    /// The process that is about to be fed this many records.
+    /// The process of a rank that is about to be given this many records.
     fn process(&mut self, rank: i32, records: usize) -> &mut Process<'a> {
         self.records_until_tidy = self.records_until_tidy.saturating_sub(records);
         let position = *self.process_of_rank.entry(rank).or_insert_with(|| {
@@ -215,7 +221,8 @@ impl<'a> Share<'a> {
         &mut self.processes[position]
     }
 
-    /// Keeps the memory of a selective read bounded.
+    /// Drops messages outside the selection now and then, which bounds the memory of a selective
+    /// read.
     fn tidy(&mut self, spared: &FxHashSet<Channel>) -> Result<()> {
         if self.records_until_tidy > 0 || !self.setup.selection.is_partial() {
             return Ok(());

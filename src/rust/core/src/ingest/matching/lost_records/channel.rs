@@ -1,4 +1,8 @@
-//! Which ends of one doubtful channel belong together.
+//! Pairs the ends of one channel from which records may be missing.
+//!
+//! The side with fewer ends is fitted into the other, in order (`embedding`). A send and a receive
+//! can be a pair only if their sizes fit and the receive does not end before the send. Ends of the
+//! longer side can be skipped only where the shorter side made calls without records.
 
 use super::clock_lead::ClockLead;
 use super::embedding::Conditions;
@@ -9,7 +13,7 @@ use crate::ingest::matching::silent_calls::{Direction, Silent};
 use crate::ingest::Process;
 use std::ops::Range;
 
-/// A process, and the positions of its ends on the channel.
+/// The sender or the receiver of a channel, with the indexes of its ends on that channel.
 #[derive(Clone, Copy)]
 pub struct Party<'a> {
     pub process: &'a Process<'a>,
@@ -22,30 +26,31 @@ pub struct Doubtful<'a> {
     pub receiver: Party<'a>,
 }
 
-/// Positions are among the channel's ends.
+/// The ends that certainly belong together. Each is a position among the channel's sends or
+/// receives.
 #[derive(Default)]
 pub struct Verdict {
-    /// Sends and their receives.
+    /// Each send with its receive.
     pub pairs: Vec<(usize, usize)>,
-    /// A send, the silent call that received it, and the receive that comes next.
+    /// The sends that a call without a record must have received.
     pub inferred: Vec<(usize, Silent, usize)>,
 }
 
 #[derive(Clone, Copy)]
 enum Sizes {
     Equal,
-    /// Some recorders log the size of the receive's buffer.
+    /// A receive may be larger than its send, since some tracers log the size of its buffer.
     Within,
 }
 
 /// What is assumed about the ends that have no partner.
 #[derive(Clone, Copy, PartialEq)]
 enum Surplus {
-    /// Each belongs to a silent call.
+    /// The partner of each is a call without a record.
     AllSilent,
-    /// The last ones may have no partner at all.
+    /// The same, but the last ones may have no partner at all, as in a run that was cut short.
     OpenEnded,
-    /// The recorder skipped calls without a trace.
+    /// The tracer skipped whole calls, so a partner can be missing anywhere.
     Unexplained,
 }
 
@@ -73,7 +78,7 @@ impl Doubtful<'_> {
         self.sender.ends.len() < self.receiver.ends.len()
     }
 
-    /// The party that logged fewer ends, and the other.
+    /// The side that logged fewer ends, and the other side.
     fn short_and_long(&self) -> (Party<'_>, Party<'_>) {
         match self.lacks_sends() {
             true => (self.sender, self.receiver),
@@ -81,7 +86,7 @@ impl Doubtful<'_> {
         }
     }
 
-    /// Whether nothing speaks against pairing in order.
+    /// Whether there is no reason against pairing the ends in order.
     pub fn is_plain(&self) -> bool {
         let (short, long) = self.short_and_long();
         let (pairs, is_silent) = (short.ends.len(), |party: Party| !party.omissions.is_empty());
@@ -94,7 +99,7 @@ impl Doubtful<'_> {
         }
     }
 
-    /// `None` leaves the ends to be paired in order.
+    /// Finds the certain pairs. `None` means that the ends are to be paired in order.
     pub fn judge(&self) -> Option<Verdict> {
         use {Sizes::*, Surplus::*};
         (!self.is_plain()).then_some(())?;
@@ -119,7 +124,8 @@ impl Doubtful<'_> {
             let (short, long) = (short.ends.len(), long.ends.len());
             Some((Conditions { short, long, fits: &fits, room: &room }.certain_places()?, surplus))
         };
-        // From the most to the least telling. The first that has a solution is believed.
+        // The assumptions go from the strictest to the loosest. The first that has a solution is
+        // used.
         let assumptions = [
             (Equal, AllSilent),
             (Equal, OpenEnded),
@@ -128,7 +134,8 @@ impl Doubtful<'_> {
             (Equal, Unexplained),
         ];
         let Some((places, surplus)) = assumptions.into_iter().find_map(solve) else {
-            // Programs that log by hand store what they like as a size.
+            // Nothing fits. That need not mean lost records: a program that logs its messages by
+            // hand can store anything as a size.
             let is_harmless = short.omissions.is_empty() || self.is_only_reordered(&latest);
             return (!is_harmless).then(Verdict::default);
         };
@@ -146,7 +153,8 @@ impl Doubtful<'_> {
         Some(verdict)
     }
 
-    /// Receives that are logged as they complete need not be in the order of their sends.
+    /// Whether the two sides have the same sizes in another order. That happens if a tracer logs
+    /// receives as they complete, not as they are posted.
     fn is_only_reordered(&self, latest: &[f64]) -> bool {
         fn sorted<'e>(ends: impl Iterator<Item = &'e End>) -> Vec<u64> {
             let mut sizes: Vec<u64> = ends.map(|end| end.envelope.bytes.to_bits()).collect();
@@ -158,8 +166,8 @@ impl Doubtful<'_> {
             && sends().zip(latest).all(|(send, &latest)| send.time <= latest)
     }
 
-    /// The short party's silent calls before each of its ends, and after the last. `None` if they
-    /// have no order, as on several threads.
+    /// The short side's calls without records that lie before each of its ends, and after the last.
+    /// `None` if they have no order, as on several threads.
     fn silent_between(&self) -> Option<Vec<Range<usize>>> {
         let (party, _) = self.short_and_long();
         let calls = &party.omissions.calls;
@@ -177,7 +185,8 @@ impl Doubtful<'_> {
         Some(gaps)
     }
 
-    /// Where as many sends are left out as there are silent calls, those calls received them.
+    /// Finds the sends that calls without records received. That is certain where as many sends are
+    /// skipped between two pairs as the receiver made such calls.
     fn infer(
         &self,
         places: &[Option<usize>],
@@ -204,7 +213,7 @@ impl Doubtful<'_> {
 }
 
 impl Party<'_> {
-    /// Marks its ends on the channel as lone, but for those at the `paired` positions.
+    /// Marks this side's ends on the channel as unpaired, except those at the `paired` positions.
     pub fn mark(
         &self,
         lone: &mut Vec<bool>,

@@ -1,4 +1,8 @@
-//! How far one rank's clock can be ahead of another's, before the clocks are aligned.
+//! Bounds how far one rank's clock can be ahead of another's, before the clocks are aligned.
+//!
+//! No rank leaves a barrier before all have entered. If the receiver enters one at 10 s on its
+//! clock and the sender leaves it at 12 s on its own, the sender's clock is at most 2 s ahead. A
+//! receive that ends at 15 s then cannot belong to a send after 17 s.
 
 use crate::ingest::builder::watch::Watch;
 use crate::ingest::{EventPosition, Process};
@@ -7,19 +11,20 @@ const MOST_KEPT: usize = 64;
 /// Seconds by which two clocks may drift apart in a second.
 const MOST_DRIFT: f64 = 1e-4;
 
-/// An even sample of the collectives on a communicator that no member leaves before all have
-/// entered. Members with equal counts keep the same ones, whatever the selection.
+/// An even sample of a rank's synchronising collectives on one communicator. Members that made
+/// equally many keep the same ones, whatever the selection.
 #[derive(Debug, Clone, Default)]
 pub struct SynchronisingCollectives {
     count: u64,
-    /// One in two to the power of this is kept.
+    /// One operation in `2^thinning` is kept.
     thinning: u32,
-    /// When the rank entered and left.
+    /// When the rank entered and left each sampled operation.
     kept: Vec<(f64, f64)>,
 }
 
 impl Process<'_> {
-    /// Call it at the end of a collective on an intracommunicator.
+    /// Call it at the end of a collective on an intracommunicator, so that the builder can compare
+    /// the members' clocks.
     #[inline]
     pub fn meet(&mut self, at: EventPosition, communicator: i32) {
         let call = self.watched(at).filter(|call| call.watch == Watch::Meeting);
@@ -36,7 +41,7 @@ impl Process<'_> {
     }
 }
 
-/// When the receiver entered each meeting, and how much later the sender's clock said that it left.
+/// The bounds from each sampled collective that two ranks share.
 pub struct ClockLead(Vec<(f64, f64)>);
 
 impl ClockLead {

@@ -1,22 +1,26 @@
-//! Where the items of a short sequence can lie, in order, in a longer one.
+//! Finds where the items of a short sequence can lie, in order, in a longer one.
 //!
-//! The conditions only ever push a place one way, so there is an earliest and a latest solution.
-//! An item that has the same place in both has it in all.
+//! For example, receives of 4 and 8 bytes fit into sends of 4, 4 and 8 bytes at positions (0, 2) or
+//! (1, 2). The second receive certainly belongs to send 2, and the first is uncertain.
+//!
+//! Listing all solutions is not needed. Each condition only pushes a position one way, so there is
+//! an earliest and a latest solution. An item that has the same position in both has it in all.
 
-/// Each takes linear time. The bounds are valid after any number of them.
+/// Each round takes linear time. The bounds are valid after any number of rounds, only less tight.
 const MOST_ROUNDS: usize = 64;
 
 pub struct Conditions<'a> {
     pub short: usize,
     pub long: usize,
-    /// Whether an item can have a place.
+    /// Whether an item can be at a position.
     pub fits: &'a dyn Fn(usize, usize) -> bool,
-    /// How many places can be left out before each item, and after the last.
+    /// How many positions can be skipped before an item. The index `short` means after the last
+    /// item.
     pub room: &'a dyn Fn(usize) -> u64,
 }
 
 impl Conditions<'_> {
-    /// The place of each item for which it is certain. `None` if there is no solution.
+    /// The position of each item for which it is certain. `None` if there is no solution.
     pub fn certain_places(&self) -> Option<Vec<Option<usize>>> {
         let Self { short, long, fits, room } = *self;
         let earliest = self.earliest()?;
@@ -61,7 +65,7 @@ impl Conditions<'_> {
 mod tests {
     use super::*;
 
-    /// Every solution, by trying all subsets of the places.
+    /// Finds every solution, by trying all subsets of the positions.
     fn all_solutions(conditions: &Conditions) -> Vec<Vec<usize>> {
         let subsets = (0..1u32 << conditions.long)
             .filter(|subset| subset.count_ones() as usize == conditions.short)

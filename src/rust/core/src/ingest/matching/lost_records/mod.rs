@@ -1,5 +1,13 @@
-//! Where a recorder omits sends or receives, pairing in order shifts every later match. This finds
-//! such channels, and sets aside each end whose partner is not certain. The rest pair in order.
+//! Pairs messages where the tracer has left out some sends or receives.
+//!
+//! Pairing in order would then shift every later match. Suppose that rank 0 sends A, B and C. Rank
+//! 1 takes A with `MPI_Mrecv`, for which the tracer logs no message, and B and C with `MPI_Recv`.
+//! In order, A and B would go to the two logged receives. But the call without a record comes first
+//! and one send is left over, so A must be that call's, and B and C are paired rightly.
+//!
+//! `omissions` lists the calls that may hide a message, and `channel` works out the pairs that are
+//! certain. Every other end of such a channel stays unmatched, since a wrong pair would invent a
+//! wait. The method is this package's own.
 
 mod channel;
 mod clock_lead;
@@ -24,8 +32,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// The positions of a channel's sends and of its receives.
 type Ends = [Vec<u32>; 2];
 
-/// Visits each channel on which an omission is conceivable, with the positions of its processes.
-/// `is_whole` tells that no records were lost.
+/// Visits each channel from which records may be missing, with the positions of its two processes.
+/// `is_whole` says that the file is undamaged.
 fn for_each_doubtful(
     processes: &[Process],
     is_whole: bool,
@@ -72,8 +80,8 @@ fn for_each_doubtful(
     Ok(())
 }
 
-/// The channels whose pairing needs all of their ends. Those that are held may lack pairs that
-/// were dropped in order, if their sizes fitted.
+/// The channels that can be paired only with all of their ends at hand. The caller may already have
+/// dropped pairs of them in order, and must then read again.
 pub fn channels_to_spare(processes: &[Process], control: &Control) -> Result<FxHashSet<Channel>> {
     let mut spared = FxHashSet::default();
     for_each_doubtful(processes, true, control, |channel, _, doubtful| {
@@ -82,17 +90,18 @@ pub fn channels_to_spare(processes: &[Process], control: &Control) -> Result<FxH
     Ok(spared)
 }
 
-/// Whether an omission could hide behind equal counts.
+/// Whether both sends and receives may be missing, so that equal counts prove nothing.
 pub fn could_cancel_out(processes: &[Process]) -> bool {
     let [sends, receives] = omissions::omitted_carriers(processes);
     sends != 0 && receives != 0
 }
 
-/// Marks the ends that must stay unpaired, and gives silent calls the messages that are certainly
-/// theirs. Tells whether pairing in order would have been different.
+/// Marks the ends that must stay unpaired, and gives calls without records the messages that are
+/// certainly theirs. Returns whether that differs from pairing in order.
 pub fn resolve(processes: &mut [Process], is_whole: bool, control: &Control) -> Result<bool> {
     let mut lone = vec![[Vec::new(), Vec::new()]; processes.len()];
-    // By receiver: the position before which each belongs.
+    // For each receiver, its inferred receives, each with the index of the receive that it
+    // precedes.
     let mut inferred: Vec<Vec<(usize, End)>> = vec![Vec::new(); processes.len()];
     let mut differs = false;
     for_each_doubtful(processes, is_whole, control, |_, [from, to], doubtful| {

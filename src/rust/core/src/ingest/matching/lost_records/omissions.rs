@@ -1,26 +1,27 @@
-//! The silent calls that may have carried a message.
+//! The calls without records that may have sent or received a message.
 
 use crate::ingest::matching::silent_calls::{Carrier, Carriers, Direction, Silent};
 use crate::ingest::{ChannelCounts, Process};
 use std::ops::Range;
 
-/// Those of one process, in one direction.
+/// The calls of one process that may hide a send, or those that may hide a receive.
 pub struct Omissions {
-    /// In the order of their states.
+    /// The calls, in the order of their states.
     pub calls: Vec<Silent>,
-    /// The lane of all of them.
+    /// The lane of the calls, if they all have the same.
     pub only_lane: Option<u32>,
-    /// Whether they can account for every end that the process's peers logged and it did not.
+    /// Whether the calls can account for every end that the process's peers logged and it did not.
     pub cover_surplus: bool,
-    /// Whether each of them is needed for that.
+    /// Whether all of the calls are needed for that.
     pub equal_surplus: bool,
     /// How many messages the calls before each position can have carried.
     running: Vec<u64>,
 }
 
-/// The carriers of a process whose silence is the recorder's.
+/// The routines that a process called without a record, and that the tracer logs on no rank.
 fn omitted(process: &Process, logging: Carriers, is_whole: bool) -> Carriers {
-    // In a run that ended properly, a receive does not stay pending.
+    // In a run that ended properly, a receive that seems to be pending has completed without a
+    // record.
     let pending = if has_ended(process, is_whole) { Carrier::PENDING.bit() } else { 0 };
     process.silence.silent & (!logging | pending)
 }
@@ -39,7 +40,7 @@ fn in_direction(carriers: Carriers, direction: Direction) -> Carriers {
     fitting.map(Carrier::bit).sum()
 }
 
-/// Those that may hide sends, and those that may hide receives, on any process.
+/// The routines that may hide sends, and those that may hide receives, on any process.
 pub fn omitted_carriers(processes: &[Process]) -> [Carriers; 2] {
     let logging = logging(processes);
     let all = processes.iter().fold(0, |all, process| all | omitted(process, logging, true));
@@ -88,7 +89,8 @@ impl Omissions {
     }
 }
 
-/// What the recorder left out that can explain ends lacking in these directions, in sentences.
+/// Sentences on what the tracer left out that can explain missing ends. `lacking` says whether
+/// sends are missing, and whether receives are.
 pub fn reasons(processes: &[Process], lacking: [bool; 2], recorder: &str) -> Vec<String> {
     let logging = logging(processes);
     let omitted = omitted_carriers(processes).into_iter().zip(lacking);

@@ -57,7 +57,7 @@ fn a_silent_receive_gets_the_message_that_is_left_for_it() {
 
 #[test]
 fn an_end_stays_alone_unless_its_size_or_its_time_tells_its_partner() {
-    // The other silent call had a message from elsewhere, or none.
+    // One of the two `MPI_Irecv` had a message from elsewhere, or none.
     let mut receiver = vec![("Irecv", 0.5, None), ("Recv", 1.0, Some(8.0)), ("Irecv", 4.0, None)];
     assert_eq!(pairs(&sends(&[8.0, 8.0]), &receiver, 0.0), []);
     assert_eq!(pairs(&sends(&[4.0, 8.0]), &receiver, 0.0), [(2.0, 1.0)]);

@@ -1,15 +1,15 @@
-//! The calls that should have logged a message and logged nothing.
+//! Notices the calls that should have logged a message and logged nothing.
 //!
-//! Such a call either had `MPI_PROC_NULL` as its peer, or is one that the recorder does not cover.
-//! If any call of the same name logs a message, it is the former.
+//! Such a call either had `MPI_PROC_NULL` as its peer, or is one for which the tracer logs no
+//! messages. If any call of the same routine does log a message, it is the former.
 
 use crate::ingest::builder::process::StateRef;
 
-/// One of the calls that send or receive: a position in `CALLS`.
+/// A routine that sends or receives, as a position in `CALLS`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Carrier(u8);
 
-/// A set of carriers.
+/// A set of such routines, with a bit for each.
 pub type Carriers = u32;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -21,7 +21,7 @@ pub enum Direction {
 /// More messages than any channel has.
 pub const MANY: u64 = 1 << 32;
 
-/// The name, and how many messages the call can send and receive.
+/// Each routine's name, and how many messages one call can send and receive.
 const CALLS: [(&str, u64, u64); 20] = [
     ("", MANY, MANY),
     ("", 0, 1),
@@ -46,12 +46,13 @@ const CALLS: [(&str, u64, u64); 20] = [
 ];
 
 impl Carrier {
-    /// A segment of which nothing is known.
+    /// Stands for a time whose records were lost, in which anything may have been called.
     pub const BLIND: Self = Self(0);
-    /// A receive that was posted, and whose completion was never logged.
+    /// Stands for a receive that was posted, and whose completion was never logged.
     pub const PENDING: Self = Self(1);
     const MATCHED_RECEIVE: Self = Self(2);
-    /// From `MPI_Irecv` to `MPI_Startall`: a recorder may log their receives in another call.
+    /// The routines from `MPI_Irecv` to `MPI_Startall`, whose receives a tracer may log in a later
+    /// call.
     pub const POSTING: Carriers = 0b1111 << 6;
     pub const STARTING: Carriers = 0b11 << 8;
 
@@ -77,7 +78,7 @@ impl Carrier {
         [sends, receives][direction as usize]
     }
 
-    /// Whether its message has arrived when it ends.
+    /// Whether the call's message has arrived when the call ends.
     pub fn completes_receive(self) -> bool {
         (2..6).contains(&self.0)
     }
@@ -87,18 +88,18 @@ impl Carrier {
 pub struct Silent {
     pub carrier: Carrier,
     pub state: StateRef,
-    /// The call itself, or the probe that matched its message.
+    /// The call that posted the receive: this call itself, or the probe that matched its message.
     pub posted_in: StateRef,
     pub end: f64,
 }
 
-/// That of one process.
+/// The calls of one process that logged no message.
 #[derive(Debug, Clone, Default)]
 pub struct CallsWithoutRecords {
     pub calls: Vec<Silent>,
-    /// The carriers among `calls`.
+    /// The routines among `calls`.
     pub silent: Carriers,
-    /// Those that are known to log their messages.
+    /// The routines that are known to log their messages.
     pub logging: Carriers,
     /// The last matched probe, until a receive takes it.
     probe: Option<StateRef>,
