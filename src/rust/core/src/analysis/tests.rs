@@ -4,7 +4,9 @@ use super::{Analysis, Options, Study};
 use crate::base::problems::Problems;
 use crate::base::table::{Column, Table, NA, NA_INT};
 use crate::base::Control;
-use crate::ingest::{assemble, Collective, Communicator, Envelope, Kinds, Outline, Process, Setup};
+use crate::ingest::{
+    assemble, Collective, Communicator, Envelope, Kinds, Process, Setup, TraceInfo,
+};
 use crate::model::mpi::Group;
 use crate::model::{Run, Selection};
 
@@ -34,7 +36,7 @@ fn run_of(ranks: i32, log: impl FnOnce(&mut [Process])) -> Run {
     log(&mut processes);
     let mut run = Run::new(Problems::default());
     let communicators = vec![Communicator { id: 0, name: None, size: ranks }];
-    let outline = Outline { communicators, ..Outline::default() };
+    let outline = TraceInfo { communicators, ..TraceInfo::default() };
     assemble(processes, setup, &outline, &mut run).unwrap();
     run
 }

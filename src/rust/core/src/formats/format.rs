@@ -1,7 +1,7 @@
 //! What a format tells the registry about itself.
 
 use crate::base::{Control, Result};
-use crate::ingest::{Guess, Sink};
+use crate::ingest::{Sink, SizeEstimate};
 use crate::io::text::Signature;
 use crate::io::Blob;
 use crate::model::{Run, Selection};
@@ -25,8 +25,8 @@ pub struct Job<'a> {
 
 impl Job<'_> {
     /// Refuses a trace that is to be held whole and is too large for that.
-    pub fn announce(&self, guess: Guess) -> Result<()> {
-        self.sink.map_or_else(|| guess.announce(self.selection, self.control), |_| Ok(()))
+    pub fn announce(&self, estimate: SizeEstimate) -> Result<()> {
+        self.sink.map_or_else(|| estimate.announce(self.selection, self.control), |_| Ok(()))
     }
 }
 

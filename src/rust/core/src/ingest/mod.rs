@@ -13,18 +13,18 @@ pub mod clock_sync;
 mod matching;
 
 use crate::model::Selection;
-pub use builder::assemble::{assemble, Communicator, Outline};
+pub use builder::assemble::{assemble, Communicator, TraceInfo};
 pub use builder::collectives::{Collective, UNLOGGED_COMMUNICATOR};
 pub use builder::ends::Envelope;
-pub use builder::epochs::Step;
-pub use builder::facts::Pause;
-pub use builder::guess::Guess;
-pub use builder::intervals::{Argument, Arrow, Interval, IntervalStream, Intervals, Part};
+pub use builder::epochs::RmaStep;
+pub use builder::intervals::{Argument, Arrow, Interval, IntervalStream, Intervals, Part, Point};
 pub use builder::kinds::{Description, Kind, KindId, Kinds};
-pub use builder::merged::{guess_merged, Feeder};
+pub use builder::merged::{estimate_merged, Feeder};
+pub use builder::other_records::Pause;
 pub use builder::paired::PairedMessage;
 pub use builder::process::{EventPosition, Process};
-pub use chunks::{Assembler, Labels, Plan, Sink};
+pub use builder::size_estimate::SizeEstimate;
+pub use chunks::{Assembler, Ownership, Plan, Sink};
 pub use matching::channel_counts::ChannelCounts;
 
 use crate::base::Control;

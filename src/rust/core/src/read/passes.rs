@@ -10,7 +10,7 @@ use crate::base::pipe::Pass;
 use crate::base::{Control, Error, ErrorKind, Result};
 use crate::formats::Job;
 use crate::ingest::clock_sync::{Alignment, Survey};
-use crate::ingest::{Labels, Plan, Sink};
+use crate::ingest::{Ownership, Plan, Sink};
 use crate::io::Input;
 use crate::model::{Chunk, ChunkContext, Model, Run, Selection};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -63,12 +63,12 @@ impl<'a> Passes<'a> {
         let (plan, size) = (&self.plan, self.request.chunk_size);
         let relay = Relay { plan, size, pass, ending: Mutex::default() };
         let mut run = self.open(&Selection::default(), Some(&relay))?;
-        let (labels, next_plan) = locked(&relay.ending).take().unzip();
+        let (ownership, next_plan) = locked(&relay.ending).take().unzip();
         if run.model.is_trace() {
             let rest = run.model.without_long_tables();
             let last = std::mem::replace(&mut run.model, rest);
-            relay.take(match labels {
-                Some(labels) => labels.attach(last, run.processes),
+            relay.take(match ownership {
+                Some(ownership) => ownership.attach(last, run.processes),
                 None => Chunk { processes: run.processes, ..Chunk::whole(last) },
             })?;
         }
@@ -97,13 +97,13 @@ impl<'a> Passes<'a> {
         add: impl Fn(&mut T, &Chunk) -> Result<()> + Sync,
     ) -> Result<Option<(Run, T)>> {
         let (control, align) = (self.control, self.request.align);
-        let has_doubts = Mutex::new(false);
+        let has_violation = Mutex::new(false);
         let checked = |(survey, value): &mut (Survey, T), chunk: &Chunk| {
             if align {
                 survey.add_chunk(chunk, control)?;
             }
-            if survey.has_doubts() {
-                *locked(&has_doubts) = true;
+            if survey.has_violation() {
+                *locked(&has_violation) = true;
                 return Err(Error::new(
                     ErrorKind::Interrupted,
                     "the clocks must be aligned first.",
@@ -112,7 +112,7 @@ impl<'a> Passes<'a> {
             add(value, chunk)
         };
         let outcome = self.fold(|| (Survey::quick(), new()), checked);
-        if !*locked(&has_doubts) {
+        if !*locked(&has_violation) {
             return outcome.map(|(run, (_, value))| Some((run, value)));
         }
         let (run, survey) =
@@ -146,7 +146,7 @@ struct Relay<'r> {
     plan: &'r Plan,
     size: usize,
     pass: Pass<'r, Chunk<'static>>,
-    ending: Mutex<Option<(Labels, Plan)>>,
+    ending: Mutex<Option<(Ownership, Plan)>>,
 }
 
 impl Sink for Relay<'_> {
@@ -158,7 +158,7 @@ impl Sink for Relay<'_> {
         self.size
     }
 
-    fn reaches(&self, model: &Model, names: &[String]) -> Vec<ChunkContext> {
+    fn contexts(&self, model: &Model, names: &[String]) -> Vec<ChunkContext> {
         chunk_contexts(model, names)
     }
 
@@ -166,7 +166,7 @@ impl Sink for Relay<'_> {
         (self.pass)(chunk)
     }
 
-    fn end(&self, last: Labels, next_plan: Plan) {
+    fn end(&self, last: Ownership, next_plan: Plan) {
         *locked(&self.ending) = Some((last, next_plan));
     }
 }

@@ -15,14 +15,16 @@ fn each_state_and_message_is_handed_over_once_and_finished() {
         let mut visit = |chunk: &Chunk| {
             let owned = (0..chunk.serials.len()).filter(|&row| chunk.owns_state[row]);
             states.extend(owned.map(|row| (chunk.serials[row], chunk.model.states.row(row))).map(
-                |(serial, own)| ((own.rank, own.thread, serial), own.start, own.end, own.time),
+                |(serial, state)| {
+                    ((state.rank, state.thread, serial), state.start, state.end, state.time)
+                },
             ));
             messages += chunk.owns_message.iter().filter(|&&is_owned| is_owned).count();
             chunks += 1;
             Ok(())
         };
         read_in_parts(Input::Path(&path), &request, &control, &mut visit).unwrap();
-        states.sort_by_key(|state| state.0);
+        states.sort_by_key(|&(key, ..)| key);
 
         let whole = read(Input::Path(&path), &request, &control).unwrap().model;
         assert!(chunks > 1, "{name}");
@@ -49,7 +51,7 @@ fn the_readers_of_cube_ipm_and_paraver_count_their_work_and_stop_when_cancelled(
         let read = |control: &Control| {
             let selection = &Default::default();
             let job = &Job { selection, report: None, name, path: None, control, sink: None };
-            match FORMATS.iter().find(|own| own.name == format).unwrap().file {
+            match FORMATS.iter().find(|known| known.name == format).unwrap().file {
                 Reader::Stream { read, .. } => read(&Blob::of_bytes(&bytes), job),
                 Reader::Text { read, .. } => read(&bytes, job),
             }

@@ -11,7 +11,7 @@ mod survey;
 use super::format::{Format, Job, Reader};
 use crate::base::problems::Problem;
 use crate::base::{FilePosition, Result};
-use crate::ingest::{guess_merged, Assembler, Outline, Setup};
+use crate::ingest::{estimate_merged, Assembler, Setup, TraceInfo};
 use crate::io::{Blob, Blocks};
 use crate::model::Run;
 use feeder::Feeder;
@@ -24,7 +24,7 @@ fn read(blob: &Blob, job: &Job) -> Result<Run> {
     let Job { selection, control, sink, .. } = *job;
     let layout = Layout::of(blob)?;
     let blocks = Blocks::new(blob, 0..blob.size(), layout.block_size);
-    job.announce(guess_merged(&blocks))?;
+    job.announce(estimate_merged(&blocks))?;
     let mut survey = Survey::of(&blocks, layout, control)?;
     let mut run = Run::new(std::mem::take(&mut survey.problems));
     let processes = control.checked_processes(survey.ranks)?;
@@ -33,13 +33,13 @@ fn read(blob: &Blob, job: &Job) -> Result<Run> {
 
     let meanings = survey.meanings(&mut run.problems);
     let setup = Setup { kinds: &meanings.kinds, selection, control };
-    let outline = Outline {
+    let trace_info = TraceInfo {
         peers_are_local: true,
         recorder: "MPE",
         event_name: &|event| survey.event_names.get(&event).cloned(),
-        ..Outline::default()
+        ..TraceInfo::default()
     };
-    let mut assembler = Assembler::new(setup, &outline, &run, sink);
+    let mut assembler = Assembler::new(setup, &trace_info, &run, sink);
     let origin = survey.origin.unwrap_or(0.0);
     let new_feeder = || Feeder::new(layout, &meanings, origin, processes);
     let (built, _) = assembler.build_merged(&blocks, processes as usize, new_feeder)?;

@@ -120,7 +120,7 @@ impl Layout {
         problems: &mut Problems,
         mut visit: impl FnMut(Record, usize),
     ) -> ControlFlow<()> {
-        let place = |offset: usize| FilePosition::Byte(position + offset as u64);
+        let file_position = |offset: usize| FilePosition::Byte(position + offset as u64);
         let mut offset = 0;
         loop {
             // Nearly all records are raw events. Their length is known before they are read.
@@ -131,7 +131,7 @@ impl Layout {
             let Some((record, length)) = self.first_in(&block[offset..]) else { break };
             let kind = record.kind;
             if length_of(kind) != Some(length) {
-                problems.add(Problem::Corrupt, place(offset), unknown_record(kind, length));
+                problems.add(Problem::Corrupt, file_position(offset), unknown_record(kind, length));
                 return ControlFlow::Continue(());
             }
             match kind {
@@ -143,12 +143,12 @@ impl Layout {
                 visit(record, offset);
             } else {
                 let message = "A record with an impossible rank or time was skipped.";
-                problems.add(Problem::Corrupt, place(offset), message);
+                problems.add(Problem::Corrupt, file_position(offset), message);
             }
             offset += 8 * length as usize;
         }
         if block.len() as u64 == self.block_size {
-            problems.add(Problem::Corrupt, place(offset), "The block has no end record.");
+            problems.add(Problem::Corrupt, file_position(offset), "The block has no end record.");
         }
         ControlFlow::Continue(())
     }

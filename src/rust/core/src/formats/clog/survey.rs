@@ -110,17 +110,17 @@ impl Survey {
         layout: Layout,
         control: &Control,
     ) -> Result<()> {
-        let (mut counts, mut first_places) = (RankCounts::default(), BTreeMap::new());
+        let (mut counts, mut first_offsets) = (RankCounts::default(), BTreeMap::new());
         blocks.for_each(control, |position, block| {
             Ok(layout.walk(position, block, &mut Problems::default(), |record, offset| {
                 counts.add(record.rank);
-                first_places.entry(record.rank as u64).or_insert(position + offset as u64);
+                first_offsets.entry(record.rank as u64).or_insert(position + offset as u64);
             }))
         })?;
         self.ranks = counts.processes().max(1);
-        for (rank, &place) in first_places.range(self.ranks..) {
+        for (rank, &offset) in first_offsets.range(self.ranks..) {
             let message = format!("What has the impossible rank {rank} was skipped.");
-            self.problems.add(Problem::Corrupt, FilePosition::Byte(place), message);
+            self.problems.add(Problem::Corrupt, FilePosition::Byte(offset), message);
         }
         Ok(())
     }
@@ -205,26 +205,44 @@ impl Survey {
     }
 
     pub fn store(&self, meanings: &Meanings, run: &mut Run) {
-        let states = self
-            .states
-            .iter()
-            .map(|(&start, s)| ("state", &s.name, start, s.end_event, s.colour.as_ref()));
-        let events =
-            self.event_names.iter().map(|(&event, name)| ("event", name, event, NA_INT, None));
+        struct Row<'a> {
+            kind: &'a str,
+            name: &'a String,
+            start: i32,
+            end: i32,
+            colour: Option<&'a String>,
+        }
+        let states = self.states.iter().map(|(&start, state)| Row {
+            kind: "state",
+            name: &state.name,
+            start,
+            end: state.end_event,
+            colour: state.colour.as_ref(),
+        });
+        let events = self.event_names.iter().map(|(&start, name)| Row {
+            kind: "event",
+            name,
+            start,
+            end: NA_INT,
+            colour: None,
+        });
         let rows: Vec<_> = states.chain(events).collect();
         let routine = |event| meanings.of(event).map(|meaning| meanings.kinds.name(meaning.kind));
         let table = Table::of(&rows)
-            .text("Type", |r| r.0)
-            .text("Name", |r| r.1)
-            .optional_text("Routine", |r| routine(r.2))
-            .int("Start.Event", |r| r.2)
-            .int("End.Event", |r| r.3)
-            .optional_text("Colour", |r| r.4);
+            .text("Type", |row| row.kind)
+            .text("Name", |row| row.name)
+            .optional_text("Routine", |row| routine(row.start))
+            .int("Start.Event", |row| row.start)
+            .int("End.Event", |row| row.end)
+            .optional_text("Colour", |row| row.colour);
         run.table("definitions", table.done());
         let constants: Vec<_> = self.constants.iter().collect();
         run.table(
             "constants",
-            Table::of(&constants).text("Name", |c| c.0).int("Value", |c| *c.1).done(),
+            Table::of(&constants)
+                .text("Name", |(name, _)| *name)
+                .int("Value", |(_, value)| **value)
+                .done(),
         );
     }
 }

@@ -51,7 +51,7 @@ impl Default for Definitions {
 
 /// What the builder must be told about a state, beside its start and end.
 #[derive(Debug, Clone, Copy)]
-pub enum ThreadRole {
+pub enum Purpose {
     Nothing,
     /// The state is a collective on the communicator in its record's header.
     Collective,
@@ -62,7 +62,7 @@ pub enum ThreadRole {
 pub struct Meaning {
     pub kind: KindId,
     pub opens: bool,
-    pub role: ThreadRole,
+    pub purpose: Purpose,
 }
 
 #[derive(Default)]
@@ -130,8 +130,10 @@ impl Definitions {
             let kind = *kinds
                 .entry(start)
                 .or_insert_with(|| meanings.kinds.add_named(&name, group_of(start, &name)));
-            let role = role_of(start, meanings.kinds.name(kind));
-            meanings.by_event.insert(event as u32, Meaning { kind, opens: event == start, role });
+            let purpose = purpose_of(start, meanings.kinds.name(kind));
+            meanings
+                .by_event
+                .insert(event as u32, Meaning { kind, opens: event == start, purpose });
         }
         meanings.kinds.set_unmeasured(|name| name == "MPI_Ibsend");
         meanings.kinds.watch_calls();
@@ -139,9 +141,9 @@ impl Definitions {
     }
 
     fn undefined_name(&self, start: i32) -> String {
-        let own =
+        let of_profiler =
             || PROFILER_STATES.iter().find(|(event, _)| *event == start).map(|(_, name)| *name);
-        let reserved = call_starting_with(start).or_else(own).filter(|_| self.logs_mpi);
+        let reserved = call_starting_with(start).or_else(of_profiler).filter(|_| self.logs_mpi);
         reserved.map_or_else(|| format!("state_{start}"), str::to_owned)
     }
 
@@ -177,7 +179,7 @@ impl Definitions {
 }
 
 fn group_of(start: i32, name: &str) -> Group {
-    if PROFILER_STATES.iter().any(|(_, own)| *own == name) {
+    if PROFILER_STATES.iter().any(|(_, known)| *known == name) {
         Group::Profiler
     } else if start < FIRST_USER_EVENT && is_spelt_like_a_call(name) {
         Group::Mpi
@@ -186,18 +188,16 @@ fn group_of(start: i32, name: &str) -> Group {
     }
 }
 
-fn role_of(start: i32, name: &str) -> ThreadRole {
+fn purpose_of(start: i32, name: &str) -> Purpose {
     /// Each of these calls is collective over the communicator that it is given. Calls on files and
     /// windows are left out, since MPE logs them all with the world's communicator.
     const ON_COMMUNICATORS: &str = "Cart_create Cart_sub Comm_create Comm_dup Comm_dup_with_info \
         Comm_free Comm_split Comm_split_type Dist_graph_create Dist_graph_create_adjacent Graph_create";
     let call = name.strip_prefix("MPI_").filter(|_| start < FIRST_USER_EVENT);
     match call {
-        _ if name == FLUSH => ThreadRole::Flush,
-        _ if Role::of(name).is_collective() => ThreadRole::Collective,
-        Some(call) if ON_COMMUNICATORS.split(' ').any(|known| known == call) => {
-            ThreadRole::Collective
-        }
-        _ => ThreadRole::Nothing,
+        _ if name == FLUSH => Purpose::Flush,
+        _ if Role::of(name).is_collective() => Purpose::Collective,
+        Some(call) if ON_COMMUNICATORS.split(' ').any(|known| known == call) => Purpose::Collective,
+        _ => Purpose::Nothing,
     }
 }

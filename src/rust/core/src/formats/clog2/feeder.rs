@@ -1,6 +1,6 @@
 //! The second pass, which gives each record to the builder.
 
-use super::definitions::{Meaning, Meanings, ThreadRole, COMM_FINALIZE, COMM_INIT};
+use super::definitions::{Meaning, Meanings, Purpose, COMM_FINALIZE, COMM_INIT};
 use super::info;
 use super::preamble::Preamble;
 use super::records::{self, Record, EVENT, EVENT_WITH_INFO, MESSAGE, WORLD};
@@ -83,24 +83,24 @@ impl<const IS_USUAL: bool> Feeder<'_, IS_USUAL> {
         let buffer = record.body.part(8, 32).map(|buffer| buffer.bytes);
         let text = move || info::render(self.survey.definitions.format(event), buffer?);
         let at = match self.meanings.of(event) {
-            Some(Meaning { kind, opens: true, role }) => {
+            Some(Meaning { kind, opens: true, purpose }) => {
                 let at = process.enter(lane, kind, time)?;
-                match role {
-                    ThreadRole::Collective if self.names_communicators() => {
+                match purpose {
+                    Purpose::Collective if self.names_communicators() => {
                         process.collective(at, Collective::on(communicator))
                     }
-                    ThreadRole::Flush => process.begin_pause(lane, time, true),
+                    Purpose::Flush => process.begin_pause(lane, time, true),
                     _ => {}
                 }
                 at
             }
-            Some(Meaning { kind, opens: false, role }) => {
+            Some(Meaning { kind, opens: false, purpose }) => {
                 let at = process.leave(lane, kind, time)?;
-                match role {
-                    ThreadRole::Collective if self.names_communicators() => {
-                        process.meet(at, communicator)
+                match purpose {
+                    Purpose::Collective if self.names_communicators() => {
+                        process.leave_collective(at, communicator)
                     }
-                    ThreadRole::Flush => process.end_pause(lane, time),
+                    Purpose::Flush => process.end_pause(lane, time),
                     _ => {}
                 }
                 at
@@ -126,10 +126,10 @@ impl<const IS_USUAL: bool> Feeder<'_, IS_USUAL> {
     #[inline(always)]
     fn feed_message(&self, record: Record, process: &mut Process, lane: usize) -> Option<()> {
         let body = record.body;
-        let (own, theirs, peer, tag) = if self.names_communicators() {
-            let theirs =
+        let (local, remote, peer, tag) = if self.names_communicators() {
+            let remote =
                 body.i32(4).filter(|&c| c != NO_COMMUNICATOR).unwrap_or(record.communicator);
-            (record.communicator, theirs, body.i32(8)?, body.i32(12)?)
+            (record.communicator, remote, body.i32(8)?, body.i32(12)?)
         } else {
             (NA_INT, NA_INT, body.i32(8)?, body.i32(4)?)
         };
@@ -137,16 +137,16 @@ impl<const IS_USUAL: bool> Feeder<'_, IS_USUAL> {
         // MPI_PROC_NULL is negative in every MPI.
         (peer >= 0).then_some(())?;
         let peer = self
-            .world_rank(if self.names_communicators() { theirs } else { WORLD }, peer)
+            .world_rank(if self.names_communicators() { remote } else { WORLD }, peer)
             .unwrap_or(NA_INT);
         let bytes = body.i32(16).filter(|&bytes| bytes >= 0).map_or(NA, f64::from);
         match body.i32(0)? {
             SEND => {
-                process.send(at, Envelope { peer, tag, bytes, communicator: (own, theirs) }, None)
+                process.send(at, Envelope { peer, tag, bytes, communicator: (local, remote) }, None)
             }
             RECEIVE => process.receive(
                 at,
-                Envelope { peer, tag, bytes, communicator: (theirs, own) },
+                Envelope { peer, tag, bytes, communicator: (remote, local) },
                 None,
             ),
             _ => {}

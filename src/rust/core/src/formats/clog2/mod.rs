@@ -14,7 +14,7 @@ mod survey;
 use super::format::{Format, Job, Reader};
 use crate::base::problems::Problem;
 use crate::base::{FilePosition, Result};
-use crate::ingest::{guess_merged, Assembler, Outline, Setup};
+use crate::ingest::{estimate_merged, Assembler, Setup, TraceInfo};
 use crate::io::{Blob, Blocks};
 use crate::model::Run;
 use feeder::Feeder;
@@ -42,7 +42,7 @@ fn read(blob: &Blob, job: &Job) -> Result<Run> {
 fn read_blocks<const IS_USUAL: bool>(blob: &Blob, preamble: &Preamble, job: &Job) -> Result<Run> {
     let Job { selection, control, sink, .. } = *job;
     let blocks = Blocks::new(blob, PREAMBLE_BYTES..preamble.blocks_end, preamble.block_size);
-    job.announce(guess_merged(&blocks))?;
+    job.announce(estimate_merged(&blocks))?;
     let mut survey = Survey::of::<IS_USUAL>(&blocks, preamble, blob.size(), control)?;
     let mut run = Run::new(std::mem::take(&mut survey.problems));
     let processes = control.checked_processes(preamble.world_size.unwrap_or(survey.ranks_seen))?;
@@ -50,15 +50,15 @@ fn read_blocks<const IS_USUAL: bool>(blob: &Blob, preamble: &Preamble, job: &Job
 
     let meanings = survey.definitions.meanings();
     let setup = Setup { kinds: &meanings.kinds, selection, control };
-    let outline = Outline {
+    let trace_info = TraceInfo {
         communicators: survey.communicators(processes, preamble),
         peers_are_local: !preamble.has_communicators,
         recorder: "MPE",
         unmatched_reason: "Logging may have been paused, which leaves no trace.",
         event_name: &|event| survey.definitions.event_name(event),
-        ..Outline::default()
+        ..TraceInfo::default()
     };
-    let mut assembler = Assembler::new(setup, &outline, &run, sink);
+    let mut assembler = Assembler::new(setup, &trace_info, &run, sink);
     let (built, feeder) =
         assembler.build_merged(&blocks, processes as usize, || Feeder::<IS_USUAL> {
             preamble,

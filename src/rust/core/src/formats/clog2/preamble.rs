@@ -82,7 +82,10 @@ impl Preamble {
         run.detail("version", &self.version);
         run.table(
             "preamble",
-            Table::of(&self.entries).text("Key", |e| &e.0).text("Value", |e| &e.1).done(),
+            Table::of(&self.entries)
+                .text("Key", |(key, _)| key)
+                .text("Value", |(_, value)| value)
+                .done(),
         );
     }
 }

@@ -81,7 +81,7 @@ pub fn walk<const IS_USUAL: bool>(
     problems: &mut Problems,
     mut visit: impl FnMut(Record, usize),
 ) -> ControlFlow<()> {
-    let place = |offset: usize| FilePosition::Byte(position + offset as u64);
+    let file_position = |offset: usize| FilePosition::Byte(position + offset as u64);
     let mut offset = 0;
     while let Some((record, length)) = first_in::<IS_USUAL>(&block[offset..], preamble) {
         if record.body.bytes.is_empty() {
@@ -93,7 +93,7 @@ pub fn walk<const IS_USUAL: bool>(
                         "Expected a record, but found type {kind}. The rest of its block was \
                          skipped."
                     );
-                    problems.add(Problem::Corrupt, place(offset), message);
+                    problems.add(Problem::Corrupt, file_position(offset), message);
                 }
             }
             return ControlFlow::Continue(());
@@ -102,12 +102,12 @@ pub fn walk<const IS_USUAL: bool>(
             visit(record, offset);
         } else {
             let message = "A record with an impossible thread or time was skipped.";
-            problems.add(Problem::Corrupt, place(offset), message);
+            problems.add(Problem::Corrupt, file_position(offset), message);
         }
         offset += length;
     }
     if block.len() as u64 == preamble.block_size {
-        problems.add(Problem::Corrupt, place(offset), "The block has no end record.");
+        problems.add(Problem::Corrupt, file_position(offset), "The block has no end record.");
     }
     ControlFlow::Continue(())
 }

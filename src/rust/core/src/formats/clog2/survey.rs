@@ -39,8 +39,14 @@ pub struct Survey {
     hosts: BTreeMap<i32, String>,
     constants: BTreeMap<String, i32>,
     /// The corrections that MPE applied to the clocks.
-    shifts: Vec<(i32, f64, f64)>,
+    shifts: Vec<ClockShift>,
     wrapped_sizes: usize,
+}
+
+struct ClockShift {
+    rank: i32,
+    from: f64,
+    seconds: f64,
 }
 
 impl Survey {
@@ -107,11 +113,11 @@ impl Survey {
             STATE_DEFINITION => self.definitions.note_state(body)?,
             EVENT_DEFINITION => self.definitions.note_solo(body)?,
             CONSTANT => drop(self.constants.insert(body.text(8, 32)?, body.i32(4)?)),
-            TIME_SHIFT => self.shifts.push((
-                if communicator == WORLD { rank } else { NA_INT },
-                time,
-                body.f64(0)?,
-            )),
+            TIME_SHIFT => self.shifts.push(ClockShift {
+                rank: if communicator == WORLD { rank } else { NA_INT },
+                from: time,
+                seconds: body.f64(0)?,
+            }),
             COMMUNICATOR if preamble.has_communicators => {
                 let (change, new, own_rank, world_rank) =
                     (body.i32(0)?, body.i32(4)?, body.i32(8)?, body.i32(12)?);
@@ -196,16 +202,25 @@ impl Survey {
         }
         run.table("definitions", self.definitions.table());
         let hosts: Vec<_> = self.hosts.iter().collect();
-        run.table("hosts", Table::of(&hosts).int("Rank", |h| *h.0).text("Host", |h| h.1).done());
+        run.table(
+            "hosts",
+            Table::of(&hosts)
+                .int("Rank", |(rank, _)| **rank)
+                .text("Host", |(_, host)| *host)
+                .done(),
+        );
         let constants: Vec<_> = self.constants.iter().collect();
         run.table(
             "constants",
-            Table::of(&constants).text("Name", |c| c.0).int("Value", |c| *c.1).done(),
+            Table::of(&constants)
+                .text("Name", |(name, _)| *name)
+                .int("Value", |(_, value)| **value)
+                .done(),
         );
         let shifts = Table::of(&self.shifts)
-            .int("Rank", |s| s.0)
-            .real("From", |s| s.1)
-            .real("Shift", |s| s.2);
+            .int("Rank", |shift| shift.rank)
+            .real("From", |shift| shift.from)
+            .real("Shift", |shift| shift.seconds);
         run.table("clock_shifts", shifts.done());
     }
 }

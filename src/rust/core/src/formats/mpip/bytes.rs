@@ -62,7 +62,7 @@ impl Rows {
         if sections.is_whole && lists_all && !bytes.is_empty() {
             self.add_hidden_bytes(printed.into_iter().filter(|(key, _)| bytes.contains_key(key)));
         }
-        self.fill_silent_rows(sections.is_whole && lists_all && !bytes_overflowed(sections));
+        self.fill_rows_without_bytes(sections.is_whole && lists_all && !bytes_overflowed(sections));
         Ok(())
     }
 
@@ -82,8 +82,8 @@ impl Rows {
     }
 
     /// A row without bytes sent none, unless mpiP does not measure its call or may have left it out.
-    fn fill_silent_rows(&mut self, all_senders_are_listed: bool) {
-        let silent = |name: &String| {
+    fn fill_rows_without_bytes(&mut self, all_senders_are_listed: bool) {
+        let default_bytes = |name: &String| {
             let role = Role::of(name);
             let Some(call) = name.strip_prefix("MPI_") else { return NA };
             let measured = (role.sends_to_a_peer() && role != Role::Start)
@@ -94,7 +94,7 @@ impl Rows {
                 NA
             }
         };
-        let defaults: Vec<f64> = self.routines.as_slice().iter().map(silent).collect();
+        let defaults: Vec<f64> = self.routines.as_slice().iter().map(default_bytes).collect();
         for row in &mut self.rows {
             if row.bytes.is_nan() {
                 row.bytes = defaults[row.key.routine as usize];

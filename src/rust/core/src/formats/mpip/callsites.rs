@@ -76,18 +76,18 @@ fn parse_frame(row: &[u8], line_column_end: Option<usize>) -> Option<Frame> {
     let (id, level) = (leading.next()??, leading.next()??);
     let (row, call) = if level == 0 { split_last_word(row) } else { (row, &b""[..]) };
     let spans = word_spans(row);
-    let place = spans.get(2..).filter(|place| !place.is_empty())?;
-    let line = match parse_address(&row[place[0].clone()]) {
+    let location = spans.get(2..).filter(|location| !location.is_empty())?;
+    let line = match parse_address(&row[location[0].clone()]) {
         Some(_) => None,
-        None => find_line_number(row, place, line_column_end),
+        None => find_line_number(row, location, line_column_end),
     };
     let (file_end, function_start) =
-        line.clone().map_or((place[0].end, place[0].end), |l| (l.start, l.end));
+        line.clone().map_or((location[0].end, location[0].end), |l| (l.start, l.end));
     let text = |bytes: &[u8]| decode(bytes.trim_ascii()).into_owned();
     Some(Frame {
         id,
         level,
-        file_or_address: text(&row[place[0].start..file_end]),
+        file_or_address: text(&row[location[0].start..file_end]),
         line: line.and_then(|span| integer(&row[span])).unwrap_or(NA_INT),
         function: text(&row[function_start..]),
         call: (level == 0).then(|| text(call)),
@@ -99,10 +99,10 @@ fn parse_frame(row: &[u8], line_column_end: Option<usize>) -> Option<Frame> {
 /// extension.
 fn find_line_number(
     row: &[u8],
-    place: &[Range<usize>],
+    location: &[Range<usize>],
     column_end: Option<usize>,
 ) -> Option<Range<usize>> {
-    let candidates = || place.windows(2).filter(|pair| integer(&row[pair[1].clone()]).is_some());
+    let candidates = || location.windows(2).filter(|pair| integer(&row[pair[1].clone()]).is_some());
     let has_extension = |span: &Range<usize>| {
         let word = &row[span.clone()];
         word.iter().rposition(|&byte| byte == b'.').is_some_and(|dot| {
@@ -110,7 +110,7 @@ fn find_line_number(
         })
     };
     let spaced = |pair: &[Range<usize>]| pair[1].clone();
-    let run_together = || Some(RUN_TOGETHER.captures_at(row, place[0].start)?.get(1)?.range());
+    let run_together = || Some(RUN_TOGETHER.captures_at(row, location[0].start)?.get(1)?.range());
     candidates()
         .find(|pair| Some(pair[1].end) == column_end)
         .or_else(|| candidates().find(|pair| has_extension(&pair[0])))

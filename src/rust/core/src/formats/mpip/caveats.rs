@@ -27,7 +27,7 @@ pub fn check(sections: &Sections, header: &Header, run: &mut Run) {
     if ["site_time", "concise_time"]
         .iter()
         .filter_map(|name| sections.grid(name))
-        .any(|grid| !grid.gaps.is_empty())
+        .any(|grid| !grid.ellipses.is_empty())
     {
         run.caveat(Topic::Routines, "Rows of call sites were left out, so sums may be too small.");
     }

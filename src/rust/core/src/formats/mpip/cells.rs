@@ -79,15 +79,16 @@ impl Cells {
     /// Appends the lower part of the same column.
     pub fn append(&mut self, lower: Self) {
         match (self, lower) {
-            (Self::Words(own), Self::Words(lower)) => {
-                let codes =
-                    Vec::from_iter(lower.names.as_slice().iter().map(|name| own.names.code(name)));
-                own.codes.extend(lower.codes.iter().map(|&code| codes[code as usize]));
+            (Self::Words(upper), Self::Words(lower)) => {
+                let codes = Vec::from_iter(
+                    lower.names.as_slice().iter().map(|name| upper.names.code(name)),
+                );
+                upper.codes.extend(lower.codes.iter().map(|&code| codes[code as usize]));
             }
-            (Self::Ranks(own), Self::Ranks(lower)) | (Self::Ints(own), Self::Ints(lower)) => {
-                own.extend(lower)
+            (Self::Ranks(upper), Self::Ranks(lower)) | (Self::Ints(upper), Self::Ints(lower)) => {
+                upper.extend(lower)
             }
-            (Self::Reals(own), Self::Reals(lower)) => own.extend(lower),
+            (Self::Reals(upper), Self::Reals(lower)) => upper.extend(lower),
             _ => {}
         }
     }

@@ -16,7 +16,7 @@ pub struct Grid {
     /// Whether a line that may have been a row could not be read.
     pub lost_rows: bool,
     /// For each line of dots, by which someone shortened the table, how many rows come before it.
-    pub gaps: Vec<usize>,
+    pub ellipses: Vec<usize>,
 }
 
 impl Grid {
@@ -63,12 +63,12 @@ impl Grid {
                     && words(line.raw).all(|word| word[0].is_ascii_uppercase() || word == b"%");
             if is_names && grid.columns.is_empty() {
                 grid = Self::with_columns(line.raw);
-            } else if is_names && !grid.gaps.is_empty() {
+            } else if is_names && !grid.ellipses.is_empty() {
                 let message = "The heading of this table was left out, so its rows were skipped.";
                 problems.add(Problem::Skipped, line.place(), message);
                 break;
             } else if line.is_ellipsis() {
-                grid.gaps.push(grid.rows);
+                grid.ellipses.push(grid.rows);
                 grid.lost_rows = true;
                 problems.add(Problem::Skipped, line.place(), "Lines were left out here.");
             } else if !is_names {
@@ -119,11 +119,13 @@ impl Grid {
 
     /// Appends the lower part of the same table. Returns `None` if the columns differ.
     pub fn append(&mut self, lower: Self) -> Option<()> {
-        let names =
-            |grid: &Self| Vec::from_iter(grid.columns.iter().map(|column| column.0.clone()));
+        let names = |grid: &Self| Vec::from_iter(grid.columns.iter().map(|(name, _)| name.clone()));
         (names(self) == names(&lower)).then_some(())?;
         self.rows += lower.rows;
-        self.columns.iter_mut().zip(lower.columns).for_each(|(own, other)| own.1.append(other.1));
+        self.columns
+            .iter_mut()
+            .zip(lower.columns)
+            .for_each(|((_, upper), (_, lower))| upper.append(lower));
         Some(())
     }
 

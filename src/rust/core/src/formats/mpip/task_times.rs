@@ -51,7 +51,7 @@ impl TaskTimes {
                 let message = format!("MPI Time has {rows} rows for {of} ranks.");
                 run.problems.add(Problem::MissingRanks, sections.place("mpi_time"), message);
             }
-            if has_all || table.gaps.is_empty() {
+            if has_all || table.ellipses.is_empty() {
                 run.model.ranks = Some(table.ranks.into_iter().collect());
             } else {
                 table.store_means(processes, run);
@@ -89,7 +89,7 @@ struct RankTable<'a> {
     /// The `*` row.
     sum: Option<RankTime<'static>>,
     /// How many rows come before each line of dots.
-    gaps: &'a [usize],
+    ellipses: &'a [usize],
 }
 
 impl<'a> RankTable<'a> {
@@ -103,7 +103,7 @@ impl<'a> RankTable<'a> {
             ..RankTime::default()
         });
         let (sums, ranks): (Vec<_>, Vec<_>) = rows.partition(|row| row.rank == ALL_RANKS);
-        Some(Self { ranks, sum: sums.into_iter().next(), gaps: &grid.gaps })
+        Some(Self { ranks, sum: sums.into_iter().next(), ellipses: &grid.ellipses })
     }
 
     fn longest(&self) -> f64 {
@@ -114,7 +114,7 @@ impl<'a> RankTable<'a> {
     /// 0.
     fn processes(&self, hosts: u64) -> u64 {
         let listed = self.ranks.iter().map(|rank| rank.rank as u64 + 1).max().unwrap_or(0);
-        let shows_last_rank = self.sum.is_some() && !self.gaps.contains(&self.ranks.len());
+        let shows_last_rank = self.sum.is_some() && !self.ellipses.contains(&self.ranks.len());
         let count = if hosts > 0 || shows_last_rank { hosts.max(listed) } else { 0 };
         let Some(sum) = self.sum.as_ref().filter(|_| !self.ranks.is_empty()) else { return count };
         // Both lists may have been shortened without a mark, which shows against the sum.

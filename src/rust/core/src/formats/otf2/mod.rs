@@ -23,7 +23,7 @@ mod walk;
 use super::format::{FolderReader, Format, Job, Reader};
 use crate::base::problems::Problems;
 use crate::base::{Error, ErrorKind, Result};
-use crate::ingest::{Assembler, Guess, Outline, Process, Setup};
+use crate::ingest::{Assembler, Process, Setup, SizeEstimate, TraceInfo};
 use crate::model::Run;
 use anchor::Anchor;
 use communicators::Communicators;
@@ -81,22 +81,22 @@ fn read(path: &Path, job: &Job) -> Result<Run> {
     }
     // About a quarter of the events are neither starts nor ends.
     let states = states / 4 * 3;
-    job.announce(Guess { states, messages: states / STATES_PER_MESSAGE })?;
+    job.announce(SizeEstimate { states, messages: states / STATES_PER_MESSAGE })?;
 
     let counter_name = |member: i32| {
         let name = definitions.string(definitions.metrics.counter(member as u32)?.name)?;
         Some(metrics::papi_name(name).to_owned())
     };
-    let outline = Outline {
+    let trace_info = TraceInfo {
         communicators: communicators.list.clone(),
         side: &|communicator, rank| communicators.side(communicator, rank),
         recorder: anchor.recorder(),
         event_name: &events::solo_event_name,
         counter_name: &counter_name,
-        ..Outline::default()
+        ..TraceInfo::default()
     };
     let (mut assembler, files) =
-        (Assembler::new(setup, &outline, &run, sink), (&anchor, &archive, bytes));
+        (Assembler::new(setup, &trace_info, &run, sink), (&anchor, &archive, bytes));
     let processes = match assembler.chunk_size() {
         Some(size) => schedule::in_step(files, (&mut assembler, size), &mut run.problems)?,
         None => schedule::rank_by_rank(files, setup, &mut run.problems)?,

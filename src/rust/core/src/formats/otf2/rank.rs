@@ -7,7 +7,7 @@ use super::local::LocalDefinitions;
 use super::topology::{Rank, DEVICE_STREAM};
 use crate::base::problems::{Problem, Problems};
 use crate::base::{Control, Error, ErrorKind, FilePosition, Result};
-use crate::ingest::{Guess, Process, Setup};
+use crate::ingest::{Process, Setup, SizeEstimate};
 use std::path::PathBuf;
 
 /// A typical ratio, used only to reserve memory.
@@ -91,7 +91,7 @@ impl<'a, 'p> RankReader<'a, 'p> {
         let thread = |file: &'a File| {
             let states = if holds_all { most_states(file.location, file.bytes) } else { 0 };
             let messages = if file.thread == 0 { states / STATES_PER_MESSAGE } else { 0 };
-            process.expect(Guess { states, messages });
+            process.reserve(SizeEstimate { states, messages });
             let lane = process.lane(file.thread);
             if file.location.kind == DEVICE_STREAM {
                 process.mark_device(lane);

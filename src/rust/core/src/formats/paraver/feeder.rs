@@ -13,7 +13,7 @@ use super::world::World;
 use crate::base::table::NA_INT;
 use crate::base::{Error, FilePosition, Result};
 use crate::ingest::{
-    Assembler, Collective, EventPosition, Guess, KindId, PairedMessage, Pause, Process,
+    Assembler, Collective, EventPosition, KindId, PairedMessage, Pause, Process, SizeEstimate,
 };
 use rustc_hash::FxHashMap;
 
@@ -145,7 +145,7 @@ impl Listener for Feeder<'_> {
         let thread = world.rank(id.task).map(|rank| {
             let process = &mut self.processes[rank as usize];
             if self.assembler.chunk_size().is_none() {
-                process.expect(Guess { states, messages: 0 });
+                process.reserve(SizeEstimate { states, messages: 0 });
             }
             let lane = process.lane(id.thread);
             if side_files.devices.contains(&id) {

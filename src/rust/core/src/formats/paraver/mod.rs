@@ -25,7 +25,7 @@ mod world;
 use super::format::{Format, Job, Reader};
 use crate::base::problems::Problems;
 use crate::base::Result;
-use crate::ingest::{Assembler, Guess, Outline, Setup};
+use crate::ingest::{Assembler, Setup, SizeEstimate, TraceInfo};
 use crate::io::Blob;
 use crate::model::Run;
 use edges::Edges;
@@ -61,16 +61,16 @@ fn read(blob: &Blob, job: &Job) -> Result<Run> {
     run.processes = Some(world.tasks.len() as i32);
     facts.report_damage(&mut run);
     let states = survey.threads.iter().map(|thread| thread.entries).sum();
-    job.announce(Guess { states, messages: survey.messages })?;
+    job.announce(SizeEstimate { states, messages: survey.messages })?;
 
     let setup = Setup { kinds: &regions.kinds, selection, control };
-    let outline = Outline {
+    let trace_info = TraceInfo {
         communicators: facts.communicators(),
         event_name: &|event| labels.event(event.into()).map(str::to_owned),
         counter_name: &|counter| Some(labels.counter(counter.into())),
-        ..Outline::default()
+        ..TraceInfo::default()
     };
-    let mut feeder = Feeder::new(facts, Assembler::new(setup, &outline, &run, sink));
+    let mut feeder = Feeder::new(facts, Assembler::new(setup, &trace_info, &run, sink));
     let outcome = walk(source, survey.is_cut.then_some(survey.last_time), &mut feeder)?;
     let (assembler, processes, stacks) = feeder.finish();
     run.model.sites = stacks.into_table(labels);

@@ -14,7 +14,8 @@ use crate::base::problems::{Problem, Problems};
 use crate::base::table::NA;
 use crate::base::{Control, FilePosition, Result};
 use crate::ingest::{
-    Argument, Assembler, Guess, IntervalStream, Intervals, KindId, Outline, Part, Process, Setup,
+    Argument, Assembler, IntervalStream, Intervals, KindId, Part, Process, Setup, SizeEstimate,
+    TraceInfo,
 };
 use crate::io::Blob;
 use crate::model::Run;
@@ -48,16 +49,16 @@ fn read(blob: &Blob, job: &Job) -> Result<Run> {
     run.detail("version", format!("0.{}", header.minor_version));
 
     let setup = Setup { kinds: &tables.kinds, selection, control };
-    let outline = Outline { peers_are_local: true, ..Outline::default() };
-    let mut assembler = Assembler::new(setup, &outline, &run, sink);
+    let trace_info = TraceInfo { peers_are_local: true, ..TraceInfo::default() };
+    let mut assembler = Assembler::new(setup, &trace_info, &run, sink);
     let bytes = blob.size() as usize;
-    let guess = Guess { states: bytes / STATE_BYTES, messages: bytes / ARROW_BYTES };
-    job.announce(guess)?;
+    let estimate = SizeEstimate { states: bytes / STATE_BYTES, messages: bytes / ARROW_BYTES };
+    job.announce(estimate)?;
     let frames = frames::locate(blob, &header, control, &mut run.problems)?;
     let file = File { blob, header: &header, tables: &tables, frames: &frames, control };
     let (built, sends_without_arrow) = match assembler.chunk_size() {
         Some(size) => file.stream(&mut assembler, size, &mut run.problems)?,
-        None => file.collect(setup, guess, &mut run.problems)?,
+        None => file.collect(setup, estimate, &mut run.problems)?,
     };
     if sends_without_arrow > 0 {
         let message = format!(
@@ -91,11 +92,11 @@ impl File<'_> {
     fn collect<'p>(
         &self,
         setup: Setup<'p>,
-        guess: Guess,
+        estimate: SizeEstimate,
         problems: &mut Problems,
     ) -> Result<(Vec<Process<'p>>, i64)> {
         let mut intervals = Intervals::new(setup, self.tables.threads());
-        intervals.expect(guess);
+        intervals.reserve(estimate);
         if setup.selection.from.is_finite() {
             self.scan(&mut Problems::default(), |record| {
                 if let Record::State { track, part, interval, .. } = record {

@@ -2,7 +2,7 @@
 
 use super::header::Header;
 use super::tables::{part_of, Tables};
-use crate::ingest::{Argument, Arrow, Interval, Part};
+use crate::ingest::{Argument, Arrow, Interval, Part, Point};
 use crate::io::binary::{is_plausible_time, Fields};
 
 const COMMON_BYTES: usize = 30;
@@ -23,7 +23,8 @@ pub fn decode(record: Fields, header: &Header, tables: &Tables) -> Option<Record
     let (track, interval_type) = (track_at(23)?, tables.types.get(type_number.into())?);
 
     if layout >= 128 {
-        let (origin, other) = ((track, start), (track_at(COMMON_BYTES)?, end));
+        let (origin, other) =
+            (Point { track, time: start }, Point { track: track_at(COMMON_BYTES)?, time: end });
         let (sender, receiver) =
             if interval_type.is_backward { (other, origin) } else { (origin, other) };
         return Some(Record::Arrow(Arrow { sender, receiver }));

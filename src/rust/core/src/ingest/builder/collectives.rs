@@ -77,8 +77,8 @@ impl Unlogged {
         let is_certain =
             self.waits_seen == 1 && (watch == Watch::WaitAll || self.outstanding.len() == 1);
         if is_certain {
-            let own = self.outstanding.iter().filter(|start| start.lane == state.lane);
-            self.completions.extend(own.map(|&start| (start, state)));
+            let on_this_thread = self.outstanding.iter().filter(|start| start.lane == state.lane);
+            self.completions.extend(on_this_thread.map(|&start| (start, state)));
         }
         if watch == Watch::WaitAll || self.waits_seen >= self.outstanding.len() {
             self.start_afresh();
@@ -169,7 +169,7 @@ impl Process<'_> {
             part.operation.root == self.rank && is_intercommunicator(part.operation.communicator)
         };
         let instance = |part: &Participation| (part.operation.communicator, part.sequence as u64);
-        self.roots_across =
+        self.intercommunicator_roots =
             self.collectives[..self.numbered].iter().filter(is_root).map(instance).collect();
     }
 }

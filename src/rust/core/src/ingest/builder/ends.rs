@@ -5,7 +5,7 @@
 
 use super::process::StateRef;
 use crate::base::table::{NA, NA_INT};
-use crate::ingest::matching::silent_calls::Carrier;
+use crate::ingest::matching::unrecorded_calls::MessageRoutine;
 use crate::ingest::{EventPosition, Process};
 use crate::model::mpi::Role;
 
@@ -27,7 +27,13 @@ impl Envelope {
 
 /// The messages of one sender, receiver, tag and communicator. Within a channel, MPI matches sends
 /// and receives in order.
-pub type Channel = (i32, i32, i32, (i32, i32));
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Channel {
+    pub sender: i32,
+    pub receiver: i32,
+    pub tag: i32,
+    pub communicator: (i32, i32),
+}
 
 /// A send or a receive. It has no time if it was cancelled, or posted and never completed.
 #[derive(Debug, Clone, Copy)]
@@ -45,11 +51,13 @@ impl End {
     }
 
     pub fn channel_of_send(&self, rank: i32) -> Channel {
-        (rank, self.envelope.peer, self.envelope.tag, self.envelope.communicator)
+        let Envelope { peer, tag, communicator, .. } = self.envelope;
+        Channel { sender: rank, receiver: peer, tag, communicator }
     }
 
     pub fn channel_of_receive(&self, rank: i32) -> Channel {
-        (self.envelope.peer, rank, self.envelope.tag, self.envelope.communicator)
+        let Envelope { peer, tag, communicator, .. } = self.envelope;
+        Channel { sender: peer, receiver: rank, tag, communicator }
     }
 }
 
@@ -74,7 +82,7 @@ impl Process<'_> {
             left.role == Role::Start && left.state.serial == self.lanes[lane].last_serial()
         };
         let Some(left) = last_left.filter(follows) else { return here };
-        self.silence.logging |= Carrier::STARTING;
+        self.unrecorded.with_record |= MessageRoutine::STARTING;
         EventPosition { time, ..left }
     }
 
@@ -98,7 +106,7 @@ impl Process<'_> {
 
     /// Reserves the entry of a posted receive, which its completion fills in.
     #[inline(always)]
-    fn keep_place(&mut self, at: EventPosition, envelope: Envelope) -> usize {
+    fn reserve_receive(&mut self, at: EventPosition, envelope: Envelope) -> usize {
         let end = End { envelope, time: NA, begun_in: at.state, completed_in: StateRef::NONE };
         self.pending_receives += 1;
         self.receives.push(end);
@@ -106,7 +114,7 @@ impl Process<'_> {
     }
 
     pub fn post_receive(&mut self, at: EventPosition, request: u64) {
-        let index = self.keep_place(at, Envelope::UNKNOWN);
+        let index = self.reserve_receive(at, Envelope::UNKNOWN);
         self.requests.insert(request, Request::Receive(index));
     }
 
@@ -115,7 +123,7 @@ impl Process<'_> {
         let end = &mut self.receives[index];
         *end = End { envelope, time: at.time, begun_in: end.begun_in, completed_in: at.state };
         self.pending_receives -= 1;
-        self.silence.logging |= Carrier::PENDING.bit();
+        self.unrecorded.with_record |= MessageRoutine::PENDING.bit();
     }
 
     #[inline(always)]
@@ -127,7 +135,7 @@ impl Process<'_> {
                 self.receives.push(end(at.state))
             }
             _ => {
-                self.silence.logging |= Carrier::POSTING;
+                self.unrecorded.with_record |= MessageRoutine::POSTING;
                 self.receives.push(end(StateRef::NONE))
             }
         }
@@ -136,7 +144,7 @@ impl Process<'_> {
     /// Records a matched probe (`MPI_Mprobe`). It takes its message out of MPI's queue, so it
     /// counts as posting the receive.
     pub fn match_probe(&mut self, at: EventPosition, envelope: Envelope, message: u64) {
-        let index = self.keep_place(at, envelope);
+        let index = self.reserve_receive(at, envelope);
         self.probed.insert(message, index);
     }
 
@@ -178,11 +186,11 @@ impl Process<'_> {
     /// Says that records of a thread are missing at this point, so that any number of its messages
     /// may be missing too.
     #[cold]
-    pub fn lose_track(&mut self, lane: usize) {
+    pub fn mark_lost_records(&mut self, lane: usize) {
         let serial = self.lanes[lane].last_serial().wrapping_add(1);
         let state = StateRef { lane: lane as u32, serial };
-        if self.silence.calls.last().is_none_or(|last| last.state != state) {
-            self.silence.add(Carrier::BLIND, state, NA);
+        if self.unrecorded.calls.last().is_none_or(|last| last.state != state) {
+            self.unrecorded.add(MessageRoutine::LOST_RECORDS, state, NA);
         }
     }
 
@@ -191,7 +199,7 @@ impl Process<'_> {
     pub(crate) fn give_up_receives(&mut self) {
         if std::mem::take(&mut self.pending_receives) > 0 {
             for end in self.receives.iter().filter(|end| !end.happened() && end.begun_in.exists()) {
-                self.silence.add(Carrier::PENDING, end.begun_in, NA);
+                self.unrecorded.add(MessageRoutine::PENDING, end.begun_in, NA);
             }
         }
     }

@@ -9,7 +9,7 @@ use crate::ingest::{EventPosition, Process};
 /// What a call does to a window. Origins and targets are world ranks. A missing target stands for
 /// every rank of the window.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Step {
+pub enum RmaStep {
     Post { origin: i32 },
     Start { target: i32 },
     Complete,
@@ -21,7 +21,7 @@ pub enum Step {
 
 #[derive(Debug, Clone, Copy)]
 pub struct EpochCall {
-    pub step: Step,
+    pub step: RmaStep,
     pub window: i32,
     pub state: StateRef,
     pub start: f64,
@@ -40,19 +40,19 @@ pub struct Epochs {
 
 impl Epochs {
     pub fn note_end(&mut self, state: StateRef, end: f64) {
-        let own = self.calls.iter_mut().rev().take_while(|call| call.state == state);
-        own.for_each(|call| call.end = end);
+        let steps = self.calls.iter_mut().rev().take_while(|call| call.state == state);
+        steps.for_each(|call| call.end = end);
     }
 }
 
 impl Process<'_> {
     /// Records a step of one-sided communication. Give it before its call ends.
-    pub fn epoch_step(&mut self, at: EventPosition, window: i32, step: Step) {
+    pub fn epoch_step(&mut self, at: EventPosition, window: i32, step: RmaStep) {
         let Some(call) = self.watched(at) else { return };
         match step {
-            Step::Access { .. } if self.epochs.open == 0 => return,
-            Step::Lock { .. } => self.epochs.open += 1,
-            Step::Unlock { .. } | Step::Complete => {
+            RmaStep::Access { .. } if self.epochs.open == 0 => return,
+            RmaStep::Lock { .. } => self.epochs.open += 1,
+            RmaStep::Unlock { .. } | RmaStep::Complete => {
                 self.epochs.open = self.epochs.open.saturating_sub(1)
             }
             _ => {}
@@ -71,15 +71,15 @@ impl Process<'_> {
     ) {
         let Some(watch) = self.watched(at).map(|call| call.watch) else { return };
         if watch == Watch::CompleteEpoch {
-            return self.epoch_step(at, window, Step::Complete);
+            return self.epoch_step(at, window, RmaStep::Complete);
         }
         self.epochs.open += usize::from(watch == Watch::StartEpoch);
         for peer in peers {
             let step = match watch {
-                Watch::Post => Step::Post { origin: peer },
-                Watch::StartEpoch => Step::Start { target: peer },
-                Watch::WaitEpoch => Step::Wait { origin: peer, blocks: true },
-                Watch::TestEpoch => Step::Wait { origin: peer, blocks: false },
+                Watch::Post => RmaStep::Post { origin: peer },
+                Watch::StartEpoch => RmaStep::Start { target: peer },
+                Watch::WaitEpoch => RmaStep::Wait { origin: peer, blocks: true },
+                Watch::TestEpoch => RmaStep::Wait { origin: peer, blocks: false },
                 _ => return,
             };
             self.epoch_step(at, window, step);

@@ -18,7 +18,7 @@ pub struct Kind {
     pub(crate) watch: Watch,
     /// The `Data.Sent` of a state in which no send was logged: 0, or missing if the tracer does not
     /// measure this routine.
-    pub silent_bytes: f64,
+    pub default_bytes: f64,
 }
 
 /// What a file says about a kind beyond its name.
@@ -47,7 +47,7 @@ impl Kinds {
     pub fn add(&mut self, name: &str, group: Group) -> KindId {
         let role = if group == Group::Mpi { Role::of(name) } else { Role::Other };
         let id = self.kinds.len() as KindId;
-        self.kinds.push(Kind { id, group, role, watch: Watch::Nothing, silent_bytes: 0.0 });
+        self.kinds.push(Kind { id, group, role, watch: Watch::Nothing, default_bytes: 0.0 });
         self.names.push(name.to_owned());
         id
     }
@@ -92,7 +92,7 @@ impl Kinds {
     pub fn set_unmeasured(&mut self, is_unmeasured: impl Fn(&str) -> bool) {
         for (kind, name) in self.kinds.iter_mut().zip(&self.names) {
             if kind.role.sends_to_a_peer() && is_unmeasured(name) {
-                kind.silent_bytes = NA;
+                kind.default_bytes = NA;
             }
         }
     }

@@ -141,7 +141,7 @@ impl Lane {
     pub fn push(
         &mut self,
         kind: Kind,
-        span: (f64, f64),
+        (start, end): (f64, f64),
         depth: usize,
         parent: u32,
         setup: Setup,
@@ -158,9 +158,9 @@ impl Lane {
         }
         let states = &mut self.states;
         states.kind.push(kind.id);
-        states.start.push(span.0);
-        states.end.push(span.1);
-        states.bytes.push(kind.silent_bytes);
+        states.start.push(start);
+        states.end.push(end);
+        states.bytes.push(kind.default_bytes);
         states.depth.push(depth as i32);
         states.parent.push(parent);
         if let Some(serials) = &mut self.serials {

@@ -88,9 +88,12 @@ fn is_blocking(role: Role) -> bool {
 
 /// The state at an index of a lane, and its role.
 fn call_at(process: &Process, lane: usize, index: usize) -> (StateRef, Role) {
-    let own = &process.lanes[lane];
-    let serial = own.serial_at(index);
-    (StateRef { lane: lane as u32, serial }, process.setup.kinds.get(own.states.kind[index]).role)
+    let thread = &process.lanes[lane];
+    let serial = thread.serial_at(index);
+    (
+        StateRef { lane: lane as u32, serial },
+        process.setup.kinds.get(thread.states.kind[index]).role,
+    )
 }
 
 /// Finds the state at a time. Messages come nearly in order of time, so each search starts where
@@ -159,8 +162,9 @@ impl Finder {
                 && (!is_blocking(role) || start <= posted || posted.is_nan())
         });
         let completing = covering.filter(|_| done == received).or_else(|| {
-            let own = |role, start, _| is_blocking(role) && start == posted;
-            self.call(receiver, lane, posted, own).or_else(|| self.next_wait(receiver, lane, done))
+            let is_blocking_call = |role, start, _| is_blocking(role) && start == posted;
+            self.call(receiver, lane, posted, is_blocking_call)
+                .or_else(|| self.next_wait(receiver, lane, done))
         });
         let posting = match completing {
             Some((_, role)) if is_blocking(role) => completing,
@@ -180,13 +184,15 @@ pub fn locate_calls(
 ) -> Result<Vec<Vec<Calls>>> {
     control.map(all.to_vec(), |sender| {
         // There are fewer finders than receivers. Sharing one only makes a search longer.
-        let (mut own, mut theirs) = (Finder::default(), vec![Finder::default(); 64]);
+        let (mut on_sender, mut on_receivers) = (Finder::default(), vec![Finder::default(); 64]);
         let calls = |message: &PairedMessage| {
             control.check()?;
-            let send = own.sending_call(sender, message);
+            let send = on_sender.sending_call(sender, message);
             let receiver = positions.get(message.receiver as u32);
             let [posted_in, received_in] = receiver
-                .and_then(|position| theirs[position % 64].receiving_calls(all[position], message))
+                .and_then(|position| {
+                    on_receivers[position % 64].receiving_calls(all[position], message)
+                })
                 .unwrap_or_default()
                 .map(|state| state.unwrap_or(StateRef::NONE));
             Ok(Calls {

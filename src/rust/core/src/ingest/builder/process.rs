@@ -4,14 +4,14 @@
 use super::collectives::{Participation, Unlogged};
 use super::ends::{End, Request};
 use super::epochs::Epochs;
-use super::facts::Facts;
 use super::lane::{Lane, NO_STATE};
+use super::other_records::OtherRecords;
 use super::watch::{Watch, Watched};
 use crate::base::Result;
 use crate::ingest::chunks::Carry;
 use crate::ingest::matching::lost_records::SynchronisingCollectives;
-use crate::ingest::matching::silent_calls::CallsWithoutRecords;
-use crate::ingest::{Guess, KindId, PairedMessage, Setup};
+use crate::ingest::matching::unrecorded_calls::CallsWithoutRecords;
+use crate::ingest::{KindId, PairedMessage, Setup, SizeEstimate};
 use crate::model::mpi::Role;
 use rustc_hash::FxHashMap;
 
@@ -49,22 +49,22 @@ pub struct Process<'a> {
     pub(crate) receives: Vec<End>,
     /// For each send and receive, whether it must stay unpaired because records were lost. They are
     /// empty in a sound trace.
-    pub(crate) lone_sends: Vec<bool>,
-    pub(crate) lone_receives: Vec<bool>,
-    pub(crate) silence: CallsWithoutRecords,
+    pub(crate) unpaired_sends: Vec<bool>,
+    pub(crate) unpaired_receives: Vec<bool>,
+    pub(crate) unrecorded: CallsWithoutRecords,
     /// A sample of the synchronising collectives on each communicator, to compare clocks by.
-    pub(crate) meetings: FxHashMap<i32, SynchronisingCollectives>,
+    pub(crate) synchronising: FxHashMap<i32, SynchronisingCollectives>,
     pub(crate) sends_to_self: usize,
     pub(crate) collectives: Vec<Participation>,
     /// How many collectives the rank took part in, by communicator.
     pub(crate) collective_counts: FxHashMap<i32, f64>,
     /// The communicator and number of each operation on an intercommunicator whose root is this
     /// rank. The other members of its group do not log the root.
-    pub(crate) roots_across: Vec<(i32, u64)>,
+    pub(crate) intercommunicator_roots: Vec<(i32, u64)>,
     pub(crate) unlogged: Unlogged,
     pub(crate) epochs: Epochs,
     pub(crate) paired: Vec<PairedMessage>,
-    pub(crate) facts: Facts,
+    pub(crate) other_records: OtherRecords,
     pub(crate) requests: FxHashMap<u64, Request>,
     /// The receive of each message that a probe has matched.
     pub(crate) probed: FxHashMap<u64, usize>,
@@ -89,18 +89,18 @@ impl<'a> Process<'a> {
             lanes: Vec::new(),
             sends: Vec::new(),
             receives: Vec::new(),
-            lone_sends: Vec::new(),
-            lone_receives: Vec::new(),
-            silence: CallsWithoutRecords::default(),
-            meetings: FxHashMap::default(),
+            unpaired_sends: Vec::new(),
+            unpaired_receives: Vec::new(),
+            unrecorded: CallsWithoutRecords::default(),
+            synchronising: FxHashMap::default(),
             sends_to_self: 0,
             collectives: Vec::new(),
             collective_counts: FxHashMap::default(),
-            roots_across: Vec::new(),
+            intercommunicator_roots: Vec::new(),
             unlogged: Unlogged::default(),
             epochs: Epochs::default(),
             paired: Vec::new(),
-            facts: Facts::default(),
+            other_records: OtherRecords::default(),
             requests: FxHashMap::default(),
             probed: FxHashMap::default(),
             pending_receives: 0,
@@ -149,7 +149,7 @@ impl<'a> Process<'a> {
 
     /// Reserves memory for about this many messages, and for the states of the next new thread.
     /// That spares copying them as they grow.
-    pub fn expect(&mut self, Guess { states, messages }: Guess) {
+    pub fn reserve(&mut self, SizeEstimate { states, messages }: SizeEstimate) {
         if !self.setup.selection.is_partial() {
             self.expected_states = states;
             let _ = self.sends.try_reserve_exact(messages);
@@ -236,9 +236,9 @@ impl<'a> Process<'a> {
         let is_kept =
             |state: StateRef| self.lanes[state.lane as usize].index_of(state.serial).is_some();
         self.collectives.retain(|collective| is_kept(collective.state));
-        self.facts.annotations.retain(|annotation| is_kept(annotation.state));
+        self.other_records.annotations.retain(|annotation| is_kept(annotation.state));
         self.unlogged.completions.retain(|&(start, _)| is_kept(start));
-        self.facts.callers.retain(|&(state, _)| is_kept(state));
+        self.other_records.callers.retain(|&(state, _)| is_kept(state));
         if self.setup.selection.is_partial() {
             self.forget_paired();
         }
@@ -255,7 +255,7 @@ impl<'a> Process<'a> {
 
     /// How many records it holds, beside states, that a selection or a chunk could drop.
     pub(crate) fn held(&self) -> usize {
-        let Facts { annotations, callers, .. } = &self.facts;
+        let OtherRecords { annotations, callers, .. } = &self.other_records;
         let messages = self.sends.len() + self.receives.len() + self.paired.len();
         messages + self.collectives.len() + annotations.len() + callers.len()
     }

@@ -2,16 +2,16 @@
 //! tracer may have left something out.
 
 use super::process::StateRef;
-use crate::ingest::matching::silent_calls::Carrier;
+use crate::ingest::matching::unrecorded_calls::MessageRoutine;
 use crate::ingest::{Kind, KindId, Process};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Watch {
     Nothing,
-    Carrier(Carrier),
+    MessageRoutine(MessageRoutine),
     MatchedProbe,
     /// A collective that no member leaves before all have entered.
-    Meeting,
+    SynchronisingCollective,
     NonblockingCollective,
     Wait,
     WaitAll,
@@ -36,7 +36,7 @@ impl Watch {
         let name = name.strip_suffix("_c").unwrap_or(name);
         match name.strip_prefix("MPI_").unwrap_or("") {
             "Mprobe" | "Improbe" => Self::MatchedProbe,
-            "Barrier" | "Allreduce" | "Alltoall" | "Allgather" => Self::Meeting,
+            "Barrier" | "Allreduce" | "Alltoall" | "Allgather" => Self::SynchronisingCollective,
             "Wait" | "Waitany" => Self::Wait,
             "Waitall" => Self::WaitAll,
             "Test" | "Testany" | "Testall" | "Testsome" | "Waitsome" => Self::Test,
@@ -45,13 +45,15 @@ impl Watch {
             "Win_complete" => Self::CompleteEpoch,
             "Win_wait" => Self::WaitEpoch,
             "Win_test" => Self::TestEpoch,
-            call if call.starts_with("Win_") || ACCESSES.split(' ').any(|own| own == call) => {
+            call if call.starts_with("Win_")
+                || ACCESSES.split(' ').any(|access| access == call) =>
+            {
                 Self::OneSided
             }
             call if COLLECTIVES.split(' ').any(|stem| call.starts_with(stem)) => {
                 Self::NonblockingCollective
             }
-            _ => Carrier::named(name).map_or(Self::Nothing, Self::Carrier),
+            _ => MessageRoutine::named(name).map_or(Self::Nothing, Self::MessageRoutine),
         }
     }
 }
@@ -70,9 +72,9 @@ impl Process<'_> {
     pub(crate) fn note_end(&mut self, kind: Kind, state: StateRef, end: f64) {
         let has_logged = self.lanes[state.lane as usize].last_logged_in == state.serial;
         match kind.watch {
-            Watch::Nothing | Watch::Meeting => {}
-            Watch::Carrier(carrier) => self.silence.note(carrier, has_logged, state, end),
-            Watch::MatchedProbe => self.silence.note_probe(state),
+            Watch::Nothing | Watch::SynchronisingCollective => {}
+            Watch::MessageRoutine(routine) => self.unrecorded.note(routine, has_logged, state, end),
+            Watch::MatchedProbe => self.unrecorded.note_probe(state),
             Watch::NonblockingCollective => self.note_started(kind.id, has_logged, state),
             Watch::Wait | Watch::WaitAll | Watch::Test => {
                 self.unlogged.note_completing(kind.watch, has_logged, state)

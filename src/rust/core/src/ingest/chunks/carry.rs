@@ -1,18 +1,19 @@
 //! What a process keeps from one chunk to the next, and how it drops the rest.
 
-use super::held::{Held, Slot};
+use super::held::{HeldStates, Slot};
+use super::plan::MeasuredSpan;
 use super::retention::{Retention, Retentions};
 use crate::ingest::builder::ends::{Channel, Request};
 use crate::ingest::builder::lane::Lane;
 use crate::ingest::builder::process::StateRef;
-use crate::ingest::matching::silent_calls::{Carrier, Carriers};
+use crate::ingest::matching::unrecorded_calls::{MessageRoutine, RoutineSet};
 use crate::ingest::Process;
 use rustc_hash::FxHashMap;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct CarriedState {
     /// The state's exclusive time before the cut.
-    pub credit: f64,
+    pub time_before_cut: f64,
     pub was_owned: bool,
     was_running: bool,
     /// Whether the state posted a receive whose message has not been read yet.
@@ -35,11 +36,11 @@ pub struct Carry {
     pub(super) fed_until: f64,
     pub(super) states: Vec<Vec<CarriedState>>,
     pub(super) receives: Vec<CarriedReceive>,
-    pub(super) shown_sends: Vec<bool>,
-    pub(super) shown_paired: Vec<bool>,
+    pub(super) sends_in_chunks: Vec<bool>,
+    pub(super) paired_in_chunks: Vec<bool>,
     pub(super) has_paired: bool,
     /// The part of the rank's measured span that the chunks so far have covered.
-    pub(super) covered: Option<(i32, f64, f64)>,
+    pub(super) covered: Option<MeasuredSpan>,
     posted: u64,
     /// For each channel, the number of the last receive that was paired while an earlier receive
     /// was still pending. If that one turns out to be on the same channel, the pairing was wrong.
@@ -48,16 +49,24 @@ pub struct Carry {
 
 impl Default for Carry {
     fn default() -> Self {
-        let (states, receives, shown_sends, shown_paired, has_paired, covered, posted, overtaking) =
-            Default::default();
+        let (
+            states,
+            receives,
+            sends_in_chunks,
+            paired_in_chunks,
+            has_paired,
+            covered,
+            posted,
+            overtaking,
+        ) = Default::default();
         let (cut, fed_until) = (f64::NEG_INFINITY, f64::INFINITY);
         Self {
             cut,
             fed_until,
             states,
             receives,
-            shown_sends,
-            shown_paired,
+            sends_in_chunks,
+            paired_in_chunks,
             has_paired,
             covered,
             posted,
@@ -93,19 +102,26 @@ impl Process<'_> {
 /// How much a process holds, counted in states. Four other records count as one state.
 pub fn size(process: &Process) -> usize {
     let states: usize = process.lanes.iter().map(|lane| lane.states.len()).sum();
-    states + (process.held() + process.facts.readings.len() + process.facts.events.len()) / 4
+    states
+        + (process.held()
+            + process.other_records.readings.len()
+            + process.other_records.events.len())
+            / 4
 }
 
 /// Whether a start, an end or a message that lies before the last cut has come since that cut.
 pub fn has_late_records(process: &Process) -> bool {
-    let Carry { cut, states, shown_paired, .. } = &process.carry;
+    let Carry { cut, states, paired_in_chunks, .. } = &process.carry;
     let is_late = |(number, lane): (usize, &Lane)| {
         let carried = states.get(number).map_or(&[][..], Vec::as_slice);
         lane.states.start[carried.len()..].iter().any(|start| start < cut)
-            || carried.iter().zip(&lane.states.end).any(|(own, end)| own.was_running && end < cut)
+            || carried
+                .iter()
+                .zip(&lane.states.end)
+                .any(|(state, end)| state.was_running && end < cut)
     };
     process.lanes.iter().enumerate().any(is_late)
-        || process.paired[shown_paired.len()..].iter().any(|message| message.sent < *cut)
+        || process.paired[paired_in_chunks.len()..].iter().any(|message| message.sent < *cut)
 }
 
 /// Extends the carry's lists to the new records. Returns the channels that were paired wrongly,
@@ -120,8 +136,9 @@ pub fn catch_up(process: &mut Process) -> Vec<Channel> {
         .receives
         .iter()
         .zip(&process.receives)
-        .filter(|(own, end)| own.was_pending && end.happened());
-    let channels = completed.map(|(own, end)| (end.channel_of_receive(process.rank), own.number));
+        .filter(|(carried, end)| carried.was_pending && end.happened());
+    let channels =
+        completed.map(|(carried, end)| (end.channel_of_receive(process.rank), carried.number));
     let overtaken = channels.filter(|(channel, number)| {
         carry.overtaking.get(channel).is_some_and(|last| last > number)
     });
@@ -133,8 +150,8 @@ pub fn catch_up(process: &mut Process) -> Vec<Channel> {
             .map(|number| CarriedReceive { number, was_pending: false }),
     );
     carry.posted += new;
-    carry.shown_sends.resize(process.sends.len(), false);
-    carry.shown_paired.resize(process.paired.len(), false);
+    carry.sends_in_chunks.resize(process.sends.len(), false);
+    carry.paired_in_chunks.resize(process.paired.len(), false);
     carry.has_paired |= !process.paired.is_empty();
     overtaken
 }
@@ -146,26 +163,26 @@ pub fn thin<T>(values: &mut Vec<T>, mut flags: impl Iterator<Item = bool>) {
 
 /// A copy of the process with only what belongs in the chunk.
 pub fn copy<'a>(
-    held: &Held<'a>,
+    held: &HeldStates<'a>,
     position: usize,
     retentions: &Retentions,
     cut: f64,
 ) -> Process<'a> {
     let mut copy = held.processes[position].clone();
-    let shown = |retentions: &[Retention]| {
-        retentions.iter().map(|retention| retention.is_shown()).collect::<Vec<_>>().into_iter()
+    let in_chunk = |retentions: &[Retention]| {
+        retentions.iter().map(|retention| retention.is_in_chunk()).collect::<Vec<_>>().into_iter()
     };
-    thin(&mut copy.sends, shown(&retentions.sends));
-    thin(&mut copy.receives, shown(&retentions.receives));
-    thin(&mut copy.paired, shown(&retentions.paired));
+    thin(&mut copy.sends, in_chunk(&retentions.sends));
+    thin(&mut copy.receives, in_chunk(&retentions.receives));
+    thin(&mut copy.paired, in_chunk(&retentions.paired));
     copy.collectives.truncate(copy.numbered);
-    copy.facts.readings.retain(|reading| reading.time <= cut);
-    (copy.silence, copy.epochs) = Default::default();
+    copy.other_records.readings.retain(|reading| reading.time <= cut);
+    (copy.unrecorded, copy.epochs) = Default::default();
     let last = copy.latest().max(cut);
-    for (lane, (_, own)) in copy.lanes.iter_mut().zip(held.lanes(position)) {
+    for (lane, (_, range)) in copy.lanes.iter_mut().zip(held.lanes(position)) {
         // An open function is given an end, so that the chunk has its time so far. An open MPI call
         // needs none, since a later chunk owns it.
-        let ends = lane.states.end.iter_mut().zip(&held.slots[own]);
+        let ends = lane.states.end.iter_mut().zip(&held.slots[range]);
         ends.filter(|(_, slot)| slot.is_running && !slot.is_call).for_each(|(end, _)| *end = last);
         if lane.open_pause.is_some() {
             lane.activity.last = last;
@@ -184,19 +201,19 @@ fn new_positions(stays: impl Iterator<Item = bool>) -> Vec<usize> {
 pub fn drop_the_rest(
     process: &mut Process,
     slots: &[Slot],
-    credits: &[f64],
+    times_before_cut: &[f64],
     retentions: &Retentions,
-    logging: Carriers,
+    with_record: RoutineSet,
 ) {
     let mut first = 0;
     for (lane, carried) in process.lanes.iter_mut().zip(&mut process.carry.states) {
-        let own = first..first + lane.states.len();
+        let range = first..first + lane.states.len();
         let kept: Vec<usize> =
-            (0..own.len()).filter(|index| slots[first + index].is_kept).collect();
+            (0..range.len()).filter(|index| slots[first + index].is_kept).collect();
         let carry = |index: &usize| {
-            let (slot, credit) = (slots[first + index], credits[first + index]);
+            let (slot, time_before_cut) = (slots[first + index], times_before_cut[first + index]);
             CarriedState {
-                credit,
+                time_before_cut,
                 was_owned: slot.is_done(),
                 was_running: slot.is_running,
                 awaits_message: slot.awaits_message,
@@ -204,7 +221,7 @@ pub fn drop_the_rest(
         };
         *carried = kept.iter().map(carry).collect();
         lane.keep_only(&kept);
-        first = own.end;
+        first = range.end;
     }
     note_pending(process, retentions);
 
@@ -236,23 +253,23 @@ pub fn drop_the_rest(
     thin(&mut process.carry.receives, receives.into_iter());
     thin(&mut process.paired, paired.into_iter());
     thin(&mut process.collectives, parts.into_iter());
-    let shown = |retentions: &[Retention]| {
+    let in_chunk = |retentions: &[Retention]| {
         retentions
             .iter()
             .filter(|retention| retention.stays())
-            .map(|retention| retention.is_shown())
+            .map(|retention| retention.is_in_chunk())
             .collect()
     };
-    (process.carry.shown_sends, process.carry.shown_paired) =
-        (shown(&retentions.sends), shown(&retentions.paired));
+    (process.carry.sends_in_chunks, process.carry.paired_in_chunks) =
+        (in_chunk(&retentions.sends), in_chunk(&retentions.paired));
 
     let cut = process.carry.cut;
-    process.facts.events.clear();
-    process.facts.readings.retain(|reading| reading.time > cut);
+    process.other_records.events.clear();
+    process.other_records.readings.retain(|reading| reading.time > cut);
     process
-        .silence
+        .unrecorded
         .calls
-        .retain(|call| (!logging | Carrier::PENDING.bit()) & call.carrier.bit() != 0);
+        .retain(|call| (!with_record | MessageRoutine::PENDING.bit()) & call.routine.bit() != 0);
     process.forget_dropped();
 }
 
@@ -263,7 +280,7 @@ fn note_pending(process: &mut Process, retentions: &Retentions) {
     pending.iter().for_each(|&index| carry.receives[index].was_pending = true);
     let Some(&first) = pending.iter().min() else { return carry.overtaking.clear() };
     for index in
-        (first..process.receives.len()).filter(|&index| retentions.receives[index].is_shown())
+        (first..process.receives.len()).filter(|&index| retentions.receives[index].is_in_chunk())
     {
         let last = carry
             .overtaking

@@ -14,7 +14,7 @@ pub const NO_SLOT: u32 = u32::MAX;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Slot {
-    pub reach: ChunkContext,
+    pub context: ChunkContext,
     pub is_call: bool,
     pub is_closed: bool,
     /// Whether the state is open and, as far as is known, will end.
@@ -42,19 +42,19 @@ impl Slot {
     }
 }
 
-pub struct Held<'h> {
+pub struct HeldStates<'h> {
     pub processes: &'h [&'h Process<'h>],
     pub slots: Vec<Slot>,
     /// The slot of each lane's first state, by process and lane.
     first_slots: Vec<Vec<usize>>,
 }
 
-impl<'h> Held<'h> {
+impl<'h> HeldStates<'h> {
     /// If the trace `has_communicators`, collective calls start out deferred. One that turns out to
     /// have no record of its operation stays so, since it can be matched only over the whole run.
     pub fn of(
         processes: &'h [&'h Process<'h>],
-        reaches: &[ChunkContext],
+        contexts: &[ChunkContext],
         has_communicators: bool,
         plan: &Plan,
     ) -> Self {
@@ -65,18 +65,18 @@ impl<'h> Held<'h> {
                 firsts.push(slots.len());
                 let states = lane.states.kind.iter().zip(&lane.states.end).zip(carried);
                 slots.extend(states.enumerate().map(|(index, ((&kind, end), carried))| {
-                    let (reach, is_closed) = (reaches[kind as usize], !end.is_nan());
+                    let (context, is_closed) = (contexts[kind as usize], !end.is_nan());
                     let is_call = process.setup.kinds.get(kind).group == Group::Mpi;
                     let never_ends = || {
                         plan.unended.contains(&(process.rank, lane.thread, lane.serial_at(index)))
                     };
                     Slot {
-                        reach,
+                        context,
                         is_call,
                         is_closed,
                         is_running: !is_closed && !never_ends(),
                         is_deferred: is_call
-                            && reach == ChunkContext::Collective
+                            && context == ChunkContext::Collective
                             && has_communicators,
                         was_owned: carried.was_owned,
                         is_owned: false,
@@ -96,7 +96,7 @@ impl<'h> Held<'h> {
     pub fn slot(&self, position: usize, state: StateRef) -> u32 {
         let lane = state.lane as usize;
         let index =
-            self.processes[position].lanes.get(lane).and_then(|own| own.index_of(state.serial));
+            self.processes[position].lanes.get(lane).and_then(|lane| lane.index_of(state.serial));
         index.map_or(NO_SLOT, |index| (self.first_slots[position][lane] + index) as u32)
     }
 
@@ -150,10 +150,11 @@ impl<'h> Held<'h> {
     /// Keeps the callers of each kept state, which make its call path. It also keeps the calls
     /// inside an unfinished call, whose time is not that call's own.
     pub fn keep_relatives(&mut self) {
-        for (lane, own) in (0..self.processes.len()).flat_map(|p| self.lanes(p)).collect::<Vec<_>>()
+        for (lane, range) in
+            (0..self.processes.len()).flat_map(|p| self.lanes(p)).collect::<Vec<_>>()
         {
             let (slots, parent) =
-                (&mut self.slots[own], |index: usize| lane.index_of(lane.states.parent[index]));
+                (&mut self.slots[range], |index: usize| lane.index_of(lane.states.parent[index]));
             let mut is_in_call = vec![false; slots.len()];
             for index in 0..slots.len() {
                 let is_inside = parent(index).is_some_and(|parent| is_in_call[parent]);
@@ -175,21 +176,23 @@ impl<'h> Held<'h> {
         const MOST_KEPT: usize = 1024;
         for position in 0..self.processes.len() {
             let process = self.processes[position];
-            for ((lane, own), carried) in
+            for ((lane, range), carried) in
                 self.lanes(position).into_iter().zip(&process.carry.states)
             {
                 let role = |index: usize| process.setup.kinds.get(lane.states.kind[index]).role;
-                let is_lonely = |&index: &usize| {
+                let lacks_message = |&index: &usize| {
                     matches!(role(index), Role::BlockingReceive | Role::SendReceive)
                         && lane.states.start[index] >= process.carry.cut
-                        && !is_claimed[own.start + index]
+                        && !is_claimed[range.start + index]
                 };
                 self.defer(
-                    (0..own.len()).filter(is_lonely).map(|index| (own.start + index) as u32),
+                    (0..range.len())
+                        .filter(lacks_message)
+                        .map(|index| (range.start + index) as u32),
                 );
                 let is_unclaimed = |&index: &usize| {
                     let role = role(index);
-                    let slot = own.start + index;
+                    let slot = range.start + index;
                     // A call that an earlier chunk owned, and did not mark as waiting, has had its
                     // message.
                     let was_waiting = !carried[index].was_owned || carried[index].awaits_message;
@@ -197,8 +200,8 @@ impl<'h> Held<'h> {
                         && was_waiting
                         && !is_claimed[slot]
                 };
-                for index in (0..own.len()).rev().filter(is_unclaimed).take(MOST_KEPT) {
-                    let slot = &mut self.slots[own.start + index];
+                for index in (0..range.len()).rev().filter(is_unclaimed).take(MOST_KEPT) {
+                    let slot = &mut self.slots[range.start + index];
                     (slot.is_kept, slot.awaits_message) = (true, true);
                 }
             }

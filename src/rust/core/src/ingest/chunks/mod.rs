@@ -20,22 +20,22 @@
 mod carry;
 mod cut;
 mod held;
-mod labels;
+mod ownership;
 mod pending;
 mod plan;
 mod retention;
 
 pub use carry::Carry;
-pub use labels::Labels;
+pub use ownership::Ownership;
 pub use plan::Plan;
 
 use super::builder::assemble::assemble_with_rows;
-use super::{assemble, Outline, Process, Setup};
+use super::{assemble, Process, Setup, TraceInfo};
 use crate::base::problems::Problems;
 use crate::base::table::NA_INT;
 use crate::base::Result;
 use crate::model::{Chunk, ChunkContext, Model, Run, Topic};
-use held::Held;
+use held::HeldStates;
 use pending::PendingDependencies;
 use retention::Retentions;
 
@@ -48,21 +48,21 @@ pub trait Sink: Sync {
     /// About how many new records make a chunk.
     fn chunk_size(&self) -> usize;
     /// What each routine in `names` needs in its chunk. `model` has the table of routines.
-    fn reaches(&self, model: &Model, names: &[String]) -> Vec<ChunkContext>;
+    fn contexts(&self, model: &Model, names: &[String]) -> Vec<ChunkContext>;
     fn take(&self, chunk: Chunk<'static>) -> Result<()>;
     /// Is called at the end. The last chunk is the model of the run that the format returns, and
     /// `last` says which of its rows it owns.
-    fn end(&self, last: Labels, next_plan: Plan);
+    fn end(&self, last: Ownership, next_plan: Plan);
 }
 
 /// Assembles a run: whole, or in chunks if there is a sink.
 pub struct Assembler<'a> {
     setup: Setup<'a>,
-    outline: &'a Outline<'a>,
+    trace_info: &'a TraceInfo<'a>,
     processes: Option<i32>,
     sink: Option<&'a dyn Sink>,
     /// What a state of each kind needs in its chunk.
-    reaches: Vec<ChunkContext>,
+    contexts: Vec<ChunkContext>,
     next_plan: Plan,
     held_after_cut: usize,
     has_cut: bool,
@@ -73,20 +73,20 @@ pub struct Assembler<'a> {
 impl<'a> Assembler<'a> {
     pub fn new(
         setup: Setup<'a>,
-        outline: &'a Outline,
+        trace_info: &'a TraceInfo,
         run: &Run,
         sink: Option<&'a dyn Sink>,
     ) -> Self {
-        let reaches = |sink: &dyn Sink| {
+        let contexts = |sink: &dyn Sink| {
             let described = Model { routines: setup.kinds.routines(), ..Model::default() };
-            sink.reaches(&described, setup.kinds.names())
+            sink.contexts(&described, setup.kinds.names())
         };
         Self {
             setup,
-            outline,
+            trace_info,
             processes: run.processes,
             sink,
-            reaches: sink.map_or(Vec::new(), reaches),
+            contexts: sink.map_or(Vec::new(), contexts),
             next_plan: sink.map_or(Plan::default(), |sink| sink.plan().clone()),
             held_after_cut: 0,
             has_cut: false,
@@ -123,59 +123,75 @@ impl<'a> Assembler<'a> {
         sorted.sort_by_key(|process| (process.rank == NA_INT, process.rank));
         for process in &mut sorted {
             self.catch_up(process);
-            process.number_collectives(|id| (self.outline.side)(id, 0).is_some());
+            process.number_collectives(|id| (self.trace_info.side)(id, 0).is_some());
         }
         let view: Vec<&Process> = sorted.iter().map(|process| &**process).collect();
 
-        let mut held =
-            Held::of(&view, &self.reaches, !self.outline.communicators.is_empty(), sink.plan());
-        let ties =
-            PendingDependencies::of(&mut held, self.outline, sink.plan(), self.setup.control)?;
+        let mut held = HeldStates::of(
+            &view,
+            &self.contexts,
+            !self.trace_info.communicators.is_empty(),
+            sink.plan(),
+        );
+        let dependencies =
+            PendingDependencies::of(&mut held, self.trace_info, sink.plan(), self.setup.control)?;
         let cuts: Vec<_> =
             (0..view.len()).map(|position| cut::choose(&mut held, position)).collect();
-        let retentions = ties.retentions(&mut held);
+        let retentions = dependencies.retentions(&mut held);
         held.keep_relatives();
 
         let copy =
             |position: usize| carry::copy(&held, position, &retentions[position], cuts[position]);
         let mut run = Run { processes: self.processes, ..Run::new(Problems::default()) };
         let copies = (0..view.len()).map(copy).collect();
-        let rows = assemble_with_rows(copies, self.setup, self.outline, &mut run)?;
-        let (labels, credits) = Labels::of(&held, &rows, &retentions, &cuts, &mut run.model);
-        let logging = view.iter().fold(0, |all, process| all | process.silence.logging);
+        let rows = assemble_with_rows(copies, self.setup, self.trace_info, &mut run)?;
+        let (ownership, times_before_cut) =
+            Ownership::of(&held, &rows, &retentions, &cuts, &mut run.model);
+        let with_record = view.iter().fold(0, |all, process| all | process.unrecorded.with_record);
         let slots = held.slots;
 
         sink.plan().fit(&mut run.model, &mut sorted, &cuts);
         let mut first = 0;
         for ((process, retentions), cut) in sorted.into_iter().zip(&retentions).zip(cuts) {
-            let own =
+            let range =
                 first..first + process.lanes.iter().map(|lane| lane.states.len()).sum::<usize>();
-            (first, process.carry.cut) = (own.end, cut);
-            carry::drop_the_rest(process, &slots[own.clone()], &credits[own], retentions, logging);
+            (first, process.carry.cut) = (range.end, cut);
+            carry::drop_the_rest(
+                process,
+                &slots[range.clone()],
+                &times_before_cut[range],
+                retentions,
+                with_record,
+            );
         }
-        sink.take(labels.attach(run.model, self.processes))
+        sink.take(ownership.attach(run.model, self.processes))
     }
 
     fn catch_up(&mut self, process: &mut Process) {
         self.is_inexact |= carry::has_late_records(process);
-        self.next_plan.spared.extend(carry::catch_up(process));
+        self.next_plan.whole_channels.extend(carry::catch_up(process));
     }
 
     pub fn finish(mut self, mut processes: Vec<Process>, run: &mut Run) -> Result<()> {
         let Some(sink) = self.sink.filter(|_| self.has_cut) else {
-            return assemble(processes, self.setup, self.outline, run);
+            return assemble(processes, self.setup, self.trace_info, run);
         };
         processes.sort_by_key(|process| (process.rank == NA_INT, process.rank));
         processes.iter_mut().for_each(|process| self.catch_up(process));
         self.next_plan.learn_channels(&processes, self.setup.control)?;
         let view: Vec<&Process> = processes.iter().collect();
-        let mut held = Held::of(&view, &self.reaches, false, sink.plan());
+        let mut held = HeldStates::of(&view, &self.contexts, false, sink.plan());
         held.own_the_rest();
         let retentions: Vec<_> =
             view.iter().map(|process| Retentions::at_the_end(process)).collect();
-        let rows = assemble_with_rows(processes.clone(), self.setup, self.outline, run)?;
-        let (last, _) =
-            Labels::of(&held, &rows, &retentions, &vec![f64::INFINITY; view.len()], &mut run.model);
+        let rows = assemble_with_rows(processes.clone(), self.setup, self.trace_info, run)?;
+        let (last, _) = Ownership::of(
+            &held,
+            &rows,
+            &retentions,
+            &vec![f64::INFINITY; view.len()],
+            &mut run.model,
+        );
         self.next_plan.learn_from(&run.model, &view);
         if self.is_inexact {
             let text = "Some records come long after their time, so totals can differ from those of a full read.";

@@ -1,7 +1,7 @@
 //! Finds which messages and collectives among the held calls are resolved, which means that no
 //! later record can change them. The calls of all others are deferred to a later chunk.
 
-use super::held::{Held, NO_SLOT};
+use super::held::{HeldStates, NO_SLOT};
 use super::retention::{Retention, Retentions};
 use super::Plan;
 use crate::base::{Control, Result};
@@ -10,7 +10,7 @@ use crate::ingest::builder::ends::{End, Request};
 use crate::ingest::builder::paired;
 use crate::ingest::matching::lost_records::is_too_large;
 use crate::ingest::matching::matcher::{positions_by_rank, Matcher};
-use crate::ingest::Outline;
+use crate::ingest::TraceInfo;
 use crate::model::mpi::Role;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -20,6 +20,7 @@ struct Message {
     index: usize,
     /// The positions of the receiver and of its receive. `None` if the file paired the message.
     receive: Option<(usize, usize)>,
+    /// The slots of the calls that begin and complete the send, and post and complete the receive.
     calls: [u32; 4],
 }
 
@@ -32,26 +33,40 @@ pub struct PendingDependencies {
     operations: usize,
 }
 
-fn calls_of(held: &Held, position: usize, end: &End) -> [u32; 2] {
+fn calls_of(held: &HeldStates, position: usize, end: &End) -> [u32; 2] {
     [end.begun_in, end.completed_in].map(|state| held.slot(position, state))
 }
 
 impl PendingDependencies {
-    pub fn of(held: &mut Held, outline: &Outline, plan: &Plan, control: &Control) -> Result<Self> {
-        let mut ties = Self::default();
+    pub fn of(
+        held: &mut HeldStates,
+        trace_info: &TraceInfo,
+        plan: &Plan,
+        control: &Control,
+    ) -> Result<Self> {
+        let mut dependencies = Self::default();
         // This comes first, since it is the only step that takes back a deferral.
-        ties.find_operations(held, outline, plan);
-        ties.find_messages(held, plan, control)?;
-        ties.find_paired(held, control)?;
-        let completing = ties.messages.iter().flat_map(|own| [own.calls[1], own.calls[3]]);
-        held.change(completing.chain(ties.members.iter().map(|own| own.1[1])), |slot| {
-            slot.completes = true
-        });
+        dependencies.find_operations(held, trace_info, plan);
+        dependencies.find_messages(held, plan, control)?;
+        dependencies.find_paired(held, control)?;
+        let completing = dependencies
+            .messages
+            .iter()
+            .flat_map(|&Message { calls: [_, send, _, receive], .. }| [send, receive]);
+        held.change(
+            completing.chain(dependencies.members.iter().map(|&(_, [_, completion])| completion)),
+            |slot| slot.completes = true,
+        );
         defer_to_the_end(held);
-        Ok(ties)
+        Ok(dependencies)
     }
 
-    fn find_messages(&mut self, held: &mut Held, plan: &Plan, control: &Control) -> Result<()> {
+    fn find_messages(
+        &mut self,
+        held: &mut HeldStates,
+        plan: &Plan,
+        control: &Control,
+    ) -> Result<()> {
         let processes = held.processes;
         let mut certain_until = Vec::new();
         for process in processes {
@@ -80,7 +95,7 @@ impl PendingDependencies {
             });
         }
         let matcher = Matcher::new(processes, control)?;
-        for (sender, process) in processes.iter().enumerate().filter(|_| !plan.spares_all) {
+        for (sender, process) in processes.iter().enumerate().filter(|_| !plan.holds_all_channels) {
             let send_of = |request: &Request| {
                 if let Request::Send(index) = *request {
                     Some(index)
@@ -98,11 +113,11 @@ impl PendingDependencies {
                 let receive = &processes[receiver].receives[position];
                 let ([a, b], [c, d]) =
                     (calls_of(held, sender, send), calls_of(held, receiver, receive));
-                let is_doubtful = position >= certain_until[receiver]
+                let is_ambiguous = position >= certain_until[receiver]
                     || is_too_large(send, receive)
-                    || (!plan.spared.is_empty()
-                        && plan.spared.contains(&send.channel_of_send(process.rank)));
-                if !is_doubtful && !pending.contains(&index) && held.are_closed([a, b, c, d]) {
+                    || (!plan.whole_channels.is_empty()
+                        && plan.whole_channels.contains(&send.channel_of_send(process.rank)));
+                if !is_ambiguous && !pending.contains(&index) && held.are_closed([a, b, c, d]) {
                     self.messages.push(Message {
                         sender,
                         index,
@@ -129,7 +144,7 @@ impl PendingDependencies {
         Ok(())
     }
 
-    fn find_paired(&mut self, held: &mut Held, control: &Control) -> Result<()> {
+    fn find_paired(&mut self, held: &mut HeldStates, control: &Control) -> Result<()> {
         let processes = held.processes;
         if !processes.iter().any(|process| process.carry.has_paired) {
             return Ok(());
@@ -137,19 +152,19 @@ impl PendingDependencies {
         let found = paired::locate_calls(processes, &positions_by_rank(processes), control)?;
         let mut is_claimed = vec![false; held.slots.len()];
         for (sender, (process, found)) in processes.iter().zip(found).enumerate() {
-            for (index, (message, own)) in process.paired.iter().zip(found).enumerate() {
-                let receiver = own.receiver.map(|position| position as usize);
-                let [posted, received] = [own.posted_in, own.received_in]
+            for (index, (message, located)) in process.paired.iter().zip(found).enumerate() {
+                let receiver = located.receiver.map(|position| position as usize);
+                let [posted, received] = [located.posted_in, located.received_in]
                     .map(|state| receiver.map_or(NO_SLOT, |at| held.slot(at, state)));
-                let calls = [held.slot(sender, own.sent_in), NO_SLOT, posted, received];
+                let calls = [held.slot(sender, located.sent_in), NO_SLOT, posted, received];
                 is_claimed.get_mut(posted as usize).into_iter().for_each(|claimed| *claimed = true);
                 let has_arrived = |at: usize| {
                     let time = message.received.max(message.posted);
                     processes[at].is_past(message.receiver_thread, time, received != NO_SLOT)
                 };
                 let has_left = process.is_past(message.sender_thread, message.sent, true);
-                let was_shown = process.carry.shown_paired.get(index) == Some(&true);
-                if was_shown
+                let was_in_chunk = process.carry.paired_in_chunks.get(index) == Some(&true);
+                if was_in_chunk
                     || (has_left && receiver.is_none_or(has_arrived) && held.are_closed(calls))
                 {
                     self.messages.push(Message { sender, index, receive: None, calls });
@@ -162,12 +177,12 @@ impl PendingDependencies {
         Ok(())
     }
 
-    fn find_operations(&mut self, held: &mut Held, outline: &Outline, plan: &Plan) {
-        let matched = outline
-            .communicators
-            .iter()
-            .filter(|own| own.size > 1 && !plan.out_of_step.contains(&own.id));
-        let mut sizes: FxHashMap<i32, i32> = matched.map(|own| (own.id, own.size)).collect();
+    fn find_operations(&mut self, held: &mut HeldStates, trace_info: &TraceInfo, plan: &Plan) {
+        let matched = trace_info.communicators.iter().filter(|communicator| {
+            communicator.size > 1 && !plan.out_of_step.contains(&communicator.id)
+        });
+        let mut sizes: FxHashMap<i32, i32> =
+            matched.map(|communicator| (communicator.id, communicator.size)).collect();
         sizes.insert(UNLOGGED_COMMUNICATOR, i32::MAX);
         // `missing` counts, for each operation, the members that have yet to finish it.
         let (mut numbers, mut missing) = (FxHashMap::default(), Vec::new());
@@ -208,7 +223,7 @@ impl PendingDependencies {
 
     /// Decides what becomes of each message, once the cuts are chosen. A message or collective is
     /// kept, with all its calls, as long as a later chunk will own one of those calls.
-    pub fn retentions(mut self, held: &mut Held) -> Vec<Retentions> {
+    pub fn retentions(mut self, held: &mut HeldStates) -> Vec<Retentions> {
         for Message { sender, index, receive, calls } in self.messages {
             let retention =
                 if held.are_done(calls) { Retention::Finished } else { Retention::Kept };
@@ -235,25 +250,25 @@ impl PendingDependencies {
 
 /// Defers the calls that can be linked only when the whole run is known: those of one-sided epochs,
 /// and those that logged nothing but may have taken a message or completed a collective.
-fn defer_to_the_end(held: &mut Held) {
+fn defer_to_the_end(held: &mut HeldStates) {
     let processes = held.processes;
-    let logging = processes.iter().fold(0, |all, process| all | process.silence.logging);
+    let with_record = processes.iter().fold(0, |all, process| all | process.unrecorded.with_record);
     for (position, process) in processes.iter().enumerate() {
         let epochs = process.epochs.calls.iter().map(|call| call.state);
         let completions = process.unlogged.completions.iter().map(|&(_, completion)| completion);
-        let silent =
-            process.silence.calls.iter().filter(|call| {
-                call.carrier.completes_receive() && logging & call.carrier.bit() == 0
-            });
-        for state in
-            epochs.chain(completions).chain(silent.flat_map(|call| [call.state, call.posted_in]))
+        let without_record = process.unrecorded.calls.iter().filter(|call| {
+            call.routine.completes_receive() && with_record & call.routine.bit() == 0
+        });
+        for state in epochs
+            .chain(completions)
+            .chain(without_record.flat_map(|call| [call.state, call.posted_in]))
         {
             held.defer([held.slot(position, state)]);
         }
         if process.unlogged.signature != 0 {
-            for (lane, own) in held.lanes(position) {
+            for (lane, range) in held.lanes(position) {
                 let waits = |&kind: &i32| process.setup.kinds.get(kind).role == Role::Wait;
-                for (slot, _) in held.slots[own]
+                for (slot, _) in held.slots[range]
                     .iter_mut()
                     .zip(&lane.states.kind)
                     .filter(|(_, kind)| waits(kind))

@@ -12,14 +12,22 @@ use rustc_hash::{FxHashMap, FxHashSet};
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Plan {
     /// The channels that can be paired only with all their ends at hand.
-    pub(super) spared: FxHashSet<Channel>,
-    pub(super) spares_all: bool,
+    pub(super) whole_channels: FxHashSet<Channel>,
+    pub(super) holds_all_channels: bool,
     /// The communicators whose members' collectives cannot be matched up.
     pub(super) out_of_step: FxHashSet<i32>,
     /// The rank, thread and serial number of each state that never ends, and so takes no time.
     pub(super) unended: FxHashSet<(i32, i32, u32)>,
     /// The measured span of each rank whose span turned out to differ from what the chunks assumed.
-    spans: FxHashMap<i32, (i32, f64, f64)>,
+    spans: FxHashMap<i32, MeasuredSpan>,
+}
+
+/// The thread and the times over which a rank is measured.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct MeasuredSpan {
+    thread: i32,
+    begin: f64,
+    end: f64,
 }
 
 impl Plan {
@@ -39,13 +47,15 @@ impl Plan {
                 return;
             };
             let finalizes = process.lanes.iter().any(|lane| !lane.activity.finalize_start.is_nan());
-            let seen = (span.thread, span.begin, if finalizes { span.end } else { cut });
-            let (thread, begin, end) = self.spans.get(&span.rank).copied().unwrap_or(seen);
+            let end = if finalizes { span.end } else { cut };
+            let seen = MeasuredSpan { thread: span.thread, begin: span.begin, end };
+            let MeasuredSpan { thread, begin, end } =
+                self.spans.get(&span.rank).copied().unwrap_or(seen);
             let end = end.min(cut).max(begin);
             (spans.thread.to_mut()[row], spans.begin.to_mut()[row], spans.end.to_mut()[row]) =
                 (thread, begin, end);
             if end > begin {
-                process.carry.covered.get_or_insert((thread, begin, end)).2 = end;
+                process.carry.covered.get_or_insert(MeasuredSpan { thread, begin, end }).end = end;
             }
         }
     }
@@ -55,9 +65,9 @@ impl Plan {
         processes: &[Process],
         control: &Control,
     ) -> Result<()> {
-        self.spares_all |= lost_records::could_cancel_out(processes);
-        if !self.spares_all {
-            self.spared.extend(lost_records::channels_to_spare(processes, control)?);
+        self.holds_all_channels |= lost_records::could_cancel_out(processes);
+        if !self.holds_all_channels {
+            self.whole_channels.extend(lost_records::channels_to_hold_whole(processes, control)?);
         }
         Ok(())
     }
@@ -70,21 +80,27 @@ impl Plan {
         );
         for process in processes {
             for (lane, carried) in process.lanes.iter().zip(&process.carry.states) {
-                let took_time =
-                    |&index: &usize| lane.states.end[index].is_nan() && carried[index].credit > 0.0;
+                let took_time = |&index: &usize| {
+                    lane.states.end[index].is_nan() && carried[index].time_before_cut > 0.0
+                };
                 let state = |index| (process.rank, lane.thread, lane.serial_at(index));
                 self.unended.extend((0..carried.len()).filter(took_time).map(state));
             }
         }
-        let covered: FxHashMap<_, _> =
-            processes.iter().filter_map(|own| Some((own.rank, own.carry.covered?))).collect();
+        let covered: FxHashMap<_, _> = processes
+            .iter()
+            .filter_map(|process| Some((process.rank, process.carry.covered?)))
+            .collect();
         for span in model.spans.iter().flat_map(|spans| (0..spans.len()).map(|row| spans.row(row)))
         {
-            let is_wrong = |&(thread, begin, end): &(i32, f64, f64)| {
+            let is_wrong = |&MeasuredSpan { thread, begin, end }: &MeasuredSpan| {
                 (thread, begin) != (span.thread, span.begin) || end > span.end
             };
             if covered.get(&span.rank).is_some_and(is_wrong) {
-                self.spans.insert(span.rank, (span.thread, span.begin, span.end));
+                self.spans.insert(
+                    span.rank,
+                    MeasuredSpan { thread: span.thread, begin: span.begin, end: span.end },
+                );
             }
         }
     }

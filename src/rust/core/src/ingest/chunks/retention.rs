@@ -16,7 +16,7 @@ pub enum Retention {
 }
 
 impl Retention {
-    pub fn is_shown(self) -> bool {
+    pub fn is_in_chunk(self) -> bool {
         matches!(self, Self::Kept | Self::Finished)
     }
 

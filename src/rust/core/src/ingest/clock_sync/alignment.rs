@@ -10,18 +10,21 @@ use std::collections::BTreeMap;
 
 /// A rank's first and last instant.
 #[derive(Debug, Clone, Copy)]
-pub struct Extent(f64, f64);
+pub struct Extent {
+    first: f64,
+    last: f64,
+}
 
 impl Default for Extent {
     fn default() -> Self {
-        Self(f64::INFINITY, f64::NEG_INFINITY)
+        Self { first: f64::INFINITY, last: f64::NEG_INFINITY }
     }
 }
 
 impl Extent {
     #[inline]
     pub fn touch(&mut self, time: f64) {
-        *self = Self(self.0.min(time), self.1.max(time));
+        *self = Self { first: self.first.min(time), last: self.last.max(time) };
     }
 }
 
@@ -48,7 +51,7 @@ impl Alignment {
     /// Each rank's first and last instant, with what is added to it.
     fn extreme_shifts(&self) -> impl Iterator<Item = (f64, f64)> + '_ {
         let both = |(&rank, extent): (&i32, &Extent)| {
-            [extent.0, extent.1].map(|time| (time, self.clock(rank).at(time)))
+            [extent.first, extent.last].map(|time| (time, self.clock(rank).at(time)))
         };
         self.extents.iter().flat_map(both).filter(|(time, _)| time.is_finite())
     }
@@ -103,13 +106,14 @@ impl Alignment {
         // A rank that hangs is measured to the run's last instant, which is another rank's.
         let [before, after] = self.whole_extents();
         let hangs = |(rank, &end): (&i32, &f64)| {
-            end >= before.1 && self.extents.get(rank).is_some_and(|own| own.1 < before.1)
+            end >= before.last
+                && self.extents.get(rank).is_some_and(|extent| extent.last < before.last)
         };
         let hanging: Vec<bool> = spans.rank.iter().zip(spans.end.iter()).map(hangs).collect();
         shift(&spans.rank, &mut spans.begin);
         shift(&spans.rank, &mut spans.end);
         for row in (0..spans.len()).filter(|&row| hanging[row]) {
-            spans.end.to_mut()[row] = after.1;
+            spans.end.to_mut()[row] = after.last;
         }
     }
 
@@ -117,15 +121,16 @@ impl Alignment {
     pub fn apply(&self, run: &mut Run) {
         self.shift(&mut run.model);
         let [before, after] = self.whole_extents();
-        run.time += (after.1 - after.0) - (before.1 - before.0);
+        run.time += (after.last - after.first) - (before.last - before.first);
         let row = |(&rank, extent): (&i32, &Extent)| {
             let clock = self.clock(rank);
-            let offset = if extent.0.is_finite() { clock.at(extent.0) } else { clock.offset };
-            Clock { rank, offset, drift: clock.drift, uncertainty: clock.error + clock.left }
+            let offset =
+                if extent.first.is_finite() { clock.at(extent.first) } else { clock.offset };
+            Clock { rank, offset, drift: clock.drift, uncertainty: clock.error + clock.residual }
         };
         run.model.clocks = self.extents.iter().map(row).collect();
         let text = self.describe(run);
-        if self.fit.left() > 0.0 {
+        if self.fit.residual() > 0.0 {
             run.caveat(Topic::Span, text);
         } else {
             run.note(Topic::Span, text);
@@ -138,7 +143,7 @@ impl Alignment {
         let by_rank = |values: &[f64]| {
             let mut all = vec![0.0; run.processes.unwrap_or(0).max(0) as usize];
             for (&rank, &value) in clocks.rank.iter().zip(values) {
-                all.get_mut(rank as usize).into_iter().for_each(|own| *own = value);
+                all.get_mut(rank as usize).into_iter().for_each(|slot| *slot = value);
             }
             Column::reals(all)
         };
@@ -167,8 +172,8 @@ impl Alignment {
             text += if most(&clocks.drift) > 0.0 { ", allowing for drift" } else { "" };
             text += &format!(", give or take {} (Metadata$clock_offsets).", seconds(error));
         }
-        if fit.left() > 0.0 {
-            text += &format!(" A disagreement of {} is left.", seconds(fit.left()));
+        if fit.residual() > 0.0 {
+            text += &format!(" A disagreement of {} is left.", seconds(fit.residual()));
         }
         if fit.wrong > 0 {
             text += &format!(

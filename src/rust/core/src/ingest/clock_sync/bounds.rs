@@ -40,7 +40,7 @@ pub fn choose(
     anchors.iter().for_each(|&anchor| anchored[anchor] = 0.0);
     let (lowest, highest) = envelopes(graph, anchored.clone(), anchored, control)?;
     let hinted = follow(hints, anchors);
-    let wish = |node: usize| {
+    let preferred = |node: usize| {
         let (low, high, hint) = (lowest[node], highest[node], hinted[node]);
         let is_refuted = hint.offset.abs() > 2.0 * hint.error;
         match () {
@@ -53,14 +53,14 @@ pub fn choose(
     };
     // Each preferred offset is allowed by itself, but perhaps not together with the others. So the
     // nearest solutions above and below are found. Their mean is a solution too.
-    let wishes: Vec<f64> = (0..graph.nodes()).map(wish).collect();
-    let turned = wishes.iter().map(|wish| -wish).collect();
-    let (above, below) = envelopes(graph, wishes, turned, control)?;
+    let preferences: Vec<f64> = (0..graph.nodes()).map(preferred).collect();
+    let negated = preferences.iter().map(|preferred| -preferred).collect();
+    let (above, below) = envelopes(graph, preferences, negated, control)?;
     let choice = |node: usize| {
         let (offset, hint) = ((above[node] + below[node]) / 2.0, hinted[node]);
         let offset = if offset.abs() < NOTHING { 0.0 } else { offset };
-        let reach = (offset - lowest[node]).max(highest[node] - offset).max(0.0);
-        Choice { offset, error: reach.min((offset - hint.offset).abs() + hint.error) }
+        let farthest = (offset - lowest[node]).max(highest[node] - offset).max(0.0);
+        Choice { offset, error: farthest.min((offset - hint.offset).abs() + hint.error) }
     };
     Ok((0..graph.nodes()).map(choice).collect())
 }
@@ -70,12 +70,12 @@ pub fn choose(
 fn envelopes(
     graph: &mut Graph,
     mut floor: Vec<f64>,
-    mut turned_ceiling: Vec<f64>,
+    mut negated_ceiling: Vec<f64>,
     control: &Control,
 ) -> Result<(Vec<f64>, Vec<f64>)> {
     graph.raise(&mut floor, Direction::Along, control)?;
-    graph.raise(&mut turned_ceiling, Direction::Against, control)?;
-    Ok((floor, turned_ceiling.into_iter().map(|value| -value).collect()))
+    graph.raise(&mut negated_ceiling, Direction::Against, control)?;
+    Ok((floor, negated_ceiling.into_iter().map(|value| -value).collect()))
 }
 
 /// The offsets that the hints suggest, added up from the anchors on. The offset is missing for a

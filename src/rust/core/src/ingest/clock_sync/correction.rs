@@ -13,7 +13,7 @@ pub struct Correction {
     pub error: f64,
     /// By how many seconds the clock's orderings are still broken, apart from wrongly paired
     /// messages.
-    pub left: f64,
+    pub residual: f64,
 }
 
 impl Correction {
@@ -29,7 +29,7 @@ impl Correction {
 
 /// By how many seconds an ordering is broken on the corrected clocks. It is negative if the
 /// ordering holds.
-pub fn need(ordering: &Ordering, sender: &Correction, receiver: &Correction) -> f64 {
+pub fn violation(ordering: &Ordering, sender: &Correction, receiver: &Correction) -> f64 {
     let Ordering { earlier, later } = *ordering;
     (earlier - later) + (sender.at(earlier) - receiver.at(later))
 }

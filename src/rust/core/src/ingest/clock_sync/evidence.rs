@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 pub const ROUNDING: f64 = 1e-9;
 /// The time of each pair of ranks is cut into at most this many segments. Each keeps its own
 /// tightest orderings, which lets a drift show.
-const STRETCHES: f64 = 16.0;
+const SEGMENTS: f64 = 16.0;
 /// A segment keeps this many orderings, since its tightest may come from a wrongly paired message.
 pub const KEPT: usize = 3;
 /// In an operation with more members than this, each is compared with one member instead of all.
@@ -26,7 +26,7 @@ pub struct Ordering {
 }
 
 impl Ordering {
-    fn gap(self) -> f64 {
+    fn slack(self) -> f64 {
         self.later - self.earlier
     }
 }
@@ -38,21 +38,23 @@ pub struct Tightest {
     /// Segments per second. It is a power of two, so that segments merge in pairs as the trace
     /// grows.
     scale: f64,
-    span: (f64, f64),
+    /// The first and the last `earlier` of all orderings that were added.
+    from: f64,
+    to: f64,
 }
 
 impl Default for Tightest {
     fn default() -> Self {
-        let span = (f64::INFINITY, f64::NEG_INFINITY);
-        Self { orderings: Vec::new(), scale: f64::from(1 << 20), span }
+        let (from, to) = (f64::INFINITY, f64::NEG_INFINITY);
+        Self { orderings: Vec::new(), scale: f64::from(1 << 20), from, to }
     }
 }
 
 impl Tightest {
     fn add(&mut self, new: Ordering) {
-        self.span = (self.span.0.min(new.earlier), self.span.1.max(new.earlier));
+        (self.from, self.to) = (self.from.min(new.earlier), self.to.max(new.earlier));
         let scale = self.scale;
-        while (self.span.1 * self.scale).floor() - (self.span.0 * self.scale).floor() >= STRETCHES {
+        while (self.to * self.scale).floor() - (self.from * self.scale).floor() >= SEGMENTS {
             self.scale /= 2.0;
         }
         if self.scale < scale {
@@ -62,10 +64,11 @@ impl Tightest {
     }
 
     fn insert(&mut self, new: Ordering) {
-        let key = |o: &Ordering| ((o.earlier * self.scale).floor(), o.gap(), o.earlier);
+        let segment = |o: &Ordering| (o.earlier * self.scale).floor();
+        let key = |o: &Ordering| (segment(o), o.slack(), o.earlier);
         let all = &mut self.orderings;
         let position = all.iter().rposition(|old| key(old) <= key(&new)).map_or(0, |old| old + 1);
-        let is_beside = |old: &&Ordering| key(old).0 == key(&new).0;
+        let is_beside = |old: &&Ordering| segment(old) == segment(&new);
         let tighter = all[..position].iter().rev().take_while(is_beside).count();
         if tighter == KEPT || all[..position].last() == Some(&new) {
             return;
@@ -79,7 +82,7 @@ impl Tightest {
 
 /// When two members left a collective that releases all members at about the same time.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Parting {
+pub struct CommonExit {
     pub times: (f64, f64),
     /// What the operation took for the member that waited least.
     pub duration: f64,
@@ -92,7 +95,7 @@ pub struct Evidence {
     /// The most seconds by which an ordering is broken.
     pub worst: f64,
     pub orderings: FxHashMap<(i32, i32), Tightest>,
-    pub partings: FxHashMap<(i32, i32), Vec<Parting>>,
+    pub exits: FxHashMap<(i32, i32), Vec<CommonExit>>,
 }
 
 impl Evidence {
@@ -115,53 +118,58 @@ impl Evidence {
         }
     }
 
-    pub fn meet(&mut self, number: u64, members: &[Member]) {
+    pub fn add_collective(&mut self, number: u64, members: &[Member]) {
         let pattern = members[0].pattern;
-        if !members.iter().all(|own| own.pattern == pattern && own.end >= own.start) {
+        if !members.iter().all(|member| member.pattern == pattern && member.end >= member.start) {
             return;
         }
         match (pattern, members.iter().find(|member| member.is_root)) {
             (Pattern::Barrier | Pattern::AllToAll, _) => self.synchronise(number, members),
-            (Pattern::FromRoot, Some(root)) => members.iter().for_each(|own| self.hold(root, own)),
-            (Pattern::ToRoot, Some(root)) => members.iter().for_each(|own| self.hold(own, root)),
+            (Pattern::FromRoot, Some(root)) => {
+                members.iter().for_each(|member| self.order_members(root, member))
+            }
+            (Pattern::ToRoot, Some(root)) => {
+                members.iter().for_each(|member| self.order_members(member, root))
+            }
             _ => {}
         }
     }
 
     #[inline(always)]
-    fn hold(&mut self, awaited: &Member, waiting: &Member) {
+    fn order_members(&mut self, awaited: &Member, waiting: &Member) {
         self.order((awaited.rank, awaited.start), (waiting.rank, waiting.end));
     }
 
     fn synchronise(&mut self, number: u64, members: &[Member]) {
         let least = |key: fn(&Member) -> f64| {
-            members
-                .iter()
-                .fold(&members[0], |best, own| if key(own) < key(best) { own } else { best })
+            members.iter().fold(
+                &members[0],
+                |best, member| if key(member) < key(best) { member } else { best },
+            )
         };
-        let (last_in, first_out) = (least(|own| -own.start), least(|own| own.end));
+        let (last_in, first_out) = (least(|member| -member.start), least(|member| member.end));
         if !self.is_kept || last_in.start > first_out.end {
-            self.hold(last_in, first_out);
+            self.order_members(last_in, first_out);
         }
         if !self.is_kept {
             return;
         }
         // The member that waited least entered about last. That holds whatever the clocks say.
-        let quickest = least(|own| own.end - own.start);
-        for own in members {
+        let quickest = least(|member| member.end - member.start);
+        for member in members {
             if members.len() <= FEW_MEMBERS {
-                members.iter().for_each(|other| self.hold(own, other));
+                members.iter().for_each(|other| self.order_members(member, other));
             } else if is_sampled(number) {
-                self.hold(quickest, own);
-                self.hold(own, quickest);
+                self.order_members(quickest, member);
+                self.order_members(member, quickest);
             }
         }
         let (first, duration) = (&members[0], quickest.end - quickest.start);
-        for own in members[1..].iter().filter(|_| is_sampled(number)) {
-            let parting = Parting { times: (first.end, own.end), duration };
-            let known = self.partings.entry((first.rank, own.rank)).or_default();
-            if !known.contains(&parting) {
-                known.push(parting);
+        for member in members[1..].iter().filter(|_| is_sampled(number)) {
+            let exit = CommonExit { times: (first.end, member.end), duration };
+            let known = self.exits.entry((first.rank, member.rank)).or_default();
+            if !known.contains(&exit) {
+                known.push(exit);
             }
         }
     }
@@ -170,8 +178,8 @@ impl Evidence {
         for (&(from, to), tightest) in &other.orderings {
             tightest.orderings.iter().for_each(|o| self.order((from, o.earlier), (to, o.later)));
         }
-        for (&pair, partings) in &other.partings {
-            self.partings.entry(pair).or_default().extend(partings);
+        for (&pair, exits) in &other.exits {
+            self.exits.entry(pair).or_default().extend(exits);
         }
         self
     }

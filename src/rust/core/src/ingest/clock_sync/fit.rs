@@ -5,8 +5,8 @@
 //! Otherwise the clocks stay as they are.
 
 use super::bounds::{choose, Choice, Hint};
-use super::correction::{margin, need, Correction};
-use super::evidence::{Evidence, Ordering, Parting, KEPT, ROUNDING};
+use super::correction::{margin, violation, Correction};
+use super::evidence::{CommonExit, Evidence, Ordering, KEPT, ROUNDING};
 use super::graph::{Direction, Edge, Graph};
 use crate::base::{Control, Result};
 use std::ops::RangeInclusive;
@@ -39,28 +39,35 @@ pub struct Fit {
 }
 
 /// The evidence in a fixed order, with each rank replaced by the position of its clock.
-struct Problem<'a> {
+struct Constraints<'a> {
     orderings: Vec<(usize, usize, Vec<Ordering>)>,
-    partings: Vec<(usize, usize, &'a [Parting])>,
+    exits: Vec<(usize, usize, &'a [CommonExit])>,
     control: &'a Control,
+}
+
+/// When one rank left a collective on its corrected clock, and how much later than another.
+struct CorrectedExit {
+    time: f64,
+    difference: f64,
+    duration: f64,
 }
 
 impl Fit {
     pub fn of(evidence: &Evidence, control: &Control) -> Result<Self> {
-        let pairs = evidence.orderings.keys().chain(evidence.partings.keys());
+        let pairs = evidence.orderings.keys().chain(evidence.exits.keys());
         let mut ranks: Vec<i32> = pairs.flat_map(|&(a, b)| [a, b]).collect();
         ranks.sort_unstable();
         ranks.dedup();
-        let problem = Problem::new(evidence, &ranks, control);
+        let constraints = Constraints::new(evidence, &ranks, control);
         let clocks: Vec<_> =
             ranks.iter().map(|&rank| Correction { rank, ..Correction::default() }).collect();
 
-        let anchors = problem.anchors(&clocks)?;
-        let mut best = problem.shifted(&clocks, &anchors)?;
+        let anchors = constraints.anchors(&clocks)?;
+        let mut best = constraints.shifted(&clocks, &anchors)?;
         // One or two broken orderings are more likely wrongly paired messages than a drift.
         if best.broken >= KEPT {
-            let drifting = problem.drifting(&best, &anchors)?;
-            if 2 * drifting.broken <= best.broken || 4.0 * drifting.left() < best.left() {
+            let drifting = constraints.drifting(&best, &anchors)?;
+            if 2 * drifting.broken <= best.broken || 4.0 * drifting.residual() < best.residual() {
                 best = drifting;
             }
         }
@@ -69,18 +76,19 @@ impl Fit {
         for clock in &mut best.clocks {
             clock.error = clock.error.min(evidence.worst.max(clock.offset.abs()));
         }
-        let untouched = problem.judged(clocks, None);
-        let is_better = 2 * best.broken <= untouched.broken || 4.0 * best.left() < untouched.left();
+        let untouched = constraints.assessed(clocks, None);
+        let is_better =
+            2 * best.broken <= untouched.broken || 4.0 * best.residual() < untouched.residual();
         let moves = best.clocks.iter().any(Correction::moves);
         Ok(if is_better || !moves { best } else { untouched })
     }
 
-    pub fn left(&self) -> f64 {
-        self.clocks.iter().map(|clock| clock.left).fold(0.0, f64::max)
+    pub fn residual(&self) -> f64 {
+        self.clocks.iter().map(|clock| clock.residual).fold(0.0, f64::max)
     }
 }
 
-impl<'a> Problem<'a> {
+impl<'a> Constraints<'a> {
     fn new(evidence: &'a Evidence, ranks: &[i32], control: &'a Control) -> Self {
         let node = |rank: i32| ranks.partition_point(|&lower| lower < rank);
         let mut orderings = Vec::new();
@@ -90,10 +98,10 @@ impl<'a> Problem<'a> {
             orderings.push((node(from), node(to), in_time));
         }
         orderings.sort_unstable_by_key(|&(from, to, _)| (from, to));
-        let mut partings: Vec<_> =
-            evidence.partings.iter().map(|(&(a, b), all)| (node(a), node(b), &all[..])).collect();
-        partings.sort_unstable_by_key(|&(a, b, _)| (a, b));
-        Self { orderings, partings, control }
+        let mut exits: Vec<_> =
+            evidence.exits.iter().map(|(&(a, b), all)| (node(a), node(b), &all[..])).collect();
+        exits.sort_unstable_by_key(|&(a, b, _)| (a, b));
+        Self { orderings, exits, control }
     }
 
     /// The constraints that the orderings in the scope put on further offsets, relaxed until they
@@ -101,13 +109,13 @@ impl<'a> Problem<'a> {
     fn graph(&self, clocks: &[Correction], scope: &Scope) -> Result<Graph> {
         let edge = |(from, to, orderings): &(usize, usize, Vec<Ordering>)| {
             let (sender, receiver) = (&clocks[*from], &clocks[*to]);
-            let timely = orderings
+            let in_scope = orderings
                 .iter()
                 .filter(|o| scope.times.contains(&(o.earlier + sender.at(o.earlier))));
-            let needs = timely.map(|ordering| {
+            let needs = in_scope.map(|ordering| {
                 // A margin keeps rounding from breaking an ordering that is only just met.
-                let need = need(ordering, sender, receiver);
-                need + margin(ordering).min(need.abs())
+                let violation = violation(ordering, sender, receiver);
+                violation + margin(ordering).min(violation.abs())
             });
             Edge::new(*from, *to, needs.collect())
         };
@@ -119,16 +127,23 @@ impl<'a> Problem<'a> {
 
     fn hints(&self, clocks: &[Correction], scope: &Scope) -> Vec<Vec<Hint>> {
         let mut hints = vec![Vec::new(); clocks.len()];
-        for &(a, b, partings) in &self.partings {
-            let corrected = |p: &Parting| {
-                let (own, other) = p.times;
-                (own + clocks[a].at(own), other + clocks[b].at(other), p.duration)
+        for &(a, b, exits) in &self.exits {
+            let corrected = |exit: &CommonExit| {
+                let (on_a, on_b) = exit.times;
+                let (time, other) = (on_a + clocks[a].at(on_a), on_b + clocks[b].at(on_b));
+                CorrectedExit { time, difference: time - other, duration: exit.duration }
             };
-            let timely: Vec<_> =
-                partings.iter().map(corrected).filter(|p| scope.times.contains(&p.0)).collect();
-            let Some(difference) = median(timely.iter().map(|p| p.0 - p.1)) else { continue };
-            let errors = timely.iter().map(|p| (p.0 - p.1 - difference).abs() + p.2);
-            let least = if timely.len() < KEPT { TIME_SLICE } else { ROUNDING };
+            let in_scope: Vec<_> = exits
+                .iter()
+                .map(corrected)
+                .filter(|exit| scope.times.contains(&exit.time))
+                .collect();
+            let Some(difference) = median(in_scope.iter().map(|exit| exit.difference)) else {
+                continue;
+            };
+            let errors =
+                in_scope.iter().map(|exit| (exit.difference - difference).abs() + exit.duration);
+            let least = if in_scope.len() < KEPT { TIME_SLICE } else { ROUNDING };
             let error = median(errors).unwrap_or(0.0).max(least);
             hints[a].push(Hint { other: b, difference, error });
             hints[b].push(Hint { other: a, difference: -difference, error });
@@ -177,10 +192,10 @@ impl<'a> Problem<'a> {
         let shift = |(clock, choice): (&Correction, Choice)| Correction {
             offset: clock.offset + choice.offset,
             error: choice.error,
-            left: 0.0,
+            residual: 0.0,
             ..*clock
         };
-        Ok(self.judged(clocks.iter().zip(choices).map(shift).collect(), Some(&graph)))
+        Ok(self.assessed(clocks.iter().zip(choices).map(shift).collect(), Some(&graph)))
     }
 
     /// Fits drifts, from the difference between the offsets of the first and the last third of the
@@ -199,12 +214,12 @@ impl<'a> Problem<'a> {
         let [early, late] =
             [f64::NEG_INFINITY..=early[third - 1], late[0]..=f64::INFINITY].map(|times| Scope {
                 times,
-                least_wrong: ALWAYS.least_wrong.max(8.0 * shifted.left()),
+                least_wrong: ALWAYS.least_wrong.max(8.0 * shifted.residual()),
             });
         clocks.iter_mut().for_each(|clock| clock.origin = begin - clock.offset);
         for _ in 0..DRIFT_ROUNDS {
-            let first = self.choices(&clocks, anchors, &early)?.0;
-            let last = self.choices(&clocks, anchors, &late)?.0;
+            let (first, _) = self.choices(&clocks, anchors, &early)?;
+            let (last, _) = self.choices(&clocks, anchors, &late)?;
             for ((clock, first), last) in clocks.iter_mut().zip(first).zip(last) {
                 let drift = clock.drift + (last.offset - first.offset) / seconds;
                 if drift.abs() <= MOST_DRIFT {
@@ -217,16 +232,16 @@ impl<'a> Problem<'a> {
 
     /// Measures how far the orderings are still broken under these corrections. `graph` tells which
     /// were set aside as wrongly paired.
-    fn judged(&self, clocks: Vec<Correction>, graph: Option<&Graph>) -> Fit {
+    fn assessed(&self, clocks: Vec<Correction>, graph: Option<&Graph>) -> Fit {
         let mut fit = Fit { clocks, broken: 0, wrong: 0, worst: 0.0 };
         let mut delays = vec![f64::INFINITY; fit.clocks.len()];
         for (position, (from, to, orderings)) in self.orderings.iter().enumerate() {
             let excess = |ordering| {
-                let need = need(ordering, &fit.clocks[*from], &fit.clocks[*to]);
-                if need > 4.0 * margin(ordering) {
-                    need
+                let violation = violation(ordering, &fit.clocks[*from], &fit.clocks[*to]);
+                if violation > 4.0 * margin(ordering) {
+                    violation
                 } else {
-                    need.min(0.0)
+                    violation.min(0.0)
                 }
             };
             let mut excesses: Vec<f64> = orderings.iter().map(excess).collect();
@@ -236,12 +251,12 @@ impl<'a> Problem<'a> {
             let lasting = in_a_row.fold(0.0, f64::max);
             excesses.sort_by(|a, b| b.total_cmp(a));
             let set_aside = graph.map_or(0, |graph| graph.edges[position].wrong);
-            let left = excesses.get(set_aside).map_or(lasting, |kept| kept.max(lasting));
+            let residual = excesses.get(set_aside).map_or(lasting, |kept| kept.max(lasting));
             fit.worst = fit.worst.max(excesses[0]);
             fit.broken += excesses.iter().filter(|&&excess| excess > 0.0).count();
-            fit.wrong += excesses.iter().filter(|&&excess| excess > left).count();
+            fit.wrong += excesses.iter().filter(|&&excess| excess > residual).count();
             for node in [*from, *to] {
-                fit.clocks[node].left = fit.clocks[node].left.max(left);
+                fit.clocks[node].residual = fit.clocks[node].residual.max(residual);
                 delays[node] = delays[node].min(excesses[excesses.len() / 2].abs());
             }
         }

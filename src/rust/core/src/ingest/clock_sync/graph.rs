@@ -21,30 +21,37 @@ pub struct Edge {
     /// How many of the first `needs` were set aside as wrongly paired messages.
     pub wrong: usize,
     /// The seconds by which the other needs were lowered, since no offsets meet them all.
-    forgiven: f64,
+    relaxed_by: f64,
+}
+
+/// Setting aside an edge's first `wrong` orderings lowers its need by `gain` for each.
+struct Cut {
+    gain: f64,
+    wrong: usize,
 }
 
 impl Edge {
     pub fn new(from: usize, to: usize, mut needs: Vec<f64>) -> Self {
         needs.sort_by(|a, b| b.total_cmp(a));
-        Self { from, to, needs, wrong: 0, forgiven: 0.0 }
+        Self { from, to, needs, wrong: 0, relaxed_by: 0.0 }
     }
 
     pub fn need(&self) -> f64 {
-        self.needs.get(self.wrong).map_or(f64::NEG_INFINITY, |need| need - self.forgiven)
+        self.needs.get(self.wrong).map_or(f64::NEG_INFINITY, |need| need - self.relaxed_by)
     }
 
     /// Finds how many orderings, up to `most`, are best set aside to lower this edge's need by
-    /// `excess`. Returns the gain for each of them, and the new value of `wrong`.
-    fn best_cut(&self, most: usize, excess: f64) -> Option<(f64, usize)> {
+    /// `excess`.
+    fn best_cut(&self, most: usize, excess: f64) -> Option<Cut> {
         let top = self.needs[self.wrong];
         let cuts = (self.wrong + 1..=most.min(self.needs.len())).filter_map(|wrong| {
             let gain = self.needs.get(wrong).map_or(excess, |next| (top - next).min(excess));
             // An ordering that is broken in the file itself is the likelier to be wrong.
             let weight = if top > 0.0 { 4.0 } else { 1.0 };
-            (gain >= excess / 4.0).then(|| (weight * gain / (wrong - self.wrong) as f64, wrong))
+            (gain >= excess / 4.0)
+                .then(|| Cut { gain: weight * gain / (wrong - self.wrong) as f64, wrong })
         });
-        cuts.max_by(|a, b| a.0.total_cmp(&b.0))
+        cuts.max_by(|a, b| a.gain.total_cmp(&b.gain))
     }
 }
 
@@ -117,7 +124,7 @@ impl Graph {
             if raises >= values.len() {
                 control.check()?;
                 for cycle in self.cycles(&raised_by) {
-                    self.ease(&cycle);
+                    self.relax(&cycle);
                     for edge in cycle.iter().map(|&position| &self.edges[position]) {
                         (raised_by[edge.from], raised_by[edge.to]) = (NO_EDGE, NO_EDGE);
                     }
@@ -149,7 +156,7 @@ impl Graph {
 
     /// Relaxes a contradictory cycle. It sets aside a few orderings that stand out, or else lowers
     /// every edge by its share.
-    fn ease(&mut self, cycle: &[usize]) {
+    fn relax(&mut self, cycle: &[usize]) {
         let edges = || cycle.iter().map(|&position| &self.edges[position]);
         let excess: f64 = edges().map(Edge::need).sum();
         if excess < -NO_GAIN * edges().map(|edge| edge.need().abs()).sum::<f64>()
@@ -159,14 +166,17 @@ impl Graph {
         }
         let few = edges().map(|edge| edge.needs.len()).max().unwrap_or(0) / 4;
         let cuts = cycle.iter().filter_map(|&e| Some((e, self.edges[e].best_cut(few, excess)?)));
-        match cuts.max_by(|a, b| a.1 .0.total_cmp(&b.1 .0)).filter(|_| excess > self.least_wrong) {
-            Some((position, (_, wrong))) => self.edges[position].wrong = wrong,
+        match cuts
+            .max_by(|(_, a), (_, b)| a.gain.total_cmp(&b.gain))
+            .filter(|_| excess > self.least_wrong)
+        {
+            Some((position, Cut { wrong, .. })) => self.edges[position].wrong = wrong,
             None => cycle.iter().for_each(|&position| {
                 let edge = &mut self.edges[position];
                 // Each step is at least an eighth of the earlier ones, which bounds how often an
                 // edge is relaxed.
-                let share = (excess / cycle.len() as f64).max(edge.forgiven / 8.0);
-                edge.forgiven += share.max(0.0) + 1e-12 + 1e-12 * edge.need().abs();
+                let share = (excess / cycle.len() as f64).max(edge.relaxed_by / 8.0);
+                edge.relaxed_by += share.max(0.0) + 1e-12 + 1e-12 * edge.need().abs();
             }),
         }
     }

@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 /// Collectives of unknown communicators are used only if ordinary clocks explain them. Such clocks
 /// have at most this drift, and their correction leaves at most this share of the disagreement.
 const ORDINARY_DRIFT: f64 = 1e-3;
-const ORDINARY_REST: f64 = 0.01;
+const ORDINARY_RESIDUAL: f64 = 0.01;
 
 #[derive(Default)]
 pub struct Survey {
@@ -59,9 +59,12 @@ impl Survey {
                 self.certain.order((from.at(row), sent), (to.at(row), received));
             }
         }
-        for_each_logged(model, control, &mut |number, members| self.certain.meet(number, members))?;
-        let meet = &mut |number, members: &[Member]| self.likely.meet(number, members);
-        self.unlogged.add(model, owns_state, processes.unwrap_or(0) as usize, meet);
+        for_each_logged(model, control, &mut |number, members| {
+            self.certain.add_collective(number, members)
+        })?;
+        let add_collective =
+            &mut |number, members: &[Member]| self.likely.add_collective(number, members);
+        self.unlogged.add(model, owns_state, processes.unwrap_or(0) as usize, add_collective);
         if self.certain.is_kept {
             self.extend(model);
         }
@@ -76,15 +79,15 @@ impl Survey {
             (&events.rank, &events.time),
         ] {
             let mut times = times.iter();
-            for own in ranks.chunk_by(|a, b| a == b) {
-                let extent = self.extents.entry(own[0]).or_default();
-                times.by_ref().take(own.len()).for_each(|&time| extent.touch(time));
+            for same_rank in ranks.chunk_by(|a, b| a == b) {
+                let extent = self.extents.entry(same_rank[0]).or_default();
+                times.by_ref().take(same_rank.len()).for_each(|&time| extent.touch(time));
             }
         }
     }
 
     /// Whether an ordering that was seen so far is broken.
-    pub fn has_doubts(&self) -> bool {
+    pub fn has_violation(&self) -> bool {
         self.certain.is_broken() || self.likely.is_broken()
     }
 
@@ -101,10 +104,10 @@ impl Survey {
         let has_one_communicator = self.unlogged.are_in_step()
             && !(0..notes.len())
                 .any(|row| notes.topic[row] == Topic::Peers && notes.is_serious[row]);
-        if has_one_communicator && self.has_doubts() {
+        if has_one_communicator && self.has_violation() {
             let all = self.certain.clone().joined(&self.likely);
             let fit = Fit::of(&all, control)?;
-            let is_ordinary = fit.left() <= ORDINARY_REST * all.worst
+            let is_ordinary = fit.residual() <= ORDINARY_RESIDUAL * all.worst
                 && fit.clocks.iter().all(|clock| clock.drift.abs() <= ORDINARY_DRIFT);
             if is_ordinary && (fit.wrong == 0 || self.certain.is_broken()) {
                 return Ok(Some(Alignment::new(fit, all.worst, self.extents)));
@@ -122,7 +125,7 @@ impl Alignment {
         let survey = |mut survey: Survey| {
             survey.add(&run.model, |_| true, |_| true, run.processes, control).map(|()| survey)
         };
-        if !survey(Survey::quick())?.has_doubts() {
+        if !survey(Survey::quick())?.has_violation() {
             return Ok(None);
         }
         survey(Survey::thorough())?.finish(run, control)

@@ -109,10 +109,10 @@ fn a_sound_trace_is_left_alone() {
 #[test]
 fn one_shifted_clock_is_put_back_and_the_others_stay() {
     for (program, ranks, seed) in cases() {
-        let (victim, shift) =
+        let (shifted_rank, shift) =
             (seed as usize % ranks, [0.3, -0.3, 2e3, -2e-3, 0.02, -7.0][seed as usize - 1]);
         let run = aligned(record(program, ranks, seed, |rank, time| {
-            time + if rank == victim { shift } else { 0.0 }
+            time + if rank == shifted_rank { shift } else { 0.0 }
         }));
         let (case, clocks) =
             (format!("{program:?}, {ranks} ranks, seed {seed}"), &run.model.clocks);
@@ -120,7 +120,7 @@ fn one_shifted_clock_is_put_back_and_the_others_stay() {
         assert!(error < 2.0 * LATENCY, "{case}: {error}");
         assert_eq!(clocks.offset.iter().filter(|&&offset| offset != 0.0).count(), 1, "{case}");
         assert!(
-            clocks.uncertainty.iter().all(|&doubt| doubt < 30.0 * LATENCY),
+            clocks.uncertainty.iter().all(|&uncertainty| uncertainty < 30.0 * LATENCY),
             "{case}: {clocks:?}"
         );
         assert!(clocks.drift.iter().all(|&drift| drift == 0.0), "{case}");
@@ -164,13 +164,18 @@ fn a_few_wrong_pairs_move_no_clock() {
                 run.model.clocks
             );
             assert!(run.model.notes.message.text(0).contains("paired wrongly"));
-            assert!(run.model.clocks.uncertainty.iter().all(|&doubt| doubt < 30.0 * LATENCY));
+            assert!(run
+                .model
+                .clocks
+                .uncertainty
+                .iter()
+                .all(|&uncertainty| uncertainty < 30.0 * LATENCY));
         }
     }
 }
 
 #[test]
-fn a_clock_that_steps_leaves_a_doubt_of_that_size() {
+fn a_clock_that_steps_is_uncertain_by_that_much() {
     let stepped = |rank, time: f64| time + 0.05 * f64::from(rank == 1 && time > 3.5);
     let run = aligned(record(Program::Ring, 4, 1, stepped));
     assert!(run.model.clocks.uncertainty[1] > 0.01, "{:?}", run.model.clocks);

@@ -4,12 +4,12 @@ use crate::base::table::Piece;
 use crate::model::column::{Cell, Col};
 
 #[derive(Clone, Copy)]
-enum Segment<'a, T> {
+enum Part<'a, T> {
     Values(&'a [T]),
     Repeat(T, usize),
 }
 
-impl<T: Copy> Segment<'_, T> {
+impl<T: Copy> Part<'_, T> {
     #[inline(always)]
     fn get(self, position: usize) -> Option<T> {
         match self {
@@ -21,38 +21,40 @@ impl<T: Copy> Segment<'_, T> {
 
 pub struct View<'a, T> {
     /// Each piece, with its first row.
-    segments: Vec<(usize, Segment<'a, T>)>,
-    latest: (usize, Segment<'a, T>),
+    parts: Vec<(usize, Part<'a, T>)>,
+    latest: (usize, Part<'a, T>),
 }
 
 impl<'a, T: Cell> View<'a, T> {
     pub fn of(column: &'a Col<T>) -> Self {
         let mut rows = 0;
         let place = |piece: &'a Piece<T>| {
-            let segment = match piece {
-                Piece::Values(values) => Segment::Values(values),
-                Piece::Repeat(value, count) => Segment::Repeat(*value, *count),
+            let part = match piece {
+                Piece::Values(values) => Part::Values(values),
+                Piece::Repeat(value, count) => Part::Repeat(*value, *count),
             };
             rows += piece.len();
-            (rows - piece.len(), segment)
+            (rows - piece.len(), part)
         };
-        let segments = match column {
+        let parts = match column {
             Col::Pieces(values, _) => values.0.iter().map(place).collect(),
-            Col::Whole(values) => vec![(0, Segment::Values(values))],
+            Col::Whole(values) => vec![(0, Part::Values(values))],
         };
-        Self { segments, latest: (0, Segment::Values(&[])) }
+        Self { parts, latest: (0, Part::Values(&[])) }
     }
 
     /// The value in a row. It is fastest if the row is in the same piece as the last one.
     #[inline(always)]
     pub fn at(&mut self, row: usize) -> T {
-        self.latest.1.get(row.wrapping_sub(self.latest.0)).unwrap_or_else(|| self.search(row))
+        let (first, part) = self.latest;
+        part.get(row.wrapping_sub(first)).unwrap_or_else(|| self.search(row))
     }
 
     #[cold]
     fn search(&mut self, row: usize) -> T {
-        let after = self.segments.partition_point(|&(first, _)| first <= row);
-        self.latest = self.segments[after - 1];
-        self.latest.1.get(row - self.latest.0).unwrap_or(T::MISSING)
+        let after = self.parts.partition_point(|&(first, _)| first <= row);
+        self.latest = self.parts[after - 1];
+        let (first, part) = self.latest;
+        part.get(row - first).unwrap_or(T::MISSING)
     }
 }

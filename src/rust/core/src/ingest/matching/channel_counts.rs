@@ -5,7 +5,7 @@
 //! only if its partner is dropped too, and the counts tell that: if a channel's first 40 sends and
 //! first 38 receives lie before the window, both ranks drop their first 38.
 
-use super::silent_calls::{Carrier, Carriers, Direction};
+use super::unrecorded_calls::{Direction, MessageRoutine, RoutineSet};
 use crate::base::table::NA_INT;
 use crate::ingest::builder::ends::{Channel, End};
 use crate::ingest::{Process, Selection};
@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 struct Tally {
     count: usize,
     /// The ends before this position all lie before the window.
-    first_timely: usize,
+    first_in_window: usize,
     /// The ends from this position on all lie after the window.
     first_late: usize,
     /// The size of every end, as bits, unless the sizes differ.
@@ -27,7 +27,8 @@ impl Tally {
     fn note(&mut self, end: &End, selection: &Selection) {
         let (time, bytes) = (end.time, end.envelope.bytes.to_bits());
         self.bytes = (self.count == 0 || self.bytes == Some(bytes)).then_some(bytes);
-        self.first_timely += usize::from(self.first_timely == self.count && time < selection.from);
+        self.first_in_window +=
+            usize::from(self.first_in_window == self.count && time < selection.from);
         self.count += 1;
         if time <= selection.to {
             self.first_late = self.count;
@@ -41,8 +42,8 @@ pub struct ChannelCounts {
     receives: FxHashMap<Channel, Tally>,
     /// For each rank, the routines that it called without a record. `with_record` are those that
     /// log their messages on any rank.
-    silent: FxHashMap<i32, Carriers>,
-    logging: Carriers,
+    without_record: FxHashMap<i32, RoutineSet>,
+    with_record: RoutineSet,
 }
 
 impl ChannelCounts {
@@ -59,8 +60,10 @@ impl ChannelCounts {
         Self {
             sends: tally(&process.sends, End::channel_of_send),
             receives: tally(&process.receives, End::channel_of_receive),
-            silent: [(process.rank, process.silence.silent)].into_iter().collect(),
-            logging: process.silence.logging,
+            without_record: [(process.rank, process.unrecorded.without_record)]
+                .into_iter()
+                .collect(),
+            with_record: process.unrecorded.with_record,
         }
     }
 
@@ -70,22 +73,23 @@ impl ChannelCounts {
         for part in parts {
             all.sends.extend(part.sends);
             all.receives.extend(part.receives);
-            all.silent.extend(part.silent);
-            all.logging |= part.logging;
+            all.without_record.extend(part.without_record);
+            all.with_record |= part.with_record;
         }
         all
     }
 
     fn may_omit(&self, rank: i32, direction: Direction) -> bool {
-        let silent =
-            self.silent.get(&rank).unwrap_or(&0) & (!self.logging | Carrier::PENDING.bit());
-        silent != 0 && Carrier::all_of(silent).any(|call| call.most_messages(direction) > 0)
+        let without_record = self.without_record.get(&rank).unwrap_or(&0)
+            & (!self.with_record | MessageRoutine::PENDING.bit());
+        without_record != 0
+            && MessageRoutine::all_of(without_record).any(|call| call.most_messages(direction) > 0)
     }
 
     /// Whether pairing a channel's ends in order could be wrong.
-    fn is_doubtful(&self, (from, to, ..): Channel, sends: &Tally, receives: &Tally) -> bool {
-        let hides_sends = || self.may_omit(from, Direction::Send);
-        let hides_receives = || self.may_omit(to, Direction::Receive);
+    fn is_ambiguous(&self, channel: Channel, sends: &Tally, receives: &Tally) -> bool {
+        let hides_sends = || self.may_omit(channel.sender, Direction::Send);
+        let hides_receives = || self.may_omit(channel.receiver, Direction::Receive);
         let sizes_differ = sends.bytes.is_none() || sends.bytes != receives.bytes;
         match sends.count.cmp(&receives.count) {
             std::cmp::Ordering::Equal => hides_sends() && hides_receives(),
@@ -94,12 +98,12 @@ impl ChannelCounts {
         }
     }
 
-    pub(crate) fn doubtful_channels(&self) -> impl Iterator<Item = Channel> + '_ {
-        let is_doubtful = |(&channel, sends): (&Channel, &Tally)| {
+    pub(crate) fn ambiguous_channels(&self) -> impl Iterator<Item = Channel> + '_ {
+        let is_ambiguous = |(&channel, sends): (&Channel, &Tally)| {
             let receives = self.receives.get(&channel).copied().unwrap_or_default();
-            self.is_doubtful(channel, sends, &receives).then_some(channel)
+            self.is_ambiguous(channel, sends, &receives).then_some(channel)
         };
-        self.sends.iter().filter_map(is_doubtful)
+        self.sends.iter().filter_map(is_ambiguous)
     }
 
     /// For each rank, how many sends and how many receives it lacks, going by what its peers
@@ -110,10 +114,12 @@ impl ChannelCounts {
             tally.count.saturating_sub(other.map_or(0, |other| other.count)) as u64
         };
         for (channel, receives) in &self.receives {
-            surplus.entry(channel.0).or_default()[0] += beyond(receives, self.sends.get(channel));
+            surplus.entry(channel.sender).or_default()[0] +=
+                beyond(receives, self.sends.get(channel));
         }
         for (channel, sends) in &self.sends {
-            surplus.entry(channel.1).or_default()[1] += beyond(sends, self.receives.get(channel));
+            surplus.entry(channel.receiver).or_default()[1] +=
+                beyond(sends, self.receives.get(channel));
         }
         surplus
     }
@@ -148,14 +154,14 @@ impl ChannelCounts {
         else {
             return true;
         };
-        let (from, to, ..) = channel;
+        let Channel { sender: from, receiver: to, .. } = channel;
         let is_matched =
             from != NA_INT && to != NA_INT && position < sends.count.min(receives.count);
-        let timely = sends.first_timely.min(receives.first_timely)
+        let in_window = sends.first_in_window.min(receives.first_in_window)
             ..sends.first_late.max(receives.first_late);
         !is_matched
-            || (timely.contains(&position) && selection.has_either(from, to))
-            || self.is_doubtful(channel, sends, receives)
+            || (in_window.contains(&position) && selection.has_either(from, to))
+            || self.is_ambiguous(channel, sends, receives)
     }
 }
 
@@ -182,7 +188,9 @@ mod tests {
         });
         let channel_counts = ChannelCounts::join(processes.iter().map(ChannelCounts::of).collect());
         processes.iter_mut().for_each(|process| channel_counts.drop_unwanted(process));
-        processes.map(|own| own.sends.iter().chain(&own.receives).map(|end| end.time).collect())
+        processes.map(|process| {
+            process.sends.iter().chain(&process.receives).map(|end| end.time).collect()
+        })
     }
 
     #[test]

@@ -35,7 +35,7 @@ impl Inbox {
         let mut next = vec![NO_MORE; process.receives.len()];
         for (index, end) in process.receives.iter().enumerate().rev() {
             control.check()?;
-            if end.happened() && process.lone_receives.get(index) != Some(&true) {
+            if end.happened() && process.unpaired_receives.get(index) != Some(&true) {
                 let channel = (end.envelope.peer, end.envelope.tag, end.envelope.communicator);
                 let head = heads.entry(channel).or_insert(NO_MORE.into());
                 next[index] = std::mem::replace(head.get_mut(), index as u32);
@@ -62,8 +62,9 @@ pub struct Matcher {
 
 impl Matcher {
     pub fn new<'a>(processes: &[impl Borrow<Process<'a>>], control: &Control) -> Result<Self> {
-        let inboxes = control
-            .map(processes.iter().map(Borrow::borrow).collect(), |own| Inbox::of(own, control))?;
+        let inboxes = control.map(processes.iter().map(Borrow::borrow).collect(), |process| {
+            Inbox::of(process, control)
+        })?;
         Ok(Self { inboxes, process_of_rank: positions_by_rank(processes) })
     }
 
@@ -88,8 +89,9 @@ impl Matcher {
             std::iter::successors(position(head.load(Relaxed)), |&earlier| position(next[earlier]))
         };
         let mut positions: Vec<usize> = heads.values().flat_map(list).collect();
-        let lone = process.lone_receives.iter().enumerate().filter(|(_, &is_lone)| is_lone);
-        positions.extend(lone.map(|(position, _)| position));
+        let unpaired =
+            process.unpaired_receives.iter().enumerate().filter(|(_, &is_unpaired)| is_unpaired);
+        positions.extend(unpaired.map(|(position, _)| position));
         positions.sort_unstable();
         positions
     }
@@ -100,7 +102,7 @@ impl Matcher {
 /// request may be pending.
 pub fn drop_unwanted(
     processes: &mut [Process],
-    spared: &FxHashSet<ends::Channel>,
+    whole_channels: &FxHashSet<ends::Channel>,
     setup: Setup,
 ) -> Result<()> {
     let (matcher, selection) = (Matcher::new(processes, setup.control)?, setup.selection);
@@ -116,7 +118,7 @@ pub fn drop_unwanted(
                 && selection.has_either(from, send.envelope.peer);
             if !(is_wanted
                 || is_too_large(send, receive)
-                || spared.contains(&send.channel_of_send(from)))
+                || whole_channels.contains(&send.channel_of_send(from)))
             {
                 processes[sender].sends[index].time = f64::NAN;
                 processes[receiver].receives[position].time = f64::NAN;

@@ -14,4 +14,4 @@
 pub mod channel_counts;
 pub mod lost_records;
 pub mod matcher;
-pub mod silent_calls;
+pub mod unrecorded_calls;

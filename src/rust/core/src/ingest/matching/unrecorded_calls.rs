@@ -7,10 +7,10 @@ use crate::ingest::builder::process::StateRef;
 
 /// A routine that sends or receives, as a position in `CALLS`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Carrier(u8);
+pub struct MessageRoutine(u8);
 
 /// A set of such routines, with a bit for each.
-pub type Carriers = u32;
+pub type RoutineSet = u32;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Direction {
@@ -45,23 +45,23 @@ const CALLS: [(&str, u64, u64); 20] = [
     ("MPI_Irsend", 1, 0),
 ];
 
-impl Carrier {
+impl MessageRoutine {
     /// Stands for a time whose records were lost, in which anything may have been called.
-    pub const BLIND: Self = Self(0);
+    pub const LOST_RECORDS: Self = Self(0);
     /// Stands for a receive that was posted, and whose completion was never logged.
     pub const PENDING: Self = Self(1);
     const MATCHED_RECEIVE: Self = Self(2);
     /// The routines from `MPI_Irecv` to `MPI_Startall`, whose receives a tracer may log in a later
     /// call.
-    pub const POSTING: Carriers = 0b1111 << 6;
-    pub const STARTING: Carriers = 0b11 << 8;
+    pub const POSTING: RoutineSet = 0b1111 << 6;
+    pub const STARTING: RoutineSet = 0b11 << 8;
 
     pub fn named(name: &str) -> Option<Self> {
-        (2..CALLS.len() as u8).map(Self).find(|carrier| carrier.name() == name)
+        (2..CALLS.len() as u8).map(Self).find(|routine| routine.name() == name)
     }
 
-    pub fn all_of(set: Carriers) -> impl Iterator<Item = Self> {
-        (0..CALLS.len() as u8).map(Self).filter(move |carrier| set & carrier.bit() != 0)
+    pub fn all_of(set: RoutineSet) -> impl Iterator<Item = Self> {
+        (0..CALLS.len() as u8).map(Self).filter(move |routine| set & routine.bit() != 0)
     }
 
     pub fn name(self) -> &'static str {
@@ -69,7 +69,7 @@ impl Carrier {
     }
 
     #[inline(always)]
-    pub fn bit(self) -> Carriers {
+    pub fn bit(self) -> RoutineSet {
         1 << self.0
     }
 
@@ -85,8 +85,8 @@ impl Carrier {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub struct Silent {
-    pub carrier: Carrier,
+pub struct UnrecordedCall {
+    pub routine: MessageRoutine,
     pub state: StateRef,
     /// The call that posted the receive: this call itself, or the probe that matched its message.
     pub posted_in: StateRef,
@@ -96,22 +96,22 @@ pub struct Silent {
 /// The calls of one process that logged no message.
 #[derive(Debug, Clone, Default)]
 pub struct CallsWithoutRecords {
-    pub calls: Vec<Silent>,
+    pub calls: Vec<UnrecordedCall>,
     /// The routines among `calls`.
-    pub silent: Carriers,
+    pub without_record: RoutineSet,
     /// The routines that are known to log their messages.
-    pub logging: Carriers,
+    pub with_record: RoutineSet,
     /// The last matched probe, until a receive takes it.
     probe: Option<StateRef>,
 }
 
 impl CallsWithoutRecords {
     #[inline(always)]
-    pub fn note(&mut self, carrier: Carrier, has_logged: bool, state: StateRef, end: f64) {
+    pub fn note(&mut self, routine: MessageRoutine, has_logged: bool, state: StateRef, end: f64) {
         if has_logged {
-            self.logging |= carrier.bit();
-        } else if self.logging & carrier.bit() == 0 {
-            self.add(carrier, state, end);
+            self.with_record |= routine.bit();
+        } else if self.with_record & routine.bit() == 0 {
+            self.add(routine, state, end);
         }
     }
 
@@ -120,18 +120,18 @@ impl CallsWithoutRecords {
     }
 
     #[cold]
-    pub fn add(&mut self, carrier: Carrier, state: StateRef, end: f64) {
+    pub fn add(&mut self, routine: MessageRoutine, state: StateRef, end: f64) {
         let mut posted_in = state;
-        if carrier == Carrier::MATCHED_RECEIVE {
+        if routine == MessageRoutine::MATCHED_RECEIVE {
             let probe = self.probe.take().filter(|probe| probe.lane == state.lane);
-            let earlier = self.calls.last_mut().filter(|call| call.carrier == carrier);
+            let earlier = self.calls.last_mut().filter(|call| call.routine == routine);
             // After several probes in a row it is unknown which receive belongs to which.
             if let (None, Some(earlier)) = (probe, earlier) {
                 earlier.posted_in = StateRef::NONE;
             }
             posted_in = probe.unwrap_or(StateRef::NONE);
         }
-        self.silent |= carrier.bit();
-        self.calls.push(Silent { carrier, state, posted_in, end });
+        self.without_record |= routine.bit();
+        self.calls.push(UnrecordedCall { routine, state, posted_in, end });
     }
 }

@@ -50,7 +50,7 @@ impl Reader<'_, '_> {
         } else if body.u8()? == MEASUREMENT_OFF {
             self.distortions.was_switched_off = true;
             self.process.begin_pause(self.lane, start, false);
-            self.process.lose_track(self.lane);
+            self.process.mark_lost_records(self.lane);
             (NA, Some("off"))
         } else {
             self.process.end_pause(self.lane, start);

@@ -91,7 +91,7 @@ impl Reader<'_, '_> {
             23 => {
                 let operation = self.collective(&mut body)?;
                 if !self.archive.communicators.joins_groups(operation.communicator) {
-                    self.process.meet(at, operation.communicator);
+                    self.process.leave_collective(at, operation.communicator);
                 }
                 Action::Collective(operation)
             }

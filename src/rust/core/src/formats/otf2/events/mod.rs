@@ -126,7 +126,7 @@ impl<'a, 'p> Reader<'a, 'p> {
             |kind, body| {
                 let noted = self.note(kind, body);
                 if noted.is_none() {
-                    self.process.lose_track(self.lane);
+                    self.process.mark_lost_records(self.lane);
                 }
                 noted
             },

@@ -4,7 +4,7 @@ use super::messages::Action;
 use super::Reader;
 use crate::base::table::NA_INT;
 use crate::formats::otf2::chunks::{Cursor, UNDEFINED};
-use crate::ingest::{Collective, Step};
+use crate::ingest::{Collective, RmaStep};
 
 const EXCLUSIVE_LOCK: u8 = 0;
 const NONBLOCKING_IO: u32 = 1;
@@ -47,11 +47,11 @@ impl Reader<'_, '_> {
             }
             40 | 41 => {
                 let (target, _lock) = (target()?, body.c64()?);
-                Step::Lock { target, is_exclusive: body.u8()? == EXCLUSIVE_LOCK }
+                RmaStep::Lock { target, is_exclusive: body.u8()? == EXCLUSIVE_LOCK }
             }
-            43 => Step::Unlock { target: target()? },
-            44 | 46..=48 => Step::Access { target: target()? },
-            49 | 50 => Step::Access { target: NA_INT },
+            43 => RmaStep::Unlock { target: target()? },
+            44 | 46..=48 => RmaStep::Access { target: target()? },
+            49 | 50 => RmaStep::Access { target: NA_INT },
             _ => return Some(()),
         };
         self.process.epoch_step(at, id, step);

@@ -2,7 +2,7 @@
 //! the selection.
 
 use super::messages::Unmatched;
-use super::Outline;
+use super::TraceInfo;
 use crate::base::problems::Problem;
 use crate::base::table::NA_INT;
 use crate::base::FilePosition;
@@ -18,21 +18,21 @@ const LOCAL_PEERS: &str =
 pub fn about_states(processes: &[Process], run: &mut Run) {
     for process in processes {
         for lane in &process.lanes {
-            let place = || match process.rank {
+            let position = || match process.rank {
                 NA_INT => FilePosition::Named(format!("thread {} of no rank", lane.thread)),
                 rank => FilePosition::Named(format!("rank {rank}, thread {}", lane.thread)),
             };
             let (unended, unstarted) = (lane.activity.unended, lane.activity.unstarted);
             if unended + unstarted > 0 {
                 let message = format!("States without an end: {unended}; without a start: {unstarted}. Their Time is NA.");
-                run.problems.add(Problem::OpenStates, place(), message);
+                run.problems.add(Problem::OpenStates, position(), message);
             }
             if lane.activity.backwards > 0 {
                 let message = format!(
                     "States that end before they start, as after a step of the clock: {}. Their Time is 0.",
                     lane.activity.backwards
                 );
-                run.problems.add(Problem::Doubtful, place(), message);
+                run.problems.add(Problem::Doubtful, position(), message);
             }
         }
     }
@@ -49,22 +49,22 @@ pub fn about_states(processes: &[Process], run: &mut Run) {
 pub fn about_messages(
     processes: &[Process],
     unmatched: Unmatched,
-    outline: &Outline,
+    trace_info: &TraceInfo,
     run: &mut Run,
 ) {
     let Unmatched { sends, receives } = unmatched;
     let to_self = processes.iter().any(|process| process.sends_to_self > 0);
     if sends + receives > 0 {
-        let blames_peers = outline.peers_are_local && sends > 0 && receives > 0;
+        let blames_peers = trace_info.peers_are_local && sends > 0 && receives > 0;
         let mut sentences =
-            lost_records::reasons(processes, [receives > 0, sends > 0], outline.recorder);
+            lost_records::reasons(processes, [receives > 0, sends > 0], trace_info.recorder);
         if blames_peers {
             sentences.push(LOCAL_PEERS.to_owned());
         } else if sentences.is_empty() && !run.problems.lost_data() {
-            sentences.push(outline.unmatched_reason.to_owned());
+            sentences.push(trace_info.unmatched_reason.to_owned());
         }
-        if processes.iter().any(|own| own.lone_sends.contains(&true))
-            && processes.iter().any(|own| own.lone_receives.contains(&true))
+        if processes.iter().any(|process| process.unpaired_sends.contains(&true))
+            && processes.iter().any(|process| process.unpaired_receives.contains(&true))
         {
             sentences.push("Ends were paired only where the file leaves no doubt.".to_owned());
         }
@@ -76,9 +76,9 @@ pub fn about_messages(
         let kind = if blames_peers { Problem::DoubtfulPeers } else { Problem::UnmatchedMessages };
         run.problems.add(kind, FilePosition::Named("messages".into()), message);
     }
-    if outline.peers_are_local && (to_self || (sends > 0 && receives > 0)) {
+    if trace_info.peers_are_local && (to_self || (sends > 0 && receives > 0)) {
         run.caveat(Topic::Peers, format!("The peers are doubtful. {LOCAL_PEERS}"));
-    } else if outline.peers_are_local {
+    } else if trace_info.peers_are_local {
         run.note(Topic::Peers, LOCAL_PEERS);
     }
 }

@@ -1,7 +1,7 @@
 //! Writes the tables of collectives and of communicators.
 
-use super::frame::Rows;
-use super::outline::{Communicator, Outline};
+use super::states::Rows;
+use super::trace_info::{Communicator, TraceInfo};
 use crate::base::problems::Problem;
 use crate::base::table::NA_INT;
 use crate::base::{Control, Result};
@@ -14,13 +14,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub fn store(
     processes: &[Process],
     rows: &Rows,
-    outline: &Outline,
+    trace_info: &TraceInfo,
     control: &Control,
     run: &mut Run,
 ) -> Result<()> {
-    let unlogged = unlogged_communicator(processes, outline, run);
+    let unlogged = unlogged_communicator(processes, trace_info, run);
     let roots: FxHashMap<(i32, u64), i32> = (processes.iter())
-        .flat_map(|own| own.roots_across.iter().map(|&instance| (instance, own.rank)))
+        .flat_map(|process| {
+            process.intercommunicator_roots.iter().map(|&instance| (instance, process.rank))
+        })
         .collect();
     let table = |position: usize, earlier: FxHashMap<i32, f64>| {
         let process = &processes[position];
@@ -41,7 +43,7 @@ pub fn store(
                 bytes_sent: part.operation.bytes_sent,
                 bytes_received: part.operation.bytes_received,
                 completed_in: rows.of(position, *completed_in),
-                side: (outline.side)(communicator, process.rank).unwrap_or(NA_INT),
+                side: (trace_info.side)(communicator, process.rank).unwrap_or(NA_INT),
             }
         };
         let is_known = |part: &&Participation| {
@@ -49,20 +51,26 @@ pub fn store(
         };
         process.collectives.iter().filter(is_known).map(row).collect::<Collectives>()
     };
-    let mut takers: Vec<_> = lone_offsets(processes, outline).into_iter().enumerate().collect();
-    takers.retain(|(position, _)| !processes[*position].collectives.is_empty());
-    let parts = control.map(takers, |(position, earlier)| Ok(table(position, earlier)))?;
+    let mut participants: Vec<_> =
+        single_member_offsets(processes, trace_info).into_iter().enumerate().collect();
+    participants.retain(|(position, _)| !processes[*position].collectives.is_empty());
+    let parts = control.map(participants, |(position, earlier)| Ok(table(position, earlier)))?;
     parts.into_iter().for_each(|part| run.model.collectives.append(part));
-    store_communicators(processes, outline.communicators.iter().chain(&unlogged), run);
+    store_communicators(processes, trace_info.communicators.iter().chain(&unlogged), run);
     Ok(())
 }
 
 /// What to add to each rank's numbers on communicators of one member. `MPI_COMM_SELF` can have the
 /// same id on all ranks, but its operations are separate. So each rank's numbers continue those of
 /// the ranks before it.
-fn lone_offsets(processes: &[Process], outline: &Outline) -> Vec<FxHashMap<i32, f64>> {
-    let lone = outline.communicators.iter().filter(|communicator| communicator.size == 1);
-    let mut totals: FxHashMap<i32, f64> = lone.map(|communicator| (communicator.id, 0.0)).collect();
+fn single_member_offsets(
+    processes: &[Process],
+    trace_info: &TraceInfo,
+) -> Vec<FxHashMap<i32, f64>> {
+    let single_member =
+        trace_info.communicators.iter().filter(|communicator| communicator.size == 1);
+    let mut totals: FxHashMap<i32, f64> =
+        single_member.map(|communicator| (communicator.id, 0.0)).collect();
     let offsets = |process: &Process| {
         let offset = |(&id, count): (&i32, &f64)| {
             let total = totals.get_mut(&id)?;
@@ -77,22 +85,22 @@ fn lone_offsets(processes: &[Process], outline: &Outline) -> Vec<FxHashMap<i32, 
 /// the world if every rank made the same calls and the run has no smaller communicator.
 fn unlogged_communicator(
     processes: &[Process],
-    outline: &Outline,
+    trace_info: &TraceInfo,
     run: &Run,
 ) -> Option<Communicator> {
     let size = run.processes?;
-    let calls = |own: &Process| {
-        Some((*own.collective_counts.get(&UNLOGGED_COMMUNICATOR)?, own.unlogged.signature))
+    let calls = |process: &Process| {
+        Some((*process.collective_counts.get(&UNLOGGED_COMMUNICATOR)?, process.unlogged.signature))
     };
     let first = calls(processes.first()?)?;
-    let agreeing = processes.iter().filter(|own| calls(own) == Some(first)).count();
+    let agreeing = processes.iter().filter(|process| calls(process) == Some(first)).count();
     let is_trivial = |other: &Communicator| {
-        (other.size == 1 || other.size == size) && (outline.side)(other.id, 0).is_none()
+        (other.size == 1 || other.size == size) && (trace_info.side)(other.id, 0).is_none()
     };
     let name = Some("non-blocking collectives, matched by the order of their calls".to_owned());
     (agreeing == size as usize
-        && !outline.peers_are_local
-        && outline.communicators.iter().all(is_trivial))
+        && !trace_info.peers_are_local
+        && trace_info.communicators.iter().all(is_trivial))
     .then_some(Communicator { id: UNLOGGED_COMMUNICATOR, name, size })
 }
 

@@ -1,7 +1,7 @@
 //! Writes the table of messages. First come all sends, by sender, each with its receive. Then come
 //! the receives that no send took.
 
-use super::frame::Rows;
+use super::states::Rows;
 use crate::base::table::{NA, NA_INT};
 use crate::base::{Control, Result};
 use crate::ingest::builder::ends::End;
@@ -124,8 +124,8 @@ pub fn pair(
         let mut unreceived = 0;
         for (index, send) in process.sends.iter().enumerate().filter(|(_, send)| send.happened()) {
             control.check()?;
-            let is_lone = process.lone_sends.get(index) == Some(&true);
-            let found = if is_lone { None } else { matcher.take_receive(process.rank, send) };
+            let is_unpaired = process.unpaired_sends.get(index) == Some(&true);
+            let found = if is_unpaired { None } else { matcher.take_receive(process.rank, send) };
             let receive = match found {
                 Some((receiver, index)) => side(receiver, &processes[receiver].receives[index]),
                 None => {

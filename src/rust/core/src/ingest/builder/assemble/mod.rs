@@ -2,12 +2,12 @@
 
 mod caveats;
 mod collectives;
-mod frame;
 mod messages;
-mod outline;
 mod records;
 mod rma_syncs;
 mod spans;
+mod states;
+mod trace_info;
 
 use crate::base::memory::need_room;
 use crate::base::table::NA_INT;
@@ -18,16 +18,16 @@ use crate::ingest::matching::matcher::positions_by_rank;
 use crate::ingest::{Process, Setup};
 use crate::model::Run;
 
-pub use frame::Rows;
-pub use outline::{Communicator, Outline};
+pub use states::Rows;
+pub use trace_info::{Communicator, TraceInfo};
 
 pub fn assemble(
     processes: Vec<Process>,
     setup: Setup,
-    outline: &Outline,
+    trace_info: &TraceInfo,
     run: &mut Run,
 ) -> Result<()> {
-    assemble_with_rows(processes, setup, outline, run).map(drop)
+    assemble_with_rows(processes, setup, trace_info, run).map(drop)
 }
 
 /// Like `assemble`, and returns the row of each state. [`Rows`] knows the processes by their
@@ -35,7 +35,7 @@ pub fn assemble(
 pub fn assemble_with_rows(
     mut processes: Vec<Process>,
     setup: Setup,
-    outline: &Outline,
+    trace_info: &TraceInfo,
     run: &mut Run,
 ) -> Result<Rows> {
     processes.sort_by_key(|process| (process.rank == NA_INT, process.rank));
@@ -48,14 +48,14 @@ pub fn assemble_with_rows(
     caveats::about_states(&processes, run);
     let positions = positions_by_rank(&processes);
     let paired_calls = paired::find_calls(&mut processes, &positions, setup.control)?;
-    let rows = frame::store(&mut processes, setup, run)?;
+    let rows = states::store(&mut processes, setup, run)?;
     let pair =
         |processes: &[Process]| messages::pair(processes, &paired_calls, &rows, setup.control);
     let (mut messages, mut unmatched) = pair(&processes)?;
     // The search for lost records is costly, so it is made only where something points to them.
-    let may_have_gaps =
+    let may_lack_records =
         unmatched.sends + unmatched.receives > 0 || lost_records::could_cancel_out(&processes);
-    if may_have_gaps
+    if may_lack_records
         && lost_records::resolve(&mut processes, !run.problems.lost_data(), setup.control)?
     {
         drop(messages);
@@ -65,12 +65,12 @@ pub fn assemble_with_rows(
     for process in &mut processes {
         (process.sends, process.receives, process.paired) = Default::default();
     }
-    caveats::about_messages(&processes, unmatched, outline, run);
-    collectives::store(&processes, &rows, outline, setup.control, run)?;
+    caveats::about_messages(&processes, unmatched, trace_info, run);
+    collectives::store(&processes, &rows, trace_info, setup.control, run)?;
     rma_syncs::store(&processes, &rows, run);
-    records::store_events(&processes, outline, run);
+    records::store_events(&processes, trace_info, run);
     records::store_annotations(&processes, &rows, run);
-    records::store_readings(&mut processes, &rows, outline, run);
+    records::store_readings(&mut processes, &rows, trace_info, run);
     records::store_callers(&processes, &rows, run);
     records::store_pauses_and_devices(&processes, run);
     run.model.routines = setup.kinds.routines();

@@ -1,9 +1,9 @@
 //! Writes the tables of solo events, texts, counters, call sites, pauses and devices.
 
-use super::frame::Rows;
-use super::outline::Outline;
+use super::states::Rows;
+use super::trace_info::TraceInfo;
 use crate::base::table::{Names, Piece, NA_INT};
-use crate::ingest::builder::facts::{Annotation, Pause, SoloEvent};
+use crate::ingest::builder::other_records::{Annotation, Pause, SoloEvent};
 use crate::ingest::builder::process::StateRef;
 use crate::ingest::Process;
 use crate::model::column::{Col, Texts};
@@ -23,14 +23,14 @@ fn of_all<'a, 'b, T>(
         .collect()
 }
 
-pub fn store_events(processes: &[Process], outline: &Outline, run: &mut Run) {
-    let events = of_all(processes, |process| &process.facts.events);
+pub fn store_events(processes: &[Process], trace_info: &TraceInfo, run: &mut Run) {
+    let events = of_all(processes, |process| &process.other_records.events);
     let row = |(process, event): (usize, &SoloEvent)| model::Event {
         rank: processes[process].rank,
         thread: event.thread,
         time: event.time,
         number: event.number,
-        name: (outline.event_name)(event.number),
+        name: (trace_info.event_name)(event.number),
         value: event.value,
         text: event.text.clone(),
     };
@@ -38,15 +38,14 @@ pub fn store_events(processes: &[Process], outline: &Outline, run: &mut Run) {
 }
 
 pub fn store_annotations(processes: &[Process], rows: &Rows, run: &mut Run) {
-    let mut annotations: Vec<_> = of_all(processes, |process| &process.facts.annotations)
+    let mut annotations: Vec<_> = of_all(processes, |process| &process.other_records.annotations)
         .into_iter()
         .map(|(p, a)| (rows.of(p, a.state), a))
         .collect();
     annotations.sort_by_key(|(row, _)| *row);
     // A state can have text on both of its events; the later one wins.
-    annotations.dedup_by(|later, earlier| {
-        let replaces =
-            later.0 == earlier.0 && later.1.label == earlier.1.label && later.1.text.is_some();
+    annotations.dedup_by(|(later_row, later), (row, earlier)| {
+        let replaces = later_row == row && later.label == earlier.label && later.text.is_some();
         if replaces {
             *earlier = *later;
         }
@@ -61,15 +60,20 @@ pub fn store_annotations(processes: &[Process], rows: &Rows, run: &mut Run) {
     run.model.arguments = annotations.into_iter().map(row).collect();
 }
 
-pub fn store_readings(processes: &mut [Process], rows: &Rows, outline: &Outline, run: &mut Run) {
+pub fn store_readings(
+    processes: &mut [Process],
+    rows: &Rows,
+    trace_info: &TraceInfo,
+    run: &mut Run,
+) {
     let (mut names, mut codes) = (Names::default(), FxHashMap::default());
     let mut code = |counter: i32| {
-        let name = || (outline.counter_name)(counter).map_or(NA_INT, |name| names.code(&name));
+        let name = || (trace_info.counter_name)(counter).map_or(NA_INT, |name| names.code(&name));
         *codes.entry(counter).or_insert_with(name)
     };
     let (table, mut counters) = (&mut run.model.readings, Vec::new());
     for (position, process) in processes.iter_mut().enumerate() {
-        let readings = std::mem::take(&mut process.facts.readings);
+        let readings = std::mem::take(&mut process.other_records.readings);
         if readings.is_empty() {
             continue;
         }
@@ -92,17 +96,19 @@ pub fn store_callers(processes: &[Process], rows: &Rows, run: &mut Run) {
             state: rows.of(position, state),
             site: link(site as usize),
         };
-        process.facts.callers.iter().map(row).for_each(|row| run.model.callers.push(row));
+        process.other_records.callers.iter().map(row).for_each(|row| run.model.callers.push(row));
     }
 }
 
 pub fn store_pauses_and_devices(processes: &[Process], run: &mut Run) {
-    for &Process { rank, ref facts, ref lanes, .. } in processes {
+    for &Process { rank, ref other_records, ref lanes, .. } in processes {
         let unended = lanes.iter().filter_map(|lane| {
             Some((lane.thread, Pause { end: lane.activity.last, ..lane.open_pause? }))
         });
-        let mut pauses: Vec<_> = facts.pauses.iter().copied().chain(unended).collect();
-        pauses.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.start.total_cmp(&b.1.start)));
+        let mut pauses: Vec<_> = other_records.pauses.iter().copied().chain(unended).collect();
+        pauses.sort_by(|(thread_a, a), (thread_b, b)| {
+            thread_a.cmp(thread_b).then(a.start.total_cmp(&b.start))
+        });
         for (thread, Pause { start, end, is_flush }) in pauses {
             run.model.pauses.push(model::Pause { rank, thread, start, end, is_flush });
         }

@@ -9,9 +9,9 @@
 //! call begins. If an origin is in `MPI_Win_start` from 1 to 1.1 s and in `MPI_Put` from 1.1 to 3
 //! s, and the target posts at 2.9 s, it is `MPI_Put` that waits.
 
-use super::frame::Rows;
+use super::states::Rows;
 use crate::base::table::NA_INT;
-use crate::ingest::builder::epochs::{EpochCall, Step};
+use crate::ingest::builder::epochs::{EpochCall, RmaStep};
 use crate::ingest::Process;
 use crate::model::{RmaSync, Run, WaitKind};
 use rustc_hash::FxHashMap;
@@ -86,25 +86,27 @@ impl Gathered {
                 self.epochs.len() - 1
             };
             let epoch = match step {
-                Step::Post { origin } => {
+                RmaStep::Post { origin } => {
                     self.exchanges.entry((window, origin, rank)).or_default().posts.push(call);
                     None
                 }
-                Step::Wait { origin, blocks } => {
+                RmaStep::Wait { origin, blocks } => {
                     let exchanges = self.exchanges.entry((window, origin, rank)).or_default();
                     exchanges.waits.push(blocks.then_some(call));
                     None
                 }
-                Step::Start { target } => {
+                RmaStep::Start { target } => {
                     let epoch = *started.entry(window).or_insert_with(open);
                     self.exchanges.entry((window, rank, target)).or_default().epochs.push(epoch);
                     Some(epoch)
                 }
-                Step::Complete => started.remove(&window),
-                Step::Lock { target, is_exclusive } => {
-                    Some(locked.entry((window, target)).or_insert_with(|| (open(), is_exclusive)).0)
+                RmaStep::Complete => started.remove(&window),
+                RmaStep::Lock { target, is_exclusive } => {
+                    let (epoch, _) =
+                        *locked.entry((window, target)).or_insert_with(|| (open(), is_exclusive));
+                    Some(epoch)
                 }
-                Step::Unlock { target } => {
+                RmaStep::Unlock { target } => {
                     locked.remove(&(window, target)).map(|(epoch, is_exclusive)| {
                         self.locks.push(Lock {
                             window,
@@ -116,12 +118,12 @@ impl Gathered {
                         epoch
                     })
                 }
-                Step::Access { target } => {
-                    let own = locked.get(&(window, target)).map(|lock| lock.0);
-                    own.or(latest.get(&window).copied())
+                RmaStep::Access { target } => {
+                    let of_lock = locked.get(&(window, target)).map(|&(epoch, _)| epoch);
+                    of_lock.or(latest.get(&window).copied())
                 }
             };
-            if matches!(step, Step::Complete | Step::Unlock { .. })
+            if matches!(step, RmaStep::Complete | RmaStep::Unlock { .. })
                 && latest.get(&window) == epoch.as_ref()
             {
                 latest.remove(&window);
@@ -132,7 +134,7 @@ impl Gathered {
 
     fn link_exchanges(&self, link: &mut impl FnMut(WaitKind, Call, Call, bool)) {
         // One epoch may be under way at the trace's end. A greater difference means lost records.
-        let in_step = |own: &&Exchanges| own.epochs.len().abs_diff(own.posts.len()) <= 1;
+        let in_step = |pair: &&Exchanges| pair.epochs.len().abs_diff(pair.posts.len()) <= 1;
         for exchanges in self.exchanges.values().filter(in_step) {
             let epochs = || exchanges.epochs.iter().map(|&epoch| &self.epochs[epoch]);
             for (epoch, &post) in epochs().zip(&exchanges.posts) {
@@ -158,8 +160,9 @@ impl Gathered {
                 false => last.get(&(window, target, true)),
             };
             if let Some(previous) = conflicting.map(|&previous| &self.locks[previous]) {
-                let (holder, own) = (&self.epochs[previous.epoch], &self.epochs[lock.epoch]);
-                let running = own.call_from(previous.released).filter(|_| holder.rank != own.rank);
+                let (holder, next) = (&self.epochs[previous.epoch], &self.epochs[lock.epoch]);
+                let running =
+                    next.call_from(previous.released).filter(|_| holder.rank != next.rank);
                 if let Some(waiting) = running {
                     let unlock = holder.last();
                     link(WaitKind::LockContention, waiting, unlock, unlock.end <= waiting.end);
@@ -175,7 +178,10 @@ impl Gathered {
 
 pub fn store(processes: &[Process], rows: &Rows, run: &mut Run) {
     let mut gathered = Gathered::default();
-    processes.iter().enumerate().for_each(|(position, own)| gathered.add(position, own, rows));
+    processes
+        .iter()
+        .enumerate()
+        .for_each(|(position, process)| gathered.add(position, process, rows));
     let mut link = |kind, waiting: Call, awaited: Call, awaits_end| {
         if waiting.row != NA_INT {
             let (waiting, awaited) = (waiting.row, awaited.row);

@@ -64,9 +64,11 @@ pub fn store(processes: &[Process], run: &mut Run) {
     };
     run.model.spans = Some(spans.iter().map(row).collect());
 
-    let is_left_out =
-        |own: &&Process| own.rank != NA_INT && !own.is_empty() && span_of(own).is_none();
-    let left_out: Vec<i32> = processes.iter().filter(is_left_out).map(|own| own.rank).collect();
+    let is_left_out = |process: &&Process| {
+        process.rank != NA_INT && !process.is_empty() && span_of(process).is_none()
+    };
+    let left_out: Vec<i32> =
+        processes.iter().filter(is_left_out).map(|process| process.rank).collect();
     if let Some(first) = left_out.first() {
         let message = match left_out.len() {
             1 => format!("Rank {first} is left out: its main thread has no records."),

@@ -8,7 +8,11 @@ use crate::ingest::{Envelope, EventPosition, Process};
 use crate::model::mpi::Role;
 
 /// One end of an arrow: the rank at the other end, and this end's lane and time.
-type ArrowEnd = (i32, u32, f64);
+pub struct ArrowEnd {
+    pub peer: i32,
+    pub lane: u32,
+    pub time: f64,
+}
 
 /// The ends of arrows that lie on one rank.
 #[derive(Default)]
@@ -25,13 +29,13 @@ impl ArrowEnds {
     pub fn link(self, process: &mut Process) {
         let mut finders = vec![Finder::default(); process.lanes.len()];
         process.sends.reserve_exact(self.sends.len());
-        for (peer, lane, time) in self.sends {
+        for ArrowEnd { peer, lane, time } in self.sends {
             let lane = lane as usize;
             let at = call_at(process, lane, time, &mut finders[lane], Role::sends_to_a_peer);
             process.send(at, Envelope { peer, ..Envelope::UNKNOWN }, None);
         }
         process.receives.reserve_exact(self.receives.len());
-        for (peer, lane, time) in self.receives {
+        for ArrowEnd { peer, lane, time } in self.receives {
             let lane = lane as usize;
             let at = call_at(process, lane, time, &mut finders[lane], Role::completes_receives);
             process.receive(at, Envelope { peer, ..Envelope::UNKNOWN }, None);
@@ -48,8 +52,8 @@ pub fn call_at(
     finder: &mut Finder,
     fits: impl Fn(Role) -> bool,
 ) -> EventPosition {
-    let is_going = |role, _, end: f64| fits(role) && (end.is_nan() || end >= time - MARGIN);
+    let is_running = |role, _, end: f64| fits(role) && (end.is_nan() || end >= time - MARGIN);
     let outside = (StateRef { lane: lane as u32, serial: NO_STATE }, Role::Other);
-    let (state, role) = finder.call(process, lane, time + MARGIN, is_going).unwrap_or(outside);
+    let (state, role) = finder.call(process, lane, time + MARGIN, is_running).unwrap_or(outside);
     EventPosition { time, state, role }
 }

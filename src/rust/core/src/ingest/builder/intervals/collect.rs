@@ -1,10 +1,10 @@
 //! Sorts intervals and arrows by rank and thread, and leaves out what the selection cannot need.
 
-use super::arrows::ArrowEnds;
-use super::{Argument, Arrow, Interval, Part, Stored, Thread};
+use super::arrows::{ArrowEnd, ArrowEnds};
+use super::{Argument, Arrow, Interval, Part, Point, Stored, Thread};
 use crate::base::Result;
 use crate::ingest::builder::lane::Lane;
-use crate::ingest::{Guess, KindId, Process, Setup};
+use crate::ingest::{KindId, Process, Setup, SizeEstimate};
 use crate::model::mpi::Role;
 use rustc_hash::FxHashMap;
 
@@ -14,13 +14,20 @@ pub(super) struct Rank {
     arrow_ends: ArrowEnds,
 }
 
+/// The position of a track's rank, and its lane there.
+#[derive(Clone, Copy)]
+pub(super) struct Route {
+    pub position: usize,
+    pub lane: usize,
+}
+
 pub struct Intervals<'a> {
     setup: Setup<'a>,
     /// Each rank has the same position here as in `processes`.
     pub(super) ranks: Vec<Rank>,
     pub(super) processes: Vec<Process<'a>>,
     /// For each track, where its thread is.
-    pub(super) routes: Vec<(usize, usize)>,
+    pub(super) routes: Vec<Route>,
     has_pieces: bool,
     /// The number of sending calls minus that of arrows, over the whole file.
     pub sends_without_arrow: i64,
@@ -40,18 +47,18 @@ impl<'a> Intervals<'a> {
             });
             let lane = processes[position].lane(thread);
             ranks[position].threads.resize_with(processes[position].lanes.len(), Thread::default);
-            (position, lane)
+            Route { position, lane }
         };
         let routes = tracks.iter().map(route).collect();
         Self { setup, ranks, processes, routes, has_pieces: false, sends_without_arrow: 0 }
     }
 
     /// Makes room for the states and arrows of the whole file.
-    pub fn expect(&mut self, guess: Guess) {
+    pub fn reserve(&mut self, estimate: SizeEstimate) {
         if self.setup.selection.is_partial() {
             return;
         }
-        let Guess { states, messages } = guess.share(self.ranks.len());
+        let SizeEstimate { states, messages } = estimate.share(self.ranks.len());
         for rank in &mut self.ranks {
             let _ = rank.threads[0].states.try_reserve_exact(states);
             let _ = rank.arrow_ends.sends.try_reserve_exact(messages);
@@ -62,9 +69,9 @@ impl<'a> Intervals<'a> {
     /// A track's rank, thread and lane.
     #[inline(always)]
     pub(super) fn thread(&mut self, track: usize) -> (i32, &mut Thread, &mut Lane) {
-        let (position, thread) = self.routes[track];
+        let Route { position, lane } = self.routes[track];
         let process = &mut self.processes[position];
-        (process.rank, &mut self.ranks[position].threads[thread], &mut process.lanes[thread])
+        (process.rank, &mut self.ranks[position].threads[lane], &mut process.lanes[lane])
     }
 
     /// Notes the states that are running at the window's start, whose depth depends on earlier
@@ -73,7 +80,8 @@ impl<'a> Intervals<'a> {
     pub fn preview(&mut self, track: usize, part: Part, interval: Interval) {
         self.has_pieces |= part != Part::Whole;
         if (interval.start..=interval.end).contains(&self.setup.selection.from) {
-            self.thread(track).1.early_starts.push(interval.start);
+            let (_, thread, _) = self.thread(track);
+            thread.early_starts.push(interval.start);
         }
     }
 
@@ -122,13 +130,14 @@ impl<'a> Intervals<'a> {
     /// receiver.
     #[inline(always)]
     pub(super) fn observe_arrow(&mut self, Arrow { sender, receiver }: Arrow) -> [i32; 2] {
-        let [from, to] = [sender, receiver].map(|(track, time)| {
+        let [from, to] = [sender, receiver].map(|Point { track, time }| {
             let (rank, _, lane) = self.thread(track);
             lane.touch(time);
             rank
         });
         self.sends_without_arrow -= 1;
-        self.ranks[self.routes[sender.0].0].arrow_ends.sends_to_self += usize::from(from == to);
+        self.ranks[self.routes[sender.track].position].arrow_ends.sends_to_self +=
+            usize::from(from == to);
         [from, to]
     }
 
@@ -137,11 +146,19 @@ impl<'a> Intervals<'a> {
     #[inline(always)]
     pub fn add_arrow(&mut self, arrow: Arrow) {
         let ([from, to], selection) = (self.observe_arrow(arrow), self.setup.selection);
-        let (origin, target) = (self.routes[arrow.sender.0], self.routes[arrow.receiver.0]);
-        let (sent, received) = (arrow.sender.1, arrow.receiver.1);
+        let (origin, target) = (self.routes[arrow.sender.track], self.routes[arrow.receiver.track]);
+        let (sent, received) = (arrow.sender.time, arrow.receiver.time);
         if selection.touches(sent, received) && selection.has_either(from, to) {
-            self.ranks[origin.0].arrow_ends.sends.push((to, origin.1 as u32, sent));
-            self.ranks[target.0].arrow_ends.receives.push((from, target.1 as u32, received));
+            self.ranks[origin.position].arrow_ends.sends.push(ArrowEnd {
+                peer: to,
+                lane: origin.lane as u32,
+                time: sent,
+            });
+            self.ranks[target.position].arrow_ends.receives.push(ArrowEnd {
+                peer: from,
+                lane: target.lane as u32,
+                time: received,
+            });
         }
     }
 

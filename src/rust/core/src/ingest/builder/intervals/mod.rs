@@ -50,8 +50,15 @@ pub struct Interval {
 /// A message, as a line from one timeline to another.
 #[derive(Debug, Clone, Copy)]
 pub struct Arrow {
-    pub sender: (usize, f64),
-    pub receiver: (usize, f64),
+    pub sender: Point,
+    pub receiver: Point,
+}
+
+/// An instant on a track, as `Intervals::new` numbers them.
+#[derive(Debug, Clone, Copy)]
+pub struct Point {
+    pub track: usize,
+    pub time: f64,
 }
 
 #[derive(Debug, Clone, Copy)]

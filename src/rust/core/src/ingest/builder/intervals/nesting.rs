@@ -12,7 +12,7 @@ use std::collections::BinaryHeap;
 /// The states that are still running at the start of the last state that was nested.
 #[derive(Default)]
 pub struct Nesting {
-    going: BinaryHeap<Reverse<Time>>,
+    running: BinaryHeap<Reverse<Time>>,
     /// The end and serial number of each possible parent, innermost last.
     enclosing: Vec<(f64, u32)>,
 }
@@ -33,26 +33,26 @@ impl Thread {
         });
         let ready = self.states.partition_point(|state| start(state) <= until);
         process.lanes[lane].states.reserve(ready);
-        let Nesting { going, enclosing } = &mut self.nesting;
+        let Nesting { running, enclosing } = &mut self.nesting;
         for state in &self.states[..ready] {
             setup.control.check()?;
             let is_over = |end: f64| end <= start(state) + MARGIN;
-            while going.peek().is_some_and(|earliest| is_over(earliest.0 .0)) {
-                going.pop();
+            while running.peek().is_some_and(|&Reverse(Time(end))| is_over(end)) {
+                running.pop();
             }
-            while enclosing.last().is_some_and(|outer| is_over(outer.0)) {
+            while enclosing.last().is_some_and(|&(end, _)| is_over(end)) {
                 enclosing.pop();
             }
-            let parent = enclosing.last().map_or(NO_STATE, |outer| outer.1);
+            let parent = enclosing.last().map_or(NO_STATE, |&(_, serial)| serial);
             let kind = setup.kinds.get(state.kind);
             let serial = process.lanes[lane].push(
                 kind,
                 (state.start, state.end),
-                going.len(),
+                running.len(),
                 parent,
                 setup,
             )?;
-            going.push(Reverse(Time(end(state))));
+            running.push(Reverse(Time(end(state))));
             enclosing.push((end(state), serial));
             let at = EventPosition {
                 time: state.start,

@@ -17,11 +17,11 @@ impl Thread {
         setup: Setup,
     ) {
         let mut by_kind: BTreeMap<KindId, Vec<(Part, Stored)>> = BTreeMap::new();
-        for piece in std::mem::take(&mut self.pieces) {
-            by_kind.entry(piece.1.kind).or_default().push(piece);
+        for (part, piece) in std::mem::take(&mut self.pieces) {
+            by_kind.entry(piece.kind).or_default().push((part, piece));
         }
         for (kind, mut pieces) in by_kind {
-            pieces.sort_by(|a, b| a.1.start.total_cmp(&b.1.start));
+            pieces.sort_by(|(_, a), (_, b)| a.start.total_cmp(&b.start));
             for run in pieces.split_inclusive(|(part, _)| *part == Part::End) {
                 let state = joined(run);
                 let lost = |time: f64, part| {

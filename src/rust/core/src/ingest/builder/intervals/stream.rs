@@ -5,7 +5,8 @@
 //! the states that come late, and the second merges them with the others as it goes.
 
 use super::arrows::call_at;
-use super::{Argument, Arrow, Interval, Intervals, KindId, Part, MARGIN};
+use super::collect::Route;
+use super::{Argument, Arrow, Interval, Intervals, KindId, Part, Point, MARGIN};
 use crate::base::table::NA_INT;
 use crate::base::Result;
 use crate::ingest::builder::paired::Finder;
@@ -13,6 +14,14 @@ use crate::ingest::{Assembler, Envelope, Process};
 use crate::model::mpi::Role;
 
 const RECORDS_PER_TRACK: usize = 32;
+
+#[derive(Clone, Copy)]
+struct Horizon {
+    /// The latest start in earlier batches. A record before it has come late.
+    settled: f64,
+    /// The latest start so far.
+    latest: f64,
+}
 
 #[derive(Clone, Copy)]
 struct ArrowEnd {
@@ -29,7 +38,7 @@ pub struct IntervalStream<'a> {
     batch_size: usize,
     records: usize,
     /// For each rank, how far its states have come.
-    horizons: Vec<(f64, f64)>,
+    horizons: Vec<Horizon>,
     ends: Vec<ArrowEnd>,
 }
 
@@ -51,7 +60,8 @@ impl<'a> IntervalStream<'a> {
     fn rewind(&mut self) {
         let ranks = &mut self.intervals.ranks;
         ranks.iter_mut().flat_map(|rank| &mut rank.threads).for_each(|thread| thread.count = 0);
-        self.horizons = vec![(f64::NEG_INFINITY, f64::NEG_INFINITY); ranks.len()];
+        self.horizons =
+            vec![Horizon { settled: f64::NEG_INFINITY, latest: f64::NEG_INFINITY }; ranks.len()];
         self.records = 0;
     }
 
@@ -61,18 +71,18 @@ impl<'a> IntervalStream<'a> {
         self.rewind();
     }
 
-    fn horizon(&mut self, track: usize) -> &mut (f64, f64) {
-        &mut self.horizons[self.intervals.routes[track].0]
+    fn horizon(&mut self, track: usize) -> &mut Horizon {
+        &mut self.horizons[self.intervals.routes[track].position]
     }
 
     pub fn add(&mut self, track: usize, part: Part, interval: Interval, arguments: Vec<Argument>) {
         let horizon = self.horizon(track);
-        let is_timely = part == Part::Whole && interval.start > horizon.0;
+        let is_timely = part == Part::Whole && interval.start > horizon.settled;
         if is_timely {
-            horizon.1 = horizon.1.max(interval.start);
+            horizon.latest = horizon.latest.max(interval.start);
         }
         if is_timely == self.is_preview {
-            let thread = self.intervals.thread(track).1;
+            let (_, thread, _) = self.intervals.thread(track);
             thread.count = thread.count.wrapping_add(1);
         } else {
             self.intervals.add(track, part, interval, arguments);
@@ -82,7 +92,7 @@ impl<'a> IntervalStream<'a> {
     pub fn add_arrow(&mut self, arrow: Arrow) {
         let is_timely = [arrow.sender, arrow.receiver]
             .iter()
-            .all(|&(track, time)| time > self.horizon(track).0);
+            .all(|&Point { track, time }| time > self.horizon(track).settled);
         if is_timely == self.is_preview {
             return;
         }
@@ -90,7 +100,7 @@ impl<'a> IntervalStream<'a> {
         // Each arrow gets a channel of its own, so that its ends can reach their processes at
         // different times and still be matched.
         let communicator = (NA_INT, self.records as i32);
-        for ((track, time), is_send, peer) in
+        for (Point { track, time }, is_send, peer) in
             [(arrow.sender, true, to), (arrow.receiver, false, from)]
         {
             let envelope = Envelope { peer, communicator, ..Envelope::UNKNOWN };
@@ -104,7 +114,7 @@ impl<'a> IntervalStream<'a> {
         if self.records % self.batch_size != 0 {
             return Ok(());
         }
-        self.horizons.iter_mut().for_each(|horizon| horizon.0 = horizon.1);
+        self.horizons.iter_mut().for_each(|horizon| horizon.settled = horizon.latest);
         if self.is_preview {
             return Ok(());
         }
@@ -115,7 +125,7 @@ impl<'a> IntervalStream<'a> {
     /// Gives the processes all that starts before their rank's horizon.
     fn release(&mut self) -> Result<()> {
         let Intervals { ranks, processes, routes, .. } = &mut self.intervals;
-        for ((rank, process), &(until, _)) in
+        for ((rank, process), &Horizon { settled: until, .. }) in
             ranks.iter_mut().zip(processes.iter_mut()).zip(&self.horizons)
         {
             for (lane, thread) in rank.threads.iter_mut().enumerate() {
@@ -125,8 +135,8 @@ impl<'a> IntervalStream<'a> {
         }
         let mut finders = vec![Finder::default(); routes.len()];
         self.ends.retain(|&ArrowEnd { track, time, is_send, envelope }| {
-            let (position, lane) = routes[track];
-            if time + MARGIN > self.horizons[position].0 {
+            let Route { position, lane } = routes[track];
+            if time + MARGIN > self.horizons[position].settled {
                 return true;
             }
             let (process, finder) = (&mut processes[position], &mut finders[track]);
@@ -151,7 +161,7 @@ impl<'a> IntervalStream<'a> {
     /// Returns the processes, without what has gone to chunks, and how many sending calls have no
     /// arrow.
     pub fn finish(mut self) -> Result<(Vec<Process<'a>>, i64)> {
-        self.horizons.iter_mut().for_each(|horizon| horizon.0 = f64::INFINITY);
+        self.horizons.iter_mut().for_each(|horizon| horizon.settled = f64::INFINITY);
         self.release()?;
         let sends_without_arrow = self.intervals.sends_without_arrow;
         Ok((self.intervals.into_processes()?, sends_without_arrow))

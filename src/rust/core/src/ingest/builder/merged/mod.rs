@@ -8,7 +8,7 @@ use crate::base::id_map::IdMap;
 use crate::base::Result;
 use crate::ingest::matching::lost_records;
 use crate::ingest::matching::matcher;
-use crate::ingest::{Assembler, Guess, Process, Setup};
+use crate::ingest::{Assembler, Process, Setup, SizeEstimate};
 use crate::io::Blocks;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::hint::black_box;
@@ -34,9 +34,9 @@ pub trait Feeder: Send {
     fn feed(&mut self, record: &[u8], process: &mut Process) -> Result<()>;
 }
 
-pub fn guess_merged(blocks: &Blocks) -> Guess {
+pub fn estimate_merged(blocks: &Blocks) -> SizeEstimate {
     let bytes = blocks.bytes() as usize;
-    Guess { states: bytes / STATE_BYTES, messages: bytes / MESSAGE_BYTES }
+    SizeEstimate { states: bytes / STATE_BYTES, messages: bytes / MESSAGE_BYTES }
 }
 
 impl<'a> Assembler<'a> {
@@ -54,7 +54,7 @@ impl<'a> Assembler<'a> {
         };
         setup.control.begin_stage(blocks.bytes());
         let (mut share, mut feeder) =
-            (Share::new(setup, Guess { states: 0, messages: 0 }), new_feeder());
+            (Share::new(setup, SizeEstimate { states: 0, messages: 0 }), new_feeder());
         let step = (chunk_size * STATE_BYTES).next_multiple_of(blocks.block_size as usize);
         blocks.for_each_batch(batch_bytes(ranks, 1), setup.control, |_, batch| {
             for part in batch.chunks(step) {
@@ -82,25 +82,26 @@ fn build_merged<'a, F: Feeder>(
     setup: Setup<'a>,
     new_feeder: impl Fn() -> F + Sync,
 ) -> Result<(Vec<Process<'a>>, F)> {
-    let built = build_sparing(blocks, ranks, setup, &FxHashSet::default(), &new_feeder)?;
+    let (processes, feeder) =
+        build_holding(blocks, ranks, setup, &FxHashSet::default(), &new_feeder)?;
     if !setup.selection.is_partial() {
-        return Ok(built);
+        return Ok((processes, feeder));
     }
     // Messages outside the selection were dropped as if every channel paired in order. If one does
     // not, the file is read again and all of that channel's ends are kept.
-    let spared = lost_records::channels_to_spare(&built.0, setup.control)?;
-    if spared.is_empty() {
-        return Ok(built);
+    let whole_channels = lost_records::channels_to_hold_whole(&processes, setup.control)?;
+    if whole_channels.is_empty() {
+        return Ok((processes, feeder));
     }
-    drop(built);
-    build_sparing(blocks, ranks, setup, &spared, &new_feeder)
+    drop(processes);
+    build_holding(blocks, ranks, setup, &whole_channels, &new_feeder)
 }
 
-fn build_sparing<'a, F: Feeder>(
+fn build_holding<'a, F: Feeder>(
     blocks: &Blocks,
     ranks: usize,
     setup: Setup<'a>,
-    spared: &FxHashSet<Channel>,
+    whole_channels: &FxHashSet<Channel>,
     new_feeder: &(impl Fn() -> F + Sync),
 ) -> Result<(Vec<Process<'a>>, F)> {
     let control = setup.control;
@@ -108,12 +109,12 @@ fn build_sparing<'a, F: Feeder>(
     let shares = if setup.selection.is_partial() { 1 } else { control.threads().min(ranks).max(1) };
     control.begin_stage(blocks.bytes() * shares as u64);
     let built = control.map((0..shares).collect(), |number| {
-        let mut share = Share::new(setup, guess_merged(blocks).share(ranks));
+        let mut share = Share::new(setup, estimate_merged(blocks).share(ranks));
         let mut feeder = new_feeder();
         blocks.for_each_batch(batch_bytes(ranks, shares), control, |_, batch| {
             let flow =
                 share.feed(batch, blocks, &mut feeder, |rank| rank as usize % shares == number)?;
-            share.tidy(spared).map(|()| flow)
+            share.tidy(whole_channels).map(|()| flow)
         })?;
         Ok((share.processes, feeder))
     })?;
@@ -125,18 +126,23 @@ fn build_sparing<'a, F: Feeder>(
 /// its regular order of calls lets the processor predict the branches.
 #[derive(Default)]
 struct Queues {
-    /// A rank and its records' offsets.
-    queues: Vec<(i32, Vec<u32>)>,
+    queues: Vec<Queue>,
     of_rank: IdMap<u32>,
     /// The queues that are not empty.
     waiting: Vec<u32>,
+}
+
+/// The offsets of one rank's records in the batch.
+struct Queue {
+    rank: i32,
+    offsets: Vec<u32>,
 }
 
 impl Queues {
     #[inline(always)]
     fn push(&mut self, rank: i32, offset: usize) {
         let position = self.of_rank.get(rank as u32).unwrap_or_else(|| self.add(rank));
-        let offsets = &mut self.queues[position as usize].1;
+        let offsets = &mut self.queues[position as usize].offsets;
         if offsets.is_empty() {
             self.waiting.push(position);
         }
@@ -147,14 +153,14 @@ impl Queues {
     fn add(&mut self, rank: i32) -> u32 {
         let position = self.queues.len() as u32;
         self.of_rank.insert(rank as u32, position);
-        self.queues.push((rank, Vec::new()));
+        self.queues.push(Queue { rank, offsets: Vec::new() });
         position
     }
 
     #[inline]
     fn drain(&mut self, mut visit: impl FnMut(i32, &[u32]) -> Result<()>) -> Result<()> {
         self.waiting.drain(..).try_for_each(|position| {
-            let (rank, offsets) = &mut self.queues[position as usize];
+            let Queue { rank, offsets } = &mut self.queues[position as usize];
             visit(*rank, offsets).map(|()| offsets.clear())
         })
     }
@@ -165,19 +171,19 @@ struct Share<'a> {
     setup: Setup<'a>,
     processes: Vec<Process<'a>>,
     process_of_rank: FxHashMap<i32, usize>,
-    guess_per_rank: Guess,
+    estimate_per_rank: SizeEstimate,
     records_until_tidy: usize,
     queues: Queues,
 }
 
 impl<'a> Share<'a> {
-    fn new(setup: Setup<'a>, guess_per_rank: Guess) -> Self {
+    fn new(setup: Setup<'a>, estimate_per_rank: SizeEstimate) -> Self {
         let (processes, process_of_rank, queues) = Default::default();
         Self {
             setup,
             processes,
             process_of_rank,
-            guess_per_rank,
+            estimate_per_rank,
             records_until_tidy: TIDY_FROM,
             queues,
         }
@@ -190,14 +196,14 @@ impl<'a> Share<'a> {
         batch: &[u8],
         blocks: &Blocks,
         feeder: &mut impl Feeder,
-        is_own: impl Fn(i32) -> bool,
+        is_in_share: impl Fn(i32) -> bool,
     ) -> Result<ControlFlow<()>> {
         let (mut queues, size) = (std::mem::take(&mut self.queues), blocks.block_size as usize);
         let flow = (0..).step_by(size).zip(batch.chunks(size)).try_for_each(|(start, block)| {
             feeder.locate(block, |rank, at| queues.push(rank, start + at))
         });
         queues.drain(|rank, offsets| {
-            if !is_own(rank) {
+            if !is_in_share(rank) {
                 return Ok(());
             }
             let process = self.process(rank, offsets.len());
@@ -214,7 +220,7 @@ impl<'a> Share<'a> {
         self.records_until_tidy = self.records_until_tidy.saturating_sub(records);
         let position = *self.process_of_rank.entry(rank).or_insert_with(|| {
             let mut process = Process::new(rank, self.setup);
-            process.expect(self.guess_per_rank);
+            process.reserve(self.estimate_per_rank);
             self.processes.push(process);
             self.processes.len() - 1
         });
@@ -223,11 +229,11 @@ impl<'a> Share<'a> {
 
     /// Drops messages outside the selection now and then, which bounds the memory of a selective
     /// read.
-    fn tidy(&mut self, spared: &FxHashSet<Channel>) -> Result<()> {
+    fn tidy(&mut self, whole_channels: &FxHashSet<Channel>) -> Result<()> {
         if self.records_until_tidy > 0 || !self.setup.selection.is_partial() {
             return Ok(());
         }
-        matcher::drop_unwanted(&mut self.processes, spared, self.setup)?;
+        matcher::drop_unwanted(&mut self.processes, whole_channels, self.setup)?;
         self.processes.iter_mut().for_each(Process::forget_dropped);
         let held = |process: &Process| 1 + process.held();
         // Waiting for as many new records as are held keeps the total work linear.

@@ -62,7 +62,7 @@ fn each_rank_gets_its_records_in_order_across_batches_and_threads() {
 fn a_window_sheds_the_messages_outside_it_as_it_goes() {
     let messages = TIDY_FROM as i32 * 6 / 10;
     let built = build(messages, 4, 2, Selection::new(None, 10.0, 12.0));
-    let received = &built[3].1;
+    let (_, received) = &built[3];
     assert_eq!(received[..3], [10.0, 11.0, 12.0]);
     assert!(received[3] >= (TIDY_FROM / 2) as f64);
     assert_eq!(built[..3].iter().map(|(_, sent)| sent.len()).sum::<usize>(), received.len());

@@ -19,47 +19,63 @@ pub struct SynchronisingCollectives {
     /// One operation in `2^thinning` is kept.
     thinning: u32,
     /// When the rank entered and left each sampled operation.
-    kept: Vec<(f64, f64)>,
+    kept: Vec<Visit>,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Visit {
+    entered: f64,
+    left: f64,
+}
+
+/// At `time` on the receiver's clock, the sender's clock was at most `lead` seconds ahead.
+struct Bound {
+    time: f64,
+    lead: f64,
 }
 
 impl Process<'_> {
     /// Call it at the end of a collective on an intracommunicator, so that the builder can compare
     /// the members' clocks.
     #[inline]
-    pub fn meet(&mut self, at: EventPosition, communicator: i32) {
-        let call = self.watched(at).filter(|call| call.watch == Watch::Meeting);
+    pub fn leave_collective(&mut self, at: EventPosition, communicator: i32) {
+        let call = self.watched(at).filter(|call| call.watch == Watch::SynchronisingCollective);
         let Some(call) = call.filter(|_| at.state.lane == 0) else { return };
-        let meetings = self.meetings.entry(communicator).or_default();
-        if meetings.count.trailing_zeros() >= meetings.thinning {
-            if meetings.kept.len() == MOST_KEPT {
-                meetings.kept = meetings.kept.iter().copied().step_by(2).collect();
-                meetings.thinning += 1;
+        let synchronising = self.synchronising.entry(communicator).or_default();
+        if synchronising.count.trailing_zeros() >= synchronising.thinning {
+            if synchronising.kept.len() == MOST_KEPT {
+                synchronising.kept = synchronising.kept.iter().copied().step_by(2).collect();
+                synchronising.thinning += 1;
             }
-            meetings.kept.push((call.start, at.time));
+            synchronising.kept.push(Visit { entered: call.start, left: at.time });
         }
-        meetings.count += 1;
+        synchronising.count += 1;
     }
 }
 
 /// The bounds from each sampled collective that two ranks share.
-pub struct ClockLead(Vec<(f64, f64)>);
+pub struct ClockLead(Vec<Bound>);
 
 impl ClockLead {
     pub fn of(sender: &Process, receiver: &Process) -> Self {
-        let shared = receiver.meetings.iter().filter_map(|(id, own)| {
-            let theirs = sender.meetings.get(id).filter(|theirs| theirs.count == own.count)?;
-            Some((*id, own, theirs))
+        let shared = receiver.synchronising.iter().filter_map(|(id, receiving)| {
+            let sending =
+                sender.synchronising.get(id).filter(|sending| sending.count == receiving.count)?;
+            Some((*id, receiving, sending))
         });
-        let lead = |(own, theirs): (&(f64, f64), &(f64, f64))| (own.0, theirs.1 - own.0);
-        let most = shared.max_by_key(|(id, own, _)| (own.count, *id));
-        Self(most.map_or(Vec::new(), |(_, own, theirs)| {
-            own.kept.iter().zip(&theirs.kept).map(lead).collect()
+        let lead = |(receiving, sending): (&Visit, &Visit)| Bound {
+            time: receiving.entered,
+            lead: sending.left - receiving.entered,
+        };
+        let most = shared.max_by_key(|(id, receiving, _)| (receiving.count, *id));
+        Self(most.map_or(Vec::new(), |(_, receiving, sending)| {
+            receiving.kept.iter().zip(&sending.kept).map(lead).collect()
         }))
     }
 
     /// The latest that the sender's clock can have shown when the receiver's showed `time`.
     pub fn latest(&self, time: f64) -> f64 {
-        let bound = |&(met, lead): &(f64, f64)| lead + MOST_DRIFT * (time - met).abs();
+        let bound = |bound: &Bound| bound.lead + MOST_DRIFT * (time - bound.time).abs();
         time + self.0.iter().map(bound).fold(f64::INFINITY, f64::min)
     }
 }

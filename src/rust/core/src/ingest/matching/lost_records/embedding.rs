@@ -16,21 +16,21 @@ pub struct Conditions<'a> {
     pub fits: &'a dyn Fn(usize, usize) -> bool,
     /// How many positions can be skipped before an item. The index `short` means after the last
     /// item.
-    pub room: &'a dyn Fn(usize) -> u64,
+    pub most_skipped: &'a dyn Fn(usize) -> u64,
 }
 
 impl Conditions<'_> {
     /// The position of each item for which it is certain. `None` if there is no solution.
-    pub fn certain_places(&self) -> Option<Vec<Option<usize>>> {
-        let Self { short, long, fits, room } = *self;
+    pub fn certain_positions(&self) -> Option<Vec<Option<usize>>> {
+        let Self { short, long, fits, most_skipped } = *self;
         let earliest = self.earliest()?;
         let mirrored = Conditions {
             short,
             long,
-            fits: &|item, place| fits(short - 1 - item, long - 1 - place),
-            room: &|gap| room(short - gap),
+            fits: &|item, position| fits(short - 1 - item, long - 1 - position),
+            most_skipped: &|interval| most_skipped(short - interval),
         };
-        let latest = mirrored.earliest()?.into_iter().rev().map(|place| long - 1 - place);
+        let latest = mirrored.earliest()?.into_iter().rev().map(|position| long - 1 - position);
         let agreed = |(first, last): (usize, usize)| {
             (first <= last).then(|| (first == last).then_some(first))
         };
@@ -38,26 +38,28 @@ impl Conditions<'_> {
     }
 
     fn earliest(&self) -> Option<Vec<usize>> {
-        let mut places = vec![0; self.short];
+        let mut positions = vec![0; self.short];
         for _ in 0..MOST_ROUNDS {
             let mut free = 0;
-            for (item, place) in places.iter_mut().enumerate() {
-                *place = (free.max(*place)..self.long).find(|&place| (self.fits)(item, place))?;
-                free = *place + 1;
+            for (item, position) in positions.iter_mut().enumerate() {
+                *position = (free.max(*position)..self.long)
+                    .find(|&position| (self.fits)(item, position))?;
+                free = *position + 1;
             }
             let (mut next, mut has_moved) = (self.long, false);
-            for (item, place) in places.iter_mut().enumerate().rev() {
-                let least = (next as u64).saturating_sub((self.room)(item + 1).saturating_add(1));
-                has_moved |= least as usize > *place;
-                *place = (*place).max(least as usize);
-                next = *place;
+            for (item, position) in positions.iter_mut().enumerate().rev() {
+                let least =
+                    (next as u64).saturating_sub((self.most_skipped)(item + 1).saturating_add(1));
+                has_moved |= least as usize > *position;
+                *position = (*position).max(least as usize);
+                next = *position;
             }
-            (next as u64 <= (self.room)(0)).then_some(())?;
+            (next as u64 <= (self.most_skipped)(0)).then_some(())?;
             if !has_moved {
                 break;
             }
         }
-        Some(places)
+        Some(positions)
     }
 }
 
@@ -72,14 +74,14 @@ mod tests {
             .map(|subset| {
                 (0..conditions.long).filter(|i| (subset >> i) & 1 == 1).collect::<Vec<_>>()
             });
-        let holds = |places: &Vec<usize>| {
-            let free = [0].into_iter().chain(places.iter().map(|place| place + 1));
-            let taken = places.iter().copied().chain([conditions.long]);
-            places.iter().enumerate().all(|(item, &place)| (conditions.fits)(item, place))
+        let holds = |positions: &Vec<usize>| {
+            let free = [0].into_iter().chain(positions.iter().map(|position| position + 1));
+            let taken = positions.iter().copied().chain([conditions.long]);
+            positions.iter().enumerate().all(|(item, &position)| (conditions.fits)(item, position))
                 && free
                     .zip(taken)
                     .enumerate()
-                    .all(|(g, (a, b))| (b - a) as u64 <= (conditions.room)(g))
+                    .all(|(g, (a, b))| (b - a) as u64 <= (conditions.most_skipped)(g))
         };
         subsets.filter(holds).collect()
     }
@@ -97,9 +99,15 @@ mod tests {
         let mut certain = 0;
         for case in 0..3000 {
             let (short, long) = (case % 5, case % 5 + case % 4);
-            let (items, places, room) = (draw(2, short), draw(2, long), draw(4, short + 1));
-            let fits = |item: usize, place: usize| items[item] == places[place];
-            let conditions = Conditions { short, long, fits: &fits, room: &|gap| room[gap] };
+            let (items, positions, most_skipped) =
+                (draw(2, short), draw(2, long), draw(4, short + 1));
+            let fits = |item: usize, position: usize| items[item] == positions[position];
+            let conditions = Conditions {
+                short,
+                long,
+                fits: &fits,
+                most_skipped: &|interval| most_skipped[interval],
+            };
             let solutions = all_solutions(&conditions);
             let expected = solutions.first().map(|first| {
                 let agreed =
@@ -107,7 +115,11 @@ mod tests {
                 (0..short).map(agreed).collect::<Vec<_>>()
             });
             certain += expected.iter().flatten().flatten().count();
-            assert_eq!(conditions.certain_places(), expected, "{items:?} {places:?} {room:?}");
+            assert_eq!(
+                conditions.certain_positions(),
+                expected,
+                "{items:?} {positions:?} {most_skipped:?}"
+            );
         }
         assert!(certain > 500);
     }

@@ -21,11 +21,11 @@ pub use clock_lead::SynchronisingCollectives;
 pub use omissions::reasons;
 
 use super::matcher::positions_by_rank;
-use super::silent_calls::Direction::{Receive, Send};
+use super::unrecorded_calls::Direction::{Receive, Send};
 use crate::base::{Control, Result};
 use crate::ingest::builder::ends::{Channel, End};
 use crate::ingest::{ChannelCounts, Envelope, Process};
-use channel::{Doubtful, Party};
+use channel::{AmbiguousChannel, InferredReceive, Side};
 use omissions::Omissions;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -34,17 +34,17 @@ type Ends = [Vec<u32>; 2];
 
 /// Visits each channel from which records may be missing, with the positions of its two processes.
 /// `is_whole` says that the file is undamaged.
-fn for_each_doubtful(
+fn for_each_ambiguous(
     processes: &[Process],
     is_whole: bool,
     control: &Control,
-    mut visit: impl FnMut(Channel, [usize; 2], Doubtful),
+    mut visit: impl FnMut(Channel, [usize; 2], AmbiguousChannel),
 ) -> Result<()> {
     let channel_counts = ChannelCounts::join(
-        control.map(processes.iter().collect(), |own| Ok(ChannelCounts::of(own)))?,
+        control.map(processes.iter().collect(), |process| Ok(ChannelCounts::of(process)))?,
     );
     let mut channels: FxHashMap<Channel, Ends> =
-        channel_counts.doubtful_channels().map(|channel| (channel, Ends::default())).collect();
+        channel_counts.ambiguous_channels().map(|channel| (channel, Ends::default())).collect();
     if channels.is_empty() {
         return Ok(());
     }
@@ -64,9 +64,10 @@ fn for_each_doubtful(
         (Omissions::of_all(processes, &channel_counts, is_whole), positions_by_rank(processes));
     for (&channel, ends) in &channels {
         control.check()?;
-        let found = positions.get(channel.0 as u32).zip(positions.get(channel.1 as u32));
+        let found =
+            positions.get(channel.sender as u32).zip(positions.get(channel.receiver as u32));
         let Some((from, to)) = found else { continue };
-        let party = |position: usize, direction| Party {
+        let side = |position: usize, direction| Side {
             process: &processes[position],
             ends: &ends[direction as usize],
             omissions: &omissions[position][direction as usize],
@@ -74,7 +75,7 @@ fn for_each_doubtful(
         visit(
             channel,
             [from, to],
-            Doubtful { sender: party(from, Send), receiver: party(to, Receive) },
+            AmbiguousChannel { sender: side(from, Send), receiver: side(to, Receive) },
         );
     }
     Ok(())
@@ -82,41 +83,48 @@ fn for_each_doubtful(
 
 /// The channels that can be paired only with all of their ends at hand. The caller may already have
 /// dropped pairs of them in order, and must then read again.
-pub fn channels_to_spare(processes: &[Process], control: &Control) -> Result<FxHashSet<Channel>> {
-    let mut spared = FxHashSet::default();
-    for_each_doubtful(processes, true, control, |channel, _, doubtful| {
-        spared.extend((!doubtful.is_plain()).then_some(channel));
+pub fn channels_to_hold_whole(
+    processes: &[Process],
+    control: &Control,
+) -> Result<FxHashSet<Channel>> {
+    let mut whole_channels = FxHashSet::default();
+    for_each_ambiguous(processes, true, control, |channel, _, ambiguous| {
+        whole_channels.extend((!ambiguous.pairs_in_order()).then_some(channel));
     })?;
-    Ok(spared)
+    Ok(whole_channels)
 }
 
 /// Whether both sends and receives may be missing, so that equal counts prove nothing.
 pub fn could_cancel_out(processes: &[Process]) -> bool {
-    let [sends, receives] = omissions::omitted_carriers(processes);
+    let [sends, receives] = omissions::omitted_routines(processes);
     sends != 0 && receives != 0
 }
 
 /// Marks the ends that must stay unpaired, and gives calls without records the messages that are
 /// certainly theirs. Returns whether that differs from pairing in order.
 pub fn resolve(processes: &mut [Process], is_whole: bool, control: &Control) -> Result<bool> {
-    let mut lone = vec![[Vec::new(), Vec::new()]; processes.len()];
+    let mut unpaired = vec![[Vec::new(), Vec::new()]; processes.len()];
     // For each receiver, its inferred receives, each with the index of the receive that it
     // precedes.
     let mut inferred: Vec<Vec<(usize, End)>> = vec![Vec::new(); processes.len()];
     let mut differs = false;
-    for_each_doubtful(processes, is_whole, control, |_, [from, to], doubtful| {
-        let Some(verdict) = doubtful.judge() else { return };
-        let Doubtful { sender, receiver } = doubtful;
+    for_each_ambiguous(processes, is_whole, control, |_, [from, to], ambiguous| {
+        let Some(pairing) = ambiguous.certain_pairs() else { return };
+        let AmbiguousChannel { sender, receiver } = ambiguous;
         let in_order = (0..sender.ends.len().min(receiver.ends.len())).map(|i| (i, i));
-        if verdict.inferred.is_empty() && verdict.pairs.iter().copied().eq(in_order) {
+        if pairing.inferred.is_empty() && pairing.pairs.iter().copied().eq(in_order) {
             return;
         }
         differs = true;
-        let paired_sends = verdict.pairs.iter().map(|pair| pair.0);
-        let taken_sends = verdict.inferred.iter().map(|(send, ..)| *send);
-        sender.mark(&mut lone[from][0], Send, paired_sends.chain(taken_sends));
-        receiver.mark(&mut lone[to][1], Receive, verdict.pairs.iter().map(|pair| pair.1));
-        for (send, call, next) in verdict.inferred {
+        let paired_sends = pairing.pairs.iter().map(|&(send, _)| send);
+        let taken_sends = pairing.inferred.iter().map(|inferred| inferred.send);
+        sender.mark(&mut unpaired[from][0], Send, paired_sends.chain(taken_sends));
+        receiver.mark(
+            &mut unpaired[to][1],
+            Receive,
+            pairing.pairs.iter().map(|&(_, receive)| receive),
+        );
+        for InferredReceive { send, call, next_receive } in pairing.inferred {
             let sent = sender.process.sends[sender.ends[send] as usize].envelope;
             let envelope = Envelope { peer: sender.process.rank, ..sent };
             let end = End {
@@ -125,11 +133,13 @@ pub fn resolve(processes: &mut [Process], is_whole: bool, control: &Control) -> 
                 begun_in: call.posted_in,
                 completed_in: call.state,
             };
-            inferred[to].push((receiver.ends.get(next).map_or(usize::MAX, |&at| at as usize), end));
+            inferred[to]
+                .push((receiver.ends.get(next_receive).map_or(usize::MAX, |&at| at as usize), end));
         }
     })?;
-    for ((process, [sends, receives]), inferred) in processes.iter_mut().zip(lone).zip(inferred) {
-        (process.lone_sends, process.lone_receives) = (sends, receives);
+    for ((process, [sends, receives]), inferred) in processes.iter_mut().zip(unpaired).zip(inferred)
+    {
+        (process.unpaired_sends, process.unpaired_receives) = (sends, receives);
         insert_receives(process, inferred);
     }
     Ok(differs)
@@ -139,10 +149,10 @@ fn insert_receives(process: &mut Process, inferred: Vec<(usize, End)>) {
     if inferred.is_empty() {
         return;
     }
-    let logged = process.receives.iter().zip(&process.lone_receives).enumerate();
+    let logged = process.receives.iter().zip(&process.unpaired_receives).enumerate();
     let mut all: Vec<_> = (inferred.into_iter().map(|(position, end)| (position, (end, false))))
-        .chain(logged.map(|(position, (&end, &is_lone))| (position, (end, is_lone))))
+        .chain(logged.map(|(position, (&end, &is_unpaired))| (position, (end, is_unpaired))))
         .collect();
     all.sort_by_key(|(position, _)| *position);
-    (process.receives, process.lone_receives) = all.into_iter().map(|(_, end)| end).unzip();
+    (process.receives, process.unpaired_receives) = all.into_iter().map(|(_, end)| end).unzip();
 }

@@ -1,13 +1,15 @@
 //! The calls without records that may have sent or received a message.
 
-use crate::ingest::matching::silent_calls::{Carrier, Carriers, Direction, Silent};
+use crate::ingest::matching::unrecorded_calls::{
+    Direction, MessageRoutine, RoutineSet, UnrecordedCall,
+};
 use crate::ingest::{ChannelCounts, Process};
 use std::ops::Range;
 
 /// The calls of one process that may hide a send, or those that may hide a receive.
 pub struct Omissions {
     /// The calls, in the order of their states.
-    pub calls: Vec<Silent>,
+    pub calls: Vec<UnrecordedCall>,
     /// The lane of the calls, if they all have the same.
     pub only_lane: Option<u32>,
     /// Whether the calls can account for every end that the process's peers logged and it did not.
@@ -19,11 +21,11 @@ pub struct Omissions {
 }
 
 /// The routines that a process called without a record, and that the tracer logs on no rank.
-fn omitted(process: &Process, logging: Carriers, is_whole: bool) -> Carriers {
+fn omitted(process: &Process, with_record: RoutineSet, is_whole: bool) -> RoutineSet {
     // In a run that ended properly, a receive that seems to be pending has completed without a
     // record.
-    let pending = if has_ended(process, is_whole) { Carrier::PENDING.bit() } else { 0 };
-    process.silence.silent & (!logging | pending)
+    let pending = if has_ended(process, is_whole) { MessageRoutine::PENDING.bit() } else { 0 };
+    process.unrecorded.without_record & (!with_record | pending)
 }
 
 fn has_ended(process: &Process, is_whole: bool) -> bool {
@@ -31,19 +33,19 @@ fn has_ended(process: &Process, is_whole: bool) -> bool {
         && process.lanes.iter().all(|lane| lane.open.innermost().is_none_or(|o| o.call.is_none()))
 }
 
-fn logging(processes: &[Process]) -> Carriers {
-    processes.iter().fold(0, |all, process| all | process.silence.logging)
+fn with_record(processes: &[Process]) -> RoutineSet {
+    processes.iter().fold(0, |all, process| all | process.unrecorded.with_record)
 }
 
-fn in_direction(carriers: Carriers, direction: Direction) -> Carriers {
-    let fitting = Carrier::all_of(carriers).filter(|c| c.most_messages(direction) > 0);
-    fitting.map(Carrier::bit).sum()
+fn in_direction(routines: RoutineSet, direction: Direction) -> RoutineSet {
+    let fitting = MessageRoutine::all_of(routines).filter(|c| c.most_messages(direction) > 0);
+    fitting.map(MessageRoutine::bit).sum()
 }
 
 /// The routines that may hide sends, and those that may hide receives, on any process.
-pub fn omitted_carriers(processes: &[Process]) -> [Carriers; 2] {
-    let logging = logging(processes);
-    let all = processes.iter().fold(0, |all, process| all | omitted(process, logging, true));
+pub fn omitted_routines(processes: &[Process]) -> [RoutineSet; 2] {
+    let with_record = with_record(processes);
+    let all = processes.iter().fold(0, |all, process| all | omitted(process, with_record, true));
     [Direction::Send, Direction::Receive].map(|direction| in_direction(all, direction))
 }
 
@@ -54,18 +56,18 @@ impl Omissions {
         channel_counts: &ChannelCounts,
         is_whole: bool,
     ) -> Vec<[Self; 2]> {
-        let (logging, surplus) = (logging(processes), channel_counts.surplus());
+        let (with_record, surplus) = (with_record(processes), channel_counts.surplus());
         let of = |process: &Process, direction: Direction| {
-            let carriers = in_direction(omitted(process, logging, is_whole), direction);
-            let mut calls = process.silence.calls.clone();
-            calls.retain(|call| carriers & call.carrier.bit() != 0);
+            let routines = in_direction(omitted(process, with_record, is_whole), direction);
+            let mut calls = process.unrecorded.calls.clone();
+            calls.retain(|call| routines & call.routine.bit() != 0);
             calls.sort_by_key(|call| (call.state.lane, call.state.serial));
             let mut running = vec![0];
             for call in &calls {
-                running.push(running[running.len() - 1] + call.carrier.most_messages(direction));
+                running.push(running[running.len() - 1] + call.routine.most_messages(direction));
             }
             let lanes = calls.first().zip(calls.last()).map(|(a, b)| (a.state.lane, b.state.lane));
-            let lacking = surplus.get(&process.rank).map_or(0, |own| own[direction as usize]);
+            let lacking = surplus.get(&process.rank).map_or(0, |counts| counts[direction as usize]);
             Self {
                 only_lane: lanes.and_then(|(first, last)| (first == last).then_some(first)),
                 cover_surplus: has_ended(process, is_whole) && lacking <= running[calls.len()],
@@ -76,7 +78,7 @@ impl Omissions {
         };
         processes
             .iter()
-            .map(|own| [of(own, Direction::Send), of(own, Direction::Receive)])
+            .map(|process| [of(process, Direction::Send), of(process, Direction::Receive)])
             .collect()
     }
 
@@ -92,14 +94,16 @@ impl Omissions {
 /// Sentences on what the tracer left out that can explain missing ends. `lacking` says whether
 /// sends are missing, and whether receives are.
 pub fn reasons(processes: &[Process], lacking: [bool; 2], recorder: &str) -> Vec<String> {
-    let logging = logging(processes);
-    let omitted = omitted_carriers(processes).into_iter().zip(lacking);
-    let carriers = omitted.fold(0, |all, (own, lacks)| if lacks { all | own } else { all });
-    let names: Vec<_> =
-        Carrier::all_of(carriers).map(Carrier::name).filter(|name| !name.is_empty()).collect();
+    let with_record = with_record(processes);
+    let omitted = omitted_routines(processes).into_iter().zip(lacking);
+    let routines = omitted.fold(0, |all, (set, lacks)| if lacks { all | set } else { all });
+    let names: Vec<_> = MessageRoutine::all_of(routines)
+        .map(MessageRoutine::name)
+        .filter(|name| !name.is_empty())
+        .collect();
     let mut reasons = Vec::new();
-    if carriers & Carrier::PENDING.bit() != 0 {
-        let amount = if logging & Carrier::PENDING.bit() == 0 { "any" } else { "some" };
+    if routines & MessageRoutine::PENDING.bit() != 0 {
+        let amount = if with_record & MessageRoutine::PENDING.bit() == 0 { "any" } else { "some" };
         reasons.push(format!(
             "{recorder} did not log the completion of {amount} of the non-blocking receives (MPI_Irecv)."
         ));
@@ -107,7 +111,7 @@ pub fn reasons(processes: &[Process], lacking: [bool; 2], recorder: &str) -> Vec
     if !names.is_empty() {
         reasons.push(format!("{recorder} logged no message for {}.", names.join(", ")));
     }
-    if carriers & Carrier::BLIND.bit() != 0 {
+    if routines & MessageRoutine::LOST_RECORDS.bit() != 0 {
         reasons.push("Stretches of the run were not recorded.".to_owned());
     }
     reasons

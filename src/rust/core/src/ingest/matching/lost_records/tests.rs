@@ -3,7 +3,7 @@
 use crate::base::problems::Problems;
 use crate::base::table::NA;
 use crate::base::Control;
-use crate::ingest::{assemble, Envelope, Kinds, Outline, Process, Setup};
+use crate::ingest::{assemble, Envelope, Kinds, Process, Setup, TraceInfo};
 use crate::model::mpi::Group;
 use crate::model::schema::Rows;
 use crate::model::{Run, Selection};
@@ -33,13 +33,13 @@ fn pairs(sender: &[Call], receiver: &[Call], ahead: f64) -> Vec<(f64, f64)> {
                 [Process::send, Process::receive][rank as usize](&mut process, at, envelope, None);
             }
             let at = process.leave(lane, kind, start + shift + 0.5).unwrap();
-            process.meet(at, 0);
+            process.leave_collective(at, 0);
         }
         process
     };
     let mut run = Run::new(Problems::default());
     let processes = vec![play(0, sender, 0.0), play(1, receiver, ahead)];
-    assemble(processes, setup, &Outline::default(), &mut run).unwrap();
+    assemble(processes, setup, &TraceInfo::default(), &mut run).unwrap();
     let messages = &run.model.messages;
     let times = (0..messages.len()).map(|i| (messages.sent[i], messages.received[i] - ahead - 0.5));
     times.filter(|(sent, received)| !(sent + received).is_nan()).collect()

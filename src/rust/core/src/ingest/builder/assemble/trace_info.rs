@@ -8,7 +8,7 @@ pub struct Communicator {
     pub size: i32,
 }
 
-pub struct Outline<'a> {
+pub struct TraceInfo<'a> {
     pub communicators: Vec<Communicator>,
     /// Whether peers are ranks in a communicator that the file does not name.
     pub peers_are_local: bool,
@@ -22,7 +22,7 @@ pub struct Outline<'a> {
     pub counter_name: &'a dyn Fn(i32) -> Option<String>,
 }
 
-impl Default for Outline<'_> {
+impl Default for TraceInfo<'_> {
     fn default() -> Self {
         Self {
             communicators: Vec::new(),

@@ -1,4 +1,4 @@
-//! The size of a trace, as guessed before it is read.
+//! Estimates the size of a trace before it is read.
 
 use crate::base::memory::need_room;
 use crate::base::{Control, Result};
@@ -9,12 +9,12 @@ const STATE_BYTES: u64 = 68;
 const MESSAGE_BYTES: u64 = 56;
 
 #[derive(Debug, Clone, Copy)]
-pub struct Guess {
+pub struct SizeEstimate {
     pub states: usize,
     pub messages: usize,
 }
 
-impl Guess {
+impl SizeEstimate {
     /// Tells the caller how large the result will be. It refuses the read at once if even half of
     /// that would not fit in memory.
     pub fn announce(self, selection: &Selection, control: &Control) -> Result<()> {
@@ -36,8 +36,9 @@ mod tests {
 
     #[test]
     fn a_trace_too_large_for_memory_is_refused_unless_a_part_is_wanted() {
-        let announce =
-            |part| Guess { states: 1 << 55, messages: 0 }.announce(&part, &Control::default());
+        let announce = |part| {
+            SizeEstimate { states: 1 << 55, messages: 0 }.announce(&part, &Control::default())
+        };
         assert!(announce(Selection::default()).unwrap_err().message.contains("Read a part"));
         assert!(announce(Selection::new(None, 0.0, 1.0)).is_ok());
     }

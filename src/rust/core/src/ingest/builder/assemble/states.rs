@@ -46,9 +46,9 @@ pub fn store(processes: &mut [Process], setup: Setup, run: &mut Run) -> Result<R
     let mut lanes = Vec::new();
     let mut count = 0;
     for (process, process_rows) in processes.iter_mut().zip(&mut rows.0) {
-        let mut own: Vec<_> = process.lanes.iter_mut().zip(process_rows).collect();
-        own.sort_by_key(|(lane, _)| lane.thread);
-        for (lane, lane_rows) in own {
+        let mut sorted: Vec<_> = process.lanes.iter_mut().zip(process_rows).collect();
+        sorted.sort_by_key(|(lane, _)| lane.thread);
+        for (lane, lane_rows) in sorted {
             (lane_rows.first_row, lane_rows.serials) = (count + 1, lane.serials.take());
             count += lane.states.len();
             lanes.push((process.rank, lane.thread, std::mem::take(&mut lane.states), lane_rows));

@@ -40,7 +40,7 @@ pub struct Pause {
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct Facts {
+pub struct OtherRecords {
     pub events: Vec<SoloEvent>,
     pub annotations: Vec<Annotation>,
     pub readings: Vec<Reading>,
@@ -66,13 +66,13 @@ impl Process<'_> {
         self.touch(lane, time);
         if self.wants_instant(time) {
             let thread = self.lanes[lane].thread;
-            self.facts.events.push(SoloEvent { thread, time, number, value, text });
+            self.other_records.events.push(SoloEvent { thread, time, number, value, text });
         }
     }
 
     pub fn annotate(&mut self, at: EventPosition, label: &str, value: f64, text: Option<String>) {
         let annotation = Annotation { state: at.state, label: label.to_owned(), value, text };
-        self.facts.annotations.push(annotation);
+        self.other_records.annotations.push(annotation);
     }
 
     /// Records what a counter has counted since its previous reading. The count goes to the
@@ -83,7 +83,7 @@ impl Process<'_> {
         if self.wants_instant(time) {
             let serial = self.lanes[lane].open.innermost().map_or(NO_STATE, |open| open.serial);
             let state = StateRef { lane: lane as u32, serial };
-            self.facts.readings.push(Reading { time, value, state, counter });
+            self.other_records.readings.push(Reading { time, value, state, counter });
         }
     }
 
@@ -91,11 +91,11 @@ impl Process<'_> {
     /// which the format fills.
     #[inline]
     pub fn caller(&mut self, at: EventPosition, site: usize) {
-        self.facts.callers.push((at.state, site as u32));
+        self.other_records.callers.push((at.state, site as u32));
     }
 
     pub fn pause(&mut self, lane: usize, pause: Pause) {
-        self.facts.pauses.push((self.lanes[lane].thread, pause));
+        self.other_records.pauses.push((self.lanes[lane].thread, pause));
     }
 
     /// Begins a pause whose end is a record of its own. Without `end_pause` it lasts to the

@@ -27,7 +27,7 @@ struct Site<'a> {
     ranks: Vec<i32>,
     /// How many ranks used it, if a concise report says so.
     tasks: i32,
-    place: i32,
+    first_id: i32,
 }
 
 impl Site<'_> {
@@ -48,7 +48,7 @@ pub fn describe(sections: &Sections, rows: &Rows, run: &mut Run) {
     store_traffic(sections, run);
     let Some(frames) = sections.frames() else { return };
     let mut sites = collect_sites(frames, sections, rows);
-    assign_places(&mut sites);
+    merge_sites(&mut sites);
     let row = |site: &Site| {
         let innermost = site.frames[0];
         let key = match innermost.address() {
@@ -60,7 +60,7 @@ pub fn describe(sections: &Sections, rows: &Rows, run: &mut Run) {
             site.stack(u64::MAX)[1..].iter().map(|frame| readable(frame).into()).collect();
         model::Site {
             id: site.id,
-            position: site.place,
+            position: site.first_id,
             file: Some(innermost.file_or_address.clone()),
             line: if innermost.line == 0 { NA_INT } else { innermost.line },
             function: innermost.function_name().map(String::from),
@@ -81,7 +81,7 @@ fn collect_sites<'a>(frames: &'a [Frame], sections: &Sections, rows: &Rows) -> V
             frames: Vec::new(),
             ranks: Vec::new(),
             tasks: NA_INT,
-            place: 0,
+            first_id: 0,
         };
         sites.entry(frame.id).or_insert_with(new).frames.push(frame);
     }
@@ -107,7 +107,7 @@ fn collect_sites<'a>(frames: &'a [Frame], sections: &Sections, rows: &Rows) -> V
 /// Gives each site the ID of the first site at the same place in the source. Sites with the same
 /// stack are at one place. So are sites whose addresses differ only in the page, unless one rank
 /// used both: within a process, different addresses are different places.
-fn assign_places(sites: &mut [Site]) {
+fn merge_sites(sites: &mut [Site]) {
     let mut first_with_stack = FxHashMap::default();
     let mut twins: BTreeMap<(Option<String>, Vec<String>), Vec<usize>> = BTreeMap::new();
     for (i, site) in sites.iter_mut().enumerate() {
@@ -115,7 +115,7 @@ fn assign_places(sites: &mut [Site]) {
         if site.frames.iter().all(|frame| frame.address().is_none()) {
             let stack: Vec<_> =
                 site.frames.iter().map(|f| (&f.function, &f.file_or_address, f.line)).collect();
-            site.place = *first_with_stack.entry((call, stack)).or_insert(site.id);
+            site.first_id = *first_with_stack.entry((call, stack)).or_insert(site.id);
         } else {
             twins.entry((call.clone(), site.stack(u64::MAX))).or_default().push(i);
         }
@@ -124,14 +124,16 @@ fn assign_places(sites: &mut [Site]) {
     for ((call, _), members) in twins {
         let first = &sites[members[0]];
         let ranks = || members.iter().flat_map(|&i| &sites[i].ranks);
-        let places = lookalikes.entry((call, first.stack(PAGE_OFFSET))).or_default();
+        let candidates = lookalikes.entry((call, first.stack(PAGE_OFFSET))).or_default();
         let is_free = |(_, used): &(i32, FxHashSet<i32>)| !ranks().any(|rank| used.contains(rank));
-        let index = places.iter().take(MOST_LOOKALIKES).position(is_free).unwrap_or_else(|| {
-            places.push((first.id, FxHashSet::default()));
-            places.len() - 1
-        });
-        places[index].1.extend(ranks());
-        members.iter().for_each(|&i| sites[i].place = places[index].0);
+        let index =
+            candidates.iter().take(MOST_LOOKALIKES).position(is_free).unwrap_or_else(|| {
+                candidates.push((first.id, FxHashSet::default()));
+                candidates.len() - 1
+            });
+        let (id, used) = &mut candidates[index];
+        used.extend(ranks());
+        members.iter().for_each(|&i| sites[i].first_id = *id);
     }
 }
 
