@@ -1,9 +1,15 @@
-//! Analyses of the model. They know no file format.
+//! The analyses of a run. They read the model, and know no file format.
 //!
-//! ```text
-//! results -> study -> diagnosis -> causes, replay, iterations -> account -> waits -> graph
-//!                                                             -> segments -> call_tree -> trace
-//! ```
+//! | folder | computes |
+//! |---|---|
+//! | `index` | the threads, call paths and segments, which the other folders share |
+//! | `profile` | sums by routine, call path, call site and peer |
+//! | `wait_states` | who waited for whom, the critical path, delay costs and the replay |
+//! | `breakdown` | the account, which puts every second into one category |
+//! | `iterations` | the iterations of the main loop |
+//! | `totals` | a profile that is summed from the chunks of a streamed trace |
+//!
+//! A [`Study`] computes each of these once, when it is first needed. `results` makes tables of them.
 
 mod breakdown;
 mod diagnosis;

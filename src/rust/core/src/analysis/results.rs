@@ -2,8 +2,9 @@
 
 use super::diagnosis::{most_delaying, most_uneven, Evidence, Hub};
 use super::index::call_tree::Activity;
-use super::index::places::Places;
+use super::index::places::{PlaceId, Places};
 use super::iterations::Iterations;
+use super::profile::stated::RankDelay;
 use super::profile::tree::View;
 use super::profile::{activity, routines, sites, stated, traffic, tree};
 use super::study::Study;
@@ -183,30 +184,32 @@ impl Study<'_> {
     }
 
     fn causes_table(&self) -> Result<Table> {
-        let (costs, gaps) = if self.trace.model.is_trace() {
+        let (delays, regions) = if self.trace.model.is_trace() {
             let costs = self.causes()?.costs(self.waits()?, |wait| wait.time).into_iter();
-            let delay = |cost: DelayCost| {
-                (cost.place, self.trace.threads[cost.thread].rank, cost.short_term, cost.long_term)
+            let of_rank = |DelayCost { place, thread, short_term, long_term }| RankDelay {
+                place,
+                rank: self.trace.threads[thread].rank,
+                short_term,
+                long_term,
             };
-            (costs.map(delay).collect(), self.places()?.artificial.to_vec())
+            (costs.map(of_rank).collect(), self.places()?.artificial.to_vec())
         } else {
             stated::delays(self.profile()?, self.trace.model)
         };
-        let mut sums: BTreeMap<(u32, i32), (f64, f64)> = BTreeMap::new();
-        for (place, rank, short_term, long_term) in
-            costs.into_iter().filter(|cost| cost.2 + cost.3 > 0.0)
-        {
-            let sum = sums.entry((place, rank)).or_default();
-            *sum = (sum.0 + short_term, sum.1 + long_term);
+        let mut sums: BTreeMap<(PlaceId, i32), RankDelay> = BTreeMap::new();
+        for delay in delays.into_iter().filter(|delay| delay.short_term + delay.long_term > 0.0) {
+            let none = RankDelay { short_term: 0.0, long_term: 0.0, ..delay };
+            let sum = sums.entry((delay.place, delay.rank)).or_insert(none);
+            sum.short_term += delay.short_term;
+            sum.long_term += delay.long_term;
         }
-        let rows: Vec<_> = sums.into_iter().collect();
-        let table = Places { artificial: &gaps, ..self.places()? }
-            .describe(Table::of(&rows), |(key, _)| key.0)
-            .int("Rank", |(key, _)| key.1);
-        Ok(table
-            .real("Short.Term", |(_, sum)| sum.0)
-            .real("Long.Term", |(_, sum)| sum.1)
-            .real("Time", |(_, sum)| sum.0 + sum.1)
+        let sums: Vec<RankDelay> = sums.into_values().collect();
+        Ok(Places { artificial: &regions, ..self.places()? }
+            .describe(Table::of(&sums), |sum| Some(sum.place))
+            .int("Rank", |sum| sum.rank)
+            .real("Short.Term", |sum| sum.short_term)
+            .real("Long.Term", |sum| sum.long_term)
+            .real("Time", |sum| sum.short_term + sum.long_term)
             .done())
     }
 
@@ -265,12 +268,13 @@ impl Study<'_> {
         let (recording, account) = (self.recording()?, self.account()?);
         let least_cost = least_share * account.time_of_teams();
         let gain = |activities: &[Activity]| {
-            let is_chosen = |place: &u32| activities.contains(&recording.places.activity(*place));
-            let chosen: Vec<u32> = (0..recording.places.len() as u32).filter(is_chosen).collect();
+            let is_chosen =
+                |place: &PlaceId| activities.contains(&recording.places.activity(*place));
+            let chosen: Vec<PlaceId> = recording.places.ids().filter(is_chosen).collect();
             let own: f64 = account
                 .entries
                 .iter()
-                .filter(|entry| is_chosen(&entry.place))
+                .filter(|entry| entry.place.as_ref().is_some_and(is_chosen))
                 .map(|entry| entry.time)
                 .sum();
             if own * self.ranks < least_cost || chosen.is_empty() {

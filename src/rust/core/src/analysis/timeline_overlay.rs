@@ -4,13 +4,13 @@
 //! over to then, so that the trace is not studied twice.
 
 use super::index::call_tree::Activity;
-use super::index::trace::NONE;
 use super::results::Tables;
 use super::study::Study;
 use crate::base::table::Table;
 use crate::base::Result;
 use crate::model::column::{Flags, Ints, Reals, Texts};
-use crate::model::schema::{link, table, Rows, Source};
+use crate::model::schema::{table, Rows, Source};
+use crate::model::{Id, PathId, WaitKind};
 use rustc_hash::FxHashMap;
 
 table! {
@@ -62,7 +62,7 @@ pub struct Overlay<'a> {
 }
 
 impl<'a> Overlay<'a> {
-    /// Waits and legs that the source leaves out are not drawn.
+    /// Waits and a critical path that the source leaves out are not drawn.
     pub fn load(source: &dyn Source<'a>) -> Option<Self> {
         fn table<'a, T: Rows<'a>>(source: &dyn Source<'a>) -> Option<T> {
             if source.has_table(T::NAME) {
@@ -80,19 +80,20 @@ impl Study<'_> {
     pub fn overlay(&self) -> Result<Overlay<'static>> {
         let (tree, waits, critical_path) =
             (self.tree()?, &self.waits()?.list, self.critical_path()?);
-        let path = |path: usize| OverlayPath {
+        let path = |path: PathId| OverlayPath {
             routine: Some(tree.routine(path).to_owned()),
-            parent: link(tree.parent(path)),
+            parent: Id::link_or_na(tree.parent(path)),
             is_work: matches!(tree.activities[path], Activity::Work | Activity::Io),
         };
-        let state = |state: u32| link((state != NONE).then_some(state as usize));
         Ok(Overlay {
-            paths: (0..tree.len()).map(path).collect(),
-            states: OverlayStates { path: tree.of_state.iter().map(|&path| path as i32).collect() },
+            paths: tree.ids().map(path).collect(),
+            states: OverlayStates {
+                path: tree.of_state.iter().map(|path| path.index() as i32).collect(),
+            },
             waits: OverlayWaits {
                 kind: waits.iter().map(|wait| wait.kind as i32).collect(),
-                state: waits.iter().map(|wait| state(wait.state)).collect(),
-                awaited: waits.iter().map(|wait| state(wait.awaited)).collect(),
+                state: waits.iter().map(|wait| wait.state.link()).collect(),
+                awaited: waits.iter().map(|wait| Id::link_or_na(wait.awaited)).collect(),
                 cause_rank: waits.iter().map(|wait| wait.cause_rank).collect(),
                 start: waits.iter().map(|wait| wait.start).collect(),
                 end: waits.iter().map(|wait| wait.end).collect(),
@@ -106,7 +107,7 @@ impl Study<'_> {
         })
     }
 
-    /// The sketch's tables, and the waits and the critical path in total.
+    /// The overlay's tables, and the waits and the critical path in total.
     pub(super) fn overlay_tables(&self) -> Result<Tables> {
         let Overlay { paths, states, waits, critical_path } = self.overlay()?;
         let mut tables = vec![(OverlayPaths::NAME, paths.into_table())];
@@ -123,25 +124,37 @@ impl Study<'_> {
     }
 
     fn wait_totals(&self) -> Result<Table> {
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        struct Key {
+            path: PathId,
+            kind: WaitKind,
+            rank: i32,
+            cause: i32,
+        }
+        #[derive(Default)]
+        struct Sum {
+            waits: f64,
+            time: f64,
+        }
         let tree = self.tree()?;
-        let mut sums = FxHashMap::<_, (f64, f64)>::default();
+        let mut sums = FxHashMap::<Key, Sum>::default();
         for wait in &self.waits()?.list {
-            let state = wait.state as usize;
-            let rank = self.trace.states.rank[state];
-            let key = (tree.of_state[state] as usize, wait.kind, rank, wait.cause_rank);
+            let (path, rank) = (tree.of_state[wait.state], self.trace.states.rank[wait.state]);
+            let key = Key { path, kind: wait.kind, rank, cause: wait.cause_rank };
             let sum = sums.entry(key).or_default();
-            *sum = (sum.0 + 1.0, sum.1 + wait.time);
+            sum.waits += 1.0;
+            sum.time += wait.time;
         }
         let mut rows: Vec<_> = sums.into_iter().collect();
-        rows.sort_by(|a, b| b.1 .1.total_cmp(&a.1 .1).then(a.0.cmp(&b.0)));
+        rows.sort_by(|(a_key, a), (b_key, b)| b.time.total_cmp(&a.time).then(a_key.cmp(b_key)));
         Ok(Table::of(&rows)
-            .text("Kind", |(key, _)| key.1.label())
-            .text("Routine", |(key, _)| tree.routine(key.0))
-            .optional_text("Caller", |(key, _)| tree.parent(key.0).map(|path| tree.routine(path)))
-            .int("Rank", |(key, _)| key.2)
-            .int("Cause", |(key, _)| key.3)
-            .real("Waits", |(_, sum)| sum.0)
-            .real("Time", |(_, sum)| sum.1)
+            .text("Kind", |(key, _)| key.kind.label())
+            .text("Routine", |(key, _)| tree.routine(key.path))
+            .optional_text("Caller", |(key, _)| Some(tree.routine(tree.parent(key.path)?)))
+            .int("Rank", |(key, _)| key.rank)
+            .int("Cause", |(key, _)| key.cause)
+            .real("Waits", |(_, sum)| sum.waits)
+            .real("Time", |(_, sum)| sum.time)
             .done())
     }
 
@@ -168,11 +181,11 @@ impl Study<'_> {
             }
         }
         let mut rows: Vec<_> = sums.into_iter().collect();
-        rows.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+        rows.sort_by(|(a_key, a), (b_key, b)| b.total_cmp(a).then(a_key.cmp(b_key)));
         Ok(Table::of(&rows)
-            .text("Path", |(key, _)| places.name(key.0))
-            .int("Rank", |(key, _)| key.1)
-            .real("Time", |row| row.1)
+            .text("Path", |&((place, _), _)| places.name(place))
+            .int("Rank", |&((_, rank), _)| rank)
+            .real("Time", |&(_, time)| time)
             .done())
     }
 }

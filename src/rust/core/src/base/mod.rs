@@ -3,6 +3,7 @@
 mod control;
 mod error;
 pub mod fingerprint;
+pub mod id;
 pub mod id_map;
 pub mod memory;
 pub mod pipe;

@@ -1,5 +1,6 @@
 //! Small tools for summing and ordering.
 
+use crate::base::id::Id;
 use crate::base::table::{NA, NA_INT};
 use std::cmp::Reverse;
 use std::collections::binary_heap::{BinaryHeap, PeekMut};
@@ -48,51 +49,51 @@ impl Spread {
     }
 }
 
-/// Sums by a small number. Emptying it takes only as long as filling it did.
-pub struct Tally {
+/// Sums by key, for keys that are small numbers. Emptying it takes only as long as filling it did.
+pub struct Tally<K = u32> {
     sums: Vec<f64>,
     is_touched: Vec<bool>,
-    touched: Vec<u32>,
+    touched: Vec<K>,
 }
 
-impl Tally {
+impl<K: Id> Tally<K> {
     pub fn new(keys: usize) -> Self {
         Self { sums: vec![0.0; keys], is_touched: vec![false; keys], touched: Vec::new() }
     }
 
     #[inline(always)]
-    pub fn add(&mut self, key: u32, value: f64) {
-        if !std::mem::replace(&mut self.is_touched[key as usize], true) {
+    pub fn add(&mut self, key: K, value: f64) {
+        if !std::mem::replace(&mut self.is_touched[key.index()], true) {
             self.touched.push(key);
         }
-        self.sums[key as usize] += value;
+        self.sums[key.index()] += value;
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (u32, f64)> + '_ {
-        self.touched.iter().map(|&key| (key, self.sums[key as usize]))
+    pub fn iter(&self) -> impl Iterator<Item = (K, f64)> + '_ {
+        self.touched.iter().map(|&key| (key, self.sums[key.index()]))
     }
 
     /// Visits the sums in the order of their first terms, and forgets them.
     #[inline]
-    pub fn drain(&mut self, mut visit: impl FnMut(u32, f64)) {
+    pub fn drain(&mut self, mut visit: impl FnMut(K, f64)) {
         for key in self.touched.drain(..) {
-            self.is_touched[key as usize] = false;
-            visit(key, std::mem::take(&mut self.sums[key as usize]));
+            self.is_touched[key.index()] = false;
+            visit(key, std::mem::take(&mut self.sums[key.index()]));
         }
     }
 }
 
 /// Orders `items` by a key below `keys`, in linear time. Equal ones keep their order.
-pub fn ordered_by<T: Copy>(items: &[T], keys: usize, key: impl Fn(&T) -> u32) -> Vec<T> {
+pub fn ordered_by<T: Copy, K: Id>(items: &[T], keys: usize, key: impl Fn(&T) -> K) -> Vec<T> {
     let mut next = vec![0u32; keys + 1];
-    items.iter().for_each(|item| next[key(item) as usize + 1] += 1);
+    items.iter().for_each(|item| next[key(item).index() + 1] += 1);
     next.iter_mut().fold(0, |before, count| {
         *count += before;
         *count
     });
     let mut order = vec![0u32; items.len()];
     for (position, item) in (0..).zip(items) {
-        let slot = &mut next[key(item) as usize];
+        let slot = &mut next[key(item).index()];
         order[*slot as usize] = position;
         *slot += 1;
     }

@@ -7,7 +7,7 @@ use super::wait::WaitKind;
 labelled! {
     pub enum Category {
         Computing = "computing",
-        /// Of a known kind.
+        /// A thread waited for another, and the kind of wait is known.
         Waiting = "waiting",
         /// A call that is held up for longer than the kinds of wait cover.
         OtherWaiting = "other waiting",
@@ -21,7 +21,7 @@ labelled! {
         Profiler = "profiler",
         Unrecorded = "not recorded",
         Unfinished = "unfinished call",
-        /// Waiting or transfer: the file cannot tell.
+        /// MPI time of which the file cannot tell how much is waiting and how much is transfer.
         Unsplit = "unsplit MPI",
     }
 }
@@ -31,11 +31,11 @@ table! {
     Shares of Share = "shares" {
         rank: Ints<'a> = "Rank" as Rank,
         thread: Ints<'a> = "Thread",
-        /// Missing for time outside any state.
+        /// The path is missing for time outside any state.
         path: Ints<'a> = "Path" as Link(Path),
         category: Col<'a, Category> = "Category",
-        /// Means something only in the category of waiting.
-        kind: Col<'a, WaitKind> = "Kind",
+        /// The kind of wait, where the category is waiting.
+        kind: Col<'a, Option<WaitKind>> = "Kind",
         time: Reals<'a> = "Time",
     }
 }

@@ -1,7 +1,9 @@
 //! A trace's states by thread, with what each call does.
 
+use super::ids::StateId;
 use super::mpi::{Group, Role};
 use super::trace::States;
+use crate::base::id::Id;
 use std::ops::Range;
 
 /// One thread's states.
@@ -36,7 +38,7 @@ pub struct Timeline<'a> {
     pub end: &'a [f64],
     pub depth: &'a [i32],
     pub parent: &'a [i32],
-    /// In row order.
+    /// The threads, in row order.
     pub lanes: Vec<Lane>,
     roles: Vec<Role>,
 }
@@ -67,15 +69,21 @@ impl<'a> Timeline<'a> {
         self.routine.is_empty()
     }
 
+    /// The state that encloses this one.
     #[inline]
-    pub fn is_in(&self, index: usize, group: Group) -> bool {
-        self.group[index] == group
+    pub fn parent_of(&self, state: StateId) -> Option<StateId> {
+        StateId::from_link(self.parent[state])
     }
 
     #[inline]
-    pub fn role(&self, index: usize) -> Role {
-        if self.is_in(index, Group::Mpi) {
-            self.roles[self.routine[index] as usize]
+    pub fn is_in(&self, state: StateId, group: Group) -> bool {
+        self.group[state] == group
+    }
+
+    #[inline]
+    pub fn role(&self, state: StateId) -> Role {
+        if self.is_in(state, Group::Mpi) {
+            self.roles[self.routine[state] as usize]
         } else {
             Role::Other
         }

@@ -1,9 +1,11 @@
 //! The kinds of wait.
 
-use super::column::labelled;
+use super::column::{labelled, Cell, Stored};
+use crate::base::table::{Column, Values, NA_INT};
+use std::borrow::Cow;
 
 labelled! {
-    /// In order of precedence: a call that has waits of two kinds is charged the first.
+    /// The first six are Scalasca's classic wait states.
     pub enum WaitKind {
         LateSender = "late sender",
         LateReceiver = "late receiver",
@@ -14,14 +16,32 @@ labelled! {
         EarlyScan = "early scan",
         Neighbours = "wait for neighbours",
         Fence = "wait at fence",
-        /// In a call that creates or frees a communicator or a window.
+        /// A wait in a call that creates or frees a communicator or a window.
         Creation = "wait at creation",
         CollectiveIo = "wait at collective I/O",
         LatePost = "late post",
         EarlyWait = "early wait",
         LockContention = "lock contention",
         ThreadBarrier = "wait at thread barrier",
-        /// A worker between two parallel regions.
+        /// An OpenMP worker is idle between two parallel regions.
         IdleThread = "idle thread",
+    }
+}
+
+/// A column of kinds has a missing value for time that is no wait.
+impl Cell for Option<WaitKind> {
+    const MISSING: Self = None;
+
+    fn into_column(values: Values<Self>) -> Column {
+        Column::texts(values.iter().map(|kind| kind.map(WaitKind::label)))
+    }
+
+    fn load(stored: Stored<'_>) -> Option<Cow<'_, [Self]>> {
+        let Stored::Texts(codes, labels) = stored else { return None };
+        let kind = |code: i32| match code {
+            NA_INT => Some(None),
+            _ => WaitKind::labelled(labels.get(code as usize)?).map(Some),
+        };
+        codes.into_iter().map(kind).collect()
     }
 }

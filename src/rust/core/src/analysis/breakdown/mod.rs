@@ -1,4 +1,18 @@
-//! The one account: every second of every thread, in exactly one category.
+//! The account: it puts every second of every thread into exactly one category.
+//!
+//! It covers the measured span, from the end of `MPI_Init` to the start of `MPI_Finalize`. The place
+//! of a second mostly decides its category. Only MPI calls and thread barriers are divided further.
+//! For example, a thread of a trace runs for 10 s:
+//!
+//! | the thread | category | seconds |
+//! |---|---|---|
+//! | runs `solve` | computing | 6 |
+//! | is in `MPI_Recv` until the send starts | waiting (late sender) | 2.5 |
+//! | is in that `MPI_Recv` afterwards | transfer | 0.5 |
+//! | is in an `MPI_Wait` whose request is not logged | unsplit MPI | 1 |
+//!
+//! Time is called transfer only if all that its call may have waited for is known. A profile does
+//! not know that, so its MPI time is unsplit, apart from the waits that it states.
 
 mod of_profile;
 mod of_trace;
@@ -10,32 +24,34 @@ pub use of_trace::account_of_trace;
 pub use rank_times::rank_times;
 
 use super::index::call_tree::Activity;
+use super::index::places::PlaceId;
 use super::index::trace::ThreadRole;
 use crate::model::{Category, WaitKind};
 
+/// The seconds that one thread spent in one place and category.
 #[derive(Debug, Clone, Copy)]
 pub struct Entry {
-    /// Missing where a file has only the total of its ranks.
+    /// The rank is missing where a file has only the total of its ranks.
     pub rank: i32,
     pub thread: i32,
     pub role: ThreadRole,
-    /// `NONE` for what is only known as a remainder.
-    pub place: u32,
+    /// Time that is only known as the remainder of a total has no place.
+    pub place: Option<PlaceId>,
     pub category: Category,
-    /// Means something only in the category of waiting.
-    pub kind: WaitKind,
+    /// The kind of wait, where the category is waiting.
+    pub kind: Option<WaitKind>,
     pub time: f64,
 }
 
 #[derive(Default)]
 pub struct Account {
-    /// Those of a thread are adjacent.
+    /// The entries of one thread are adjacent.
     pub entries: Vec<Entry>,
-    /// In a trace, for each thread, the part of each segment that is not waiting.
+    /// For each thread of a trace, the seconds of each segment that are not waiting.
     pub busy: Vec<Vec<f32>>,
 }
 
-/// Where time that is not waiting belongs.
+/// The category of time that is not waiting. A call `is_explained` if all its dependencies are known.
 pub fn category_of(activity: Activity, is_explained: bool) -> Category {
     match activity {
         Activity::Work => Category::Computing,

@@ -2,18 +2,20 @@
 
 use super::{category_of, Account, Entry};
 use crate::analysis::index::call_tree::Activity;
-use crate::analysis::index::trace::{ThreadRole, NONE};
+use crate::analysis::index::places::PlaceId;
+use crate::analysis::index::trace::ThreadRole;
 use crate::analysis::profile::call_paths::CallPathProfile;
 use crate::base::table::{Group, Table, NA_INT};
 use crate::model::mpi::Role;
-use crate::model::schema::{index, Rows};
-use crate::model::{Category, Model, RankTime, WaitKind};
+use crate::model::schema::Rows;
+use crate::model::{Category, CostId, Id, Model, PathId, RankTime, WaitKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
-/// Which costs count, and whose they are.
+/// Decides which costs lie in the measured span, and which role each thread has.
 struct Scope<'a> {
     profile: CallPathProfile<'a>,
+    /// For each path, whether it is part of `MPI_Init` or `MPI_Finalize`.
     is_outside: Vec<bool>,
     main_threads: FxHashMap<i32, i32>,
     workers: FxHashSet<(i32, i32)>,
@@ -28,7 +30,7 @@ impl<'a> Scope<'a> {
                 && matches!(Role::of(tree.routine(path)), Role::Init | Role::Finalize)
         };
         let (mut main_threads, mut workers) = (FxHashMap::default(), FxHashSet::default());
-        for cost in 0..costs.len() {
+        for cost in profile.cost_ids() {
             if profile.group(cost) == Group::Mpi {
                 let thread = main_threads.entry(costs.rank[cost]).or_insert(i32::MAX);
                 *thread = costs.thread[cost].min(*thread);
@@ -52,7 +54,7 @@ impl<'a> Scope<'a> {
     }
 
     /// The part of a cost's time in the measured span, if it has one.
-    fn time(&self, cost: usize) -> Option<f64> {
+    fn time(&self, cost: CostId) -> Option<f64> {
         let costs = self.profile.costs;
         let time = costs.time[cost] - costs.outside[cost].max(0.0);
         (!self.is_outside[self.profile.path(cost)] && !time.is_nan()).then_some(time.max(0.0))
@@ -62,18 +64,19 @@ impl<'a> Scope<'a> {
 /// The MPI time in the measured span, by rank and routine.
 pub fn mpi_routines_of_profile(profile: CallPathProfile, model: &Model) -> Table {
     let (costs, scope) = (profile.costs, Scope::of(profile, model));
-    let is_call = |&cost: &usize| {
+    let is_call = |&cost: &CostId| {
         profile.group(cost) == Group::Mpi
             && scope.role(costs.rank[cost], costs.thread[cost]) == ThreadRole::Main
     };
-    let rows: Vec<(usize, f64)> = (0..costs.len())
+    let rows: Vec<(CostId, f64)> = profile
+        .cost_ids()
         .filter(is_call)
         .filter_map(|cost| Some((cost, scope.time(cost)?)))
         .collect();
     Table::of(&rows)
-        .int("Rank", |row| costs.rank[row.0])
-        .coded("Routine", profile.names().to_vec(), |row| profile.routine(row.0))
-        .real("Time", |row| row.1)
+        .int("Rank", |&(cost, _)| costs.rank[cost])
+        .coded("Routine", profile.names().to_vec(), |&(cost, _)| profile.routine(cost))
+        .real("Time", |&(_, time)| time)
         .done()
 }
 
@@ -82,15 +85,15 @@ pub fn account_of_profile(profile: CallPathProfile, model: &Model, ranks: f64) -
     let scope = Scope::of(profile, model);
     if !model.shares.is_empty() {
         let entry = |share: crate::model::Share| {
-            let (rank, thread, place) =
-                (share.rank, share.thread, index(share.path).map_or(NONE, |path| path as u32));
+            let (rank, thread, place) = (share.rank, share.thread, PlaceId::from_link(share.path));
             Entry {
                 rank,
                 thread,
                 role: scope.role(rank, thread),
                 place,
                 category: share.category,
-                kind: share.kind,
+                // Objects of layout 2 have a kind for every category.
+                kind: share.kind.filter(|_| share.category == Category::Waiting),
                 time: share.time,
             }
         };
@@ -134,49 +137,43 @@ pub fn account_of_profile(profile: CallPathProfile, model: &Model, ranks: f64) -
     account
 }
 
-/// The costs, less their waits, and the waits. What happens inside an MPI call is that call's.
+/// Makes an entry of each cost, and moves the stated waits to entries of their own. Whatever
+/// happens inside an MPI call counts as that call's time.
 fn stated_entries(scope: &Scope, model: &Model) -> Vec<Entry> {
     let (profile, costs, waits) = (scope.profile, scope.profile.costs, &model.cost_waits);
     let tree = profile.tree;
-    let mut owners: Vec<usize> = Vec::with_capacity(tree.len());
-    for path in 0..tree.len() {
+    let mut owners: Vec<PathId> = Vec::with_capacity(tree.len());
+    for path in tree.ids() {
         let call = tree
             .parent(path)
             .map(|parent| owners[parent])
             .filter(|&owner| tree.activities[owner].is_mpi());
         owners.push(call.filter(|_| !tree.activities[path].is_mpi()).unwrap_or(path));
     }
-    let entry = |cost: usize| {
+    let entry = |cost: CostId| {
         let (rank, thread, path) =
             (costs.rank[cost], costs.thread[cost], owners[profile.path(cost)]);
         let (role, category) =
             (scope.role(rank, thread), category_of(tree.activities[path], false));
         let time = scope.time(cost).filter(|_| role != ThreadRole::Unmeasured)?;
-        let entry = Entry {
-            rank,
-            thread,
-            role,
-            place: path as u32,
-            category,
-            kind: WaitKind::LateSender,
-            time,
-        };
+        let entry =
+            Entry { rank, thread, role, place: Some(path.into()), category, kind: None, time };
         // A profile has only the barrier's whole time, nearly all of which is waiting.
         let is_barrier = tree.activities[path] == Activity::ThreadBarrier;
         Some(if is_barrier {
-            Entry { category: Category::Waiting, kind: WaitKind::ThreadBarrier, ..entry }
+            Entry { category: Category::Waiting, kind: Some(WaitKind::ThreadBarrier), ..entry }
         } else {
             entry
         })
     };
-    let mut entries: Vec<Option<Entry>> = (0..costs.len()).map(entry).collect();
+    let mut entries: Vec<Option<Entry>> = profile.cost_ids().map(entry).collect();
     for wait in
         (0..waits.len()).map(|row| waits.row(row)).filter(|wait| wait.kind != WaitKind::IdleThread)
     {
         if let Some(whole) = entries[wait.cost as usize - 1].as_mut().filter(|_| wait.time > 0.0) {
             let part = Entry {
                 category: Category::Waiting,
-                kind: wait.kind,
+                kind: Some(wait.kind),
                 time: wait.time.min(whole.time),
                 ..*whole
             };
@@ -194,14 +191,14 @@ fn balance_main(entries: Vec<Entry>, time: &RankTime, profile: CallPathProfile) 
         rank: time.rank,
         thread,
         role: ThreadRole::Main,
-        place: NONE,
+        place: None,
         category,
-        kind: WaitKind::LateSender,
+        kind: None,
         time: 0.0,
     };
-    let (in_mpi, others): (Vec<Entry>, Vec<Entry>) = entries
-        .into_iter()
-        .partition(|entry| profile.tree.activities[entry.place as usize].is_mpi());
+    let (in_mpi, others): (Vec<Entry>, Vec<Entry>) = entries.into_iter().partition(|entry| {
+        entry.place.is_some_and(|place| profile.tree.activities[place].is_mpi())
+    });
     let mpi_time = time.mpi_time.max(0.0).min(time.time);
     let (work, losses): (Vec<Entry>, Vec<Entry>) =
         others.into_iter().partition(|entry| entry.category == Category::Computing);
@@ -218,7 +215,7 @@ fn filled(mut entries: Vec<Entry>, total: f64, rest: Entry) -> Vec<Entry> {
     if sum > total {
         entries.iter_mut().for_each(|entry| entry.time *= total.max(0.0) / sum);
     } else if sum < total {
-        entries.push(Entry { place: NONE, time: total - sum, ..rest });
+        entries.push(Entry { place: None, time: total - sum, ..rest });
     }
     entries
 }

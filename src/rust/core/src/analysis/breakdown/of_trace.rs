@@ -1,25 +1,63 @@
-//! The account of a trace, from its segments and its waits.
+//! The account of a trace. It lays each thread's waits over its segments.
 
 use super::{category_of, Account, Entry};
 use crate::analysis::index::call_tree::Activity;
-use crate::analysis::index::places::Places;
+use crate::analysis::index::places::{PlaceId, Places};
 use crate::analysis::index::segments::{Segments, ThreadTimeline};
-use crate::analysis::index::trace::{Thread, Trace, NONE};
+use crate::analysis::index::trace::{Thread, Trace};
 use crate::analysis::wait_states::graph::Graph;
 use crate::analysis::wait_states::waits::Waits;
 use crate::base::statistics::Tally;
 use crate::base::{Control, Result};
-use crate::model::{Category, WaitKind};
+use crate::model::{Category, Id, StateId, WaitKind};
 
-/// A place has a sum for each kind of wait, and then for these.
-const EXPLAINED: u32 = WaitKind::ALL.len() as u32;
-const UNEXPLAINED: u32 = EXPLAINED + 1;
-const STALLED: u32 = EXPLAINED + 2;
-const UNFINISHED: u32 = EXPLAINED + 3;
-const SLOTS: u32 = EXPLAINED + 4;
+/// The parts into which the time in one place is divided.
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Part {
+    Waiting(WaitKind),
+    /// The rest of a state, if all that it may have waited for is known.
+    Explained,
+    /// The rest of a state that may have waited for something unknown.
+    Unexplained,
+    /// A call was still held up after its wait.
+    Held,
+    /// The time in a call that never ended.
+    Unfinished,
+}
 
-/// A start, an end, a slot, and whether it takes in the pauses between polls.
-type Held = (f64, f64, u32, bool);
+impl Part {
+    const NOT_WAITING: [Self; 4] =
+        [Self::Explained, Self::Unexplained, Self::Held, Self::Unfinished];
+    const COUNT: usize = Self::NOT_WAITING.len() + WaitKind::ALL.len();
+
+    /// The number under which a tally keeps this part of a place.
+    #[inline(always)]
+    fn key(self, place: PlaceId) -> u32 {
+        let part = match self {
+            Self::Explained => 0,
+            Self::Unexplained => 1,
+            Self::Held => 2,
+            Self::Unfinished => 3,
+            Self::Waiting(kind) => Self::NOT_WAITING.len() + kind as usize,
+        };
+        (place.index() * Self::COUNT + part) as u32
+    }
+
+    fn of_key(key: u32) -> (Self, PlaceId) {
+        let (place, part) = (key as usize / Self::COUNT, key as usize % Self::COUNT);
+        let waiting = || Self::Waiting(WaitKind::ALL[part - Self::NOT_WAITING.len()]);
+        (Self::NOT_WAITING.get(part).copied().unwrap_or_else(waiting), PlaceId::new(place))
+    }
+}
+
+/// A time in which a thread was held up.
+struct Interval {
+    start: f64,
+    end: f64,
+    part: Part,
+    /// Whether the time between polls belongs to it, though the thread was outside MPI then.
+    has_naps: bool,
+}
 
 pub fn account_of_trace(
     trace: &Trace,
@@ -28,91 +66,86 @@ pub fn account_of_trace(
     (graph, waits): (&Graph, &Waits),
     control: &Control,
 ) -> Result<Account> {
-    let activities: Vec<Activity> =
-        (0..places.len() as u32).map(|place| places.activity(place)).collect();
-    let parts = control.map(trace.batches(), |threads| {
-        let (mut account, mut tally) =
-            (Account::default(), Tally::new(places.len() * SLOTS as usize));
+    let activities: Vec<Activity> = places.ids().map(|place| places.activity(place)).collect();
+    let rest_of = |state: Option<StateId>| match state {
+        Some(state) if trace.states.end[state].is_nan() => Part::Unfinished,
+        Some(state) if !graph.is_explained[state] => Part::Unexplained,
+        _ => Part::Explained,
+    };
+    let batches = control.map(trace.batches(), |threads| {
+        let (mut account, mut tally) = (Account::default(), Tally::new(places.len() * Part::COUNT));
         for (thread, timeline) in
             trace.threads[threads.clone()].iter().zip(&segments.timelines[threads])
         {
             control.check()?;
-            let slot_of = |state: u32| match state as usize {
-                _ if state == NONE => EXPLAINED,
-                state if trace.states.end[state].is_nan() => UNFINISHED,
-                state if graph.is_explained[state] => EXPLAINED,
-                _ => UNEXPLAINED,
-            };
-            account.busy.push(divide(
-                timeline,
-                &held_up(thread, waits),
-                &activities,
-                slot_of,
-                &mut tally,
-            ));
-            tally.drain(|key, time| {
-                account.entries.push(entry(thread, key / SLOTS, key % SLOTS, &activities, time))
-            });
+            let held = held_up(thread, waits);
+            account.busy.push(divide(timeline, &held, &activities, rest_of, &mut tally));
+            tally.drain(|key, time| account.entries.push(entry(thread, key, &activities, time)));
         }
         Ok(account)
     })?;
     let mut whole = Account::default();
-    for part in parts {
-        whole.entries.extend(part.entries);
-        whole.busy.extend(part.busy);
+    for batch in batches {
+        whole.entries.extend(batch.entries);
+        whole.busy.extend(batch.busy);
     }
     Ok(whole)
 }
 
-/// A thread's waits and stalls, in time order and without overlap.
-fn held_up(thread: &Thread, waits: &Waits) -> Vec<Held> {
-    let before = |row: usize| waits.stalls.partition_point(|stall| (stall.0 as usize) < row);
-    let stalls = waits.stalls[before(thread.rows.start)..before(thread.rows.end)].iter();
-    let own = waits.list[waits.among(&thread.rows)]
+/// The times in which a thread was held up, in order and without overlap.
+fn held_up(thread: &Thread, waits: &Waits) -> Vec<Interval> {
+    let before = |row: usize| waits.holds.partition_point(|hold| hold.state.index() < row);
+    let holds = waits.holds[before(thread.rows.start)..before(thread.rows.end)].iter();
+    let mut intervals: Vec<Interval> = waits.list[waits.among(&thread.rows)]
         .iter()
-        .filter(|wait| wait.kind != WaitKind::IdleThread);
-    let mut held: Vec<Held> = own
-        .map(|wait| {
-            (
-                wait.start,
-                wait.end,
-                wait.kind as u32,
-                wait.is_unbroken() && wait.kind != WaitKind::ThreadBarrier,
-            )
+        .filter(|wait| wait.kind != WaitKind::IdleThread)
+        .map(|wait| Interval {
+            start: wait.start,
+            end: wait.end,
+            part: Part::Waiting(wait.kind),
+            has_naps: wait.is_unbroken() && wait.kind != WaitKind::ThreadBarrier,
         })
         .collect();
-    held.extend(stalls.map(|&(_, start, end)| (start, end, STALLED, false)));
-    held.sort_by(|a, b| a.0.total_cmp(&b.0));
+    intervals.extend(holds.map(|hold| Interval {
+        start: hold.start,
+        end: hold.end,
+        part: Part::Held,
+        has_naps: false,
+    }));
+    intervals.sort_by(|a, b| a.start.total_cmp(&b.start));
     let mut free_from = f64::NEG_INFINITY;
-    for (start, end, ..) in &mut held {
+    for Interval { start, end, .. } in &mut intervals {
         (*start, *end) = (start.max(free_from), end.max(free_from));
         free_from = *end;
     }
-    held
+    intervals
 }
 
+/// Adds each segment's parts to the tally, and gives each segment's seconds apart from waiting.
 fn divide(
     timeline: &ThreadTimeline,
-    mut held: &[Held],
+    mut held: &[Interval],
     activities: &[Activity],
-    slot_of: impl Fn(u32) -> u32,
+    rest_of: impl Fn(Option<StateId>) -> Part,
     tally: &mut Tally,
 ) -> Vec<f32> {
     let mut busy = Vec::with_capacity(timeline.len());
     for (segment, &place) in timeline.places.iter().enumerate() {
         let (from, to, activity) =
-            (timeline.edges[segment], timeline.edges[segment + 1], activities[place as usize]);
-        let (mut waited, mut stalled) = (0.0, 0.0);
-        while let Some(&(start, end, slot, has_naps)) = held.first().filter(|next| next.0 < to) {
+            (timeline.edges[segment], timeline.edges[segment + 1], activities[place]);
+        let (mut waited, mut held_on) = (0.0, 0.0);
+        while let Some(&Interval { start, end, part, has_naps }) =
+            held.first().filter(|next| next.start < to)
+        {
             let overlap = end.min(to) - start.max(from);
             let counts = match activity {
-                Activity::ThreadBarrier => slot == WaitKind::ThreadBarrier as u32,
+                Activity::ThreadBarrier => part == Part::Waiting(WaitKind::ThreadBarrier),
                 Activity::Work => has_naps,
                 activity => activity.is_mpi(),
             };
             if overlap > 0.0 && counts {
-                tally.add(place * SLOTS + slot, overlap);
-                *(if slot == STALLED { &mut stalled } else { &mut waited }) += overlap;
+                tally.add(part.key(place), overlap);
+                *(if part == Part::Held { &mut held_on } else { &mut waited }) += overlap;
             }
             if end > to {
                 break;
@@ -120,35 +153,29 @@ fn divide(
             held = &held[1..];
         }
         let rest = (to - from - waited).max(0.0);
-        let slot = match activity {
-            // Where its team's barriers are not known, a barrier's time is nearly all waiting.
-            Activity::ThreadBarrier if slot_of(timeline.states[segment]) == UNEXPLAINED => {
-                WaitKind::ThreadBarrier as u32
+        let part = match activity {
+            // If a barrier's team is not known, nearly all of its time is still waiting.
+            Activity::ThreadBarrier if rest_of(timeline.states[segment]) == Part::Unexplained => {
+                Part::Waiting(WaitKind::ThreadBarrier)
             }
-            activity if activity.is_mpi() => slot_of(timeline.states[segment]),
-            _ => EXPLAINED,
+            activity if activity.is_mpi() => rest_of(timeline.states[segment]),
+            _ => Part::Explained,
         };
-        tally.add(place * SLOTS + slot, (rest - stalled).max(0.0));
+        tally.add(part.key(place), (rest - held_on).max(0.0));
         busy.push(if activity == Activity::Idle { 0.0 } else { rest as f32 });
     }
     busy
 }
 
-fn entry(thread: &Thread, place: u32, slot: u32, activities: &[Activity], time: f64) -> Entry {
-    let category = match slot {
-        EXPLAINED | UNEXPLAINED => category_of(activities[place as usize], slot == EXPLAINED),
-        STALLED => Category::OtherWaiting,
-        UNFINISHED => Category::Unfinished,
-        _ => Category::Waiting,
+fn entry(thread: &Thread, key: u32, activities: &[Activity], time: f64) -> Entry {
+    let (part, place) = Part::of_key(key);
+    let (category, kind) = match part {
+        Part::Waiting(kind) => (Category::Waiting, Some(kind)),
+        Part::Explained => (category_of(activities[place], true), None),
+        Part::Unexplained => (category_of(activities[place], false), None),
+        Part::Held => (Category::OtherWaiting, None),
+        Part::Unfinished => (Category::Unfinished, None),
     };
-    let kind = WaitKind::ALL.get(slot as usize).copied().unwrap_or(WaitKind::LateSender);
-    Entry {
-        rank: thread.rank,
-        thread: thread.number,
-        role: thread.role,
-        place,
-        category,
-        kind,
-        time,
-    }
+    let (rank, role) = (thread.rank, thread.role);
+    Entry { rank, thread: thread.number, role, place: Some(place), category, kind, time }
 }

@@ -3,45 +3,60 @@
 use super::{Account, Entry};
 use crate::analysis::index::call_tree::Activity;
 use crate::analysis::index::places::Places;
-use crate::analysis::index::trace::{ThreadRole, NONE};
+use crate::analysis::index::trace::ThreadRole;
 use crate::base::table::{FromRows, Table, NA, NA_INT};
-use crate::model::{Category, WaitKind};
+use crate::model::{Category, Id, WaitKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::hash::Hash;
 
 /// The places that are named for each category.
 const LEADING_PLACES: usize = 8;
 
-type Class = (Category, Option<WaitKind>);
-
-fn class_of(entry: &Entry) -> Class {
-    (entry.category, (entry.category == Category::Waiting).then_some(entry.kind))
+/// A category, with the kind of wait where it has one.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Class {
+    category: Category,
+    kind: Option<WaitKind>,
 }
 
-fn with_class<R>(rows: FromRows<'_, R>, class: impl Fn(&R) -> Class) -> FromRows<'_, R> {
-    rows.text("Category", |row| class(row).0.label())
-        .optional_text("Kind", |row| class(row).1.map(WaitKind::label))
+/// The seconds of one class under one key.
+#[derive(Clone, Copy)]
+struct Sum<K> {
+    class: Class,
+    key: K,
+    time: f64,
+}
+
+fn with_class<K>(sums: &[Sum<K>]) -> FromRows<'_, Sum<K>> {
+    Table::of(sums)
+        .text("Category", |sum| sum.class.category.label())
+        .optional_text("Kind", |sum| sum.class.kind.map(WaitKind::label))
 }
 
 impl Account {
-    fn summed<K: Hash + Ord + Copy>(&self, key: impl Fn(&Entry) -> Option<K>) -> Vec<(K, f64)> {
-        let mut sums: FxHashMap<K, f64> = FxHashMap::default();
+    /// Sums the entries that have a key, and orders the sums by class and key.
+    fn summed<K: Hash + Ord + Copy>(&self, key: impl Fn(&Entry) -> Option<K>) -> Vec<Sum<K>> {
+        let mut times: FxHashMap<(Class, K), f64> = FxHashMap::default();
         for entry in self.entries.iter().filter(|entry| entry.time > 0.0) {
-            key(entry).into_iter().for_each(|key| *sums.entry(key).or_default() += entry.time);
+            if let Some(key) = key(entry) {
+                let class = Class { category: entry.category, kind: entry.kind };
+                *times.entry((class, key)).or_default() += entry.time;
+            }
         }
-        let mut rows: Vec<_> = sums.into_iter().collect();
-        rows.sort_unstable_by_key(|row| row.0);
-        rows
+        let mut sums: Vec<_> =
+            times.into_iter().map(|((class, key), time)| Sum { class, key, time }).collect();
+        sums.sort_unstable_by_key(|sum| (sum.class, sum.key));
+        sums
     }
 
-    /// A row for each category, kind of wait and rank, for the main threads and for the others.
+    /// A row for each category, kind of wait, rank and role of thread.
     pub fn by_rank(&self) -> Table {
-        let rows = self.summed(|entry| Some((class_of(entry), entry.rank, entry.role as u8)));
-        with_class(Table::of(&rows), |row| row.0 .0)
-            .int("Rank", |row| row.0 .1)
-            .flag("Main", |row| row.0 .2 == ThreadRole::Main as u8)
-            .flag("Team", |row| row.0 .2 != ThreadRole::Other as u8)
-            .real("Time", |row| row.1)
+        let sums = self.summed(|entry| Some((entry.rank, entry.role)));
+        with_class(&sums)
+            .int("Rank", |&Sum { key: (rank, _), .. }| rank)
+            .flag("Main", |&Sum { key: (_, role), .. }| role == ThreadRole::Main)
+            .flag("Team", |&Sum { key: (_, role), .. }| role != ThreadRole::Other)
+            .real("Time", |sum| sum.time)
             .done()
     }
 
@@ -50,30 +65,25 @@ impl Account {
         let is_loss = |entry: &Entry| {
             entry.category != Category::Computing && entry.role != ThreadRole::Other
         };
-        let mut rows = self.summed(|entry| {
-            (is_loss(entry) && entry.place != NONE).then(|| (class_of(entry), entry.place))
-        });
-        rows.sort_by(|a, b| a.0 .0.cmp(&b.0 .0).then(b.1.total_cmp(&a.1)));
-        let leading =
-            rows.chunk_by(|a, b| a.0 .0 == b.0 .0).flat_map(|own| own.iter().take(LEADING_PLACES));
-        let rows: Vec<_> = leading.copied().collect();
-        let table =
-            with_class(Table::of(&rows), |row| row.0 .0).int("Place", |row| row.0 .1 as i32);
-        places.describe(table, |row| row.0 .1).real("Time", |row| row.1).done()
+        let mut sums = self.summed(|entry| entry.place.filter(|_| is_loss(entry)));
+        sums.sort_by(|a, b| a.class.cmp(&b.class).then(b.time.total_cmp(&a.time)));
+        let classes = sums.chunk_by(|a, b| a.class == b.class);
+        let leading: Vec<_> =
+            classes.flat_map(|sums| sums.iter().take(LEADING_PLACES)).copied().collect();
+        let table = with_class(&leading).int("Place", |sum| sum.key.index() as i32);
+        places.describe(table, |sum| Some(sum.key)).real("Time", |sum| sum.time).done()
     }
 
     /// The MPI time of the main threads, by category and routine.
     pub fn by_routine(&self, places: Places) -> Table {
+        let tree = places.tree;
         let routine = |entry: &Entry| {
-            let path =
-                places.path(entry.place).filter(|&path| places.tree.activities[path].is_mpi())?;
-            (entry.role == ThreadRole::Main)
-                .then(|| (class_of(entry), places.tree.paths.routine.codes[path]))
+            let path = places.path(entry.place?).filter(|&path| tree.activities[path].is_mpi())?;
+            (entry.role == ThreadRole::Main).then(|| tree.paths.routine.codes[path])
         };
-        let rows = self.summed(routine);
-        with_class(Table::of(&rows), |row| row.0 .0)
-            .coded("Routine", places.tree.paths.routine.names.as_slice().to_vec(), |row| row.0 .1)
-            .real("Time", |row| row.1)
+        with_class(&self.summed(routine))
+            .coded("Routine", tree.paths.routine.names.as_slice().to_vec(), |sum| sum.key)
+            .real("Time", |sum| sum.time)
             .done()
     }
 
@@ -87,8 +97,7 @@ impl Account {
             .iter()
             .filter(|entry| entry.role != ThreadRole::Other && entry.rank != NA_INT)
         {
-            let activity =
-                if entry.place == NONE { None } else { Some(places.activity(entry.place)) };
+            let activity = entry.place.map(|place| places.activity(place));
             let is_lost = matches!(entry.category, Category::Unsplit | Category::Profiler)
                 || activity.is_some_and(Activity::is_mpi);
             let is_runtime =

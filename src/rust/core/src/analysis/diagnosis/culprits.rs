@@ -4,10 +4,13 @@ use super::spots;
 use super::suspect::{Shape, Suspect};
 use super::Evidence;
 use crate::analysis::index::call_tree::Activity;
-use crate::analysis::index::trace::{ThreadRole, NONE};
+use crate::analysis::index::places::PlaceId;
+use crate::analysis::index::trace::ThreadId;
+use crate::analysis::index::trace::ThreadRole;
 use crate::analysis::wait_states::delay_costs::DelayCost;
 use crate::analysis::wait_states::replay::{Change, Recording, Visits};
 use crate::base::table::NA;
+use crate::model::StateId;
 use crate::model::WaitKind;
 use rustc_hash::FxHashMap;
 
@@ -26,9 +29,9 @@ pub struct Culprit {
     pub gain: f64,
     pub balanced_gain: f64,
     /// The seconds of waiting by kind, routine and thread.
-    pub waits: Vec<((WaitKind, i32, usize), f64)>,
+    pub waits: Vec<((WaitKind, i32, ThreadId), f64)>,
     /// A segment of time that shows it, and the call that was late in it.
-    pub moment: (f64, f64, u32),
+    pub moment: (f64, f64, Option<StateId>),
 }
 
 pub fn find(evidence: &Evidence, costs: &[DelayCost], least_cost: f64) -> Vec<Culprit> {
@@ -38,7 +41,7 @@ pub fn find(evidence: &Evidence, costs: &[DelayCost], least_cost: f64) -> Vec<Cu
         return Vec::new();
     }
     let spots = spots::find(evidence, costs, SUSPECT_SHARE * least_cost);
-    let sets: Vec<&[u32]> = spots.iter().map(|spot| spot.places.as_slice()).collect();
+    let sets: Vec<&[PlaceId]> = spots.iter().map(|spot| spot.places.as_slice()).collect();
     let visits =
         Visits::of_sets(&sets, recording.places.len(), recording.segments, &evidence.account.busy);
     let suspects = spots
@@ -136,13 +139,17 @@ fn culprit(evidence: &Evidence, suspects: Vec<Suspect>, is_opposed: bool) -> Cul
     let places = spots::set_of(suspects.iter().map(|suspect| &suspect.spot));
     let shares = evidence.causes.shares(evidence.waits, |place| places.contains(&place));
     let (mut sums, mut direct) = (FxHashMap::<_, f64>::default(), Vec::new());
-    for (position, (wait, share)) in
-        evidence.waits.list.iter().zip(shares).enumerate().filter(|(_, (_, share))| share.1 > 0.0)
+    for (position, (wait, share)) in evidence
+        .waits
+        .list
+        .iter()
+        .zip(shares)
+        .enumerate()
+        .filter(|(_, (_, share))| share.total > 0.0)
     {
-        let key =
-            (wait.kind, trace.states.routine[wait.state as usize], trace.thread_of(wait.state));
-        *sums.entry(key).or_default() += f64::from(share.1) * evidence.charge(wait);
-        direct.push((f64::from(share.0) * evidence.charge(wait), position));
+        let key = (wait.kind, trace.states.routine[wait.state], trace.thread_of(wait.state));
+        *sums.entry(key).or_default() += f64::from(share.total) * evidence.charge(wait);
+        direct.push((f64::from(share.direct) * evidence.charge(wait), position));
     }
     let mut waits: Vec<_> = sums.into_iter().filter(|(_, time)| *time > 0.0).collect();
     waits.sort_unstable_by_key(|(key, _)| *key);
@@ -154,7 +161,7 @@ fn culprit(evidence: &Evidence, suspects: Vec<Suspect>, is_opposed: bool) -> Cul
 /// If the absent ranks have work of their own, the part of a share that evens the totals out.
 fn room_of_absent(evidence: &Evidence, suspect: &Suspect) -> Option<f64> {
     let Recording { places, segments, .. } = evidence.recording;
-    let work_of = |thread: usize| {
+    let work_of = |thread: ThreadId| {
         let own = segments.timelines[thread].places.iter().zip(&evidence.account.busy[thread]);
         let work = own.filter(|own| places.activity(*own.0) == Activity::Work);
         work.map(|own| f64::from(*own.1)).sum::<f64>()
@@ -170,7 +177,10 @@ fn room_of_absent(evidence: &Evidence, suspect: &Suspect) -> Option<f64> {
 }
 
 /// Around the wait that has half of the cost in longer ones: the longest may be a stray.
-fn typical_moment(evidence: &Evidence, mut waits: Vec<(f64, usize)>) -> (f64, f64, u32) {
+fn typical_moment(
+    evidence: &Evidence,
+    mut waits: Vec<(f64, usize)>,
+) -> (f64, f64, Option<StateId>) {
     let mut left = waits.iter().map(|wait| wait.0).sum::<f64>() / 2.0;
     waits.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
     let typical = waits.into_iter().find(|wait| {
@@ -178,7 +188,7 @@ fn typical_moment(evidence: &Evidence, mut waits: Vec<(f64, usize)>) -> (f64, f6
         left <= 0.0
     });
     let Some(wait) = typical.map(|(_, position)| evidence.waits.list[position]) else {
-        return (NA, NA, NONE);
+        return (NA, NA, None);
     };
     let trace = evidence.recording.trace;
     let thread = trace.thread_of(wait.state);

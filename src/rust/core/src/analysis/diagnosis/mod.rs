@@ -19,6 +19,8 @@ use super::iterations::Iterations;
 use super::wait_states::delay_costs::DelayCosts;
 use super::wait_states::replay::{Change, Recording, Replay, Visits};
 use super::wait_states::waits::{Wait, Waits};
+use crate::analysis::index::places::PlaceId;
+use crate::analysis::index::trace::ThreadId;
 use crate::base::table::{Table, NA};
 
 pub struct Evidence<'a> {
@@ -48,7 +50,7 @@ impl Evidence<'_> {
         wait.time.min(thread.overlap(wait.start, wait.end))
     }
 
-    fn is_master(&self, thread: usize) -> bool {
+    fn is_master(&self, thread: ThreadId) -> bool {
         Some(self.recording.trace.threads[thread].rank) == self.master
     }
 
@@ -63,7 +65,7 @@ impl Evidence<'_> {
 
     /// That of spreading `places` evenly, if the ranks' spans differ by `least_share` of the run.
     /// Nobody is seen to wait for such work, so it is no culprit.
-    pub fn gain_of_finishing_together(&self, places: &[u32], least_share: f64) -> f64 {
+    pub fn gain_of_finishing_together(&self, places: &[PlaceId], least_share: f64) -> f64 {
         let Recording { trace, segments, places: all, .. } = self.recording;
         let spans =
             trace.mains.iter().map(|&main| trace.threads[main].end - trace.threads[main].begin);

@@ -7,9 +7,10 @@ use super::suspect::{by_iteration, Shape, Suspect};
 use super::trend::Trend;
 use super::Evidence;
 use crate::analysis::index::call_tree::Activity;
-use crate::analysis::index::trace::NONE;
+use crate::analysis::index::places::PlaceId;
 use crate::analysis::wait_states::replay::{Change, Recording, Visits};
 use crate::base::statistics::median;
+use crate::model::Id;
 use std::ops::Range;
 
 /// Fewer iterations give no baseline.
@@ -60,7 +61,7 @@ fn culprit(evidence: &Evidence, rise: &Rise) -> Option<Culprit> {
         gain: evidence.gain(&change),
         balanced_gain: f64::NAN,
         waits: Vec::new(),
-        moment: (around(rise.during.start - 2).0, around(rise.during.start + 1).1, NONE),
+        moment: (around(rise.during.start - 2).0, around(rise.during.start + 1).1, None),
     })
 }
 
@@ -113,7 +114,7 @@ fn work_by_place(evidence: &Evidence, part: &Range<usize>) -> Vec<f64> {
                 places.activity(place),
                 Activity::Work | Activity::Io | Activity::DeviceWait
             ) {
-                times[place as usize] +=
+                times[place] +=
                     (edges[1].min(to) - edges[0].max(from)).max(0.0) / part.len() as f64;
             }
         }
@@ -122,15 +123,16 @@ fn work_by_place(evidence: &Evidence, part: &Range<usize>) -> Vec<f64> {
 }
 
 /// The places whose time in an iteration has grown most, in that order.
-fn most_grown(evidence: &Evidence, rise: &Rise) -> Vec<u32> {
+fn most_grown(evidence: &Evidence, rise: &Rise) -> Vec<PlaceId> {
     let (before, during) =
         (work_by_place(evidence, &rise.before), work_by_place(evidence, &rise.during));
-    let mut grown: Vec<(u32, f64)> =
-        (0..).zip(during.iter().zip(before).map(|(now, then)| now - then)).collect();
+    let mut grown: Vec<(PlaceId, f64)> = PlaceId::all(during.len())
+        .zip(during.iter().zip(before).map(|(now, then)| now - then))
+        .collect();
     grown.retain(|own| own.1 > 0.0);
     grown.sort_by(|a, b| b.1.total_cmp(&a.1));
     let mut left = NAMED_SHARE * grown.iter().map(|own| own.1).sum::<f64>();
-    let is_needed = |own: &(u32, f64)| {
+    let is_needed = |own: &(PlaceId, f64)| {
         left -= own.1;
         left + own.1 > 0.0
     };

@@ -3,8 +3,11 @@
 
 use super::Evidence;
 use crate::analysis::index::call_tree::{Activity, CallTree};
+use crate::analysis::index::places::PlaceId;
 use crate::analysis::wait_states::delay_costs::DelayCost;
 use crate::base::statistics::Tally;
+use crate::model::Id;
+use crate::model::PathId;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
@@ -17,7 +20,7 @@ const NAMED_APART: f64 = 1.25;
 #[derive(Default)]
 pub struct Spot {
     /// The first stands for all.
-    pub places: Vec<u32>,
+    pub places: Vec<PlaceId>,
     pub cost: f64,
     /// More than one only in the spot that takes all that cost too little on their own.
     pub functions: usize,
@@ -35,23 +38,23 @@ impl Spot {
 pub fn find(evidence: &Evidence, costs: &[DelayCost], least: f64) -> Vec<Spot> {
     let places = evidence.recording.places;
     let mut by_place = vec![0.0; places.len()];
-    costs.iter().for_each(|cost| by_place[cost.place as usize] += cost.time());
-    let is_work = |place: &u32| places.activity(*place) == Activity::Work;
-    let gaps = (places.tree.len() as u32..places.len() as u32).filter(is_work);
-    let mut gaps: Vec<Spot> = gaps
-        .map(|gap| Spot { places: vec![gap], cost: by_place[gap as usize], functions: 1 })
-        .collect();
+    costs.iter().for_each(|cost| by_place[cost.place] += cost.time());
+    let is_work = |place: &PlaceId| places.activity(*place) == Activity::Work;
+    let gaps = PlaceId::range(places.tree.len()..places.len()).filter(is_work);
+    let mut gaps: Vec<Spot> =
+        gaps.map(|gap| Spot { places: vec![gap], cost: by_place[gap], functions: 1 }).collect();
     let gap_cost: f64 = gaps.iter().map(|gap| gap.cost).sum();
     if gap_cost > least && are_named_apart(evidence, gap_cost) {
         gaps = vec![Spot::of_all(costliest_first(gaps), 1)];
     }
 
-    let mut paths: BTreeMap<u32, Spot> = BTreeMap::new();
-    for (path, outermost) in (0..).zip(without_recursion(places.tree)).filter(|own| is_work(&own.0))
+    let mut paths: BTreeMap<PathId, Spot> = BTreeMap::new();
+    for (path, outermost) in
+        places.ids().zip(without_recursion(places.tree)).filter(|own| is_work(&own.0))
     {
         let spot = paths.entry(outermost).or_insert(Spot { functions: 1, ..Spot::default() });
         spot.places.push(path);
-        spot.cost += by_place[path as usize];
+        spot.cost += by_place[path];
     }
     let (mut spots, small) = split(paths.into_values().chain(gaps).collect(), least);
     let mut by_function: BTreeMap<String, Vec<Spot>> = BTreeMap::new();
@@ -78,11 +81,11 @@ fn split(spots: Vec<Spot>, least: f64) -> (Vec<Spot>, Vec<Spot>) {
 }
 
 /// For each path, the first that is the same once the cycles are cut out of both.
-fn without_recursion(tree: &CallTree) -> Vec<u32> {
-    let routine = |path: u32| tree.paths.routine.codes[path as usize];
-    let (mut folded, mut known) = (Vec::<u32>::with_capacity(tree.len()), FxHashMap::default());
-    for path in 0..tree.len() as u32 {
-        let caller = |path: &u32| tree.parent(*path as usize).map(|parent| folded[parent]);
+fn without_recursion(tree: &CallTree) -> Vec<PathId> {
+    let routine = |path: PathId| tree.paths.routine.codes[path];
+    let (mut folded, mut known) = (Vec::<PathId>::with_capacity(tree.len()), FxHashMap::default());
+    for path in tree.ids() {
+        let caller = |path: &PathId| tree.parent(*path).map(|parent| folded[parent]);
         let same = *known.entry((caller(&path), routine(path))).or_insert_with(|| {
             let mut callers = std::iter::successors(caller(&path), caller).take(LONGEST_CYCLE);
             callers.find(|&earlier| routine(earlier) == routine(path)).unwrap_or(path)
@@ -107,7 +110,7 @@ fn are_named_apart(evidence: &Evidence, cost: f64) -> bool {
         let mut total = 0.0;
         own.drain(|gap, time| {
             if places.activity(gap) == Activity::Work {
-                most[gap as usize] = most[gap as usize].max(time);
+                most[gap] = most[gap].max(time);
                 total += time;
             }
         });
@@ -117,6 +120,6 @@ fn are_named_apart(evidence: &Evidence, cost: f64) -> bool {
 }
 
 /// For asking whether a place is in some spots.
-pub fn set_of<'s>(spots: impl IntoIterator<Item = &'s Spot>) -> FxHashSet<u32> {
+pub fn set_of<'s>(spots: impl IntoIterator<Item = &'s Spot>) -> FxHashSet<PlaceId> {
     spots.into_iter().flat_map(|spot| spot.places.iter().copied()).collect()
 }

@@ -4,6 +4,8 @@ use super::rounds::Spread;
 use super::spots::{set_of, Spot};
 use super::trend::Trend;
 use super::Evidence;
+use crate::analysis::index::places::PlaceId;
+use crate::analysis::index::trace::ThreadId;
 use crate::analysis::index::trace::ThreadRole;
 use crate::analysis::iterations::time_within;
 use crate::analysis::wait_states::delay_costs::DelayCost;
@@ -51,11 +53,11 @@ struct Victims {
     among_threads: Option<Shape>,
     /// The main threads that never come to the place, if it is they who wait. They count as taking
     /// no time.
-    absent: Vec<usize>,
+    absent: Vec<ThreadId>,
 }
 
 impl Victims {
-    fn of(evidence: &Evidence, places: &FxHashSet<u32>, visits: &Visits) -> Self {
+    fn of(evidence: &Evidence, places: &FxHashSet<PlaceId>, visits: &Visits) -> Self {
         let trace = evidence.recording.trace;
         let absent = visits.absent(trace);
         if absent.is_empty() && trace.threads.len() == trace.mains.len() {
@@ -64,13 +66,13 @@ impl Victims {
         let (mut by_kind, mut by_presence) = ([0.0; 3], [0.0; 2]);
         let shares = evidence.causes.shares(evidence.waits, |place| places.contains(&place));
         // Only direct waits tell: workers also idle while their master waits for another rank.
-        for (wait, (direct, _)) in
-            evidence.waits.list.iter().zip(shares).filter(|(_, share)| share.0 > 0.0)
+        for (wait, share) in
+            evidence.waits.list.iter().zip(shares).filter(|(_, share)| share.direct > 0.0)
         {
             let kind = [WaitKind::IdleThread, WaitKind::ThreadBarrier]
                 .iter()
                 .position(|&kind| kind == wait.kind);
-            let time = f64::from(direct) * evidence.charge(wait);
+            let time = f64::from(share.direct) * evidence.charge(wait);
             by_kind[kind.unwrap_or(2)] += time;
             if kind.is_none() {
                 by_presence[usize::from(visits.has(trace.thread_of(wait.state)))] += time;
@@ -90,14 +92,14 @@ pub struct Suspect {
     pub visits: Visits,
     pub shape: Shape,
     /// The threads that could share the work, but never do it.
-    pub absent: Vec<usize>,
+    pub absent: Vec<ThreadId>,
     /// Positions among the trace's threads, ascending.
-    pub slow_threads: Vec<usize>,
+    pub slow_threads: Vec<ThreadId>,
     /// The mean seconds of a slow thread and of another.
     pub times: (f64, f64),
     pub trend: Option<Trend>,
     /// The slowest thread early and late in the run, if it stays the same for a while.
-    pub timeline: Option<(usize, usize)>,
+    pub timeline: Option<(ThreadId, ThreadId)>,
 }
 
 impl Suspect {
@@ -107,9 +109,9 @@ impl Suspect {
         let Victims { among_threads, absent } = Victims::of(evidence, &places, &visits);
         let mut by_thread = Tally::new(trace.threads.len());
         for cost in costs.iter().filter(|cost| places.contains(&cost.place)) {
-            by_thread.add(cost.thread as u32, cost.time());
+            by_thread.add(cost.thread, cost.time());
         }
-        let costs = || by_thread.iter().map(|(thread, cost)| (thread as usize, cost));
+        let costs = || by_thread.iter();
         let mut totals: Vec<f64> =
             visits.stays.iter().map(|stay| stay.total).chain(vec![0.0; absent.len()]).collect();
         let (peers, sum) = (totals.len() as f64, totals.iter().sum::<f64>());
@@ -127,7 +129,7 @@ impl Suspect {
 
         let usual = median(&mut totals);
         let limit = if usual > mean { mean } else { (mean + most) / 2.0 };
-        let long: Vec<usize> =
+        let long: Vec<ThreadId> =
             visits.stays.iter().filter(|stay| stay.total > limit).map(|stay| stay.thread).collect();
         let cost_of_long: f64 =
             costs().filter(|own| long.binary_search(&own.0).is_ok()).map(|own| own.1).sum();
@@ -135,7 +137,7 @@ impl Suspect {
             && cost_of_long >= cost / 2.0
             && among_threads != Some(Shape::Unthreaded);
         let mut slow_threads = if is_steady {
-            let is_long = |thread: usize| {
+            let is_long = |thread: ThreadId| {
                 visits.stays.iter().any(|stay| {
                     stay.thread == thread && stay.total - usual >= ALSO_GUILTY * (most - usual)
                 })
@@ -170,7 +172,7 @@ impl Suspect {
         suspect
     }
 
-    pub fn is_slow(&self, thread: usize) -> bool {
+    pub fn is_slow(&self, thread: ThreadId) -> bool {
         self.slow_threads.binary_search(&thread).is_ok()
     }
 

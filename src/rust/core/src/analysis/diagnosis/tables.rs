@@ -4,10 +4,11 @@ use super::culprits::Culprit;
 use super::suspect::Suspect;
 use super::Evidence;
 use crate::analysis::breakdown::category_of;
-use crate::analysis::index::trace::NONE;
+use crate::analysis::index::trace::ThreadId;
 use crate::analysis::wait_states::delay_costs::DelayCost;
 use crate::base::table::{Table, NA_INT};
 use crate::model::schema::link;
+use crate::model::Id;
 use std::collections::BTreeMap;
 
 pub fn of_culprits(evidence: &Evidence, culprits: &[Culprit]) -> Vec<(&'static str, Table)> {
@@ -19,17 +20,15 @@ pub fn of_culprits(evidence: &Evidence, culprits: &[Culprit]) -> Vec<(&'static s
         .real("Balanced.Gain", |culprit| culprit.balanced_gain)
         .real("Start", |culprit| culprit.moment.0)
         .real("End", |culprit| culprit.moment.1)
-        .int("State", |culprit| {
-            link(Some(culprit.moment.2).filter(|&state| state != NONE).map(|state| state as usize))
-        });
+        .int("State", |culprit| Id::link_or_na(culprit.moment.2));
 
     let suspects: Vec<(i32, &Suspect)> = (1..)
         .zip(culprits)
         .flat_map(|(number, own)| own.suspects.iter().map(move |suspect| (number, suspect)))
         .collect();
-    let rank = |thread: usize| trace.threads[thread].rank;
+    let rank = |thread: ThreadId| trace.threads[thread].rank;
     let described = places
-        .describe(Table::of(&suspects), |row| row.1.visits.place)
+        .describe(Table::of(&suspects), |row| Some(row.1.visits.place))
         .int("Culprit", |row| row.0)
         .text("Shape", |row| row.1.shape.label())
         .real("Time", |row| row.1.spot.cost)
@@ -48,7 +47,7 @@ pub fn of_culprits(evidence: &Evidence, culprits: &[Culprit]) -> Vec<(&'static s
         .int("First.Rank", |row| row.1.timeline.map_or(NA_INT, |timeline| rank(timeline.0)))
         .int("Last.Rank", |row| row.1.timeline.map_or(NA_INT, |timeline| rank(timeline.1)));
 
-    let slow: Vec<(i32, usize)> = (1..)
+    let slow: Vec<(i32, ThreadId)> = (1..)
         .zip(&suspects)
         .flat_map(|(number, row)| row.1.slow_threads.iter().map(move |&thread| (number, thread)))
         .collect();

@@ -3,19 +3,21 @@
 use super::call::Call;
 use super::routine_facts::RoutineFacts;
 use super::teams::Teams;
-use super::trace::{Trace, NONE};
-use crate::base::table::{Group, NA_INT};
+use super::trace::Trace;
+use crate::base::table::Group;
 use crate::base::{Control, Result};
 use crate::model::column::Field;
 use crate::model::routine::RegionRole;
 use crate::model::schema::{index, Rows};
-use crate::model::Paths;
+use crate::model::{Id, PathId, Paths, StateId};
 use rustc_hash::FxHashMap;
 
-/// Deeper paths are named by their ends, or their names would grow with the square of the depth.
+/// A deeper path is named by its last few routines. Otherwise the names of a deep recursion would
+/// take memory in proportion to the square of its depth.
 const DEEPEST_IN_FULL: usize = 1024;
 const END_LEVELS: usize = 4;
 
+/// What a thread does while it is in a place.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Activity {
     Work,
@@ -37,7 +39,7 @@ impl Activity {
         matches!(self, Self::Mpi | Self::Polling | Self::MpiIo)
     }
 
-    /// In POP's sense: outside MPI and the profiler.
+    /// Whether the time lies outside MPI and the profiler.
     #[inline]
     pub fn is_useful(self) -> bool {
         !self.is_mpi() && self != Self::Profiler
@@ -62,9 +64,9 @@ impl Activity {
 
 pub struct CallTree<'a> {
     pub paths: Paths<'a>,
-    /// In a trace, the position of each state's path.
-    pub of_state: Vec<u32>,
-    /// These four are by path.
+    /// The path of each state of a trace.
+    pub of_state: Vec<PathId>,
+    /// This list and those below have an item for each path.
     pub(crate) calls: Vec<Call>,
     pub region_roles: Vec<RegionRole>,
     pub activities: Vec<Activity>,
@@ -109,26 +111,31 @@ impl<'a> CallTree<'a> {
         self.calls.len()
     }
 
+    /// All paths. A caller comes before its callees.
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = PathId> + Clone {
+        PathId::all(self.len())
+    }
+
     #[inline]
-    pub(crate) fn call(&self, state: usize) -> Call {
-        self.calls[self.of_state[state] as usize]
+    pub(crate) fn call(&self, state: StateId) -> Call {
+        self.calls[self.of_state[state]]
     }
 
-    pub fn parent(&self, path: usize) -> Option<usize> {
-        index(self.paths.parent[path])
+    pub fn parent(&self, path: PathId) -> Option<PathId> {
+        PathId::from_link(self.paths.parent[path])
     }
 
-    /// The path and then its callers.
-    pub fn upwards(&self, path: usize) -> impl Iterator<Item = usize> + '_ {
+    /// Gives the path itself and then its callers, up to the root.
+    pub fn upwards(&self, path: PathId) -> impl Iterator<Item = PathId> + '_ {
         std::iter::successors(Some(path), |&path| self.parent(path))
     }
 
-    pub fn routine(&self, path: usize) -> &str {
-        self.paths.routine.text(path)
+    pub fn routine(&self, path: PathId) -> &str {
+        self.paths.routine.text(path.index())
     }
 
-    /// The routines from the root on.
-    pub fn name(&self, path: usize) -> String {
+    /// The names of the path's routines, from the root down.
+    pub fn name(&self, path: PathId) -> String {
         let levels = self.depths[path] as usize + 1;
         let shown = if levels <= DEEPEST_IN_FULL { levels } else { END_LEVELS };
         let skipped = (shown < levels).then(|| format!("({} levels)", levels - shown));
@@ -140,15 +147,15 @@ impl<'a> CallTree<'a> {
     }
 
     /// For each path, whether it or one of its callers is chosen.
-    pub fn within(&self, is_chosen: impl Fn(usize) -> bool) -> Vec<bool> {
+    pub fn within(&self, is_chosen: impl Fn(PathId) -> bool) -> Vec<bool> {
         let mut within: Vec<bool> = Vec::with_capacity(self.len());
-        for path in 0..self.len() {
+        for path in self.ids() {
             within.push(self.parent(path).is_some_and(|parent| within[parent]) || is_chosen(path));
         }
         within
     }
 
-    pub fn paradigm(&self, path: usize) -> &'static str {
+    pub fn paradigm(&self, path: PathId) -> &'static str {
         match (self.paths.group[path], self.region_roles[path]) {
             (Group::User, RegionRole::Device | RegionRole::DeviceWait) => "device",
             (Group::User, RegionRole::Io) => "I/O",
@@ -159,43 +166,52 @@ impl<'a> CallTree<'a> {
     }
 }
 
+/// Builds the call tree of a trace, and gives the path of each state.
 fn paths_of_states<'a>(
     trace: &Trace,
     teams: &Teams,
     control: &Control,
-) -> Result<(Paths<'a>, Vec<u32>)> {
+) -> Result<(Paths<'a>, Vec<PathId>)> {
+    #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+    struct Node {
+        caller: Option<PathId>,
+        routine: i32,
+        group: Group,
+    }
     let states = &trace.states;
     // A worker's records begin at the parallel region, so it takes the master's callers.
-    let workers =
-        teams.0.iter().flat_map(|team| team[1..].iter().map(|&worker| (worker as usize, team[0])));
-    let master_of: FxHashMap<usize, u32> = workers.collect();
+    let workers = teams.0.iter().flat_map(|team| team[1..].iter().map(|&worker| (worker, team[0])));
+    let master_of: FxHashMap<StateId, StateId> = workers.collect();
     let mut paths = Paths::default();
     paths.routine.names = trace.model.states.routine.names.clone();
-    let mut known: FxHashMap<(i32, i32, Group), u32> = FxHashMap::default();
-    // Most routines have the caller that they had last time, which spares the hashing.
-    let mut latest = vec![((0, 0, Group::User), NONE); states.names.len()];
-    let mut of_state: Vec<u32> = Vec::with_capacity(states.len());
-    for (state, &routine) in states.routine.iter().enumerate() {
+    let mut known: FxHashMap<Node, PathId> = FxHashMap::default();
+    // Most routines have the caller that they had last time, so this cache saves most hashing.
+    let mut latest: Vec<Option<(Node, PathId)>> = vec![None; states.names.len()];
+    let mut of_state: Vec<PathId> = Vec::with_capacity(states.len());
+    for (state, &routine) in StateId::all(states.len()).zip(states.routine) {
         control.check()?;
         let master = if master_of.is_empty() { None } else { master_of.get(&state) };
-        if let Some(&path) = master.and_then(|&master| of_state.get(master as usize)) {
+        if let Some(&path) = master.and_then(|master| of_state.get(master.index())) {
             of_state.push(path);
             continue;
         }
-        // After a step of the clock, a caller can be sorted behind its callee.
-        let caller = index(states.parent[state]).and_then(|parent| of_state.get(parent));
-        let key = (caller.map_or(NA_INT, |&path| path as i32 + 1), routine, states.group[state]);
-        let latest = &mut latest[routine as usize];
-        if latest.0 != key {
-            let path = *known.entry(key).or_insert_with(|| {
-                paths.parent.push(key.0);
-                paths.routine.codes.push(routine);
-                paths.group.push(key.2);
-                paths.len() as u32 - 1
-            });
-            *latest = (key, path);
-        }
-        of_state.push(latest.1);
+        // If the clock stepped back, a caller can be sorted behind its callee, and has no path yet.
+        let caller = states.parent_of(state).and_then(|parent| of_state.get(parent.index()));
+        let node = Node { caller: caller.copied(), routine, group: states.group[state] };
+        let path = match latest[routine as usize] {
+            Some((cached, path)) if cached == node => path,
+            _ => {
+                let path = *known.entry(node).or_insert_with(|| {
+                    paths.parent.push(Id::link_or_na(node.caller));
+                    paths.routine.codes.push(routine);
+                    paths.group.push(node.group);
+                    PathId::new(paths.len() - 1)
+                });
+                latest[routine as usize] = Some((node, path));
+                path
+            }
+        };
+        of_state.push(path);
     }
     Ok((paths, of_state))
 }

@@ -1,34 +1,54 @@
-//! Where a thread can spend its time: in a call path, or in a gap that no state covers.
+//! The places in which a thread can spend its time.
+//!
+//! A place is a call path or an artificial region. Artificial regions stand for the time that no
+//! state covers, such as the computation between two MPI calls in a trace without functions.
 
 use super::call_tree::{Activity, CallTree};
 use super::routine_facts::RoutineFacts;
-use super::trace::NONE;
+use crate::base::id::id;
 use crate::base::table::{FromRows, NA_INT};
-use crate::model::schema::index;
-use crate::model::Model;
+use crate::model::{Id, Model, PathId, SiteId};
 
-/// An MPI call, by its path and the link to its site.
-pub type BoundingCall = (u32, i32);
+id! {
+    /// A place. The call paths come first, in their order, and the artificial regions follow.
+    PlaceId
+}
+
+impl From<PathId> for PlaceId {
+    #[inline(always)]
+    fn from(path: PathId) -> Self {
+        Self::new(path.index())
+    }
+}
+
+/// The MPI call before or after a computation burst.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
+pub struct BoundingCall {
+    /// This is `None` at the start and at the end of the run.
+    pub path: Option<PathId>,
+    pub site: Option<SiteId>,
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum ArtificialRegion {
-    /// Computation that no function is recorded for. A path is `NONE` at an end of the run.
+    /// Computation between two MPI calls, for which the trace records no function.
     Burst(BoundingCall, BoundingCall),
     Idle,
+    /// The tracer wrote its buffer to disk.
     Flush,
+    /// Recording was switched off.
     Unrecorded,
-    /// A delay that nothing on the late thread accounts for.
+    /// The cause of a wait that nothing on the late thread accounts for.
     Unexplained,
-    /// One that a profile names, in this row of its `gap_delays`.
+    /// A region that a trace's totals name, in this row of `Model::burst_delays`.
     Stated(u32),
 }
 
-/// A place is a number: the call paths come first, then the gaps.
 #[derive(Clone, Copy)]
 pub struct Places<'a> {
     pub model: &'a Model<'a>,
     pub tree: &'a CallTree<'a>,
-    /// The first is `Gap::Unexplained`.
+    /// The first of these is always `ArtificialRegion::Unexplained`.
     pub artificial: &'a [ArtificialRegion],
 }
 
@@ -37,26 +57,32 @@ impl Places<'_> {
         self.tree.len() + self.artificial.len()
     }
 
-    pub fn unexplained(&self) -> u32 {
-        self.tree.len() as u32
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = PlaceId> + Clone {
+        PlaceId::all(self.len())
     }
 
-    pub fn path(&self, place: u32) -> Option<usize> {
-        Some(place as usize).filter(|&path| path < self.tree.len())
+    pub fn unexplained(&self) -> PlaceId {
+        PlaceId::new(self.tree.len())
     }
 
-    pub fn artificial_region(&self, place: u32) -> Option<ArtificialRegion> {
-        self.artificial.get((place as usize).checked_sub(self.tree.len())?).copied()
+    /// The call path that a place is, unless it is artificial.
+    #[inline]
+    pub fn path(&self, place: PlaceId) -> Option<PathId> {
+        (place.index() < self.tree.len()).then(|| PathId::new(place.index()))
+    }
+
+    pub fn artificial_region(&self, place: PlaceId) -> Option<ArtificialRegion> {
+        self.artificial.get(place.index().checked_sub(self.tree.len())?).copied()
     }
 
     #[inline]
-    pub fn is_burst(&self, place: u32) -> bool {
+    pub fn is_burst(&self, place: PlaceId) -> bool {
         matches!(self.artificial_region(place), Some(ArtificialRegion::Burst(..)))
     }
 
     #[inline]
-    pub fn activity(&self, place: u32) -> Activity {
-        match self.tree.activities.get(place as usize) {
+    pub fn activity(&self, place: PlaceId) -> Activity {
+        match self.tree.activities.get(place.index()) {
             Some(&activity) => activity,
             None => match self.artificial_region(place) {
                 Some(ArtificialRegion::Burst(..)) => Activity::Work,
@@ -72,9 +98,10 @@ impl Places<'_> {
         }
     }
 
-    pub fn routine(&self, place: u32) -> String {
+    /// The last routine of a call path, or the description of an artificial region in brackets.
+    pub fn routine(&self, place: PlaceId) -> String {
         match self.artificial_region(place) {
-            None => self.tree.routine(place as usize).to_owned(),
+            None => self.tree.routine(PathId::new(place.index())).to_owned(),
             Some(ArtificialRegion::Burst(before, after)) => {
                 match (self.bounding_call(before), self.bounding_call(after)) {
                     (Some(before), Some(after)) => format!("(between {before} and {after})"),
@@ -93,49 +120,47 @@ impl Places<'_> {
         }
     }
 
-    fn bounding_call(&self, (path, site): BoundingCall) -> Option<String> {
-        let call = self.tree.routine(self.path(path)?);
-        let at = |(sites, site): (&crate::model::Sites, usize)| match (
-            sites.file.get(site),
-            sites.line[site],
-        ) {
-            (Some(file), line) if line != NA_INT => Some(format!("{call} at {file}:{line}")),
-            _ => Some(format!("{call} in {}", sites.function.get(site)?)),
+    fn bounding_call(&self, BoundingCall { path, site }: BoundingCall) -> Option<String> {
+        let call = self.tree.routine(path?);
+        let located = || {
+            let (sites, site) = (self.model.sites.as_ref()?, site?.index());
+            match (sites.file.get(site), sites.line[site]) {
+                (Some(file), line) if line != NA_INT => Some(format!("{call} at {file}:{line}")),
+                _ => Some(format!("{call} in {}", sites.function.get(site)?)),
+            }
         };
-        self.model.sites.as_ref().zip(index(site)).and_then(at).or_else(|| Some(call.to_owned()))
+        located().or_else(|| Some(call.to_owned()))
     }
 
-    pub fn name(&self, place: u32) -> String {
+    /// The whole call path, or the description of an artificial region.
+    pub fn name(&self, place: PlaceId) -> String {
         self.path(place).map_or_else(|| self.routine(place), |path| self.tree.name(path))
     }
 
-    /// The function that holds a place: itself, unless it is an OpenMP construct.
-    pub fn function(&self, place: u32) -> u32 {
-        let is_function = |&path: &usize| !self.tree.region_roles[path].is_threading();
+    /// The function that holds a place. That is the place itself, unless it is an OpenMP construct.
+    pub fn function(&self, place: PlaceId) -> PlaceId {
+        let is_function = |&path: &PathId| !self.tree.region_roles[path].is_threading();
         let function = self.path(place).and_then(|path| self.tree.upwards(path).find(is_function));
-        function.map_or(place, |path| path as u32)
+        function.map_or(place, PlaceId::from)
     }
 
-    /// Adds the columns that say where each row's place is. `NONE` is nowhere.
+    /// Adds the columns that say where in the program each row's place is.
     pub fn describe<'r, R>(
         &self,
         rows: FromRows<'r, R>,
-        place: impl Fn(&R) -> u32,
+        place: impl Fn(&R) -> Option<PlaceId>,
     ) -> FromRows<'r, R> {
         let facts = RoutineFacts::of(self.model);
-        let known = |row: &R| Some(place(row)).filter(|&place| place != NONE);
-        let function = |row: &R| known(row).map(|place| self.routine(self.function(place)));
+        let function = |row: &R| place(row).map(|place| self.routine(self.function(place)));
         let caller = |row: &R| {
-            let parent = self.tree.parent(self.path(known(row)?)?)?;
-            Some(self.routine(self.function(parent as u32)))
+            let parent = self.tree.parent(self.path(place(row)?)?)?;
+            Some(self.routine(self.function(parent.into())))
         };
-        rows.optional_text("Path", |row| known(row).map(|place| self.name(place)))
+        rows.optional_text("Path", |row| place(row).map(|place| self.name(place)))
             .optional_text("Routine", function)
             .optional_text("Caller", caller)
             .optional_text("File", |row| facts.file(&function(row)?))
             .int("Line", |row| function(row).map_or(NA_INT, |name| facts.line(&name)))
-            .flag("Is.Gap", |row| {
-                known(row).is_some_and(|place| self.artificial_region(place).is_some())
-            })
+            .flag("Is.Gap", |row| place(row).is_some_and(|place| self.path(place).is_none()))
     }
 }

@@ -1,13 +1,15 @@
-//! The parallel regions that a rank's threads ran together.
+//! The OpenMP teams: which threads ran each parallel region together.
 
-use super::trace::{ThreadRole, Trace};
+use super::trace::{Thread, ThreadRole, Trace};
 use crate::model::routine::RegionRole;
+use crate::model::StateId;
 
-/// Each is the state of one parallel region on each of its threads, the master's first.
-pub struct Teams(pub Vec<Vec<u32>>);
+/// A team is one run of a parallel region. It lists the region's state on each of its threads, and
+/// the master's comes first.
+pub struct Teams(pub Vec<Vec<StateId>>);
 
 impl Teams {
-    /// A worker's region belongs to the master's region of that name that it overlaps.
+    /// A worker's region joins the team of the master's region that has its name and overlaps it.
     pub fn of(trace: &Trace) -> Self {
         let mut teams = Vec::new();
         for threads in trace.threads.chunk_by(|a, b| a.rank == b.rank) {
@@ -19,36 +21,32 @@ impl Teams {
             if workers.peek().is_none() {
                 continue;
             }
-            let mut own: Vec<Vec<u32>> =
-                regions(trace, master.rows.clone()).map(|state| vec![state as u32]).collect();
+            let mut of_rank: Vec<Vec<StateId>> =
+                regions(trace, master).map(|state| vec![state]).collect();
             let (start, end, routine) =
                 (trace.states.start, trace.states.end, trace.states.routine);
             for worker in workers {
                 let mut next = 0;
-                for state in regions(trace, worker.rows.clone()) {
-                    next += own[next..]
-                        .iter()
-                        .take_while(|team| end[team[0] as usize] <= start[state])
-                        .count();
-                    let Some(team) = own.get_mut(next) else { break };
-                    if start[team[0] as usize] <= end[state]
-                        && routine[team[0] as usize] == routine[state]
-                    {
-                        team.push(state as u32);
+                for state in regions(trace, worker) {
+                    let is_over = |team: &&Vec<StateId>| end[team[0]] <= start[state];
+                    next += of_rank[next..].iter().take_while(is_over).count();
+                    let Some(team) = of_rank.get_mut(next) else { break };
+                    if start[team[0]] <= end[state] && routine[team[0]] == routine[state] {
+                        team.push(state);
                         next += 1;
                     }
                 }
             }
-            teams.extend(own.into_iter().filter(|team| team.len() > 1));
+            teams.extend(of_rank.into_iter().filter(|team| team.len() > 1));
         }
         Self(teams)
     }
 }
 
-/// The outermost parallel regions that have both ends.
-fn regions<'t>(trace: &'t Trace, rows: std::ops::Range<usize>) -> impl Iterator<Item = usize> + 't {
+/// The thread's outermost parallel regions, without those whose start or end is unknown.
+fn regions<'t>(trace: &'t Trace, thread: &Thread) -> impl Iterator<Item = StateId> + 't {
     let (start, end, mut free_from) = (trace.states.start, trace.states.end, f64::NEG_INFINITY);
-    rows.filter(move |&state| {
+    thread.states().filter(move |&state| {
         let is_region = trace.region_role(state) == RegionRole::Parallel
             && start[state] >= free_from
             && end[state] >= start[state];

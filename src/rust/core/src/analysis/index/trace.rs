@@ -1,21 +1,25 @@
-//! A trace, indexed for the walks over it.
+//! A trace's threads, with the look-ups that the walks over it need.
 
 use super::routine_facts::RoutineFacts;
+use crate::base::id::id;
 use crate::model::routine::RegionRole;
 use crate::model::schema::Rows;
-use crate::model::{Model, Timeline};
+use crate::model::{Id, Model, StateId, Timeline};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 
-/// The position of no state, thread or path.
-pub const NONE: u32 = u32::MAX;
+id! {
+    /// A position in [`Trace::threads`]. It differs from a thread's number within its rank.
+    ThreadId
+}
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum ThreadRole {
-    /// Its rank's lowest thread that calls MPI.
+    /// The lowest thread of its rank that calls MPI.
     Main,
-    /// Another thread of an OpenMP team.
+    /// Any other thread of an OpenMP team.
     Worker,
+    /// A thread outside the teams, such as one that the program started with pthreads.
     Other,
     /// A device's stream, or a thread of a rank that is not measured.
     Unmeasured,
@@ -24,33 +28,23 @@ pub enum ThreadRole {
 #[derive(Debug, Clone)]
 pub struct Thread {
     pub rank: i32,
+    /// The thread's number within its rank, as the file gives it.
     pub number: i32,
     pub role: ThreadRole,
+    /// The rows of the states that ran on this thread.
     pub rows: Range<usize>,
-    /// Its rank's span, from the end of `MPI_Init` to the start of `MPI_Finalize`.
+    /// The measured span of its rank runs from the end of `MPI_Init` to the start of `MPI_Finalize`.
     pub begin: f64,
     pub end: f64,
 }
 
-pub struct Trace<'a> {
-    pub model: &'a Model<'a>,
-    pub states: Timeline<'a>,
-    /// Those with states in row order, then the main threads that have none.
-    pub threads: Vec<Thread>,
-    /// The positions of the main threads, by rank.
-    pub mains: Vec<usize>,
-    /// The window to which the states were clipped.
-    pub window: (f64, f64),
-    /// By the states' routine.
-    region_roles: Vec<RegionRole>,
-    first_rows: Vec<u32>,
-    /// The thread at the start of each block of rows, which spares a search among thousands.
-    thread_at_block: Vec<usize>,
-    block_bits: u32,
-    main_of_rank: FxHashMap<i32, usize>,
-}
-
 impl Thread {
+    /// The thread's states, in the order in which they started.
+    #[inline]
+    pub fn states(&self) -> impl DoubleEndedIterator<Item = StateId> + Clone {
+        StateId::range(self.rows.clone())
+    }
+
     /// How much of the time between two instants lies in the span.
     #[inline]
     pub fn overlap(&self, from: f64, to: f64) -> f64 {
@@ -58,15 +52,36 @@ impl Thread {
     }
 }
 
+pub struct Trace<'a> {
+    pub model: &'a Model<'a>,
+    pub states: Timeline<'a>,
+    /// The threads that have states come first, in row order. Main threads without any follow.
+    pub threads: Vec<Thread>,
+    /// The main threads, ordered by rank.
+    pub mains: Vec<ThreadId>,
+    /// The start and end of the window to which the states were clipped.
+    pub window: (f64, f64),
+    /// The role of each routine, by its code.
+    region_roles: Vec<RegionRole>,
+    /// The first row of each thread that has states.
+    first_rows: Vec<u32>,
+    /// The rows are divided into blocks of `1 << block_bits`, and this is the thread at the start of
+    /// each block. It narrows the search for a state's thread from thousands to a few.
+    thread_at_block: Vec<usize>,
+    block_bits: u32,
+    main_of_rank: FxHashMap<i32, ThreadId>,
+}
+
 impl<'a> Trace<'a> {
-    /// A profile gives one without states.
+    /// The model of a profile gives a trace without states or threads.
     pub fn of(model: &'a Model<'a>) -> Self {
         let (states, facts) = (Timeline::of(&model.states), RoutineFacts::of(model));
         let region_roles: Vec<RegionRole> =
             states.names.iter().map(|name| facts.region_role(name)).collect();
         let threads = threads_of(model, &states, &region_roles);
-        let mut mains: Vec<usize> =
-            (0..threads.len()).filter(|&t| threads[t].role == ThreadRole::Main).collect();
+        let mut mains: Vec<ThreadId> = ThreadId::all(threads.len())
+            .filter(|&thread| threads[thread].role == ThreadRole::Main)
+            .collect();
         mains.sort_by_key(|&thread| threads[thread].rank);
         let first_rows: Vec<u32> = states.lanes.iter().map(|lane| lane.rows.start as u32).collect();
         let block_bits = (states.len() / first_rows.len().max(1)).max(1).ilog2();
@@ -86,36 +101,44 @@ impl<'a> Trace<'a> {
         }
     }
 
-    #[inline]
-    pub fn thread_of(&self, state: u32) -> usize {
-        let block = (state >> self.block_bits) as usize;
-        let (first, last) = (self.thread_at_block[block], self.thread_at_block[block + 1]);
-        first + self.first_rows[first + 1..=last].partition_point(|&row| row <= state)
+    pub fn thread_ids(&self) -> impl DoubleEndedIterator<Item = ThreadId> + Clone {
+        ThreadId::all(self.threads.len())
     }
 
     #[inline]
-    pub fn main_of(&self, rank: i32) -> Option<usize> {
+    pub fn thread_of(&self, state: StateId) -> ThreadId {
+        let row = state.index();
+        let block = row >> self.block_bits;
+        let (first, last) = (self.thread_at_block[block], self.thread_at_block[block + 1]);
+        let later = &self.first_rows[first + 1..=last];
+        ThreadId::new(first + later.partition_point(|&first_row| first_row as usize <= row))
+    }
+
+    #[inline]
+    pub fn main_of(&self, rank: i32) -> Option<ThreadId> {
         self.main_of_rank.get(&rank).copied()
     }
 
     #[inline]
-    pub fn region_role(&self, state: usize) -> RegionRole {
+    pub fn region_role(&self, state: StateId) -> RegionRole {
         self.region_roles[self.states.routine[state] as usize]
     }
 
-    /// When a thread goes on after the state has held it up. A parallel region does so at its start.
+    /// The instant at which a state stops holding its thread up. That is its end, except for a
+    /// parallel region, where a worker waits for the region to start.
     #[inline]
-    pub fn exit(&self, state: u32) -> f64 {
-        let is_fork = self.region_role(state as usize) == RegionRole::Parallel;
-        (if is_fork { self.states.start } else { self.states.end })[state as usize]
+    pub fn exit(&self, state: StateId) -> f64 {
+        let is_fork = self.region_role(state) == RegionRole::Parallel;
+        (if is_fork { self.states.start } else { self.states.end })[state]
     }
 
-    /// That of the longest rank.
+    /// The length of the longest rank's span.
     pub fn run_time(&self) -> f64 {
         self.threads.iter().map(|thread| thread.end - thread.begin).fold(0.0, f64::max)
     }
 
-    /// The threads in runs, so that work on many of them can share its scratch space.
+    /// Divides the threads into a few batches, so that parallel work needs scratch space only once
+    /// for each batch.
     pub fn batches(&self) -> Vec<Range<usize>> {
         let (count, size) = (self.threads.len(), self.threads.len().div_ceil(16).max(1));
         (0..count).step_by(size).map(|first| first..count.min(first + size)).collect()

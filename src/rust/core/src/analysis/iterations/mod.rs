@@ -9,11 +9,12 @@ use super::index::call::Call;
 use super::index::call_tree::CallTree;
 use super::index::places::Places;
 use super::index::segments::{Segments, ThreadTimeline};
-use super::index::trace::{Thread, Trace};
+use super::index::trace::{Thread, ThreadId, Trace};
 use crate::base::statistics::position_of_most;
 use crate::base::table::{Group, Table, NA, NA_INT};
 use crate::base::{Control, Error, ErrorKind, Result};
 use crate::model::schema::index;
+use crate::model::{Id, PathId, StateId};
 use period::{main_loop, FEWEST_ITERATIONS};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -47,7 +48,7 @@ impl Iterations {
     ) -> Result<Self> {
         let peers = peers_of_states(trace);
         let is_marker: Vec<bool> =
-            (0..tree.len()).map(|path| Some(tree.routine(path)) == marker).collect();
+            tree.ids().map(|path| Some(tree.routine(path)) == marker).collect();
         if let Some(marker) = marker.filter(|_| !is_marker.contains(&true)) {
             return Err(Error::new(
                 ErrorKind::Unsupported,
@@ -101,7 +102,7 @@ impl Iterations {
     }
 
     /// Those of the thread's rank.
-    pub fn bounds_of(&self, trace: &Trace, thread: usize) -> &[(f64, f64)] {
+    pub fn bounds_of(&self, trace: &Trace, thread: ThreadId) -> &[(f64, f64)] {
         let position = trace
             .mains
             .binary_search_by_key(&trace.threads[thread].rank, |&main| trace.threads[main].rank);
@@ -116,12 +117,12 @@ impl Iterations {
         segments: &Segments,
     ) -> Vec<Vec<f64>> {
         let is_useful: Vec<bool> =
-            (0..places.len() as u32).map(|place| places.activity(place).is_useful()).collect();
-        let of_main = |(&main, bounds): (&usize, &Vec<(f64, f64)>)| {
+            places.ids().map(|place| places.activity(place).is_useful()).collect();
+        let of_main = |(&main, bounds): (&ThreadId, &Vec<(f64, f64)>)| {
             let timeline = &segments.timelines[main];
             time_within(
                 timeline,
-                (0..timeline.len()).filter(|&segment| is_useful[timeline.places[segment] as usize]),
+                (0..timeline.len()).filter(|&segment| is_useful[timeline.places[segment]]),
                 bounds,
             )
         };
@@ -218,9 +219,9 @@ pub fn time_within(
     times
 }
 
-fn closed_in_span<'t>(trace: &'t Trace, thread: &'t Thread) -> impl Iterator<Item = usize> + 't {
+fn closed_in_span<'t>(trace: &'t Trace, thread: &'t Thread) -> impl Iterator<Item = StateId> + 't {
     let (start, end) = (trace.states.start, trace.states.end);
-    thread.rows.clone().filter(move |&state| {
+    thread.states().filter(move |&state| {
         thread.begin <= start[state] && start[state] <= end[state] && end[state] <= thread.end
     })
 }
@@ -228,11 +229,11 @@ fn closed_in_span<'t>(trace: &'t Trace, thread: &'t Thread) -> impl Iterator<Ite
 /// A function's iteration starts with it, and an MPI call's with the computation that leads to it.
 fn marked(trace: &Trace, tree: &CallTree, thread: &Thread, is_marker: &[bool]) -> Vec<Phase> {
     let (states, is_inside) = (&trace.states, tree.within(|path| is_marker[path]));
-    let is_outermost =
-        |path: usize| is_marker[path] && !tree.parent(path).is_some_and(|parent| is_inside[parent]);
-    let calls: Vec<usize> = closed_in_span(trace, thread)
-        .filter(|&state| is_outermost(tree.of_state[state] as usize))
-        .collect();
+    let is_outermost = |path: PathId| {
+        is_marker[path] && !tree.parent(path).is_some_and(|parent| is_inside[parent])
+    };
+    let calls: Vec<StateId> =
+        closed_in_span(trace, thread).filter(|&state| is_outermost(tree.of_state[state])).collect();
     let Some(&last) = calls.last() else { return Vec::new() };
     let mut cuts: Phase = if states.is_in(last, Group::Mpi) {
         [thread.begin].into_iter().chain(calls.iter().map(|&state| states.end[state])).collect()
@@ -248,34 +249,28 @@ fn keep_ascending(cuts: &mut [f64]) {
 }
 
 /// The outermost states that repeat, ordered by caller. Polls come in any number, and are left out.
-fn repeating(trace: &Trace, tree: &CallTree, thread: &Thread) -> Vec<u32> {
-    let mut counts: FxHashMap<u32, usize> = FxHashMap::default();
+fn repeating(trace: &Trace, tree: &CallTree, thread: &Thread) -> Vec<StateId> {
+    let mut counts: FxHashMap<PathId, usize> = FxHashMap::default();
     tree.of_state[thread.rows.clone()]
         .iter()
         .for_each(|&path| *counts.entry(path).or_default() += 1);
-    let repeats =
-        |path: usize| counts.get(&(path as u32)).is_some_and(|&count| count >= FEWEST_ITERATIONS);
-    let mut paths: Vec<u32> = counts.keys().copied().collect();
+    let repeats = |path: PathId| counts.get(&path).is_some_and(|&count| count >= FEWEST_ITERATIONS);
+    let mut paths: Vec<PathId> = counts.keys().copied().collect();
     paths.sort_unstable();
     // For each path, whether it or a caller repeats, and whether it belongs in a sequence.
-    let mut known: FxHashMap<u32, (bool, bool)> = FxHashMap::default();
-    for path in paths.into_iter().map(|path| path as usize) {
-        let is_inner = tree
-            .parent(path)
-            .and_then(|parent| known.get(&(parent as u32)))
-            .is_some_and(|caller| caller.0);
+    let mut known: FxHashMap<PathId, (bool, bool)> = FxHashMap::default();
+    for path in paths {
+        let is_inner =
+            tree.parent(path).and_then(|parent| known.get(&parent)).is_some_and(|caller| caller.0);
         let is_steady = !tree.calls[path].polls()
             && tree.calls[path] != Call::Local
             && tree.paths.group[path] != Group::Profiler;
-        known.insert(
-            path as u32,
-            (is_inner || repeats(path), !is_inner && repeats(path) && is_steady),
-        );
+        known.insert(path, (is_inner || repeats(path), !is_inner && repeats(path) && is_steady));
     }
     let mut states = Vec::with_capacity(thread.rows.len());
     let chosen = closed_in_span(trace, thread).filter(|&state| known[&tree.of_state[state]].1);
-    states.extend(chosen.map(|state| state as u32));
-    states.sort_by_key(|&state| trace.states.parent[state as usize]);
+    states.extend(chosen);
+    states.sort_by_key(|&state| trace.states.parent[state]);
     states
 }
 
@@ -283,20 +278,17 @@ fn unaided(trace: &Trace, tree: &CallTree, thread: &Thread, peers: &[i32]) -> Ve
     let (states, least, mut phases) =
         (&trace.states, LEAST_PHASE * (thread.end - thread.begin), Vec::<Phase>::new());
     let repeating = repeating(trace, tree, thread);
-    for sequence in
-        repeating.chunk_by(|&a, &b| states.parent[a as usize] == states.parent[b as usize])
-    {
-        let state = |position: usize| sequence[position] as usize;
-        let symbol = |&state: &u32| {
-            (u64::from(tree.of_state[state as usize]) << 32)
-                | u64::from(peers[state as usize] as u32)
+    for sequence in repeating.chunk_by(|&a, &b| states.parent[a] == states.parent[b]) {
+        let state = |position: usize| sequence[position];
+        let symbol = |&state: &StateId| {
+            ((tree.of_state[state].index() as u64) << 32) | u64::from(peers[state] as u32)
         };
         let symbols: Vec<u64> = sequence.iter().map(symbol).collect();
         // The computation before an MPI call goes with it.
         let start = |position: usize| match state(position) {
             own if !states.is_in(own, Group::Mpi) => states.start[own],
             _ if position > 0 => states.end[state(position - 1)],
-            own => begin_of_burst(trace, thread, own),
+            own => begin_of_burst(trace, thread, own.index()),
         };
         let times: Vec<f64> =
             (0..sequence.len()).map(start).chain([states.end[state(sequence.len() - 1)]]).collect();

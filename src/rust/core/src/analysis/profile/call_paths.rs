@@ -2,10 +2,10 @@
 
 use crate::analysis::index::call_tree::CallTree;
 use crate::analysis::index::trace::Trace;
-use crate::base::table::{Group, NA_INT};
+use crate::base::table::Group;
 use crate::base::{Control, Result};
-use crate::model::schema::link;
-use crate::model::{Cost, Costs, Model};
+use crate::model::schema::Rows;
+use crate::model::{Cost, CostId, Costs, Id, Model, PathId, SiteId, StateId};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy)]
@@ -15,20 +15,23 @@ pub struct CallPathProfile<'a> {
 }
 
 impl CallPathProfile<'_> {
-    /// The position of a cost's path.
+    pub fn cost_ids(&self) -> impl DoubleEndedIterator<Item = CostId> + Clone {
+        CostId::all(self.costs.len())
+    }
+
     #[inline]
-    pub fn path(&self, cost: usize) -> usize {
-        self.costs.path[cost] as usize - 1
+    pub fn path(&self, cost: CostId) -> PathId {
+        PathId::new(self.costs.path[cost] as usize - 1)
     }
 
     /// The code of a cost's routine among the paths' names.
     #[inline]
-    pub fn routine(&self, cost: usize) -> i32 {
+    pub fn routine(&self, cost: CostId) -> i32 {
         self.tree.paths.routine.codes[self.path(cost)]
     }
 
     #[inline]
-    pub fn group(&self, cost: usize) -> Group {
+    pub fn group(&self, cost: CostId) -> Group {
         self.tree.paths.group[self.path(cost)]
     }
 
@@ -37,15 +40,14 @@ impl CallPathProfile<'_> {
     }
 }
 
-/// The link to the site from which each state was called. Empty if the trace has none.
-pub fn sites_of_states(model: &Model) -> Vec<i32> {
+/// The site from which each state was called. The list is empty if the trace records no sites.
+pub fn sites_of_states(model: &Model) -> Vec<Option<SiteId>> {
     let callers = &model.callers;
-    let mut sites =
-        vec![NA_INT; if callers.state.is_empty() { 0 } else { model.states.rank.len() }];
-    for (&state, &site) in
-        callers.state.iter().zip(callers.site.iter()).filter(|(&state, _)| state > 0)
-    {
-        sites[state as usize - 1] = site;
+    let mut sites = vec![None; if callers.state.is_empty() { 0 } else { model.states.rank.len() }];
+    for (&state, &site) in callers.state.iter().zip(callers.site.iter()) {
+        if let Some(state) = StateId::from_link(state) {
+            sites[state] = SiteId::from_link(site);
+        }
     }
     sites
 }
@@ -64,13 +66,13 @@ pub fn costs_of<'a>(trace: &Trace<'a>, tree: &CallTree, control: &Control) -> Re
         let (first, mut known) = (rows.len(), FxHashMap::default());
         for state in lane.rows.clone() {
             let (path, site) =
-                (tree.of_state[state] as usize, sites.get(state).copied().unwrap_or(NA_INT));
+                (tree.of_state[state], Id::link_or_na(sites.get(state).copied().flatten()));
             let is_current =
                 (first..rows.len()).contains(&latest[path]) && rows[latest[path]].site == site;
             let mut add = || {
                 let empty = Cost { calls: 0.0, time: 0.0, bytes: 0.0, ..Cost::default() };
                 rows.push(Cost {
-                    path: link(path),
+                    path: path.link(),
                     rank: lane.rank,
                     thread: lane.thread,
                     site,

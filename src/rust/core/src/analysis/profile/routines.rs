@@ -6,13 +6,13 @@ use crate::base::table::{Group, Table, NA};
 use crate::base::{Control, Result};
 use crate::model::mpi::Role;
 use crate::model::schema::Rows;
-use crate::model::Extremes;
+use crate::model::{Extremes, PathId};
 use rustc_hash::FxHashMap;
 
 pub struct Total {
     routine: i32,
     /// One of its call paths.
-    path: usize,
+    path: PathId,
     group: Group,
     rank: i32,
     calls: f64,
@@ -31,7 +31,7 @@ pub fn by_rank(profile: CallPathProfile, control: &Control) -> Result<Vec<Total>
     };
     let only_receives: Vec<bool> = profile.names().iter().map(only_receives).collect();
     let mut totals: FxHashMap<(i32, Group, i32), Total> = FxHashMap::default();
-    for cost in 0..costs.len() {
+    for cost in profile.cost_ids() {
         control.check()?;
         let (routine, group, rank) = (profile.routine(cost), profile.group(cost), costs.rank[cost]);
         let empty = Total {

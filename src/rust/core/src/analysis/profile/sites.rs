@@ -7,14 +7,14 @@ use crate::base::table::Group;
 use crate::base::table::{Table, NA, NA_INT};
 use crate::base::{Control, Result};
 use crate::model::column::Texts;
-use crate::model::schema::{index, Rows};
-use crate::model::{Model, Site, Sites};
+use crate::model::schema::Rows;
+use crate::model::{CostId, Id, Model, PathId, Site, SiteId, Sites};
 use rustc_hash::FxHashMap;
 
 struct Merged {
     routine: i32,
     /// The first of its rows among the sites.
-    site: Option<usize>,
+    site: Option<SiteId>,
     calls: f64,
     time: f64,
     bytes: f64,
@@ -42,13 +42,13 @@ fn distinct(values: &[i32]) -> Vec<i32> {
 
 /// `None` if the file has neither call sites nor the callers of its MPI calls.
 pub fn table(profile: CallPathProfile, model: &Model, control: &Control) -> Result<Option<Table>> {
-    let is_call = |&cost: &usize| profile.group(cost) == Group::Mpi;
-    let calls = (0..profile.costs.len()).filter(is_call);
+    let is_call = |&cost: &CostId| profile.group(cost) == Group::Mpi;
+    let calls = profile.cost_ids().filter(is_call);
     if let Some(sites) = &model.sites {
         return merged(
             profile,
             sites,
-            calls.map(|cost| (cost, index(profile.costs.site[cost]))),
+            calls.map(|cost| (cost, SiteId::from_link(profile.costs.site[cost]))),
             control,
         )
         .map(Some);
@@ -59,10 +59,10 @@ pub fn table(profile: CallPathProfile, model: &Model, control: &Control) -> Resu
 }
 
 /// A site for each function that calls MPI, at its definition, and the site of each path.
-fn callers<'a>(profile: CallPathProfile, model: &Model) -> (Sites<'a>, Vec<Option<usize>>) {
+fn callers<'a>(profile: CallPathProfile, model: &Model) -> (Sites<'a>, Vec<Option<SiteId>>) {
     let (tree, facts) = (profile.tree, RoutineFacts::of(model));
     let (mut sites, mut known) = (Sites::default(), FxHashMap::default());
-    let mut site_of = |path: usize| {
+    let mut site_of = |path: PathId| {
         (tree.paths.group[path] == Group::Mpi).then_some(())?;
         let name = tree
             .routine(tree.upwards(path).find(|&caller| tree.paths.group[caller] == Group::User)?);
@@ -75,10 +75,10 @@ fn callers<'a>(profile: CallPathProfile, model: &Model) -> (Sites<'a>, Vec<Optio
                 function,
                 ..Site::default()
             });
-            sites.len() - 1
+            SiteId::new(sites.len() - 1)
         }))
     };
-    let of_path = (0..tree.len()).map(&mut site_of).collect();
+    let of_path = tree.ids().map(&mut site_of).collect();
     (sites, of_path)
 }
 
@@ -86,7 +86,7 @@ fn callers<'a>(profile: CallPathProfile, model: &Model) -> (Sites<'a>, Vec<Optio
 fn merged(
     profile: CallPathProfile,
     sites: &Sites,
-    calls: impl Iterator<Item = (usize, Option<usize>)>,
+    calls: impl Iterator<Item = (CostId, Option<SiteId>)>,
     control: &Control,
 ) -> Result<Table> {
     let costs = &profile.costs;
@@ -96,7 +96,7 @@ fn merged(
         control.check()?;
         let routine = profile.routine(cost);
         let position = site.map(|site| match sites.position[site] {
-            NA_INT => (false, site as i32),
+            NA_INT => (false, site.index() as i32),
             position => (true, position),
         });
         let row = *positions.entry((routine, position)).or_insert_with(|| {
@@ -114,7 +114,7 @@ fn merged(
             (rank, _) => rank,
         });
     }
-    let text = |texts: &Texts, row: &Merged| texts.get(row.site?).map(str::to_owned);
+    let text = |texts: &Texts, row: &Merged| texts.get(row.site?.index()).map(str::to_owned);
     let ids =
         |row: &Merged| distinct(&row.ids).iter().map(i32::to_string).collect::<Vec<_>>().join(", ");
     Ok(Table::of(&rows)

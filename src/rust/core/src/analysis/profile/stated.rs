@@ -1,17 +1,18 @@
 //! The waits and causes that a profiler's own analysis has put in its profile.
 
 use super::call_paths::CallPathProfile;
-use crate::analysis::index::places::ArtificialRegion;
+use crate::analysis::index::places::{ArtificialRegion, PlaceId};
 use crate::base::table::{Table, NA, NA_INT};
 use crate::model::schema::Rows;
-use crate::model::Model;
+use crate::model::{CostId, Id, Model};
 use rustc_hash::FxHashMap;
 
-/// With the columns of a trace's waits.
+/// The table has the same columns as that of a trace's waits.
 pub fn waits(profile: CallPathProfile, model: &Model) -> Table {
     let (waits, tree) = (&model.cost_waits, profile.tree);
     let rows = (0..waits.len()).map(|row| waits.row(row)).filter(|wait| wait.time > 0.0);
-    let rows: Vec<_> = rows.map(|wait| (wait.cost as usize - 1, wait)).collect();
+    let rows: Vec<_> =
+        rows.filter_map(|wait| Some((CostId::from_link(wait.cost)?, wait))).collect();
     Table::of(&rows)
         .text("Kind", |(_, wait)| wait.kind.label())
         .int("Rank", |(cost, _)| profile.costs.rank[*cost])
@@ -29,30 +30,36 @@ pub fn waits(profile: CallPathProfile, model: &Model) -> Table {
         .done()
 }
 
-/// The place, the rank, and the short-term and long-term cost.
-pub type Delay = (u32, i32, f64, f64);
+/// The waiting that one rank caused in one place.
+#[derive(Debug, Clone, Copy)]
+pub struct RankDelay {
+    pub place: PlaceId,
+    pub rank: i32,
+    pub short_term: f64,
+    pub long_term: f64,
+}
 
-/// The stated delays, and the gaps that their places refer to.
-pub fn delays(profile: CallPathProfile, model: &Model) -> (Vec<Delay>, Vec<ArtificialRegion>) {
-    let in_paths = (0..model.cost_delays.len()).map(|row| model.cost_delays.row(row));
-    let in_paths = in_paths.filter(|delay| delay.cost > 0).map(|delay| {
-        let (cost, short_term, long_term) =
-            (delay.cost as usize - 1, delay.short_term, delay.long_term);
-        (
-            profile.path(cost) as u32,
-            profile.costs.rank[cost],
-            short_term.max(0.0),
-            long_term.max(0.0),
-        )
+/// Gives the stated delays, and the artificial regions that their places refer to.
+pub fn delays(profile: CallPathProfile, model: &Model) -> (Vec<RankDelay>, Vec<ArtificialRegion>) {
+    let in_paths = (0..model.cost_delays.len()).filter_map(|row| {
+        let delay = model.cost_delays.row(row);
+        let cost = CostId::from_link(delay.cost)?;
+        Some(RankDelay {
+            place: profile.path(cost).into(),
+            rank: profile.costs.rank[cost],
+            short_term: delay.short_term.max(0.0),
+            long_term: delay.long_term.max(0.0),
+        })
     });
-    let (stated, mut gaps, mut places) =
+    let (stated, mut regions, mut places) =
         (&model.burst_delays, vec![ArtificialRegion::Unexplained], FxHashMap::default());
-    let in_gaps = (0..stated.len()).filter_map(|row| {
+    let in_regions = (0..stated.len()).filter_map(|row| {
         let place = *places.entry(stated.name.get(row)?).or_insert_with(|| {
-            gaps.push(ArtificialRegion::Stated(row as u32));
-            (profile.tree.len() + gaps.len() - 1) as u32
+            regions.push(ArtificialRegion::Stated(row as u32));
+            PlaceId::new(profile.tree.len() + regions.len() - 1)
         });
-        Some((place, stated.rank[row], stated.short_term[row], stated.long_term[row]))
+        let (short_term, long_term) = (stated.short_term[row], stated.long_term[row]);
+        Some(RankDelay { place, rank: stated.rank[row], short_term, long_term })
     });
-    (in_paths.chain(in_gaps).collect(), gaps)
+    (in_paths.chain(in_regions).collect(), regions)
 }

@@ -8,8 +8,8 @@ use crate::analysis::index::trace::{ThreadRole, Trace};
 use crate::analysis::wait_states::waits::Waits;
 use crate::base::statistics::{add_known, Spread};
 use crate::base::table::{Column, Table, NA, NA_INT};
-use crate::model::schema::{index, link, Rows};
-use crate::model::Model;
+use crate::model::schema::{link, Rows};
+use crate::model::{CostId, Id, Model, PathId, StateId};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy)]
@@ -23,14 +23,15 @@ pub enum View<'a> {
 
 #[derive(Clone)]
 struct Node {
-    path: usize,
+    path: PathId,
     rank: i32,
     calls: f64,
     time: f64,
     inclusive: f64,
     waiting: f64,
-    /// In the measured span: on all threads, and on the main one.
-    measured: (f64, f64),
+    /// The time in the measured span, on all threads and on the main one.
+    measured: f64,
+    measured_on_main: f64,
     counts: Vec<f64>,
 }
 
@@ -38,13 +39,13 @@ struct Node {
 struct Nodes<'a> {
     tree: &'a CallTree<'a>,
     nodes: Vec<Node>,
-    positions: FxHashMap<(usize, i32), usize>,
+    positions: FxHashMap<(PathId, i32), usize>,
     empty: Node,
 }
 
 impl Nodes<'_> {
     /// Adds the callers that the rank has no cost for, too.
-    fn at(&mut self, path: usize, rank: i32) -> &mut Node {
+    fn at(&mut self, path: PathId, rank: i32) -> &mut Node {
         for path in self.tree.upwards(path) {
             let next = self.nodes.len();
             if *self.positions.entry((path, rank)).or_insert(next) != next {
@@ -62,8 +63,11 @@ impl Nodes<'_> {
                 *count = add_known(*count, value);
             }
         };
-        for (row, cost) in
-            counts.cost.iter().enumerate().filter_map(|(row, &cost)| Some((row, index(cost)?)))
+        for (row, cost) in counts
+            .cost
+            .iter()
+            .enumerate()
+            .filter_map(|(row, &cost)| Some((row, CostId::from_link(cost)?)))
         {
             add(
                 profile.path(cost),
@@ -72,11 +76,14 @@ impl Nodes<'_> {
                 counts.value[row],
             );
         }
-        for (row, state) in
-            readings.state.iter().enumerate().filter_map(|(row, &state)| Some((row, index(state)?)))
+        for (row, state) in readings
+            .state
+            .iter()
+            .enumerate()
+            .filter_map(|(row, &state)| Some((row, StateId::from_link(state)?)))
         {
             add(
-                profile.tree.of_state[state] as usize,
+                profile.tree.of_state[state],
                 readings.rank[row],
                 readings.counter.codes[row],
                 readings.value[row],
@@ -107,11 +114,11 @@ impl Nodes<'_> {
 /// Each path's position when callees follow their caller.
 fn depth_first(tree: &CallTree) -> Vec<usize> {
     let mut sizes = vec![1; tree.len()];
-    for path in (0..tree.len()).rev() {
+    for path in tree.ids().rev() {
         tree.parent(path).into_iter().for_each(|parent| sizes[parent] += sizes[path]);
     }
     let (mut order, mut next, mut next_root) = (Vec::new(), Vec::new(), 0);
-    for (path, size) in sizes.into_iter().enumerate() {
+    for (path, size) in tree.ids().zip(sizes) {
         let free = tree.parent(path).map_or(&mut next_root, |parent| &mut next[parent]);
         order.push(std::mem::replace(free, *free + size));
         next.push(order[path] + 1);
@@ -130,39 +137,39 @@ fn nodes(trace: &Trace, profile: CallPathProfile, waits: Option<&Waits>, view: V
     let waiting = if waits.is_some() || !stated.is_empty() { 0.0 } else { NA };
     let counts = vec![NA; counters(model).len()];
     let empty = Node {
-        path: 0,
+        path: PathId::new(0),
         rank: NA_INT,
         calls: NA,
         time: NA,
         inclusive: NA,
         waiting,
-        measured: (0.0, 0.0),
+        measured: 0.0,
+        measured_on_main: 0.0,
         counts,
     };
     let mut nodes =
         Nodes { tree: profile.tree, nodes: Vec::new(), positions: FxHashMap::default(), empty };
-    for cost in 0..costs.len() {
+    for cost in profile.cost_ids() {
         let node = nodes.at(profile.path(cost), costs.rank[cost]);
         (node.calls, node.time) =
             (add_known(node.calls, costs.calls[cost]), add_known(node.time, costs.time[cost]));
     }
     for (&cost, &time) in stated.cost.iter().zip(stated.time.iter()) {
-        nodes.at(profile.path(cost as usize - 1), costs.rank[cost as usize - 1]).waiting += time;
+        let cost = CostId::new(cost as usize - 1);
+        nodes.at(profile.path(cost), costs.rank[cost]).waiting += time;
     }
     for wait in waits.iter().flat_map(|waits| &waits.list) {
-        let state = wait.state as usize;
-        nodes.at(profile.tree.of_state[state] as usize, trace.states.rank[state]).waiting +=
-            wait.time;
+        let state = wait.state;
+        nodes.at(profile.tree.of_state[state], trace.states.rank[state]).waiting += wait.time;
     }
     if let View::Measured(_, account) = view {
-        for entry in
-            account.entries.iter().filter(|entry| (entry.place as usize) < profile.tree.len())
-        {
-            let measured = &mut nodes.at(entry.place as usize, entry.rank).measured;
-            *measured = (
-                measured.0 + entry.time,
-                measured.1 + if entry.role == ThreadRole::Main { entry.time } else { 0.0 },
-            );
+        for entry in &account.entries {
+            let Some(place) = entry.place.filter(|place| place.index() < profile.tree.len()) else {
+                continue;
+            };
+            let node = nodes.at(PathId::new(place.index()), entry.rank);
+            node.measured += entry.time;
+            node.measured_on_main += if entry.role == ThreadRole::Main { entry.time } else { 0.0 };
         }
     }
     nodes.add_counts(profile, model);
@@ -175,14 +182,14 @@ pub fn table(trace: &Trace, profile: CallPathProfile, waits: Option<&Waits>, vie
     let ranks =
         if let View::Whole(ranks) | View::Measured(ranks, _) = view { Some(ranks) } else { None };
     let rows: Vec<&[Node]> = nodes.chunk_by(|a, b| a.path == b.path && ranks.is_some()).collect();
-    let key = |path: usize, row: &[Node]| (path, if ranks.is_some() { 0 } else { row[0].rank });
+    let key = |path: PathId, row: &[Node]| (path, if ranks.is_some() { 0 } else { row[0].rank });
     let positions: FxHashMap<_, usize> =
         rows.iter().map(|row| key(row[0].path, row)).zip(0..).collect();
     let sum =
         |row: &[Node], value: &dyn Fn(&Node) -> f64| row.iter().map(value).fold(NA, add_known);
     let mut table = Table::of(&rows)
-        .coded("Path", (0..tree.len()).map(|path| tree.name(path)).collect(), |row| {
-            row[0].path as i32
+        .coded("Path", tree.ids().map(|path| tree.name(path)).collect(), |row| {
+            row[0].path.index() as i32
         })
         .text("Routine", |row| tree.routine(row[0].path))
         .text("Paradigm", |row| tree.paradigm(row[0].path))
@@ -209,10 +216,11 @@ pub fn table(trace: &Trace, profile: CallPathProfile, waits: Option<&Waits>, vie
         None => table.int("Rank", |row| row[0].rank),
     };
     if let View::Measured(ranks, _) = view {
-        let spread =
-            |row: &[Node]| Spread::of(row.iter().map(|node| (node.rank, node.measured.1)), ranks);
+        let spread = |row: &[Node]| {
+            Spread::of(row.iter().map(|node| (node.rank, node.measured_on_main)), ranks)
+        };
         table = table
-            .real("Measured.Time", |row| sum(row, &|node| node.measured.0))
+            .real("Measured.Time", |row| sum(row, &|node| node.measured))
             .real("Lead.Time", |row| spread(row).sum)
             .real("Lead.Max", |row| spread(row).max)
             .int("Lead.Max.Rank", |row| spread(row).max_rank);

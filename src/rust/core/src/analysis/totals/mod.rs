@@ -16,7 +16,7 @@ use crate::base::table::NA_INT;
 use crate::base::{Control, Result};
 use crate::model::routine::RegionRole;
 use crate::model::schema::{index, Rows};
-use crate::model::{Category, Chunk, ChunkContext, Model, WaitKind};
+use crate::model::{Category, Chunk, ChunkContext, Id, Model, StateId, WaitKind};
 use rustc_hash::FxHashMap;
 use series::Series;
 use sums::Sums;
@@ -78,11 +78,11 @@ impl Totals {
         // Most states have the cost that the one before on their path had.
         let mut latest = vec![None; tree.len()];
         for (number, lane) in states.lanes.iter().enumerate() {
-            for state in lane.rows.clone() {
-                let (path, is_owned) = (tree.of_state[state] as usize, chunk.owns_state[state]);
+            for state in StateId::range(lane.rows.clone()) {
+                let (path, is_owned) = (tree.of_state[state], chunk.owns_state[state]);
                 let key = (
                     number,
-                    sites.get(state).copied().unwrap_or(NA_INT),
+                    Id::link_or_na(sites.get(state.index()).copied().flatten()),
                     is_owned && times[state].is_nan(),
                 );
                 let cost = match latest[path] {
@@ -110,14 +110,14 @@ impl Totals {
         (paths, costs): (&[i32], &[usize]),
     ) -> Result<()> {
         let (trace, waits, places) = (&study.trace, study.waits()?, study.places()?);
-        let in_span = |wait: &Wait| match chunk.owns_state[wait.state as usize] {
+        let in_span = |wait: &Wait| match chunk.owns_state[wait.state] {
             true => wait
                 .time
                 .min(trace.threads[trace.thread_of(wait.state)].overlap(wait.start, wait.end)),
             false => 0.0,
         };
-        for wait in waits.list.iter().filter(|wait| chunk.owns_state[wait.state as usize]) {
-            self.sums.add_wait(costs[wait.state as usize], wait.kind, wait.time);
+        for wait in waits.list.iter().filter(|wait| chunk.owns_state[wait.state]) {
+            self.sums.add_wait(costs[wait.state], wait.kind, wait.time);
             if wait.kind != WaitKind::IdleThread && in_span(wait) > 0.0 {
                 self.series.add_loss(wait.start, wait.end);
             }
@@ -146,8 +146,10 @@ impl Totals {
             (study.graph()?, study.waits()?),
             study.control,
         )?;
-        for entry in account.entries.iter().filter(|entry| entry.place != places.unexplained()) {
-            let path = places.path(entry.place);
+        for entry in
+            account.entries.iter().filter(|entry| entry.place != Some(places.unexplained()))
+        {
+            let path = entry.place.and_then(|place| places.path(place));
             let is_wait = path.is_some_and(|path| places.tree.calls[path] == Call::Wait);
             let key = (
                 entry.rank,
@@ -188,7 +190,7 @@ impl Totals {
                 for (category, time) in
                     [(Category::IdleThreads, -idle), (Category::Computing, idle)]
                 {
-                    let key = (thread.rank, thread.number, NA_INT, category, WaitKind::LateSender);
+                    let key = (thread.rank, thread.number, NA_INT, category, None);
                     self.sums.add_share(key, time, false);
                 }
             }

@@ -1,10 +1,10 @@
 //! The part of each thread's time that a chunk owns.
 
 use crate::analysis::index::segments::{Segments, ThreadTimeline};
-use crate::analysis::index::trace::NONE;
 use crate::analysis::Study;
 use crate::base::table::Group;
 use crate::base::Result;
+use crate::model::StateId;
 use rustc_hash::FxHashMap;
 
 /// An MPI call's time goes with the call, and all other time with the chunk in whose span it
@@ -23,7 +23,7 @@ pub fn segments(
             places: timeline.places.clone(),
             states: timeline.states.clone(),
         };
-        let is_call = |state: u32| state != NONE && states.is_in(state as usize, Group::Mpi);
+        let is_call = |&state: &StateId| states.is_in(state, Group::Mpi);
         let split = timeline.edges.partition_point(|&edge| edge < from);
         if (1..timeline.edges.len()).contains(&split) && timeline.edges[split] > from {
             own.edges.insert(split, from);
@@ -31,7 +31,7 @@ pub fn segments(
             own.states.insert(split, timeline.states[split - 1]);
         }
         for (segment, (place, &state)) in own.places.iter_mut().zip(&own.states).enumerate() {
-            if !(if is_call(state) { owns_state[state as usize] } else { segment >= split }) {
+            if !state.filter(is_call).map_or(segment >= split, |call| owns_state[call]) {
                 *place = nowhere;
             }
         }

@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 /// Rank, thread, path, site, and whether the time is unknown.
 type CostKey = (i32, i32, i32, i32, bool);
 /// Rank, thread and path.
-type ShareKey = (i32, i32, i32, Category, WaitKind);
+type ShareKey = (i32, i32, i32, Category, Option<WaitKind>);
 /// Name, whether it is work, and rank.
 type BurstKey = (String, bool, i32);
 
@@ -177,9 +177,8 @@ impl Sums {
             let rest =
                 spans.get(&rank).filter(|span| span.0 != thread).map_or(0.0, |span| span.1 - time);
             if rest > 1e-9 * time {
-                *shares
-                    .entry((rank, thread, NA_INT, Category::IdleThreads, WaitKind::LateSender))
-                    .or_default() += rest;
+                *shares.entry((rank, thread, NA_INT, Category::IdleThreads, None)).or_default() +=
+                    rest;
             }
         }
         let share = |((rank, thread, path, category, kind), time)| Share {

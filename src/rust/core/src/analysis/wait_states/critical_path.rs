@@ -1,78 +1,80 @@
-//! The chain of activity that fixes the run time.
+//! The critical path: the chain of activity that fixes the run time.
+//!
+//! The walk starts on the rank that finishes last and goes back in time. At the end of a wait it
+//! moves to the thread that was waited for. So the path holds no waiting, and only work on the path
+//! can shorten the run.
+//!
+//! For example, rank 0 computes from 0 to 5 s and then sends. Rank 1 computes from 0 to 2 s, waits
+//! for the message until 5 s, and computes until 8 s. The path is on rank 0 from 0 to 5 s and on
+//! rank 1 from 5 to 8 s. Rank 1's first 2 s are not on it.
+//!
+//! The definition is Scalasca's (version 2.6, `src/scout/generator/CriticalPath.pattern`).
 
 use super::waits::{Wait, Waits};
 use crate::analysis::index::places::Places;
 use crate::analysis::index::segments::Segments;
-use crate::analysis::index::trace::{Trace, NONE};
+use crate::analysis::index::trace::{ThreadId, Trace};
 use crate::base::table::{Table, NA_INT};
 use crate::base::{Control, Result};
 use crate::model::exclusive::for_each_segment;
+use crate::model::{Id, StateId};
 
-/// A time that the path spends on one thread.
+/// A time that the critical path spends on one thread.
 #[derive(Debug, Clone, Copy)]
 pub struct CriticalSegment {
     pub rank: i32,
+    /// The thread's number within its rank.
     pub thread: i32,
     pub start: f64,
     pub end: f64,
-    /// The thread's position in the trace.
-    lane: usize,
+    thread_id: ThreadId,
 }
 
-/// Walks back from the last rank to finish, and at the end of each wait moves to its cause. Time
-/// never runs on and no wait is used twice, so the walk ends whatever the clocks say.
+/// Gives the path in time order. The walk never moves forwards in time and uses no wait twice, so
+/// it ends even if the ranks' clocks disagree.
 pub fn walk(trace: &Trace, waits: &Waits, control: &Control) -> Result<Vec<CriticalSegment>> {
     let mut unused: Vec<&[Wait]> =
         trace.threads.iter().map(|thread| &waits.list[waits.among(&thread.rows)]).collect();
-    let mut critical = Vec::new();
+    let mut path = Vec::new();
     let measured =
         trace.mains.iter().filter(|&&main| trace.threads[main].begin < trace.threads[main].end);
     let Some(&last) =
         measured.max_by(|&&a, &&b| trace.threads[a].end.total_cmp(&trace.threads[b].end))
     else {
-        return Ok(critical);
+        return Ok(path);
     };
-    let (mut lane, mut now) = (last, trace.threads[last].end);
+    let (mut thread_id, mut now) = (last, trace.threads[last].end);
     loop {
         control.check()?;
-        let (thread, own) = (&trace.threads[lane], &mut unused[lane]);
+        let (thread, earlier) = (&trace.threads[thread_id], &mut unused[thread_id]);
         let begin = trace.threads[trace.main_of(thread.rank).unwrap_or(last)].begin;
-        let position = own.iter().rposition(|wait| wait.start < now);
-        let wait = position.map(|position| own[position]).filter(|wait| wait.end > begin);
-        *own = &own[..position.unwrap_or(0)];
-        let since = wait.map_or(begin, |wait| wait.end).min(now);
-        if since < now {
-            critical.push(CriticalSegment {
-                rank: thread.rank,
-                thread: thread.number,
-                start: since,
-                end: now,
-                lane,
-            });
+        let position = earlier.iter().rposition(|wait| wait.start < now);
+        let wait = position.map(|position| earlier[position]).filter(|wait| wait.end > begin);
+        *earlier = &earlier[..position.unwrap_or(0)];
+        let start = wait.map_or(begin, |wait| wait.end).min(now);
+        if start < now {
+            let (rank, thread) = (thread.rank, thread.number);
+            path.push(CriticalSegment { rank, thread, start, end: now, thread_id });
         }
         let Some(wait) = wait else { break };
-        let cause = if wait.awaited == NONE {
-            trace.main_of(wait.cause_rank)
-        } else {
-            Some(trace.thread_of(wait.awaited))
-        };
-        (lane, now) = (cause.unwrap_or(lane), since);
+        (thread_id, now) = (wait.late_thread(trace).unwrap_or(thread_id), start);
     }
-    critical.reverse();
-    Ok(critical)
+    path.reverse();
+    Ok(path)
 }
 
-/// Divides one thread's legs among the states that own their time.
+/// Divides the segments of one thread among the states that own their time. It visits each piece
+/// with its state, start and end.
 fn for_each_piece(
     trace: &Trace,
-    critical: &[CriticalSegment],
-    mut visit: impl FnMut(Option<usize>, f64, f64),
+    segments: &[CriticalSegment],
+    mut visit: impl FnMut(Option<StateId>, f64, f64),
 ) {
-    let rows = trace.threads[critical[0].lane].rows.clone();
-    let (mut critical_segment, mut now) = (0, f64::NEG_INFINITY);
-    let mut advance = |state: Option<usize>, to: f64| {
+    let rows = trace.threads[segments[0].thread_id].rows.clone();
+    let (mut next, mut now) = (0, f64::NEG_INFINITY);
+    let mut advance = |state: Option<StateId>, to: f64| {
         while let Some(&CriticalSegment { start, end, .. }) =
-            critical.get(critical_segment).filter(|critical_segment| critical_segment.start < to)
+            segments.get(next).filter(|segment| segment.start < to)
         {
             if start.max(now) < end.min(to) {
                 visit(state, start.max(now), end.min(to));
@@ -80,7 +82,7 @@ fn for_each_piece(
             if end > to {
                 break;
             }
-            critical_segment += 1;
+            next += 1;
         }
         now = to;
     };
@@ -89,64 +91,70 @@ fn for_each_piece(
         &trace.states.end[rows.clone()],
         |state, from, to| {
             advance(None, from);
-            advance(Some(rows.start + state), to);
+            advance(Some(StateId::new(rows.start + state)), to);
         },
     );
     advance(None, f64::INFINITY);
 }
 
-pub fn table(trace: &Trace, critical: &[CriticalSegment], control: &Control) -> Result<Table> {
-    let mut critical = critical.to_vec();
-    critical.sort_by_key(|critical_segment| critical_segment.lane);
-    let mut path: Vec<(CriticalSegment, i32)> = Vec::new();
-    for own in critical.chunk_by(|a, b| a.lane == b.lane) {
+/// A row for each time that the path spends in one routine on one thread.
+pub fn table(trace: &Trace, path: &[CriticalSegment], control: &Control) -> Result<Table> {
+    struct Piece {
+        segment: CriticalSegment,
+        routine: i32,
+    }
+    let mut by_thread = path.to_vec();
+    by_thread.sort_by_key(|segment| segment.thread_id);
+    let mut pieces: Vec<Piece> = Vec::new();
+    for segments in by_thread.chunk_by(|a, b| a.thread_id == b.thread_id) {
         control.check()?;
-        for_each_piece(trace, own, |state, start, end| {
+        for_each_piece(trace, segments, |state, start, end| {
             let routine = state.map_or(NA_INT, |state| trace.states.routine[state]);
-            match path
-                .last_mut()
-                .filter(|last| (last.0.lane, last.1, last.0.end) == (own[0].lane, routine, start))
-            {
-                Some(last) => last.0.end = end,
-                None => path.push((CriticalSegment { start, end, ..own[0] }, routine)),
+            let segment = CriticalSegment { start, end, ..segments[0] };
+            let is_continued = |last: &&mut Piece| {
+                (last.segment.thread_id, last.routine, last.segment.end)
+                    == (segment.thread_id, routine, start)
+            };
+            match pieces.last_mut().filter(is_continued) {
+                Some(last) => last.segment.end = end,
+                None => pieces.push(Piece { segment, routine }),
             }
         });
     }
-    path.sort_by(|a, b| a.0.start.total_cmp(&b.0.start));
-    Ok(Table::of(&path)
-        .int("Rank", |(critical_segment, _)| critical_segment.rank)
-        .coded("Routine", trace.states.names.to_vec(), |(_, routine)| *routine)
-        .real("Start", |(critical_segment, _)| critical_segment.start)
-        .real("End", |(critical_segment, _)| critical_segment.end)
-        .int("Thread", |(critical_segment, _)| critical_segment.thread)
+    pieces.sort_by(|a, b| a.segment.start.total_cmp(&b.segment.start));
+    Ok(Table::of(&pieces)
+        .int("Rank", |piece| piece.segment.rank)
+        .coded("Routine", trace.states.names.to_vec(), |piece| piece.routine)
+        .real("Start", |piece| piece.segment.start)
+        .real("End", |piece| piece.segment.end)
+        .int("Thread", |piece| piece.segment.thread)
         .done())
 }
 
 /// The time that the path spends outside MPI and the profiler, for each thread that it visits.
 pub fn useful_times(
     trace: &Trace,
-    critical: &[CriticalSegment],
+    path: &[CriticalSegment],
     places: Places,
     segments: &Segments,
 ) -> Table {
     let (mut useful, mut reached) = (vec![0.0; trace.threads.len()], vec![0; trace.threads.len()]);
-    for critical_segment in critical {
-        let timeline = &segments.timelines[critical_segment.lane];
-        let first = timeline
-            .count_before(critical_segment.start, reached[critical_segment.lane])
-            .saturating_sub(1);
-        for segment in (first..timeline.len())
-            .take_while(|&segment| timeline.edges[segment] < critical_segment.end)
+    for &CriticalSegment { thread_id, start, end, .. } in path {
+        let timeline = &segments.timelines[thread_id];
+        let first = timeline.count_before(start, reached[thread_id]).saturating_sub(1);
+        for segment in (first..timeline.len()).take_while(|&segment| timeline.edges[segment] < end)
         {
             if places.activity(timeline.places[segment]).is_useful() {
-                useful[critical_segment.lane] += (timeline.edges[segment + 1]
-                    .min(critical_segment.end)
-                    - timeline.edges[segment].max(critical_segment.start))
-                .max(0.0);
+                let (from, to) = (timeline.edges[segment], timeline.edges[segment + 1]);
+                useful[thread_id] += (to.min(end) - from.max(start)).max(0.0);
             }
-            reached[critical_segment.lane] = segment;
+            reached[thread_id] = segment;
         }
     }
-    let rows: Vec<_> = trace.threads.iter().zip(useful).filter(|row| row.1 > 0.0).collect();
-    Table::of(&rows).int("Rank", |row| row.0.rank).real("Useful.Time", |row| row.1).done()
+    let visited: Vec<ThreadId> =
+        trace.thread_ids().filter(|&thread| useful[thread] > 0.0).collect();
+    Table::of(&visited)
+        .int("Rank", |&thread| trace.threads[thread].rank)
+        .real("Useful.Time", |&thread| useful[thread])
+        .done()
 }

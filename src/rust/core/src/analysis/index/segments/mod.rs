@@ -1,27 +1,39 @@
-//! Each thread's span, cut into the segments that one state or gap owns.
+//! Cuts each thread's measured span into segments, each of which belongs to one place.
 //!
-//! Whatever happens inside an MPI call is that call's time, and a call that never ended lasts to
-//! the end of the span. Only a pause of the tracer goes before it.
+//! The innermost open state owns the time, with three exceptions. Whatever happens inside an MPI
+//! call is that call's time. A call that never ended lasts to the end of the span. While the tracer
+//! writes out its buffer, the time is the tracer's, even inside an MPI call.
+//!
+//! For example, take `solve` from 1 to 9 s with an `MPI_Recv` from 4 to 6 s, in a span from 0 to 9 s:
+//!
+//! | from | to | place |
+//! |---|---|---|
+//! | 0 | 1 | the burst `(before MPI_Recv)` |
+//! | 1 | 4 | `solve` |
+//! | 4 | 6 | `solve > MPI_Recv` |
+//! | 6 | 9 | `solve` |
 
 mod sweep;
 
 use super::call_tree::{Activity, CallTree};
-use super::places::ArtificialRegion;
-use super::trace::{Trace, NONE};
+use super::places::{ArtificialRegion, PlaceId};
+use super::trace::Trace;
 use crate::analysis::profile::call_paths::sites_of_states;
 use crate::base::table::Group;
 use crate::base::{Control, Result};
 use crate::model::schema::Rows;
+use crate::model::{Id, PathId, StateId};
 use rustc_hash::FxHashMap;
 use sweep::Sweep;
 
+/// One thread's segments, in time order and without holes. They are numbered from 0.
 #[derive(Default)]
 pub struct ThreadTimeline {
-    /// One more than there are segments.
+    /// Segment `k` runs from `edges[k]` to `edges[k + 1]`.
     pub edges: Vec<f64>,
-    pub places: Vec<u32>,
-    /// `NONE` in a gap.
-    pub states: Vec<u32>,
+    pub places: Vec<PlaceId>,
+    /// The state that owns each segment. An artificial region has none.
+    pub states: Vec<Option<StateId>>,
 }
 
 impl ThreadTimeline {
@@ -34,7 +46,7 @@ impl ThreadTimeline {
         self.edges[segment + 1] - self.edges[segment]
     }
 
-    /// How many segments start before `time`. The search starts at `hint`.
+    /// How many segments start before `time`. The search is quicker if the answer is near `hint`.
     #[inline]
     pub fn count_before(&self, time: f64, hint: usize) -> usize {
         const NEAR: usize = 32;
@@ -48,8 +60,9 @@ impl ThreadTimeline {
 }
 
 pub struct Segments {
-    /// By thread.
+    /// The timeline of each thread.
     pub timelines: Vec<ThreadTimeline>,
+    /// The artificial regions that occur on any thread.
     pub artificial: Vec<ArtificialRegion>,
 }
 
@@ -67,66 +80,69 @@ impl Segments {
             sweep.run(pauses);
             Ok((sweep.timeline, sweep.artificial))
         })?;
-        let (mut gaps, mut known) = (vec![ArtificialRegion::Unexplained], FxHashMap::default());
-        let mut place_of = |gap: ArtificialRegion| {
-            *known.entry(gap).or_insert_with(|| {
-                gaps.push(gap);
-                (tree.len() + gaps.len() - 1) as u32
+        // Each thread has numbered its artificial regions on its own. They now get common numbers.
+        let mut artificial = vec![ArtificialRegion::Unexplained];
+        let mut known = FxHashMap::default();
+        let mut place_of = |region: ArtificialRegion| {
+            *known.entry(region).or_insert_with(|| {
+                artificial.push(region);
+                PlaceId::new(tree.len() + artificial.len() - 1)
             })
         };
-        let numbered = swept
-            .into_iter()
-            .map(|(timeline, own)| (timeline, own.into_iter().map(&mut place_of).collect()));
-        let timelines = control.map(
-            numbered.collect(),
-            |(mut timeline, places): (ThreadTimeline, Vec<u32>)| {
-                for (place, _) in timeline
-                    .places
-                    .iter_mut()
-                    .zip(&timeline.states)
-                    .filter(|(_, &state)| state == NONE)
-                {
-                    *place = places[*place as usize];
+        let numbered = swept.into_iter().map(|(timeline, regions)| {
+            (timeline, regions.into_iter().map(&mut place_of).collect())
+        });
+        let renumber = |(mut timeline, common): (ThreadTimeline, Vec<PlaceId>)| {
+            for (place, state) in timeline.places.iter_mut().zip(&timeline.states) {
+                if state.is_none() {
+                    *place = common[*place];
                 }
-                Ok(timeline)
-            },
-        )?;
-        Ok(Self { timelines, artificial: gaps })
+            }
+            Ok(timeline)
+        };
+        Ok(Self { timelines: control.map(numbered.collect(), renumber)?, artificial })
     }
 }
 
-/// Whether the trace records functions, beyond one that encloses the whole run.
+/// Whether the trace records the program's functions. One region around the whole run, such as
+/// `main`, does not count.
 pub fn has_functions(trace: &Trace, tree: &CallTree) -> bool {
-    let is_work = |path: usize| tree.activities[path] == Activity::Work;
+    let is_work = |path: PathId| tree.activities[path] == Activity::Work;
     let in_call = tree.within(|path| tree.paths.group[path] != Group::User);
-    let is_function: Vec<bool> =
-        (0..tree.len()).map(|path| is_work(path) && !in_call[path]).collect();
+    let is_function: Vec<bool> = tree.ids().map(|path| is_work(path) && !in_call[path]).collect();
     let states = &trace.states;
     is_function.contains(&true)
         && trace.mains.iter().map(|&main| &trace.threads[main]).any(|thread| {
-            let is_part = |state: usize| {
+            let is_part = |state: StateId| {
                 states.end[state] - states.start[state] < 0.9 * (thread.end - thread.begin)
             };
             let calls_nothing =
-                |state: usize| states.parent.get(state + 1) != Some(&(state as i32 + 1));
-            thread.rows.clone().any(|state| {
-                is_function[tree.of_state[state] as usize]
-                    && (is_part(state) || calls_nothing(state))
+                |state: StateId| states.parent.get(state.index() + 1) != Some(&state.link());
+            thread.states().any(|state| {
+                is_function[tree.of_state[state]] && (is_part(state) || calls_nothing(state))
             })
         })
 }
 
-pub type Pause = (f64, f64, ArtificialRegion);
+/// A time in which the tracer held a thread up, or recorded nothing of it.
+#[derive(Debug, Clone, Copy)]
+pub struct Pause {
+    pub start: f64,
+    pub end: f64,
+    pub region: ArtificialRegion,
+}
 
+/// The pauses of each rank and thread number, in time order.
 pub fn pauses_by_thread(trace: &Trace) -> FxHashMap<(i32, i32), Vec<Pause>> {
     let (pauses, mut all) = (&trace.model.pauses, FxHashMap::<_, Vec<Pause>>::default());
     for pause in (0..pauses.len()).map(|row| pauses.row(row)).filter(|pause| !pause.start.is_nan())
     {
-        let gap =
+        let region =
             if pause.is_flush { ArtificialRegion::Flush } else { ArtificialRegion::Unrecorded };
         let end = if pause.end.is_nan() { f64::INFINITY } else { pause.end };
-        all.entry((pause.rank, pause.thread)).or_default().push((pause.start, end, gap));
+        let of_thread = all.entry((pause.rank, pause.thread)).or_default();
+        of_thread.push(Pause { start: pause.start, end, region });
     }
-    all.values_mut().for_each(|own| own.sort_by(|a, b| a.0.total_cmp(&b.0)));
+    all.values_mut().for_each(|pauses| pauses.sort_by(|a, b| a.start.total_cmp(&b.start)));
     all
 }

@@ -1,42 +1,60 @@
-//! Walks along one thread's states, and gives each moment to its owner.
+//! Walks along one thread's states, and gives each moment to the state or region that owns it.
 
 use super::{Pause, ThreadTimeline};
 use crate::analysis::index::call_tree::{Activity, CallTree};
-use crate::analysis::index::places::{ArtificialRegion, BoundingCall};
-use crate::analysis::index::trace::{Thread, ThreadRole, Trace, NONE};
-use crate::base::table::{Group, NA_INT};
+use crate::analysis::index::places::{ArtificialRegion, BoundingCall, PlaceId};
+use crate::analysis::index::trace::{Thread, ThreadRole, Trace};
+use crate::base::table::Group;
 use crate::model::mpi::Role;
+use crate::model::{Id, SiteId, StateId};
 use rustc_hash::FxHashMap;
 
+/// A state or an artificial region that has begun.
 #[derive(Clone, Copy)]
 struct Open {
     end: f64,
-    state: u32,
-    place: u32,
+    state: Option<StateId>,
+    /// A burst has no place until the MPI call after it is known.
+    place: Option<PlaceId>,
 }
 
-/// Those of the program, the profiler, MPI and the tracer's flushes, in order of precedence.
-const LEVELS: usize = 4;
-const RECENT_GAPS: usize = 64;
+/// Of all that is open, the latest entry on the highest level owns the time.
+#[derive(Clone, Copy, PartialEq)]
+enum Level {
+    Program,
+    Profiler,
+    Mpi,
+    Flush,
+}
+
+const LEVELS: usize = Level::Flush as usize + 1;
+const CACHED_BURSTS: usize = 64;
+
+#[derive(Clone, Copy)]
+struct CachedBurst {
+    before: BoundingCall,
+    after: BoundingCall,
+    place: PlaceId,
+}
 
 pub struct Sweep<'a> {
     trace: &'a Trace<'a>,
     tree: &'a CallTree<'a>,
     thread: &'a Thread,
-    sites: &'a [i32],
+    sites: &'a [Option<SiteId>],
     has_functions: bool,
     open: [Vec<Open>; LEVELS],
-    /// A bit for each level that has any.
+    /// This has a bit for each level on which anything is open.
     levels: u32,
     now: f64,
+    /// The place of a segment without a state is, for now, a position in `artificial`.
     pub timeline: ThreadTimeline,
-    /// This thread's gaps, by which the course numbers them.
     pub artificial: Vec<ArtificialRegion>,
-    gap_numbers: FxHashMap<ArtificialRegion, u32>,
-    recent_gaps: [Option<((BoundingCall, BoundingCall), u32)>; RECENT_GAPS],
+    artificial_places: FxHashMap<ArtificialRegion, PlaceId>,
+    cached_bursts: [Option<CachedBurst>; CACHED_BURSTS],
     last_call: BoundingCall,
-    /// The segments since then that are named once the next call is known.
-    unnamed: Vec<usize>,
+    /// The segments of the burst since the last MPI call, which still lack their place.
+    open_burst: Vec<usize>,
 }
 
 impl<'a> Sweep<'a> {
@@ -44,104 +62,107 @@ impl<'a> Sweep<'a> {
         trace: &'a Trace,
         tree: &'a CallTree,
         thread: &'a Thread,
-        sites: &'a [i32],
+        sites: &'a [Option<SiteId>],
         has_functions: bool,
     ) -> Self {
         let room = 2 * thread.rows.len() + 2;
-        let timeline = ThreadTimeline {
-            edges: Vec::with_capacity(room),
-            places: Vec::with_capacity(room),
-            states: Vec::with_capacity(room),
-        };
-        let (open, artificial, gap_numbers, unnamed) = Default::default();
-        let (now, last_call) = (thread.begin, (NONE, NA_INT));
         Self {
             trace,
             tree,
             thread,
             sites,
             has_functions,
-            open,
+            open: Default::default(),
             levels: 0,
-            now,
-            timeline,
-            artificial,
-            gap_numbers,
-            recent_gaps: [None; RECENT_GAPS],
-            last_call,
-            unnamed,
+            now: thread.begin,
+            timeline: ThreadTimeline {
+                edges: Vec::with_capacity(room),
+                places: Vec::with_capacity(room),
+                states: Vec::with_capacity(room),
+            },
+            artificial: Vec::new(),
+            artificial_places: FxHashMap::default(),
+            cached_bursts: [None; CACHED_BURSTS],
+            last_call: BoundingCall::default(),
+            open_burst: Vec::new(),
         }
     }
 
     pub fn run(&mut self, mut pauses: &[Pause]) {
         let (states, thread) = (&self.trace.states, self.thread);
-        self.rest_when_not_alive();
-        for state in thread.rows.clone() {
+        self.begin_idle_time();
+        for state in thread.states() {
             let (mut start, mut end, path) =
                 (states.start[state], states.end[state], self.tree.of_state[state]);
             let level = match states.group[state] {
                 Group::Mpi if matches!(states.role(state), Role::Init | Role::Finalize) => continue,
-                Group::Mpi => 2,
+                Group::Mpi => Level::Mpi,
                 _ if start.is_nan() || end.is_nan() => continue,
-                Group::Profiler => 1,
+                Group::Profiler => Level::Profiler,
+                // A region around the whole run says less than the bursts inside it.
                 Group::User
                     if !self.has_functions
-                        && self.tree.activities[path as usize] == Activity::Work
+                        && self.tree.activities[path] == Activity::Work
                         && thread.role == ThreadRole::Main =>
                 {
                     continue
                 }
-                Group::User => 0,
+                Group::User => Level::Program,
             };
             start = if start.is_nan() { thread.begin } else { start };
             end = if end.is_nan() { thread.end } else { end };
             self.pause_before(start, &mut pauses);
             self.advance(start);
-            if level == 2 && start < thread.end && end >= thread.begin {
-                self.name_gaps((path, self.sites.get(state).copied().unwrap_or(NA_INT)));
+            if level == Level::Mpi && start < thread.end && end >= thread.begin {
+                let site = self.sites.get(state.index()).copied().flatten();
+                self.close_burst(BoundingCall { path: Some(path), site });
             }
-            self.begin(level, Open { end, state: state as u32, place: path });
+            self.begin(level, Open { end, state: Some(state), place: Some(path.into()) });
         }
         self.pause_before(thread.end, &mut pauses);
         self.advance(thread.end);
-        self.name_gaps((NONE, NA_INT));
+        self.close_burst(BoundingCall::default());
         self.timeline.edges.push(self.now);
     }
 
-    /// A worker is idle outside its states, and another thread before its first and after its last.
-    fn rest_when_not_alive(&mut self) {
+    /// An OpenMP worker is idle whenever it is in no state. A thread outside the teams is idle only
+    /// before its first state and after its last. A main thread is never idle.
+    fn begin_idle_time(&mut self) {
         let (states, rows) = (&self.trace.states, self.thread.rows.clone());
         if self.thread.role == ThreadRole::Main {
             return;
         }
-        let idle =
-            Open { end: f64::INFINITY, state: NONE, place: self.number(ArtificialRegion::Idle) };
-        self.begin(0, idle);
+        let place = Some(self.place_of(ArtificialRegion::Idle));
+        self.begin(Level::Program, Open { end: f64::INFINITY, state: None, place });
         if self.thread.role == ThreadRole::Other {
             self.advance(states.start[rows.clone()].iter().copied().fold(f64::INFINITY, f64::min));
             let end = states.end[rows].iter().copied().fold(f64::NEG_INFINITY, f64::max);
-            self.begin(0, Open { end, state: NONE, place: NONE });
+            self.begin(Level::Program, Open { end, state: None, place: None });
         }
     }
 
+    /// Begins the pauses that start by `time`, and takes them off the list.
     #[inline(always)]
     fn pause_before(&mut self, time: f64, pauses: &mut &[Pause]) {
-        while let Some((&(start, end, gap), later)) =
-            pauses.split_first().filter(|(pause, _)| pause.0 <= time)
+        while let Some((&Pause { start, end, region }, later)) =
+            pauses.split_first().filter(|(pause, _)| pause.start <= time)
         {
             self.advance(start);
-            let pause = Open { end, state: NONE, place: self.number(gap) };
-            self.begin(if gap == ArtificialRegion::Flush { 3 } else { 1 }, pause);
+            let level =
+                if region == ArtificialRegion::Flush { Level::Flush } else { Level::Profiler };
+            let place = Some(self.place_of(region));
+            self.begin(level, Open { end, state: None, place });
             *pauses = later;
         }
     }
 
     #[inline(always)]
-    fn begin(&mut self, level: usize, open: Open) {
-        self.open[level].push(open);
-        self.levels |= 1 << level;
+    fn begin(&mut self, level: Level, open: Open) {
+        self.open[level as usize].push(open);
+        self.levels |= 1 << level as u32;
     }
 
+    /// Gives what owns the present moment, and drops what has ended.
     #[inline(always)]
     fn owner(&mut self) -> Option<Open> {
         loop {
@@ -155,49 +176,55 @@ impl<'a> Sweep<'a> {
         }
     }
 
+    /// Adds the segments up to the instant `to`.
     #[inline(always)]
     fn advance(&mut self, to: f64) {
         let to = to.min(self.thread.end);
         while self.now < to {
-            let owner = self.owner().unwrap_or(Open { end: to, state: NONE, place: NONE });
-            if owner.place == NONE {
-                self.unnamed.push(self.timeline.len());
+            let owner = self.owner().unwrap_or(Open { end: to, state: None, place: None });
+            if owner.place.is_none() {
+                self.open_burst.push(self.timeline.len());
             }
             self.timeline.edges.push(self.now);
-            self.timeline.places.push(owner.place);
+            // `close_burst` overwrites the stand-in.
+            self.timeline.places.push(owner.place.unwrap_or(PlaceId::new(0)));
             self.timeline.states.push(owner.state);
             self.now = owner.end.min(to);
         }
     }
 
+    /// Gives the open burst its place, now that the call after it is known.
     #[inline(always)]
-    fn name_gaps(&mut self, next_call: BoundingCall) {
-        if !self.unnamed.is_empty() {
-            let number = self.number_between(self.last_call, next_call);
-            self.unnamed.drain(..).for_each(|segment| self.timeline.places[segment] = number);
+    fn close_burst(&mut self, next_call: BoundingCall) {
+        if !self.open_burst.is_empty() {
+            let place = self.burst_between(self.last_call, next_call);
+            self.open_burst.drain(..).for_each(|segment| self.timeline.places[segment] = place);
         }
-        // Ranks may come to the same computation by different calls of a routine.
-        self.last_call = (next_call.0, NA_INT);
+        // The site of the call before a burst is left out, because ranks may come to the same
+        // computation through different calls of one routine.
+        self.last_call = BoundingCall { site: None, ..next_call };
     }
 
-    /// A loop comes to the same few gaps again and again, which spares the hashing.
+    /// A loop comes to the same few bursts again and again, so a small cache saves most hashing.
     #[inline(always)]
-    fn number_between(&mut self, before: BoundingCall, after: BoundingCall) -> u32 {
-        let slot = (before.0.wrapping_mul(7) ^ after.0 ^ after.1 as u32) as usize % RECENT_GAPS;
-        match self.recent_gaps[slot] {
-            Some((known, number)) if known == (before, after) => number,
+    fn burst_between(&mut self, before: BoundingCall, after: BoundingCall) -> PlaceId {
+        let key =
+            |call: BoundingCall| call.path.map_or(0, Id::index) ^ call.site.map_or(0, Id::index);
+        let slot = (key(before).wrapping_mul(7) ^ key(after)) % CACHED_BURSTS;
+        match self.cached_bursts[slot] {
+            Some(cached) if (cached.before, cached.after) == (before, after) => cached.place,
             _ => {
-                let number = self.number(ArtificialRegion::Burst(before, after));
-                self.recent_gaps[slot] = Some(((before, after), number));
-                number
+                let place = self.place_of(ArtificialRegion::Burst(before, after));
+                self.cached_bursts[slot] = Some(CachedBurst { before, after, place });
+                place
             }
         }
     }
 
-    fn number(&mut self, gap: ArtificialRegion) -> u32 {
-        *self.gap_numbers.entry(gap).or_insert_with(|| {
-            self.artificial.push(gap);
-            self.artificial.len() as u32 - 1
+    fn place_of(&mut self, region: ArtificialRegion) -> PlaceId {
+        *self.artificial_places.entry(region).or_insert_with(|| {
+            self.artificial.push(region);
+            PlaceId::new(self.artificial.len() - 1)
         })
     }
 }

@@ -1,41 +1,49 @@
-//! Which waits each wait may be due to. This needs only the graph.
+//! Finds, for each wait, the earlier waits that may have passed their delay on to it.
 
-use super::points::{intervals, Intervals};
-use crate::analysis::index::trace::{Trace, NONE};
+use super::sync_points::{intervals, Intervals};
+use crate::analysis::index::trace::{ThreadId, Trace};
 use crate::analysis::wait_states::graph::Graph;
-use crate::analysis::wait_states::waits::Waits;
+use crate::analysis::wait_states::waits::{WaitId, Waits};
 use crate::base::statistics::merge_by_time;
+use crate::model::Id;
 use std::ops::Range;
 
+/// A wait, and the thread that waited.
+#[derive(Debug, Clone, Copy)]
+pub struct Ordered {
+    pub wait: WaitId,
+    pub thread: ThreadId,
+}
+
 pub struct Lineage {
-    /// By wait.
+    /// The synchronisation intervals of each wait.
     pub(super) intervals: Vec<Intervals>,
-    /// Each wait with its thread. A wait comes after those that it is due to.
-    pub(super) order: Vec<(u32, u32)>,
-    /// By wait, the positions of the late thread's own waits.
+    /// All waits, ordered so that each comes after its inner waits.
+    pub(super) order: Vec<Ordered>,
+    /// For each wait, the positions of its inner waits: those of the late thread in its interval.
     pub(super) inner: Vec<Range<u32>>,
 }
 
 impl Lineage {
-    /// Only waits that come earlier in the order count as inner ones, whatever the clocks say.
+    /// Only a wait that ends earlier can be an inner wait. So there is no cycle, even if the ranks'
+    /// clocks disagree.
     pub fn of(trace: &Trace, graph: &Graph, waits: &Waits) -> Self {
         let intervals = intervals(trace, graph, waits);
-        let runs: Vec<Range<usize>> =
+        let by_thread: Vec<Range<usize>> =
             trace.threads.iter().map(|thread| waits.among(&thread.rows)).collect();
-        let mut reached: Vec<u32> = runs.iter().map(|run| run.start as u32).collect();
-        let (mut order, mut inner) =
-            (Vec::with_capacity(intervals.len()), vec![0..0; intervals.len()]);
+        let mut reached: Vec<u32> = by_thread.iter().map(|waits| waits.start as u32).collect();
+        let mut order = Vec::with_capacity(intervals.len());
+        let mut inner = vec![0..0; intervals.len()];
         merge_by_time(
-            &runs,
+            &by_thread,
             |wait| waits.list[wait].end,
             |thread, wait| {
-                let awaited = waits.list[wait].awaited;
-                if awaited != NONE {
+                if let Some(awaited) = waits.list[wait].awaited {
                     let end = intervals[wait].late_waits_end.min(reached[trace.thread_of(awaited)]);
                     inner[wait] = intervals[wait].late_from.next_wait.min(end)..end;
                 }
                 reached[thread] = wait as u32 + 1;
-                order.push((wait as u32, thread as u32));
+                order.push(Ordered { wait: WaitId::new(wait), thread: ThreadId::new(thread) });
             },
         );
         Self { intervals, order, inner }

@@ -1,45 +1,76 @@
-//! Delay costs, after Scalasca: a wait is due to whatever the late thread did more of than the
-//! waiting one since the two last met, and to the late thread's own waits in that time.
+//! Delay costs: traces each second of waiting back to the call path and thread that caused it.
+//!
+//! A wait is a symptom. Its causes lie in the interval since its two threads were last in step:
+//!
+//! - A *delay* is a place in which the late thread spent more time than the waiting thread.
+//! - An *inner wait* is one of the late thread's own waits, which passes an earlier delay on.
+//!
+//! The wait is divided among these in proportion to their lengths. A delay's part is its
+//! *short-term cost*. An inner wait's part is divided again among the causes of that wait, and
+//! becomes their *long-term cost*. All costs together equal all waiting.
+//!
+//! For example, three ranks start together and each computes for 1 s, except that rank 0 spends
+//! another 4 s in `refine`. Rank 0 then sends to rank 1, which computes for 1 s more in `pack` and
+//! sends to rank 2.
+//!
+//! | wait | length | causes | cost |
+//! |---|---|---|---|
+//! | rank 1 for rank 0 | 4 s | `refine` 4 s | `refine` on rank 0: 4 s short-term |
+//! | rank 2 for rank 1 | 5 s | `pack` 1 s | `pack` on rank 1: 1 s short-term |
+//! | | | rank 1's wait 4 s | `refine` on rank 0: 4 s long-term |
+//!
+//! So `refine` costs 8 s. That is waiting summed over ranks, and not what a fix would gain.
+//!
+//! `sync_points` finds the intervals, `lineage` the inner waits, and `compare` the delays. The
+//! method is Scalasca's (version 2.6, `src/scout/DelayOps.cpp` and `SynchpointHandler.cpp`).
 
+mod compare;
 mod lineage;
-mod points;
 mod spent;
+mod sync_points;
 
 pub use lineage::Lineage;
 
 use super::waits::{Wait, Waits};
 use crate::analysis::breakdown::Account;
-use crate::analysis::index::places::Places;
+use crate::analysis::index::places::{PlaceId, Places};
 use crate::analysis::index::segments::Segments;
-use crate::analysis::index::trace::{Trace, NONE};
-use crate::base::statistics::Tally;
+use crate::analysis::index::trace::{ThreadId, Trace};
 use crate::base::{Control, Result};
-use points::{Intervals, Point};
+use compare::Comparer;
+use lineage::Ordered;
 use rustc_hash::FxHashMap;
 use spent::Spent;
 use std::ops::Range;
 
-/// Delays that add up to less than this share of a wait do not explain the rest of it.
-const LEAST_EXPLAINED: f64 = 0.5;
+/// The waits are compared in parallel, in batches of this many.
 const BATCH: usize = 1 << 15;
 
-/// What one wait is due to.
-#[derive(Debug, Clone, Default)]
+/// The causes of one wait.
+#[derive(Debug, Clone)]
 struct Blame {
     /// The late thread.
-    thread: u32,
-    /// The positions of its own waits, and of its delays.
+    thread: ThreadId,
+    /// The positions of the inner waits in `Waits::list`.
     inner: Range<u32>,
+    /// The positions of the delays in `DelayCosts::delays`.
     delays: Range<u32>,
-    /// The sum of both.
+    /// The seconds of the inner waits and the delays together.
     whole: f64,
 }
 
+/// A place in which the late thread spent `time` seconds more than the waiting thread.
+#[derive(Debug, Clone, Copy)]
+struct Delay {
+    place: PlaceId,
+    time: f32,
+}
+
+/// The waiting that one thread caused in one place.
 #[derive(Debug, Clone, Copy)]
 pub struct DelayCost {
-    pub place: u32,
-    /// A position among the trace's threads.
-    pub thread: usize,
+    pub place: PlaceId,
+    pub thread: ThreadId,
     pub short_term: f64,
     pub long_term: f64,
 }
@@ -50,13 +81,21 @@ impl DelayCost {
     }
 }
 
+/// The share of one wait that is due to some places.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct BlameShare {
+    /// The share that delays of the late thread itself cause.
+    pub direct: f32,
+    /// That share, and what inner waits pass on.
+    pub total: f32,
+}
+
 pub struct DelayCosts {
-    /// By wait.
+    /// The causes of each wait.
     blames: Vec<Blame>,
-    /// Places and the seconds by which they were longer.
-    delays: Vec<(u32, f32)>,
-    /// Each wait with its thread. A wait comes after those that it is due to.
-    order: Vec<(u32, u32)>,
+    delays: Vec<Delay>,
+    /// All waits, ordered so that each comes after its inner waits.
+    order: Vec<Ordered>,
     threads: usize,
 }
 
@@ -69,9 +108,11 @@ impl DelayCosts {
         account: &Account,
         control: &Control,
     ) -> Result<Self> {
-        let mut waited = Vec::with_capacity(waits.list.len() + 1);
-        waited.push(0.0);
-        waits.list.iter().for_each(|wait| waited.push(waited[waited.len() - 1] + wait.time));
+        let mut waited_before = Vec::with_capacity(waits.list.len() + 1);
+        waited_before.push(0.0);
+        for (position, wait) in waits.list.iter().enumerate() {
+            waited_before.push(waited_before[position] + wait.time);
+        }
         let spent: Vec<Spent> = segments
             .timelines
             .iter()
@@ -83,26 +124,17 @@ impl DelayCosts {
             .step_by(BATCH)
             .map(|first| first..waits.list.len().min(first + BATCH));
         let parts = control.map(batches.collect(), |batch| {
-            let mut comparer = Comparer {
-                trace,
-                places,
-                spent: &spent,
-                tally: Tally::new(places.len()),
-                hints: [0; 2],
-                delays: Vec::new(),
-            };
+            let mut comparer = Comparer::new(trace, places, &spent);
             let blame = |wait: usize| {
+                let inner = inner[wait].clone();
                 let inner_time =
-                    waited[inner[wait].end as usize] - waited[inner[wait].start as usize];
-                Blame {
-                    inner: inner[wait].clone(),
-                    ..comparer.blame(&waits.list[wait], &intervals[wait], inner_time)
-                }
+                    waited_before[inner.end as usize] - waited_before[inner.start as usize];
+                Blame { inner, ..comparer.blame(&waits.list[wait], &intervals[wait], inner_time) }
             };
             Ok((batch.map(blame).collect::<Vec<_>>(), comparer.delays))
         })?;
         let blames = Vec::with_capacity(waits.list.len());
-        let delays = Vec::with_capacity(parts.iter().map(|part| part.1.len()).sum());
+        let delays = Vec::with_capacity(parts.iter().map(|(_, delays)| delays.len()).sum());
         let mut causes = Self { blames, delays, order, threads: trace.threads.len() };
         for (blames, delays) in parts {
             let first = causes.delays.len() as u32;
@@ -116,137 +148,69 @@ impl DelayCosts {
         Ok(causes)
     }
 
-    fn delays_of(&self, blame: &Blame) -> &[(u32, f32)] {
+    fn delays_of(&self, blame: &Blame) -> &[Delay] {
         &self.delays[blame.delays.start as usize..blame.delays.end as usize]
     }
 
-    /// Costliest first. `charge` is the part of each wait that is to be explained.
+    /// Gives the costs, costliest first. `charge` says how many seconds of a wait to explain.
+    ///
+    /// The waits are visited from last to first. Each hands a rate to its inner waits: the later
+    /// waiting that each second of them is to blame for. The inner waits are a range of one thread's
+    /// waits, so the rate is only noted where the range starts and ends, and each thread keeps a
+    /// running sum. That makes the pass linear.
     pub fn costs(&self, waits: &Waits, charge: impl Fn(&Wait) -> f64) -> Vec<DelayCost> {
-        // What each second of a wait is to blame for, as steps from one wait to the one before.
-        let (mut steps, mut rates) = (vec![0.0; waits.list.len()], vec![0f64; self.threads]);
-        let mut ends = vec![0.0; waits.list.len()];
-        let mut costs: FxHashMap<(u32, u32), (f64, f64)> = FxHashMap::default();
-        for &(wait, thread) in self.order.iter().rev() {
-            let (wait, rate) = (wait as usize, &mut rates[thread as usize]);
-            *rate += steps[wait];
-            let (own, carried) = (charge(&waits.list[wait]), rate.max(0.0) * waits.list[wait].time);
-            *rate -= ends[wait];
+        let mut added_at = vec![0.0; waits.list.len()];
+        let mut removed_after = vec![0.0; waits.list.len()];
+        let mut rates = vec![0f64; self.threads];
+        let mut costs: FxHashMap<(PlaceId, ThreadId), DelayCost> = FxHashMap::default();
+        for &Ordered { wait, thread } in self.order.iter().rev() {
+            rates[thread] += added_at[wait];
+            let charged = charge(&waits.list[wait]);
+            let carried = rates[thread].max(0.0) * waits.list[wait].time;
+            rates[thread] -= removed_after[wait];
             let blame = &self.blames[wait];
-            for &(place, delay) in self.delays_of(blame) {
-                let (cost, share) = (
-                    costs.entry((place, blame.thread)).or_default(),
-                    f64::from(delay) / blame.whole,
-                );
-                *cost = (cost.0 + own * share, cost.1 + carried * share);
+            for &Delay { place, time } in self.delays_of(blame) {
+                let thread = blame.thread;
+                let none = DelayCost { place, thread, short_term: 0.0, long_term: 0.0 };
+                let cost = costs.entry((place, thread)).or_insert(none);
+                let share = f64::from(time) / blame.whole;
+                cost.short_term += charged * share;
+                cost.long_term += carried * share;
             }
             if !blame.inner.is_empty() {
-                steps[blame.inner.end as usize - 1] += (own + carried) / blame.whole;
-                ends[blame.inner.start as usize] += (own + carried) / blame.whole;
+                let rate = (charged + carried) / blame.whole;
+                added_at[blame.inner.end as usize - 1] += rate;
+                removed_after[blame.inner.start as usize] += rate;
             }
         }
-        let cost = |((place, thread), (short_term, long_term)): ((u32, u32), _)| DelayCost {
-            place,
-            thread: thread as usize,
-            short_term,
-            long_term,
-        };
         let mut costs: Vec<DelayCost> =
-            costs.into_iter().map(cost).filter(|cost| cost.time() > 0.0).collect();
+            costs.into_values().filter(|cost| cost.time() > 0.0).collect();
         costs.sort_unstable_by(|a, b| {
             b.time().total_cmp(&a.time()).then((a.place, a.thread).cmp(&(b.place, b.thread)))
         });
         costs
     }
 
-    /// For each wait, the share that is due to some places: directly, and in all.
-    pub fn shares(&self, waits: &Waits, is_chosen: impl Fn(u32) -> bool) -> Vec<(f32, f32)> {
-        let mut shares = vec![(0.0, 0.0); waits.list.len()];
-        // The chosen time in a thread's waits before each of them, and with it.
-        let (mut totals, mut running) =
-            (vec![(0.0, 0.0); waits.list.len()], vec![0.0; self.threads]);
-        for &(wait, thread) in &self.order {
-            let (wait, running) = (wait as usize, &mut running[thread as usize]);
+    /// For each wait, gives the share of it that is due to the chosen places.
+    pub fn shares(&self, waits: &Waits, is_chosen: impl Fn(PlaceId) -> bool) -> Vec<BlameShare> {
+        let mut shares = vec![BlameShare::default(); waits.list.len()];
+        // These are running sums, along each thread, of the waiting that is due to those places.
+        let (mut before, mut after) = (vec![0.0; waits.list.len()], vec![0.0; waits.list.len()]);
+        let mut running = vec![0.0; self.threads];
+        for &Ordered { wait, thread } in &self.order {
             let blame @ Blame { inner, whole, .. } = &self.blames[wait];
-            let chosen = self.delays_of(blame).iter().filter(|(place, _)| is_chosen(*place));
-            let direct: f64 = chosen.map(|(_, delay)| f64::from(*delay)).sum();
-            let passed_on = if inner.is_empty() {
-                0.0
-            } else {
-                totals[inner.end as usize - 1].1 - totals[inner.start as usize].0
+            let chosen = self.delays_of(blame).iter().filter(|delay| is_chosen(delay.place));
+            let direct: f64 = chosen.map(|delay| f64::from(delay.time)).sum();
+            let passed_on = match inner.is_empty() {
+                true => 0.0,
+                false => after[inner.end as usize - 1] - before[inner.start as usize],
             };
-            let share = (direct + passed_on) / whole;
-            shares[wait] = ((direct / whole) as f32, share as f32);
-            totals[wait] = (*running, *running + share * waits.list[wait].time);
-            *running = totals[wait].1;
+            let total = (direct + passed_on) / whole;
+            shares[wait] = BlameShare { direct: (direct / whole) as f32, total: total as f32 };
+            before[wait] = running[thread];
+            running[thread] += total * waits.list[wait].time;
+            after[wait] = running[thread];
         }
         shares
-    }
-}
-
-struct Comparer<'a> {
-    trace: &'a Trace<'a>,
-    places: Places<'a>,
-    spent: &'a [Spent<'a>],
-    tally: Tally,
-    /// Where the last search ended, on the waiting and on the late side.
-    hints: [usize; 2],
-    delays: Vec<(u32, f32)>,
-}
-
-impl Comparer<'_> {
-    fn blame(&mut self, wait: &Wait, intervals: &Intervals, inner_time: f64) -> Blame {
-        let (trace, first, waiter) =
-            (self.trace, self.delays.len() as u32, self.trace.thread_of(wait.state));
-        let (mut thread, mut whole) =
-            (trace.main_of(wait.cause_rank).unwrap_or(waiter), inner_time);
-        if wait.awaited != NONE {
-            thread = trace.thread_of(wait.awaited);
-            self.add(
-                1,
-                thread,
-                intervals.late_from,
-                trace.states.start[wait.awaited as usize].max(wait.end),
-            );
-            self.add(0, waiter, intervals.waiter_from, wait.start);
-            let kept = self.net_share_of_gaps();
-            self.tally.drain(|place, delay| {
-                let delay = if self.places.is_burst(place) { delay * kept } else { delay };
-                if delay as f32 > 0.0 {
-                    self.delays.push((place, delay as f32));
-                    whole += f64::from(delay as f32);
-                }
-            });
-        }
-        if whole < LEAST_EXPLAINED * wait.time {
-            let rest = ((wait.time - whole) as f32).max(f32::MIN_POSITIVE);
-            self.delays.push((self.places.unexplained(), rest));
-            whole += f64::from(rest);
-        }
-        Blame { thread: thread as u32, inner: 0..0, delays: first..self.delays.len() as u32, whole }
-    }
-
-    /// Ranks may do the same work between different calls, so what the waiting thread did more of in
-    /// one gap offsets what the late one did in another.
-    fn net_share_of_gaps(&self) -> f64 {
-        let gaps = self.tally.iter().filter(|(place, _)| self.places.is_burst(*place));
-        let (more, net) =
-            gaps.fold((0.0, 0.0), |sums, (_, delay)| (sums.0 + delay.max(0.0), sums.1 + delay));
-        if net > 0.0 {
-            net / more
-        } else {
-            0.0
-        }
-    }
-
-    fn add(&mut self, side: usize, thread: usize, from: Point, until: f64) {
-        let (spent, sign, mut first) = (&self.spent[thread], [-1.0, 1.0][side], 0);
-        let last = spent.timeline.count_before(until, self.hints[side]);
-        if from.state != NONE {
-            first = spent.timeline.count_before(self.trace.exit(from.state), last);
-            self.tally
-                .add(self.places.tree.of_state[from.state as usize], sign * f64::from(from.tail));
-        }
-        spent.add(first..last, sign, &mut self.tally);
-        self.hints[side] = last;
     }
 }

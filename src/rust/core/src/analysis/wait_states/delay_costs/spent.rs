@@ -1,19 +1,20 @@
 //! The time that a thread spent in each place over an interval, apart from waiting.
 
+use crate::analysis::index::places::PlaceId;
 use crate::analysis::index::segments::ThreadTimeline;
 use crate::base::statistics::Tally;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-/// Longer intervals are summed from running totals, or threads that seldom meet would take
-/// quadratic time.
+/// An interval of this many segments or more is summed from running totals. Otherwise threads that
+/// seldom synchronise would take quadratic time.
 const LONG: usize = 256;
 
 /// The running totals of a thread's places after every `block` segments.
 struct Totals {
     block: usize,
-    places: Vec<u32>,
+    places: Vec<PlaceId>,
     sums: Vec<f64>,
 }
 
@@ -28,8 +29,9 @@ impl<'a> Spent<'a> {
         Self { timeline, busy, totals: OnceLock::new() }
     }
 
+    /// Adds the time of these segments to the tally, or takes it off if `sign` is -1.
     #[inline]
-    pub fn add(&self, segments: Range<usize>, sign: f64, tally: &mut Tally) {
+    pub fn add(&self, segments: Range<usize>, sign: f64, tally: &mut Tally<PlaceId>) {
         let mut add_each = |segments: Range<usize>| {
             segments.for_each(|segment| {
                 tally.add(self.timeline.places[segment], sign * f64::from(self.busy[segment]))

@@ -1,13 +1,12 @@
 //! The edges of collective operations.
 
-use super::draft::{Dependency, Draft};
+use super::draft::{Dependency, Draft, GroupId, Meeting};
 use crate::analysis::index::call::{Call, Pattern};
-use crate::analysis::index::trace::NONE;
 use crate::base::statistics::ordered_by;
 use crate::base::table::{NA, NA_INT};
 use crate::base::{Control, Result};
-use crate::model::schema::{index, Rows};
-use crate::model::WaitKind;
+use crate::model::schema::Rows;
+use crate::model::{Id, StateId, WaitKind};
 use rustc_hash::FxHashMap;
 
 /// Operations that follow each other are numbered in runs of this many. Hashing each on its own
@@ -17,9 +16,10 @@ const RUN: u64 = 16;
 /// One rank's part in an operation.
 #[derive(Debug, Clone, Copy)]
 pub struct Member {
-    pub start: u32,
-    /// The call that completes it, or `NONE` if that is not known.
-    pub finish: u32,
+    /// The call that starts the operation.
+    pub start: StateId,
+    /// The call that completes it, if that is known. A blocking call does both.
+    pub finish: Option<StateId>,
     pub is_root: bool,
     pub side: i32,
     pub sent: f64,
@@ -27,7 +27,7 @@ pub struct Member {
 }
 
 impl Member {
-    pub fn plain(start: u32, finish: u32) -> Self {
+    pub fn plain(start: StateId, finish: Option<StateId>) -> Self {
         Self { start, finish, is_root: false, side: NA_INT, sent: NA, received: NA }
     }
 }
@@ -36,18 +36,18 @@ pub fn add_logged(draft: &mut Draft, control: &Control) -> Result<()> {
     let (model, tree) = (draft.trace.model, draft.tree);
     let (collectives, known) = (&model.collectives, &model.communicators);
     let in_step = (0..known.len()).filter(|&row| known.is_in_step[row] || known.size[row] == 1);
-    let groups: FxHashMap<i32, (i32, u32)> =
+    let groups: FxHashMap<i32, (i32, GroupId)> =
         in_step.map(|row| (known.id[row], (known.size[row], draft.new_group()))).collect();
 
     let (mut runs, mut numbered) = (FxHashMap::default(), Vec::with_capacity(collectives.len()));
     for (row, &state) in collectives.state.iter().enumerate() {
-        let is_collective = |&state: &usize| {
+        let is_collective = |&state: &StateId| {
             matches!(tree.call(state), Call::Collective(_) | Call::CollectiveStart(_))
         };
-        let Some(state) = index(state).filter(is_collective) else { continue };
+        let Some(state) = StateId::from_link(state).filter(is_collective) else { continue };
         let (communicator, sequence) =
             (collectives.communicator[row], collectives.sequence[row] as u64);
-        index(collectives.completed_in[row])
+        StateId::from_link(collectives.completed_in[row])
             .into_iter()
             .for_each(|state| draft.marks[state].completes = true);
         match groups.get(&communicator) {
@@ -77,15 +77,11 @@ pub fn add_logged(draft: &mut Draft, control: &Control) -> Result<()> {
 #[inline]
 fn member(draft: &Draft, row: usize) -> Member {
     let logged = draft.trace.model.collectives.row(row);
-    let start = logged.state as usize - 1;
+    let start = StateId::new(logged.state as usize - 1);
     let is_blocking = matches!(draft.tree.call(start), Call::Collective(_));
     Member {
-        start: start as u32,
-        finish: if is_blocking {
-            start as u32
-        } else {
-            index(logged.completed_in).map_or(NONE, |state| state as u32)
-        },
+        start,
+        finish: if is_blocking { Some(start) } else { StateId::from_link(logged.completed_in) },
         is_root: logged.root != NA_INT && logged.root == draft.trace.states.rank[start],
         side: logged.side,
         sent: logged.bytes_sent,
@@ -94,34 +90,30 @@ fn member(draft: &Draft, row: usize) -> Member {
 }
 
 fn last<'m>(draft: &Draft, members: impl Iterator<Item = &'m Member>) -> Option<&'m Member> {
-    let start = |member: &Member| draft.trace.states.start[member.start as usize];
+    let start = |member: &Member| draft.trace.states.start[member.start];
     members.reduce(|last, member| if start(member) > start(last) { member } else { last })
 }
 
 fn earliest_exit(draft: &Draft, members: &[Member]) -> f64 {
-    let finished = members.iter().filter(|member| member.finish != NONE);
-    finished
-        .map(|member| draft.trace.states.end[member.finish as usize])
-        .fold(f64::INFINITY, f64::min)
+    let finishes = members.iter().filter_map(|member| member.finish);
+    finishes.map(|finish| draft.trace.states.end[finish]).fold(f64::INFINITY, f64::min)
 }
 
 /// Whether nobody left before the last had come.
 pub fn held_all(draft: &Draft, members: &[Member]) -> bool {
-    last(draft, members.iter()).is_some_and(|last| {
-        draft.trace.states.start[last.start as usize] <= earliest_exit(draft, members)
-    })
+    last(draft, members.iter())
+        .is_some_and(|last| draft.trace.states.start[last.start] <= earliest_exit(draft, members))
 }
 
 /// `members` are in the order of their ranks.
-pub fn add_operation(draft: &mut Draft, members: &[Member], group: u32) {
-    let (states, first) = (&draft.trace.states, members[0].start as usize);
+pub fn add_operation(draft: &mut Draft, members: &[Member], group: GroupId) {
+    let (states, first) = (&draft.trace.states, members[0].start);
     let (Call::Collective(pattern) | Call::CollectiveStart(pattern)) = draft.tree.call(first)
     else {
         return;
     };
     let is_alike = |m: &Member| {
-        states.routine[m.start as usize] == states.routine[first]
-            && !states.start[m.start as usize].is_nan()
+        states.routine[m.start] == states.routine[first] && !states.start[m.start].is_nan()
     };
     if !members.iter().all(is_alike) {
         return;
@@ -138,7 +130,7 @@ pub fn add_operation(draft: &mut Draft, members: &[Member], group: u32) {
                 let on = |wanted: bool| {
                     members.iter().filter(move |member| (member.side == side) == wanted)
                 };
-                await_all(draft, kind, on(true), on(false), (NONE, NA));
+                await_all(draft, kind, on(true), on(false), None);
             }
         }
         (Pattern::FromRoot, Some(root)) => {
@@ -151,27 +143,27 @@ pub fn add_operation(draft: &mut Draft, members: &[Member], group: u32) {
             let givers = members.iter().filter(|m| {
                 (m.is_root || faces(m, root)) && !(m.sent == 0.0 && root.received > 0.0)
             });
-            await_all(draft, WaitKind::EarlyReduce, [root].into_iter(), givers, (NONE, NA));
+            await_all(draft, WaitKind::EarlyReduce, [root].into_iter(), givers, None);
         }
         (Pattern::Scan, _) => scan(draft, members),
         (_, None) => {
             draft.coverage.rootless_collectives += members.len();
             return members
                 .iter()
-                .for_each(|member| draft.marks[member.start as usize].has_unknown_partner = true);
+                .for_each(|member| draft.marks[member.start].has_unknown_partner = true);
         }
     }
     for member in members {
-        draft.marks[member.start as usize].is_linked = true;
-        if member.finish == NONE {
-            draft.marks[member.start as usize].has_unknown_partner = true;
+        draft.marks[member.start].is_linked = true;
+        if member.finish.is_none() {
+            draft.marks[member.start].has_unknown_partner = true;
         }
     }
 }
 
 fn await_one(draft: &mut Draft, kind: WaitKind, waiting: &Member, awaited: &Member) {
-    if waiting.finish != NONE {
-        draft.add(draft.dependency(kind, waiting.finish as usize, awaited.start as usize));
+    if let Some(finish) = waiting.finish {
+        draft.add(draft.dependency(kind, finish, awaited.start));
     }
 }
 
@@ -180,30 +172,33 @@ fn await_all<'m>(
     kind: WaitKind,
     waiting: impl Iterator<Item = &'m Member>,
     awaited: impl Iterator<Item = &'m Member> + Clone,
-    (group, earliest_exit): (u32, f64),
+    meeting: Option<Meeting>,
 ) {
     let Some(last) = last(draft, awaited.clone()) else { return };
-    let gate = draft.gate(awaited.map(|member| member.start), group, earliest_exit);
-    for member in waiting.filter(|member| member.finish != NONE) {
-        draft.add(Dependency {
-            gate,
-            ..draft.dependency(kind, member.finish as usize, last.start as usize)
-        });
+    let gate = Some(draft.gate(awaited.map(|member| member.start), meeting));
+    for finish in waiting.filter_map(|member| member.finish) {
+        draft.add(Dependency { gate, ..draft.dependency(kind, finish, last.start) });
     }
 }
 
-fn meet(draft: &mut Draft, members: &[Member], kind: WaitKind, group: u32) {
+fn meet(draft: &mut Draft, members: &[Member], kind: WaitKind, group: GroupId) {
     // Somebody who leaves early has no data to wait for, or none to wait for from the last.
     let is_left_early = !held_all(draft, members);
     let is_sparse = is_left_early && members.iter().any(|member| member.sent > 0.0);
-    let pattern = draft.tree.call(members[0].start as usize);
+    let pattern = draft.tree.call(members[0].start);
     if is_left_early && matches!(pattern, Call::Collective(Pattern::All(_))) {
         note_backward(draft, members, kind);
     }
     let takers = members.iter().filter(|member| !is_sparse || member.received != 0.0);
     let givers = members.iter().filter(|member| !is_sparse || member.sent != 0.0);
-    await_all(draft, kind, takers, givers, (group, earliest_exit(draft, members)));
-    if members.iter().all(|member| member.finish != member.start && member.finish != NONE) {
+    await_all(
+        draft,
+        kind,
+        takers,
+        givers,
+        Some(Meeting { group, earliest_exit: earliest_exit(draft, members) }),
+    );
+    if members.iter().all(|member| member.finish.is_some_and(|finish| finish != member.start)) {
         await_progress(draft, members, kind);
     }
 }
@@ -213,14 +208,14 @@ fn meet(draft: &mut Draft, members: &[Member], kind: WaitKind, group: u32) {
 fn note_backward(draft: &mut Draft, members: &[Member], kind: WaitKind) {
     const ROUNDING: f64 = 1e-9;
     let states = &draft.trace.states;
-    let name = &states.names[states.routine[members[0].start as usize] as usize];
+    let name = &states.names[states.routine[members[0].start] as usize];
     // Where each member has a count of its own, some may be 0.
     let has_one_count = !name.ends_with('v') && !name.ends_with("_scatter");
     let is_bound = |member: &Member| {
         kind == WaitKind::Barrier || (has_one_count && member.sent != 0.0 && member.received != 0.0)
     };
-    let latest = last(draft, members.iter())
-        .map_or(NA, |last| draft.trace.states.start[last.start as usize]);
+    let latest =
+        last(draft, members.iter()).map_or(NA, |last| draft.trace.states.start[last.start]);
     let backward = latest - earliest_exit(draft, members);
     if backward > ROUNDING && members.iter().all(is_bound) {
         draft.coverage.backward_collectives += 1;
@@ -231,19 +226,14 @@ fn note_backward(draft: &mut Draft, members: &[Member], kind: WaitKind) {
 /// Many libraries advance a non-blocking collective only while its members wait for it.
 fn await_progress(draft: &mut Draft, members: &[Member], kind: WaitKind) {
     let states = &draft.trace.states;
-    let mut finishes: Vec<u32> = members.iter().map(|member| member.finish).collect();
-    finishes.sort_by(|&a, &b| states.start[a as usize].total_cmp(&states.start[b as usize]));
-    let everybody = draft.gate(finishes.iter().copied(), NONE, NA);
+    let mut finishes: Vec<StateId> = members.iter().filter_map(|member| member.finish).collect();
+    finishes.sort_by(|&a, &b| states.start[a].total_cmp(&states.start[b]));
+    let everybody = draft.gate(finishes.iter().copied(), None);
     for &own in &finishes {
-        let begun = finishes
-            .partition_point(|&other| states.start[other as usize] <= states.end[own as usize]);
+        let begun = finishes.partition_point(|&other| states.start[other] <= states.end[own]);
         if let Some(&last) = finishes[..begun].last() {
-            let gate = if begun == finishes.len() { everybody } else { NONE };
-            draft.add(Dependency {
-                gate,
-                is_charged: false,
-                ..draft.dependency(kind, own as usize, last as usize)
-            });
+            let gate = (begun == finishes.len()).then_some(everybody);
+            draft.add(Dependency { gate, is_charged: false, ..draft.dependency(kind, own, last) });
         }
     }
 }
@@ -259,7 +249,7 @@ fn scan(draft: &mut Draft, members: &[Member]) {
             WaitKind::EarlyScan,
             [&pair[1]].into_iter(),
             [latest, &pair[0]].into_iter(),
-            (NONE, NA),
+            None,
         );
     }
 }

@@ -1,62 +1,88 @@
-//! The graph while it is built.
+//! The graph while it is built, and the parts that it is made of.
 
 use super::coverage::Coverage;
 use crate::analysis::index::call_tree::CallTree;
-use crate::analysis::index::trace::{Trace, NONE};
+use crate::analysis::index::trace::Trace;
+use crate::base::id::id;
 use crate::model::schema::Rows;
-use crate::model::WaitKind;
+use crate::model::{Id, StateId, WaitKind};
 use rustc_hash::FxHashSet;
 use std::ops::Range;
 
-/// Without functions to show work between two polls, a longer pause is taken for work.
+/// In a trace without functions, a pause between two polls is taken for work if it is longer than
+/// this many seconds, and for a nap otherwise.
 const LONGEST_NAP: f64 = 1e-3;
 
-/// A call that could not go on before something happened on another thread.
+id! {
+    /// A position in `Graph::gates`.
+    GateId
+}
+
+id! {
+    /// A set of threads that synchronise together: a communicator or an OpenMP team.
+    GroupId
+}
+
+/// An edge of the graph: a call could not end before something happened on another thread.
 #[derive(Debug, Clone, Copy)]
 pub struct Dependency {
+    /// The kind of wait that it causes if the other thread is late.
     pub kind: WaitKind,
-    pub waiting: u32,
-    /// The call that it needed, or of a gate the last to come. `NONE` if that is no state.
-    pub source: u32,
+    pub waiting: StateId,
+    /// The call that was needed. Of several, this is the last to start. It is `None` for a message
+    /// that was sent outside any recorded call.
+    pub source: Option<StateId>,
     pub source_rank: i32,
-    /// `NONE` unless it needed several calls.
-    pub gate: u32,
-    /// When it began to wait: at its start, or with the first poll of a loop.
+    /// If several calls were needed, the gate lists them.
+    pub gate: Option<GateId>,
+    /// When the call began to wait. That is its start, or the first poll of a polling loop.
     pub since: f64,
     /// When the source came.
     pub until: f64,
+    /// Whether the source had to end, and not only to start.
     pub awaits_end: bool,
     /// Whether the time between its polls is known to hold no other work.
     pub has_naps: bool,
-    /// Whether the time until then is a wait of that kind.
+    /// Whether the time from `since` to `until` counts as a wait.
     pub is_charged: bool,
-    /// Whether it would hold the call up if the times were others.
+    /// Whether a replay must respect it.
     pub binds: bool,
 }
 
 impl Dependency {
-    /// Whether it is only the library's need to be called, which an ideal network does not have.
+    /// Whether the call waited only because the MPI library works while it is being called. An
+    /// ideal network would not need that.
     pub fn is_for_progress(&self) -> bool {
         !self.is_charged && self.kind != WaitKind::LateReceiver
     }
 }
 
-/// Opens once all of its states have started.
+/// A set of calls that others need together. It opens once all of them have started. With gates, a
+/// collective of n ranks takes n edges instead of n squared.
 #[derive(Debug, Clone)]
 pub struct Gate {
+    /// The positions of its calls in `Graph::members`.
     pub members: Range<u32>,
-    /// The communicator or team whose members all meet here, or `NONE`.
-    pub group: u32,
+    /// This is set if all threads of a group synchronise here.
+    pub meeting: Option<Meeting>,
+}
+
+/// A barrier or a like operation, in which all threads of a group synchronise.
+#[derive(Debug, Clone, Copy)]
+pub struct Meeting {
+    pub group: GroupId,
+    /// When the first member left.
     pub earliest_exit: f64,
 }
 
+/// What has been learnt about one state.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Marks {
-    /// A message or an operation is known to be its.
+    /// The state takes part in a known message or operation.
     pub is_linked: bool,
-    /// It may have waited for something that is not known.
+    /// The state may have waited for something that is not known.
     pub has_unknown_partner: bool,
-    /// A message or an operation was completed in it.
+    /// A message or an operation was completed in the state.
     pub completes: bool,
 }
 
@@ -65,64 +91,62 @@ pub struct Draft<'a> {
     pub tree: &'a CallTree<'a>,
     pub dependencies: Vec<Dependency>,
     pub gates: Vec<Gate>,
-    pub members: Vec<u32>,
-    /// By state.
+    pub members: Vec<StateId>,
+    /// The marks of each state.
     pub marks: Vec<Marks>,
-    /// Any of their waits may be for a request whose completion is not logged.
+    /// These ranks have a request whose completion is not logged, so any of their `MPI_Wait` calls
+    /// may have waited for it.
     pub ranks_with_loose_requests: FxHashSet<i32>,
     pub coverage: Coverage,
-    groups: u32,
+    groups: usize,
     has_functions: bool,
 }
 
 impl<'a> Draft<'a> {
     pub fn new(trace: &'a Trace<'a>, tree: &'a CallTree<'a>, has_functions: bool) -> Self {
-        let dependencies =
-            Vec::with_capacity(trace.model.messages.len() + trace.model.collectives.len());
-        let (gates, members, ranks_with_loose_requests, coverage, groups) = Default::default();
-        let marks = vec![Marks::default(); trace.states.len()];
+        let expected = trace.model.messages.len() + trace.model.collectives.len();
         Self {
             trace,
             tree,
-            dependencies,
-            gates,
-            members,
-            marks,
-            ranks_with_loose_requests,
-            coverage,
-            groups,
+            dependencies: Vec::with_capacity(expected),
+            gates: Vec::new(),
+            members: Vec::new(),
+            marks: vec![Marks::default(); trace.states.len()],
+            ranks_with_loose_requests: FxHashSet::default(),
+            coverage: Coverage::default(),
+            groups: 0,
             has_functions,
         }
     }
 
-    /// The need of one state for the start of another.
+    /// Makes the dependency of one state on the start of another.
     #[inline(always)]
-    pub fn dependency(&self, kind: WaitKind, waiting: usize, source: usize) -> Dependency {
+    pub fn dependency(&self, kind: WaitKind, waiting: StateId, source: StateId) -> Dependency {
         let states = &self.trace.states;
         Dependency {
-            source: source as u32,
+            source: Some(source),
             ..self.dependency_at(kind, waiting, states.rank[source], states.start[source])
         }
     }
 
+    /// Makes the dependency of a state on an instant of another rank.
     #[inline(always)]
     pub fn dependency_at(
         &self,
         kind: WaitKind,
-        waiting: usize,
+        waiting: StateId,
         source_rank: i32,
         until: f64,
     ) -> Dependency {
         let first =
             if self.tree.call(waiting).polls() { self.first_poll(waiting) } else { waiting };
-        let (waiting, since) = (waiting as u32, self.trace.states.start[first]);
         Dependency {
             kind,
             waiting,
-            source: NONE,
+            source: None,
             source_rank,
-            gate: NONE,
-            since,
+            gate: None,
+            since: self.trace.states.start[first],
             until,
             awaits_end: false,
             has_naps: self.is_in_function(first),
@@ -131,46 +155,46 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// A need that was met only after the call had ended did not bind it.
+    /// Adds a dependency. If its source came only after the call had ended, it does not bind.
     #[inline(always)]
     pub fn add(&mut self, dependency: Dependency) {
         let exit = self.trace.exit(dependency.waiting);
         if dependency.since <= exit && !dependency.until.is_nan() {
             self.dependencies.push(Dependency {
-                binds: dependency.binds && dependency.until <= exit && dependency.source != NONE,
+                binds: dependency.binds && dependency.until <= exit && dependency.source.is_some(),
                 ..dependency
             });
         }
     }
 
-    pub fn new_group(&mut self) -> u32 {
+    pub fn new_group(&mut self) -> GroupId {
         self.groups += 1;
-        self.groups - 1
+        GroupId::new(self.groups - 1)
     }
 
     pub fn gate(
         &mut self,
-        states: impl IntoIterator<Item = u32>,
-        group: u32,
-        earliest_exit: f64,
-    ) -> u32 {
+        states: impl IntoIterator<Item = StateId>,
+        meeting: Option<Meeting>,
+    ) -> GateId {
         let first = self.members.len() as u32;
         self.members.extend(states);
-        self.gates.push(Gate { members: first..self.members.len() as u32, group, earliest_exit });
-        self.gates.len() as u32 - 1
+        self.gates.push(Gate { members: first..self.members.len() as u32, meeting });
+        GateId::new(self.gates.len() - 1)
     }
 
     #[inline(always)]
-    fn is_in_function(&self, state: usize) -> bool {
+    fn is_in_function(&self, state: StateId) -> bool {
         self.has_functions && self.trace.states.depth[state] > 0
     }
 
-    /// The first of the fruitless polls that lead up to this one with no other state between them.
+    /// Finds the start of a polling loop: the failed polls that lead up to `last`, with no other
+    /// state between them.
     #[cold]
-    fn first_poll(&self, last: usize) -> usize {
+    fn first_poll(&self, last: StateId) -> StateId {
         let states = &self.trace.states;
-        let leads_to_next = |&poll: &usize| {
-            let (next, length) = (poll + 1, states.end[poll] - states.start[poll]);
+        let leads_to_next = |&poll: &StateId| {
+            let (next, length) = (poll.index() + 1, states.end[poll] - states.start[poll]);
             let is_brief = states.start[next] - states.end[poll] <= LONGEST_NAP.max(length);
             self.tree.call(poll).polls()
                 && !self.marks[poll].completes
@@ -179,6 +203,6 @@ impl<'a> Draft<'a> {
                 && length >= 0.0
                 && (is_brief || self.is_in_function(poll))
         };
-        (0..last).rev().take_while(leads_to_next).last().unwrap_or(last)
+        StateId::all(last.index()).rev().take_while(leads_to_next).last().unwrap_or(last)
     }
 }

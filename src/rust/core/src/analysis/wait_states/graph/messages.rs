@@ -3,8 +3,8 @@
 use super::draft::{Dependency, Draft};
 use crate::analysis::index::call::Call;
 use crate::base::{Control, Result};
-use crate::model::schema::{index, Rows};
-use crate::model::{Message, WaitKind};
+use crate::model::schema::Rows;
+use crate::model::{Id, Message, StateId, WaitKind};
 
 /// No common MPI library makes a send of at most this many bytes wait for its receive.
 const ALWAYS_EAGER_BYTES: f64 = 4096.0;
@@ -18,7 +18,7 @@ const PROBE_REACH: usize = 16;
 pub fn add(draft: &mut Draft, control: &Control) -> Result<()> {
     let messages = &draft.trace.model.messages;
     for link in messages.received_in.iter().chain(messages.completed_in.iter()) {
-        index(*link).into_iter().for_each(|state| draft.marks[state].completes = true);
+        StateId::from_link(*link).into_iter().for_each(|state| draft.marks[state].completes = true);
     }
     let has_probes = draft.tree.calls.iter().any(|call| matches!(call, Call::Probe | Call::Peek));
     for message in (0..messages.len()).map(|row| messages.row(row)) {
@@ -39,18 +39,22 @@ pub fn add(draft: &mut Draft, control: &Control) -> Result<()> {
 }
 
 #[inline(always)]
-fn call_at(draft: &Draft, link: i32) -> Option<(usize, Call)> {
-    index(link).map(|state| (state, draft.tree.call(state))).filter(|(_, call)| *call != Call::None)
+fn call_at(draft: &Draft, link: i32) -> Option<(StateId, Call)> {
+    StateId::from_link(link)
+        .map(|state| (state, draft.tree.call(state)))
+        .filter(|(_, call)| *call != Call::None)
 }
 
 fn add_unmatched(draft: &mut Draft, message: &Message) {
     draft.coverage.unmatched_messages += 1;
-    for state in [message.completed_in, message.received_in].into_iter().filter_map(index) {
+    for state in
+        [message.completed_in, message.received_in].into_iter().filter_map(StateId::from_link)
+    {
         draft.marks[state].has_unknown_partner = true;
     }
     if !message.sent.is_nan() {
         draft.ranks_with_loose_requests.insert(message.to);
-        if index(message.completed_in).is_none() {
+        if StateId::from_link(message.completed_in).is_none() {
             draft.ranks_with_loose_requests.insert(message.from);
         }
     }
@@ -64,7 +68,7 @@ fn add_receive(draft: &mut Draft, message: &Message, has_probes: bool) {
         return;
     };
     let send = call_at(draft, message.sent_in);
-    let wait_in = |draft: &mut Draft, waiting: usize| {
+    let wait_in = |draft: &mut Draft, waiting: StateId| {
         draft.marks[waiting].is_linked = true;
         draft.add(match send {
             Some((send, _)) => draft.dependency(WaitKind::LateSender, waiting, send),
@@ -78,7 +82,7 @@ fn add_receive(draft: &mut Draft, message: &Message, has_probes: bool) {
         return;
     }
     // A probe leaves no record of the message that it found.
-    let probe = probe_before(draft, index(message.posted_in).unwrap_or(receive));
+    let probe = probe_before(draft, StateId::from_link(message.posted_in).unwrap_or(receive));
     let sent = send.map_or(message.sent, |(send, _)| draft.trace.states.start[send]);
     if let Some(probe) = probe.filter(|&probe| sent <= draft.trace.states.end[probe]) {
         wait_in(draft, probe);
@@ -87,14 +91,15 @@ fn add_receive(draft: &mut Draft, message: &Message, has_probes: bool) {
 
 /// The probe that is the last communication before a receive is posted, or that posts it.
 #[inline(always)]
-fn probe_before(draft: &Draft, posting: usize) -> Option<usize> {
+fn probe_before(draft: &Draft, posting: StateId) -> Option<StateId> {
     let states = &draft.trace.states;
-    let is_probe = |&state: &usize| matches!(draft.tree.call(state), Call::Probe | Call::Peek);
+    let is_probe = |&state: &StateId| matches!(draft.tree.call(state), Call::Probe | Call::Peek);
     let earlier = || {
-        let mut rows = (posting.saturating_sub(PROBE_REACH)..posting).rev();
+        let mut rows =
+            StateId::range(posting.index().saturating_sub(PROBE_REACH)..posting.index()).rev();
         rows.find(|&state| !matches!(draft.tree.call(state), Call::None | Call::Local))
     };
-    let is_own = |&probe: &usize| {
+    let is_own = |&probe: &StateId| {
         (states.rank[probe], states.thread[probe]) == (states.rank[posting], states.thread[posting])
     };
     Some(posting).filter(is_probe).or_else(|| earlier().filter(is_probe).filter(is_own))

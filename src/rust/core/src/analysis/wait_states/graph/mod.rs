@@ -9,7 +9,7 @@ mod threads;
 mod unlogged;
 
 pub use coverage::Coverage;
-pub use draft::{Dependency, Gate};
+pub use draft::{Dependency, Gate, GateId, GroupId, Meeting};
 
 use crate::analysis::index::call::Call;
 use crate::analysis::index::call_tree::CallTree;
@@ -18,15 +18,16 @@ use crate::analysis::index::trace::Trace;
 use crate::base::statistics::ordered_by;
 use crate::base::{Control, Result};
 use crate::model::routine::RegionRole;
-use crate::model::schema::{index, Rows};
+use crate::model::schema::Rows;
+use crate::model::{Id, StateId};
 use draft::Draft;
 
 pub struct Graph {
-    /// Ordered by the waiting state.
+    /// These are ordered by the waiting state.
     pub dependencies: Vec<Dependency>,
     pub gates: Vec<Gate>,
-    /// The states of the gates.
-    pub members: Vec<u32>,
+    /// The calls of all gates, one gate after another.
+    pub members: Vec<StateId>,
     /// For each state, whether all that it may have waited for is known.
     pub is_explained: Vec<bool>,
     pub coverage: Coverage,
@@ -46,7 +47,7 @@ impl Graph {
         unlogged::add(&mut draft, control)?;
         add_rma_syncs(&mut draft);
         threads::add(&mut draft, teams);
-        let is_explained = settle(&mut draft);
+        let is_explained = explained_states(&mut draft);
         let dependencies =
             ordered_by(&draft.dependencies, trace.states.len(), |dependency| dependency.waiting);
         Ok(Self {
@@ -58,11 +59,18 @@ impl Graph {
         })
     }
 
-    pub fn members_of(&self, gate: u32) -> &[u32] {
-        let members = &self.gates[gate as usize].members;
+    pub fn members_of(&self, gate: GateId) -> &[StateId] {
+        let members = &self.gates[gate].members;
         &self.members[members.start as usize..members.end as usize]
     }
 
+    /// The barrier or like operation that a dependency is part of.
+    #[inline]
+    pub fn meeting_of(&self, dependency: &Dependency) -> Option<Meeting> {
+        self.gates[dependency.gate?].meeting
+    }
+
+    /// Gives the dependencies of each call that has any.
     pub fn by_call(&self) -> impl Iterator<Item = &[Dependency]> {
         self.dependencies.chunk_by(|a, b| a.waiting == b.waiting)
     }
@@ -71,7 +79,9 @@ impl Graph {
 fn add_rma_syncs(draft: &mut Draft) {
     let (rma_syncs, states) = (&draft.trace.model.rma_syncs, &draft.trace.states);
     for rma_sync in (0..rma_syncs.len()).map(|row| rma_syncs.row(row)) {
-        let Some((waiting, awaited)) = index(rma_sync.waiting).zip(index(rma_sync.awaited)) else {
+        let Some((waiting, awaited)) =
+            StateId::from_link(rma_sync.waiting).zip(StateId::from_link(rma_sync.awaited))
+        else {
             continue;
         };
         let dependency = draft.dependency(rma_sync.kind, waiting, awaited);
@@ -81,12 +91,13 @@ fn add_rma_syncs(draft: &mut Draft) {
     }
 }
 
-fn settle(draft: &mut Draft) -> Vec<bool> {
+/// Decides for each state whether all that it may have waited for is known.
+fn explained_states(draft: &mut Draft) -> Vec<bool> {
     let (trace, tree) = (draft.trace, draft.tree);
     let mut is_explained = vec![true; trace.states.len()];
     for thread in &trace.threads {
         let mut has_loose_requests = draft.ranks_with_loose_requests.contains(&thread.rank);
-        for state in thread.rows.clone() {
+        for state in thread.states() {
             let (call, marks) = (tree.call(state), draft.marks[state]);
             let is_sure = marks.is_linked && !marks.has_unknown_partner;
             is_explained[state] = match call {

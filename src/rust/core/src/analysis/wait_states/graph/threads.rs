@@ -1,9 +1,10 @@
-//! The edges within a team of threads: its fork and its barriers.
+//! The dependencies within an OpenMP team: workers wait for the master to fork, and all threads wait
+//! for each other at barriers.
 
-use super::draft::{Dependency, Draft};
+use super::draft::{Dependency, Draft, GroupId, Meeting};
 use crate::analysis::index::teams::Teams;
 use crate::model::routine::RegionRole;
-use crate::model::WaitKind;
+use crate::model::{Id, StateId, WaitKind};
 use rustc_hash::FxHashMap;
 
 pub fn add(draft: &mut Draft, teams: &Teams) {
@@ -11,49 +12,46 @@ pub fn add(draft: &mut Draft, teams: &Teams) {
     let mut idle_since: Vec<f64> = trace.threads.iter().map(|thread| thread.begin).collect();
     let mut groups = FxHashMap::default();
     for team in &teams.0 {
-        let master = team[0] as usize;
+        let master = team[0];
         let group = *groups.entry(states.rank[master]).or_insert_with(|| draft.new_group());
-        let fork = draft.gate([team[0]], group, f64::INFINITY);
+        let gate =
+            Some(draft.gate([master], Some(Meeting { group, earliest_exit: f64::INFINITY })));
         for &region in team {
-            let (region, idle_since) = (region as usize, &mut idle_since[trace.thread_of(region)]);
-            let dependency =
-                Dependency { gate: fork, ..draft.dependency(WaitKind::IdleThread, region, master) };
+            let idle_since = &mut idle_since[trace.thread_of(region)];
+            let fork = draft.dependency(WaitKind::IdleThread, region, master);
+            let since = if region == master { fork.since } else { idle_since.min(fork.since) };
             // A worker can log its start just before the master does.
-            let (since, until) = (
-                if region == master { dependency.since } else { idle_since.min(dependency.since) },
-                dependency.until.min(dependency.since),
-            );
-            draft.add(Dependency { since, until, ..dependency });
+            let until = fork.until.min(fork.since);
+            draft.add(Dependency { gate, since, until, ..fork });
             *idle_since = states.end[region];
         }
         add_barriers(draft, team, group);
     }
 }
 
-/// The k-th barrier of each thread in the region is one.
-fn add_barriers(draft: &mut Draft, team: &[u32], group: u32) {
+/// The k-th barrier that each thread enters within the region is the same barrier.
+fn add_barriers(draft: &mut Draft, team: &[StateId], group: GroupId) {
     let (trace, states) = (draft.trace, &draft.trace.states);
-    let barriers_in = |&region: &u32| -> Vec<u32> {
-        let last_row = trace.threads[trace.thread_of(region)].rows.end as u32;
-        let inside = (region + 1..last_row)
-            .take_while(|&state| states.depth[state as usize] > states.depth[region as usize]);
-        inside
-            .filter(|&state| trace.region_role(state as usize) == RegionRole::ThreadBarrier)
+    let barriers_in = |&region: &StateId| -> Vec<StateId> {
+        let last_row = trace.threads[trace.thread_of(region)].rows.end;
+        StateId::range(region.index() + 1..last_row)
+            .take_while(|&state| states.depth[state] > states.depth[region])
+            .filter(|&state| trace.region_role(state) == RegionRole::ThreadBarrier)
             .collect()
     };
-    let barriers: Vec<Vec<u32>> = team.iter().map(barriers_in).collect();
-    if barriers.iter().any(|own| own.len() != barriers[0].len()) {
+    let barriers: Vec<Vec<StateId>> = team.iter().map(barriers_in).collect();
+    if barriers.iter().any(|of_thread| of_thread.len() != barriers[0].len()) {
         return;
     }
     for k in 0..barriers[0].len() {
-        let members = || barriers.iter().map(|own| own[k] as usize);
+        let members = || barriers.iter().map(|of_thread| of_thread[k]);
         let Some(last) = members().max_by(|&a, &b| states.start[a].total_cmp(&states.start[b]))
         else {
             return;
         };
         let earliest_exit = members().map(|state| states.end[state]).fold(f64::INFINITY, f64::min);
         members().for_each(|state| draft.marks[state].is_linked = true);
-        let gate = draft.gate(members().map(|state| state as u32), group, earliest_exit);
+        let gate = Some(draft.gate(members(), Some(Meeting { group, earliest_exit })));
         members().for_each(|state| {
             draft.add(Dependency { gate, ..draft.dependency(WaitKind::ThreadBarrier, state, last) })
         });

@@ -3,7 +3,8 @@
 use super::visits::{Visit, Visits};
 use super::Recording;
 use crate::analysis::index::call_tree::Activity;
-use crate::analysis::index::places::Places;
+use crate::analysis::index::places::{PlaceId, Places};
+use crate::analysis::index::trace::ThreadId;
 use crate::analysis::iterations::Iterations;
 use crate::base::statistics::median;
 use crate::base::{Error, ErrorKind, Result};
@@ -13,9 +14,9 @@ use rustc_hash::FxHashMap;
 pub struct Change {
     pub has_ideal_network: bool,
     /// By thread and segment: the seconds that it took apart from waiting, and their new factor.
-    factors: FxHashMap<usize, Vec<(u32, f32, f64)>>,
+    factors: FxHashMap<ThreadId, Vec<(u32, f32, f64)>>,
     /// By thread and segment: seconds of work that it takes over from others.
-    taken_over: FxHashMap<usize, Vec<(usize, f64)>>,
+    taken_over: FxHashMap<ThreadId, Vec<(usize, f64)>>,
 }
 
 impl Change {
@@ -24,7 +25,7 @@ impl Change {
     }
 
     /// The segments that change, in order, with the seconds that they gain.
-    pub(super) fn of_thread(&self, thread: usize) -> Vec<(usize, f64)> {
+    pub(super) fn of_thread(&self, thread: ThreadId) -> Vec<(usize, f64)> {
         let mut own = self.factors.get(&thread).cloned().unwrap_or_default();
         own.sort_by_key(|factor| factor.0);
         let added = |all: &[(u32, f32, f64)]| {
@@ -58,7 +59,13 @@ impl Change {
     }
 
     /// Gives each thread an equal part of each round. The `absent` ones take `part` of such a part.
-    pub fn balance(&mut self, recording: Recording, visits: &Visits, absent: &[usize], part: f64) {
+    pub fn balance(
+        &mut self,
+        recording: Recording,
+        visits: &Visits,
+        absent: &[ThreadId],
+        part: f64,
+    ) {
         let (times, rounds) = (visits.times(), visits.rounds());
         let sharers = times.len() as f64 + part * absent.len() as f64;
         let means: Vec<f64> = (0..rounds)
@@ -100,7 +107,7 @@ impl Change {
     fn take_over(
         &mut self,
         recording: Recording,
-        thread: usize,
+        thread: ThreadId,
         parts: impl Iterator<Item = (f64, f64)>,
     ) {
         const FURTHEST_BACK: usize = 16;
@@ -116,7 +123,7 @@ impl Change {
     }
 
     /// Cuts the slow threads down to the median of the others, in each round.
-    pub fn trim(&mut self, visits: &Visits, is_slow: impl Fn(usize) -> bool) {
+    pub fn trim(&mut self, visits: &Visits, is_slow: impl Fn(ThreadId) -> bool) {
         let (times, rounds) = (visits.times(), visits.rounds());
         let (slow, others): (Vec<_>, Vec<_>) =
             visits.stays.iter().zip(&times).partition(|(stay, _)| is_slow(stay.thread));
@@ -164,20 +171,20 @@ impl Prediction {
 }
 
 /// The MPI calls below a function are not its work, so they change only if they are named.
-fn places_named(places: Places, name: &str) -> Result<Vec<u32>> {
+fn places_named(places: Places, name: &str) -> Result<Vec<PlaceId>> {
     let tree = places.tree;
-    let is_named = |place: u32| {
+    let is_named = |place: PlaceId| {
         places.routine(place) == name
             || (name.ends_with(&places.routine(place)) && places.name(place) == name)
     };
-    let within = tree.within(|path| is_named(path as u32));
-    let is_chosen = |&place: &u32| {
+    let within = tree.within(|path| is_named(path.into()));
+    let is_chosen = |&place: &PlaceId| {
         is_named(place)
             || places
                 .path(place)
                 .is_some_and(|path| within[path] && places.activity(place).is_useful())
     };
-    let chosen: Vec<u32> = (0..places.len() as u32).filter(is_chosen).collect();
+    let chosen: Vec<PlaceId> = places.ids().filter(is_chosen).collect();
     if chosen.is_empty() {
         let message = format!(
             "the trace has no routine or path \"{name}\". prof_tree() and prof_causes() list them."

@@ -9,16 +9,20 @@ pub use visits::{Visit, Visits};
 
 use super::graph::{Dependency, Graph};
 use crate::analysis::index::call_tree::Activity;
-use crate::analysis::index::places::Places;
+use crate::analysis::index::places::{PlaceId, Places};
 use crate::analysis::index::segments::Segments;
-use crate::analysis::index::trace::{Trace, NONE};
+use crate::analysis::index::trace::{ThreadId, Trace};
 use crate::base::statistics::merge_by_time;
 use crate::base::table::NA;
+use crate::model::{Id, StateId};
 use std::ops::Range;
+
+/// Marks a state that is no step.
+const NONE: u32 = u32::MAX;
 
 /// A call that needs another, or that another needs.
 struct Step {
-    state: u32,
+    state: StateId,
     dependencies: Range<u32>,
     since: f64,
     exit: f64,
@@ -48,21 +52,22 @@ impl Replay {
         let mut step_of_state = vec![NONE; trace.states.len()];
         let binding = graph.dependencies.iter().filter(|dependency| dependency.binds);
         for state in binding
-            .flat_map(|dependency| [dependency.waiting, dependency.source])
+            .flat_map(|dependency| [Some(dependency.waiting), dependency.source])
+            .flatten()
             .chain(graph.members.iter().copied())
         {
-            step_of_state[state as usize] = 0;
+            step_of_state[state] = 0;
         }
         let mut steps = Vec::with_capacity(step_of_state.iter().filter(|&&step| step == 0).count());
         let (mut runs, mut next_dependency) = (Vec::new(), 0);
         for thread in &trace.threads {
             let first = steps.len();
-            for state in thread.rows.clone() {
+            for state in thread.states() {
                 if step_of_state[state] == NONE {
                     continue;
                 }
                 step_of_state[state] = steps.len() as u32;
-                let (state, start) = (state as u32, trace.states.start[state]);
+                let start = trace.states.start[state];
                 next_dependency += graph.dependencies[next_dependency..]
                     .iter()
                     .take_while(|dependency| dependency.waiting < state)
@@ -116,7 +121,7 @@ impl Replay {
                 met.fold((step.since, since), |a, b| (a.0.max(b.0), a.1.max(b.1)));
             let own = step.exit - was_ready;
             let is_network = |network: &Network| {
-                network.has(recording.places.tree.of_state[step.state as usize], step.state)
+                network.has(recording.places.tree.of_state[step.state].into(), Some(step.state))
             };
             let exit = if network.as_ref().is_some_and(is_network) {
                 is_ready.max(since + (step.exit - step.since) + inside)
@@ -128,7 +133,7 @@ impl Replay {
             clocks.next[thread] += 1;
             clocks.enter_next(thread);
         }
-        let time = |&main: &usize| {
+        let time = |&main: &ThreadId| {
             trace.threads[main].end - trace.threads[main].begin + clocks.latest[main] + tails[main]
         };
         trace.mains.iter().map(time).fold(0.0, f64::max)
@@ -158,7 +163,7 @@ impl Replay {
                 )
             };
             let tail = network.map_or(0.0, freed);
-            let changed = change.of_thread(thread).into_iter();
+            let changed = change.of_thread(ThreadId::new(thread)).into_iter();
             let changed = changed.map(|(segment, seconds)| (timeline.edges[segment], seconds));
             tails.push(tail + spread(changed, steps, extras));
         }
@@ -196,16 +201,16 @@ struct Network<'a> {
 
 impl<'a> Network<'a> {
     fn of(Recording { trace, places, graph, .. }: Recording<'a>) -> Self {
-        let activities = (0..places.len() as u32).map(|place| places.activity(place)).collect();
+        let activities = places.ids().map(|place| places.activity(place)).collect();
         Self { activities, is_explained: &graph.is_explained, ends: trace.states.end }
     }
 
     #[inline(always)]
-    fn has(&self, place: u32, state: u32) -> bool {
-        match self.activities[place as usize] {
+    fn has(&self, place: PlaceId, state: Option<StateId>) -> bool {
+        match self.activities[place] {
             Activity::Polling => true,
             Activity::Mpi => {
-                self.is_explained[state as usize] && !self.ends[state as usize].is_nan()
+                state.is_some_and(|state| self.is_explained[state] && !self.ends[state].is_nan())
             }
             _ => false,
         }
@@ -238,9 +243,9 @@ impl Clocks<'_> {
 
     /// Of events that were recorded at one instant, a later one may be asked for first.
     #[inline]
-    fn shift(&self, state: u32, at_exit: bool) -> f64 {
+    fn shift(&self, state: StateId, at_exit: bool) -> f64 {
         let (step, thread) =
-            (self.replay.step_of_state[state as usize] as usize, self.trace.thread_of(state));
+            (self.replay.step_of_state[state] as usize, self.trace.thread_of(state));
         match self.shifts[step] {
             _ if step >= self.next[thread] => self.latest[thread],
             (_, shift) if at_exit => shift,
@@ -251,23 +256,22 @@ impl Clocks<'_> {
     /// As recorded, and now.
     #[inline]
     fn when_met(&mut self, dependency: &Dependency) -> (f64, f64) {
-        if dependency.gate == NONE {
-            return (
-                dependency.until,
-                dependency.until + self.shift(dependency.source, dependency.awaits_end),
-            );
-        }
-        if self.gates[dependency.gate as usize].0.is_nan() {
+        let Some(gate) = dependency.gate else {
+            let shift =
+                dependency.source.map_or(0.0, |source| self.shift(source, dependency.awaits_end));
+            return (dependency.until, dependency.until + shift);
+        };
+        if self.gates[gate].0.is_nan() {
             let starts = self
                 .graph
-                .members_of(dependency.gate)
+                .members_of(gate)
                 .iter()
-                .map(|&state| (self.trace.states.start[state as usize], state));
+                .map(|&state| (self.trace.states.start[state], state));
             let latest = starts.fold((NA, NA), |latest, (start, state)| {
                 (start.max(latest.0), (start + self.shift(state, false)).max(latest.1))
             });
-            self.gates[dependency.gate as usize] = latest;
+            self.gates[gate] = latest;
         }
-        self.gates[dependency.gate as usize]
+        self.gates[gate]
     }
 }

@@ -1,14 +1,16 @@
 //! The threads' visits to a place, lined up in rounds that can be compared.
 
 use super::Recording;
+use crate::analysis::index::places::PlaceId;
 use crate::analysis::index::segments::Segments;
-use crate::analysis::index::trace::{Trace, NONE};
+use crate::analysis::index::trace::{ThreadId, Trace};
 use crate::analysis::iterations::Iterations;
+use crate::model::Id;
 
 /// One thread's time in one place.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 pub struct Visit {
-    pub thread: usize,
+    pub thread: ThreadId,
     /// Each segment with its visit, and its seconds apart from waiting.
     pub segments: Vec<(u32, u32, f32)>,
     pub visits: usize,
@@ -32,44 +34,50 @@ impl Visit {
 }
 
 pub struct Visits {
-    pub place: u32,
+    pub place: PlaceId,
     /// Of the threads that were there, ascending.
     pub stays: Vec<Visit>,
 }
 
 impl Visits {
     /// One for each of `chosen`, which are below `places`.
-    pub fn of(chosen: &[u32], places: usize, segments: &Segments, busy: &[Vec<f32>]) -> Vec<Self> {
+    pub fn of(
+        chosen: &[PlaceId],
+        places: usize,
+        segments: &Segments,
+        busy: &[Vec<f32>],
+    ) -> Vec<Self> {
         Self::of_sets(&chosen.chunks(1).collect::<Vec<_>>(), places, segments, busy)
     }
 
     /// One for each set of places, named by its first.
     pub fn of_sets(
-        chosen: &[&[u32]],
+        chosen: &[&[PlaceId]],
         places: usize,
         segments: &Segments,
         busy: &[Vec<f32>],
     ) -> Vec<Self> {
         let mut all: Vec<Self> =
             chosen.iter().map(|set| Self { place: set[0], stays: Vec::new() }).collect();
-        let mut slots = vec![NONE; places];
+        let mut slots = vec![usize::MAX; places];
         for (slot, set) in (0..).zip(chosen) {
-            set.iter().for_each(|&place| slots[place as usize] = slot);
+            set.iter().for_each(|&place| slots[place] = slot);
         }
-        for (thread, timeline) in
-            segments.timelines.iter().enumerate().filter(|_| !chosen.is_empty())
+        for (thread, timeline) in ThreadId::all(segments.timelines.len())
+            .zip(&segments.timelines)
+            .filter(|_| !chosen.is_empty())
         {
             for (segment, &place) in timeline.places.iter().enumerate() {
-                let Some(Self { stays, .. }) = all.get_mut(slots[place as usize] as usize) else {
+                let Some(Self { stays, .. }) = all.get_mut(slots[place]) else {
                     continue;
                 };
                 if stays.last().is_none_or(|stay| stay.thread != thread) {
-                    stays.push(Visit { thread, ..Visit::default() });
+                    stays.push(Visit { thread, segments: Vec::new(), visits: 0, total: 0.0 });
                 }
                 let (last, state, time) =
                     (stays.len() - 1, timeline.states[segment], busy[thread][segment]);
                 let stay = &mut stays[last];
-                let goes_on = state != NONE
+                let goes_on = state.is_some()
                     && stay
                         .segments
                         .last()
@@ -85,7 +93,7 @@ impl Visits {
     /// Where the threads do not come equally often, or not in the same iterations, a round is an
     /// iteration.
     pub fn line_up(&mut self, recording: Recording, iterations: &Iterations) {
-        let iteration_of = |thread: usize, segment: u32| {
+        let iteration_of = |thread: ThreadId, segment: u32| {
             let time = recording.segments.timelines[thread].edges[segment as usize];
             iterations.bounds_of(recording.trace, thread).partition_point(|bound| bound.1 <= time)
         };
@@ -107,12 +115,12 @@ impl Visits {
         }
     }
 
-    pub fn has(&self, thread: usize) -> bool {
+    pub fn has(&self, thread: ThreadId) -> bool {
         self.stays.binary_search_by_key(&thread, |stay| stay.thread).is_ok()
     }
 
     /// The main threads that never come.
-    pub fn absent(&self, trace: &Trace) -> Vec<usize> {
+    pub fn absent(&self, trace: &Trace) -> Vec<ThreadId> {
         trace.mains.iter().copied().filter(|&main| !self.has(main)).collect()
     }
 
