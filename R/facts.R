@@ -15,17 +15,22 @@ fact <- function(model, table, column = NULL) {
   if (is.null(column)) model$facts[[table]] else model$facts[[table]][[column]]
 }
 
-# Adds the tables and columns that were left out, the latter as missing.
+# Gives `facts` the declared tables and columns. An absent column becomes NA. An absent table gets
+# no rows if a run `always` has it, and otherwise stays absent, which means "the file cannot tell".
 complete_facts <- function(facts) {
   declared <- declared_tables()
   all <- c(declared$always, declared$if_recorded)
   complete <- function(name) {
     given <- facts[[name]]
-    table <- take_rows(all[[name]], rep(NA_integer_, min(NROW(given), 1)))
-    table[names(given)] <- NULL
-    if (is.null(given)) all[[name]] else do.call(new_table, c(given, table))[names(all[[name]])]
+    table <- all[[name]]
+    if (is.null(given)) {
+      return(table)
+    }
+    absent <- take_rows(table[setdiff(names(table), names(given))], NA_integer_)
+    do.call(new_table, c(given, absent))[names(table)]
   }
-  lapply(stats::setNames(nm = union(names(declared$always), names(facts))), complete)
+  wanted <- union(names(declared$always), intersect(names(facts), names(all)))
+  lapply(stats::setNames(nm = wanted), complete)
 }
 
 # The `paths` and `costs` of a frame with the standard columns: a call tree of depth one.

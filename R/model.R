@@ -2,24 +2,20 @@
 #
 #   layout        the version of this list
 #   fingerprints  a checksum for each column as read
-#   canary        a number that changes if the object is saved as text, which rounds all numbers
 #   metadata      the Metadata as read, so that a user's edits of the public copy mislead nothing
 #   tables        the file's own tables
 #   problems      Kind, Where, Message
 #   facts         the tables that analyses read: see facts.R
 #
-# Saved objects must open in every later release. A change to this list or to the tables
-# needs a new layout version, a step in upgrade.R, and saved objects among the tests' fixtures.
-model_layout <- 2L
-
-canary <- 1 + 2^-52
+# Saved objects must open in every later release. A release that changes this list or the tables
+# needs a new layout version, and saved objects among the tests' fixtures. See upgrade.R.
+model_layout <- 3L
 
 group_levels <- c("MPI", "user", "profiler")
 
 new_prof <- function(frame, metadata, model, sums = fingerprints(frame)) {
   model$layout <- model_layout
   model$metadata <- metadata
-  model$canary <- canary
   model$fingerprints <- stats::setNames(sums, names(frame))
   with_attributes(frame, c("prof", "data.frame"), Metadata = metadata, mpiprof = model)
 }
@@ -32,11 +28,11 @@ with_attributes <- function(frame, class, ...) {
   frame
 }
 
-# A type and a checksum for each column. With `rounded`, doubles have a second one, which is the
-# same after saveRDS(ascii = TRUE) has rounded them to 16 digits.
-fingerprints <- function(frame, names = base::names(frame), rounded = TRUE) {
+# A type and a checksum for each column. The checksum of doubles leaves out their last digits, so it
+# stays the same when saveRDS(ascii = TRUE) rounds them. `exact` is for objects of layout 1.
+fingerprints <- function(frame, names = base::names(frame), exact = FALSE) {
   columns <- lapply(names, function(name) .subset2(frame, name))
-  stats::setNames(native(.Call(wrap__fingerprints, columns, rounded, native_settings())), names)
+  stats::setNames(native(.Call(wrap__fingerprints, columns, exact, native_settings())), names)
 }
 
 # The model, for what does not depend on the main columns.
@@ -53,46 +49,17 @@ stored_model <- function(x) {
 
 changed_columns <- function(x, model) {
   names <- names(model$fingerprints)
-  was_rounded <- !is.null(model$canary) && model$canary != canary
-  now <- fingerprints(x, names, was_rounded)
-  changed <- if (was_rounded) {
-    sub(" .* ", " ", now) != sub(" .* ", " ", model$fingerprints)
-  } else {
-    stats::setNames(!startsWith(model$fingerprints, now), names)
-  }
-  changed["Group"] <- changed["Group"] || !identical(levels(x[["Group"]]), group_levels)
-  names[changed]
+  changed <- names[fingerprints(x, names) != model$fingerprints]
+  if (attr(x, "mpiprof", exact = TRUE)$layout == 1) changed <- changed_since_layout_1(x, changed)
+  if (identical(levels(x[["Group"]]), group_levels)) changed else union(changed, "Group")
 }
-
-# Layout 1 has only exact checksums, which rounding breaks for good. An edit is told from that by
-# what it leaves: whole numbers, numbers of few digits, or any number of more than 16.
-was_saved_as_text <- function(x, changed) {
-  stored <- attr(x, "mpiprof", exact = TRUE)
-  is_old_real <- stored$layout == 1 & startsWith(stored$fingerprints[changed], "real")
-  first <- lapply(changed, function(name) utils::head(.subset2(x, name), 1e4))
-  all(is_old_real) && looks_rounded(first) && survives_text(x)
-}
-
-looks_rounded <- function(columns) {
-  has_fractions <- function(values) is.double(values) && any(values %% 1 != 0, na.rm = TRUE)
-  needs_16_digits <- function(values) abs(values / signif(values, 15) - 1) > 2^-52
-  all(vapply(columns, has_fractions, NA)) && survives_text(columns) &&
-    any(needs_16_digits(unlist(columns)), na.rm = TRUE)
-}
-
-survives_text <- function(x) identical(unserialize(serialize(x, NULL, ascii = TRUE)), x)
 
 # The model, once it is sure that it still describes the columns.
 model_of <- function(x) {
   model <- stored_model(x)
   # A private copy has been checked: see shared-analyses.R.
   changed <- if (is.null(model$analysed)) changed_columns(x, model)
-  if (length(changed) > 0 && was_saved_as_text(x, changed)) {
-    warn_mpiprof(c(
-      "This object is from mpiprof 0.1.0 and was saved as text, which rounds numbers, so an edit",
-      "of", toString(changed), "would not be noticed. To be sure, read the file again."
-    ))
-  } else if (length(changed) > 0) {
+  if (length(changed) > 0) {
     abort_mpiprof(c(
       paste0("These columns are no longer as they were read: ", toString(changed), "."),
       "Analyses need the originals. Add new columns instead, or use prof_filter()."

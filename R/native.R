@@ -16,13 +16,17 @@ native_settings <- function(progress = NULL) {
 # Unwraps the answer of a Rust entry point, which returns failures as data. A failure names the
 # file that the call was `reading` or `writing`.
 native <- function(answer, reading = NULL, writing = NULL) {
-  # Rust cannot have the memory that R's garbage holds.
-  if (!has_room(if (is.null(reading)) entry_bytes else ample_bytes)) gc()
-  answer <- if (has_room(entry_bytes)) call_rust(answer) else FALSE
-  if (isFALSE(answer)) answer <- loaded$no_room_answer
-  if (is.null(answer$kind)) {
-    return(answer$ok)
+  # R frees its garbage only when R itself needs the room, and a read under a limit needs it more.
+  if (!is.null(reading) && .Call(wrap__is_memory_limited)) gc()
+  answer <- call_rust(answer)
+  if (isFALSE(answer)) {
+    if (!is.null(writing)) remove_drafts(writing)
+    answer <- loaded$no_room_answer
   }
+  if (is.null(answer$kind)) answer$ok else abort_native(answer, reading, writing)
+}
+
+abort_native <- function(answer, reading = NULL, writing = NULL) {
   if (!is.null(reading)) abort_reading(reading, answer$message, answer$kind, answer$place)
   context <- if (!is.null(writing)) sprintf("Cannot write '%s': ", writing)
   abort_mpiprof(capitalise(paste0(context, answer$message)), answer$kind)
@@ -30,7 +34,7 @@ native <- function(answer, reading = NULL, writing = NULL) {
 
 # The call runs here. An error or an interrupt meanwhile is raised again once Rust has returned.
 call_rust <- function(answer) {
-  # Any allocation may serve a pending Ctrl-C, which would look like a lack of memory.
+  # Without this, a pending Ctrl-C could stop an allocation, and pass for a lack of memory.
   answer <- tryCatch(
     suspendInterrupts(if (is.null(answer)) .External(c_resume_jump) else answer),
     error = identity, interrupt = identity
@@ -40,22 +44,31 @@ call_rust <- function(answer) {
   answer
 }
 
-# What extendr may need before a wrapper can catch a failure. Trying out 32 MB or less would make
-# glibc keep all later blocks of that size.
-entry_bytes <- 33 * 2^20
-ample_bytes <- 2^30
-
-has_room <- function(bytes) .External(c_has_room, bytes)
-
-# For R code whose needs grow with a run. R's errors for lack of memory have no class to tell them
-# by, but they have no call either, and come when little is left.
+# Wraps R code whose needs grow with a run, so that R's own lack of memory gets the class and the
+# advice that it has in Rust.
 within_memory <- function(code, reading = NULL) {
   withRestarts(
     withCallingHandlers(code, simpleError = function(error) {
-      if (is.null(conditionCall(error)) && !has_room(ample_bytes)) invokeRestart("mpiprof_no_room")
+      if (is_memory_error(error)) invokeRestart("mpiprof_no_room")
     }),
-    mpiprof_no_room = function() native(FALSE, reading)
+    mpiprof_no_room = function() abort_native(loaded$no_room_answer, reading)
   )
+}
+
+# R gives these errors no class. They are the messages of its allocator, in R 4.2 and later.
+memory_messages <- c(
+  "cannot allocate vector of size %0.1f Gb", "cannot allocate vector of size %0.1f Mb",
+  "cannot allocate vector of size %0.f Kb", "cannot allocate memory block of size %0.f Tb",
+  "memory exhausted (limit reached?)", "cons memory exhausted (limit reached?)",
+  "vector memory exhausted (limit reached?)",
+  "cons memory limit of %llu nodes reached, see mem.maxNSize()",
+  "vector memory limit of %0.1f %s reached, see mem.maxVSize()"
+)
+
+is_memory_error <- function(error) {
+  translated <- gettext(memory_messages, domain = "R")
+  patterns <- paste0("^\\Q", gsub("%[0-9$.l]*[fsu]", "\\\\E.+\\\\Q", translated), "\\E$")
+  grepl(paste(patterns, collapse = "|"), conditionMessage(error), perl = TRUE, useBytes = TRUE)
 }
 
 capitalise <- function(text) paste0(toupper(substr(text, 1, 1)), substring(text, 2))

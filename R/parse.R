@@ -8,8 +8,8 @@
 #' `Group`, other columns, and a `Metadata` attribute. [read.prof()] makes a `prof` of it, which
 #' [prof_routines()] and the plot by routine take.
 #'
-#' Your own `parse.prof.cube()`, `parse.prof.paraver()` or `parse.prof.ipm()` wins over the
-#' package's whenever that type is named. Without `type`, [read.prof()] uses the package's readers.
+#' Your own method also wins over the package's, such as `parse.prof.mpip()`, whenever its type is
+#' named. Without `type`, [read.prof()] uses the package's readers.
 #'
 #' # Totals of a large trace
 #'
@@ -51,7 +51,11 @@
 #' writeLines(c("Routine,Calls,Time", "MPI_Send,10,0.5"), file)
 #' read.prof(file, type = "mine")
 #' @export
-parse.prof <- function(x, ...) UseMethod("parse.prof")
+parse.prof <- function(x, ...) {
+  # From lapply() or a package, UseMethod() alone would prefer our method to one in the workspace.
+  method <- users_method(class(x)[1], parent.frame())
+  if (is.null(method)) UseMethod("parse.prof") else dispatch_to(method)(x, ...)
+}
 
 #' @rdname parse.prof
 #' @export
@@ -94,12 +98,12 @@ parse.prof.otf2 <- function(x, ...) read_builtin(x, "otf2", ...)
 
 #' @rdname parse.prof
 #' @export
-parse.prof.cube <- function(x, ...) read_unless_replaced(x, "cube", ...)
+parse.prof.cube <- function(x, ...) read_builtin(x, "cube", ...)
 
 #' @rdname parse.prof
 #' @export
-parse.prof.paraver <- function(x, ...) read_unless_replaced(x, "paraver", ...)
+parse.prof.paraver <- function(x, ...) read_builtin(x, "paraver", ...)
 
 #' @rdname parse.prof
 #' @export
-parse.prof.ipm <- function(x, ...) read_unless_replaced(x, "ipm", ...)
+parse.prof.ipm <- function(x, ...) read_builtin(x, "ipm", ...)

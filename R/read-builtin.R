@@ -12,8 +12,9 @@ read_builtin <- function(x, type, ..., report = NULL, ranks = NULL, from = NULL,
     abort_argument("detail", "\"states\" for a time window, since totals are of the whole run")
   }
   source <- as_source(x)
-  spool <- tempfile("mpiprof")
-  on.exit(unlink(spool))
+  scratch <- tempfile("mpiprof")
+  on.exit(unlink(scratch, recursive = TRUE))
+  spool <- scratch_file(scratch, "spool")
 
   wanted <- c(selection, list(
     type = type, report = if (!is.null(report)) as.double(report), align = align,

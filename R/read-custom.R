@@ -1,7 +1,7 @@
-# Users wrote methods for these types before the package had them, so theirs win.
-replaceable_types <- c("cube", "paraver", "ipm")
+# A user's own parse.prof() method wins whenever its type is named, whether or not the package has
+# a reader for that type.
 
-# The user's own parse.prof() method for `class`, if `caller` or the workspace sees one.
+# The user's method for `class`: one that `caller` or the workspace sees, or a package registers.
 users_method <- function(class, caller) {
   ours <- get0(paste0("parse.prof.", class), topenv(), inherits = FALSE)
   methods <- lapply(list(caller, globalenv()), function(env) {
@@ -10,43 +10,45 @@ users_method <- function(class, caller) {
   Find(function(method) !is.null(method) && !identical(method, ours), methods)
 }
 
+# The spelling of `type`, as given or in lower case, for which the user has a method.
 users_class <- function(type, caller) {
   Find(function(class) !is.null(users_method(class, caller)), unique(c(type, tolower(type))))
 }
 
-is_custom_type <- function(type, caller) {
-  !tolower(type) %in% builtin_types() ||
-    (tolower(type) %in% replaceable_types && !is.null(users_class(type, caller)))
+# A function that calls `method` for the first class of `x`. It does so through S3 dispatch, so
+# that NextMethod() works in the method.
+dispatch_to <- function(method) {
+  function(x, ...) {
+    assign(paste0("parse.prof.", class(x)[1]), method)
+    (function(x, ...) UseMethod("parse.prof"))(x, ...)
+  }
 }
 
-# From lapply() or another package, S3 dispatch finds the package's method before the workspace's.
-read_unless_replaced <- function(x, type, ...) {
-  method <- if (!inherits(x, "mpiprof_source")) users_method(type, globalenv())
-  if (is.null(method)) read_builtin(x, type, ...) else method(x, ...)
-}
-
-# Reads through a user's own parse.prof() method, which may be visible only from `caller`.
-read_custom <- function(source, type, caller, ..., encoding = "unknown", warn = TRUE) {
-  check_encoding(encoding)
-  check_flag(warn)
-  class <- users_class(type, caller)
-  if (is.null(class)) {
+check_builtin_type <- function(type) {
+  if (!tolower(type) %in% builtin_types()) {
     abort_unknown_type(paste0(
       "`type` is \"", type, "\"; it must be one of ", toString(dQuote(builtin_types(), FALSE)),
       ", or have a parse.prof() method."
     ))
   }
-  text <- native(.Call(wrap__read_lines, native_source(source), native_settings()), source$label)
-  dispatch <- function(x, ...) parse.prof(x, ...)
-  environment(dispatch) <- rlang::env(caller, parse.prof = parse.prof)
-  parsed <- dispatch(structure(text$lines, class = class), ...)
-  warn_of_problems(text$problems, source$label)
-  if (inherits(parsed, "prof")) {
-    return(parsed)
+}
+
+# A function that gives the file's lines to the user's `method`, and makes a `prof` of the result.
+# It takes only the user's arguments, so that none of them is mistaken for one of ours.
+custom_reader <- function(source, class, method) {
+  function(..., encoding = "unknown", warn = TRUE) {
+    check_encoding(encoding)
+    check_flag(warn)
+    text <- native(.Call(wrap__read_lines, native_source(source), native_settings()), source$label)
+    parsed <- dispatch_to(method)(structure(text$lines, class = class), ...)
+    warn_of_problems(text$problems, source$label)
+    if (inherits(parsed, "prof")) parsed else custom_prof(parsed, class, source, text$problems)
   }
+}
+
+custom_prof <- function(parsed, class, source, problems) {
   frame <- custom_frame(parsed, class)
-  facts <- complete_facts(flat_costs(frame))
-  model <- list(tables = list(), facts = facts, problems = text$problems)
+  model <- list(tables = list(), facts = complete_facts(flat_costs(frame)), problems = problems)
   new_prof(frame, custom_metadata(attr(parsed, "Metadata"), class, source$label, frame), model)
 }
 

@@ -69,9 +69,12 @@ read.prof <- function(file.name, type = NULL, ..., ranks = NULL, from = NULL, to
   scratch <- tempfile("mpiprof")
   on.exit(unlink(scratch, recursive = TRUE))
   source <- open_source(file.name, scratch)
-  if (!is.null(type) && is_custom_type(type, parent.frame())) {
-    return(select_part(read_custom(source, type, parent.frame(), ...), selection))
+  class <- if (!is.null(type)) users_class(type, parent.frame())
+  if (!is.null(class)) {
+    read <- custom_reader(source, class, users_method(class, parent.frame()))
+    return(select_part(read(...), selection))
   }
+  if (!is.null(type)) check_builtin_type(type)
   handle <- structure(source, class = c(tolower(type), "mpiprof_source"))
   parse.prof(handle, ..., ranks = ranks, from = from, to = to)
 }

@@ -1,18 +1,42 @@
 # Where a report or a JSON export may be written.
+#
+# A slip in `file` must not destroy a recording. So an existing file is replaced only if it is an
+# earlier report or export, or is named as one: no profiler names its files `.html` or `.json`.
 
-# The path as bytes. Fails early, before the work of making the content. `sources` are the paths
-# that the content is read from.
+# The path as bytes. This fails early, before the work of making the content. `sources` are the
+# paths that the content is read from.
 output_path <- function(file, sources) {
   check_string(file)
   path <- path.expand(file)
   if (dir.exists(path)) abort_writing(file, "`file` must name a file.")
   if (!dir.exists(dirname(path))) abort_writing(file, "its folder does not exist.")
-  for (source in if (!is_replaceable(path)) sources) {
-    if (is_part_of(path, source)) {
-      abort_writing(file, paste0("it seems to belong to the run '", source, "'. Name a new file."))
-    }
+  if (isTRUE(file.size(path) > 0) && !is_named_as_output(path, sources) && !holds_output(path)) {
+    abort_writing(file, paste(
+      "it exists and is no report or export, so it may belong to the run.",
+      "Name a new file, or remove this one."
+    ))
   }
-  charToRaw(enc2native(path))
+  path_bytes(path)
+}
+
+# A run that the user has renamed to such a name is still kept. It is known by its last name alone,
+# since a relative source may be from another working directory.
+is_named_as_output <- function(path, sources) {
+  real_name <- function(paths) basename(normalizePath(paths, mustWork = FALSE))
+  name <- real_name(path)
+  grepl("[.](html?|json)([.]gz)?$", name, ignore.case = TRUE, useBytes = TRUE) &&
+    !name %in% real_name(vapply(sources, local_path, ""))
+}
+
+holds_output <- function(path) {
+  if (file.access(path, 4) != 0) {
+    return(FALSE)
+  }
+  connection <- gzfile(path, "rb")
+  on.exit(close(connection))
+  first <- tryCatch(readBin(connection, "raw", 32), warning = function(warning) raw())
+  begins <- function(text) identical(first[seq_len(nchar(text))], charToRaw(text))
+  begins("<!DOCTYPE html>") || begins("{\"displayTimeUnit\"")
 }
 
 abort_writing <- function(file, reason) {
@@ -32,34 +56,10 @@ sources_of <- function(x) {
   as.character(c(metadata[["file"]], metadata[["files"]], metadata[["before"]][["file"]]))
 }
 
-# Nothing, or an earlier report or export.
-is_replaceable <- function(path) {
-  if (!isTRUE(file.size(path) > 0)) {
-    return(TRUE)
-  }
-  if (file.access(path, 4) != 0) {
-    return(FALSE)
-  }
-  connection <- gzfile(path, "rb")
-  on.exit(close(connection))
-  first <- tryCatch(readBin(connection, "raw", 32), warning = function(warning) raw())
-  begins <- function(text) identical(first[seq_len(nchar(text))], charToRaw(text))
-  begins("<!DOCTYPE html>") || begins("{\"displayTimeUnit\"")
-}
-
-# A run's parts are in its folder, or share its stem: `a.prv` has `a.pcf`, and `traces.otf2` has
-# `traces/0.evt`. Names decide, since a relative `source` may be from another working directory.
-is_part_of <- function(path, source) {
-  if (startsWith(source, "file://")) source <- file_url_path(source)
-  steps <- function(path) {
-    spellings <- c(path, normalizePath(path, mustWork = FALSE))
-    lapply(strsplit(spellings, "[/\\\\]+", useBytes = TRUE), rev)
-  }
-  stem <- function(names) sub("(.)[.].*", "\\1", names, useBytes = TRUE)
-  run <- setdiff(vapply(steps(source), `[`, "", 1), c(".", ".."))
-  is_beside <- function(own) {
-    is_page <- grepl("[.](html?|json)([.]gz)?$", own[1], ignore.case = TRUE, useBytes = TRUE)
-    own[1] %in% run || !is_page && (any(own %in% run) || any(stem(own[1:2]) %in% stem(run)))
-  }
-  any(vapply(steps(path), is_beside, NA))
+# Rust writes a draft beside `file`, and cannot remove it if its process ran out of memory.
+remove_drafts <- function(file) {
+  path <- normalizePath(file, mustWork = FALSE)
+  prefix <- paste0(".mpiprof-", substr(printable(basename(path)), 1, 50), "-")
+  beside <- list.files(dirname(path), all.files = TRUE, full.names = TRUE)
+  unlink(beside[startsWith(basename(beside), prefix)], expand = FALSE)
 }

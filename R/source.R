@@ -18,7 +18,7 @@ open_source <- function(file, scratch) {
   if (grepl("^(https?|ftps?)://", file, ignore.case = TRUE, useBytes = TRUE)) {
     return(url_source(file, scratch))
   }
-  path_source(if (startsWith(file, "file://")) file_url_path(file) else file, file)
+  path_source(local_path(file), file)
 }
 
 path_source <- function(path, label) {
@@ -27,8 +27,12 @@ path_source <- function(path, label) {
   list(label = label, name = basename(path), path = path)
 }
 
-file_url_path <- function(url) {
-  path <- sub("^file://(localhost)?", "", url)
+# The path that a `file://` URL names. Any other text is a path already.
+local_path <- function(file) {
+  if (!startsWith(file, "file://")) {
+    return(file)
+  }
+  path <- sub("^file://(localhost)?", "", file)
   if (.Platform$OS.type == "windows") path <- sub("^/([A-Za-z]:)", "\\1", path)
   if (file.exists(path)) path else utils::URLdecode(path)
 }
@@ -134,14 +138,21 @@ as_source <- function(x) {
   list(label = "<bytes>", bytes = x)
 }
 
-# Rust takes paths as bytes in the file system's encoding.
 native_source <- function(source, spool = NULL) {
-  as_bytes <- function(path) {
-    # enc2native() would escape those bytes of a native path that the locale does not know.
-    if (!is.null(path)) charToRaw(if (Encoding(path) == "unknown") path else enc2native(path))
-  }
   list(
-    path = as_bytes(source$path), bytes = source$bytes, name = as_bytes(source$name),
-    spool = as_bytes(spool)
+    path = path_bytes(source$path), bytes = source$bytes, name = path_bytes(source$name),
+    spool = path_bytes(spool)
   )
+}
+
+# Rust takes paths as bytes in the file system's encoding.
+path_bytes <- function(path) {
+  # enc2native() would escape those bytes of a native path that the locale does not know.
+  if (!is.null(path)) charToRaw(if (Encoding(path) == "unknown") path else enc2native(path))
+}
+
+# A file's name as valid UTF-8, for messages and titles. Other bytes are shown as in `caf<e9>`.
+printable <- function(name) {
+  if (Encoding(name) == "latin1" || !validUTF8(name)) name <- enc2utf8(name)
+  iconv(name, "UTF-8", "UTF-8", sub = "byte")
 }

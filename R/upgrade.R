@@ -1,12 +1,48 @@
 # Opens the objects that earlier releases saved.
+#
+# A table or a column that was added since needs no code here: complete_facts() supplies it as
+# missing. Only what was moved, renamed or given another meaning needs a step below.
 
 upgrade_model <- function(model, x) {
+  if (model$layout == model_layout) {
+    return(model)
+  }
   if (model$layout > model_layout) {
     abort_mpiprof("This object was saved by a newer mpiprof. Update the package.", "unsupported")
   }
   if (model$layout == 1) model <- from_layout_1(model, x)
+  model <- from_layout_2(model)
+  model$facts <- complete_facts(model$facts)
+  model$layout <- model_layout
   model
 }
+
+# Layout 2 had an exact checksum of doubles in front of today's, and a number that showed rounding.
+from_layout_2 <- function(model) {
+  model$fingerprints[] <- sub(" .* ", " ", model$fingerprints)
+  model$canary <- NULL
+  model
+}
+
+# Which of these columns were edited in an object of layout 1. Its checksums of doubles are exact,
+# so saving it as text breaks them just as an edit does. But such an object holds only numbers that
+# text keeps unchanged. If that is so, the doubles cannot be checked, and the user is told.
+changed_since_layout_1 <- function(x, names) {
+  stored <- attr(x, "mpiprof", exact = TRUE)$fingerprints[names]
+  now <- fingerprints(x, names, exact = TRUE)
+  is_double <- startsWith(stored, "real") & startsWith(now, "real")
+  changed <- names[now != stored]
+  if (length(changed) == 0 || !all(is_double[now != stored]) || !survives_text(x)) {
+    return(changed)
+  }
+  warn_mpiprof(c(
+    "This object is from mpiprof 0.1.0, and these columns were either edited or saved as text,",
+    "which rounds numbers:", paste0(toString(changed), "."), "To be sure, read the file again."
+  ))
+  character()
+}
+
+survives_text <- function(x) identical(unserialize(serialize(x, NULL, ascii = TRUE)), x)
 
 from_layout_1 <- function(model, x) {
   old <- model$facts
@@ -25,9 +61,8 @@ from_layout_1 <- function(model, x) {
     )
   }
   if (!is.null(old$mean_sizes)) facts$traits <- new_table(Mean.Sizes = TRUE)
-  model$facts <- complete_facts(facts)
+  model$facts <- facts
   model$notes <- NULL
-  model$layout <- 2L
   model
 }
 

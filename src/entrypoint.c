@@ -4,12 +4,12 @@
 
 #include <limits.h>
 #include <setjmp.h>
-#include <stdlib.h>
 
 #include <Rinternals.h>
 #include <R_ext/GraphicsEngine.h> /* declares R_interrupts_suspended */
 #include <R_ext/Rdynload.h>
-#include <R_ext/Visibility.h>
+
+#include "shield.h"
 
 void R_init_mpiprof_extendr(DllInfo *dll);
 void register_extendr_panic_hook(void);
@@ -21,7 +21,7 @@ static void hold(void *landing, Rboolean is_jump) {
 }
 
 /* `body` returns R_NilValue, since `held_jump` would keep any other value alive. */
-static Rboolean shielded(SEXP (*body)(void *), void *data) {
+attribute_hidden Rboolean mpiprof_shielded(SEXP (*body)(void *), void *data) {
   jmp_buf landing;
   if (setjmp(landing)) return FALSE;
   R_UnwindProtect(body, data, hold, &landing, held_jump);
@@ -55,7 +55,7 @@ static SEXP poll_once(void *data) {
 
 attribute_hidden Rboolean mpiprof_poll(SEXP progress, double share) {
   struct poll poll = {progress, share};
-  return shielded(poll_once, &poll);
+  return mpiprof_shielded(poll_once, &poll);
 }
 
 struct text {
@@ -87,7 +87,7 @@ static SEXP allocate(void *data) {
 attribute_hidden Rboolean mpiprof_allocate(SEXPTYPE type, R_xlen_t length,
                                            const struct text *texts, SEXP *vector) {
   struct allocation wanted = {type, length, texts, vector};
-  return shielded(allocate, &wanted);
+  return mpiprof_shielded(allocate, &wanted);
 }
 
 struct attribute {
@@ -104,7 +104,7 @@ static SEXP set_attribute(void *data) {
 
 attribute_hidden Rboolean mpiprof_set_attribute(SEXP object, const char *name, SEXP value) {
   struct attribute attribute = {object, name, value};
-  return shielded(set_attribute, &attribute);
+  return mpiprof_shielded(set_attribute, &attribute);
 }
 
 struct view {
@@ -121,20 +121,12 @@ static SEXP find_start(void *data) {
 /* A compact vector such as 1:n is allocated when its elements are first asked for. */
 attribute_hidden Rboolean mpiprof_elements(SEXP vector, const void **start) {
   struct view view = {vector, start};
-  return shielded(find_start, &view);
-}
-
-static SEXP has_room(SEXP call) {
-  void *volatile trial = malloc((size_t)Rf_asReal(CADR(call)));
-  int is_granted = trial != NULL;
-  free(trial);
-  return Rf_ScalarLogical(is_granted);
+  return mpiprof_shielded(find_start, &view);
 }
 
 /* What R must be able to call without entering Rust. */
 static const R_ExternalMethodDef externals[] = {
   {"c_resume_jump", (DL_FUNC)&resume_jump, 0},
-  {"c_has_room", (DL_FUNC)&has_room, 1},
   {NULL, NULL, 0}
 };
 

@@ -21,16 +21,5 @@ if [ -f rust/vendor.tar.xz ]; then
     --config 'source.vendored.directory="rust/vendor"'
 fi
 
-# One small file uses an unstable part of Rust, and says why. It is kept apart from cargo's build.
-mkdir -p "$target"
-if RUSTC_BOOTSTRAP=alloc_hook "${RUSTC:-rustc}" --crate-name alloc_hook --crate-type rlib -O \
-  --out-dir "$target" ${triple:+--target "$triple"} rust/alloc_hook.rs; then
-  # R on Windows takes paths with a drive letter, which only `pwd -W` gives.
-  hook=$(cd "$target" && { pwd -W 2>/dev/null || pwd; })/liballoc_hook.rlib
-  set -- "$@" -- --cfg alloc_hook --extern "alloc_hook=$hook"
-else
-  echo "With this Rust, running out of memory under a limit such as ulimit -v can end R." >&2
-fi
-
-cargo rustc --manifest-path rust/Cargo.toml "$@"
+cargo build --manifest-path rust/Cargo.toml "$@"
 cp "$target/${triple:+$triple/}release/libmpiprof.a" .

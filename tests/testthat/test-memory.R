@@ -102,7 +102,31 @@ test_that("only a lack of memory is reported as that", {
   skip_if_not(Sys.info()[["sysname"]] == "Linux", "only Linux enforces ulimit -v")
   printed <- in_new_r(megabytes = 900, quote({
     attempt <- function(code) class(tryCatch(mpiprof:::within_memory(code), error = identity))[1]
-    writeLines(c(attempt(raw(1e9)), attempt(log(-1:1, "e"))))
+    writeLines(c(attempt(raw(1e9)), attempt(log(-1:1, "e")), attempt(stop("mine", call. = FALSE))))
+    Sys.setLanguage("de")
+    writeLines(attempt(raw(1e9)))
   }))
-  expect_identical(printed, c("mpiprof_error_limit", "simpleError"))
+  expect_identical(printed[c(1, 4)], rep("mpiprof_error_limit", 2))
+  expect_identical(printed[2:3], rep("simpleError", 2))
+})
+
+test_that("under a limit, results are the same, and a condition in R stops the work", {
+  skip_if_not(Sys.info()[["sysname"]] == "Linux", "only Linux enforces ulimit -v")
+  saved <- withr::local_tempfile()
+  names <- c("halo-4-otf2", "halo-4.mpiP")
+  printed <- in_new_r(megabytes = 2000, bquote({
+    library(mpiprof)
+    runs <- lapply(.(names), function(name) read.prof(prof_example(name)))
+    saveRDS(list(runs, lapply(runs, summary)), .(saved))
+    late <- function(share) stop("too late at ", share <= 1)
+    source <- list(bytes = rep(charToRaw("x\n"), 5e6))
+    call <- quote(native(.Call(wrap__read_lines, source, native_settings(late))))
+    writeLines(tryCatch(eval(call, mget(c("source", "late")), asNamespace("mpiprof")),
+      error = conditionMessage
+    ))
+    writeLines(format(nrow(read.prof(prof_example("halo-4.mpiP"))) == nrow(runs[[2]])))
+  }))
+  expect_identical(printed, c("too late at TRUE", "TRUE"))
+  runs <- lapply(names, read_sample)
+  expect_identical(readRDS(saved), list(runs, lapply(runs, summary)))
 })

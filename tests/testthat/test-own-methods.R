@@ -1,9 +1,9 @@
 own_method <- function(x, ...) data.frame(Routine = "own", Calls = length(x), Time = 1)
 
-test_that("a caller's method for a newer type wins over the package's", {
+test_that("a caller's method for any type wins over the package's", {
   path <- local_copy(c("one", "two"))
-  for (type in c("cube", "paraver", "ipm")) {
-    expect_error(read.prof(path, type = type), "not recognised", class = "mpiprof_error_type")
+  for (type in builtin_types()) {
+    expect_error(read.prof(path, type = type), class = "mpiprof_error_type")
     assign(paste0("parse.prof.", type), own_method)
     x <- read.prof(path, type = toupper(type))
     expect_identical(list(x$Routine, x$Calls), list("own", 2))
@@ -26,4 +26,15 @@ test_that("so does one that another package registers", {
   withr::defer(register(parse.prof.ipm))
   register(own_method)
   expect_identical(read.prof(prof_example("halo-4.ipm.xml"), type = "ipm")$Routine, "own")
+})
+
+test_that("a method gets its own arguments, and can go on to the next method", {
+  path <- local_copy("one")
+  assign("parse.prof.mine", function(x, source, method, ...) {
+    data.frame(Routine = c(source, method), Calls = 1, Time = 1)
+  })
+  expect_identical(read.prof(path, "mine", source = "a", method = "b")$Routine, c("a", "b"))
+  assign("parse.prof.trimmed", function(x, ...) NextMethod())
+  lines <- structure(readLines(prof_example("halo-4.mpiP")), class = c("trimmed", "mpip"))
+  expect_identical(parse.prof(lines)$Time, read_sample("halo-4.mpiP")$Time)
 })

@@ -77,7 +77,7 @@ test_that("an object saved as text opens, and an edit of it is still refused", {
     saved <- through_text(through_text(x))
     expect_equal(quietly(prof_routines(saved)), quietly(prof_routines(x)))
     expect_equal(summary(saved)$findings, summary(x)$findings)
-    for (edited in list(nudged(x, 2^-52), nudged(saved, 1e-10), through_text(nudged(x, 1e-10)))) {
+    for (edited in list(nudged(x, 1e-10), nudged(saved, 1e-10), through_text(nudged(x, 1e-10)))) {
       expect_error(prof_routines(edited), "Time", class = "mpiprof_error_modified")
     }
   }
@@ -88,22 +88,32 @@ test_that("an object saved as text opens, and an edit of it is still refused", {
 
 test_that("an object of layout 1 that was saved as text opens, and says what it cannot check", {
   objects <- readRDS(fixture("layout-1.rds"))
-  # Its times have so few digits that their rounding looks just like an edit.
-  expect_error(prof_routines(through_text(objects$mpip)), class = "mpiprof_error_modified")
-  for (x in objects[names(objects) != "mpip"]) {
+  for (x in objects) {
     saved <- through_text(x)
     expect_equal(quietly(prof_routines(saved)), quietly(prof_routines(x)))
     if (!identical(saved$Time, x$Time)) expect_warning(model_of(saved), "saved as text")
-    edits <- list(nudged(x, 1), x, saved, saved)
-    edits[[2]]$Time <- round(x$Time, 3)
-    edits[[3]]$Calls[1] <- 1234
-    edits[[4]]$Routine[1] <- "mine"
+    edits <- list(saved, saved, saved)
+    edits[[1]]$Time[1] <- 0.1 + 0.2
+    edits[[2]]$Time <- NULL
+    edits[[3]]$Routine[1] <- "mine"
     for (edited in edits) expect_error(prof_routines(edited), class = "mpiprof_error_modified")
+    # An edit that leaves only numbers of few digits cannot be told from rounding.
+    saved$Calls[1] <- 1234
+    expect_warning(model_of(saved), "either edited or saved as text.*Calls")
+  }
+})
+
+test_that("an object of layout 2 opens in silence after saving as text, and refuses an edit", {
+  for (x in c(readRDS(fixture("layout-2.rds")), readRDS(fixture("layout-2-more.rds")))) {
+    saved <- through_text(x)
+    expect_silent(model_of(saved))
+    expect_equal(quietly(prof_routines(saved)), quietly(prof_routines(x)))
+    expect_error(prof_routines(nudged(saved, 1e-10)), "Time", class = "mpiprof_error_modified")
   }
 })
 
 test_that("objects saved with each layout open whole", {
-  for (layout in seq_len(model_layout)) {
+  for (layout in 1:2) {
     saved <- readRDS(fixture(paste0("layout-", layout, ".rds")))
     expect_length(saved, 7)
     for (x in saved) {

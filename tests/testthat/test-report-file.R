@@ -57,6 +57,10 @@ test_that("an earlier report or export is replaced, also among the run's files",
   }
 })
 
+test_that("a file that is no report or export is kept, whichever run it belongs to", {
+  expect_kept(prof_report, read_sample("halo-4.clog2"), local_copy("halo-4.mpiP"))
+})
+
 test_that("JSON under the name of Parquet is warned of, unless it was asked for", {
   x <- read_sample("halo-4.clog2")
   file <- withr::local_tempfile(fileext = ".parquet")

@@ -52,3 +52,15 @@ test_that("the formats, totals and windows that layout 2 added open whole", {
     expect_identical(summary(x)$findings$Rank[1], 3L)
   }
 })
+
+test_that("a table or a column that an older object lacks reads as missing", {
+  x <- readRDS(fixture("layout-2.rds"))$otf2
+  older <- x
+  attr(older, "mpiprof")$facts$devices <- NULL
+  attr(older, "mpiprof")$facts$messages$Tag <- NULL
+  attr(older, "mpiprof")$facts$routines$Nature <- NULL
+  attr(older, "mpiprof")$facts$abandoned <- data.frame(Rank = 1L)
+  expect_identical(fact(stored_model(older), "devices"), declared_tables()$always$devices)
+  expect_identical(prof_messages(older)$Tag, rep(NA_integer_, nrow(prof_messages(x))))
+  expect_equal(prof_routines(older), prof_routines(x))
+})

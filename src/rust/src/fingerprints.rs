@@ -15,13 +15,13 @@ fn of_strings(column: &Robj) -> String {
     fingerprint::of_text_sums(unsafe { elements(column).iter().map(|&string| sums.get(string)) })
 }
 
-/// One checksum for each element of a list. Numbers get their second one too, if `rounded`.
+/// One checksum for each element of a list. `exact` asks for the kind that layout 1 stored.
 #[extendr]
-fn fingerprints(columns: Robj, rounded: Robj, settings: Robj) -> Robj {
+fn fingerprints(columns: Robj, exact: Robj, settings: Robj) -> Robj {
     guarded(|| {
         let columns: Vec<Robj> = columns.as_list().ok_or_else(malformed)?.values().collect();
-        let is_rounded = ints(&rounded) == Some(&[1]);
-        let of_reals = if is_rounded { fingerprint::of_reals } else { fingerprint::of_exact_reals };
+        let is_exact = ints(&exact) == Some(&[1]);
+        let of_reals = if is_exact { fingerprint::of_exact_reals } else { fingerprint::of_reals };
         let numbers: Vec<_> = columns.iter().map(|column| (reals(column), ints(column))).collect();
         let of_numbers = |(reals, ints): (Option<&[f64]>, Option<&[i32]>)| {
             Ok(reals.map(of_reals).or_else(|| ints.map(fingerprint::of_ints)))

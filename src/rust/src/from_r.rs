@@ -1,6 +1,6 @@
 //! R's lists and vectors, as the core's columns. Numbers are borrowed, not copied.
 
-use crate::shield::{elements, protect};
+use crate::shield::elements;
 use extendr_api::prelude::*;
 use extendr_ffi::{R_NaString, R_NamesSymbol, R_NilValue, Rf_getAttrib, R_CHAR, SEXP, VECTOR_ELT};
 use mpiprof_core::base::table::{Names, NA_INT};
@@ -12,10 +12,11 @@ use std::ffi::CStr;
 pub fn element(list: &Robj, name: &str) -> Option<Robj> {
     // SAFETY: a list's names are a character vector of its length, and live as long as it does.
     unsafe {
-        let names = list.is_list().then(|| protect(Rf_getAttrib(list.get(), R_NamesSymbol)))?;
+        let names =
+            list.is_list().then(|| Robj::from_sexp(Rf_getAttrib(list.get(), R_NamesSymbol)))?;
         let is_wanted = |&found: &SEXP| CStr::from_ptr(R_CHAR(found)).to_bytes() == name.as_bytes();
         let value = VECTOR_ELT(list.get(), elements(&names).iter().position(is_wanted)? as isize);
-        (value != R_NilValue).then(|| protect(value))
+        (value != R_NilValue).then(|| Robj::from_sexp(value))
     }
 }
 

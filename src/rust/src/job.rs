@@ -14,7 +14,7 @@ use std::time::Duration;
 
 pub type Outcome<T> = mpiprof_core::base::Result<T>;
 
-/// The first polls come sooner, to catch the guess at the result's size.
+/// The first polls come sooner, so that R's heap can grow while the core still reads.
 const FIRST_POLL: Duration = Duration::from_millis(2);
 const POLL: Duration = Duration::from_millis(50);
 
@@ -53,13 +53,18 @@ impl Job {
             let worker = std::thread::Builder::new().spawn_scoped(scope, move || {
                 let _until_done = running;
                 work(control)
+            });
+            let worker = worker.map_err(|error| match memory::is_limited() {
+                // A thread's stack counts against the limit.
+                true => no_room(),
+                false => Error::from(error),
             })?;
             let mut pause = FIRST_POLL;
             while finished.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
                 pause = POLL.min(pause + FIRST_POLL);
                 if let Err(stop) = self.poll() {
                     control.cancel();
-                    // However the work ends, this came first.
+                    // R's condition came first, so the worker's own outcome is dropped.
                     drop(worker.join());
                     stop.unwind();
                 }
@@ -69,21 +74,28 @@ impl Job {
     }
 
     fn poll(&self) -> Result<(), Stop> {
-        if memory::has_run_out() {
-            return Err(Stop::NoRoom);
-        }
         self.room.make_early(self.control.expected_result());
         shield::poll(&self.progress, self.control.progress())
     }
 }
 
-/// Wraps an entry point: `list(ok = value)`, or the kind, place and message of its failure, or
-/// `NULL` if R has raised a condition, which `native()` then lets go on, or `FALSE`.
+/// Wraps an entry point. `native()` in R receives one of these answers:
+///
+/// - `list(ok = value)`;
+/// - the `kind`, `place` and `message` of a failure;
+/// - `NULL`, if R has raised a condition, which `native()` then lets go on;
+/// - `FALSE`, if memory ran out.
+///
+/// Under a memory limit `entry` runs in a child process, so nothing that it leaves in memory lasts.
 pub fn guarded(entry: impl FnOnce() -> Outcome<Robj>) -> Robj {
-    memory::watch();
+    match memory::is_limited() {
+        true => memory::run_in_child(|| answer_of(entry)),
+        false => answer_of(entry),
+    }
+}
+
+fn answer_of(entry: impl FnOnce() -> Outcome<Robj>) -> Robj {
     let answer = catch_unwind(AssertUnwindSafe(|| match entry() {
-        // Whatever was made of a thread's end, the result may lack its part.
-        _ if memory::has_run_out() => Stop::NoRoom.unwind(),
         Ok(value) => named_list([("ok", value)]),
         Err(error) => {
             let place = (error.place != FilePosition::Whole).then(|| error.place.to_string());
@@ -104,7 +116,6 @@ fn after_unwinding(cause: Box<dyn Any + Send>) -> Robj {
     match cause.downcast_ref() {
         Some(Stop::Condition) => ().into(),
         Some(Stop::NoRoom) => no_room(),
-        None if memory::has_run_out() => no_room(),
         None => {
             let text = cause.downcast_ref::<String>().map(String::as_str);
             let text = text.or(cause.downcast_ref::<&str>().copied()).unwrap_or("a panic");
@@ -114,11 +125,15 @@ fn after_unwinding(cause: Box<dyn Any + Send>) -> Robj {
     }
 }
 
-/// R asks for this when the package loads, which is also when extendr makes its table of
-/// protected objects.
+/// R fetches this failure when the package loads, while there is still memory to make it.
 #[extendr]
 fn no_room_answer() -> Robj {
-    guarded(|| Err(no_room()))
+    answer_of(|| Err(no_room()))
+}
+
+#[extendr]
+fn is_memory_limited() -> bool {
+    memory::is_limited()
 }
 
 /// For columns that are not what the R side promises.
@@ -128,5 +143,6 @@ pub fn malformed() -> Error {
 
 extendr_module! {
     mod job;
+    fn is_memory_limited;
     fn no_room_answer;
 }

@@ -1,7 +1,6 @@
 //! The wrappers in `entrypoint.c`, which are the only way to allocate or evaluate in R. Where R
 //! would have jumped, Rust unwinds to `guarded()`. Use them on R's thread only.
 
-use crate::memory::has_room_to_protect;
 use extendr_api::prelude::*;
 use extendr_ffi::{SEXP, SEXPTYPE};
 use std::ffi::{c_char, c_int, c_void, CStr};
@@ -15,7 +14,7 @@ struct Text {
 
 #[allow(improper_ctypes, reason = "SEXP is a pointer to an opaque type")]
 extern "C" {
-    fn mpiprof_poll(progress: SEXP, share: f64) -> c_int;
+    fn mpiprof_poll_session(progress: SEXP, share: f64) -> c_int;
     fn mpiprof_allocate(kind: SEXPTYPE, length: isize, texts: *const Text, to: *mut SEXP) -> c_int;
     fn mpiprof_set_attribute(object: SEXP, name: *const c_char, value: SEXP) -> c_int;
     fn mpiprof_elements(vector: SEXP, start: *mut *const c_void) -> c_int;
@@ -45,7 +44,7 @@ fn expect_room(has_room: bool) {
 /// Lets R notice Ctrl-C and its time limits, and calls `progress` unless it is `NULL`.
 pub fn poll(progress: &Robj, share: f64) -> Result<(), Stop> {
     // SAFETY: `progress` is protected by its `Robj`.
-    let has_returned = unsafe { mpiprof_poll(progress.get(), share) } != 0;
+    let has_returned = unsafe { mpiprof_poll_session(progress.get(), share) } != 0;
     has_returned.then_some(()).ok_or(Stop::Condition)
 }
 
@@ -56,17 +55,10 @@ fn try_allocate(kind: SEXPTYPE, length: usize, texts: Option<&[Text]>) -> Option
     (is_done != 0).then_some(vector)
 }
 
-/// # Safety
-/// `object` must be a live R object.
-pub unsafe fn protect(object: SEXP) -> Robj {
-    expect_room(has_room_to_protect());
-    Robj::from_sexp(object)
-}
-
 fn allocate_with(kind: SEXPTYPE, length: usize, texts: Option<&[Text]>) -> Robj {
     let vector = try_allocate(kind, length, texts).unwrap_or_else(|| Stop::NoRoom.unwind());
     // SAFETY: R has not run since it made the vector.
-    unsafe { protect(vector) }
+    unsafe { Robj::from_sexp(vector) }
 }
 
 pub fn allocate(kind: SEXPTYPE, length: usize) -> Robj {

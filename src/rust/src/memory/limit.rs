@@ -1,29 +1,20 @@
-//! Whether the system counts memory when it is asked for, as under `ulimit -v`.
+//! Whether the system counts memory when it is asked for, as under `ulimit -v`. Without such a limit
+//! Linux grants any block that is smaller than the machine's memory.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
-static IS_LIMITED: AtomicBool = AtomicBool::new(false);
-
-#[inline]
+/// A limit can be set while R runs, so this asks the system each time.
+#[cfg(target_os = "linux")]
 pub fn is_limited() -> bool {
-    IS_LIMITED.load(Relaxed)
+    has_ulimit() || *IS_OVERCOMMIT_STRICT
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn is_limited() -> bool {
+    false
 }
 
 /// Whether memory that is never touched costs nothing.
 pub fn is_address_space_free() -> bool {
     cfg!(target_os = "linux") && !is_limited()
-}
-
-/// A limit can be set while R runs.
-pub fn look_again() {
-    #[cfg(target_os = "linux")]
-    IS_LIMITED.store(has_ulimit() || *IS_OVERCOMMIT_STRICT, Relaxed);
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    if is_limited() {
-        // glibc would set 64 MB aside for each thread, or failing that, a page for each block.
-        // SAFETY: this only changes where later blocks come from.
-        unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
-    }
 }
 
 #[cfg(target_os = "linux")]

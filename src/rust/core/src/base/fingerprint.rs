@@ -36,8 +36,11 @@ fn bits(value: f64) -> u64 {
     }
 }
 
-/// The bits that stay when a number is written with 16 digits and read again, as in an RDS file
-/// in ASCII. That moves it by a few units in the last place, which matters only beside a cut.
+/// The leading bits of a number, which `saveRDS(ascii = TRUE)` does not change.
+///
+/// That format writes 16 digits, which moves a number by a few units in its last place. Dropping
+/// the last bits hides the move, unless the number lies beside a *cut*, where the leading bits
+/// change. Such a number is first written with 16 digits and read back, as R would do.
 #[derive(Default)]
 struct LeadingBits {
     /// Writing is slow, and a column may repeat one number.
@@ -69,19 +72,15 @@ impl LeadingBits {
     }
 }
 
-/// The checksum of the exact numbers.
-pub fn of_exact_reals(values: &[f64]) -> String {
-    format!("real {:016x}", checksum(values.iter().copied().map(bits)))
+/// Survives the rounding to 16 digits, and notices a change in the 11th.
+pub fn of_reals(values: &[f64]) -> String {
+    let mut leading = LeadingBits::default();
+    format!("real {:016x}", checksum(values.iter().map(|&value| leading.of(bits(value)))))
 }
 
-/// That, then a checksum that survives the rounding to 16 digits and notices a change in the 11th.
-pub fn of_reals(values: &[f64]) -> String {
-    let (mut exact, mut rounded) = (Checksum::default(), Checksum::default());
-    let mut leading = LeadingBits::default();
-    for bits in values.iter().copied().map(bits) {
-        (exact, rounded) = (exact.with(bits), rounded.with(leading.of(bits)));
-    }
-    format!("real {:016x} {:016x}", exact.sum, rounded.sum)
+/// The checksum that objects of layout 1 hold. Rounding changes it.
+pub fn of_exact_reals(values: &[f64]) -> String {
+    format!("real {:016x}", checksum(values.iter().copied().map(bits)))
 }
 
 pub fn of_ints(values: &[i32]) -> String {
@@ -107,27 +106,22 @@ pub fn of_texts(codes: impl Iterator<Item = i32>, names: &[String]) -> String {
 mod tests {
     use super::*;
 
-    fn rounded_sum(values: &[f64]) -> String {
-        of_reals(values).rsplit(' ').next().unwrap().to_owned()
-    }
-
     #[test]
     fn order_and_values_count_but_not_the_kind_of_nan() {
         assert_ne!(of_ints(&[1, 2]), of_ints(&[2, 1]));
         assert_ne!(of_reals(&[1.0, 2.0]), of_reals(&[2.0, 4.0]));
         assert_eq!(of_reals(&[f64::NAN]), of_reals(&[-f64::NAN]));
-        assert!(of_reals(&[0.1, 7.0]).starts_with(&of_exact_reals(&[0.1, 7.0])));
     }
 
     #[test]
-    fn the_second_checksum_survives_16_digits_on_both_sides_of_a_cut() {
+    fn the_checksum_survives_16_digits_on_both_sides_of_a_cut() {
         for start in [1e-300, 1.0e-6, 1.0e-3, 0.999_999_999_99, 1.0, 1000.0, -10.0, 1e15_f64] {
             let values: Vec<f64> =
                 (0..1 << 17).map(|step| f64::from_bits(start.to_bits() + step)).collect();
             let read: Vec<f64> =
                 values.iter().map(|value| format!("{value:.15e}").parse().unwrap()).collect();
-            assert_eq!(rounded_sum(&values), rounded_sum(&read));
-            assert_ne!(rounded_sum(&[start]), rounded_sum(&[start * (1.0 + 1e-10)]));
+            assert_eq!(of_reals(&values), of_reals(&read));
+            assert_ne!(of_reals(&[start]), of_reals(&[start * (1.0 + 1e-10)]));
         }
     }
 }

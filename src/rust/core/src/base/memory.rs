@@ -1,5 +1,7 @@
-//! Refusals for lack of memory. Under R any allocation may fail, and the job then ends with
-//! [`no_room`]; trying a large need beforehand only saves the work up to there.
+//! Refusals for lack of memory.
+//!
+//! A reader calls [`need_room`] before it allocates a size that a file states or implies. A size
+//! that the machine cannot hold is then an error, where a failed allocation would end the process.
 
 use crate::base::{Error, Result};
 

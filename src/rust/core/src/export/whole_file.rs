@@ -22,9 +22,12 @@ pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>
             return Err(Error::new(ErrorKind::Io, "it is read-only."));
         }
     }
+    // If this process is ended meanwhile, R finds the draft by this name: see `remove_drafts()`.
+    let name = target.file_name().unwrap_or_default().to_string_lossy();
+    let prefix = format!(".mpiprof-{name:.50}-");
     // The draft is created like any new file, so that the user's umask decides who may read it.
     let (file, draft) = tempfile::Builder::new()
-        .prefix(".mpiprof-")
+        .prefix(&prefix)
         .make_in(target.parent().unwrap_or(&target), |path| File::create_new(path))?
         .into_parts();
     if let Some(existing) = existing {

@@ -241,7 +241,8 @@ macro_rules! labelled {
             fn load(stored: $crate::model::column::Stored<'_>) -> Option<std::borrow::Cow<'_, [Self]>> {
                 let $crate::model::column::Stored::Texts(codes, labels) = stored else { return None };
                 let known: Vec<_> = labels.iter().map(|label| Self::labelled(label)).collect();
-                codes.into_iter().map(|code| *known.get(code as usize)?).collect()
+                let variant = |code| known.get(code as usize).copied().unwrap_or(Some(Self::MISSING));
+                codes.into_iter().map(variant).collect()
             }
         }
     };
