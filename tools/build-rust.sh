@@ -9,7 +9,8 @@ cargo --version
 
 triple=${1:-}
 target="${MPIPROF_TARGET_DIR:-rust/target}"
-set -- --jobs "${CARGO_BUILD_JOBS:-2}" --release --locked --lib --target-dir "$target" \
+profile="${MPIPROF_PROFILE:-release}"
+set -- --jobs "${CARGO_BUILD_JOBS:-2}" --profile "$profile" --locked --lib --target-dir "$target" \
   ${triple:+--target "$triple"}
 
 # A tarball made by scripts/vendor brings its crates, and leaves the user's cargo home alone.
@@ -22,4 +23,4 @@ if [ -f rust/vendor.tar.xz ]; then
 fi
 
 cargo build --manifest-path rust/Cargo.toml "$@"
-cp "$target/${triple:+$triple/}release/libmpiprof.a" .
+cp "$target/${triple:+$triple/}$profile/libmpiprof.a" .

@@ -1,4 +1,4 @@
-name: R CMD check
+name: Checks
 
 on:
   push:
@@ -39,3 +39,16 @@ jobs:
         with:
           extra-packages: any::rcmdcheck
       - uses: r-lib/actions/check-r-package@v2
+
+  scripts:
+    name: scripts/test ${{ matrix.group }}
+    runs-on: ubuntu-latest
+    container: rust:1-bookworm
+    timeout-minutes: 90
+    strategy:
+      fail-fast: false
+      matrix:
+        group: ${{ fromJSON(github.event_name == 'pull_request' && '["quick"]' || '["quick", "release"]') }}
+    steps:
+      - uses: actions/checkout@v4
+      - run: scripts/test ${{ matrix.group }}

@@ -1,5 +1,6 @@
 # Credits the vendored crates, with their licences in full.
-# Arguments: the output of `cargo metadata`, the vendor folder, the file to write.
+# Arguments: the output of `cargo metadata`, the vendor folder, a file that lists the folders of the
+# crates that are built, and the package's folder.
 arguments <- commandArgs(trailingOnly = TRUE)
 folder_of <- function(crate) file.path(arguments[2], paste0(crate$name, "-", crate$version))
 
@@ -30,6 +31,7 @@ licence_texts <- function(paths) {
 }
 
 crates <- Filter(function(crate) !is.null(crate$source), jsonlite::read_json(arguments[1])$packages)
+crates <- Filter(function(crate) basename(folder_of(crate)) %in% readLines(arguments[3]), crates)
 writeLines(
   c(
     "This copy of mpiprof bundles these Rust crates, in src/rust/vendor.tar.xz.",
@@ -37,6 +39,14 @@ writeLines(
     unlist(lapply(crates, credit)),
     licence_texts(unlist(lapply(crates, licence_files)))
   ),
-  arguments[3],
+  file.path(arguments[4], "inst", "AUTHORS"),
   useBytes = TRUE
 )
+
+path <- file.path(arguments[4], "DESCRIPTION")
+description <- read.dcf(path, keep.white = colnames(read.dcf(path)))
+description[, "Copyright"] <- paste(
+  description[, "Copyright"], "The file AUTHORS credits the bundled Rust crates.",
+  sep = "\n    "
+)
+write.dcf(description, path, keep.white = colnames(description))

@@ -16,8 +16,12 @@ apt_install() {
   fi
   say "Missing: $what. Installing with apt-get: $*"
   # One unreachable source makes the update fail, though the others may hold all that is needed.
-  "${as_root[@]}" apt-get update -qq >&2 || say "apt-get update failed; trying the lists at hand."
-  "${as_root[@]}" apt-get install -y -qq --no-install-recommends "$@" >/dev/null ||
+  if [ -z "${APT_IS_UPDATED:-}" ]; then
+    "${as_root[@]}" apt-get update -qq >&2 || say "apt-get update failed; trying the lists at hand."
+    export APT_IS_UPDATED=yes
+  fi
+  "${as_root[@]}" apt-get install -y -qq --no-install-recommends -o DPkg::Lock::Timeout=600 \
+    "$@" >/dev/null ||
     die "Could not install $*. Install that and run this again."
 }
 

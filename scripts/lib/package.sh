@@ -14,7 +14,7 @@ prepare_build() {
   need_r
   need_declared_packages Imports
   BUILD=$ROOT/target/R-$(r_version)
-  LIBRARY=$BUILD/library
+  LIBRARY=$BUILD/library-${MPIPROF_PROFILE:-release}
   mkdir -p "$LIBRARY"
   export MPIPROF_TARGET_DIR=${MPIPROF_TARGET_DIR:-$BUILD/cargo}
   export R_LIBS=$LIBRARY${R_LIBS:+:$R_LIBS}
@@ -26,6 +26,15 @@ logged() {
   shift
   "$@" >"$log" 2>&1 || { cat "$log" >&2; return 1; }
 }
+
+# timed WHAT COMMAND...: says how many seconds the command took.
+timed() {
+  local TIMEFORMAT="== $1: %0R s (processor: %0U s user, %0S s system)"
+  shift
+  time "$@"
+}
+
+count_cores() { nproc 2>/dev/null || getconf _NPROCESSORS_ONLN; }
 
 install_package() {
   say "Building mpiprof into $LIBRARY (a few minutes the first time)"

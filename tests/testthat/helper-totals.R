@@ -8,21 +8,21 @@ shared_answers <- function(x) {
     values <- vapply(split(table[[value]], key), sum, numeric(1))
     values[is.na(values) | abs(values) > 1e-9]
   }
-  if_known <- function(answer) tryCatch(quietly(answer), mpiprof_error = function(error) NULL)
-  tree <- if_known(prof_tree(x, by = "rank"))
+  if_known <- function(answer) tryCatch(quietly(answer), mpiprof_error_missing = function(e) NULL)
+  tree <- quietly(prof_tree(x, by = "rank"))
   matrix <- if_known(prof_matrix(x))
   factors <- c("Load.Balance", "Communication", "Parallel", "Threads", "Hybrid")
   list(
     calls = sums(tree, "Calls", c("Path", "Rank")),
     time = sums(tree, "Time", c("Path", "Rank")),
-    bytes = sums(if_known(prof_routines(x)), "Data.Sent", "Routine"),
+    bytes = sums(quietly(prof_routines(x)), "Data.Sent", "Routine"),
     efficiency = unlist(if_known(prof_efficiency(x))[factors]),
     ranks = unlist(if_known(prof_ranks(x))[c("Time", "MPI.Time", "Useful.Time")]),
     waits = sums(if_known(prof_waits(x)), "Time", c("Kind", "Path", "Rank", "Thread")),
     messages = sums(matrix, "Messages", c("From", "To")),
     traffic = sums(matrix, "Bytes", c("From", "To")),
     sizes = sums(if_known(prof_sizes(x)), "Messages", "Upper"),
-    account = sums(if_known(summary(x))$account, "Time", "Category"),
+    account = sums(quietly(summary(x))$account, "Time", "Category"),
     problems = c(prof_problems(x)),
     header = attr(x, "Metadata")[c("processes", "time", "clock_offsets")]
   )

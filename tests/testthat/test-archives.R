@@ -108,7 +108,7 @@ test_that("a zip member with a wrong checksum is not used", {
 })
 
 test_that("zeros after compressed data are ignored, and anything else is not", {
-  for (path in list.files(fixture("padded"), full.names = TRUE)) {
+  for (path in matching_paths(fixture("padded/*"))) {
     expect_identical(nrow(expect_silent(read.prof(path))), 4L)
   }
   halves <- split(report[[1]], seq_along(report[[1]]) > 3000)

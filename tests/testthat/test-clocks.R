@@ -26,7 +26,7 @@ test_that("every instant of a rank moves by its offset, and causality then holds
   after <- by_channel(x)
   expect_identical(after$Sent, before$Sent + offsets[before$From + 1])
   expect_identical(after$Received, before$Received + offsets[before$To + 1])
-  expect_true(all(after$Received >= after$Sent))
+  expect_all(after$Received >= after$Sent)
   leaves_early <- function(x) {
     calls <- x[x$Routine %in% c("MPI_Barrier", "MPI_Allreduce"), ]
     number <- sequence(tabulate(calls$Rank + 1))

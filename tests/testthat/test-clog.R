@@ -67,7 +67,7 @@ test_that("a cut file gives its first states, named although the definitions are
   expect_identical(prof_problems(x)$Where[1], "byte 20001")
   closed <- do.call(paste, x[!is.na(x$End), c("Routine", "Rank", "Start", "End")])
   expect_gt(length(closed), 100)
-  expect_true(all(closed %in% do.call(paste, whole[c("Routine", "Rank", "Start", "End")])))
+  expect_all(closed %in% do.call(paste, whole[c("Routine", "Rank", "Start", "End")]))
 })
 
 test_that("a corrupt record costs the rest of its block only", {

@@ -102,7 +102,7 @@ test_that("the file of a crashed process has MPI names without definitions", {
   x <- expect_problem(read_clog2("crashed-rank0"), c("cut short", "missing ranks"))
   expect_identical(attr(x, "Metadata")$processes, 2L)
   expect_setequal(x$Rank, 0L)
-  expect_false(any(startsWith(x$Routine, "state_")))
+  expect_none(startsWith(x$Routine, "state_"))
 })
 
 test_that("a cut file gives its first states", {
@@ -111,7 +111,7 @@ test_that("a cut file gives its first states", {
   x <- expect_problem(read_trace_bytes(bytes[1:20001]), "cut short")
   closed <- do.call(paste, x[!is.na(x$End), c("Routine", "Rank", "Start", "End")])
   expect_gt(length(closed), 100)
-  expect_true(all(closed %in% do.call(paste, whole[c("Routine", "Rank", "Start", "End")])))
+  expect_all(closed %in% do.call(paste, whole[c("Routine", "Rank", "Start", "End")]))
   expect_error(read_trace_bytes(bytes[1:500]), "preamble", class = "mpiprof_error_parse")
 })
 

@@ -82,10 +82,10 @@ test_that("every analysis of every file answers, or says what is missing", {
     answer <- function(analysis) {
       tryCatch(quietly(analysis(x)), mpiprof_error_missing = function(e) data.frame())
     }
-    expect_true(all(vapply(lapply(analyses, answer), is.data.frame, NA)), info = path)
+    expect_all(vapply(lapply(analyses, answer), is.data.frame, NA), info = path)
     diagnosis <- summary(x)
-    expect_false(any(grepl("\\b(NA|NaN|Inf)\\b", format(diagnosis))), info = path)
-    expect_true(all(diagnosis$account$Time > 0), info = path)
+    expect_none(grepl("\\b(NA|NaN|Inf)\\b", format(diagnosis)), info = path)
+    expect_all(diagnosis$account$Time > 0, info = path)
     ranks <- answer(prof_ranks)
     if (nrow(ranks) > 0 && !anyNA(ranks$Time) && !any(x[["Thread"]] > 0)) {
       expect_equal(sum(diagnosis$account$Time), sum(ranks$Time), info = path)

@@ -57,7 +57,7 @@ test_that("every Cube report gives its expected values", {
 })
 
 test_that("they do so for every call path on every thread", {
-  for (table in list.files(corpus_path("cube", "expected"), full.names = TRUE)) {
+  for (table in matching_paths(corpus_path("cube", "expected", "*"))) {
     name <- sub("tsv$", "cube", basename(table))
     x <- read.prof(Sys.glob(corpus_path("cube", "public", paste0(name, "*"))))
     expected <- read.delim(table, quote = "")

@@ -95,7 +95,7 @@ test_that("every TAU profile gives its expected values", {
 # Our sections in the shape of pbdPROF's: addresses as numbers, and no line beside them.
 as_pbdprof_sections <- function(tables) {
   sites <- tables$callsites
-  expect_true(all(is.na(sites$Line)))
+  expect_all(is.na(sites$Line))
   tables$callsites <- data.frame(
     ID = sites$ID, Lev = sites$Lev, File.Address = as.numeric(sites$File.Address),
     Line_Parent_Funct = sites$Parent_Funct, MPI_Call = sites$MPI_Call

@@ -12,13 +12,14 @@ rows_are_among <- function(part, whole) {
   all(vapply(seq_len(nrow(part)), is_among, TRUE))
 }
 
-# What is wrong with a read of the first bytes of a file. `sums` says that rows of the main frame
-# may be sums that the whole file's frame has in other parts.
-faults_of_cut <- function(bytes, whole, sums) {
-  x <- tryCatch(quietly(read_copy(bytes, "profile.0.0.0")), mpiprof_error = identity)
-  if (inherits(x, "error")) {
-    return(if (!inherits(x, c("mpiprof_error_type", "mpiprof_error_parse"))) conditionMessage(x))
-  }
+# Damaged bytes may be refused as unknown or as unreadable. Any other error fails the test.
+read_or_refusal <- function(...) {
+  tryCatch(quietly(read_copy(...)), mpiprof_error_type = identity, mpiprof_error_parse = identity)
+}
+
+# What is wrong with `x`, a read of the first bytes of a file. `sums` says that rows of the main
+# frame may be sums that the whole file's frame has in other parts.
+faults_of_cut <- function(x, whole, sums) {
   tables <- prof_tables(x)
   invented <- !vapply(names(tables), function(name) {
     rows_are_among(tables[[name]], prof_tables(whole)[[name]])
@@ -45,9 +46,12 @@ test_that("a cut report never yields a value that the whole file does not print"
     sums <- layout %in% c("mpip", "concise", "threshold", "phases", "merged")
     inside_numbers <- which(bytes %in% charToRaw("0123456789."))
     sizes <- c(sample(length(bytes), 10), sample(inside_numbers, 25), length(bytes) - 1:5)
-    for (size in sizes) {
-      faults <- faults_of_cut(head(bytes, size), whole, sums)
-      expect_identical(as.character(faults), character(), label = paste(layout, "at", size))
+    parts <- lapply(sizes, function(size) read_or_refusal(head(bytes, size), "profile.0.0.0"))
+    is_read <- vapply(parts, is.data.frame, NA)
+    expect_gt(sum(is_read), length(sizes) / 4, label = paste("The cuts of", layout, "that read"))
+    for (i in which(is_read)) {
+      faults <- faults_of_cut(parts[[i]], whole, sums)
+      expect_identical(faults, character(), label = paste(layout, "at", sizes[i]))
     }
   }
 })
@@ -114,11 +118,11 @@ test_that("damaged text gives a result or a plain error", {
   junk <- c(charToRaw("0123456789-+e.,:*\"<> \n"), as.raw(c(0, 255)))
   for (path in text_samples()) {
     bytes <- bytes_of(path)
-    for (round in 1:15) {
+    is_read <- replicate(15, {
       damaged <- replace(bytes, sample(length(bytes), 20), sample(junk, 20, replace = TRUE))
-      x <- tryCatch(quietly(read_copy(damaged)), mpiprof_error = identity)
-      expect_false(inherits(x, "mpiprof_error_internal"))
-    }
+      is.data.frame(read_or_refusal(damaged))
+    })
+    expect_gt(sum(is_read), 3, label = paste("The damaged copies of", path, "that read"))
   }
 })
 
@@ -130,7 +134,8 @@ shortened <- function(lines, rows, dots = "...") {
 }
 
 efficiency_or_na <- function(x) {
-  tryCatch(quietly(prof_efficiency(x))[c("Load.Balance", "Parallel")], mpiprof_error = \(e) NA)
+  factors <- c("Load.Balance", "Parallel")
+  tryCatch(quietly(prof_efficiency(x))[factors], mpiprof_error_missing = function(error) NA)
 }
 
 test_that("dots in an mpiP report give the right world and efficiency, or none", {

@@ -31,7 +31,7 @@ test_that("clipping invents no wait, and analyses refuse what needs the ranks le
     own <- whole[whole$Rank == part$Rank[i] & whole$Kind == part$Kind[i], ]
     any(own$Start <= part$Start[i] & own$Start + own$Time >= part$Start[i] + part$Time[i] - 1e-12)
   }
-  expect_true(all(vapply(seq_len(nrow(part)), is_real, NA)))
+  expect_all(vapply(seq_len(nrow(part)), is_real, NA))
   for (analysis in list(prof_waits, prof_critical_path, prof_efficiency)) {
     expect_error(
       analysis(prof_filter(x, ranks = 0:1)), "only ranks 0-1", class = "mpiprof_error_missing"
@@ -92,5 +92,5 @@ test_that("rows that mpiP has only in total are not replaced by zeros", {
   x <- quietly(parse.prof(structure(lines[-hidden], class = "mpip")))
   expect_equal(sum(prof_filter(x, 0:3)$Calls), 248)
   expect_warning(part <- prof_filter(x, 1:3), "only in total")
-  expect_true(all(is.na(quietly(prof_routines(part))$Min)))
+  expect_all(is.na(quietly(prof_routines(part))$Min))
 })

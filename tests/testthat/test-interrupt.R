@@ -109,6 +109,6 @@ test_that("a read of Cube, IPM or Paraver shows its progress, and stops at Ctrl-
     source <- native_source(list(path = path, name = "run"))
     read <- function() native(.Call(wrap__read_run, source, list(), native_settings(progress)))
     expect_s3_class(tryCatch(read(), interrupt = identity), "interrupt")
-    expect_true(all(shares >= 0 & shares <= 1))
+    expect_all(shares >= 0 & shares <= 1)
   }
 })

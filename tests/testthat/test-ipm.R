@@ -41,7 +41,7 @@ test_that("an inner region counts once, and a send to no rank is no message", {
   expect_identical(total_of(old, "MPI_Barrier", "Calls"), 14)
   expect_identical(old$Region[old$Routine == "MPI_Send"], "a<b & c")
   expect_identical(pairs_of(old), c(0, 1, 3, 3000))
-  expect_false(any(grepl("IPM_REPORT", unlist(metadata(old)))))
+  expect_none(grepl("IPM_REPORT", unlist(metadata(old))))
 })
 
 test_that("file calls are MPI time, and other modules' calls are not", {

@@ -13,6 +13,7 @@ attempt <- function(path) {
 }
 
 expect_survives_limits <- function(path) {
+  skip_unless_slow_tests()
   skip_if_not(Sys.info()[["sysname"]] == "Linux", "only Linux enforces ulimit -v")
   unlimited <- in_new_r(attempt(path))
   expect_match(unlimited, "^findings [0-9]+$")
@@ -23,7 +24,8 @@ expect_survives_limits <- function(path) {
     expect_identical(printed[-1], unlimited[-1], label = paste(megabytes, "MB"))
     outcomes <- c(outcomes, printed[1])
   }
-  expect_identical(setdiff(outcomes, c("Read a part", unlimited[1])), character())
+  # The lowest limit is hit, the highest is not, and none gives another answer.
+  expect_identical(unique(outcomes), c("Read a part", unlimited[1]))
   expect_identical(outcomes[length(outcomes)], unlimited[1])
 }
 

@@ -44,8 +44,8 @@ test_that("the titles of version 2 give the same tables", {
 
 test_that("optional sections and their prose are read", {
   sections <- function(name) names(prof_tables(expect_silent(read.prof(fixture(name)))))
-  expect_true(all(c("top_io", "site_io") %in% sections("io-2.mpiP")))
-  expect_true(all(c("top_rma", "site_rma") %in% sections("rma-2.mpiP")))
+  expect_all(c("top_io", "site_io") %in% sections("io-2.mpiP"))
+  expect_all(c("top_rma", "site_rma") %in% sections("rma-2.mpiP"))
   expect_false("callsites" %in% sections("opt-k0-4.mpiP"))
   tables <- prof_tables(expect_silent(read.prof(fixture("opt-y-p-no-p2p-2.mpiP"))))
   expect_identical(tables$top_collective$Data.Size.Max, c(2047, 15, 7))

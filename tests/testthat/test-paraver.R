@@ -52,7 +52,7 @@ test_that("collectives have their true roots", {
   reversed <- parts$Communicator != 1
   expect_identical(unique(parts$Root[rooted & !reversed]), 1L)
   expect_identical(parts$Root[rooted & reversed], rep(2L, 16))
-  expect_true(all(is.na(parts$Root[!rooted])))
+  expect_all(is.na(parts$Root[!rooted]))
   members <- prof_tables(x)$members
   expect_identical(members$Rank[members$Communicator == parts$Communicator[reversed][1]], 3:0)
 })
@@ -157,7 +157,7 @@ test_that("the collectives of a cut trace are lined up", {
   expect_lt(max(spread), 0.002)
   # Ranks 0 to 2 were inside a call at the cut. That is neither computing nor a late start.
   spans <- model_table(x, "spans")
-  expect_true(all(spans$Begin == spans$Begin[1] & spans$Begin > 0.017 & spans$End == 0.13))
+  expect_all(spans$Begin == spans$Begin[1] & spans$Begin > 0.017 & spans$End == 0.13)
   expect_identical(summary(x)$findings$Rank, 3L)
 })
 
@@ -185,7 +185,7 @@ test_that("a trace that is cut short anywhere says so, and keeps what came befor
   for (length in c(line_ends[c(1, 6, 500, length(line_ends) - 1)], 20000:20012)) {
     x <- expect_problem(read_copy(head(bytes, length)), "cut short")
     key <- function(x) paste(x$Rank, x$Routine, x$Start, x$End)[!is.na(x$End)]
-    expect_true(all(key(x) %in% key(whole)))
+    expect_all(key(x) %in% key(whole))
   }
   expect_identical(nrow(expect_silent(read_copy(head(bytes, -1)))), nrow(whole))
 })

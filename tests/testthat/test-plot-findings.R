@@ -86,7 +86,7 @@ test_that("samples lead a sampled profile, and idle threads are left out", {
   x <- read.prof(fixture("samples-tau"))
   plot <- quietly(autoplot(x))
   expect_match(rev(axis_labels(plot, "y"))[1], "update_forces")
-  expect_false(any(grepl("progress_engine", axis_labels(plot, "y"))))
+  expect_none(grepl("progress_engine", axis_labels(plot, "y")))
 
   rows <- data.frame(Routine = c("work", "idle"), Paradigm = c("user", "idle"), Time = 1:2)
   measured <- measured_rows(rows, metrics$time, "measured")

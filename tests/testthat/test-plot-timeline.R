@@ -9,7 +9,7 @@ test_that("states lie on their rank's lane, inset in their parents", {
   expect_equal(boxes$xmin, c(0, 1, 2, 1))
   expect_equal(boxes$xmax, c(8, 5, 3, 4))
   expect_equal(-(boxes$ymin + boxes$ymax) / 2, c(0, 0, 0, 2))
-  expect_true(all(diff(abs(boxes$ymax - boxes$ymin)[1:3]) < 0))
+  expect_all(diff(abs(boxes$ymax - boxes$ymin)[1:3]) < 0)
   expect_equal(axis_labels(plot, "y"), c("0", "1", "2"))
   expect_equal(caption(plot), "")
 })
@@ -31,7 +31,7 @@ test_that("a deep zoom clips states, keeps the arrow's slope and tells its ticks
   arrow <- drawn(plot, "GeomSegment")
   expect_equal(-c(arrow$y, arrow$yend), (c(arrow$x, arrow$xend) - 2.5) * 2)
   expect_lt(arrow$xend - arrow$x, 1e-4)
-  expect_true(all(c("2.750000 s", "2.750010 s") %in% axis_labels(plot, "x")))
+  expect_all(c("2.750000 s", "2.750010 s") %in% axis_labels(plot, "x"))
 })
 
 test_that("too many messages are counted instead of drawn", {

@@ -22,7 +22,7 @@ test_that("the report holds the verdict, findings, account and tables, and loads
   expect_setequal(
     texts_at(page, "//table[@id='account']//th"), with(diagnosis$account, Category[Time > 0])
   )
-  expect_true(all(c("Call tree", "Routines", "Call sites", "Ranks") %in% texts_at(page, "//h2")))
+  expect_all(c("Call tree", "Routines", "Call sites", "Ranks") %in% texts_at(page, "//h2"))
   expect_match(texts_at(page, "//section[@id='not-shown']//li"), "^Timeline: ", all = FALSE)
 
   times <- texts_at(page, "//section[@id='ranks']//td[2]/@data-value")
@@ -50,7 +50,7 @@ test_that("names from the file stay text, and problems and cut tables are report
   x <- written_trace(planted_states(0, c(names, "open"), 10 * 0:5, c(10 * 0:4 + 5:1, NA)))
   page <- report_of(x, title = "</title><b>", max_rows = 4)
   expect_equal(texts_at(page, "//section[@id='routines']//td[1]"), names[1:4])
-  expect_contains <- function(all, some) expect_true(all(some %in% all))
+  expect_contains <- function(all, some) expect_all(some %in% all)
   expect_contains(texts_at(page, "//section[@id='routines']/p"), "The first 4 of 6 rows.")
   expect_equal(texts_at(page, "//head/title | //h1"), rep("</title><b>", 2))
   expect_contains(data_of(page, "legend")$names, names)

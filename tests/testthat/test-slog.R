@@ -133,7 +133,7 @@ test_that("a cut file gives its first frames, and an aborted one no rows", {
   x <- expect_problem(read_trace_bytes(bytes[1:(second_frame + 100)]), "cut short")
   rows <- function(x) do.call(paste, x[state_columns])
   expect_gt(nrow(x), 50)
-  expect_true(all(rows(x) %in% rows(read_trace_bytes(bytes))))
+  expect_all(rows(x) %in% rows(read_trace_bytes(bytes)))
 
   aborted <- expect_problem(read_slog("aborted-conversion"), "cut short")
   expect_identical(nrow(aborted), 0L)

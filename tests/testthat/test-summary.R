@@ -57,7 +57,7 @@ test_that("a run is not healthy for lack of evidence", {
   for (x in list(no_mpi, unreceived)) {
     expect_false(summary(x)$healthy)
     expect_gt(length(summary(x)$unchecked), 0)
-    expect_false(any(grepl("healthy", format(summary(x)))))
+    expect_none(grepl("healthy", format(summary(x))))
   }
 })
 
@@ -108,7 +108,7 @@ test_that("a run of a few milliseconds is too short to judge", {
 
 test_that("advice names the profiler that wrote the file", {
   expect_error(prof_waits(read_sample("halo-4-tau")), "TAU_TRACE=1")
-  expect_false(any(grepl("MPE|Score-P", format(summary(read_sample("halo-4-tau"))))))
+  expect_none(grepl("MPE|Score-P", format(summary(read_sample("halo-4-tau")))))
 })
 
 test_that("the account adds up to the ranks' time, and holds every finding", {
@@ -120,7 +120,7 @@ test_that("the account adds up to the ranks' time, and holds every finding", {
     })
     account <- diagnosis$account
     expect_equal(sum(account$Time), time, info = name)
-    expect_true(all(account$Time > 0), info = name)
+    expect_all(account$Time > 0, info = name)
     inside <- diagnosis$findings$Time[diagnosis$findings$Kind != "late start or early finish"]
     expect_lte(sum(inside), sum(account$Time[account$Category != "computing"]) + 1e-9)
   }

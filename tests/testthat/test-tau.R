@@ -34,8 +34,8 @@ test_that("one file has its rank from its name, and cannot tell the world's size
 test_that("names are read from the right, and a user's MPI_ name is not MPI", {
   x <- expect_silent(read.prof(fixture("names-2-tau")))
   tricky <- c("read \"mesh\" 1 2 3", "auto operator<=>(const A &) const", "r\u00e9solution \u0394t")
-  expect_true(all(tricky %in% x$Routine))
-  expect_true(all(x$Group[x$Routine == "MPI_my_own_setup()"] == "user"))
+  expect_all(tricky %in% x$Routine)
+  expect_all(x$Group[x$Routine == "MPI_my_own_setup()"] == "user")
   event <- prof_tables(x)$user_events[1, ]
   expect_identical(list(event$Name, event$Max, event$Min), list("Residual \"L2\" norm", 1e-9, -2.5))
   expect_identical(metadata(x)$time, 0.169586)
@@ -64,7 +64,7 @@ test_that("with several metrics, the main frame has the wall clock and calls cou
 test_that("counts are not taken for time", {
   counted <- sub("MULTI_TIME", "MULTI_PAPI_TOT_CYC", lines_of(profile_of(halo, 0)))
   x <- expect_problem(read_copy(counted), "doubtful")
-  expect_true(all(is.na(x$Time)))
+  expect_all(is.na(x$Time))
 })
 
 test_that("a throttled call stays MPI and is reported", {
@@ -224,7 +224,7 @@ test_that("samples take no time from MPI, and no more than their timer has", {
 })
 
 test_that("reading some ranks of a folder is filtering them", {
-  folders <- list.files(test_path("fixtures"), "-tau$", full.names = TRUE)
+  folders <- matching_paths(fixture("*-tau"))
   folders <- sub("gpu-clock-tau", "gpu-clock-tau/run", folders)
   for (folder in c(folders, prof_example("halo-4-tau"))) for (end in c(min, max)) {
     whole <- quietly(read.prof(folder))

@@ -17,7 +17,7 @@ participations <- function(x) {
 expect_whole_instances <- function(rows) {
   instance <- paste(rows$Communicator, rows$Sequence)
   testthat::expect_identical(as.integer(table(instance)[instance]), rows$Size)
-  testthat::expect_true(all(rows$In.Step))
+  expect_all(rows$In.Step)
   testthat::expect_identical(rows$Routine, rows$Routine[match(instance, instance)])
 }
 
@@ -168,7 +168,7 @@ test_that("regions have their nature and place, and a GPU's stream is no thread"
                    list(File = "mesh.cpp", Line = 81L))
   expect_identical(bare_columns(fact_of(x, "devices"), 1:2), list(Rank = 0L, Thread = 1L))
   natures <- fact_of(read_fault("idle-threads"), "routines")$Nature
-  expect_true(all(c("parallel region", "thread barrier") %in% natures))
+  expect_all(c("parallel region", "thread barrier") %in% natures)
 })
 
 test_that("neither a worker nor a GPU stands in for a lost main thread", {
@@ -199,6 +199,7 @@ test_that("EZTrace's non-blocking collectives begin in one call and end in anoth
 
 test_that("a part of a trace with gaps or rare records equals the filtered whole", {
   anchors <- list.files(fixture("faults"), "[.]otf2$", recursive = TRUE, full.names = TRUE)
+  expect_gt(length(anchors), 0)
   lapply(c(anchors, local_otf2("records-3-otf2")), expect_parts_equal_filters)
   expect_parts_equal_filters(corpus_path("apps", "lammps-bal-4-otf2"))
 })

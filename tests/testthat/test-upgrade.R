@@ -19,7 +19,7 @@ test_that("objects of layout 1 give the answers that they gave then", {
     for (analysis in names(answers)) {
       answer <- tryCatch(
         quietly(get(analysis)(released$objects[[name]])),
-        mpiprof_error = function(error) NULL
+        mpiprof_error_missing = function(error) NULL
       )
       expect_holds(answer, answers[[analysis]], paste(name, analysis))
     }

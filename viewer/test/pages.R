@@ -57,10 +57,9 @@ for (name in grep("^halo", prof_example(), value = TRUE)) {
 corpus <- Sys.getenv("MPIPROF_CORPUS")
 for (format in if (nzchar(corpus)) Sys.glob(file.path(corpus, "*", c("recorded", "public")))) {
   files <- list.files(format, full.names = TRUE)
-  files <- grep("[.](pcf|row|md|tsv)$", files, value = TRUE, invert = TRUE)
+  files <- grep("[.](pcf|row|md|tsv|csv)$|aborted", files, value = TRUE, invert = TRUE)
   for (file in files[unique(round(seq(1, length(files), length.out = 2)))]) {
-    x <- tryCatch(quietly(read.prof(file)), mpiprof_error = function(error) NULL)
     name <- paste("format", basename(dirname(format)), make.names(basename(file)), sep = "-")
-    if (!is.null(x)) write_page(name, x)
+    write_page(name, quietly(read.prof(file)))
   }
 }

@@ -63,14 +63,16 @@ fn survives_cuts(name: &'static str) {
 #[test]
 fn a_cut_changes_no_time_of_cube_or_ipm_in_silence() {
     for name in ["cube", "cube3", "ipm", "ipm2", "ipm_banner"] {
-        let whole = read_whole(name);
+        let (whole, mut reads) = (read_whole(name), 0);
         for_each_damaged(name, CUTS, cut, |outcome| {
             let Ok(run) = outcome else { return };
+            reads += 1;
             assert!(
                 *run.model.costs.time == *whole.model.costs.time || run.problems.lost_data(),
                 "{name}"
             );
         });
+        assert!(reads > 0, "every cut of {name} was refused");
     }
 }
 
@@ -90,14 +92,16 @@ fn zeros_cost_a_trace_no_rows_in_silence() {
         file[start..].iter_mut().take(4096 << rng.u8(..5)).for_each(|byte| *byte = 0);
     };
     for format in ["clog", "clog2", "slog", "otf2", "paraver"] {
-        let whole = read_whole(format);
+        let (whole, mut losses) = (read_whole(format), 0);
         for_each_damaged(format, CUTS, blank, |outcome| {
             let Ok(run) = outcome else { return };
+            losses += usize::from(run.model.states.len() < whole.model.states.len());
             assert!(
                 run.model.states.len() == whole.model.states.len() || run.problems.lost_data(),
                 "{format:?}"
             );
         });
+        assert!(losses > 0, "no copy of {format} was read with rows missing");
     }
 }
 

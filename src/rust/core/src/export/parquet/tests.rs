@@ -104,7 +104,8 @@ fn a_writer_whose_folder_is_gone_stops() {
     let mut writer = Writer::new(&path, ALONE, &control).unwrap();
     writer.add(&exchange()).unwrap();
     drop(folder);
-    assert!(writer.finish().is_err() && !path.exists());
+    assert_eq!(writer.finish().unwrap_err().kind, crate::base::ErrorKind::Io);
+    assert!(!path.exists());
 }
 
 #[test]

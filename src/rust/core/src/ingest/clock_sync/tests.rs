@@ -164,12 +164,9 @@ fn a_few_wrong_pairs_move_no_clock() {
                 run.model.clocks
             );
             assert!(run.model.notes.message.text(0).contains("paired wrongly"));
-            assert!(run
-                .model
-                .clocks
-                .uncertainty
-                .iter()
-                .all(|&uncertainty| uncertainty < 30.0 * LATENCY));
+            let uncertainties = &run.model.clocks.uncertainty;
+            assert_eq!(uncertainties.len(), ranks);
+            assert!(uncertainties.iter().all(|&uncertainty| uncertainty < 30.0 * LATENCY));
         }
     }
 }

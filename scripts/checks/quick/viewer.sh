@@ -1,0 +1,10 @@
+# The report's page in a browser
+uses_package=yes
+. viewer/needs.sh
+
+needs() {
+  need_node_modules
+  need_programs chromium:chromium
+}
+
+run() { viewer/check browser; }
