@@ -25,9 +25,9 @@ prof_causes <- function(x) {
   if (!is_streamed(model) && nrow(fact(model, "cost_delays")) == 0) {
     need_wait_evidence(model, "the causes of waiting")
   }
-  analysed <- analyse(x, model, c("causes", if (has_states(model)) "gaps"))
+  analysed <- analyse(x, model, c("causes", if (has_states(model)) "coverage"))
   notes <- if (has_states(model)) {
-    wait_remarks(analysed$gaps, x, model)
+    wait_remarks(analysed$coverage, x, model)
   } else {
     rbind(reader_remarks(model, "waits"), damage_remark(model))
   }

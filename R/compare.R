@@ -1,110 +1,181 @@
-#' Compare two runs
+#' Compare runs before and after a change
 #'
-#' Says whether a change helped, and shows where the time between `MPI_Init` and `MPI_Finalize`
-#' changed. The runs may differ in their profiler and in their number of processes.
+#' Says whether a change made a program faster or slower, and where its time changed. The time is
+#' that between `MPI_Init` and `MPI_Finalize`. The two sides may differ in their profiler and in
+#' their number of processes.
 #'
-#' The result prints a verdict first: the wall-clock time before and after, the efficiencies, the
-#' routines that made the difference and, from traces, the routine whose delays did. Two runs cannot
-#' show how much the time varies by chance, so the verdict asks for repeats below a change of 5%.
+#' # Noise
 #'
-#' @param before,after Two `prof`s, or their paths.
-#' @param by What a row is. `"routine"`: an MPI routine. `"site"`: an MPI call site, matched by
-#'   routine, file and line, since IDs differ between runs. `"path"`: a call path as in
-#'   [prof_tree()], which also splits the time outside MPI if the program's functions were recorded.
+#' No two runs take the same time, even of one program. Only repeats can tell a change from this
+#' noise, so give several runs on each side. Four or five are usually enough.
+#'
+#' | runs | the noise comes from | test in [stats::t.test()] |
+#' |---|---|---|
+#' | several on each side | each side's own spread | Welch's |
+#' | one against several | the spread of the several | Student's |
+#' | one on each side | nowhere: the verdict is `"unclear"` | none |
+#'
+#' `Low` and `High` give the 95% interval of a change. The verdict asks for more: it is `"faster"`
+#' or `"slower"` only with 99% confidence. So about one in 100 comparisons of an unchanged program
+#' gets such a verdict. The rows' intervals are not widened for their number, so expect one in 20
+#' unchanged rows to have an interval without 0.
+#'
+#' The test takes the repeats to be independent. It cannot tell a change in the program from one in
+#' the machine, such as another job that ran during one side only. A run that is given twice on a
+#' side counts once. A run that is damaged or did not finish makes the verdict `"unclear"`, and so
+#' do sides that are filtered differently.
+#'
+#' # Baselines
+#'
+#' `prof_export(runs, "baseline.json", format = "baseline")` stores what a comparison needs of some
+#' runs in a small file. Its path can then stand for those runs, with any `by` but `"path"`.
+#'
+#' @param before,after The runs of a side: a `prof`, a list of them, or paths of runs or baselines.
+#'   The runs of one side must have the same number of processes.
+#' @param by What a row is.
+#'   * `"routine"`: an MPI routine.
+#'   * `"function"`: an MPI routine, or one of the program's own functions without its callees.
+#'   * `"site"`: a place from which MPI is called, matched by routine, file and line.
+#'   * `"path"`: a call path, as in [prof_tree()].
+#' @param region A routine, call path or phase. Only what runs under it is compared, as after
+#'   [prof_filter()].
 #' @param x The result of `prof_compare()`.
 #' @param n How many rows to print.
 #' @param ... Passed to the method for data frames.
-#' @return A data frame of class `prof_compare`, largest change first, with `Routine` (for sites
-#'   also `File`, `Line` and `Function`; for paths also `Path`), `Before`, `After` and `Change` in
-#'   seconds per process. A row that one run lacks has 0 there. The row `(outside MPI)` has the time
-#'   of no other row, and makes the changes add up to that of the mean rank's time.
+#' @return A data frame of class `prof_compare`, largest change first. It has `Routine` (for sites
+#'   also `File`, `Line` and `Function`; for paths also `Path`), and `Before`, `After`, `Change`,
+#'   `Low` and `High`. These are seconds per process, averaged over a side's runs. A row that a run
+#'   lacks counts as 0 there. The row `(outside MPI)` has the time of no other row, so the changes
+#'   add up to that of the mean rank's time. `plot()` draws the result.
 #'
-#'   Its `Metadata` are those of `after`, with `before`, the sentences of the `verdict`, and
-#'   `efficiency`, which has a row as from [prof_efficiency()] for each run. `plot()` draws it.
+#'   Its `Metadata` are those of the first run of `after`, and:
+#'
+#' | field | meaning |
+#' |---|---|
+#' | `verdict` | `"faster"`, `"slower"` or `"unclear"`. |
+#' | `Before`, `After`, `Change`, `Low`, `High` | The wall-clock seconds of the whole run. |
+#' | `explanation` | The sentences that `print()` shows. |
+#' | `findings` | The findings of [summary.prof()], with `Status`, `Kind` and `Routine`. |
+#' | `functions` | The rows of `by = "function"`. |
+#' | `efficiency` | A row for each side, with the means of [prof_efficiency()]. |
+#' | `runs` | How many runs each side has. |
+#' | `before` | The Metadata of the first run of `before`. |
+#'
+#' A finding's `Status` is `"new"`, `"gone"`, `"changed"` or `"same"`. It belongs to a side if most
+#' of that side's runs have it. It has changed if its cost differs by a quarter, and by more than
+#' the noise where that is known. `Before` and `After` give that cost, in seconds per process.
+#' @seealso `vignette("gate", package = "mpiprof")` for a nightly check.
 #' @examples
-#' before <- read.prof(prof_example("amdahl-2.mpiP"))
-#' after <- read.prof(prof_example("amdahl-8.mpiP"))
-#' prof_compare(before, after)
-#' prof_compare(before, after, by = "site")
-#' prof_compare(prof_example("latesender-4-otf2"), prof_example("latereceiver-4-otf2"), by = "path")
+#' prof_compare(prof_example("degrade-8.tar.xz"), prof_example("degrade-fixed-8.tar.xz"))
+#' prof_compare(prof_example("amdahl-2.mpiP"), prof_example("amdahl-8.mpiP"), by = "site")
 #' @export
-prof_compare <- function(before, after, by = "routine") {
-  check_choice(by, c("routine", "site", "path"))
-  before <- compared_side(as_run(before), by)
-  after <- compared_side(as_run(after), by)
-  rows <- rbind(before$rows, after$rows)
-  is_after <- seq_len(nrow(rows)) > nrow(before$rows)
-  if (by == "path") rows$Match <- matched_paths(rows$Path, before$root, after$root, is_after)
-  keys <- if (by == "path") "Match" else intersect(c("Routine", "Match", "Line"), names(rows))
-  ids <- do.call(group_ids, unname(rows[keys]))
-
-  changes <- first_rows(rows[setdiff(names(rows), c("Match", "Time"))], ids)
-  changes$Before <- sum_by(replace(rows$Time, is_after, 0), ids)
-  changes$After <- sum_by(replace(rows$Time, !is_after, 0), ids)
-  changes$Change <- changes$After - changes$Before
-
-  notes <- rbind(before$remarks, after$remarks, mixed_profilers(list(before, after)))
-  changes <- take_rows(changes, order(-abs(changes$Change)))
-  with_verdict(
-    as_result(changes, after, notes, "prof_compare"),
-    before = before$metadata, verdict = compare_verdict(before, after),
-    efficiency = if (!is.null(before$efficiency) && !is.null(after$efficiency)) {
-      rbind(before$efficiency, after$efficiency)
-    }
+prof_compare <- function(before, after, by = "routine", region = NULL) {
+  check_choice(by, c("routine", "function", "site", "path"))
+  check_string(region, allow_null = TRUE)
+  compare_sides(
+    compared_side(before, "before", by, region), compared_side(after, "after", by, region), by
   )
+}
+
+# A side is a list of runs, each as measure_run() gives it.
+compare_sides <- function(before, after, by) {
+  whole <- whole_run_change(before, after)
+  functions <- row_changes(before, after, "function")
+  findings <- finding_changes(before, after)
+  notes <- rbind(side_remarks(before, "before"), side_remarks(after, "after"))
+  notes <- rbind(notes, mixed_profilers(c(before, after)))
+  metadata <- c(
+    after[[1]]$metadata, whole[c("verdict", change_columns)],
+    list(
+      explanation = explain_comparison(before, after, whole, findings), obstacle = whole$obstacle,
+      findings = findings, functions = functions, efficiency = side_efficiencies(before, after),
+      runs = c(before = length(before), after = length(after)), before = before[[1]]$metadata,
+      files = unique(unlist(lapply(c(before, after), `[[`, "file")))
+    )
+  )
+  rows <- if (by == "function") functions else row_changes(before, after, by)
+  as_result(rows, list(metadata = metadata), notes, "prof_compare")
 }
 
 outside_mpi <- "(outside MPI)"
 
-# A run's digest, with its `rows` in seconds per process. They end with the time of no other row.
-compared_side <- function(x, by) {
-  model <- model_of(x)
-  side <- digest_run(x, model, "a comparison")
-  need_mpi_calls(side$account$logs_mpi, model)
-  rows <- switch(by,
-    routine = side$mpi[c("Routine", "Time")],
-    site = site_times(x, model),
-    path = take_rows(side$tree[c("Routine", "Path", "Time")], side$tree$Time > 0)
-  )
-  outside <- take_rows(rows, NA_integer_)
-  outside[intersect(c("Routine", "Path"), names(rows))] <- outside_mpi
-  outside$Time <- side$account$mean_time - sum(rows$Time)
-  incomplete <- reader_remarks(model, "routines")
-  c(side, list(
-    rows = rbind(rows, outside), root = side$tree$Path[is.na(side$tree$Parent)],
-    causes = caused_waiting(x, side),
-    remarks = rbind(side$account$remarks, take_rows(incomplete, incomplete$Serious))
-  ))
+row_changes <- function(before, after, by) {
+  root <- before[[1]]$root
+  rows_of <- function(run) {
+    rows <- switch(by,
+      routine = run$mpi, `function` = rbind(run$mpi, run$functions), site = run$sites,
+      path = with_root_named(run$paths, run$root, root)
+    )
+    outside <- take_rows(rows, NA_integer_)
+    outside[intersect(c("Routine", "Path"), names(rows))] <- outside_mpi
+    outside$Time <- run$totals$Mean.Time - sum(rows$Time)
+    rbind(rows, outside)
+  }
+  keys <- switch(by, site = c("Routine", "Match", "Line"), path = "Match", "Routine")
+  changes <- table_changes(lapply(before, rows_of), lapply(after, rows_of), keys)
+  changes[names(changes) != "Match"]
 }
 
-site_times <- function(x, model) {
-  sites <- site_totals(x, model)[c("Routine", "File", "Line", "Function", "Match", "Time")]
-  sites$Time <- sites$Time / rank_count(x, model)
-  take_rows(sites, !is.na(sites$Time) & !routine_roles(sites$Routine)$Outside)
-}
-
-# Score-P names the root after the executable, which a new build often renames.
-matched_paths <- function(paths, root_before, root_after, is_after) {
-  if (length(root_before) == 1 && length(root_after) == 1) {
-    renamed <- is_after & paths != outside_mpi
-    paths[renamed] <- paste0(root_before, substring(paths[renamed], nchar(root_after) + 1, 2^30))
+# Score-P names the root of the call tree after the executable, which a new build often renames.
+with_root_named <- function(paths, own_root, root) {
+  paths$Match <- paths$Path
+  if (length(own_root) == 1 && length(root) == 1) {
+    below <- substring(paths$Path, nchar(own_root) + 1, 2^30)
+    paths$Match <- paste0(root, below, recycle0 = TRUE)
   }
   paths
 }
 
-# Seconds per process, by the program's own routines. NULL if the file cannot tell.
-caused_waiting <- function(x, side) {
-  causes <- tryCatch(quiet_analysis(prof_causes(x)), mpiprof_error_missing = function(error) NULL)
-  if (!is.null(causes)) {
-    routine_sums(take_rows(causes, !causes$Routine %in% side$mpi$Routine)) / side$ranks
+side_efficiencies <- function(before, after) {
+  means <- function(side) {
+    rows <- lapply(side, `[[`, "efficiency")
+    if (all(vapply(rows, NROW, 1L) == 1)) {
+      columns <- Reduce(intersect, lapply(c(before, after), function(run) names(run$efficiency)))
+      lapply(Filter(is.numeric, do.call(rbind, lapply(rows, `[`, columns))), mean)
+    }
   }
+  sides <- list(means(before), means(after))
+  if (all(lengths(sides) > 0)) list2DF(Map(c, sides[[1]], sides[[2]]))
+}
+
+# A finding belongs to a side if more than this share of its runs have it.
+most_runs <- 0.5
+# A finding has changed if its cost differs by this share of the larger cost.
+changed_cost <- 0.25
+
+finding_changes <- function(before, after) {
+  keys <- c("Kind", "Routine")
+  changes_of <- function(edit) {
+    tables <- function(side) lapply(side, function(run) edit(run$findings))
+    table_changes(tables(before), tables(after), keys, sorted = FALSE)
+  }
+  costs <- changes_of(identity)
+  presence <- changes_of(function(findings) {
+    findings$Time <- as.double(!duplicated(findings[keys]))
+    findings
+  })
+  was_there <- presence$Before > most_runs
+  is_there <- presence$After > most_runs
+  has_changed <- abs(costs$Change) > changed_cost * pmax(costs$Before, costs$After) &
+    !is_within_noise(costs)
+  status <- rep("same", nrow(costs))
+  status[has_changed] <- "changed"
+  # A loss near the threshold for a finding comes and goes by chance.
+  status[is_there & (presence$Before == 0 | has_changed & !was_there)] <- "new"
+  status[was_there & (presence$After == 0 | has_changed & !is_there)] <- "gone"
+  findings <- cbind(new_table(Status = status), costs)
+  findings <- take_rows(findings, was_there | is_there)
+  take_rows(findings, order(-abs(findings$Change)))
 }
 
 #' @rdname prof_compare
 #' @export
 print.prof_compare <- function(x, n = 15, ...) {
   check_count(n)
-  print_verdict(x)
+  explanation <- attr(x, "Metadata")$explanation
+  if (length(explanation) > 0) {
+    writeLines(c(strwrap(explanation, getOption("width"), exdent = 2), ""))
+  }
   shown <- take_rows(x, seq_len(min(n, nrow(x))))
   if (is.character(shown[["Path"]])) {
     shown$Path <- shorten_middle(path_labels(shown$Path, least_callers = 1), 48)
@@ -113,7 +184,8 @@ print.prof_compare <- function(x, n = 15, ...) {
   for (name in intersect(c("Routine", "File", "Function"), names(shown))) {
     shown[[name]] <- shorten_middle(shown[[name]], 28)
   }
-  times <- intersect(c("Before", "After", "Change"), names(shown))
+  if (all(is.na(shown[["Low"]]))) shown[c("Low", "High")] <- NULL
+  times <- intersect(change_columns, names(shown))
   if (length(times) > 0 && nrow(shown) > 0) {
     writeLines("Seconds per process:")
     shown[times] <- as.data.frame(zapsmall(as.matrix(shown[times]), 4))

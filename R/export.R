@@ -1,6 +1,7 @@
-#' Export a trace for Perfetto, DuckDB or Spark
+#' Export a trace or a baseline
 #'
-#' Writes a trace as Trace Event JSON, to look at, or as a folder of Parquet tables, to query.
+#' Writes a trace as Trace Event JSON, to look at in Perfetto, or as a folder of Parquet tables, to
+#' query with DuckDB or Spark. It also writes a baseline, to compare later runs with.
 #'
 #' # JSON
 #'
@@ -55,9 +56,16 @@
 #' messages, senders), named by its first rank. A file's rows run in time order, and it states the
 #' range of each column for every 65,536 rows. So a query that limits ranks or times skips the rest.
 #'
-#' @param x A trace, from [read.prof()], or the path of one.
+#' # Baseline
+#'
+#' A baseline is a small JSON file that stands for some runs in [prof_compare()]. It holds their
+#' times by routine, function and call site, and their findings. It has no folders, command lines or
+#' host names, so it can be committed. It replaces an earlier baseline, and no other file.
+#'
+#' @param x A trace, from [read.prof()], or the path of one. For a baseline, any runs that
+#'   [prof_compare()] takes for a side.
 #' @param file The path to write. JSON is compressed if the path ends in `.gz`.
-#' @param format `"json"` or `"parquet"`.
+#' @param format `"json"`, `"parquet"` or `"baseline"`.
 #' @param cluster For Parquet, a cluster from [parallel::makeCluster()]. Each worker reads the
 #'   trace and writes its share of the ranks, and the tables are the same as without. The workers
 #'   need this version of mpiprof, and must reach `file`, and `x` if it is a path, by those paths.
@@ -74,11 +82,14 @@
 #' @export
 prof_export <- function(x, file, format = "json", cluster = NULL) {
   is_format_given <- !missing(format)
-  check_choice(format, c("json", "parquet"))
+  check_choice(format, c("json", "parquet", "baseline"))
   if (!is.null(cluster) && !(format == "parquet" && inherits(cluster, "cluster"))) {
     abort_argument("cluster", "a cluster from parallel::makeCluster(), and `format` \"parquet\"")
   }
-  if (format == "parquet") export_parquet(x, file, cluster) else export_json(x, file)
+  switch(format,
+    json = export_json(x, file), parquet = export_parquet(x, file, cluster),
+    baseline = export_baseline(x, file)
+  )
   if (!is_format_given && grepl("[.](parquet|pq)$", file, ignore.case = TRUE, useBytes = TRUE)) {
     warn_mpiprof(paste0("'", file, "' holds JSON. For Parquet, add `format = \"parquet\"`."))
   }

@@ -75,6 +75,8 @@ analyse <- function(x, model, names, ...) {
 }
 
 study <- function(x, model, names, ...) {
-  options <- list(ranks = as.double(rank_count(x, model)), least_share = thresholds$cost, ...)
+  hosts <- model$metadata[["hosts"]]
+  hosts <- if (is.character(hosts) && identical(length(hosts), model$metadata$processes)) hosts
+  options <- list(ranks = as.double(rank_count(x, model)), hosts = hosts, ...)
   native(.Call(wrap__analyse_model, native_model(x, model), names, options, native_settings()))
 }

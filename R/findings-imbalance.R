@@ -1,173 +1,206 @@
-# Findings about ranks that compute more than others, as far as their totals show it.
+# The texts of the findings about ranks that compute more than others. See findings.R.
 
-# The ranks that are meant to compute, with the time by which each computes less than the busiest:
-# `Gone` as far as it runs for a shorter time, and `Idle` for the rest.
-working_ranks <- function(evidence) {
-  ranks <- take_rows(evidence$account$ranks, !evidence$account$ranks$Rank %in% evidence$master)
-  less <- max(ranks$Useful.Time) - ranks$Useful.Time
-  shorter <- ranks$Time[which.max(ranks$Useful.Time)][1] - ranks$Time
-  ranks$Gone <- pmin(less, pmax(shorter, 0, na.rm = TRUE))
-  ranks$Idle <- less - ranks$Gone
-  ranks
+fix_words <- function(f) {
+  if (f$Fix %in% "remove") "Without that excess" else "With that work spread evenly"
 }
 
-# MPI time in which a rank with less work would have had to wait anyway.
-idle_classes <- function(left) c(mpi_wait_kinds(left), "other waiting", "unsplit MPI", "transfer")
-
-# How much of the ranks' `Idle` time the remainder still holds.
-idle_left <- function(left, ranks) {
-  pool <- still_left(left, idle_classes(left))
-  pool <- take_rows(pool, pool$Main)
-  by_rank <- sum_by(c(0 * ranks$Idle, pool$Time), group_ids(c(ranks$Rank, pool$Rank)))
-  room <- if (anyNA(pool$Rank)) ranks$MPI.Time else by_rank[seq_len(nrow(ranks))]
-  min(sum(pmin(ranks$Idle, room)), sum(pool$Time))
-}
-
-# Waits go first, as they are the likeliest to be due to it.
-take_idle <- function(left, time, ranks = NULL) {
-  if (anyNA(left$shares$Rank)) ranks <- NULL
-  taken <- take_time(left, c(mpi_wait_kinds(left), "other waiting"), time, ranks)
-  taken + take_time(left, c("unsplit MPI", "transfer"), time - taken, ranks)
-}
-
-# Where the others' calls are slow too, the busy ranks' extra work causes less waiting than it would
-# on a sound network, and hides that time instead.
-take_rest_of_imbalance <- function(evidence, left, busy) {
-  ranks <- working_ranks(evidence)
-  if (isTRUE(left$names_cause) || !ranks$Rank[which.max(ranks$Useful.Time)] %in% busy) {
-    return(0)
-  }
-  waits <- evidence$analysed$culprit_waits
-  explained <- sum_by(c(0 * ranks$Idle, waits$Time), group_ids(c(ranks$Rank, waits$Rank)))
-  ranks$Idle <- pmax(ranks$Idle - explained[seq_len(nrow(ranks))], 0)
-  rest <- idle_left(left, ranks)
-  if (is_costly(rest, evidence)) take_idle(left, rest, setdiff(ranks$Rank, busy)) else 0
-}
-
-# A rank with less work than the busiest must wait for the difference.
-find_imbalance <- function(evidence, left) {
-  if (is.null(evidence$account$ranks) || isTRUE(left$names_cause)) {
-    return(NULL)
-  }
-  ranks <- working_ranks(evidence)
-  moving <- find_moving_imbalance(evidence, left, sum(ranks$Idle, ranks$Gone))
-  cost <- idle_left(left, ranks)
-  # A slight imbalance is still told if the MPI time that it explains would be reported anyway.
-  unexplained <- sum(still_left(left, idle_classes(left))$Time)
-  is_uneven <- isTRUE(mean(ranks$Useful.Time) / max(ranks$Useful.Time) < thresholds$balance) ||
-    is_costly(unexplained, evidence, thresholds$scattered)
-  if (!is.null(moving) || !is_uneven || !is_costly(cost, evidence)) {
-    return(moving)
-  }
-  if (is_off_the_path(evidence, ranks, cost)) {
-    return(NULL)
-  }
-  describe_imbalance(evidence, ranks, take_idle(left, cost, ranks$Rank[ranks$Idle > 0]))
-}
-
-# Whether a profile's delay costs say that the others wait for somebody else than the busiest.
-is_off_the_path <- function(evidence, ranks, cost) {
-  delays <- evidence$analysed[["delaying"]]
-  of_busy <- sum(delays$Time[delays$Rank %in% busy_ranks(evidence, ranks)$ranks])
-  sum(delays$Time) >= cost / 2 && of_busy < sum(delays$Time) / 10
-}
-
-# One that each iteration shows, and of which the totals, with `steady` seconds, show under half.
-find_moving_imbalance <- function(evidence, left, steady) {
-  steps <- evidence$analysed[["iterations"]]
-  if (NROW(steps) == 0 || !is.null(evidence$master)) {
-    return(NULL)
-  }
-  steps <- take_rows(steps, !is.na(steps$Load.Balance))
-  useful <- steps$Parallel * steps$Time * evidence$processes
-  idle <- useful / steps$Load.Balance - useful
-  balance <- sum(useful) / sum(useful + idle)
-  cost <- min(sum(idle), sum(still_left(left, idle_classes(left))$Time))
-  is_moving <- isTRUE(balance < thresholds$healthy) && steady < sum(idle) / 2
-  if (!is_moving || !is_costly(cost, evidence)) {
-    return(NULL)
-  }
-  part <- seq_len(max(nrow(steps) / 8, 1))
-  ends <- vapply(
-    list(part, nrow(steps) + 1 - part),
-    function(rows) leading(steps$Slowest.Rank[rows], idle[rows])[1], 1L
-  )
-  finding(
-    "load imbalance", take_idle(left, cost), format_ranks(leading(steps$Slowest.Rank, idle)),
-    c(
-      paste0("The busiest rank changes over time", course_words(ends[1], ends[2]), "."),
-      sprintf(
-        "Load balance is %.2f within an iteration but %.2f in the totals, which leaves %s idle.",
-        balance, evidence$efficiency$Load.Balance, format_seconds(cost)
-      )
-    ),
-    "No fixed division will do: rebalance as the run goes on. prof_iterations() shows its course."
-  )
-}
-
-describe_imbalance <- function(evidence, ranks, cost) {
-  busy <- busy_ranks(evidence, ranks)
-  calls <- evidence$account$mpi_routines
-  calls <- take_rows(calls, !calls$Rank %in% c(busy$ranks, evidence$master))
-  waits <- evidence$analysed$account
-  waits <- take_rows(waits, waits$Main & !waits$Rank %in% busy$ranks)
-  is_most <- function(kind) sum(waits$Time[waits$Kind %in% kind]) > cost / 2
-  kind <- Filter(is_most, c("late sender", "late receiver"))
-  waiting <- if (length(kind) > 0) paste0(", waiting for ", sub("late ", "", kind[1]), "s")
-  finding(
-    c(kind, "load imbalance")[1], cost, format_ranks(busy$ranks),
-    c(
-      paste0(busy$words, ", which leaves ", format_seconds(cost), " idle."), busy$worst,
-      if (nrow(calls) > 0) {
-        paste0("The others' MPI time is spent", sub("^,", "", in_routines(calls)), waiting, ".")
-      },
-      busy$place$words
-    ),
-    c(
-      paste0(move_work(busy$ranks, ranks$Rank), "."),
-      trace_would_tell(evidence, "since when, and what that would gain")
-    ),
-    place = busy$place, ranks = busy$ranks
-  )
-}
-
-# The ranks that compute most, the busiest first, and what can be said of them.
-busy_ranks <- function(evidence, ranks) {
-  useful <- ranks$Useful.Time
-  # Halfway between the mean and the most; under a few idle ranks, all the others.
-  most_are_busy <- stats::median(useful) > mean(useful) && max(useful) - mean(useful) <
-    mean(useful) - min(useful)
-  is_busy <- useful >= if (most_are_busy) mean(useful) else (mean(useful) + max(useful)) / 2
-  busy <- ranks$Rank[is_busy][order(-useful[is_busy])]
-  levels <- c(mean(useful[is_busy]), mean(useful[!is_busy]))
+# `Value` and `Usual` are the seconds of a slow rank and of another. They are of the ranks' whole
+# computing if `Count` is 0, and otherwise of the function.
+word_slow_ranks <- function(f) {
+  ranks <- format_ranks(f$ranks)
+  sets <- unique(utils::head(f$place_ranks, 2))
+  is_split <- nrow(f$places) == 2 && length(sets) == 2 && !any(sets[[1]] %in% sets[[2]])
+  subject <- places_verb(f, "is", "are")
+  ratio <- paste(agree(f$ranks, "computes", "compute"), times_as_long(f))
+  is_named <- !is.null(subject) && sum(f$places$Share) > 0.5
+  scope <- paste0(if (is.na(f$Count)) " there", if (nzchar(when_words(f))) " over the whole run")
+  if (f$Kind == "start-up") scope <- " there"
   list(
-    ranks = busy, place = uneven_place(evidence, busy, max(useful) - mean(useful)),
-    words = paste(capitalise(format_ranks(busy)), times_as_long(busy, levels[1], levels[2])),
-    worst = if (max(useful) - levels[1] >= (levels[1] - levels[2]) / 5) {
+    headline = if (is_split) {
       paste0(
-        "The busiest is rank ", busy[1], ", with ", format_seconds(max(useful)),
-        " against a mean of ", format_seconds(mean(useful)), "."
+        name_place(take_rows(f$places, 1)), " is slow on ", format_ranks(sets[[1]]), ", and ",
+        name_place(take_rows(f$places, 2)), " on ", format_ranks(sets[[2]]), when_words(f)
       )
+    } else if (is_named) {
+      paste0(subject, " slow on ", ranks, when_words(f))
+    } else {
+      paste0(ranks, " ", ratio, when_words(f), in_places(f))
+    },
+    details = c(
+      if (is_named) paste0(agree(f$ranks, "It ", "They "), ratio, scope, "."),
+      hottest_line(f), cost_sentences(f, blamed_words(f))
+    ),
+    assumption = fix_words(f),
+    advice = c(
+      remedy_for_slow_ranks(f),
+      if (nrow(f$places) >= 5) "If the work is even already, look for a slow or shared core.",
+      trace_would_tell(f, "since when, and what a fix would gain")
+    )
+  )
+}
+
+remedy_for_slow_ranks <- function(f) {
+  is_blocking <- any(main_routines(f$symptoms) %in% c("MPI_Send", "MPI_Ssend", "MPI_Rsend"))
+  paste0(move_work(f), switch(f$Kind,
+    `late receiver` = paste0(
+      ", or post the receives before that work", if (is_blocking) ", or send without blocking", "."
+    ),
+    `late sender` = ", or send before that work.",
+    `start-up` = ". The start-up weighs less in a longer run.",
+    "."
+  ))
+}
+
+word_serial_work <- function(f) {
+  subject <- c(places_verb(f, "falls", "fall"), "some work falls")[1]
+  list(
+    headline = paste0(subject, " to ", format_ranks(f$ranks), when_words(f)),
+    details = c(
+      paste0(agree(f$ranks, "It computes ", "They compute "), times_as_long(f), "."),
+      hottest_line(f), cost_sentences(f, blamed_words(f))
+    ),
+    assumption = if (f$Fix == "remove") "Without that work" else "With that work shared by all ranks",
+    advice = c(
+      "Share it among the ranks, do it less often, or let the others go on meanwhile.",
+      if (f$Kind == "start-up") "The start-up weighs less in a longer run.",
+      trace_would_tell(f, "what a fix would gain")
+    )
+  )
+}
+
+word_slow_host <- function(f) {
+  hosts <- strsplit(f$Host, ",", fixed = TRUE)[[1]]
+  shown <- c(utils::head(hosts, 3), if (length(hosts) > 3) counted(length(hosts) - 3, "other"))
+  named <- paste(agree(hosts, "host", "hosts"), join_words(shorten(shown, 40)))
+  list(
+    headline = paste0("all ranks of ", named, " are slow", when_words(f)),
+    where = paste0(named, ", ", format_ranks(f$ranks)),
+    details = c(
+      paste0(
+        ranks_do(f$ranks, "compute"), " ", times_as_long(f),
+        if (nrow(f$places) > 1) ", in every large function alike", "."
+      ),
+      cost_sentences(f, blamed_words(f))
+    ),
+    assumption = "At the other hosts' speed",
+    advice = c(
+      "Check the machine first: run again on other hosts, or look for throttling or another job.",
+      "If the same ranks are slow there too, they have more work."
+    )
+  )
+}
+
+word_slow_role <- function(f) {
+  roles <- f$run$analysed$roles
+  is_helper <- all(roles$Duty[roles$Rank %in% f$ranks] %in% c("master", "server"))
+  list(
+    headline = paste0(
+      ranks_verb(f$ranks, "run"), " other code than the rest, and ",
+      agree(f$ranks, "computes ", "compute "), times_as_long(f, "they"), in_places(f)
+    ),
+    details = c(hottest_line(f), cost_sentences(f, blamed_words(f))),
+    assumption = "With the work divided so that all take as long",
+    advice = if (is_helper) {
+      paste0(move_work(f), ", or share ", agree(f$ranks, "its", "their"), " job among more ranks.")
+    } else {
+      paste0(move_work(f), ", or give this part of the program more of the ranks.")
     }
   )
 }
 
-# Timers that a profiler puts around everything.
-whole_program <- c(".TAU application", "taupreload_main")
-
-# The function that holds a good part of the busiest rank's `excess`, if the file names one.
-uneven_place <- function(evidence, busy, excess) {
-  times <- evidence$analysed$uneven
-  own <- sum(times$Time[times$Rank == busy[1]])
-  mean <- sum(times$Time) / evidence$processes
-  if (nrow(times) > 0 && own - mean >= excess / 5 && !times$Routine[1] %in% whole_program) {
-    place <- take_rows(times, 1)
-    words <- paste0(
-      "The most uneven is ", name_place(place), ", with ", format_seconds(own), " on rank ",
-      busy[1],
-      " against a mean of ", format_seconds(mean),
-      if (own - mean < excess / 2) ", but most of the excess is elsewhere", "."
-    )
-    c(place, list(words = words, cost = (own - mean) * evidence$processes))
+# `Value` and `Usual` are the sums over the iterations of the busiest and of the mean rank.
+word_moving_imbalance <- function(f) {
+  subject <- c(places_verb(f, "is", "are"), "the work is")[1]
+  course <- if (!is.na(f$First.Rank)) {
+    paste0(" It is rank ", f$First.Rank, " at first and rank ", f$Last.Rank, " at the end.")
   }
+  list(
+    headline = paste0(subject, " uneven", when_words(f), ", and the late rank changes over time"),
+    where = "all ranks in turn",
+    details = c(
+      if (!is.na(f$Value)) {
+        paste0("In each iteration the busiest computes ", times_as_long(f, "the mean"), ".", course)
+      },
+      hottest_line(f), cost_sentences(f, "whichever is late")
+    ),
+    assumption = "With that work even in every step",
+    advice = if (is.null(course)) {
+      "No fixed division will do: divide each step's work anew, or synchronise less often."
+    } else {
+      "No fixed division will do: rebalance as the run goes on, or synchronise less often."
+    }
+  )
 }
+
+word_busiest_rank <- function(f) {
+  list(
+    headline = paste("the busiest rank computes", times_as_long(f, "the mean")),
+    where = "the busiest rank",
+    details = c(
+      paste0("That costs ", if (f$run$is_bound) "at least ", share_of_run(f), "."),
+      cost_sentences(f, "it")
+    ),
+    advice = c("Spread the work evenly. The file does not say which rank it is.",
+               how_to_record(f$run$model, "ranks"))
+  )
+}
+
+word_delays <- function(f) {
+  on_ranks <- if (length(f$ranks) > 0) paste0(" on ", format_ranks(f$ranks))
+  list(
+    headline = paste0("the ranks wait for delays", in_places(f), on_ranks),
+    details = paste0(
+      "These cause ", format_seconds(f$Time), " of waiting. The ranks' MPI time is spent",
+      sub("^,", "", in_routines(f$symptoms)), "."
+    ),
+    advice = c(
+      trace_would_tell(f, "whether that work is uneven or the ranks take turns in it"),
+      if (has_states(f$run$model)) {
+        "Evening it out is not shown to help: look at the order of the steps on the timeline."
+      }
+    )
+  )
+}
+
+# `Value` and `Usual` are the seconds of a late and of an early iteration. In totals they are those
+# of a call, and `Count` is the instant at which it sets in.
+word_slowdown <- function(f) {
+  is_new <- f$Usual < f$Value / 100
+  verbs <- if (is_new) c("sets in", "set in") else c("slows down", "slow down")
+  unit <- if (is.na(f$Count)) "an iteration" else "a call"
+  since <- if (is.na(f$Count)) when_words(f) else paste(" from about", format_seconds(f$Count), "on")
+  on_ranks <- if (length(f$ranks) > 0) paste0(" on ", format_ranks(f$ranks))
+  subject <- c(places_verb(f, verbs[1], verbs[2]), paste("the computation", verbs[1]))[1]
+  list(
+    headline = paste0(subject, on_ranks, since),
+    details = c(
+      paste0(
+        if (f$Pattern %in% "growing") "In the end that" else "That", " takes ",
+        format_seconds(f$Value), " ", unit,
+        if (!is_new) paste(" instead of", format_seconds(f$Usual)), "."
+      ),
+      hottest_line(f)
+    ),
+    assumption = if (is_new) "Without that work" else "At the earlier pace",
+    advice = "Look for what grows or changes at that point. It may be work that the problem needs."
+  )
+}
+
+# `Value` is the run's time, and `Usual` the sum of each step's busiest rank.
+word_serialisation <- function(f) {
+  list(
+    headline = paste0("the ranks take turns", in_places(f)),
+    where = c(name_routines(main_routines(f$symptoms)), "the ranks")[1],
+    details = c(
+      paste0(
+        "The run takes ", format_seconds(f$Value), ", though no rank is busy for more than ",
+        format_seconds(f$Usual), "."
+      ),
+      paste0("They lose ", format_seconds(f$Time), " waiting for their turn", in_routines(f$symptoms), ".")
+    ),
+    advice = "Break the chain: pass on smaller pieces of work sooner, so that the ranks overlap."
+  )
+}
+
+# The line of the finding's function in which most samples fell, if the file has samples.
+hottest_line <- function(f) NULL

@@ -1,55 +1,97 @@
-# The thresholds are documented in ?summary.prof and ?prof_predict.
-thresholds <- list(
-  healthy = 0.8, balance = 0.9, cost = 0.05, scattered = 0.1, path_length = 1.5, shortest = 0.02,
-  small_bytes = 1024, small_per_rank = 1000, latency = 1e-4, bandwidth = 1e8,
-  blind = 0.02, blind_in_mpi = 0.1
-)
+# Turns the findings that Rust has decided into sentences and a table. See core/src/diagnosis.
+#
+# Each rule has one function in `rule_texts()`. It takes a finding `f` as finding_facts() gives it,
+# and returns:
+#
+#   headline    a clause that says what is wrong, with no full stop
+#   details     further sentences
+#   assumption  the start of the sentence about the gain, if a replay can give one
+#   advice      sentences that say what to do
+#   where       the column `Where`, if it is not the ranks
 
-finding <- function(kind = character(), time = numeric(), where = character(),
-                    message = character(), advice = character(), place = NULL, ranks = NULL,
-                    iteration = NA_integer_, gain = NA_real_, moment = NULL) {
-  known <- function(value, missing) c(value, missing)[1]
-  new_table(
-    Kind = kind, Time = time, Where = where, Message = paste(message, collapse = " "),
-    Advice = paste(advice, collapse = " "),
-    Routine = known(place$Routine, NA_character_), Path = known(place$Path, NA_character_),
-    Rank = known(if (length(ranks) <= 2) sort(ranks), NA_integer_),
-    Iteration = iteration, Gain = gain,
-    Start = known(moment$Start, NA_real_), End = known(moment$End, NA_real_),
-    State = known(moment$State, NA_integer_)
+rule_texts <- function() {
+  list(
+    `slow ranks` = word_slow_ranks, `serial work` = word_serial_work, `slow host` = word_slow_host,
+    `slow role` = word_slow_role, `moving imbalance` = word_moving_imbalance,
+    `busiest rank` = word_busiest_rank, delays = word_delays, slowdown = word_slowdown,
+    serialisation = word_serialisation, `uneven threads` = word_uneven_threads,
+    `serial region` = word_serial_region, `thread overhead` = word_thread_overhead,
+    `thread losses` = word_thread_losses, `file I/O` = word_file_io, profiler = word_profiler,
+    instrumentation = word_instrumentation, device = word_device, `slow init` = word_slow_init,
+    stalls = word_stalls, `small messages` = word_small_messages,
+    `message volume` = word_message_volume, `slow network` = word_slow_network,
+    `collective transfer` = word_collective_transfer, hub = word_hub, polling = word_polling,
+    waiting = word_waiting, `waiting outside` = word_waiting_outside, absence = word_absence,
+    unsplit = word_unsplit, `unfinished call` = word_unfinished
   )
 }
 
-# Each finder takes its seconds out of `left`, the account's losses, so that none counts twice.
-diagnose <- function(evidence) {
-  findings <- rbind(finding(), find_unfinished(evidence$unfinished))
-  if (!is.null(evidence$efficiency)) {
-    left <- new_remainder(evidence)
-    finders <- list(
-      find_culprits, find_overhead, find_io, find_device_waits, find_polling, find_imbalance,
-      find_hub, find_small_messages, find_transfer, find_thread_losses, find_waits, find_unsplit
-    )
-    for (finder in finders) findings <- rbind(findings, finder(evidence, left))
-    findings <- with_absence(findings, evidence)
-  }
-  take_rows(findings, order(-findings$Time))
+hang_rules <- c("unfinished call", "deadlock")
+# These rules name a symptom or a limit of the file, and no cause.
+causeless_rules <- c("unsplit", "waiting", "waiting outside", "device", "slow init")
+
+# The columns of one row of `findings`, with its rows of the other tables and the `run`.
+finding_facts <- function(row, run) {
+  analysed <- run$analysed
+  own <- function(table) take_rows(analysed[[table]], analysed[[table]]$Finding == row)
+  place_rows <- which(analysed$finding_places$Finding == row)
+  c(take_rows(analysed$findings, row), list(
+    ranks = own("finding_ranks")$Rank, threads = own("finding_threads")$Thread,
+    places = own("finding_places"), symptoms = own("symptoms"), run = run,
+    follows_fix = any(analysed$findings$Gain[seq_len(row - 1)] > 0, na.rm = TRUE),
+    place_ranks = lapply(place_rows, function(place) {
+      analysed$place_ranks$Rank[analysed$place_ranks$Place == place]
+    })
+  ))
 }
 
-is_costly <- function(time, evidence, share = thresholds$cost) {
-  isTRUE(time >= share * evidence$total)
+word_finding <- function(row, run) {
+  f <- finding_facts(row, run)
+  text <- rule_texts()[[f$Rule]](f)
+  starts_with_name <- nrow(f$places) > 0 && !f$places$Is.Gap[1] &&
+    startsWith(text$headline, name_place(take_rows(f$places, 1)))
+  headline <- if (starts_with_name) text$headline else capitalise(text$headline)
+  text$message <- paste(c(paste0(headline, "."), text$details), collapse = " ")
+  text$advice <- paste(c(gain_sentences(f, text$assumption), text$advice), collapse = " ")
+  c(text, list(row = f))
 }
 
-find_unfinished <- function(calls) {
-  if (NROW(calls) == 0) {
+gain_sentences <- function(f, assumption) {
+  if (is.na(f$Gain)) {
     return(NULL)
   }
-  has_routines <- !anyNA(calls$Routine)
-  routines <- if (has_routines) join_words(utils::head(unique(calls$Routine), 3)) else "An MPI call"
-  ranks <- format_ranks(calls$Rank)
-  finding(
-    "unfinished call", sum(calls$Time), paste0(ranks, ", ", routines),
-    paste0(routines, " never ended on ", ranks, ". The run may have hung or crashed there."),
-    "Look for a deadlock, or in the job's log for a rank that died.",
-    place = if (has_routines) calls, ranks = unique(calls$Rank)
+  is_wide <- isTRUE(f$Gain.High - f$Gain.Low > f$Gain / 5)
+  range <- paste0(" (", format_seconds(f$Gain.Low), " to ", format_seconds(f$Gain.High), ")")
+  c(
+    paste0(
+      assumption, if (f$follows_fix) " too,", " the run would be ", if (f$follows_fix) "another ",
+      format_seconds(f$Gain), if (is_wide) range, " shorter."
+    ),
+    if (isTRUE(f$Spread.Gain >= f$Gain / 100)) {
+      paste0("Spread evenly over the ranks, it would gain ", format_seconds(f$Spread.Gain), ".")
+    }
+  )
+}
+
+finding_table <- function(texts) {
+  column <- function(type, value) vapply(texts, function(text) c(value(text), type)[[1]], type)
+  field <- function(type, name) column(type, function(text) text$row[[name]])
+  blamed <- function(text) if (!anyNA(text$row$ranks)) text$row$ranks
+  where <- function(text) c(text$where, name_ranks(text$row$ranks))
+  new_table(
+    Kind = field(NA_character_, "Kind"), Time = field(NA_real_, "Time"),
+    Where = column(NA_character_, where),
+    Message = column(NA_character_, function(text) text$message),
+    Advice = column(NA_character_, function(text) text$advice),
+    Routine = column(NA_character_, function(text) text$row$places$Routine),
+    Path = column(NA_character_, function(text) text$row$places$Path),
+    Rank = column(NA_integer_, function(text) if (length(blamed(text)) <= 2) blamed(text)),
+    Iteration = field(NA_integer_, "First"), Gain = field(NA_real_, "Gain"),
+    Start = field(NA_real_, "Start"), End = field(NA_real_, "End"),
+    State = field(NA_integer_, "State"),
+    Ranks = column(NA_character_, function(text) list_ranks(blamed(text))),
+    Host = field(NA_character_, "Host"), Phase = field(NA_character_, "Phase"),
+    Pattern = field(NA_character_, "Pattern"), Fix = field(NA_character_, "Fix"),
+    Gain.Low = field(NA_real_, "Gain.Low"), Gain.High = field(NA_real_, "Gain.High")
   )
 }

@@ -35,16 +35,26 @@ join_words <- function(words) {
   if (last < 2) words else paste(toString(words[-last]), "and", words[last])
 }
 
+# "0-2" and "5", for numbers in ascending order.
+runs_of <- function(numbers) {
+  starts <- c(TRUE, diff(numbers) != 1)
+  first <- as.integer(numbers[starts])
+  last <- as.integer(numbers[c(starts[-1], TRUE)])
+  ifelse(first == last, as.character(first), paste0(first, "-", last))
+}
+
+# "0-2,5", or NULL for no ranks.
+list_ranks <- function(ranks) {
+  if (length(ranks) > 0) paste(runs_of(sort(unique(ranks))), collapse = ",")
+}
+
 # "rank 3", "ranks 0-2 and 5", or for many scattered ones "2,048 ranks (0, 2, 4, ...)".
 format_ranks <- function(ranks, most = 4) {
   ranks <- sort(unique(ranks))
   if (length(ranks) == 0) {
     return("no rank")
   }
-  starts <- c(TRUE, diff(ranks) != 1)
-  first <- as.integer(ranks[starts])
-  last <- as.integer(ranks[c(starts[-1], TRUE)])
-  runs <- ifelse(first == last, as.character(first), paste0(first, "-", last))
+  runs <- runs_of(ranks)
   if (length(runs) > most) {
     return(
       paste0(counted(length(ranks), "rank"), " (", toString(runs[seq_len(most - 1)]), ", ...)")

@@ -1,9 +1,11 @@
 #' Print and subset a `prof`
 #'
 #' A `prof` is plain R data: it survives `saveRDS()` and `parallel::mclapply()`. `[`, `head()`,
-#' `subset()`, `rbind()` and dplyr's verbs give ordinary data frames that keep the `Metadata`; use
-#' [prof_filter()] for a part that can still be analysed. You can add columns, but the analyses
-#' refuse a `prof` whose standard columns were edited.
+#' `subset()`, `rbind()` and most of dplyr's verbs give ordinary data frames that keep the
+#' `Metadata`. Use [prof_filter()] for a part that can still be analysed.
+#'
+#' You can add columns, with `$<-` or `dplyr::mutate()`, and the result is still a `prof`. The
+#' analyses refuse one whose standard columns were edited.
 #'
 #' For pbdPROF's scripts, `x@parsed` and `x@profiler` work on R 4.3 and later.
 #'
@@ -132,6 +134,19 @@ rbind.prof <- function(...) {
 #' @exportS3Method dplyr::dplyr_reconstruct
 dplyr_reconstruct.prof <- function(data, template) { # nolint: object_name_linter.
   as_plain(data, template)
+}
+
+# A call that only adds columns, or changes added ones, leaves the run as it was.
+#' @exportS3Method dplyr::mutate
+mutate.prof <- function(.data, ...) { # nolint: object_name_linter.
+  result <- NextMethod()
+  model <- attr(.data, "mpiprof", exact = TRUE)
+  standard <- names(model$fingerprints)
+  if (identical(.subset(result, standard), .subset(.data, standard))) {
+    with_attributes(result, class(.data), Metadata = attr(.data, "Metadata"), mpiprof = model)
+  } else {
+    result
+  }
 }
 
 #' @rawNamespace if (getRversion() >= "4.3.0") S3method(base::`@`, prof)

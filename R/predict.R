@@ -34,7 +34,7 @@ prof_predict <- function(x, network = "recorded", balance = NULL, speedup = NULL
   model <- model_of(x)
   need_wait_evidence(model, "a prediction")
   analysed <- analyse(
-    x, model, c("prediction", "rank_times", "account", "gaps"),
+    x, model, c("prediction", "rank_times", "coverage"),
     ideal = as.double(network == "ideal"), balance = enc2utf8(unique(as.character(balance))),
     sped_up = enc2utf8(as.character(names(speedup))), speedups = as.double(speedup)
   )
@@ -51,7 +51,7 @@ prof_predict <- function(x, network = "recorded", balance = NULL, speedup = NULL
       )
     }),
     remarks(if (is_guess) paste("There is no prediction:", account$blind)),
-    wait_remarks(analysed$gaps, x, model), account$remarks
+    wait_remarks(analysed$coverage, x, model), account$remarks
   )
   table <- new_table(Time = time, Predicted = predicted, Gain = time - predicted)
   as_result(table, model, notes)

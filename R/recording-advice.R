@@ -4,7 +4,7 @@ recording_advice <- list(
   trace = c(
     tau = "Set TAU_TRACE=1 and TAU_TRACE_FORMAT=otf2 to record one.",
     cube = "Set SCOREP_ENABLE_TRACING=true to record one.",
-    other = "Score-P (OTF2) and Extrae (Paraver) record one."
+    other = "prof_record() records one, and so do Score-P and Extrae."
   ),
   calls = c(
     clog = "Link MPE's MPI wrappers, with -mpilog.",
@@ -17,10 +17,13 @@ recording_advice <- list(
     other = "Check that the profiler's library is linked before MPI's."
   ),
   dependencies = c(
-    clog = "CLOG does not log all that these calls waited for. Score-P and Extrae log more.",
-    clog2 = "CLOG2 does not log all that these calls waited for. Score-P and Extrae log more.",
-    slog = "SLOG does not log all that these calls waited for. Score-P and Extrae log more.",
-    other = "The trace does not have all that these calls waited for."
+    clog = "CLOG does not log all that these calls waited for. prof_record() does.",
+    clog2 = "CLOG2 does not log all that these calls waited for. prof_record() does.",
+    slog = "SLOG does not log all that these calls waited for. prof_record() does.",
+    other = paste(
+      "The tracer logs these calls, but not the messages or partners that they waited for.",
+      "prof_record() logs them."
+    )
   ),
   ranks = c(
     mpip = "mpiP does, unless it is run with -c.",

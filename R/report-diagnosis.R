@@ -11,7 +11,7 @@ diagnosis_section <- function(x, diagnosis, has_timeline, has_tree) {
   is_open <- nrow(findings) == 0
   report_section(
     "findings", "Findings",
-    element("p", class = "verdict", describe_efficiency(diagnosis$efficiency)),
+    element("p", class = "verdict", describe_efficiency(diagnosis)),
     element("p", class = "conclusion", diagnosis$verdict),
     if (problems > 0) {
       element("p", element("a", href = "#problems", counted(problems, "problem"), "in the file"))
@@ -107,7 +107,7 @@ efficiency_html <- function(efficiency) {
       "<td class=\"share%s\" style=\"--share:%.0f%%\">%.2f</td></tr>"
     ),
     tolower(sub(".", "-", names(values), fixed = TRUE)), efficiency_names[names(values)],
-    ifelse(values < thresholds$healthy, " worse", ""), 100 * pmin(values, 1), values
+    ifelse(values < threshold("healthy"), " worse", ""), 100 * pmin(values, 1), values
   )
   list(
     element("h3", paste("Efficiency over", page_seconds(efficiency$Time))),

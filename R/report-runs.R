@@ -7,9 +7,10 @@ runs_report <- function(x, max_rows) {
   if (!is.list(metadata) || nrow(x) == 0 || !all(needed %in% names(x))) {
     abort_argument("x", "a result of prof_compare() or prof_scaling() with its rows and columns")
   }
+  sentences <- if (is_comparison) metadata$explanation else metadata$verdict
   verdict <- report_section(
-    "verdict", "Verdict", element("p", class = "verdict", utils::head(metadata$verdict, 1)),
-    elements("p", metadata$verdict[-1]), folded_list("Notes", metadata$notes, open = TRUE)
+    "verdict", "Verdict", element("p", class = "verdict", utils::head(sentences, 1)),
+    elements("p", sentences[-1]), folded_list("Notes", metadata$notes, open = TRUE)
   )
   run <- metadata[setdiff(names(metadata), c("verdict", "notes", "files"))]
   report <- (if (is_comparison) comparison_report else scaling_report)(x, run, max_rows)

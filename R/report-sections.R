@@ -106,8 +106,8 @@ table_sections <- function(results, max_rows) {
 trace_totals <- function(x, name, what) {
   model <- model_of(x)
   need_wait_evidence(model, what)
-  analysed <- analyse(x, model, c("sketch", "gaps"))
-  as_result(analysed[[name]], model, wait_remarks(analysed$gaps, x, model))
+  analysed <- analyse(x, model, c("overlay", "coverage"))
+  as_result(analysed[[name]], model, wait_remarks(analysed$coverage, x, model))
 }
 
 wait_totals <- function(x) {

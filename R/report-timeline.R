@@ -37,9 +37,9 @@ timeline_layers <- function(x, model, iterations) {
 timeline_request <- function(x, model, window, layers, findings, iterations) {
   at <- ifelse(is.na(findings$LateStart), (findings$Start + findings$End) / 2, findings$LateStart)
   is_placed <- !is.na(findings$Start + findings$End)
-  sketch <- c("paths", "states", if (layers[["waits"]]) "waits", if (layers[["critical"]]) "legs")
+  drawn <- c("paths", "states", c("waits", "critical_path")[unlist(layers[c("waits", "critical")])])
   list(
-    tables = c(native_model(x, model), analyse(x, model, "sketch")[paste0("sketch_", sketch)]),
+    tables = c(native_model(x, model), analyse(x, model, "overlay")[paste0("overlay_", drawn)]),
     from = window[["from"]], to = window[["to"]],
     focus_from = as.double(findings$Start[is_placed]),
     focus_to = as.double(findings$End[is_placed]), focus_at = as.double(at[is_placed]),

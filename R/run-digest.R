@@ -4,7 +4,7 @@
 # Times are per process, in the measured span, on the threads that efficiency measures.
 # `efficiency` is NULL if the file cannot tell.
 digest_run <- function(x, model, purpose) {
-  analysed <- analyse(x, model, c(efficiency_analyses(model), "measured_tree"))
+  analysed <- analyse(x, model, c(efficiency_analyses, "measured_tree"))
   account <- time_account(x, model, analysed)
   need_run_time(account, model, purpose)
   ranks <- rank_count(x, model)

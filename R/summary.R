@@ -1,162 +1,211 @@
 #' Say why a run was slow
 #'
-#' Gives the parallel efficiency and the factor that limits it, then the findings by cost, then the
-#' checks that the file did not allow.
+#' Gives a verdict, the parallel efficiency, and the findings with the most rewarding fix first. It
+#' also lists what the file did not allow it to check.
 #'
-#' The diagnosis rests on one account. Every second of every thread, from the end of `MPI_Init` to
-#' the start of `MPI_Finalize`, is in one category, and no second is in two findings. A cause and
-#' the waiting that it spreads are one finding. Shares below are of the number of ranks times the
-#' longest rank's time.
+#' # How a finding is decided
 #'
-#' In a trace, the causes of [prof_causes()] that cost 5% or more are reported by their shape:
+#' A finding is a change to the program that makes the run shorter. Rules propose such changes, for
+#' example to cut a function on one rank down to what the others take. A trace is then replayed
+#' with each change, as in [prof_predict()]. The change that gains most becomes a finding. The rules
+#' then look again at the changed run, until nothing gains enough. So each `Gain` assumes that the
+#' findings before it are fixed.
 #'
-#' * `load imbalance`: the same ranks are always slow in a function. If the others wait for
-#'   messages, it is called `late sender` or `late receiver`.
-#' * `waiting in collectives`, `late sender`, `late receiver`: the slow rank changes over time. If
-#'   it changes with nearly every iteration, as jitter does, that must cost 10%. The same names are
-#'   given to waits of 10% or more that have no single cause.
-#' * `serialisation`: all take as long, but the critical path computes 1.5 times as long as any
-#'   rank.
-#' * `thread imbalance`, `idle threads`: a function is uneven over a team, or runs on one of its
-#'   threads. The 5% are of all threads.
-#' * `slowdown`: from some iteration on, all ranks compute at least 1.2 times as long, and that
-#'   stands out from how much the iterations vary anyway. A function that joins the loop counts too.
+#' A profile cannot be replayed, and neither can totals or a farm that deals its tasks out as
+#' workers fall idle. A bound decides there, and `Gain` is `NA`. Losses for which no fix was found
+#' come last.
 #'
-#' The levels of a recursion count as one place. No onset is given from iterations that most ranks
-#' count differently.
+#' Ranks are compared only with those that run the same code. A master or an I/O server with time
+#' to spare is no loss.
 #'
-#' `Gain` comes from a replay, as in [prof_predict()], under the assumption that `Advice` states.
-#' Waits that are shorter than the clocks' doubt are blamed on no rank. A rank that everyone talks
-#' to, and that computes at most a quarter of what the others do, is a master, whose waiting is no
-#' loss.
+#' | `Kind` | what was found |
+#' |---|---|
+#' | `load imbalance` | Some ranks compute more, or a host is slow. |
+#' | `late sender`, `late receiver` | The same, where the others wait for messages. |
+#' | `waiting in collectives` | The late rank changes, or no single cause stands out. |
+#' | `late start or early finish` | Some ranks are not running while others are. |
+#' | `start-up` | `MPI_Init` is slow, or the work before the main loop is uneven. |
+#' | `slowdown` | From some iteration on, all ranks compute longer. |
+#' | `serialisation` | The ranks take turns. |
+#' | `thread imbalance`, `idle threads` | A loop is uneven, or work runs on one thread. |
+#' | `thread overhead` | OpenMP's runtime takes long. |
+#' | `file I/O`, `polling`, `waiting for a device` | Much time goes there. |
+#' | `profiler overhead` | The measurement itself takes long. |
+#' | `stalls` | A few MPI calls take far longer than their like. |
+#' | `small messages`, `hub` | Many small messages, or all to and from one rank. |
+#' | `communication` | Other transfer, or MPI time that the file cannot split. |
+#' | `shared cores` | Ranks compete for a core. Only [prof_record()] can tell. |
+#' | `unfinished call`, `deadlock` | An MPI call never ended. |
 #'
-#' The other findings need no trace:
+#' A run is called healthy only if nothing is found, its efficiency is acceptable, and no evidence
+#' is missing that could hide a finding. That says nothing of how fast the computation itself is.
 #'
-#' * `load imbalance`: it costs 5% or more, and load balance is under 0.9 or MPI takes 10%. In a
-#'   trace, also a load balance under 0.8 within the iterations.
-#' * `file I/O`, `polling`, `profiler overhead`: 5% or more, with the waiting that they cause.
-#' * `waiting for a device`: 10% or more.
-#' * `idle threads`, `thread imbalance`, `thread overhead`: together a tenth of all threads, where
-#'   `Threads` is under 0.9.
-#' * `small messages`: half or more of the messages, and 1,000 or more per rank, are at most 1 KiB
-#'   and cost 5% or more. Each is charged at most a latency of 100 microseconds.
-#' * `communication`: transfer, or MPI time that the file cannot split, of 10% or more. Transfer is
-#'   only what is left of a call whose dependencies are all known.
-#' * `hub`: of 4 or more ranks, one talks to three quarters of the others, has 2.5 times their
-#'   median traffic, and spends a fifth of its time on that.
-#' * `late start or early finish`: ranks are not yet or no longer running, for 5% or more. A rank
-#'   is named if its extra work explains that. This time alone lies outside the account.
-#' * `unfinished call`: any MPI call that never ended.
+#' # Thresholds
 #'
-#' A run is called healthy only if nothing is found, its efficiency is 0.8 or more (a master aside),
-#' it lasts 20 ms or more, and no evidence is missing that could hide a finding. That says nothing
-#' of how fast the computation itself is.
+#' `r threshold_help()`
 #'
 #' @param object A `prof`.
 #' @param x The result of `summary()`.
 #' @param width The width to wrap the text to.
 #' @param ... Not used.
 #' @return An object of class `summary.prof` that prints in words. It is a list of
-#'   * `findings`: a row for each, costliest first, with `Kind`, `Time` (seconds, summed over
-#'     threads), `Where`, `Message` and `Advice`; the cause's `Routine`, `Path` and `Rank` (the
-#'     lowest, where there are one or two); `Iteration` (where it sets in); `Gain` (wall-clock
-#'     seconds); and `Start`, `End` and `State`, a stretch that shows it and the row of the late
-#'     call. What is unknown or not particular is `NA`;
-#'   * `account`: `Category` and `Time`;
+#'   * `verdict`: the result in one sentence;
+#'   * `healthy`: `TRUE` or `FALSE`;
+#'   * `findings`: a data frame with the columns below;
+#'   * `account`: every second of every thread, by `Category`;
 #'   * `efficiency`: as [prof_efficiency()] gives it, or `NULL`;
-#'   * `healthy`, and `verdict`, a sentence;
 #'   * `unchecked` and `notes`: what could not be checked, and what qualifies the rest.
+#'
+#' | column | meaning; `NA` where unknown or not particular |
+#' |---|---|
+#' | `Kind`, `Where`, `Message`, `Advice` | The finding in words. |
+#' | `Time` | The seconds that are lost, summed over the threads. |
+#' | `Routine`, `Path` | The function that causes it, and its main call path. |
+#' | `Ranks`, `Rank` | The ranks to blame, as in `"0-2,5"`, and the lowest of one or two. |
+#' | `Host` | The hosts that are suspect. |
+#' | `Phase` | Such as `"start-up"` or `"main loop"`. |
+#' | `Pattern` | `"constant"`, `"onset"`, `"growing"`, `"periodic"` or `"moving"`. |
+#' | `Iteration` | Where it sets in. |
+#' | `Fix` | `"remove"` the excess, `"balance"` it, or have an ideal `"network"`. |
+#' | `Gain` | The wall-clock seconds that this fix would save. |
+#' | `Gain.Low`, `Gain.High` | Its range, where clocks or samples make it uncertain. |
+#' | `Start`, `End`, `State` | A stretch of the trace that shows it, and the row of the late call. |
 #' @seealso `vignette("diagnosis", package = "mpiprof")`
 #' @examples
 #' diagnosis <- summary(read.prof(prof_example("halo-4-otf2")))
 #' diagnosis
-#' diagnosis$findings$Time
+#' diagnosis$findings[c("Kind", "Routine", "Ranks", "Gain")]
 #' @export
 summary.prof <- function(object, ...) {
   within_memory(diagnosis_of(object, model_of(object)))
 }
 
+thresholds <- function() {
+  rlang::env_cache(cache, "thresholds", native(.Call(wrap__diagnosis_thresholds, native_settings())))
+}
+
+threshold <- function(name) thresholds()$Value[[match(name, thresholds()$Name)]]
+
+# The help page shows this Markdown.
+threshold_help <- function() {
+  table <- thresholds()
+  values <- vapply(table$Value, format, "", scientific = 2)
+  rows <- paste("|", chartr("_", " ", table$Name), "|", values, table$Unit, "|", table$Reason, "|")
+  paste(c("| threshold | value | reason |", "|---|---|---|", rows), collapse = "\n")
+}
+
+summary_analyses <- function(model) {
+  c("diagnosis", efficiency_analyses, "account", "traffic", if (has_states(model)) "coverage")
+}
+
 diagnosis_of <- function(x, model) {
-  evidence <- gather_evidence(x, model)
-  findings <- diagnose(evidence)
-  # Whatever waits were not seen lie within the MPI time, which is small if nothing was found.
-  has_evidence <- !is.null(evidence$efficiency) && !evidence$is_incomplete
-  is_short <- isTRUE(evidence$account$time < thresholds$shortest) && !is.null(evidence$efficiency)
-  healthy <- nrow(findings) == 0 && has_evidence && !is_short &&
-    working_efficiency(evidence) >= thresholds$healthy
+  analysed <- analyse(x, model, summary_analyses(model))
+  account <- time_account(x, model, analysed)
+  efficiency <- tryCatch(efficiency_of(account, model), mpiprof_error_missing = identity)
+  refusal <- if (inherits(efficiency, "condition")) efficiency
+  limits <- limits_of(x, model, analysed, account, refusal)
+  run <- list(
+    model = model, analysed = analysed, time = account$time, is_bound = is_upper_bound(account),
+    is_doubtful = any(account$remarks$Serious), ranks = analysed$judgement$Ranks
+  )
+  # Without times to weigh them against, only calls that never ended are findings.
+  rows <- which(is.null(refusal) | analysed$findings$Rule %in% hang_rules)
+  texts <- lapply(rows, word_finding, run)
+  is_judged <- is.null(refusal) && !limits$is_incomplete
+  healthy <- is_judged && analysed$judgement$Healthy
+  efficiency <- if (is.null(refusal)) as_result(efficiency, model)
   structure(
     list(
-      findings = as_result(findings, model),
-      efficiency = if (!is.null(evidence$efficiency)) as_result(evidence$efficiency, model),
-      healthy = healthy,
-      verdict = paste(c(
-        verdict(findings, healthy, has_evidence, is_short, evidence),
-        coverage_caveat(x, evidence$efficiency$Time)
-      ), collapse = " "),
-      unchecked = evidence$unchecked$Message,
-      notes = unique(evidence$doubts$Message),
-      metadata = model$metadata,
-      account = as_result(public_account(evidence$analysed$account), model)
+      findings = as_result(finding_table(texts), model), efficiency = efficiency, healthy = healthy,
+      verdict = verdict(texts, healthy, is_judged, efficiency, run),
+      unchecked = limits$unchecked,
+      notes = unique(c(coverage_caveat(x, efficiency$Time), limits$notes)),
+      metadata = model$metadata, account = as_result(public_account(analysed$account), model)
     ),
-    class = "summary.prof"
+    class = "summary.prof", qualifier = efficiency_qualifier(run),
+    is_short = is.null(refusal) && analysed$judgement$Short
   )
 }
 
-# That of the ranks and threads that are meant to compute.
-working_efficiency <- function(evidence) {
-  efficiency <- min(evidence$efficiency$Parallel, evidence$efficiency$Hybrid, na.rm = TRUE)
-  efficiency * evidence$processes / (evidence$processes - length(evidence$master))
+# A row for each category, and for waiting one for each kind.
+public_account <- function(shares) {
+  category <- ifelse(is.na(shares$Kind), shares$Category, paste0("waiting: ", shares$Kind))
+  new_table(Category = as.character(category), Time = shares$Time)
 }
 
-verdict <- function(findings, healthy, has_evidence, is_short, evidence) {
-  count <- paste0(counted(nrow(findings), "finding"), if (nrow(findings) > 1) ", costliest first")
-  if (is_short) {
-    "The run is too short to judge: start-up and chance weigh more than the program."
-  } else if (nrow(findings) > 0) {
-    paste0(count, ".")
+verdict <- function(texts, healthy, is_judged, efficiency, run) {
+  subject <- if (is_part(run$model$metadata)) "This part of the run" else "The run"
+  if (length(texts) > 0 && texts[[1]]$row$Rule %in% hang_rules) {
+    return(paste0(subject, " did not finish: ", texts[[1]]$headline, "."))
+  }
+  if (is.null(efficiency)) {
+    return("The file does not have enough to judge the run by.")
+  }
+  opening <- paste(subject, "took", format_seconds(efficiency$Time))
+  paste0(opening, if (run$analysed$judgement$Short) {
+    ", which is too short to judge: start-up and chance weigh more than the program."
+  } else if (length(texts) > 0) {
+    first <- texts[[1]]
+    gain <- first$row$Gain
+    promise <- if (!is.na(gain)) {
+      paste0(
+        "; ", uncapitalise(first$assumption), " it would be ", format_seconds(gain), " (",
+        format_percent(gain / efficiency$Time), ") shorter"
+      )
+    }
+    lead <- if (first$row$Rule %in% causeless_rules) ", and " else ", and its main loss is that "
+    paste0(lead, first$headline, promise, ".")
   } else if (healthy) {
-    examined <- if (is.na(evidence$efficiency$Threads)) {
+    examined <- if (is.na(efficiency$Threads)) {
       "MPI; threads, devices and the speed of the computation were not"
     } else {
       "MPI and of threads; the speed of the computation was not"
     }
-    paste0("The run looks healthy in its use of ", examined, " examined.")
-  } else if (has_evidence) {
-    "No single loss is large enough to report, but together they matter."
+    paste0(" and looks healthy in its use of ", examined, " examined.")
+  } else if (is_judged) {
+    ", and no single loss is large enough to report, though together they matter."
   } else {
-    "Nothing was found, but evidence is missing, so there is no verdict."
-  }
+    ", and nothing was found, but evidence is missing that could hide a loss."
+  })
 }
 
-describe_efficiency <- function(efficiency) {
+uncapitalise <- function(text) paste0(tolower(substr(text, 1, 1)), substring(text, 2))
+
+# What goes before a figure that is not exact.
+efficiency_qualifier <- function(run) {
+  if (run$is_bound) "at most " else if (run$is_doubtful) "about " else ""
+}
+
+describe_efficiency <- function(diagnosis) {
+  efficiency <- diagnosis$efficiency
   if (is.null(efficiency)) {
     return("Parallel efficiency is unknown.")
   }
-  opening <- sprintf(
-    "Parallel efficiency is %.2f over %s", efficiency$Parallel, format_seconds(efficiency$Time)
-  )
+  figure <- function(value) paste0(attr(diagnosis, "qualifier"), sprintf("%.2f", value))
   factors <- c(`load balance` = efficiency$Load.Balance, communication = efficiency$Communication)
   if (isTRUE(efficiency$Serialisation >= 0)) {
+    io <- c(`file I/O` = efficiency$IO)
     factors <- c(
-      factors[1], serialisation = efficiency$Serialisation, transfer = efficiency$Transfer
+      factors[1], serialisation = efficiency$Serialisation, transfer = efficiency$Transfer,
+      io[io < 0.995]
     )
   }
   sorted <- sort(factors)
   split <- if (anyNA(factors)) {
     "."
-  } else if (sorted[1] >= thresholds$balance) {
-    paste0(" (", toString(sprintf("%s %.2f", names(sorted), sorted)), ").")
+  } else if (sorted[1] >= threshold("nearly_all")) {
+    paste0(" (", toString(paste(names(sorted), figure(sorted))), ").")
   } else {
-    others <- join_words(sprintf("%s is %.2f", names(sorted)[-1], sorted[-1]))
-    sprintf(", limited by %s (%.2f); %s.", names(sorted)[1], sorted[1], others)
+    others <- join_words(paste(names(sorted)[-1], "is", figure(sorted[-1])))
+    sprintf(", limited by %s (%s); %s.", names(sorted)[1], figure(sorted[1]), others)
   }
   threads <- if (isTRUE(efficiency$Threads >= 0)) {
     sprintf(
-      " The threads' efficiency is %.2f, which makes %.2f in all.", efficiency$Threads,
-      efficiency$Hybrid
+      " The threads' efficiency is %.2f, which makes %s in all.", efficiency$Threads,
+      figure(efficiency$Hybrid)
     )
   }
-  paste0(opening, split, threads)
+  paste0("Parallel efficiency is ", figure(efficiency$Parallel), split, threads)
 }
 
 # The call that reads the stretch of a streamed trace in which most is lost.
@@ -185,7 +234,7 @@ format.summary.prof <- function(x, width = getOption("width"), ...) {
     gsub("([0-9])~([mun]?s|h)\\b", "\\1 \\2", lines)
   }
   listed <- function(title, items) if (length(items) > 0) c(title, wrap(items, "- "))
-  most_shown <- if (isTRUE(x$efficiency$Time < thresholds$shortest)) 0 else 4
+  most_shown <- if (isTRUE(attr(x, "is_short"))) 0 else 4
   shown <- take_rows(x$findings, seq_len(min(nrow(x$findings), most_shown)))
   findings <- lapply(seq_len(nrow(shown)), function(i) {
     headline <- paste0(capitalise(shown$Kind[i]), ", ", format_seconds(shown$Time[i]), ": ")
@@ -194,7 +243,7 @@ format.summary.prof <- function(x, width = getOption("width"), ...) {
   hidden <- x$findings$Kind[seq_len(nrow(x$findings)) > most_shown]
   c(
     wrap(c(describe_title(x$metadata), describe_filter(x$metadata))),
-    wrap(paste(describe_efficiency(x$efficiency), x$verdict)),
+    wrap(paste(x$verdict, describe_efficiency(x))),
     unlist(findings),
     if (length(hidden) > 0) wrap(paste0("Not shown, but in $findings: ", toString(hidden), ".")),
     listed("Not checked:", x$unchecked),

@@ -1,10 +1,10 @@
 # What the pictures of the call tree add to prof_tree().
 
-tree_analyses <- c("tree", "measured_tree", "sketch", "account", "rank_times")
+tree_analyses <- c("tree", "measured_tree", "overlay", "account", "rank_times")
 
 # Whether each row's own time is the program's, and not that of MPI or another runtime.
 is_program_work <- function(x, tree) {
-  paths <- analyse(x, model_of(x), "sketch")$sketch_paths
+  paths <- analyse(x, model_of(x), "overlay")$overlay_paths
   tree$Routine %in% paths$Routine[paths$Work]
 }
 
@@ -12,7 +12,7 @@ is_program_work <- function(x, tree) {
 # the tree would pass for shares of the run.
 time_outside <- function(x) {
   model <- model_of(x)
-  analysed <- analyse(x, model, c("measured_tree", "account", "rank_times"))
+  analysed <- analyse(x, model, c("measured_tree", "rank_times"))
   account <- time_account(x, model, analysed)
   ranks <- rank_count(x, model)
   inside <- sum(own_code(analysed$measured_tree)$Lead.Time, na.rm = TRUE)
@@ -37,8 +37,8 @@ share_of_all <- function(part, all) format_percent(min(part / all, 0.99))
 waiting_within <- function(x, tree, is_work) {
   waiting <- ifelse(is_work, 0, tree$Wait.Time)
   if (is_trace(x) && has_all_ranks(stored_model(x))) {
-    places <- analyse(x, model_of(x), "account")$account_places
-    places <- take_rows(places, places$Category == "waiting" & places$Path %in% tree$Path[is_work])
+    places <- analyse(x, model_of(x), "account")$naps
+    places <- take_rows(places, places$Path %in% tree$Path[is_work])
     places <- sum_columns(places, "Path", "Time")
     waiting[match(places$Path, tree$Path)] <- places$Time
   }

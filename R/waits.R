@@ -66,8 +66,8 @@ prof_waits <- function(x) {
     return(as_result(analyse(x, model, "waits")$waits, model, notes))
   }
   need_wait_evidence(model, "wait states")
-  analysed <- analyse(x, model, c("waits", "gaps"))
-  as_result(analysed$waits, model, wait_remarks(analysed$gaps, x, model))
+  analysed <- analyse(x, model, c("waits", "coverage"))
+  as_result(analysed$waits, model, wait_remarks(analysed$coverage, x, model))
 }
 
 # Whether a profile comes from an analysis of the waits. One that merely times a barrier of its own
@@ -87,9 +87,9 @@ prof_critical_path <- function(x) {
       "for something after it. Find the path of the whole run, then subset the result."
     ), "missing")
   }
-  analysed <- analyse(x, model, c("critical_path", "gaps"))
-  notes <- wait_remarks(analysed$gaps, x, model)
-  if (any(gap_remarks(analysed$gaps, x, model)$Serious)) {
+  analysed <- analyse(x, model, c("critical_path", "coverage"))
+  notes <- wait_remarks(analysed$coverage, x, model)
+  if (any(coverage_remarks(analysed$coverage, x, model)$Serious)) {
     notes <- rbind(notes, remarks("The path stays on a rank through any wait that is not seen."))
   }
   as_result(analysed$path, model, rbind(notes, reader_remarks(model, "span")))
@@ -108,7 +108,7 @@ clipped_calls <- function(x, model) {
 }
 
 # The waits that could not be looked for.
-gap_remarks <- function(gaps, x, model) {
+coverage_remarks <- function(coverage, x, model) {
   gap <- function(count, noun, text, serious = TRUE) {
     if (nrow(fact(model, "window")) > 0) {
       text <- sub("(: .*)\\.$", "\\1, or the other side is outside the time window.", text)
@@ -117,50 +117,50 @@ gap_remarks <- function(gaps, x, model) {
   }
   rbind(
     gap(clipped_calls(x, model), "call", "Waits in %s that the time window's end cuts off."),
-    gap(gaps$Unmatched.Messages, "message", "Waits for %s: no matching receive or send is logged."),
-    gap(gaps$Unplaced.Receives, "message", "Waits for %s: the receive is in no logged MPI call."),
+    gap(coverage$Unmatched.Messages, "message", "Waits for %s: no matching receive or send is logged."),
+    gap(coverage$Unplaced.Receives, "message", "Waits for %s: the receive is in no logged MPI call."),
     gap(
-      gaps$Unmatched.Collectives, "collective call",
+      coverage$Unmatched.Collectives, "collective call",
       "Waits in %s: the communicator is not logged, or not all members were found."
     ),
-    gap(gaps$Rootless.Collectives, "collective call", "Waits in %s: the root is not logged."),
+    gap(coverage$Rootless.Collectives, "collective call", "Waits in %s: the root is not logged."),
     gap(
-      gaps$Unlinked.Requests, "message",
+      coverage$Unlinked.Requests, "message",
       "Late receivers of %s: where the request was posted or completed is not logged.", FALSE
     ),
     gap(
-      gaps$Loose.Collectives, "collective call",
+      coverage$Loose.Collectives, "collective call",
       "Waits in %s: who needed whom is not logged.", FALSE
     )
   )
 }
 
 # What makes the waits that were found less sure.
-wait_doubts <- function(gaps, model) {
+wait_doubts <- function(coverage, model) {
   peers <- reader_remarks(model, "peers")
   rbind(
-    remarks(clock_disagreement(gaps, model)),
+    remarks(clock_disagreement(coverage, model)),
     take_rows(peers, peers$Serious),
     remarks(c(
-      if (gaps$Spans.Polls) "The time between the polls of a loop is assumed to be waiting.",
-      if (gaps$Assumed.Collectives > 0 && nrow(fact(model, "spans")) > 1) {
-        calls <- counted(gaps$Assumed.Collectives, "collective call")
+      if (coverage$Spans.Polls) "The time between the polls of a loop is assumed to be waiting.",
+      if (coverage$Assumed.Collectives > 0 && nrow(fact(model, "spans")) > 1) {
+        calls <- counted(coverage$Assumed.Collectives, "collective call")
         paste("No communicator is logged for", calls, "that all ranks are assumed to share.")
       }
     ), FALSE)
   )
 }
 
-clock_disagreement <- function(gaps, model) {
-  if (gaps$Backward.Messages + gaps$Backward.Collectives == 0) {
+clock_disagreement <- function(coverage, model) {
+  if (coverage$Backward.Messages + coverage$Backward.Collectives == 0) {
     return(NULL)
   }
-  most <- paste("up to", format_seconds(gaps$Most.Backward))
-  what <- if (gaps$Backward.Collectives == 0) {
-    paste(counted(gaps$Backward.Messages, "message"), "arrived", most, "before being sent")
+  most <- paste("up to", format_seconds(coverage$Most.Backward))
+  what <- if (coverage$Backward.Collectives == 0) {
+    paste(counted(coverage$Backward.Messages, "message"), "arrived", most, "before being sent")
   } else {
-    calls <- counted(gaps$Backward.Collectives, "collective operation")
-    messages <- if (gaps$Backward.Messages > 0) counted(gaps$Backward.Messages, "message")
+    calls <- counted(coverage$Backward.Collectives, "collective operation")
+    messages <- if (coverage$Backward.Messages > 0) counted(coverage$Backward.Messages, "message")
     paste(paste(c(messages, calls), collapse = " and "), "ended", most, "too early")
   }
   paste0(
@@ -169,8 +169,8 @@ clock_disagreement <- function(gaps, model) {
   )
 }
 
-wait_remarks <- function(gaps, x, model) {
-  unchecked <- gap_remarks(gaps, x, model)
+wait_remarks <- function(coverage, x, model) {
+  unchecked <- coverage_remarks(coverage, x, model)
   unchecked$Message <- sub("^(.)", "Left out: \\L\\1", unchecked$Message, perl = TRUE)
-  rbind(unchecked, wait_doubts(gaps, model), damage_remark(model))
+  rbind(unchecked, wait_doubts(coverage, model), damage_remark(model))
 }

@@ -116,3 +116,8 @@ stepping <- function(work, root = "main", rest = 0.1, steps = 10, sync = "MPI_Ba
     calls(ranks, "MPI_Finalize", end, end + 1)
   )
 }
+
+# A run of stepping() for each of `speeds`, in which all times are that many times as long.
+repeats_of <- function(work, speeds, ...) {
+  lapply(speeds, function(speed) stepping(work * speed, rest = 0.1 * speed, ...))
+}

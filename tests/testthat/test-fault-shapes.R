@@ -88,8 +88,9 @@ test_that("a window counts its own iterations, and is not compared as a faster r
   x <- loop_of(function(rank, step) if (rank == 2 && step > 20) 3 else 1)
   window <- quietly(prof_filter(x, from = 21))
   expect_match(summary(window)$findings$Message, "in this window")
-  verdict <- attr(quietly(prof_compare(x, window)), "Metadata")$verdict
-  expect_match(verdict[1], "not filtered alike")
+  comparison <- metadata(quietly(prof_compare(x, window)))
+  expect_identical(comparison$verdict, "unclear")
+  expect_match(comparison$explanation, "not filtered alike")
 })
 
 test_that("an early finish is put down to a rank only if that one computes", {

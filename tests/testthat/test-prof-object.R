@@ -34,7 +34,7 @@ test_that("subsets are ordinary data frames with the Metadata", {
   skip_if_not_installed("dplyr")
   parts <- c(parts, list(
     dplyr::filter(x, Rank == 0), dplyr::arrange(x, Time), dplyr::select(x, "Time"),
-    dplyr::mutate(x, Half = Time / 2)
+    dplyr::mutate(x, Time = Time / 2), dplyr::mutate(x, Half = Time / 2, .keep = "none")
   ))
   for (part in parts) {
     expect_identical(class(part), "data.frame")
@@ -42,6 +42,14 @@ test_that("subsets are ordinary data frames with the Metadata", {
     expect_null(attr(part, "mpiprof"))
     expect_error(prof_routines(part), "prof_filter", class = "mpiprof_error_argument")
   }
+})
+
+test_that("mutate() that adds a column leaves a prof", {
+  skip_if_not_installed("dplyr")
+  x <- read_sample("halo-4-otf2")
+  wider <- dplyr::mutate(dplyr::mutate(x, Half = Time / 2, .before = 1), Half = 2 * Half)
+  expect_identical(wider$Half, x$Time)
+  expect_identical(format(summary(wider)), format(summary(x)))
 })
 
 test_that("analyses refuse edited columns but take added ones", {

@@ -5,13 +5,19 @@ use crate::job::{guarded, malformed, Job};
 use crate::model::load;
 use crate::to_r::{data_frame, data_frames};
 use extendr_api::prelude::*;
-use mpiprof_core::analysis::{Analysis, Options, Prediction, Study};
+use mpiprof_core::analysis::{Grouping, Prediction, Study};
 use mpiprof_core::base::table::Table;
+use mpiprof_core::diagnosis::thresholds;
 use mpiprof_core::model::mpi::Role;
+use mpiprof_core::results::{Analysis, Options};
+
+fn optional_strings(list: &Robj, name: &str) -> Vec<Option<String>> {
+    let (codes, names) = element(list, name).and_then(|vector| texts(&vector)).unwrap_or_default();
+    codes.into_iter().map(|code| names.get(code as usize).cloned()).collect()
+}
 
 fn strings(list: &Robj, name: &str) -> Vec<String> {
-    let (codes, names) = element(list, name).and_then(|vector| texts(&vector)).unwrap_or_default();
-    codes.into_iter().filter_map(|code| names.get(code as usize).cloned()).collect()
+    optional_strings(list, name).into_iter().flatten().collect()
 }
 
 fn options_of(options: &Robj) -> Options {
@@ -28,7 +34,7 @@ fn options_of(options: &Robj) -> Options {
                 .zip(speedups.unwrap_or_default())
                 .collect(),
         },
-        least_share: number(options, "least_share").unwrap_or(0.0),
+        grouping: strings(options, "by").pop().and_then(|name| Grouping::labelled(&name)),
     }
 }
 
@@ -39,10 +45,14 @@ fn analyse_model(tables: Robj, names: Robj, options: Robj, settings: Robj) -> Ro
         let wanted = names.as_str_iter().and_then(|names| names.map(Analysis::labelled).collect());
         let wanted: Vec<Analysis> = wanted.ok_or_else(malformed)?;
         let ranks = number(&options, "ranks").ok_or_else(malformed)?;
+        let (hosts, is_whole) =
+            (optional_strings(&options, "hosts"), number(&options, "whole") == Some(1.0));
         let (tables, options, job) = (Tables(tables), options_of(&options), Job::new(&settings));
-        let model = load(&tables)?;
+        let model = if is_whole { load(&tables)?.whole_recording() } else { load(&tables)? };
         let results = job.run(|control| {
-            Study::new(&model, control).with_ranks(ranks).all_tables(wanted, &options)
+            let study = Study::new(&model, control).with_ranks(ranks).with_hosts(hosts);
+            let study = if is_whole { study.of_whole_recording() } else { study };
+            study.all_tables(wanted, &options)
         })?;
         job.room.make_for(results.iter().map(|(_, table)| table));
         data_frames(results, &job.control)
@@ -63,8 +73,15 @@ fn routine_roles(routines: Robj, settings: Robj) -> Robj {
     })
 }
 
+/// The numbers that decide findings.
+#[extendr]
+fn diagnosis_thresholds(settings: Robj) -> Robj {
+    guarded(|| data_frame(thresholds::table(), &Job::new(&settings).control))
+}
+
 extendr_module! {
     mod analyse;
     fn analyse_model;
+    fn diagnosis_thresholds;
     fn routine_roles;
 }

@@ -67,9 +67,22 @@ fn export_trace(tables: Robj, target: Robj, settings: Robj) -> Robj {
     })
 }
 
+/// `target` has a `path`, and the `bytes` to write there.
+#[extendr]
+fn write_file(target: Robj, settings: Robj) -> Robj {
+    guarded(|| {
+        let path = path(&target, "path").ok_or_else(malformed)?;
+        let bytes = element(&target, "bytes").ok_or_else(malformed)?;
+        let bytes = bytes.as_raw_slice().ok_or_else(malformed)?;
+        Job::new(&settings).run(|_| write_whole(&path, |out| Ok(out.write_all(bytes)?)))?;
+        Ok(().into())
+    })
+}
+
 extendr_module! {
     mod show;
     fn timeline_lanes;
     fn timeline_cells;
     fn export_trace;
+    fn write_file;
 }

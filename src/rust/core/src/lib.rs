@@ -1,8 +1,8 @@
 //! Readers and analyses for MPI profiles and traces.
 //!
 //! ```text
-//! read -> formats -> ingest -> model <- analysis <- export
-//!                 -> io
+//! read -> formats -> ingest -> model <- analysis <- diagnosis <- results
+//!                 -> io                          <- export
 //! ```
 //!
 //! Every folder uses `base`, and nothing points back up. A format knows its bytes and the model.
@@ -12,12 +12,14 @@
 
 pub mod analysis;
 pub mod base;
+pub mod diagnosis;
 pub mod export;
 mod formats;
 mod ingest;
 mod io;
 pub mod model;
 mod read;
+pub mod results;
 
 pub use formats::{Format, FORMATS};
 pub use io::Input;

@@ -1,8 +1,7 @@
 //! All that can be worked out about one run. Each part is made once, when it is first asked for.
 
-use super::breakdown::{
-    account_of_profile, account_of_trace, mpi_routines_of_profile, rank_times, Account,
-};
+use super::breakdown::{account_of_profile, account_of_trace, Account};
+use super::efficiency::RankSums;
 use super::index::call_tree::CallTree;
 use super::index::places::Places;
 use super::index::segments::{has_functions, Segments};
@@ -13,11 +12,14 @@ use super::profile::call_paths::{costs_of, CallPathProfile};
 use super::wait_states::critical_path::{self, CriticalSegment};
 use super::wait_states::delay_costs::{DelayCosts, Lineage};
 use super::wait_states::graph::{Coverage, Graph};
-use super::wait_states::replay::{Recording, Replay};
+use super::wait_states::replay::{Change, Outcome, Recording, Replay};
 use super::wait_states::waits::Waits;
-use crate::base::table::{Table, NA};
+use super::workload::phases::Phases;
+use super::workload::roles::{Messages, Roles};
+use super::workload::Workload;
+use crate::base::table::NA;
 use crate::base::{Control, Result};
-use crate::model::{Costs, Model, RankTimes, Traffic};
+use crate::model::{Costs, Model, Traffic};
 use std::sync::OnceLock;
 
 type Lazy<T> = OnceLock<Result<T>>;
@@ -35,19 +37,24 @@ struct Parts<'a> {
     graph: Lazy<Graph>,
     waits: Lazy<Waits>,
     account: Lazy<Account>,
-    rank_times: Lazy<(Option<RankTimes<'a>>, Table)>,
+    rank_sums: Lazy<Vec<(i32, RankSums)>>,
     matrix: Lazy<Option<Traffic<'a>>>,
     causes: Lazy<DelayCosts>,
     replay: Lazy<Replay>,
     iterations: Lazy<Iterations>,
-    useful_times: Lazy<Vec<Vec<f64>>>,
+    ideal: Lazy<Outcome>,
+    roles: Lazy<Roles>,
 }
 
 pub struct Study<'a> {
-    pub(super) trace: Trace<'a>,
-    pub(super) control: &'a Control,
+    pub(crate) trace: Trace<'a>,
+    pub(crate) control: &'a Control,
     /// How many ranks the costs cover.
-    pub(super) ranks: f64,
+    pub(crate) ranks: f64,
+    /// The host of each world rank, as far as it is known.
+    pub(crate) hosts: Vec<Option<String>>,
+    /// Whether the spans cover the whole recording, with `MPI_Init` and `MPI_Finalize`.
+    pub(crate) is_whole_recording: bool,
     teams: Teams,
     parts: Parts<'a>,
 }
@@ -56,12 +63,22 @@ impl<'a> Study<'a> {
     pub fn new(model: &'a Model<'a>, control: &'a Control) -> Self {
         let trace = Trace::of(model);
         let ranks = if model.is_trace() { trace.mains.len() as f64 } else { NA };
-        Self { teams: Teams::of(&trace), trace, control, ranks, parts: Parts::default() }
+        let (teams, hosts, parts) = (Teams::of(&trace), Vec::new(), Parts::default());
+        Self { teams, trace, control, ranks, hosts, is_whole_recording: false, parts }
     }
 
     /// For a profile, which need not list its ranks.
     pub fn with_ranks(self, ranks: f64) -> Self {
         Self { ranks, ..self }
+    }
+
+    pub fn with_hosts(self, hosts: Vec<Option<String>>) -> Self {
+        Self { hosts, ..self }
+    }
+
+    /// For a model that [`Model::whole_recording`] has made.
+    pub fn of_whole_recording(self) -> Self {
+        Self { is_whole_recording: true, ..self }
     }
 
     /// For a part of a trace, which may not show whether the whole records functions.
@@ -78,18 +95,21 @@ impl<'a> Study<'a> {
         once(&self.parts.tree, || CallTree::of(&self.trace, &self.teams, self.control))
     }
 
-    pub(super) fn profile(&self) -> Result<CallPathProfile<'_>> {
+    pub(crate) fn profile(&self) -> Result<CallPathProfile<'_>> {
         let costs = once(&self.parts.costs, || costs_of(&self.trace, self.tree()?, self.control))?;
         Ok(CallPathProfile { tree: self.tree()?, costs })
     }
 
-    pub(super) fn segments(&self) -> Result<&Segments> {
+    pub(crate) fn segments(&self) -> Result<&Segments> {
         once(&self.parts.segments, || {
+            if !self.trace.model.is_trace() {
+                return Ok(Segments::of_profile(self.trace.model));
+            }
             Segments::of(&self.trace, self.tree()?, self.has_functions()?, self.control)
         })
     }
 
-    pub(super) fn places(&self) -> Result<Places<'_>> {
+    pub(crate) fn places(&self) -> Result<Places<'_>> {
         Ok(Places {
             model: self.trace.model,
             tree: self.tree()?,
@@ -97,7 +117,7 @@ impl<'a> Study<'a> {
         })
     }
 
-    pub(super) fn graph(&self) -> Result<&Graph> {
+    pub(crate) fn graph(&self) -> Result<&Graph> {
         once(&self.parts.graph, || {
             Graph::of(&self.trace, self.tree()?, &self.teams, self.has_functions()?, self.control)
         })
@@ -105,6 +125,17 @@ impl<'a> Study<'a> {
 
     pub fn coverage(&self) -> Result<&Coverage> {
         Ok(&self.graph()?.coverage)
+    }
+
+    /// By how many seconds the clocks may disagree: what the alignment left, or without one, how far
+    /// a message runs backwards.
+    pub(crate) fn clock_uncertainty(&self) -> Result<f64> {
+        let uncertainties = &self.trace.model.clocks.uncertainty;
+        Ok(if uncertainties.is_empty() {
+            self.coverage()?.most_backward
+        } else {
+            uncertainties.iter().copied().fold(0.0, f64::max)
+        })
     }
 
     pub fn waits(&self) -> Result<&Waits> {
@@ -115,10 +146,10 @@ impl<'a> Study<'a> {
         critical_path::walk(&self.trace, self.waits()?, self.control)
     }
 
-    pub(super) fn account(&self) -> Result<&Account> {
+    pub(crate) fn account(&self) -> Result<&Account> {
         once(&self.parts.account, || {
             if !self.trace.model.is_trace() {
-                return Ok(account_of_profile(self.profile()?, self.trace.model, self.ranks));
+                return Ok(account_of_profile(self.profile()?, self.places()?, self.ranks));
             }
             account_of_trace(
                 &self.trace,
@@ -130,16 +161,8 @@ impl<'a> Study<'a> {
         })
     }
 
-    /// The ranks' times if the file has them, and the MPI time by rank and routine.
-    pub fn rank_times(&self) -> Result<&(Option<RankTimes<'a>>, Table)> {
-        once(&self.parts.rank_times, || {
-            let model = self.trace.model;
-            if !model.is_trace() {
-                return Ok((model.ranks.clone(), mpi_routines_of_profile(self.profile()?, model)));
-            }
-            let (ranks, routines) = rank_times(&self.trace, self.places()?, self.segments()?);
-            Ok((Some(ranks), routines))
-        })
+    pub(crate) fn rank_sums(&self) -> Result<&Vec<(i32, RankSums)>> {
+        once(&self.parts.rank_sums, || self.sum_ranks())
     }
 
     pub fn matrix(&self) -> Result<Option<&Traffic<'a>>> {
@@ -147,7 +170,7 @@ impl<'a> Study<'a> {
             .map(Option::as_ref)
     }
 
-    pub(super) fn causes(&self) -> Result<&DelayCosts> {
+    pub(crate) fn causes(&self) -> Result<&DelayCosts> {
         once(&self.parts.causes, || {
             let lineage = Lineage::of(&self.trace, self.graph()?, self.waits()?);
             DelayCosts::of(
@@ -161,7 +184,7 @@ impl<'a> Study<'a> {
         })
     }
 
-    pub(super) fn recording(&self) -> Result<Recording<'_>> {
+    pub(crate) fn recording(&self) -> Result<Recording<'_>> {
         Ok(Recording {
             trace: &self.trace,
             places: self.places()?,
@@ -170,20 +193,45 @@ impl<'a> Study<'a> {
         })
     }
 
-    pub(super) fn replay(&self) -> Result<&Replay> {
+    pub(crate) fn replay(&self) -> Result<&Replay> {
         once(&self.parts.replay, || Ok(Replay::of(&self.trace, self.graph()?)))
     }
 
-    pub(super) fn iterations(&self) -> Result<&Iterations> {
-        once(&self.parts.iterations, || {
-            Iterations::of(&self.trace, self.tree()?, None, self.control)
+    /// The replay on an ideal network.
+    pub(crate) fn ideal(&self) -> Result<&Outcome> {
+        once(&self.parts.ideal, || {
+            Ok(self.replay()?.run(self.recording()?, &[&Change::ideal_network()]))
         })
     }
 
-    /// By main thread and iteration.
-    pub(super) fn useful_times(&self) -> Result<&Vec<Vec<f64>>> {
-        once(&self.parts.useful_times, || {
-            Ok(self.iterations()?.useful_times(&self.trace, self.places()?, self.segments()?))
+    pub(crate) fn iterations(&self) -> Result<&Iterations> {
+        once(&self.parts.iterations, || {
+            Iterations::of(&self.trace, self.tree()?, self.segments()?, self.control)
+        })
+    }
+
+    /// It borrows the other parts, and is cheap enough to make each time.
+    pub(crate) fn workload(&self) -> Result<Workload<'_>> {
+        let (places, account) = (self.places()?, self.account()?);
+        if !self.trace.model.is_trace() {
+            let (phases, phase_of) = Phases::of_profile(self.profile()?, places);
+            return Ok(Workload::of_profile(places, account, (phases, &phase_of)));
+        }
+        // Iterations that most ranks count differently cannot be compared between ranks.
+        let found = self.iterations()?;
+        let joined = found.is_disputed().then(|| found.loops_only());
+        let iterations = joined.as_ref().unwrap_or(found);
+        Ok(Workload::of_trace(&self.trace, (places, self.segments()?), account, iterations))
+    }
+
+    pub(crate) fn roles(&self) -> Result<&Roles> {
+        once(&self.parts.roles, || {
+            let is_counted = |pairs: &&Traffic| !pairs.messages.iter().any(|count| count.is_nan());
+            let messages = match self.matrix()?.filter(is_counted) {
+                Some(pairs) => Messages::Pairs(pairs),
+                None => Messages::Calls(self.profile()?),
+            };
+            Ok(Roles::of(&self.workload()?, self.account()?, &self.trace, messages))
         })
     }
 }

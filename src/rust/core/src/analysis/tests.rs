@@ -1,6 +1,6 @@
 //! Planted waits, and the invariants of the analyses on generated traces.
 
-use super::{Analysis, Options, Study};
+use super::Study;
 use crate::base::problems::Problems;
 use crate::base::table::{Column, Table, NA, NA_INT};
 use crate::base::Control;
@@ -9,6 +9,7 @@ use crate::ingest::{
 };
 use crate::model::mpi::Group;
 use crate::model::{Run, Selection};
+use crate::results::{Analysis, Options};
 
 const CALLS: [&str; 8] = [
     "work",

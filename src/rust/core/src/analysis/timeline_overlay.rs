@@ -4,9 +4,8 @@
 //! over to then, so that the trace is not studied twice.
 
 use super::index::call_tree::Activity;
-use super::results::Tables;
 use super::study::Study;
-use crate::base::table::Table;
+use crate::base::table::{Table, Tables};
 use crate::base::Result;
 use crate::model::column::{Flags, Ints, Reals, Texts};
 use crate::model::schema::{table, Rows, Source};
@@ -15,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 table! {
     /// Parents first.
-    OverlayPaths of OverlayPath = "sketch_paths" {
+    OverlayPaths of OverlayPath = "overlay_paths" {
         routine: Texts<'a> = "Routine",
         parent: Ints<'a> = "Parent",
         /// Whether its own time is the program's, and not that of MPI or another runtime.
@@ -24,7 +23,7 @@ table! {
 }
 
 table! {
-    OverlayStates of OverlayState = "sketch_states" {
+    OverlayStates of OverlayState = "overlay_states" {
         /// A position among the paths.
         path: Ints<'a> = "Path",
     }
@@ -32,7 +31,7 @@ table! {
 
 table! {
     /// In the order of their states.
-    OverlayWaits of OverlayWait = "sketch_waits" {
+    OverlayWaits of OverlayWait = "overlay_waits" {
         /// A position among all kinds.
         kind: Ints<'a> = "Kind",
         state: Ints<'a> = "State",
@@ -45,7 +44,7 @@ table! {
 
 table! {
     /// The critical path, in time order.
-    OverlayCriticalSegments of OverlayCriticalSegment = "sketch_legs" {
+    OverlayCriticalSegments of OverlayCriticalSegment = "overlay_critical_path" {
         rank: Ints<'a> = "Rank",
         thread: Ints<'a> = "Thread",
         start: Reals<'a> = "Start",
@@ -108,7 +107,7 @@ impl Study<'_> {
     }
 
     /// The overlay's tables, and the waits and the critical path in total.
-    pub(super) fn overlay_tables(&self) -> Result<Tables> {
+    pub(crate) fn overlay_tables(&self) -> Result<Tables> {
         let Overlay { paths, states, waits, critical_path } = self.overlay()?;
         let mut tables = vec![(OverlayPaths::NAME, paths.into_table())];
         if self.trace.model.is_trace() {

@@ -114,6 +114,27 @@ pub fn median(values: &mut [f64]) -> f64 {
     }
 }
 
+/// The lower of the two middle values, so that half of them may be too high. 0 for no values.
+pub fn lower_median(values: impl IntoIterator<Item = f64>) -> f64 {
+    let mut values: Vec<f64> = values.into_iter().collect();
+    lower_median_of(&mut values)
+}
+
+/// The same for values that may be reordered.
+pub fn lower_median_of(values: &mut [f64]) -> f64 {
+    match values.len() {
+        0 => 0.0,
+        count => *values.select_nth_unstable_by((count - 1) / 2, f64::total_cmp).1,
+    }
+}
+
+/// The standard deviation that normal noise has if these are its distances from its middle. Up to
+/// half of them may be outliers.
+pub fn robust_spread(deviations: impl IntoIterator<Item = f64>) -> f64 {
+    const NORMAL_SCALE: f64 = 1.4826;
+    NORMAL_SCALE * lower_median(deviations.into_iter().map(f64::abs))
+}
+
 /// The first position of the largest value.
 pub fn position_of_most(values: impl IntoIterator<Item = f64>) -> Option<usize> {
     values.into_iter().enumerate().min_by(|a, b| b.1.total_cmp(&a.1)).map(|(position, _)| position)

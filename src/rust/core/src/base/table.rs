@@ -146,6 +146,9 @@ pub struct Table {
     pub columns: Vec<(String, Column)>,
 }
 
+/// Tables with their names.
+pub type Tables = Vec<(&'static str, Table)>;
+
 impl Table {
     /// Starts a table with one row per element of `rows`.
     pub fn of<R>(rows: &[R]) -> FromRows<'_, R> {

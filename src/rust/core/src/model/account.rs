@@ -1,6 +1,6 @@
 //! The categories among which every second of every thread is divided.
 
-use super::column::{labelled, Col, Ints, Reals};
+use super::column::{labelled, Col, Ints, Reals, Texts};
 use super::schema::table;
 use super::wait::WaitKind;
 
@@ -33,6 +33,8 @@ table! {
         thread: Ints<'a> = "Thread",
         /// The path is missing for time outside any state.
         path: Ints<'a> = "Path" as Link(Path),
+        /// The name of a computation outside any state, as in `Model::burst_delays`.
+        burst: Texts<'a> = "Burst",
         category: Col<'a, Category> = "Category",
         /// The kind of wait, where the category is waiting.
         kind: Col<'a, Option<WaitKind>> = "Kind",

@@ -77,13 +77,27 @@ table! {
 }
 
 table! {
-    /// In a trace's totals, the waiting that time outside any recorded state caused.
+    /// In a trace's totals, the time outside any recorded state, with the waiting that it caused.
     BurstDelays of BurstDelay = "gap_delays" {
         name: Texts<'a> = "Name",
         is_work: Flags<'a> = "Is.Work",
         rank: Ints<'a> = "Rank" as Rank,
         short_term: Reals<'a> = "Short.Term",
         long_term: Reals<'a> = "Long.Term",
+    }
+}
+
+table! {
+    /// In a trace's totals, how the computing of all ranks lies over bins of equal length.
+    WorkSeries of WorkBin = "work_series" {
+        /// Either the path is given, or the name of a computation outside any state.
+        path: Ints<'a> = "Path" as Link(Path),
+        burst: Texts<'a> = "Burst",
+        /// The bin's number, and its start in seconds.
+        bin: Ints<'a> = "Bin",
+        instant: Reals<'a> = "Instant",
+        visits: Reals<'a> = "Visits",
+        time: Reals<'a> = "Time",
     }
 }
 
@@ -128,6 +142,8 @@ table! {
         profiler_time: Reals<'a> = "Profiler.Time",
         /// In a row of means, the time of the longest rank.
         longest: Reals<'a> = "Longest",
+        /// In a row of means, the time outside MPI of the rank that has most.
+        busiest: Reals<'a> = "Busiest",
     }
 }
 
@@ -169,12 +185,24 @@ labelled! {
     }
 }
 
+labelled! {
+    /// What a serious note about the span does to the efficiencies.
+    pub enum Bias {
+        Unknown = "unknown",
+        /// Some time counts as useful that is not, so the efficiencies are upper bounds.
+        TooHigh = "too high",
+        /// The times are not wall-clock seconds, so there are no efficiencies.
+        Unusable = "unusable",
+    }
+}
+
 table! {
     Notes of Note = "notes" {
         topic: Col<'a, Topic> = "Topic",
         /// Whether a result may be well off. Otherwise the note only says how it was measured.
         is_serious: Flags<'a> = "Serious",
         message: Texts<'a> = "Message",
+        bias: Col<'a, Bias> = "Bias",
     }
 }
 
@@ -185,5 +213,7 @@ table! {
         has_mean_sizes: Flags<'a> = "Mean.Sizes",
         /// Whether the profiler looked for every common kind of wait, so that none found means none.
         has_waits: Flags<'a> = "Waits",
+        /// If the program's functions were sampled, the seconds of computing for each sample.
+        sample_seconds: Reals<'a> = "Sample.Seconds",
     }
 }

@@ -48,6 +48,7 @@ model! {
         cost_waits: CostWaits,
         cost_delays: CostDelays,
         burst_delays: BurstDelays,
+        work_series: WorkSeries,
         counts: Counts,
         shares: Shares,
         notes: Notes,
@@ -77,6 +78,32 @@ model! {
 impl Model<'_> {
     pub fn is_trace(&self) -> bool {
         self.spans.is_some()
+    }
+
+    /// Widens each rank's span to all of its records.
+    pub fn whole_recording(mut self) -> Self {
+        let Some(spans) = &mut self.spans else { return self };
+        let mut edges: Vec<(f64, f64)> =
+            spans.first.iter().copied().zip(spans.last.iter().copied()).collect();
+        // An object from an earlier release does not store them.
+        for lane in super::timeline::lanes_of(&self.states) {
+            if let Ok(row) = spans.rank.binary_search(&lane.rank) {
+                let first = self.states.start[lane.rows.clone()].iter().copied().fold(NA, f64::min);
+                let last = self.states.end[lane.rows].iter().copied().fold(NA, f64::max);
+                if spans.first[row].is_nan() {
+                    edges[row] = (edges[row].0.min(first), edges[row].1.max(last));
+                }
+            }
+        }
+        spans.begin =
+            spans.begin.iter().zip(&edges).map(|(at, (first, _))| at.min(*first)).collect();
+        spans.end = spans.end.iter().zip(&edges).map(|(at, (_, last))| at.max(*last)).collect();
+        self
+    }
+
+    /// Whether it is the part of a trace that runs under some region, or in some iterations.
+    pub fn is_part(&self) -> bool {
+        self.pauses.is_outside.contains(&true)
     }
 
     /// The window to which the states were clipped.
@@ -137,12 +164,19 @@ impl Run {
 
     /// Says how an analysis of this file was made.
     pub fn note(&mut self, topic: Topic, text: impl Into<String>) {
-        self.model.notes.push(Note { topic, is_serious: false, message: Some(text.into()) });
+        self.model.notes.push(Note { topic, message: Some(text.into()), ..Note::default() });
     }
 
     /// Says why an analysis of this file may be well off.
     pub fn caveat(&mut self, topic: Topic, text: impl Into<String>) {
-        self.model.notes.push(Note { topic, is_serious: true, message: Some(text.into()) });
+        let message = Some(text.into());
+        self.model.notes.push(Note { topic, is_serious: true, message, bias: Bias::Unknown });
+    }
+
+    /// Says why the times in the measured span are off, and in which way.
+    pub fn bias(&mut self, bias: Bias, text: impl Into<String>) {
+        let message = Some(text.into());
+        self.model.notes.push(Note { topic: Topic::Span, is_serious: true, message, bias });
     }
 
     /// For files that have no times by rank.

@@ -107,8 +107,9 @@ fn clip(model: &mut Model, selection: &Selection, control: &Control) -> Result<(
         return Ok(());
     };
     let (states, pauses) = (&mut model.states, &mut model.pauses);
-    let starts = [&mut states.start, &mut spans.begin, &mut pauses.start];
-    for times in starts.into_iter().chain([&mut states.end, &mut spans.end, &mut pauses.end]) {
+    let starts = [&mut states.start, &mut spans.begin, &mut spans.first, &mut pauses.start];
+    let ends = [&mut states.end, &mut spans.end, &mut spans.last, &mut pauses.end];
+    for times in starts.into_iter().chain(ends) {
         times.to_mut().iter_mut().for_each(|time| *time = time.clamp(from, to));
     }
     let of_lane = |rows: std::ops::Range<usize>| {

@@ -32,6 +32,9 @@ table! {
         begin: Reals<'a> = "Begin",
         end: Reals<'a> = "End",
         calls_mpi: Flags<'a> = "Calls.MPI",
+        /// The instants of the thread's first and last record.
+        first: Reals<'a> = "First",
+        last: Reals<'a> = "Last",
     }
 }
 
@@ -68,6 +71,8 @@ table! {
         completed_in: Ints<'a> = "Completed.In" as Link(State),
         /// On an intercommunicator, the rank's group: 0 or 1.
         side: Ints<'a> = "Side",
+        /// The member's rank in the communicator, where that is not in the order of world ranks.
+        position: Ints<'a> = "Position",
     }
 }
 
@@ -147,6 +152,8 @@ table! {
         end: Reals<'a> = "End",
         /// Whether it wrote out its buffer. Otherwise recording was switched off.
         is_flush: Flags<'a> = "Flush",
+        /// Whether it is no pause of the tracer, but time outside the part that a filter has kept.
+        is_outside: Flags<'a> = "Outside",
     }
 }
 

@@ -25,6 +25,17 @@ labelled! {
         ThreadBarrier = "wait at thread barrier",
         /// An OpenMP worker is idle between two parallel regions.
         IdleThread = "idle thread",
+        /// A send or a receive was seen to go on only once its partner had made a call. The classic
+        /// kinds leave this out.
+        LatePartner = "late partner",
+        /// The same for a member of a collective operation, such as one that relays for another.
+        LateMember = "late member",
+    }
+}
+
+impl WaitKind {
+    pub fn is_of_threads(self) -> bool {
+        matches!(self, Self::ThreadBarrier | Self::IdleThread)
     }
 }
 

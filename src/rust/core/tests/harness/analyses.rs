@@ -1,9 +1,10 @@
 //! Runs every analysis on a run.
 
 use super::shape::{check_table, check_times};
-use mpiprof_core::analysis::{Analysis, Options, Study};
+use mpiprof_core::analysis::Study;
 use mpiprof_core::base::Control;
 use mpiprof_core::model::Model;
+use mpiprof_core::results::{Analysis, Options};
 
 pub fn run_all(model: &Model) {
     let (control, options) = (Control::default(), Options { bins: 7, ..Options::default() });

@@ -16,15 +16,13 @@
 
 mod of_profile;
 mod of_trace;
-mod rank_times;
 mod tables;
 
-pub use of_profile::{account_of_profile, mpi_routines_of_profile};
+pub use of_profile::account_of_profile;
 pub use of_trace::account_of_trace;
-pub use rank_times::rank_times;
 
 use super::index::call_tree::Activity;
-use super::index::places::PlaceId;
+use super::index::places::{PlaceId, Places};
 use super::index::trace::ThreadRole;
 use crate::model::{Category, WaitKind};
 
@@ -43,12 +41,38 @@ pub struct Entry {
     pub time: f64,
 }
 
+impl Entry {
+    /// Whether the time is *useful* in POP's sense for MPI: the rank's own work, in which it needs no
+    /// other rank. That is computing, and what a main thread leaves to its team or to a device.
+    pub fn is_useful(&self) -> bool {
+        self.category == Category::Computing
+            || self.category == Category::Device
+            || self.is_lost_to_threads()
+    }
+
+    pub fn is_lost_to_threads(&self) -> bool {
+        matches!(self.category, Category::IdleThreads | Category::ThreadOverhead)
+            || self.kind == Some(WaitKind::ThreadBarrier)
+    }
+
+    /// Whether the thread was in an MPI call, or only napped between two polls.
+    pub fn is_mpi(&self, places: Places) -> bool {
+        match self.category {
+            Category::Io => self.place.is_some_and(|place| places.activity(place).is_mpi()),
+            Category::Profiler | Category::Unrecorded => false,
+            _ => !self.is_useful(),
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Account {
     /// The entries of one thread are adjacent.
     pub entries: Vec<Entry>,
     /// For each thread of a trace, the seconds of each segment that are not waiting.
     pub busy: Vec<Vec<f32>>,
+    /// The category of those seconds.
+    pub categories: Vec<Vec<Category>>,
 }
 
 /// The category of time that is not waiting. A call `is_explained` if all its dependencies are known.
@@ -63,6 +87,6 @@ pub fn category_of(activity: Activity, is_explained: bool) -> Category {
         Activity::Idle => Category::IdleThreads,
         Activity::DeviceWait => Category::Device,
         Activity::Profiler => Category::Profiler,
-        Activity::Unrecorded => Category::Unrecorded,
+        Activity::Unrecorded | Activity::Outside => Category::Unrecorded,
     }
 }

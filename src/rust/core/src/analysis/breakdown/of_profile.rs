@@ -1,14 +1,14 @@
 //! The account of a profile. It cannot tell transfer from the waits that it does not state.
 
 use super::{category_of, Account, Entry};
+use crate::analysis::index::call::{Call, Pattern};
 use crate::analysis::index::call_tree::Activity;
-use crate::analysis::index::places::PlaceId;
+use crate::analysis::index::places::{PlaceId, Places};
 use crate::analysis::index::trace::ThreadRole;
 use crate::analysis::profile::call_paths::CallPathProfile;
-use crate::base::table::{Group, Table, NA_INT};
-use crate::model::mpi::Role;
+use crate::base::table::{Group, NA_INT};
 use crate::model::schema::Rows;
-use crate::model::{Category, CostId, Id, Model, PathId, RankTime, WaitKind};
+use crate::model::{Category, CostId, CostWait, Id, Model, PathId, RankTime, WaitKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
@@ -25,10 +25,6 @@ struct Scope<'a> {
 impl<'a> Scope<'a> {
     fn of(profile: CallPathProfile<'a>, model: &Model) -> Self {
         let (tree, costs) = (profile.tree, profile.costs);
-        let is_edge = |path| {
-            tree.paths.group[path] == Group::Mpi
-                && matches!(Role::of(tree.routine(path)), Role::Init | Role::Finalize)
-        };
         let (mut main_threads, mut workers) = (FxHashMap::default(), FxHashSet::default());
         for cost in profile.cost_ids() {
             if profile.group(cost) == Group::Mpi {
@@ -40,7 +36,7 @@ impl<'a> Scope<'a> {
         }
         let devices =
             model.devices.rank.iter().copied().zip(model.devices.thread.iter().copied()).collect();
-        Self { profile, is_outside: tree.within(is_edge), main_threads, workers, devices }
+        Self { profile, is_outside: tree.outside_span(), main_threads, workers, devices }
     }
 
     fn role(&self, rank: i32, thread: i32) -> ThreadRole {
@@ -61,31 +57,15 @@ impl<'a> Scope<'a> {
     }
 }
 
-/// The MPI time in the measured span, by rank and routine.
-pub fn mpi_routines_of_profile(profile: CallPathProfile, model: &Model) -> Table {
-    let (costs, scope) = (profile.costs, Scope::of(profile, model));
-    let is_call = |&cost: &CostId| {
-        profile.group(cost) == Group::Mpi
-            && scope.role(costs.rank[cost], costs.thread[cost]) == ThreadRole::Main
-    };
-    let rows: Vec<(CostId, f64)> = profile
-        .cost_ids()
-        .filter(is_call)
-        .filter_map(|cost| Some((cost, scope.time(cost)?)))
-        .collect();
-    Table::of(&rows)
-        .int("Rank", |&(cost, _)| costs.rank[cost])
-        .coded("Routine", profile.names().to_vec(), |&(cost, _)| profile.routine(cost))
-        .real("Time", |&(_, time)| time)
-        .done()
-}
-
 /// The costs cover this many `ranks`.
-pub fn account_of_profile(profile: CallPathProfile, model: &Model, ranks: f64) -> Account {
-    let scope = Scope::of(profile, model);
+pub fn account_of_profile(profile: CallPathProfile, places: Places, ranks: f64) -> Account {
+    let (model, scope) = (places.model, Scope::of(profile, places.model));
     if !model.shares.is_empty() {
+        let bursts = places.stated();
         let entry = |share: crate::model::Share| {
-            let (rank, thread, place) = (share.rank, share.thread, PlaceId::from_link(share.path));
+            let burst = || bursts.get(share.burst.as_deref()?).copied();
+            let (rank, thread) = (share.rank, share.thread);
+            let place = PlaceId::from_link(share.path).or_else(burst);
             Entry {
                 rank,
                 thread,
@@ -167,9 +147,9 @@ fn stated_entries(scope: &Scope, model: &Model) -> Vec<Entry> {
         })
     };
     let mut entries: Vec<Option<Entry>> = profile.cost_ids().map(entry).collect();
-    for wait in
-        (0..waits.len()).map(|row| waits.row(row)).filter(|wait| wait.kind != WaitKind::IdleThread)
-    {
+    let stated = (0..waits.len()).map(|row| waits.row(row));
+    let barriers = barrier_waits(profile).filter(|_| waits.is_empty());
+    for wait in stated.filter(|wait| wait.kind != WaitKind::IdleThread).chain(barriers) {
         if let Some(whole) = entries[wait.cost as usize - 1].as_mut().filter(|_| wait.time > 0.0) {
             let part = Entry {
                 category: Category::Waiting,
@@ -182,6 +162,19 @@ fn stated_entries(scope: &Scope, model: &Model) -> Vec<Entry> {
         }
     }
     entries.into_iter().flatten().collect()
+}
+
+/// A barrier moves no data, so all that it takes beyond a generous latency is waiting.
+fn barrier_waits(profile: CallPathProfile<'_>) -> impl Iterator<Item = CostWait<'_>> + '_ {
+    const LONGEST_BARRIER_SECONDS: f64 = 1e-3;
+    let (costs, kind) = (profile.costs, WaitKind::Barrier);
+    let is_barrier = move |&cost: &CostId| {
+        profile.tree.calls[profile.path(cost)] == Call::Collective(Pattern::All(kind))
+    };
+    CostId::all(costs.len()).filter(is_barrier).map(move |cost| {
+        let time = costs.time[cost] - LONGEST_BARRIER_SECONDS * costs.calls[cost];
+        CostWait { cost: cost.link(), kind, time }
+    })
 }
 
 /// Makes a main thread's entries add up to the times that the file states for its rank.

@@ -5,7 +5,7 @@ use crate::analysis::index::call_tree::Activity;
 use crate::analysis::index::places::{PlaceId, Places};
 use crate::analysis::index::segments::{Segments, ThreadTimeline};
 use crate::analysis::index::trace::{Thread, Trace};
-use crate::analysis::wait_states::graph::Graph;
+use crate::analysis::wait_states::graph::{Graph, Remainder};
 use crate::analysis::wait_states::waits::Waits;
 use crate::base::statistics::Tally;
 use crate::base::{Control, Result};
@@ -23,11 +23,13 @@ enum Part {
     Held,
     /// The time in a call that never ended.
     Unfinished,
+    /// The rest of a call that completes a file access.
+    FileAccess,
 }
 
 impl Part {
-    const NOT_WAITING: [Self; 4] =
-        [Self::Explained, Self::Unexplained, Self::Held, Self::Unfinished];
+    const NOT_WAITING: [Self; 5] =
+        [Self::Explained, Self::Unexplained, Self::Held, Self::Unfinished, Self::FileAccess];
     const COUNT: usize = Self::NOT_WAITING.len() + WaitKind::ALL.len();
 
     /// The number under which a tally keeps this part of a place.
@@ -38,9 +40,22 @@ impl Part {
             Self::Unexplained => 1,
             Self::Held => 2,
             Self::Unfinished => 3,
+            Self::FileAccess => 4,
             Self::Waiting(kind) => Self::NOT_WAITING.len() + kind as usize,
         };
         (place.index() * Self::COUNT + part) as u32
+    }
+
+    #[inline(always)]
+    fn category(self, activity: Activity) -> Category {
+        match self {
+            Self::Waiting(_) => Category::Waiting,
+            Self::Explained => category_of(activity, true),
+            Self::Unexplained => category_of(activity, false),
+            Self::Held => Category::OtherWaiting,
+            Self::Unfinished => Category::Unfinished,
+            Self::FileAccess => Category::Io,
+        }
     }
 
     fn of_key(key: u32) -> (Self, PlaceId) {
@@ -69,8 +84,12 @@ pub fn account_of_trace(
     let activities: Vec<Activity> = places.ids().map(|place| places.activity(place)).collect();
     let rest_of = |state: Option<StateId>| match state {
         Some(state) if trace.states.end[state].is_nan() => Part::Unfinished,
-        Some(state) if !graph.is_explained[state] => Part::Unexplained,
-        _ => Part::Explained,
+        Some(state) => match graph.remainders[state] {
+            Remainder::Explained => Part::Explained,
+            Remainder::Unexplained => Part::Unexplained,
+            Remainder::FileAccess => Part::FileAccess,
+        },
+        None => Part::Explained,
     };
     let batches = control.map(trace.batches(), |threads| {
         let (mut account, mut tally) = (Account::default(), Tally::new(places.len() * Part::COUNT));
@@ -79,8 +98,8 @@ pub fn account_of_trace(
         {
             control.check()?;
             let held = held_up(thread, waits);
-            account.busy.push(divide(timeline, &held, &activities, rest_of, &mut tally));
-            tally.drain(|key, time| account.entries.push(entry(thread, key, &activities, time)));
+            divide(timeline, &held, &activities, rest_of, (&mut tally, &mut account));
+            tally.drain(|key, time| account.entries.extend(entry(thread, key, &activities, time)));
         }
         Ok(account)
     })?;
@@ -88,6 +107,7 @@ pub fn account_of_trace(
     for batch in batches {
         whole.entries.extend(batch.entries);
         whole.busy.extend(batch.busy);
+        whole.categories.extend(batch.categories);
     }
     Ok(whole)
 }
@@ -121,15 +141,16 @@ fn held_up(thread: &Thread, waits: &Waits) -> Vec<Interval> {
     intervals
 }
 
-/// Adds each segment's parts to the tally, and gives each segment's seconds apart from waiting.
+/// Adds each segment's parts to the tally, and what is not waiting to the account's segments.
 fn divide(
     timeline: &ThreadTimeline,
     mut held: &[Interval],
     activities: &[Activity],
     rest_of: impl Fn(Option<StateId>) -> Part,
-    tally: &mut Tally,
-) -> Vec<f32> {
+    (tally, account): (&mut Tally, &mut Account),
+) {
     let mut busy = Vec::with_capacity(timeline.len());
+    let mut categories = Vec::with_capacity(timeline.len());
     for (segment, &place) in timeline.places.iter().enumerate() {
         let (from, to, activity) =
             (timeline.edges[segment], timeline.edges[segment + 1], activities[place]);
@@ -163,19 +184,17 @@ fn divide(
         };
         tally.add(part.key(place), (rest - held_on).max(0.0));
         busy.push(if activity == Activity::Idle { 0.0 } else { rest as f32 });
+        categories.push(part.category(activity));
     }
-    busy
+    account.busy.push(busy);
+    account.categories.push(categories);
 }
 
-fn entry(thread: &Thread, key: u32, activities: &[Activity], time: f64) -> Entry {
+fn entry(thread: &Thread, key: u32, activities: &[Activity], time: f64) -> Option<Entry> {
     let (part, place) = Part::of_key(key);
-    let (category, kind) = match part {
-        Part::Waiting(kind) => (Category::Waiting, Some(kind)),
-        Part::Explained => (category_of(activities[place], true), None),
-        Part::Unexplained => (category_of(activities[place], false), None),
-        Part::Held => (Category::OtherWaiting, None),
-        Part::Unfinished => (Category::Unfinished, None),
-    };
-    let (rank, role) = (thread.rank, thread.role);
-    Entry { rank, thread: thread.number, role, place: Some(place), category, kind, time }
+    let kind = if let Part::Waiting(kind) = part { Some(kind) } else { None };
+    let (rank, role, category) = (thread.rank, thread.role, part.category(activities[place]));
+    let entry =
+        Entry { rank, thread: thread.number, role, place: Some(place), category, kind, time };
+    (activities[place] != Activity::Outside).then_some(entry)
 }

@@ -1,16 +1,13 @@
-//! The account, summed in the ways that the diagnosis asks for.
+//! The account's sums, as tables.
 
 use super::{Account, Entry};
 use crate::analysis::index::call_tree::Activity;
 use crate::analysis::index::places::Places;
 use crate::analysis::index::trace::ThreadRole;
-use crate::base::table::{FromRows, Table, NA, NA_INT};
-use crate::model::{Category, Id, WaitKind};
-use rustc_hash::{FxHashMap, FxHashSet};
+use crate::base::table::{FromRows, Table};
+use crate::model::{Category, WaitKind};
+use rustc_hash::FxHashMap;
 use std::hash::Hash;
-
-/// The places that are named for each category.
-const LEADING_PLACES: usize = 8;
 
 /// A category, with the kind of wait where it has one.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -49,77 +46,39 @@ impl Account {
         sums
     }
 
-    /// A row for each category, kind of wait, rank and role of thread.
-    pub fn by_rank(&self) -> Table {
-        let sums = self.summed(|entry| Some((entry.rank, entry.role)));
-        with_class(&sums)
-            .int("Rank", |&Sum { key: (rank, _), .. }| rank)
-            .flag("Main", |&Sum { key: (_, role), .. }| role == ThreadRole::Main)
-            .flag("Team", |&Sum { key: (_, role), .. }| role != ThreadRole::Other)
+    /// A row for each category and kind of wait.
+    pub fn by_category(&self) -> Table {
+        with_class(&self.summed(|_| Some(()))).real("Time", |sum| sum.time).done()
+    }
+
+    /// The waiting that is spent in each of the program's own functions, as between two polls.
+    pub fn naps(&self, places: Places) -> Table {
+        let is_nap = |entry: &Entry, place| {
+            entry.category == Category::Waiting && places.activity(place) == Activity::Work
+        };
+        let sums = self.summed(|entry| entry.place.filter(|&place| is_nap(entry, place)));
+        Table::of(&sums)
+            .text("Path", |sum| places.name(sum.key))
             .real("Time", |sum| sum.time)
             .done()
     }
 
-    /// The leading places of each category but computing, without threads outside the teams.
-    pub fn by_place(&self, places: Places) -> Table {
-        let is_loss = |entry: &Entry| {
-            entry.category != Category::Computing && entry.role != ThreadRole::Other
-        };
-        let mut sums = self.summed(|entry| entry.place.filter(|_| is_loss(entry)));
-        sums.sort_by(|a, b| a.class.cmp(&b.class).then(b.time.total_cmp(&a.time)));
-        let classes = sums.chunk_by(|a, b| a.class == b.class);
-        let leading: Vec<_> =
-            classes.flat_map(|sums| sums.iter().take(LEADING_PLACES)).copied().collect();
-        let table = with_class(&leading).int("Place", |sum| sum.key.index() as i32);
-        places.describe(table, |sum| Some(sum.key)).real("Time", |sum| sum.time).done()
-    }
-
-    /// The MPI time of the main threads, by category and routine.
+    /// The MPI time of the main threads, by rank and routine.
     pub fn by_routine(&self, places: Places) -> Table {
-        let tree = places.tree;
-        let routine = |entry: &Entry| {
-            let path = places.path(entry.place?).filter(|&path| tree.activities[path].is_mpi())?;
-            (entry.role == ThreadRole::Main).then(|| tree.paths.routine.codes[path])
-        };
-        with_class(&self.summed(routine))
-            .coded("Routine", tree.paths.routine.names.as_slice().to_vec(), |sum| sum.key)
-            .real("Time", |sum| sum.time)
+        let (tree, mut times) = (places.tree, FxHashMap::<(i32, i32), f64>::default());
+        for entry in self.entries.iter().filter(|entry| entry.role == ThreadRole::Main) {
+            let path = entry.place.and_then(|place| places.path(place));
+            if let Some(path) = path.filter(|&path| tree.activities[path].is_mpi()) {
+                *times.entry((entry.rank, tree.paths.routine.codes[path])).or_default() +=
+                    entry.time;
+            }
+        }
+        let mut rows: Vec<_> = times.into_iter().collect();
+        rows.sort_unstable_by_key(|&(key, _)| key);
+        Table::of(&rows)
+            .int("Rank", |&((rank, _), _)| rank)
+            .coded("Routine", tree.paths.routine.names.as_slice().to_vec(), |&((_, code), _)| code)
+            .real("Time", |&(_, time)| time)
             .done()
-    }
-
-    /// POP's OpenMP parallel efficiency: the mean useful time of the teams' threads over the main
-    /// threads' mean time outside MPI. Missing if there are no teams.
-    pub fn thread_efficiency(&self, places: Places) -> f64 {
-        let (mut useful, mut outside_mpi, mut threads, mut ranks) =
-            (0.0, 0.0, FxHashSet::default(), FxHashSet::default());
-        for entry in self
-            .entries
-            .iter()
-            .filter(|entry| entry.role != ThreadRole::Other && entry.rank != NA_INT)
-        {
-            let activity = entry.place.map(|place| places.activity(place));
-            let is_lost = matches!(entry.category, Category::Unsplit | Category::Profiler)
-                || activity.is_some_and(Activity::is_mpi);
-            let is_runtime =
-                matches!(entry.category, Category::IdleThreads | Category::ThreadOverhead)
-                    || activity == Some(Activity::ThreadBarrier);
-            threads.insert((entry.rank, entry.thread));
-            ranks.insert(entry.rank);
-            useful += if is_lost || is_runtime { 0.0 } else { entry.time };
-            outside_mpi += if is_lost || entry.role != ThreadRole::Main { 0.0 } else { entry.time };
-        }
-        if threads.len() == ranks.len() || outside_mpi <= 0.0 {
-            return NA;
-        }
-        (useful / threads.len() as f64) / (outside_mpi / ranks.len() as f64)
-    }
-
-    /// The seconds of the main threads and their teams.
-    pub fn time_of_teams(&self) -> f64 {
-        self.entries
-            .iter()
-            .filter(|entry| entry.role != ThreadRole::Other)
-            .map(|entry| entry.time)
-            .sum()
     }
 }

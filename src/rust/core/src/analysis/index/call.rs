@@ -43,6 +43,8 @@ pub enum Call {
     CollectiveStart(Pattern),
     /// File access that needs no other rank.
     Io,
+    /// Starts a file access without blocking.
+    IoStart,
     Unknown,
 }
 
@@ -134,6 +136,8 @@ impl Call {
             Role::Init | Role::Finalize => Self::Local,
             Role::BlockingSend if matches!(call, "Bsend" | "Rsend") => Self::BufferedSend,
             Role::BlockingSend => Self::Send { is_synchronous },
+            // Tracers log no message for it, though it sends and receives one.
+            Role::NonblockingSend if call.starts_with("Isendrecv") => Self::Untracked,
             Role::NonblockingSend | Role::NonblockingReceive | Role::Start => {
                 Self::Request { is_synchronous }
             }
@@ -155,7 +159,14 @@ impl Call {
         match (pattern(call), started) {
             (Some(pattern), _) => Self::Collective(pattern),
             (_, Some(pattern)) => Self::CollectiveStart(pattern),
+            _ if call.starts_with("File_iread") || call.starts_with("File_iwrite") => Self::IoStart,
             _ if call.starts_with("File_") => Self::Io,
+            _ if call
+                .strip_suffix("_init")
+                .is_some_and(|operation| pattern(operation).is_some()) =>
+            {
+                Self::Untracked
+            }
             _ if matches!(call, "Request_get_status" | "Win_test" | "Parrived") => Self::Test,
             _ if matches!(
                 call,
@@ -178,7 +189,19 @@ impl Call {
     }
 
     pub fn is_io(self) -> bool {
-        matches!(self, Self::Io | Self::Collective(Pattern::Loose(WaitKind::CollectiveIo)))
+        matches!(self, Self::Io | Self::IoStart) || self.is_collective_io()
+    }
+
+    pub fn is_collective_io(self) -> bool {
+        self == Self::Collective(Pattern::Loose(WaitKind::CollectiveIo))
+    }
+
+    /// Whether it is a collective that MPI lets some members leave before the last has come.
+    pub fn lets_members_leave(self) -> bool {
+        let (Self::Collective(pattern) | Self::CollectiveStart(pattern)) = self else {
+            return false;
+        };
+        matches!(pattern, Pattern::FromRoot | Pattern::ToRoot | Pattern::Scan)
     }
 }
 

@@ -7,6 +7,7 @@ use super::trace::Trace;
 use crate::base::table::Group;
 use crate::base::{Control, Result};
 use crate::model::column::Field;
+use crate::model::mpi::Role;
 use crate::model::routine::RegionRole;
 use crate::model::schema::{index, Rows};
 use crate::model::{Id, PathId, Paths, StateId};
@@ -31,18 +32,14 @@ pub enum Activity {
     DeviceWait,
     Profiler,
     Unrecorded,
+    /// The time lies outside the part of the run that is analysed.
+    Outside,
 }
 
 impl Activity {
     #[inline]
     pub fn is_mpi(self) -> bool {
         matches!(self, Self::Mpi | Self::Polling | Self::MpiIo)
-    }
-
-    /// Whether the time lies outside MPI and the profiler.
-    #[inline]
-    pub fn is_useful(self) -> bool {
-        !self.is_mpi() && self != Self::Profiler
     }
 
     fn of(group: Group, call: Call, region_role: RegionRole, caller: Self) -> Self {
@@ -153,6 +150,30 @@ impl<'a> CallTree<'a> {
             within.push(self.parent(path).is_some_and(|parent| within[parent]) || is_chosen(path));
         }
         within
+    }
+
+    /// For each path, whether `name` is its routine or its whole path.
+    pub fn named(&self, name: &str) -> Vec<bool> {
+        let is_named = |path: PathId| {
+            let routine = self.routine(path);
+            routine == name || (name.ends_with(routine) && self.name(path) == name)
+        };
+        self.ids().map(is_named).collect()
+    }
+
+    /// Whether it is a region that a profiler puts around a whole thread, and no function.
+    pub fn is_wrapper(&self, path: PathId) -> bool {
+        const WRAPPERS: [&str; 3] = ["Working", ".TAU application", "taupreload_main"];
+        self.depths[path] <= 1
+            && self.upwards(path).all(|own| WRAPPERS.contains(&self.routine(own)))
+    }
+
+    /// For each path, whether it is part of `MPI_Init` or `MPI_Finalize`.
+    pub fn outside_span(&self) -> Vec<bool> {
+        self.within(|path| {
+            self.paths.group[path] == Group::Mpi
+                && matches!(Role::of(self.routine(path)), Role::Init | Role::Finalize)
+        })
     }
 
     pub fn paradigm(&self, path: PathId) -> &'static str {

@@ -8,6 +8,7 @@ use super::routine_facts::RoutineFacts;
 use crate::base::id::id;
 use crate::base::table::{FromRows, NA_INT};
 use crate::model::{Id, Model, PathId, SiteId};
+use rustc_hash::FxHashMap;
 
 id! {
     /// A place. The call paths come first, in their order, and the artificial regions follow.
@@ -38,6 +39,8 @@ pub enum ArtificialRegion {
     Flush,
     /// Recording was switched off.
     Unrecorded,
+    /// The time lies outside the part of the run that is analysed.
+    Outside,
     /// The cause of a wait that nothing on the late thread accounts for.
     Unexplained,
     /// A region that a trace's totals name, in this row of `Model::burst_delays`.
@@ -65,6 +68,17 @@ impl Places<'_> {
         PlaceId::new(self.tree.len())
     }
 
+    /// The places of the artificial regions that a trace's totals name.
+    pub fn stated(&self) -> FxHashMap<&str, PlaceId> {
+        let named = |place: PlaceId| match self.artificial_region(place)? {
+            ArtificialRegion::Stated(row) => {
+                Some((self.model.burst_delays.name.text(row as usize), place))
+            }
+            _ => None,
+        };
+        self.ids().skip(self.tree.len()).filter_map(named).collect()
+    }
+
     /// The call path that a place is, unless it is artificial.
     #[inline]
     pub fn path(&self, place: PlaceId) -> Option<PathId> {
@@ -77,7 +91,12 @@ impl Places<'_> {
 
     #[inline]
     pub fn is_burst(&self, place: PlaceId) -> bool {
-        matches!(self.artificial_region(place), Some(ArtificialRegion::Burst(..)))
+        self.path(place).is_none() && self.is_work(place)
+    }
+
+    #[inline]
+    pub fn is_work(&self, place: PlaceId) -> bool {
+        self.activity(place) == Activity::Work
     }
 
     #[inline]
@@ -93,6 +112,7 @@ impl Places<'_> {
                 }
                 Some(ArtificialRegion::Idle) => Activity::Idle,
                 Some(ArtificialRegion::Flush) => Activity::Profiler,
+                Some(ArtificialRegion::Outside) => Activity::Outside,
                 _ => Activity::Unrecorded,
             },
         }
@@ -113,6 +133,7 @@ impl Places<'_> {
             Some(ArtificialRegion::Idle) => "(idle)".to_owned(),
             Some(ArtificialRegion::Flush) => "(buffer flush)".to_owned(),
             Some(ArtificialRegion::Unrecorded) => "(not recorded)".to_owned(),
+            Some(ArtificialRegion::Outside) => "(outside this part)".to_owned(),
             Some(ArtificialRegion::Unexplained) => "(unexplained)".to_owned(),
             Some(ArtificialRegion::Stated(row)) => {
                 self.model.burst_delays.name.text(row as usize).to_owned()

@@ -36,9 +36,16 @@ pub struct Thread {
     /// The measured span of its rank runs from the end of `MPI_Init` to the start of `MPI_Finalize`.
     pub begin: f64,
     pub end: f64,
+    /// The seconds of the span that lie outside the part of the run that is analysed.
+    pub left_out: f64,
 }
 
 impl Thread {
+    /// The seconds that are measured.
+    pub fn time(&self) -> f64 {
+        self.end - self.begin - self.left_out
+    }
+
     /// The thread's states, in the order in which they started.
     #[inline]
     pub fn states(&self) -> impl DoubleEndedIterator<Item = StateId> + Clone {
@@ -134,7 +141,7 @@ impl<'a> Trace<'a> {
 
     /// The length of the longest rank's span.
     pub fn run_time(&self) -> f64 {
-        self.threads.iter().map(|thread| thread.end - thread.begin).fold(0.0, f64::max)
+        self.threads.iter().map(Thread::time).fold(0.0, f64::max)
     }
 
     /// Divides the threads into a few batches, so that parallel work needs scratch space only once
@@ -167,11 +174,20 @@ fn threads_of(model: &Model, states: &Timeline, region_roles: &[RegionRole]) -> 
             Some(_) => ThreadRole::Other,
         };
         let (begin, end) = found.map_or((0.0, 0.0), |&span| (spans[span].begin, spans[span].end));
-        threads.push(Thread { rank, number, role, rows, begin, end });
+        threads.push(Thread { rank, number, role, rows, begin, end, left_out: 0.0 });
     }
     for (span, _) in spans.iter().zip(has_main).filter(|(_, has_main)| !has_main) {
         let (rank, number, begin, end) = (span.rank, span.thread, span.begin, span.end);
-        threads.push(Thread { rank, number, role: ThreadRole::Main, rows: 0..0, begin, end });
+        let role = ThreadRole::Main;
+        threads.push(Thread { rank, number, role, rows: 0..0, begin, end, left_out: 0.0 });
+    }
+    let positions: FxHashMap<(i32, i32), usize> =
+        threads.iter().map(|thread| (thread.rank, thread.number)).zip(0..).collect();
+    let pauses = (0..model.pauses.len()).map(|row| model.pauses.row(row));
+    for pause in pauses.filter(|pause| pause.is_outside) {
+        if let Some(&position) = positions.get(&(pause.rank, pause.thread)) {
+            threads[position].left_out += threads[position].overlap(pause.start, pause.end);
+        }
     }
     threads
 }

@@ -1,45 +1,76 @@
-//! Finds the loops in a sequence of calls.
+//! Finds the shortest pattern that repeats in a sequence of calls and takes much of its time.
 //!
-//! A loop's marker is a call that cuts the sequence into pieces of which most are alike. Rare steps,
-//! such as a checkpoint, only make a few pieces differ.
+//! Every call is tried as a *marker*, which cuts the sequence into *pieces*. A good marker gives
+//! pieces of which most are alike. Take this sequence, with a letter for each call:
+//!
+//! ```text
+//! x abcb abcb abcbw abcb abcb y
+//! ```
+//!
+//! The marker `a` gives the usual piece `abcb`, and once that piece with `w` added. The marker `b`
+//! gives `bc` and `ba` in turn, so only half of its pieces are alike. The loop has five rounds.
+//!
+//! Whether these rounds are the program's time steps is decided in `nesting`. The method is our
+//! own.
 
 use crate::base::statistics::best_segment;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 
 pub const FEWEST_ITERATIONS: usize = 3;
-/// The pieces that are alike must hold this share of a loop's calls, and this share of its time.
+/// The usual piece must make up this share of a loop's pieces and of its calls.
 const LEAST_REGULARITY: f64 = 0.25;
+/// The usual pieces must take this share of a loop's time.
 const LEAST_TIME: f64 = 0.2;
 /// A marker with more pieces is preferred if it is at least so regular, relative to the best.
-const GOOD_ENOUGH: f64 = 0.7;
-/// Counts that are so close are taken for those of one loop.
+const GOOD_ENOUGH: f64 = 0.65;
+/// Markers whose counts are this close are taken to cut the same loop.
 const SAME_LOOP: f64 = 0.8;
 /// How much a call in an unlike piece counts against one in the usual piece.
 const UNLIKE_WEIGHT: f64 = 0.4;
-/// So few rounds, of which one takes this share of the time, are no loop.
+/// At most `FEW_ROUNDS` rounds are no loop if one of them takes `ONE_STEP` of their time.
 const FEW_ROUNDS: usize = 8;
 const ONE_STEP: f64 = 0.9;
+/// The search for rounds of differing lengths reads all calls for each marker, so it tries few.
+const MOST_LOOSE_MARKERS: usize = 16;
 const BASE: u64 = 0x9e37_79b9_7f4a_7c15;
 
-/// Where one call comes, and the hash of the piece from each such place to the next.
+/// A loop, as positions in the sequence of calls.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Period {
+    /// Where each round starts, and then where the last one ends.
+    pub cuts: Vec<usize>,
+    /// The calls of one usual round.
+    pub usual: Range<usize>,
+}
+
+/// Where one call comes, and the hash of the piece from each such position to the next.
 #[derive(Default)]
 struct Marker {
     positions: Vec<usize>,
     pieces: Vec<u64>,
 }
 
-/// The segment in which a marker's pieces are mostly alike.
-struct Loop<'a> {
+/// The stretch in which a marker's pieces are mostly alike.
+struct Candidate<'a> {
     starts: &'a [usize],
-    /// The start and length of the usual piece.
-    usual: usize,
-    length: usize,
-    /// The share of the pieces, or of their calls if that is less, that are alike.
+    usual: Range<usize>,
+    /// The share of the pieces, or of their calls if that is less, that the usual piece explains.
     regularity: f64,
 }
 
-impl Loop<'_> {
+/// The calls that `piece` has beyond `usual`, if they are all in one place and nothing else differs.
+pub fn insertion(usual: &[u64], piece: &[u64]) -> Option<Range<usize>> {
+    let added = piece.len().checked_sub(usual.len()).filter(|&added| added > 0)?;
+    let same = usual.iter().zip(piece).take_while(|(a, b)| a == b).count();
+    piece.ends_with(&usual[same..]).then_some(same..same + added)
+}
+
+impl Candidate<'_> {
+    fn last_start(&self) -> usize {
+        self.starts[self.starts.len() - 1]
+    }
+
     /// Whether it is only a few calls around one long step.
     fn is_one_step(&self, times: &[f64], end: usize) -> bool {
         let whole = times[end] - times[self.starts[0]];
@@ -50,12 +81,16 @@ impl Loop<'_> {
 }
 
 impl Marker {
-    fn length(&self, piece: usize) -> usize {
-        self.positions[piece + 1] - self.positions[piece]
+    fn calls(&self, piece: usize) -> Range<usize> {
+        self.positions[piece]..self.positions[piece + 1]
     }
 
-    /// That of the piece which comes most often, and of the one which covers most calls.
-    fn loops(&self, times: &[f64]) -> Vec<Loop<'_>> {
+    fn length(&self, piece: usize) -> usize {
+        self.calls(piece).len()
+    }
+
+    /// The loop of the piece that comes most often, and that of the one which covers most calls.
+    fn candidates(&self, symbols: &[u64], times: &[f64]) -> Vec<Candidate<'_>> {
         let mut counts: FxHashMap<u64, (usize, usize)> = FxHashMap::default();
         let mut first = 0;
         for alike in self.pieces.chunk_by(|a, b| a == b) {
@@ -66,98 +101,189 @@ impl Marker {
             counts
                 .values()
                 .max_by_key(|&&(first, count)| (count * weight(first), usize::MAX - first))
-                .map(|usual| usual.0)
+                .map(|&(first, _)| first)
         };
         let mut usual: Vec<usize> =
             most(&|_| 1).into_iter().chain(most(&|piece| self.length(piece))).collect();
         usual.dedup();
-        usual.into_iter().filter_map(|usual| self.loop_of(usual, times)).collect()
+        usual.into_iter().filter_map(|usual| self.candidate(usual, symbols, times)).collect()
     }
 
-    fn loop_of(&self, usual: usize, times: &[f64]) -> Option<Loop<'_>> {
-        let (length, is_alike) =
-            (self.length(usual), |piece: &usize| self.pieces[*piece] == self.pieces[usual]);
-        let score = |piece| {
-            if is_alike(&piece) {
-                length as f64
-            } else {
-                -UNLIKE_WEIGHT * self.length(piece) as f64
-            }
+    fn candidate(&self, usual: usize, symbols: &[u64], times: &[f64]) -> Option<Candidate<'_>> {
+        let length = self.length(usual);
+        let is_alike = |piece: &usize| self.pieces[*piece] == self.pieces[usual];
+        let score = |piece| match is_alike(&piece) {
+            true => length as f64,
+            false => -UNLIKE_WEIGHT * self.length(piece) as f64,
         };
-        let (mut first, mut last) = best_segment((0..self.pieces.len()).map(score));
-        // The first and the last iteration often have a step more.
-        let fits = |piece: usize| {
-            piece < self.pieces.len() && (length..=2 * length).contains(&self.length(piece))
-        };
-        (first, last) =
-            (first - usize::from(fits(first.wrapping_sub(1))), last + usize::from(fits(last + 1)));
+        let (first, last) = best_segment((0..self.pieces.len()).map(score));
+        // The loop goes on where its rounds only gain or lose some calls.
+        let fits =
+            |piece: &usize| (length.div_ceil(2) + 1..=2 * length).contains(&self.length(*piece));
+        let goes_on = |piece: &usize| fits(piece) || is_alike(piece);
+        let first = first - (0..first).rev().take_while(goes_on).count();
+        let last = last + (last + 1..self.pieces.len()).take_while(goes_on).count();
+
         let (alike, starts) = ((first..=last).filter(is_alike), &self.positions[first..last + 2]);
         let time: f64 = alike
             .clone()
             .map(|piece| times[self.positions[piece + 1]] - times[self.positions[piece]])
             .sum();
         let (count, end) = (alike.count(), starts[starts.len() - 1]);
-        // A small extra step, such as one that the ranks do in turn, is no outer loop.
-        let is_near =
-            |piece: &usize| (length + 1..=length + length / 2).contains(&self.length(*piece));
-        let covered = (count + (first..=last).filter(is_near).count()) * length;
-        let regularity = (count as f64 / (starts.len() - 1) as f64)
-            .min(covered as f64 / (end - starts[0]) as f64);
-        let is_loop = count + 1 >= FEWEST_ITERATIONS
-            && regularity >= LEAST_REGULARITY
-            && time >= LEAST_TIME * (times[end] - times[starts[0]]);
-        is_loop.then_some(Loop { starts, usual: self.positions[usual], length, regularity })
+        if count + 1 < FEWEST_ITERATIONS || time < LEAST_TIME * (times[end] - times[starts[0]]) {
+            return None;
+        }
+        let mut known = FxHashMap::default();
+        let extended = (first..=last).filter(|&piece| {
+            let extends = || insertion(&symbols[self.calls(usual)], &symbols[self.calls(piece)]);
+            !is_alike(&piece)
+                && *known.entry(self.pieces[piece]).or_insert_with(|| extends().is_some())
+        });
+        let rounds = count + extended.count();
+        let regularity = (rounds as f64 / (starts.len() - 1) as f64)
+            .min((rounds * length) as f64 / (end - starts[0]) as f64);
+        (regularity >= LEAST_REGULARITY).then(|| Candidate {
+            starts,
+            usual: self.calls(usual),
+            regularity,
+        })
     }
 }
 
-/// Where each iteration of the main loop in `range` starts, and then where the last one ends.
-/// `times` has the start of each call and the end of the last. A loop lasts at least `least_time`.
-pub fn main_loop(
+/// The loop among the calls in `range`, if one lasts at least `least_time`. `times` has the start
+/// of each call and the end of the last.
+pub fn find(
     symbols: &[u64],
     times: &[f64],
     range: Range<usize>,
     least_time: f64,
-) -> Option<Vec<usize>> {
-    (times[range.end] - times[range.start] >= least_time).then_some(())?;
-    let end_of = |own: &Loop| range.end.min(own.starts[own.starts.len() - 1] + own.length);
-    let time_of = |own: &Loop| times[end_of(own)] - times[own.starts[0]];
+) -> Option<Period> {
+    let whole = times[range.end] - times[range.start];
+    (whole >= least_time).then_some(())?;
+    let time_of = |own: &Period| times[own.cuts[own.cuts.len() - 1]] - times[own.cuts[0]];
     let markers = markers(symbols, range.clone());
-    let mut loops: Vec<Loop> = markers.iter().flat_map(|marker| marker.loops(times)).collect();
-    let most =
-        |loops: &[Loop], value: &dyn Fn(&Loop) -> f64| loops.iter().map(value).fold(0.0, f64::max);
-    loops.retain(|own| !own.is_one_step(times, end_of(own)));
-    // An inner loop is regular too, but only for a part of the time.
-    let longest = most(&loops, &time_of);
-    loops.retain(|own| time_of(own) >= least_time.max(longest / 2.0));
-    let best = most(&loops, &|own| own.regularity);
-    loops.retain(|own| own.regularity >= GOOD_ENOUGH * best);
-    let count = most(&loops, &|own| own.starts.len() as f64);
-    loops.retain(|own| own.starts.len() as f64 >= SAME_LOOP * count);
-    // Of equals, the first whose last round is whole: the call that ends a loop may also precede it.
-    let is_cut = |own: &Loop| {
-        let last = own.starts[own.starts.len() - 1];
-        symbols[last..end_of(own)] != symbols[own.usual..own.usual + own.length]
+    let exact = with_equal_rounds(&markers, (symbols, times), range.clone(), least_time);
+    let covered = exact.as_ref().map_or(0.0, time_of);
+    if covered >= whole / 2.0 {
+        return exact;
+    }
+    let loose = with_the_same_calls(&markers, (symbols, times), range);
+    loose.filter(|loose| time_of(loose) >= least_time.max(2.0 * covered)).or(exact)
+}
+
+fn with_equal_rounds(
+    markers: &[Marker],
+    (symbols, times): (&[u64], &[f64]),
+    range: Range<usize>,
+    least_time: f64,
+) -> Option<Period> {
+    let end_of = |own: &Candidate| range.end.min(own.last_start() + own.usual.len());
+    let time_of = |own: &Candidate| times[end_of(own)] - times[own.starts[0]];
+    let most = |all: &[Candidate], value: &dyn Fn(&Candidate) -> f64| {
+        all.iter().map(value).fold(0.0, f64::max)
     };
-    let best = most(&loops, &|own| own.regularity);
-    let found = loops
+    let mut all: Vec<Candidate> =
+        markers.iter().flat_map(|marker| marker.candidates(symbols, times)).collect();
+    all.retain(|own| !own.is_one_step(times, end_of(own)));
+    // An inner loop is regular too, but only for a part of the time.
+    let longest = most(&all, &time_of);
+    all.retain(|own| time_of(own) >= least_time.max(longest / 2.0));
+    let best = most(&all, &|own| own.regularity);
+    all.retain(|own| own.regularity >= GOOD_ENOUGH * best);
+    let count = most(&all, &|own| own.starts.len() as f64);
+    all.retain(|own| own.starts.len() as f64 >= SAME_LOOP * count);
+    // The call that ends a loop may also precede it, so a marker whose last round is whole wins a tie.
+    let is_cut =
+        |own: &Candidate| symbols[own.last_start()..end_of(own)] != symbols[own.usual.clone()];
+    let best = most(&all, &|own| own.regularity);
+    let found = all
         .iter()
         .filter(|own| own.regularity >= best - 1.5 / count)
         .min_by_key(|own| (is_cut(own), own.starts[0]))?;
-    let lead = calls_before_marker(&symbols[..range.end], range.start, found);
-    let end = range.end.min(found.starts[found.starts.len() - 1] + found.length - lead);
-    Some(found.starts.iter().map(|start| start - lead).chain([end]).collect())
+    Some(rounds_of(found, &symbols[..range.end], range.start))
 }
 
-/// The calls that the last round lacks, if they come before the first: a round starts with those.
-fn calls_before_marker(symbols: &[u64], from: usize, own: &Loop) -> usize {
-    let usual = &symbols[own.usual..own.usual + own.length];
-    let last = &symbols[own.starts[own.starts.len() - 1]..];
-    let whole = usual.iter().zip(last).take_while(|(a, b)| a == b).count();
-    if symbols[from..own.starts[0]].ends_with(&usual[whole..]) {
-        own.length - whole
+/// Turns a marker's pieces into rounds, which need not start with the marker.
+fn rounds_of(found: &Candidate, symbols: &[u64], from: usize) -> Period {
+    let (usual, last) = (&symbols[found.usual.clone()], &symbols[found.last_start()..]);
+    let matched = usual.iter().zip(last).take_while(|(a, b)| a == b).count();
+    // If the calls that the last round lacks come before the first, a round starts with them.
+    let has_lead = symbols[from..found.starts[0]].ends_with(&usual[matched..]);
+    let lead = if has_lead { usual.len() - matched } else { 0 };
+    let mut cuts: Vec<usize> = found.starts.iter().map(|start| start - lead).collect();
+
+    let calls: FxHashSet<&u64> = usual.iter().collect();
+    let last =
+        &last[..last.iter().take(usual.len()).take_while(|call| calls.contains(call)).count()];
+    if has_lead {
+        cuts.push(found.last_start() + matched);
+    } else if 2 * last.iter().collect::<FxHashSet<_>>().len() > calls.len() {
+        cuts.push(found.last_start() + last.len());
     } else {
-        0
+        // The marker came once more, but no round followed.
+        cuts[found.starts.len() - 1] += matched;
     }
+
+    // A marker that comes twice in a row cuts off a stub, which belongs to the round before.
+    let is_stub = |pair: &[usize]| {
+        2 * (pair[1] - pair[0]) <= usual.len() && usual.starts_with(&symbols[pair[0]..pair[1]])
+    };
+    if lead == 0 && 2 * cuts.windows(2).filter(|pair| is_stub(pair)).count() <= cuts.len() {
+        let starts = cuts[1..].windows(2).filter(|pair| !is_stub(pair)).map(|pair| pair[0]);
+        cuts = [cuts[0]].into_iter().chain(starts).chain([cuts[cuts.len() - 1]]).collect();
+    }
+    let is_usual = |pair: &&[usize]| pair[0] + lead == found.usual.start;
+    let start = cuts.windows(2).find(is_usual).map_or(found.usual.start, |pair| pair[0]);
+    Period { cuts, usual: start..start + usual.len() }
+}
+
+/// A step with several solvers is never the same twice, but it makes the same set of calls.
+fn with_the_same_calls(
+    markers: &[Marker],
+    (symbols, times): (&[u64], &[f64]),
+    range: Range<usize>,
+) -> Option<Period> {
+    let mut tried: Vec<&Marker> =
+        markers.iter().filter(|marker| marker.positions.len() >= FEWEST_ITERATIONS).collect();
+    tried.sort_by_key(|marker| marker.positions.len());
+    tried.dedup_by_key(|marker| marker.positions.len());
+    let mut seen = FxHashSet::default();
+    let scored = tried.into_iter().take(MOST_LOOSE_MARKERS).filter_map(|marker| {
+        // For each set of calls: its first piece, and how many pieces have it and for how long.
+        let mut sets: FxHashMap<u64, (usize, usize, f64)> = FxHashMap::default();
+        for piece in 0..marker.pieces.len() {
+            let calls = marker.calls(piece);
+            seen.clear();
+            let distinct = symbols[calls.clone()].iter().filter(|&&symbol| seen.insert(symbol));
+            let set = distinct.fold(0u64, |sum, symbol| sum.wrapping_add(scrambled(*symbol)));
+            let (_, count, time) = sets.entry(set).or_insert((piece, 0, 0.0));
+            (*count, *time) = (*count + 1, *time + times[calls.end] - times[calls.start]);
+        }
+        let (usual, count, time) =
+            sets.into_values().max_by_key(|&(first, count, _)| (count, first))?;
+        let ends = (marker.positions[0], marker.positions[marker.pieces.len()]);
+        let is_loop = count >= FEWEST_ITERATIONS
+            && 2 * count > marker.pieces.len()
+            && 2.0 * time > times[ends.1] - times[ends.0];
+        is_loop.then_some((marker, usual, time))
+    });
+    let (marker, usual, _) = scored.max_by(|(.., a), (.., b)| a.total_cmp(b))?;
+    let calls: FxHashSet<&u64> = symbols[marker.calls(usual)].iter().collect();
+    let last = marker.positions[marker.pieces.len()];
+    let end =
+        last + symbols[last..range.end].iter().take_while(|call| calls.contains(call)).count();
+    let cuts = marker.positions.iter().copied().chain([end]).collect();
+    Some(Period { cuts, usual: marker.calls(usual) })
+}
+
+fn scrambled(symbol: u64) -> u64 {
+    let mixed = (symbol ^ (symbol >> 32)).wrapping_add(1).wrapping_mul(BASE);
+    (mixed ^ (mixed >> 29)).wrapping_mul(BASE)
+}
+
+/// A number that differs between different sequences of calls.
+pub fn signature(symbols: &[u64]) -> u64 {
+    symbols.iter().fold(0, |sum, symbol| sum.wrapping_mul(BASE).wrapping_add(scrambled(*symbol)))
 }
 
 fn markers(symbols: &[u64], range: Range<usize>) -> Vec<Marker> {
@@ -187,32 +313,50 @@ fn markers(symbols: &[u64], range: Range<usize>) -> Vec<Marker> {
 mod tests {
     use super::*;
 
-    fn iterations(text: &str) -> Option<usize> {
+    fn cuts(text: &str) -> Option<Vec<usize>> {
         let symbols: Vec<u64> = text.bytes().map(u64::from).collect();
         let times: Vec<f64> = (0..=symbols.len()).map(|position| position as f64).collect();
-        main_loop(&symbols, &times, 0..symbols.len(), 0.0).map(|cuts| cuts.len() - 1)
+        find(&symbols, &times, 0..symbols.len(), 0.0).map(|period| period.cuts)
+    }
+
+    fn rounds(text: &str) -> Option<usize> {
+        cuts(text).map(|cuts| cuts.len() - 1)
     }
 
     #[test]
-    fn a_call_that_comes_twice_a_step_or_rarely_or_in_the_setup_is_no_marker() {
-        assert_eq!(iterations(&"abcbd".repeat(30)), Some(30));
-        assert_eq!(iterations(&format!("{}x", "abc".repeat(10)).repeat(4)), Some(40));
-        assert_eq!(iterations(&format!("cxcyc{}", "abc".repeat(40))), Some(40));
-        assert_eq!(iterations(&format!("{}{}x", "x".repeat(50), "abcd".repeat(40))), Some(40));
-        assert_eq!(iterations(&"abcccccd".repeat(30)), Some(30));
-        assert_eq!(iterations(&"abababapb".repeat(5)), Some(20));
-        assert_eq!(iterations("abcdefgh"), None);
+    fn a_call_that_comes_twice_a_round_or_rarely_or_in_the_setup_is_no_marker() {
+        assert_eq!(rounds("xabcbabcbabcbwabcbabcby"), Some(5));
+        assert_eq!(rounds(&"abcbd".repeat(30)), Some(30));
+        assert_eq!(rounds(&format!("{}x", "abc".repeat(10)).repeat(4)), Some(40));
+        assert_eq!(rounds(&format!("cxcyc{}", "abc".repeat(40))), Some(40));
+        assert_eq!(rounds(&format!("{}{}x", "x".repeat(50), "abcd".repeat(40))), Some(40));
+        assert_eq!(rounds(&"abcccccd".repeat(30)), Some(30));
+        assert_eq!(rounds(&"abababapb".repeat(5)), Some(20));
+        assert_eq!(rounds("abcdefgh"), None);
     }
 
     #[test]
     fn a_round_starts_with_the_calls_before_its_marker() {
-        let symbols: Vec<u64> = "rrwss".repeat(3).bytes().map(u64::from).collect();
-        let times: Vec<f64> = (0..16).map(f64::from).collect();
-        assert_eq!(main_loop(&symbols, &times, 0..15, 0.0), Some(vec![0, 5, 10, 15]));
+        assert_eq!(cuts(&"rrwss".repeat(3)), Some(vec![0, 5, 10, 15]));
+    }
+
+    #[test]
+    fn a_loop_goes_on_when_its_rounds_gain_a_call() {
+        assert_eq!(rounds(&format!("{}{}", "abc".repeat(40), "abxc".repeat(6))), Some(46));
+    }
+
+    #[test]
+    fn steps_whose_solvers_differ_in_length_are_rounds_all_the_same() {
+        let step = |k: usize| {
+            let solvers = ["ab", "cd", "ef", "gh", "ij", "kl"].iter().zip(k..);
+            let solves = solvers.map(|(round, seed)| round.repeat(3 + seed * seed % 23));
+            format!("t{}", solves.collect::<String>())
+        };
+        assert_eq!(rounds(&(0..11).map(step).collect::<String>()), Some(11));
     }
 
     #[test]
     fn a_few_calls_around_one_long_step_are_no_loop() {
-        assert_eq!(main_loop(&[7; 5], &[0.0, 1.0, 2.0, 3.0, 4.0, 500.0], 0..5, 0.0), None);
+        assert_eq!(find(&[7; 5], &[0.0, 1.0, 2.0, 3.0, 4.0, 500.0], 0..5, 0.0), None);
     }
 }

@@ -64,8 +64,9 @@ fn callers<'a>(profile: CallPathProfile, model: &Model) -> (Sites<'a>, Vec<Optio
     let (mut sites, mut known) = (Sites::default(), FxHashMap::default());
     let mut site_of = |path: PathId| {
         (tree.paths.group[path] == Group::Mpi).then_some(())?;
-        let name = tree
-            .routine(tree.upwards(path).find(|&caller| tree.paths.group[caller] == Group::User)?);
+        let is_function =
+            |&caller: &PathId| tree.paths.group[caller] == Group::User && !tree.is_wrapper(caller);
+        let name = tree.routine(tree.upwards(path).find(is_function)?);
         Some(*known.entry(name).or_insert_with(|| {
             let (file, function) = (facts.file(name).map(str::to_owned), Some(name.to_owned()));
             sites.push(Site {

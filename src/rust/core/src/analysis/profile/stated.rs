@@ -1,11 +1,10 @@
 //! The waits and causes that a profiler's own analysis has put in its profile.
 
 use super::call_paths::CallPathProfile;
-use crate::analysis::index::places::{ArtificialRegion, PlaceId};
+use crate::analysis::index::places::{PlaceId, Places};
 use crate::base::table::{Table, NA, NA_INT};
 use crate::model::schema::Rows;
 use crate::model::{CostId, Id, Model};
-use rustc_hash::FxHashMap;
 
 /// The table has the same columns as that of a trace's waits.
 pub fn waits(profile: CallPathProfile, model: &Model) -> Table {
@@ -39,8 +38,14 @@ pub struct RankDelay {
     pub long_term: f64,
 }
 
-/// Gives the stated delays, and the artificial regions that their places refer to.
-pub fn delays(profile: CallPathProfile, model: &Model) -> (Vec<RankDelay>, Vec<ArtificialRegion>) {
+impl RankDelay {
+    pub fn time(&self) -> f64 {
+        self.short_term + self.long_term
+    }
+}
+
+pub fn delays(profile: CallPathProfile, places: Places) -> Vec<RankDelay> {
+    let model = places.model;
     let in_paths = (0..model.cost_delays.len()).filter_map(|row| {
         let delay = model.cost_delays.row(row);
         let cost = CostId::from_link(delay.cost)?;
@@ -51,15 +56,11 @@ pub fn delays(profile: CallPathProfile, model: &Model) -> (Vec<RankDelay>, Vec<A
             long_term: delay.long_term.max(0.0),
         })
     });
-    let (stated, mut regions, mut places) =
-        (&model.burst_delays, vec![ArtificialRegion::Unexplained], FxHashMap::default());
+    let (stated, bursts) = (&model.burst_delays, places.stated());
     let in_regions = (0..stated.len()).filter_map(|row| {
-        let place = *places.entry(stated.name.get(row)?).or_insert_with(|| {
-            regions.push(ArtificialRegion::Stated(row as u32));
-            PlaceId::new(profile.tree.len() + regions.len() - 1)
-        });
+        let place = *bursts.get(stated.name.get(row)?)?;
         let (short_term, long_term) = (stated.short_term[row], stated.long_term[row]);
         Some(RankDelay { place, rank: stated.rank[row], short_term, long_term })
     });
-    (in_paths.chain(in_regions).collect(), regions)
+    in_paths.chain(in_regions).collect()
 }

@@ -112,7 +112,7 @@ impl Nodes<'_> {
 }
 
 /// Each path's position when callees follow their caller.
-fn depth_first(tree: &CallTree) -> Vec<usize> {
+pub fn depth_first(tree: &CallTree) -> Vec<usize> {
     let mut sizes = vec![1; tree.len()];
     for path in tree.ids().rev() {
         tree.parent(path).into_iter().for_each(|parent| sizes[parent] += sizes[path]);

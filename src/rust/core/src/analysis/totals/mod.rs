@@ -4,13 +4,17 @@
 mod owned;
 mod series;
 mod sums;
+mod work_series;
 
-use super::breakdown::{account_of_trace, rank_times};
+use super::breakdown::{account_of_trace, Account};
 use super::index::call::{Call, Pattern};
+use super::index::places::{PlaceId, Places};
 use super::index::routine_facts::RoutineFacts;
+use super::index::segments::Segments;
 use super::index::trace::{ThreadRole, Trace};
 use super::profile::call_paths::sites_of_states;
 use super::profile::traffic;
+use super::wait_states::graph::Remainder;
 use super::{Study, Wait};
 use crate::base::table::NA_INT;
 use crate::base::{Control, Result};
@@ -19,7 +23,8 @@ use crate::model::schema::{index, Rows};
 use crate::model::{Category, Chunk, ChunkContext, Id, Model, StateId, WaitKind};
 use rustc_hash::FxHashMap;
 use series::Series;
-use sums::Sums;
+use sums::{Holder, ShareKey, Sums};
+use work_series::WorkOverTime;
 
 /// What the analyses need beside a state of each name. `model` has the table of routines.
 pub fn chunk_contexts(model: &Model, names: &[String]) -> Vec<ChunkContext> {
@@ -40,6 +45,7 @@ pub fn chunk_contexts(model: &Model, names: &[String]) -> Vec<ChunkContext> {
 pub struct Totals {
     sums: Sums,
     series: Series,
+    work: WorkOverTime,
     /// By rank, the end of the previous chunk's span.
     counted_until: FxHashMap<i32, f64>,
     /// By rank and thread outside the teams: its last instant so far, and its idle time since.
@@ -95,8 +101,9 @@ impl Totals {
                     self.sums.add_call(cost, times[state], bytes[state]);
                     self.series.add_state(states.start[state]);
                     let is_collective = matches!(tree.call(state), Call::Collective(_));
-                    self.unmatched_collectives +=
-                        usize::from(is_collective && !graph.is_explained[state]);
+                    self.unmatched_collectives += usize::from(
+                        is_collective && graph.remainders[state] == Remainder::Unexplained,
+                    );
                 }
             }
         }
@@ -128,8 +135,7 @@ impl Totals {
                 let cost = self.sums.cost((thread.rank, thread.number, paths[path], NA_INT, false));
                 self.sums.add_delay(cost, delay.short_term, delay.long_term);
             } else {
-                let is_work = places.activity(delay.place).is_useful();
-                let key = (places.routine(delay.place), is_work, thread.rank);
+                let key = (places.routine(delay.place), places.is_work(delay.place), thread.rank);
                 self.sums.add_burst_delay(key, delay.short_term, delay.long_term);
             }
         }
@@ -146,22 +152,21 @@ impl Totals {
             (study.graph()?, study.waits()?),
             study.control,
         )?;
+        let holders: Vec<Holder> =
+            places.ids().map(|place| self.holder(places, place, paths)).collect();
         for entry in
             account.entries.iter().filter(|entry| entry.place != Some(places.unexplained()))
         {
             let path = entry.place.and_then(|place| places.path(place));
             let is_wait = path.is_some_and(|path| places.tree.calls[path] == Call::Wait);
-            let key = (
-                entry.rank,
-                entry.thread,
-                path.map_or(NA_INT, |path| paths[path]),
-                entry.category,
-                entry.kind,
-            );
-            self.sums.add_share(key, entry.time, is_wait && entry.category == Category::Transfer);
+            let (rank, thread, category, kind) =
+                (entry.rank, entry.thread, entry.category, entry.kind);
+            let holder = entry.place.map_or(Holder::Nothing, |place| holders[place]);
+            let key = ShareKey { rank, thread, holder, category, kind };
+            self.sums.add_share(key, entry.time, is_wait && category == Category::Transfer);
         }
         self.wake_threads(trace);
-        self.sums.add_ranks(&rank_times(trace, places, &segments).0);
+        self.add_work(trace, (&segments, &account), places.unexplained(), &holders);
         for (thread, timeline) in trace
             .threads
             .iter()
@@ -178,8 +183,36 @@ impl Totals {
         Ok(())
     }
 
-    /// A thread outside the teams is idle only after its last state, which an earlier chunk may
-    /// have taken another for.
+    fn holder(&mut self, places: Places, place: PlaceId, paths: &[i32]) -> Holder {
+        match places.path(place) {
+            Some(path) => Holder::Path(paths[path]),
+            None if places.is_burst(place) => self.sums.burst(&places.routine(place)),
+            None => Holder::Nothing,
+        }
+    }
+
+    /// Adds the main threads' computing to its series. The place `nowhere` is another chunk's time.
+    fn add_work(
+        &mut self,
+        trace: &Trace,
+        (segments, account): (&Segments, &Account),
+        nowhere: PlaceId,
+        holders: &[Holder],
+    ) {
+        for &main in &trace.mains {
+            let timeline = &segments.timelines[main];
+            for (segment, &place) in timeline.places.iter().enumerate() {
+                if account.categories[main][segment] == Category::Computing && place != nowhere {
+                    let (start, state) = (timeline.edges[segment], timeline.states[segment]);
+                    let is_call = state.is_none_or(|state| trace.states.start[state] == start);
+                    self.work.add(holders[place], start, is_call, account.busy[main][segment]);
+                }
+            }
+        }
+    }
+
+    /// A thread outside the teams counts as idle after its last state. If a later chunk brings more
+    /// of its states, that time is taken back and counted as computing.
     fn wake_threads(&mut self, trace: &Trace) {
         for thread in trace.threads.iter().filter(|thread| thread.role == ThreadRole::Other) {
             let ends = trace.states.end[thread.rows.clone()].iter();
@@ -190,7 +223,8 @@ impl Totals {
                 for (category, time) in
                     [(Category::IdleThreads, -idle), (Category::Computing, idle)]
                 {
-                    let key = (thread.rank, thread.number, NA_INT, category, None);
+                    let (rank, thread, holder) = (thread.rank, thread.number, Holder::Nothing);
+                    let key = ShareKey { rank, thread, holder, category, kind: None };
                     self.sums.add_share(key, time, false);
                 }
             }
@@ -232,6 +266,7 @@ impl Totals {
 
     /// Turns what is left of the trace's model, after its last chunk, into a profile.
     pub fn store(self, model: &mut Model) {
+        model.work_series = self.work.table(self.sums.burst_names());
         self.sums.store(model);
     }
 }

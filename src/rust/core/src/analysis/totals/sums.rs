@@ -3,7 +3,7 @@
 use crate::base::table::{Group, Names, NA, NA_INT};
 use crate::model::schema::{index, link, Rows};
 use crate::model::{
-    BurstDelay, Category, Cost, CostDelay, CostWait, Count, Model, Pair, Paths, RankTime, RankTimes,
+    BurstDelay, Category, Cost, CostDelay, CostWait, Count, Model, Pair, Paths, RankTime,
 };
 use crate::model::{Share, SizeBin, Sizes, Traffic, TreeBuilder, WaitKind};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -11,13 +11,42 @@ use std::collections::BTreeMap;
 
 /// Rank, thread, path, site, and whether the time is unknown.
 type CostKey = (i32, i32, i32, i32, bool);
-/// Rank, thread and path.
-type ShareKey = (i32, i32, i32, Category, Option<WaitKind>);
 /// Name, whether it is work, and rank.
 type BurstKey = (String, bool, i32);
 
+/// What holds some time, in a way that is the same in every chunk.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Holder {
+    Nothing,
+    /// The link to a call path.
+    Path(i32),
+    /// The code of a name for computation outside any state.
+    Burst(i32),
+}
+
+impl Holder {
+    /// The link to its path, and its name as a burst.
+    pub fn columns(self, bursts: &[String]) -> (i32, Option<String>) {
+        match self {
+            Self::Nothing => (NA_INT, None),
+            Self::Path(path) => (path, None),
+            Self::Burst(code) => (NA_INT, Some(bursts[code as usize].clone())),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ShareKey {
+    pub rank: i32,
+    pub thread: i32,
+    pub holder: Holder,
+    pub category: Category,
+    pub kind: Option<WaitKind>,
+}
+
 #[derive(Default)]
 pub struct Sums {
+    bursts: Names,
     tree: TreeBuilder,
     positions: FxHashMap<CostKey, usize>,
     /// Calls, time and bytes.
@@ -30,8 +59,6 @@ pub struct Sums {
     /// With whether it is transfer in a call that waits for requests.
     shares: FxHashMap<(ShareKey, bool), f64>,
     ranks_with_loose_requests: FxHashSet<i32>,
-    /// The time in MPI and in the profiler.
-    ranks: FxHashMap<i32, (f64, f64)>,
     pairs: FxHashMap<(i32, i32), (f64, f64)>,
     sizes: BTreeMap<u64, SizeBin<'static>>,
     lacks_sizes: bool,
@@ -96,11 +123,12 @@ impl Sums {
         self.ranks_with_loose_requests.insert(rank);
     }
 
-    pub fn add_ranks(&mut self, times: &RankTimes) {
-        for time in (0..times.len()).map(|row| times.row(row)) {
-            let sums = self.ranks.entry(time.rank).or_default();
-            *sums = (sums.0 + time.mpi_time, sums.1 + time.profiler_time);
-        }
+    pub fn burst(&mut self, name: &str) -> Holder {
+        Holder::Burst(self.bursts.code(name))
+    }
+
+    pub fn burst_names(&self) -> &[String] {
+        self.bursts.as_slice()
     }
 
     pub fn add_traffic(&mut self, pairs: Option<&Traffic>, sizes: Option<&Sizes>) {
@@ -123,11 +151,14 @@ impl Sums {
         let spans = model.spans.take().unwrap_or_default();
         let logs_mpi = spans.calls_mpi.contains(&true);
         let time_of = |row: usize| {
-            let (mpi_time, profiler_time) =
-                self.ranks.get(&spans.rank[row]).copied().unwrap_or_default();
             let (rank, time) = (spans.rank[row], spans.end[row] - spans.begin[row]);
-            let mpi_time = if logs_mpi { mpi_time } else { NA };
-            RankTime { rank, time, mpi_time, profiler_time, longest: NA }
+            // The shares tell the MPI time. Here it only says whether MPI calls are logged.
+            RankTime {
+                rank,
+                time,
+                mpi_time: if logs_mpi { 0.0 } else { NA },
+                ..RankTime::default()
+            }
         };
         model.ranks = Some((0..spans.len()).map(time_of).collect());
         model.paths = std::mem::take(&mut self.tree).finish();
@@ -142,6 +173,11 @@ impl Sums {
             short_term,
             long_term,
         };
+        // Every burst needs a row to be a place, also one that made nobody wait.
+        for share in (0..model.shares.len()).filter(|&row| model.shares.burst.get(row).is_some()) {
+            let key = (model.shares.burst.text(share).to_owned(), true, model.shares.rank[share]);
+            self.burst_delays.entry(key).or_default();
+        }
         model.burst_delays = self.burst_delays.into_iter().map(delay).collect();
         // Without any MPI call, no message does not mean no traffic.
         if self.pairs.is_empty() && !logs_mpi {
@@ -165,29 +201,29 @@ impl Sums {
     fn store_shares(&mut self, spans: &FxHashMap<i32, (i32, f64)>, model: &mut Model) {
         let mut shares: BTreeMap<ShareKey, f64> = BTreeMap::new();
         for ((mut key, awaits_requests), time) in sorted(std::mem::take(&mut self.shares)) {
-            if awaits_requests && self.ranks_with_loose_requests.contains(&key.0) {
-                key.3 = Category::Unsplit;
+            if awaits_requests && self.ranks_with_loose_requests.contains(&key.rank) {
+                key.category = Category::Unsplit;
             }
             *shares.entry(key).or_default() += time;
         }
         // A thread that earlier chunks did not know yet was idle in them.
         let mut by_thread: BTreeMap<(i32, i32), f64> = BTreeMap::new();
-        shares.iter().for_each(|(key, time)| *by_thread.entry((key.0, key.1)).or_default() += time);
+        shares
+            .iter()
+            .for_each(|(key, time)| *by_thread.entry((key.rank, key.thread)).or_default() += time);
         for ((rank, thread), time) in by_thread {
             let rest =
                 spans.get(&rank).filter(|span| span.0 != thread).map_or(0.0, |span| span.1 - time);
             if rest > 1e-9 * time {
-                *shares.entry((rank, thread, NA_INT, Category::IdleThreads, None)).or_default() +=
-                    rest;
+                let (holder, category) = (Holder::Nothing, Category::IdleThreads);
+                *shares
+                    .entry(ShareKey { rank, thread, holder, category, kind: None })
+                    .or_default() += rest;
             }
         }
-        let share = |((rank, thread, path, category, kind), time)| Share {
-            rank,
-            thread,
-            path,
-            category,
-            kind,
-            time,
+        let share = |(ShareKey { rank, thread, holder, category, kind }, time)| {
+            let (path, burst) = holder.columns(self.bursts.as_slice());
+            Share { rank, thread, path, burst, category, kind, time }
         };
         model.shares = shares.into_iter().filter(|(_, time)| *time > 0.0).map(share).collect();
     }

@@ -11,8 +11,6 @@
 //! The definition is Scalasca's (version 2.6, `src/scout/generator/CriticalPath.pattern`).
 
 use super::waits::{Wait, Waits};
-use crate::analysis::index::places::Places;
-use crate::analysis::index::segments::Segments;
 use crate::analysis::index::trace::{ThreadId, Trace};
 use crate::base::table::{Table, NA_INT};
 use crate::base::{Control, Result};
@@ -129,32 +127,4 @@ pub fn table(trace: &Trace, path: &[CriticalSegment], control: &Control) -> Resu
         .real("End", |piece| piece.segment.end)
         .int("Thread", |piece| piece.segment.thread)
         .done())
-}
-
-/// The time that the path spends outside MPI and the profiler, for each thread that it visits.
-pub fn useful_times(
-    trace: &Trace,
-    path: &[CriticalSegment],
-    places: Places,
-    segments: &Segments,
-) -> Table {
-    let (mut useful, mut reached) = (vec![0.0; trace.threads.len()], vec![0; trace.threads.len()]);
-    for &CriticalSegment { thread_id, start, end, .. } in path {
-        let timeline = &segments.timelines[thread_id];
-        let first = timeline.count_before(start, reached[thread_id]).saturating_sub(1);
-        for segment in (first..timeline.len()).take_while(|&segment| timeline.edges[segment] < end)
-        {
-            if places.activity(timeline.places[segment]).is_useful() {
-                let (from, to) = (timeline.edges[segment], timeline.edges[segment + 1]);
-                useful[thread_id] += (to.min(end) - from.max(start)).max(0.0);
-            }
-            reached[thread_id] = segment;
-        }
-    }
-    let visited: Vec<ThreadId> =
-        trace.thread_ids().filter(|&thread| useful[thread] > 0.0).collect();
-    Table::of(&visited)
-        .int("Rank", |&thread| trace.threads[thread].rank)
-        .real("Useful.Time", |&thread| useful[thread])
-        .done()
 }

@@ -7,10 +7,12 @@
 //! A call that needs several things is charged once, for the one that came last. A late sender goes
 //! before a late receiver. A wait never reaches beyond its call, even if the clocks disagree.
 //!
-//! These rules and the names of the kinds are Scalasca's (version 2.6,
+//! If the call was then still held by a partner, as `graph` observes, that is a second wait.
+//!
+//! The classic rules and the names of the kinds are Scalasca's (version 2.6,
 //! `src/scout/generator/MPI.pattern`).
 
-use super::graph::{Dependency, Graph};
+use super::graph::{Basis, Dependency, Graph};
 use crate::analysis::index::call_tree::CallTree;
 use crate::analysis::index::places::ArtificialRegion;
 use crate::analysis::index::segments::{pauses_by_thread, Pause};
@@ -58,7 +60,7 @@ impl Wait {
     }
 }
 
-/// A time in which a call was still held up after its wait.
+/// A time in which a call waited only for the MPI library on another rank to be called.
 #[derive(Debug, Clone, Copy)]
 pub struct Hold {
     pub state: StateId,
@@ -67,7 +69,7 @@ pub struct Hold {
 }
 
 pub struct Waits {
-    /// A call has at most one wait. They are in the order of their calls.
+    /// These are in the order of their calls. A call has at most one classic and one observed wait.
     pub list: Vec<Wait>,
     /// These are in the order of their calls too.
     pub holds: Vec<Hold>,
@@ -79,9 +81,14 @@ impl Waits {
         for dependencies in graph.by_call() {
             let (state, exit) = (dependencies[0].waiting, trace.exit(dependencies[0].waiting));
             let mut free_from = dependencies[0].since;
-            if let Some(dependency) = longest_charged(dependencies, exit) {
+            let classic = longest_classic(dependencies, exit);
+            for dependency in classic.into_iter().chain(latest_observed(dependencies)) {
                 let end = dependency.until.min(exit);
-                let start = after_callers(trace, state, list.last()).max(dependency.since).min(end);
+                if end <= free_from {
+                    continue;
+                }
+                let start = after_callers(trace, state, list.last()).max(free_from).min(end);
+                let is_second = classic.is_some_and(|first| !std::ptr::eq(first, dependency));
                 let not_waiting = match dependency.kind {
                     WaitKind::ThreadBarrier => time_in_callees(trace, state, end),
                     WaitKind::IdleThread => pauses
@@ -91,7 +98,10 @@ impl Waits {
                     _ => time_between_polls(trace, state, start, end),
                 };
                 let wait = Wait {
-                    kind: dependency.kind,
+                    kind: match dependency.kind {
+                        WaitKind::LateReceiver if is_second => WaitKind::LatePartner,
+                        kind => kind,
+                    },
                     state,
                     awaited: dependency.source,
                     cause_rank: dependency.source_rank,
@@ -162,14 +172,26 @@ pub fn kind_names() -> Vec<String> {
 
 /// Chooses the dependency that a call, which ended at `exit`, is charged for.
 #[inline]
-fn longest_charged(dependencies: &[Dependency], exit: f64) -> Option<&Dependency> {
+fn longest_classic(dependencies: &[Dependency], exit: f64) -> Option<&Dependency> {
     let precedence = |dependency: &Dependency| {
         (dependency.kind == WaitKind::LateReceiver, -dependency.until.min(exit))
     };
     dependencies
         .iter()
-        .filter(|dependency| dependency.is_charged && dependency.since < dependency.until.min(exit))
+        .filter(|dependency| {
+            dependency.basis == Basis::Classic && dependency.since < dependency.until.min(exit)
+        })
         .reduce(|best, other| if precedence(other) < precedence(best) { other } else { best })
+}
+
+/// The last partner that held a call beyond what the classic rules charge.
+#[inline]
+fn latest_observed(dependencies: &[Dependency]) -> Option<&Dependency> {
+    let is_observed = |dependency: &&Dependency| {
+        dependency.binds
+            && (dependency.basis == Basis::Observed || dependency.kind == WaitKind::LateReceiver)
+    };
+    dependencies.iter().filter(is_observed).max_by(|a, b| a.until.total_cmp(&b.until))
 }
 
 /// The earliest instant at which a call's wait may start. An MPI call inside another cannot wait
@@ -188,7 +210,7 @@ fn time_unrecorded(pauses: &[Pause], from: f64, until: f64) -> f64 {
     let earlier = pauses[..pauses.partition_point(|pause| pause.start < until)].iter().rev();
     let unrecorded = earlier
         .take_while(|pause| pause.end > from)
-        .filter(|pause| pause.region == ArtificialRegion::Unrecorded);
+        .filter(|pause| pause.region != ArtificialRegion::Flush);
     unrecorded.map(|pause| pause.end.min(until) - pause.start.max(from)).sum()
 }
 

@@ -5,7 +5,7 @@ use super::system::Thread;
 use super::values::Measurements;
 use crate::base::problems::Problem;
 use crate::base::FilePosition;
-use crate::model::{Run, Topic};
+use crate::model::{Bias, Run, Topic};
 
 /// A call path's own time may be this share of the run below 0 through the clocks' jitter.
 const JITTER: f64 = 1e-3;
@@ -26,8 +26,8 @@ const BLIND_REGIONS: [(&str, &str); 2] = [
     ),
 ];
 
-fn doubt(run: &mut Run, message: &str) {
-    run.caveat(Topic::Span, message);
+fn doubt(run: &mut Run, bias: Bias, message: &str) {
+    run.bias(bias, message);
     run.problems.add(Problem::Doubtful, FilePosition::Whole, message);
 }
 
@@ -36,19 +36,19 @@ pub fn check(measured: &Measurements, run: &mut Run) {
         let message =
             "The report has no time in seconds, so times are unknown. Score-P records it unless \
                        SCOREP_PROFILING_FORMAT is thread_tuple.";
-        return doubt(run, message);
+        return doubt(run, Bias::Unknown, message);
     };
     if measured.system.threads.iter().any(Thread::is_merged) {
         let message =
             "Several threads were merged into one, whose time is their sum and not elapsed \
                        time. Leave SCOREP_PROFILING_FORMAT unset to keep them apart.";
-        doubt(run, message);
+        doubt(run, Bias::Unknown, message);
     }
     if time.ranges.iter().any(|&(_, least, _)| least < -JITTER * run.time.abs()) {
         let message =
             "A call path took less time than its callees, so its own time is negative. The \
                        report may be damaged, or be the difference of two.";
-        doubt(run, message);
+        doubt(run, Bias::Unknown, message);
     }
     let definitions = measured.definitions;
     for (name, message) in BLIND_REGIONS {
@@ -57,7 +57,7 @@ pub fn check(measured: &Measurements, run: &mut Run) {
         let blind = time.ranges.iter().filter(|&&(node, ..)| is_blind(node));
         let seconds: f64 = blind.map(|&(.., greatest)| greatest).sum();
         if seconds > NOTABLE_SHARE * run.time.abs() {
-            doubt(run, message);
+            doubt(run, Bias::TooHigh, message);
         } else if seconds > 0.0 {
             run.note(Topic::Span, message);
         }

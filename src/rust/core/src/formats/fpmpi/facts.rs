@@ -8,7 +8,7 @@ use crate::base::table::{Names, Table, NA, NA_INT};
 use crate::base::FilePosition;
 use crate::model::mpi::{Group, Role};
 use crate::model::schema::link;
-use crate::model::{self, Run};
+use crate::model::{self, Bias, Run};
 use crate::model::{Cost, CostWait, Extreme, Pair, Topic, TreeBuilder, WaitKind};
 use std::collections::BTreeMap;
 
@@ -95,8 +95,8 @@ pub fn store(phases: &[Phase], header: &Header, run: &mut Run) {
     store_traffic(phases, &routines, run);
     store_sizes(&routines, processes, run);
     if !header.enabled {
-        run.caveat(
-            Topic::Span,
+        run.bias(
+            Bias::TooHigh,
             "fpMPI was switched off, so calls that carry data may count as useful time.",
         );
     }
@@ -123,8 +123,8 @@ fn store_costs(routines: &[Means], processes: f64, has_all: bool, run: &mut Run)
     model.paths = tree.finish();
     let mpi_time = routines.iter().map(|routine| routine.time() + routine.added_sync_time()).sum();
     run.set_mean_times(run.time, run.time, if has_all { mpi_time } else { NA });
-    run.caveat(
-        Topic::Span,
+    run.bias(
+        Bias::TooHigh,
         "fpMPI's wall time includes MPI_Init, which therefore counts as useful time.",
     );
     let message =

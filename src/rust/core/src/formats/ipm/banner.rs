@@ -13,21 +13,34 @@ const ROUNDING_SECONDS: f64 = 0.005;
 /// The table of `ipm_parse` leaves out the routines that took next to nothing.
 const DROPPED_SHARE: f64 = 0.005;
 
+/// Two bounds that differ by less than this share give a value.
+const CLOSE_SHARE: f64 = 0.01;
+
 impl Blocks {
     fn head_number(&self, key: &str) -> Option<f64> {
         let first = self.head.get(key)?.split_whitespace().next()?;
         number(first.as_bytes()).filter(|&number| number >= 0.0)
     }
 
-    /// The sum over the ranks, for the whole run.
-    fn total(&self, statistic: &str) -> Option<f64> {
-        let is_wanted =
-            |row: &&Row| row.region.is_none() && row.name.eq_ignore_ascii_case(statistic);
-        self.statistics
-            .iter()
-            .find(is_wanted)
-            .map(|row| row.numbers[0])
-            .filter(|&total| total >= 0.0)
+    /// The total, mean, least and most over the ranks, for the whole run.
+    fn statistic(&self, name: &str) -> Option<[f64; 4]> {
+        let is_wanted = |row: &&Row| row.region.is_none() && row.name.eq_ignore_ascii_case(name);
+        self.statistics.iter().find(is_wanted).map(|row| row.numbers)
+    }
+
+    fn total(&self, name: &str) -> Option<f64> {
+        self.statistic(name).map(|[total, ..]| total).filter(|&total| total >= 0.0)
+    }
+
+    /// The busiest rank's time outside MPI. The banner does not say which rank has each extreme, so
+    /// this is known only if the wall-clock times or the MPI times are nearly equal.
+    fn most_outside_mpi(&self) -> Option<f64> {
+        let [_, _, least_wall, most_wall] = self.statistic("wallclock")?;
+        let [_, _, least_mpi, most_mpi] = self.statistic("mpi")?;
+        let at_least = (least_wall - least_mpi).max(most_wall - most_mpi);
+        let has_file_calls = self.calls.iter().any(|row| is_file_call(&row.name));
+        (at_least >= (1.0 - CLOSE_SHARE) * (most_wall - least_mpi) && !has_file_calls)
+            .then_some(at_least)
     }
 }
 
@@ -62,6 +75,9 @@ pub fn read(report: &Report, control: &Control, run: &mut Run) -> Result<()> {
         );
     }
     run.set_mean_times(run.time, wall_time / ranks, (mpi_time.unwrap_or(NA) + file_time) / ranks);
+    if let Some((means, busiest)) = run.model.ranks.as_mut().zip(blocks.most_outside_mpi()) {
+        means.busiest = vec![busiest].into();
+    }
     store_tables(&blocks, run);
     Ok(())
 }

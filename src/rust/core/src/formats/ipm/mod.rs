@@ -14,7 +14,7 @@ use super::format::{Format, Job, Reader};
 use crate::base::problems::Problems;
 use crate::base::Result;
 use crate::io::text::{Line, Report, Signature};
-use crate::model::{Run, Topic};
+use crate::model::{Bias, Run, Topic};
 
 const LOG: Signature =
     Signature { marker: "<ipm_job_profile", confirm: |_, after| after.ends_with(b">") };
@@ -70,8 +70,8 @@ fn describe_span(version: &str, run: &mut Run) {
         "IPM 2 starts its clock before MPI_Init and does not time that call, so the start \
                    of MPI counts as useful time";
     if run.time < SHORT_RUN_SECONDS {
-        let advice = "In a run this short, efficiency and balance may be well off";
-        run.caveat(Topic::Span, format!("{message}. {advice}."));
+        let advice = "In a run this short, efficiency and balance may be far lower than they seem";
+        run.bias(Bias::TooHigh, format!("{message}. {advice}."));
     } else {
         run.note(Topic::Span, format!("{message}."));
     }

@@ -6,7 +6,7 @@ use super::sections::Sections;
 use crate::base::problems::Problem;
 use crate::model::mpi::Role;
 use crate::model::Run;
-use crate::model::Topic;
+use crate::model::{Bias, Topic};
 
 /// Shares of the top twenty are rounded, so their sum can pass 100 by this much.
 const MOST_PERCENT: f64 = 101.0;
@@ -37,7 +37,7 @@ pub fn check(sections: &Sections, header: &Header, run: &mut Run) {
             "AppTime is longer than the run. mpiP adds up the threads of a rank, so `time` and \
                        the ranks' times are not wall-clock seconds.";
         run.problems.add(Problem::Doubtful, sections.place("mpi_time"), message);
-        run.caveat(Topic::Span, message);
+        run.bias(Bias::Unusable, message);
     }
 }
 

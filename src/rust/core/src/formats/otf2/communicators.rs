@@ -17,12 +17,14 @@ pub struct Communicators {
     /// For each window, the number of its made-up communicator and that of its real one.
     windows: FxHashMap<u32, (i32, u32)>,
     files: FxHashMap<u32, i32>,
+    /// By communicator and world rank, for those whose members are not in the world's order.
+    positions: FxHashMap<(i32, u64), i32>,
 }
 
 impl Communicators {
     pub fn of(definitions: &Definitions) -> Self {
-        let (list, joined, members, windows, files) = Default::default();
-        let mut all = Self { list, joined, members, windows, files };
+        let (list, joined, members, windows, files, positions) = Default::default();
+        let mut all = Self { list, joined, members, windows, files, positions };
         let size = |id: u32| match definitions.groups.get(&id)? {
             Group { kind: SELF_GROUP, .. } => Some(1),
             Group { members, .. } => Some(members.len() as i32),
@@ -35,6 +37,10 @@ impl Communicators {
             };
             if let Some(remote) = comm.remote_group {
                 all.join(id as i32, [comm.group, remote], definitions);
+            }
+            let members = &definitions.groups[&comm.group].members;
+            if comm.remote_group.is_none() && !members.is_sorted() {
+                all.positions.extend(members.iter().map(|&rank| (id as i32, rank)).zip(0..));
             }
             sizes.insert(id, size);
             let name = definitions.string(comm.name).map(str::to_owned);
@@ -84,6 +90,10 @@ impl Communicators {
         let has_rank = |group| self.members.get(group).map(|ranks| ranks.contains(&(rank as u64)));
         let [first, second] = self.joined.get(&communicator)?;
         Some(i32::from(!has_rank(first).unwrap_or(has_rank(second) != Some(true))))
+    }
+
+    pub fn position(&self, communicator: i32, rank: i32) -> Option<i32> {
+        self.positions.get(&(communicator, rank as u64)).copied()
     }
 
     /// The window's made-up communicator and its real one. `None` if it is no window of MPI.

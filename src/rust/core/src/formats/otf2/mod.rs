@@ -90,6 +90,7 @@ fn read(path: &Path, job: &Job) -> Result<Run> {
     let trace_info = TraceInfo {
         communicators: communicators.list.clone(),
         side: &|communicator, rank| communicators.side(communicator, rank),
+        position: &|communicator, rank| communicators.position(communicator, rank),
         recorder: anchor.recorder(),
         event_name: &events::solo_event_name,
         counter_name: &counter_name,

@@ -55,7 +55,9 @@ impl Regions {
             }
             regions.by_id.insert(id, kind);
         }
-        regions.kinds.set_unmeasured(|name| is_eztrace && name.starts_with("MPI_Sendrecv"));
+        regions.kinds.set_unmeasured(|name| {
+            name.starts_with("MPI_Isendrecv") || (is_eztrace && name.starts_with("MPI_Sendrecv"))
+        });
         regions.kinds.watch_calls();
         regions
     }

@@ -5,7 +5,7 @@ use super::profile::{Profile, ThreadId};
 use crate::base::problems::Problem;
 use crate::base::table::{Group, Names, Table};
 use crate::base::{Control, FilePosition, Result};
-use crate::model::{Run, Topic};
+use crate::model::{Bias, Run, Topic};
 use std::collections::BTreeSet;
 
 struct Row {
@@ -88,6 +88,6 @@ fn report_throttling(threads: &[&Profile], run: &mut Run) {
         run.problems.add(Problem::Doubtful, FilePosition::Named(name.to_string()), message);
     }
     if throttled().any(|function| function.is_mpi) {
-        run.caveat(Topic::Span, "TAU throttled MPI calls, so part of their time counts as useful.");
+        run.bias(Bias::TooHigh, "TAU throttled MPI calls, so part of their time counts as useful.");
     }
 }

@@ -94,7 +94,10 @@ impl Unlogged {
 impl Process<'_> {
     /// Records that the call at this position takes part in a blocking collective.
     pub fn collective(&mut self, at: EventPosition, operation: Collective) {
-        self.take_part(at.state, operation);
+        // Score-P before 8.4 logs it on the parent, which would put that communicator out of step.
+        if self.watched(at).is_none_or(|call| call.watch != Watch::CreateGroup) {
+            self.take_part(at.state, operation);
+        }
     }
 
     fn take_part(&mut self, state: StateRef, operation: Collective) {

@@ -13,6 +13,8 @@ pub enum Watch {
     /// A collective that no member leaves before all have entered.
     SynchronisingCollective,
     NonblockingCollective,
+    /// `MPI_Comm_create_group`, in which only some members of its communicator take part.
+    CreateGroup,
     Wait,
     WaitAll,
     Test,
@@ -37,6 +39,7 @@ impl Watch {
         match name.strip_prefix("MPI_").unwrap_or("") {
             "Mprobe" | "Improbe" => Self::MatchedProbe,
             "Barrier" | "Allreduce" | "Alltoall" | "Allgather" => Self::SynchronisingCollective,
+            "Comm_create_group" => Self::CreateGroup,
             "Wait" | "Waitany" => Self::Wait,
             "Waitall" => Self::WaitAll,
             "Test" | "Testany" | "Testall" | "Testsome" | "Waitsome" => Self::Test,
@@ -72,7 +75,7 @@ impl Process<'_> {
     pub(crate) fn note_end(&mut self, kind: Kind, state: StateRef, end: f64) {
         let has_logged = self.lanes[state.lane as usize].last_logged_in == state.serial;
         match kind.watch {
-            Watch::Nothing | Watch::SynchronisingCollective => {}
+            Watch::Nothing | Watch::SynchronisingCollective | Watch::CreateGroup => {}
             Watch::MessageRoutine(routine) => self.unrecorded.note(routine, has_logged, state, end),
             Watch::MatchedProbe => self.unrecorded.note_probe(state),
             Watch::NonblockingCollective => self.note_started(kind.id, has_logged, state),

@@ -110,8 +110,9 @@ impl Alignment {
                 && self.extents.get(rank).is_some_and(|extent| extent.last < before.last)
         };
         let hanging: Vec<bool> = spans.rank.iter().zip(spans.end.iter()).map(hangs).collect();
-        shift(&spans.rank, &mut spans.begin);
-        shift(&spans.rank, &mut spans.end);
+        for times in [&mut spans.begin, &mut spans.end, &mut spans.first, &mut spans.last] {
+            shift(&spans.rank, times);
+        }
         for row in (0..spans.len()).filter(|&row| hanging[row]) {
             spans.end.to_mut()[row] = after.last;
         }

@@ -22,8 +22,9 @@ use crate::analysis::profile::call_paths::sites_of_states;
 use crate::base::table::Group;
 use crate::base::{Control, Result};
 use crate::model::schema::Rows;
-use crate::model::{Id, PathId, StateId};
-use rustc_hash::FxHashMap;
+use crate::model::{Id, Model, PathId, StateId};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::ops::Range;
 use sweep::Sweep;
 
 /// One thread's segments, in time order and without holes. They are numbered from 0.
@@ -44,6 +45,15 @@ impl ThreadTimeline {
     #[inline(always)]
     pub fn length(&self, segment: usize) -> f64 {
         self.edges[segment + 1] - self.edges[segment]
+    }
+
+    /// A copy of some segments.
+    pub fn part(&self, segments: Range<usize>) -> Self {
+        Self {
+            edges: self.edges[segments.start..=segments.end].to_vec(),
+            places: self.places[segments.clone()].to_vec(),
+            states: self.states[segments].to_vec(),
+        }
     }
 
     /// How many segments start before `time`. The search is quicker if the answer is near `hint`.
@@ -67,6 +77,15 @@ pub struct Segments {
 }
 
 impl Segments {
+    /// A profile has no timelines, but the totals of a trace name its artificial regions.
+    pub fn of_profile(model: &Model) -> Self {
+        let (names, mut seen) = (&model.burst_delays.name, FxHashSet::default());
+        let firsts = (0..model.burst_delays.len()).filter(|&row| seen.insert(names.codes[row]));
+        let stated = firsts.map(|row| ArtificialRegion::Stated(row as u32));
+        let artificial = [ArtificialRegion::Unexplained].into_iter().chain(stated).collect();
+        Self { timelines: Vec::new(), artificial }
+    }
+
     pub fn of(
         trace: &Trace,
         tree: &CallTree,
@@ -137,8 +156,11 @@ pub fn pauses_by_thread(trace: &Trace) -> FxHashMap<(i32, i32), Vec<Pause>> {
     let (pauses, mut all) = (&trace.model.pauses, FxHashMap::<_, Vec<Pause>>::default());
     for pause in (0..pauses.len()).map(|row| pauses.row(row)).filter(|pause| !pause.start.is_nan())
     {
-        let region =
-            if pause.is_flush { ArtificialRegion::Flush } else { ArtificialRegion::Unrecorded };
+        let region = match (pause.is_outside, pause.is_flush) {
+            (true, _) => ArtificialRegion::Outside,
+            (_, true) => ArtificialRegion::Flush,
+            _ => ArtificialRegion::Unrecorded,
+        };
         let end = if pause.end.is_nan() { f64::INFINITY } else { pause.end };
         let of_thread = all.entry((pause.rank, pause.thread)).or_default();
         of_thread.push(Pause { start: pause.start, end, region });

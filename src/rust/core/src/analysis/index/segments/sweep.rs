@@ -95,7 +95,12 @@ impl<'a> Sweep<'a> {
             let (mut start, mut end, path) =
                 (states.start[state], states.end[state], self.tree.of_state[state]);
             let level = match states.group[state] {
-                Group::Mpi if matches!(states.role(state), Role::Init | Role::Finalize) => continue,
+                Group::Mpi
+                    if matches!(states.role(state), Role::Init | Role::Finalize)
+                        && !(start < thread.end && end > thread.begin) =>
+                {
+                    continue
+                }
                 Group::Mpi => Level::Mpi,
                 _ if start.is_nan() || end.is_nan() => continue,
                 Group::Profiler => Level::Profiler,
@@ -149,7 +154,7 @@ impl<'a> Sweep<'a> {
         {
             self.advance(start);
             let level =
-                if region == ArtificialRegion::Flush { Level::Flush } else { Level::Profiler };
+                if region == ArtificialRegion::Unrecorded { Level::Profiler } else { Level::Flush };
             let place = Some(self.place_of(region));
             self.begin(level, Open { end, state: None, place });
             *pauses = later;

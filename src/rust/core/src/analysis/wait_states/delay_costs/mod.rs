@@ -36,6 +36,7 @@ use crate::analysis::breakdown::Account;
 use crate::analysis::index::places::{PlaceId, Places};
 use crate::analysis::index::segments::Segments;
 use crate::analysis::index::trace::{ThreadId, Trace};
+use crate::analysis::profile::stated::RankDelay;
 use crate::base::{Control, Result};
 use compare::Comparer;
 use lineage::Ordered;
@@ -79,15 +80,11 @@ impl DelayCost {
     pub fn time(&self) -> f64 {
         self.short_term + self.long_term
     }
-}
 
-/// The share of one wait that is due to some places.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct BlameShare {
-    /// The share that delays of the late thread itself cause.
-    pub direct: f32,
-    /// That share, and what inner waits pass on.
-    pub total: f32,
+    pub fn of_rank(self, trace: &Trace) -> RankDelay {
+        let Self { place, thread, short_term, long_term } = self;
+        RankDelay { place, rank: trace.threads[thread].rank, short_term, long_term }
+    }
 }
 
 pub struct DelayCosts {
@@ -189,28 +186,5 @@ impl DelayCosts {
             b.time().total_cmp(&a.time()).then((a.place, a.thread).cmp(&(b.place, b.thread)))
         });
         costs
-    }
-
-    /// For each wait, gives the share of it that is due to the chosen places.
-    pub fn shares(&self, waits: &Waits, is_chosen: impl Fn(PlaceId) -> bool) -> Vec<BlameShare> {
-        let mut shares = vec![BlameShare::default(); waits.list.len()];
-        // These are running sums, along each thread, of the waiting that is due to those places.
-        let (mut before, mut after) = (vec![0.0; waits.list.len()], vec![0.0; waits.list.len()]);
-        let mut running = vec![0.0; self.threads];
-        for &Ordered { wait, thread } in &self.order {
-            let blame @ Blame { inner, whole, .. } = &self.blames[wait];
-            let chosen = self.delays_of(blame).iter().filter(|delay| is_chosen(delay.place));
-            let direct: f64 = chosen.map(|delay| f64::from(delay.time)).sum();
-            let passed_on = match inner.is_empty() {
-                true => 0.0,
-                false => after[inner.end as usize - 1] - before[inner.start as usize],
-            };
-            let total = (direct + passed_on) / whole;
-            shares[wait] = BlameShare { direct: (direct / whole) as f32, total: total as f32 };
-            before[wait] = running[thread];
-            running[thread] += total * waits.list[wait].time;
-            after[wait] = running[thread];
-        }
-        shares
     }
 }

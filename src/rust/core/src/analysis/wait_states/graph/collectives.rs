@@ -1,6 +1,7 @@
-//! The edges of collective operations.
+//! The edges that MPI demands of collective operations. `held_members` adds those that are observed.
 
-use super::draft::{Dependency, Draft, GroupId, Meeting};
+use super::draft::{Basis, Dependency, Draft, GroupId, Meeting};
+use super::held_members::HeldMembers;
 use crate::analysis::index::call::{Call, Pattern};
 use crate::base::statistics::ordered_by;
 use crate::base::table::{NA, NA_INT};
@@ -21,6 +22,8 @@ pub struct Member {
     /// The call that completes it, if that is known. A blocking call does both.
     pub finish: Option<StateId>,
     pub is_root: bool,
+    /// Its rank in the communicator, if that is logged.
+    pub position: i32,
     pub side: i32,
     pub sent: f64,
     pub received: f64,
@@ -28,7 +31,15 @@ pub struct Member {
 
 impl Member {
     pub fn plain(start: StateId, finish: Option<StateId>) -> Self {
-        Self { start, finish, is_root: false, side: NA_INT, sent: NA, received: NA }
+        Self {
+            start,
+            finish,
+            is_root: false,
+            position: NA_INT,
+            side: NA_INT,
+            sent: NA,
+            received: NA,
+        }
     }
 }
 
@@ -61,16 +72,25 @@ pub fn add_logged(draft: &mut Draft, control: &Control) -> Result<()> {
         }
     }
     let numbered = ordered_by(&numbered, runs.len() * RUN as usize, |(operation, _)| *operation);
-    let mut members = Vec::new();
+    let (mut members, mut held) = (Vec::new(), HeldMembers::default());
     for rows in numbered.chunk_by(|a, b| a.0 == b.0) {
         control.check()?;
         let (size, group) = groups[&collectives.communicator[rows[0].1 as usize]];
         members.clear();
         members.extend(rows.iter().map(|&(_, row)| member(draft, row as usize)));
-        if members.len() == size as usize {
-            add_operation(draft, &members, group);
+        if members.len() != size as usize {
+            continue;
+        }
+        if !members.is_sorted_by_key(|member| member.position) {
+            members.sort_by_key(|member| member.position);
+        }
+        add_operation(draft, &members, group);
+        let first = members[0].start;
+        if draft.marks[first].is_linked && tree.call(first).lets_members_leave() {
+            held.observe(draft, &members, group);
         }
     }
+    held.generalise(draft);
     Ok(())
 }
 
@@ -83,6 +103,7 @@ fn member(draft: &Draft, row: usize) -> Member {
         start,
         finish: if is_blocking { Some(start) } else { StateId::from_link(logged.completed_in) },
         is_root: logged.root != NA_INT && logged.root == draft.trace.states.rank[start],
+        position: logged.position,
         side: logged.side,
         sent: logged.bytes_sent,
         received: logged.bytes_received,
@@ -233,7 +254,11 @@ fn await_progress(draft: &mut Draft, members: &[Member], kind: WaitKind) {
         let begun = finishes.partition_point(|&other| states.start[other] <= states.end[own]);
         if let Some(&last) = finishes[..begun].last() {
             let gate = (begun == finishes.len()).then_some(everybody);
-            draft.add(Dependency { gate, is_charged: false, ..draft.dependency(kind, own, last) });
+            draft.add(Dependency {
+                gate,
+                basis: Basis::Progress,
+                ..draft.dependency(kind, own, last)
+            });
         }
     }
 }

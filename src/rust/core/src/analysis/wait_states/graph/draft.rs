@@ -43,18 +43,21 @@ pub struct Dependency {
     pub awaits_end: bool,
     /// Whether the time between its polls is known to hold no other work.
     pub has_naps: bool,
-    /// Whether the time from `since` to `until` counts as a wait.
-    pub is_charged: bool,
+    pub basis: Basis,
     /// Whether a replay must respect it.
     pub binds: bool,
 }
 
-impl Dependency {
-    /// Whether the call waited only because the MPI library works while it is being called. An
-    /// ideal network would not need that.
-    pub fn is_for_progress(&self) -> bool {
-        !self.is_charged && self.kind != WaitKind::LateReceiver
-    }
+/// Why one call is taken to need another.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Basis {
+    /// It is one of the classic wait states, which a call is charged for first.
+    Classic,
+    /// The trace shows that such a call is held. It is charged what its classic wait leaves.
+    Observed,
+    /// The MPI library advances an operation only while it is being called. An ideal network would
+    /// not need that.
+    Progress,
 }
 
 /// A set of calls that others need together. It opens once all of them have started. With gates, a
@@ -97,6 +100,8 @@ pub struct Draft<'a> {
     /// These ranks have a request whose completion is not logged, so any of their `MPI_Wait` calls
     /// may have waited for it.
     pub ranks_with_loose_requests: FxHashSet<i32>,
+    /// These ranks have sends whose completion is not logged, but was looked for.
+    pub ranks_with_inferred_sends: FxHashSet<i32>,
     pub coverage: Coverage,
     groups: usize,
     has_functions: bool,
@@ -113,6 +118,7 @@ impl<'a> Draft<'a> {
             members: Vec::new(),
             marks: vec![Marks::default(); trace.states.len()],
             ranks_with_loose_requests: FxHashSet::default(),
+            ranks_with_inferred_sends: FxHashSet::default(),
             coverage: Coverage::default(),
             groups: 0,
             has_functions,
@@ -150,9 +156,15 @@ impl<'a> Draft<'a> {
             until,
             awaits_end: false,
             has_naps: self.is_in_function(first),
-            is_charged: true,
+            basis: Basis::Classic,
             binds: true,
         }
+    }
+
+    /// Makes the dependency of a call that was seen to be held until another started.
+    #[inline(always)]
+    pub fn observed(&self, kind: WaitKind, waiting: StateId, source: StateId) -> Dependency {
+        Dependency { basis: Basis::Observed, ..self.dependency(kind, waiting, source) }
     }
 
     /// Adds a dependency. If its source came only after the call had ended, it does not bind.

@@ -1,17 +1,11 @@
-//! The edges of point-to-point messages.
+//! The edges from each receive to its send. `held_sends` adds those in the other direction.
 
-use super::draft::{Dependency, Draft};
+use super::draft::Draft;
 use crate::analysis::index::call::Call;
 use crate::base::{Control, Result};
 use crate::model::schema::Rows;
 use crate::model::{Id, Message, StateId, WaitKind};
 
-/// No common MPI library makes a send of at most this many bytes wait for its receive.
-const ALWAYS_EAGER_BYTES: f64 = 4096.0;
-/// From this size on a send is taken to wait, as in POP's simulations.
-const EAGER_LIMIT: f64 = 32768.0;
-/// A smaller send that was held up for this long did wait.
-const PLAIN_WAIT: f64 = 1e-3;
 /// How many states may lie between a probe and its receive.
 const PROBE_REACH: usize = 16;
 
@@ -33,13 +27,12 @@ pub fn add(draft: &mut Draft, control: &Control) -> Result<()> {
             draft.coverage.most_backward = draft.coverage.most_backward.max(backward);
         }
         add_receive(draft, &message, has_probes);
-        add_send(draft, &message);
     }
     Ok(())
 }
 
 #[inline(always)]
-fn call_at(draft: &Draft, link: i32) -> Option<(StateId, Call)> {
+pub fn call_at(draft: &Draft, link: i32) -> Option<(StateId, Call)> {
     StateId::from_link(link)
         .map(|state| (state, draft.tree.call(state)))
         .filter(|(_, call)| *call != Call::None)
@@ -103,42 +96,4 @@ fn probe_before(draft: &Draft, posting: StateId) -> Option<StateId> {
         (states.rank[probe], states.thread[probe]) == (states.rank[posting], states.thread[posting])
     };
     Some(posting).filter(is_probe).or_else(|| earlier().filter(is_probe).filter(is_own))
-}
-
-#[inline(always)]
-fn add_send(draft: &mut Draft, message: &Message) {
-    let is_synchronous = matches!(
-        call_at(draft, message.sent_in),
-        Some((_, Call::Send { is_synchronous: true } | Call::Request { is_synchronous: true }))
-    );
-    let is_eager = message.bytes <= ALWAYS_EAGER_BYTES && !is_synchronous;
-    let (complete, post) =
-        (call_at(draft, message.completed_in), call_at(draft, message.posted_in));
-    draft.coverage.unlinked_requests += usize::from(complete.is_none() || post.is_none());
-    let Some((complete, call)) = complete else {
-        if !is_eager {
-            draft.ranks_with_loose_requests.insert(message.from);
-        }
-        return;
-    };
-    let marks = &mut draft.marks[complete];
-    marks.is_linked = true;
-    let Some((post, _)) = post else { return marks.has_unknown_partner |= !is_eager };
-
-    let (states, window) = (&draft.trace.states, draft.trace.window);
-    let (start, end, posted) = (states.start[complete], states.end[complete], states.start[post]);
-    // The part of a call outside the window may hold the late sender that outranks this wait.
-    let is_clipped = start <= window.0 || end >= window.1;
-    let can_wait = matches!(call, Call::Send { .. }) || (call == Call::Wait && !is_clipped);
-    let is_charged = can_wait && start < posted && posted < end;
-    let was_held = is_charged && matches!(call, Call::Send { .. }) && posted - start > PLAIN_WAIT;
-    let binds =
-        (is_synchronous || message.bytes >= EAGER_LIMIT || was_held) && call != Call::BufferedSend;
-    if is_charged || binds {
-        draft.add(Dependency {
-            is_charged,
-            binds,
-            ..draft.dependency(WaitKind::LateReceiver, complete, post)
-        });
-    }
 }

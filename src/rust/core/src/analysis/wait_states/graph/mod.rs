@@ -4,20 +4,22 @@
 mod collectives;
 mod coverage;
 mod draft;
+mod held_members;
+mod held_sends;
 mod messages;
+mod remainder;
 mod threads;
 mod unlogged;
 
 pub use coverage::Coverage;
-pub use draft::{Dependency, Gate, GateId, GroupId, Meeting};
+pub use draft::{Basis, Dependency, Gate, GateId, GroupId, Meeting};
+pub use remainder::Remainder;
 
-use crate::analysis::index::call::Call;
 use crate::analysis::index::call_tree::CallTree;
 use crate::analysis::index::teams::Teams;
 use crate::analysis::index::trace::Trace;
 use crate::base::statistics::ordered_by;
 use crate::base::{Control, Result};
-use crate::model::routine::RegionRole;
 use crate::model::schema::Rows;
 use crate::model::{Id, StateId};
 use draft::Draft;
@@ -28,8 +30,8 @@ pub struct Graph {
     pub gates: Vec<Gate>,
     /// The calls of all gates, one gate after another.
     pub members: Vec<StateId>,
-    /// For each state, whether all that it may have waited for is known.
-    pub is_explained: Vec<bool>,
+    /// For each state, what its time is apart from the waits that were found.
+    pub remainders: Vec<Remainder>,
     pub coverage: Coverage,
 }
 
@@ -45,16 +47,17 @@ impl Graph {
         messages::add(&mut draft, control)?;
         collectives::add_logged(&mut draft, control)?;
         unlogged::add(&mut draft, control)?;
+        held_sends::add(&mut draft, control)?;
         add_rma_syncs(&mut draft);
         threads::add(&mut draft, teams);
-        let is_explained = explained_states(&mut draft);
+        let remainders = remainder::of_states(&mut draft);
         let dependencies =
             ordered_by(&draft.dependencies, trace.states.len(), |dependency| dependency.waiting);
         Ok(Self {
             dependencies,
             gates: draft.gates,
             members: draft.members,
-            is_explained,
+            remainders,
             coverage: draft.coverage,
         })
     }
@@ -89,35 +92,4 @@ fn add_rma_syncs(draft: &mut Draft) {
         draft.add(Dependency { until, awaits_end: rma_sync.awaits_end, ..dependency });
         draft.marks[waiting].is_linked = true;
     }
-}
-
-/// Decides for each state whether all that it may have waited for is known.
-fn explained_states(draft: &mut Draft) -> Vec<bool> {
-    let (trace, tree) = (draft.trace, draft.tree);
-    let mut is_explained = vec![true; trace.states.len()];
-    for thread in &trace.threads {
-        let mut has_loose_requests = draft.ranks_with_loose_requests.contains(&thread.rank);
-        for state in thread.states() {
-            let (call, marks) = (tree.call(state), draft.marks[state]);
-            let is_sure = marks.is_linked && !marks.has_unknown_partner;
-            is_explained[state] = match call {
-                Call::None if trace.region_role(state) == RegionRole::ThreadBarrier => {
-                    marks.is_linked
-                }
-                Call::None | Call::Local | Call::Request { .. } | Call::BufferedSend | Call::Io => {
-                    true
-                }
-                Call::Untracked | Call::CollectiveStart(_) => {
-                    has_loose_requests |= !is_sure;
-                    true
-                }
-                Call::Wait => !marks.has_unknown_partner && !has_loose_requests,
-                _ => is_sure,
-            };
-            if !marks.is_linked {
-                draft.coverage.note_unlinked(call, marks.has_unknown_partner);
-            }
-        }
-    }
-    is_explained
 }

@@ -44,6 +44,7 @@ pub fn store(
                 bytes_received: part.operation.bytes_received,
                 completed_in: rows.of(position, *completed_in),
                 side: (trace_info.side)(communicator, process.rank).unwrap_or(NA_INT),
+                position: (trace_info.position)(communicator, process.rank).unwrap_or(NA_INT),
             }
         };
         let is_known = |part: &&Participation| {

@@ -110,7 +110,14 @@ pub fn store_pauses_and_devices(processes: &[Process], run: &mut Run) {
             thread_a.cmp(thread_b).then(a.start.total_cmp(&b.start))
         });
         for (thread, Pause { start, end, is_flush }) in pauses {
-            run.model.pauses.push(model::Pause { rank, thread, start, end, is_flush });
+            run.model.pauses.push(model::Pause {
+                rank,
+                thread,
+                start,
+                end,
+                is_flush,
+                is_outside: false,
+            });
         }
         for lane in lanes.iter().filter(|lane| lane.is_device) {
             run.model.devices.push(model::Device { rank, thread: lane.thread });

@@ -61,6 +61,8 @@ pub fn store(processes: &[Process], run: &mut Run) {
         begin: begin(&span.activity),
         end: end(&span.activity).max(begin(&span.activity)),
         calls_mpi: span.activity.calls_mpi,
+        first: span.activity.first,
+        last: span.activity.last,
     };
     run.model.spans = Some(spans.iter().map(row).collect());
 

@@ -14,6 +14,8 @@ pub struct TraceInfo<'a> {
     pub peers_are_local: bool,
     /// A rank's group, 0 or 1, if the communicator joins two.
     pub side: &'a (dyn Fn(i32, i32) -> Option<i32> + Sync),
+    /// A rank's rank in a communicator, if that is not in the order of the world's ranks.
+    pub position: &'a (dyn Fn(i32, i32) -> Option<i32> + Sync),
     /// The tracer's name, to start a sentence with.
     pub recorder: &'a str,
     /// A sentence that explains unmatched messages if no call in the file does.
@@ -28,6 +30,7 @@ impl Default for TraceInfo<'_> {
             communicators: Vec::new(),
             peers_are_local: false,
             side: &|_, _| None,
+            position: &|_, _| None,
             recorder: "The tracer",
             unmatched_reason: "",
             event_name: &|_| None,

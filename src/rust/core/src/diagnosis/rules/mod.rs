@@ -1,0 +1,38 @@
+//! The rules. Each is a function from the evidence to hypotheses. They share no state, and their
+//! order does not matter.
+
+mod categories;
+pub mod delays;
+mod levels;
+mod moving;
+pub mod network;
+mod serialisation;
+mod slow_hosts;
+mod slow_ranks;
+mod slow_role;
+mod slowdown;
+mod start_up;
+mod threads;
+
+use super::evidence::Evidence;
+use super::hypothesis::Hypothesis;
+
+const RULES: [fn(&Evidence) -> Vec<Hypothesis>; 10] = [
+    categories::propose,
+    moving::propose,
+    network::propose,
+    serialisation::propose,
+    slow_hosts::propose,
+    slow_ranks::propose,
+    slow_role::propose,
+    slowdown::propose,
+    start_up::propose,
+    threads::propose,
+];
+
+pub fn propose(evidence: &Evidence) -> Vec<Hypothesis> {
+    let mut all: Vec<Hypothesis> = RULES.iter().flat_map(|rule| rule(evidence)).collect();
+    // An estimate changes nothing in the evidence, so its rule would propose it again.
+    all.retain(|own| own.estimate.is_none() || !evidence.reported.contains(&own.rule));
+    all
+}

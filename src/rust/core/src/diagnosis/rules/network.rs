@@ -1,0 +1,175 @@
+//! The transfer of messages costs much. What to do about it depends on why.
+//!
+//! | observed | rule |
+//! |---|---|
+//! | a few calls take far longer than their like | stalls |
+//! | one rank is an end of most messages | hub |
+//! | most messages are small, and each costs only a latency | small messages |
+//! | the data move as fast as networks do | message volume |
+//! | they move more slowly | slow network |
+
+use super::categories::without;
+use crate::analysis::profile::traffic;
+use crate::analysis::wait_states::replay::{Change, Edit};
+use crate::analysis::workload::RankId;
+use crate::base::statistics::lower_median_of;
+use crate::diagnosis::evidence::Evidence;
+use crate::diagnosis::hypothesis::{Fix, Hypothesis, Observation, Rule};
+use crate::diagnosis::thresholds::{
+    BANDWIDTH, DIFFUSE_GAIN, LATENCY, MOST, NEARLY_ALL, SHORTEST_STALL, SMALL_MESSAGE, STALL,
+};
+use crate::model::mpi::Role;
+use crate::model::schema::Rows;
+use crate::model::{Category, Id, StateId};
+use rustc_hash::FxHashMap;
+
+pub fn propose(evidence: &Evidence) -> Vec<Hypothesis> {
+    Vec::from_iter(hypothesis(evidence))
+}
+
+fn hypothesis(evidence: &Evidence) -> Option<Hypothesis> {
+    let (change, seconds) = without(evidence, Category::Transfer)?;
+    (seconds >= DIFFUSE_GAIN * evidence.time).then_some(())?;
+    if let Some(stalls) = stalls(evidence, &change).filter(|stalls| stalls.bound() >= seconds / 2.0)
+    {
+        return Some(stalls);
+    }
+    let (messages, hub) = (Messages::of(evidence, Category::Transfer), hub(evidence, &change));
+    let rule = match () {
+        _ if messages.seconds < messages.all_seconds / 2.0 || messages.count.is_nan() => {
+            Rule::CollectiveTransfer
+        }
+        _ if hub.is_some() => Rule::Hub,
+        _ if messages.are_small() => Rule::SmallMessages,
+        // A message takes time at both of its ends.
+        _ if 2.0 * messages.bytes >= BANDWIDTH * messages.seconds => Rule::MessageVolume,
+        _ if messages.seconds <= LATENCY * messages.count => Rule::MessageVolume,
+        _ => Rule::SlowNetwork,
+    };
+    Some(Hypothesis {
+        least_share: DIFFUSE_GAIN,
+        ranks: Some(Vec::from_iter(hub.filter(|_| rule == Rule::Hub))),
+        observation: messages.observation(),
+        ..Hypothesis::new(rule, Fix::Network, Change { has_ideal_network: true, ..change })
+    })
+}
+
+/// The point-to-point messages, and the seconds of one category in their calls.
+pub struct Messages {
+    count: f64,
+    small: f64,
+    bytes: f64,
+    seconds: f64,
+    /// The seconds of that category in all MPI calls.
+    all_seconds: f64,
+}
+
+impl Messages {
+    pub fn of(evidence: &Evidence, category: Category) -> Self {
+        let places = evidence.workload.places;
+        let names = places.tree.paths.routine.names.as_slice();
+        let is_for_peers: Vec<bool> =
+            names.iter().map(|name| Role::of(name).is_point_to_point()).collect();
+        let (mut seconds, mut all_seconds) = (0.0, 0.0);
+        for entry in evidence.account.entries.iter().filter(|entry| entry.category == category) {
+            let path = entry.place.and_then(|place| places.path(place));
+            let routine = path.map(|path| places.tree.paths.routine.codes[path] as usize);
+            all_seconds += entry.time;
+            seconds += entry.time * f64::from(routine.is_some_and(|routine| is_for_peers[routine]));
+        }
+        let sizes = traffic::sizes(evidence.trace).filter(|sizes| !sizes.is_empty());
+        let sum = |value: &dyn Fn(crate::model::SizeBin) -> f64| {
+            sizes
+                .as_ref()
+                .map_or(f64::NAN, |sizes| (0..sizes.len()).map(|row| value(sizes.row(row))).sum())
+        };
+        let small = sum(&|bin| bin.messages * f64::from(bin.upper <= SMALL_MESSAGE));
+        Self {
+            count: sum(&|bin| bin.messages),
+            small,
+            bytes: sum(&|bin| bin.bytes),
+            seconds,
+            all_seconds,
+        }
+    }
+
+    pub fn are_small(&self) -> bool {
+        self.seconds >= self.all_seconds / 2.0
+            && self.small >= MOST * self.count
+            && self.seconds <= LATENCY * self.count
+    }
+
+    /// The seconds and the bytes of all messages, and their number.
+    pub fn observation(&self) -> Observation {
+        Observation { value: self.seconds, usual: self.bytes, count: self.count }
+    }
+}
+
+/// The rank that is an end of nearly all messages, and has half of the transfer or more.
+fn hub(evidence: &Evidence, transfer: &Change) -> Option<RankId> {
+    let (pairs, workload) = (evidence.matrix?, &evidence.workload);
+    let seconds = crate::diagnosis::experiment::removed_by_track(transfer);
+    let of_rank = |rank: &RankId| seconds[workload.ranks[*rank].tracks[0]];
+    let hub = workload.rank_ids().max_by(|a, b| of_rank(a).total_cmp(&of_rank(b)))?;
+    let number = workload.ranks[hub].number;
+    let own = (0..pairs.len()).filter(|&row| pairs.from[row] == number || pairs.to[row] == number);
+    let is_end = own.map(|row| pairs.messages[row]).sum::<f64>()
+        >= NEARLY_ALL * pairs.messages.iter().sum::<f64>();
+    (workload.ranks.len() >= 4
+        && is_end
+        && of_rank(&hub) >= NEARLY_ALL * seconds.iter().sum::<f64>() / 2.0)
+        .then_some(hub)
+}
+
+/// Cuts the calls that take far longer than others of their call path and size down to those.
+fn stalls(evidence: &Evidence, transfer: &Change) -> Option<Hypothesis> {
+    let (workload, model) = (&evidence.workload, evidence.trace.model);
+    model.is_trace().then_some(())?;
+    let mut bytes = vec![0_f32; model.states.len()];
+    let (messages, collectives) = (&model.messages, &model.collectives);
+    let ends = [&messages.sent_in, &messages.completed_in, &messages.received_in]
+        .map(|links| (links, &messages.bytes));
+    let parts = [
+        (&collectives.state, &collectives.bytes_sent),
+        (&collectives.state, &collectives.bytes_received),
+    ];
+    for (&link, &size) in
+        ends.into_iter().chain(parts).flat_map(|(links, sizes)| links.iter().zip(sizes.iter()))
+    {
+        StateId::from_link(link)
+            .into_iter()
+            .for_each(|state| bytes[state] = bytes[state].max(size as f32));
+    }
+    let class = |track: usize, edit: &Edit| {
+        let (track, segment) = (&workload.tracks[track], edit.segment as usize);
+        let state = track.timeline.and_then(|timeline| timeline.states[segment]);
+        (track.places[segment], state.map_or(0, |state| (bytes[state] as u64).leading_zeros()))
+    };
+    let mut classes: FxHashMap<_, Vec<f64>> = FxHashMap::default();
+    transfer.each_edit().for_each(|(track, edit)| {
+        classes.entry(class(track, &edit)).or_default().push(-edit.seconds)
+    });
+    let usual: FxHashMap<_, f64> =
+        classes.iter_mut().map(|(&class, times)| (class, lower_median_of(times))).collect();
+    let (mut count, mut stalled, mut normal) = (0.0, 0.0, 0.0);
+    let mut cut = |track: usize, edit: &Edit| {
+        let (seconds, usual) = (-edit.seconds, usual[&class(track, edit)]);
+        (seconds >= SHORTEST_STALL && seconds >= STALL * usual).then(|| {
+            (count, stalled, normal) = (count + 1.0, stalled + seconds, normal + usual);
+            Edit { seconds: usual - seconds, ..*edit }
+        })
+    };
+    let of_track = |(track, edits): (usize, &Vec<Edit>)| {
+        edits.iter().filter_map(|edit| cut(track, edit)).collect()
+    };
+    let change = Change {
+        has_ideal_network: false,
+        edits: transfer.edits.iter().enumerate().map(of_track).collect(),
+    };
+    Some(Hypothesis {
+        least_share: DIFFUSE_GAIN,
+        ranks: Some(Vec::new()),
+        observation: Observation { value: stalled / count, usual: normal / count, count },
+        ..Hypothesis::new(Rule::Stalls, Fix::Remove, change)
+    })
+}

@@ -1,0 +1,268 @@
+//! Some ranks compute more than the rest of their role, and always the same ones.
+//!
+//! If most ranks share a level, the fix is to cut the slow ones down to it. If they do not, as in a
+//! gradient, the fix is to spread the work evenly. Both are proposed for each function on its own,
+//! and for a rank's whole computing.
+
+use super::levels::{mean_sum, others, scope_of, scopes, usual_sum, Factors, Peaks, Scope};
+use crate::analysis::workload::roles::{Duty, Role};
+use crate::analysis::workload::RankId;
+use crate::base::statistics::{lower_median, position_of_most, robust_spread};
+use crate::diagnosis::evidence::Evidence;
+use crate::diagnosis::hypothesis::{Breadth, Fix, Hypothesis, Observation, Rule};
+use crate::diagnosis::sheet::Grid;
+use crate::diagnosis::thresholds::{GAIN, MOST, NEARLY_ALL, NOISE, NOTABLE};
+use std::ops::Range;
+
+/// The ranks of one role that stand out.
+struct Split<'a> {
+    role: &'a Role,
+    /// In ascending order.
+    slow: Vec<RankId>,
+    /// Whether the other ranks share a level.
+    has_level: bool,
+    /// The seconds by which the slowest exceeds the level, or else the mean.
+    excess: f64,
+}
+
+pub fn propose(evidence: &Evidence) -> Vec<Hypothesis> {
+    let columns = evidence.sheet.columns.iter().enumerate();
+    let own = columns.filter(|(_, column)| column.function.is_some());
+    let mut all: Vec<Hypothesis> =
+        own.filter_map(|(column, _)| in_function(evidence, column)).collect();
+    for scope in scopes(evidence) {
+        let Some(whole) = in_all_functions(evidence, &scope) else { continue };
+        let is_same = |other: &Hypothesis| {
+            (other.fix, &other.ranks) == (whole.fix, &whole.ranks)
+                && other.bound() >= NEARLY_ALL * whole.bound()
+        };
+        if whole.breadth > Breadth::Function || !all.iter().any(is_same) {
+            all.push(whole);
+        }
+    }
+    all.extend(alone_in_a_role(evidence));
+    all
+}
+
+fn splits<'a>(evidence: &'a Evidence, seconds: &Grid, scope: &Scope) -> Vec<Split<'a>> {
+    let roles = evidence.roles.list.iter().filter(|role| role.ranks.len() > 1);
+    let mut splits: Vec<Split> =
+        roles.filter_map(|role| split(evidence, seconds, role, &scope.bins)).collect();
+    let least = NOTABLE * splits.iter().map(|split| split.excess).fold(0.0, f64::max);
+    splits.retain(|split| split.excess >= least);
+    splits
+}
+
+fn split<'a>(
+    evidence: &Evidence,
+    seconds: &Grid,
+    role: &'a Role,
+    bins: &Range<usize>,
+) -> Option<Split<'a>> {
+    let sums: Vec<f64> = role.ranks.iter().map(|&rank| seconds.sum(rank, bins)).collect();
+    let (level, most) =
+        (lower_median(sums.iter().copied()), sums.iter().copied().fold(0.0, f64::max));
+    let mean = sums.iter().sum::<f64>() / sums.len() as f64;
+    let at_level =
+        sums.iter().filter(|&&sum| (sum - level).abs() <= NOTABLE * (most - level)).count();
+    let has_level =
+        2 * at_level >= sums.len() && mean >= level - NOTABLE * (most - level) && most > level;
+    let noise = NOISE * robust_spread(sums.iter().map(|sum| sum - level));
+    let (base, least) = match has_level {
+        true => (level, level + (NOTABLE * (most - level)).max(noise.min(MOST * (most - level)))),
+        false => (mean, mean + NOTABLE * (most - mean)),
+    };
+    let slow: Vec<RankId> = role
+        .ranks
+        .iter()
+        .zip(&sums)
+        .filter(|(_, &sum)| sum > least)
+        .map(|(&rank, _)| rank)
+        .collect();
+    // In a chain the excesses of several ranks can add up.
+    let reach = if has_level { mean_sum(seconds, &slow, bins) - base } else { most - base };
+    let chained = if evidence.can_replay && has_level { slow.len().min(4) as f64 } else { 1.0 };
+    let chance =
+        NOISE * evidence.sample_seconds().map_or(0.0, |sample| (sample * (most + base)).sqrt());
+    let is_sampled = !std::ptr::eq(seconds, &evidence.sheet.total);
+    let is_large = reach.max(most - base) * chained >= MOST * GAIN * evidence.time
+        && (!is_sampled || most - base > chance)
+        && (role.duty != Duty::TakesTasks || most - base > noise.max(level * (1.0 - MOST)));
+    (is_large && !slow.is_empty()).then_some(())?;
+    let peaks = Peaks::of(seconds, &role.ranks, bins);
+    let is_moving = peaks.is_clear && !peaks.is_steady && !(is_sampled && chance > 0.0);
+    (!is_moving).then_some(Split { role, slow, has_level, excess: most - base })
+}
+
+fn slow_ranks(splits: &[Split]) -> Vec<RankId> {
+    let mut ranks: Vec<RankId> =
+        splits.iter().flat_map(|split| split.slow.iter().copied()).collect();
+    ranks.sort();
+    ranks
+}
+
+/// What the slow ranks take, against the others, in the role that stands out most.
+fn observe(seconds: &Grid, splits: &[Split], bins: &Range<usize>) -> Option<Observation> {
+    let split = &splits[position_of_most(splits.iter().map(|split| split.excess))?];
+    let rest = others(&split.role.ranks, &split.slow);
+    Some(Observation::of(mean_sum(seconds, &split.slow, bins), mean_sum(seconds, &rest, bins)))
+}
+
+fn in_function(evidence: &Evidence, column: usize) -> Option<Hypothesis> {
+    let (workload, sheet) = (&evidence.workload, &evidence.sheet);
+    let (own, function) = (&sheet.columns[column], sheet.columns[column].function?);
+    let scope = scope_of(evidence, &own.seconds);
+    let (splits, bins) = (splits(evidence, &own.seconds, &scope), &scope.bins);
+    let observation = observe(&own.seconds, &splits, bins)?;
+    let is_serial = observation.usual < (1.0 - NEARLY_ALL) * observation.value / 2.0;
+    // Without functions, ranks may do the same work between different calls.
+    let is_unlike = |split: &Split| {
+        workload.places.is_burst(workload.functions[function])
+            && !own.is_in_step(&split.role.ranks, bins)
+    };
+    let has_level = splits.iter().all(|split| split.has_level);
+    if !has_level && splits.iter().any(is_unlike) {
+        return None;
+    }
+    let (fix, change, ranks) = if has_level {
+        let (mut factors, is_stage) = (Factors::new(evidence), is_serial && evidence.is_chain());
+        for split in &splits {
+            let rest = others(&split.role.ranks, &split.slow);
+            let levels = own.seconds.medians(&rest);
+            let must_exceed = is_unlike(split) || is_stage || split.role.duty == Duty::TakesTasks;
+            let total_levels = must_exceed.then(|| sheet.total.medians(&rest));
+            for &rank in &split.slow {
+                let totals = sheet.total.row(rank);
+                let amount = |bin: usize| {
+                    total_levels.as_ref().map_or(f64::INFINITY, |levels| totals[bin] - levels[bin])
+                };
+                let net: f64 = bins.clone().map(amount).sum();
+                if net >= NOTABLE * GAIN * evidence.time {
+                    factors.shave((rank, bins), &[column], amount, |_, bin| levels[bin]);
+                }
+            }
+        }
+        (
+            Fix::Remove,
+            factors.change(),
+            (!splits.iter().any(is_unlike)).then(|| slow_ranks(&splits)),
+        )
+    } else {
+        (
+            Fix::Balance,
+            workload.balanced(evidence.roles, &workload.places_of(function)),
+            Some(slow_ranks(&splits)),
+        )
+    };
+    let is_unlike = splits.iter().any(is_unlike);
+    let rule =
+        if is_serial && has_level && !is_unlike { Rule::SerialWork } else { Rule::SlowRanks };
+    let observation = if is_unlike { observe(&sheet.total, &splits, bins)? } else { observation };
+    Some(Hypothesis {
+        ranks,
+        observation,
+        least_share: scope.least_share,
+        ..Hypothesis::new(rule, fix, change)
+    })
+}
+
+fn in_all_functions(evidence: &Evidence, scope: &Scope) -> Option<Hypothesis> {
+    let (sheet, bins) = (&evidence.sheet, &scope.bins);
+    let splits = splits(evidence, &sheet.total, scope);
+    let observation = observe(&sheet.total, &splits, bins)?;
+    let (mut factors, has_level) =
+        (Factors::new(evidence), splits.iter().all(|split| split.has_level));
+    let (mut leading, mut changed) = (Vec::new(), Vec::new());
+    for split in &splits {
+        let rest = others(&split.role.ranks, &split.slow);
+        let level_of = |seconds: &Grid| {
+            if has_level {
+                seconds.medians(&rest)
+            } else {
+                seconds.means(&split.role.ranks)
+            }
+        };
+        let levels: Vec<Vec<f64>> =
+            sheet.columns.iter().map(|column| level_of(&column.seconds)).collect();
+        if !has_level {
+            factors.even_totals(&split.role.ranks, bins, |_, column, bin| levels[column][bin]);
+            continue;
+        }
+        let total_levels = sheet.total.medians(&rest);
+        let usual: Vec<f64> =
+            levels.iter().map(|levels| levels[bins.clone()].iter().sum()).collect();
+        for &rank in &split.slow {
+            let columns = sheet.columns.iter().zip(&usual);
+            let excess: Vec<f64> = columns
+                .map(|(own, usual)| (own.seconds.sum(rank, bins) - usual).max(0.0))
+                .collect();
+            let least = (1.0 - NEARLY_ALL) / 2.0 * excess.iter().sum::<f64>();
+            let chosen: Vec<usize> =
+                (0..excess.len()).filter(|&column| excess[column] > least).collect();
+            let totals = sheet.total.row(rank);
+            factors.shave(
+                (rank, bins),
+                &chosen,
+                |bin| totals[bin] - total_levels[bin],
+                |column, bin| levels[column][bin],
+            );
+            leading.extend(position_of_most(excess));
+            changed.extend(chosen);
+        }
+    }
+    let is_one_function = has_level && changed.iter().all(|&column| column == changed[0]);
+    let is_named = |&column: &usize| {
+        let function = sheet.columns[column].function;
+        function.is_some_and(|function| {
+            !evidence.workload.places.is_burst(evidence.workload.functions[function])
+        })
+    };
+    Some(Hypothesis {
+        ranks: Some(slow_ranks(&splits)),
+        observation: Observation { count: 0.0, ..observation },
+        least_share: scope.least_share,
+        breadth: if is_one_function { Breadth::Function } else { Breadth::Functions },
+        is_compound: leading.iter().all(is_named)
+            && leading.iter().any(|&column| column != leading[0]),
+        ..Hypothesis::new(
+            Rule::SlowRanks,
+            if has_level { Fix::Remove } else { Fix::Balance },
+            factors.change(),
+        )
+    })
+}
+
+/// A rank that has a role to itself has no peers. What it does in only some iterations can still be
+/// told from its usual work, and so can what it does outside the loops.
+fn alone_in_a_role(evidence: &Evidence) -> Vec<Hypothesis> {
+    let (sheet, mut all) = (&evidence.sheet, Vec::new());
+    let alone = evidence.roles.list.iter().filter(|role| role.ranks.len() == 1);
+    for rank in alone.map(|role| role.ranks[0]).filter(|_| evidence.workload.ranks.len() > 1) {
+        let rest = others(&evidence.working, &[rank]);
+        for (column, own) in
+            sheet.columns.iter().enumerate().filter(|(_, own)| own.function.is_some())
+        {
+            let (scope, main) =
+                (scope_of(evidence, &own.seconds), evidence.workload.phases.main_part());
+            let (seconds, peers) = (own.seconds.row(rank), own.seconds.medians(&rest));
+            let usual = lower_median(seconds[main.clone()].iter().copied());
+            let level =
+                |bin: usize| if main.contains(&bin) { usual.max(peers[bin]) } else { peers[bin] };
+            let stands_out = |bin: &usize| seconds[*bin] > 2.0 * level(*bin);
+            let excess: f64 =
+                scope.bins.clone().filter(stands_out).map(|bin| seconds[bin] - level(bin)).sum();
+            if excess < scope.least_share * evidence.time {
+                continue;
+            }
+            let mut factors = Factors::new(evidence);
+            let amount = |bin: usize| if stands_out(&bin) { f64::INFINITY } else { 0.0 };
+            factors.shave((rank, &scope.bins), &[column], amount, |_, bin| level(bin));
+            all.push(Hypothesis {
+                observation: Observation::of(excess, usual_sum(&own.seconds, &rest, &scope.bins)),
+                least_share: scope.least_share,
+                ..Hypothesis::new(Rule::SerialWork, Fix::Remove, factors.change())
+            });
+        }
+    }
+    all
+}

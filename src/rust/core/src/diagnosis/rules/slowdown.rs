@@ -1,0 +1,234 @@
+//! From some iteration on, all ranks of a role compute longer, so that nobody waits.
+//!
+//! The fix is to go back to the earlier pace. A solver may need more rounds in one step than in the
+//! next, so a function's time is looked at both per iteration and per call.
+
+use super::levels::Factors;
+use crate::analysis::index::places::PlaceId;
+use crate::analysis::workload::roles::{Duty, Role};
+use crate::analysis::workload::FunctionId;
+use crate::base::statistics::{lower_median, robust_spread};
+use crate::diagnosis::course::{explained_by_step, Course, Pattern, Ramp};
+use crate::diagnosis::evidence::Evidence;
+use crate::diagnosis::hypothesis::{Breadth, Fix, Hypothesis, Observation, Rule};
+use crate::diagnosis::sheet::{Column, Grid};
+use crate::diagnosis::thresholds::{
+    DIFFUSE_GAIN, FEWEST_ITERATIONS, GAIN, NEARLY_ALL, SLOWDOWN, STEP_NOISE,
+};
+use crate::model::schema::Rows;
+use crate::model::Id;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+/// The speed of a machine drifts too, so a slowdown must gain more than an imbalance.
+const LEAST_SHARE: f64 = (GAIN + DIFFUSE_GAIN) / 2.0;
+
+/// A series that leaves its level for good.
+struct Rise {
+    /// The first position that is higher.
+    first: usize,
+    pattern: Pattern,
+    before: f64,
+    /// The fitted value at each position from `first` on.
+    after: Vec<f64>,
+}
+
+impl Rise {
+    fn of(series: &[f64]) -> Option<Self> {
+        let (count, fewest) = (series.len(), FEWEST_ITERATIONS as usize);
+        (count >= 3 * fewest).then_some(())?;
+        // One slow iteration is no rise, so each value gives way to the median of three.
+        let middle = |at: usize| {
+            let [a, b, c] = [0, 1, 2].map(|offset| series[at.clamp(1, count - 2) + offset - 1]);
+            a.max(b).min(a.min(b).max(c))
+        };
+        let smooth: Vec<f64> = (0..count).map(middle).collect();
+        let (total, mut head, mut best) = (smooth.iter().sum::<f64>(), 0.0, (0.0, 0));
+        for (first, value) in (1..=count - fewest).zip(&smooth) {
+            head += value;
+            let lack = (total * first as f64 / count as f64 - head).max(0.0);
+            let explained = lack * lack / (first * (count - first)) as f64;
+            best = if first >= fewest && explained > best.0 { (explained, first) } else { best };
+        }
+        let (_, first) = Some(best).filter(|&(explained, _)| explained > 0.0)?;
+        let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64;
+        let (before, after) = (mean(&smooth[..first]), mean(&smooth[first..]));
+        (after >= SLOWDOWN * before).then_some(())?;
+        let noise = robust_spread(series.windows(2).map(|pair| pair[1] - pair[0])) / 2_f64.sqrt();
+        let error = noise * (1.0 / first as f64 + 1.0 / (count - first) as f64).sqrt();
+        let holds_on = lower_median(series[first..].iter().copied()) > (before + after) / 2.0;
+        (after - before > STEP_NOISE * error && holds_on).then_some(())?;
+        let by_step = explained_by_step(&smooth, first, count - 1);
+        Some(match Ramp::fit(&smooth).filter(|ramp| ramp.explained > by_step) {
+            Some(ramp) => Self {
+                first: ramp.first(count),
+                pattern: Pattern::Growing,
+                before: ramp.level.max(smooth[0].min(before)),
+                after: (ramp.first(count)..count).map(|at| ramp.at(at)).collect(),
+            },
+            None => {
+                Self { first, pattern: Pattern::Onset, before, after: vec![after; count - first] }
+            }
+        })
+    }
+
+    /// What brings each position from `first` on back to the earlier level.
+    fn factors(&self) -> impl Iterator<Item = f64> + '_ {
+        self.after.iter().map(|after| if *after > self.before { self.before / after } else { 1.0 })
+    }
+
+    /// The seconds that this takes off a series.
+    fn growth(&self, seconds: &[f64]) -> f64 {
+        seconds[self.first..]
+            .iter()
+            .zip(self.factors())
+            .map(|(time, factor)| time * (1.0 - factor))
+            .sum()
+    }
+}
+
+pub fn propose(evidence: &Evidence) -> Vec<Hypothesis> {
+    if evidence.profile.is_some() {
+        return Vec::from_iter(in_totals(evidence));
+    }
+    let loops = || evidence.workload.phases.loops();
+    let roles = evidence.roles.list.iter().flat_map(|role| loops().map(move |phase| (role, phase)));
+    let rises: Vec<_> = roles
+        .filter_map(|(role, phase)| Some((role, phase, rises(evidence, role, &phase.bins)?)))
+        .collect();
+    // Roles that wait for each other gain only if all of them go back to their pace.
+    let mut all = Vec::new();
+    for phase in loops() {
+        let (mut factors, mut ranks, mut leading, mut columns) =
+            (Factors::new(evidence), Vec::new(), None, 0);
+        for (role, _, rises) in rises.iter().filter(|(_, own, _)| own.bins == phase.bins) {
+            ranks.extend(&role.ranks);
+            columns += rises.len();
+            leading = leading.or(Some((role, &rises[0].rise)));
+            for (Grown { column, rise, .. }, &rank) in
+                rises.iter().flat_map(|own| role.ranks.iter().map(move |rank| (own, rank)))
+            {
+                let row = &mut factors.row(*column, rank)[phase.bins.start + rise.first..];
+                row.iter_mut().zip(rise.factors()).for_each(|(cell, factor)| *cell = factor);
+            }
+        }
+        let Some((_, rise)) = leading else { continue };
+        let grown = || {
+            rises
+                .iter()
+                .filter(|(_, own, _)| own.bins == phase.bins)
+                .take(1)
+                .flat_map(|(.., rises)| rises)
+        };
+        let (first, last) = (phase.iterations.start + rise.first, phase.iterations.end - 1);
+        ranks.sort();
+        all.push(Hypothesis {
+            ranks: Some(ranks),
+            least_share: LEAST_SHARE,
+            breadth: if columns == 1 { Breadth::Function } else { Breadth::Functions },
+            course: Some(Course { first, last, ..Course::throughout(rise.pattern, 0) }),
+            observation: Observation::of(
+                grown().map(|own| own.late).sum(),
+                grown().map(|own| own.early).sum(),
+            ),
+            ..Hypothesis::new(Rule::Slowdown, Fix::Remove, factors.change())
+        });
+    }
+    all
+}
+
+/// A function that has slowed down.
+struct Grown {
+    column: usize,
+    rise: Rise,
+    growth: f64,
+    /// Its seconds in an early iteration, and in a late one.
+    early: f64,
+    late: f64,
+}
+
+/// The functions that rise together, largest growth first.
+fn rises(evidence: &Evidence, role: &Role, bins: &Range<usize>) -> Option<Vec<Grown>> {
+    let series = |grid: &Grid| {
+        let levels = if role.duty == Duty::TakesTasks {
+            grid.means(&role.ranks)
+        } else {
+            grid.lower_medians(&role.ranks)
+        };
+        levels[bins.clone()].to_vec()
+    };
+    let least = LEAST_SHARE * evidence.time;
+    let grown = |(column, own): (usize, &Column)| {
+        let seconds = series(&own.seconds);
+        (seconds.iter().sum::<f64>() >= (1.0 - NEARLY_ALL) * least).then_some(())?;
+        let calls = series(&own.calls);
+        let varies =
+            calls.iter().all(|&count| count > 0.0) && calls.iter().any(|&count| count != calls[0]);
+        let per_call = || {
+            Rise::of(
+                &seconds.iter().zip(&calls).map(|(time, calls)| time / calls).collect::<Vec<_>>(),
+            )
+        };
+        let rise = (varies && evidence.sample_seconds().is_none())
+            .then(per_call)
+            .flatten()
+            .or_else(|| Rise::of(&seconds))?;
+        let tail = if rise.pattern == Pattern::Growing {
+            seconds.len() - FEWEST_ITERATIONS as usize
+        } else {
+            rise.first
+        };
+        let late = seconds[tail..].iter().sum::<f64>() / (seconds.len() - tail) as f64;
+        let early = late * rise.factors().last()?;
+        Some(Grown { column, growth: rise.growth(&seconds), rise, early, late })
+    };
+    let mut all: Vec<Grown> = evidence.sheet.columns.iter().enumerate().filter_map(grown).collect();
+    all.sort_by(|a, b| b.growth.total_cmp(&a.growth));
+    let growth: f64 = all.iter().map(|own| own.growth).sum();
+    all.retain(|own| own.growth >= (1.0 - NEARLY_ALL) / 2.0 * growth);
+    // Work that only moves from one function to another makes no iteration longer.
+    let (totals, first) =
+        (series(&evidence.sheet.total), all.first()?.rise.first.max(FEWEST_ITERATIONS as usize));
+    let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64;
+    let net = (mean(&totals[first..]) - mean(&totals[..first])) * (totals.len() - first) as f64;
+    (growth >= least && net >= growth / 2.0).then_some(all)
+}
+
+/// Totals know no iterations, but they have each function's time per call in bins of time.
+fn in_totals(evidence: &Evidence) -> Option<Hypothesis> {
+    let (workload, rows) = (&evidence.workload, &evidence.trace.model.work_series);
+    let bursts = workload.places.stated();
+    let mut functions: BTreeMap<FunctionId, (PlaceId, BTreeMap<i32, [f64; 3]>)> = BTreeMap::new();
+    for row in (0..rows.len()).filter(|&row| rows.visits[row] > 0.0) {
+        let place = PlaceId::from_link(rows.path[row])
+            .or_else(|| bursts.get(rows.burst.get(row)?).copied());
+        let Some(place) =
+            place.filter(|&own| !evidence.changed.contains(&workload.function_of[own]))
+        else {
+            continue;
+        };
+        let (_, bins) =
+            functions.entry(workload.function_of[place]).or_insert((place, BTreeMap::new()));
+        let [instant, visits, time] = bins.entry(rows.bin[row]).or_default();
+        (*instant, *visits, *time) =
+            (rows.instant[row], *visits + rows.visits[row], *time + rows.time[row]);
+    }
+    let grown = |(place, bins): (PlaceId, BTreeMap<i32, [f64; 3]>)| {
+        let bins: Vec<[f64; 3]> = bins.into_values().collect();
+        let rise =
+            Rise::of(&bins.iter().map(|[_, visits, time]| time / visits).collect::<Vec<_>>())?;
+        let growth = rise.growth(&bins.iter().map(|&[.., time]| time).collect::<Vec<_>>());
+        let [instant, ..] = bins[rise.first];
+        Some((place, growth, instant, rise))
+    };
+    let all = functions.into_values().filter_map(grown);
+    let (place, growth, instant, rise) = all.max_by(|(_, a, ..), (_, b, ..)| a.total_cmp(b))?;
+    Some(Hypothesis {
+        fix: Some(Fix::Remove),
+        least_share: LEAST_SHARE,
+        places: vec![(place, growth)],
+        course: Some(Course::throughout(rise.pattern, 0)),
+        observation: Observation { value: *rise.after.last()?, usual: rise.before, count: instant },
+        ..Hypothesis::estimated(Rule::Slowdown, growth / evidence.working_count())
+    })
+}
