@@ -38,7 +38,6 @@ finding_facts <- function(row, run) {
   c(take_rows(analysed$findings, row), list(
     ranks = own("finding_ranks")$Rank, threads = own("finding_threads")$Thread,
     places = own("finding_places"), symptoms = own("symptoms"), run = run,
-    follows_fix = any(analysed$findings$Gain[seq_len(row - 1)] > 0, na.rm = TRUE),
     place_ranks = lapply(place_rows, function(place) {
       analysed$place_ranks$Rank[analysed$place_ranks$Place == place]
     })
@@ -62,11 +61,14 @@ gain_sentences <- function(f, assumption) {
   }
   is_wide <- isTRUE(f$Gain.High - f$Gain.Low > f$Gain / 5)
   range <- paste0(" (", format_seconds(f$Gain.Low), " to ", format_seconds(f$Gain.High), ")")
+  if (f$Hidden) {
+    return(paste0(
+      "This is hidden until the findings above are fixed. ", assumption, " the run would then be ",
+      format_seconds(f$Gain), if (is_wide) range, " shorter still."
+    ))
+  }
   c(
-    paste0(
-      assumption, if (f$follows_fix) " too,", " the run would be ", if (f$follows_fix) "another ",
-      format_seconds(f$Gain), if (is_wide) range, " shorter."
-    ),
+    paste0(assumption, " the run would be ", format_seconds(f$Gain), if (is_wide) range, " shorter."),
     if (isTRUE(f$Spread.Gain >= f$Gain / 100)) {
       paste0("Spread evenly over the ranks, it would gain ", format_seconds(f$Spread.Gain), ".")
     }
@@ -76,6 +78,7 @@ gain_sentences <- function(f, assumption) {
 finding_table <- function(texts) {
   column <- function(type, value) vapply(texts, function(text) c(value(text), type)[[1]], type)
   field <- function(type, name) column(type, function(text) text$row[[name]])
+  gain <- function(name) column(NA_real_, function(text) if (!text$row$Hidden) text$row[[name]])
   blamed <- function(text) if (!anyNA(text$row$ranks)) text$row$ranks
   where <- function(text) c(text$where, name_ranks(text$row$ranks))
   new_table(
@@ -86,12 +89,12 @@ finding_table <- function(texts) {
     Routine = column(NA_character_, function(text) text$row$places$Routine),
     Path = column(NA_character_, function(text) text$row$places$Path),
     Rank = column(NA_integer_, function(text) if (length(blamed(text)) <= 2) blamed(text)),
-    Iteration = field(NA_integer_, "First"), Gain = field(NA_real_, "Gain"),
+    Iteration = field(NA_integer_, "First"), Gain = gain("Gain"),
     Start = field(NA_real_, "Start"), End = field(NA_real_, "End"),
     State = field(NA_integer_, "State"),
     Ranks = column(NA_character_, function(text) list_ranks(blamed(text))),
     Host = field(NA_character_, "Host"), Phase = field(NA_character_, "Phase"),
     Pattern = field(NA_character_, "Pattern"), Fix = field(NA_character_, "Fix"),
-    Gain.Low = field(NA_real_, "Gain.Low"), Gain.High = field(NA_real_, "Gain.High")
+    Gain.Low = gain("Gain.Low"), Gain.High = gain("Gain.High")
   )
 }

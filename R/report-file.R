@@ -59,7 +59,7 @@ sources_of <- function(x) {
 # Rust writes a draft beside `file`, and cannot remove it if its process ran out of memory.
 remove_drafts <- function(file) {
   path <- normalizePath(file, mustWork = FALSE)
-  prefix <- paste0(".mpiprof-", substr(printable(basename(path)), 1, 50), "-")
+  prefix <- paste0(".mpiprof-", substr(printable_name(basename(path)), 1, 50), "-")
   beside <- list.files(dirname(path), all.files = TRUE, full.names = TRUE)
   unlink(beside[startsWith(basename(beside), prefix)], expand = FALSE)
 }

@@ -152,7 +152,7 @@ path_bytes <- function(path) {
 }
 
 # A file's name as valid UTF-8, for messages and titles. Other bytes are shown as in `caf<e9>`.
-printable <- function(name) {
+printable_name <- function(name) {
   if (Encoding(name) == "latin1" || !validUTF8(name)) name <- enc2utf8(name)
   iconv(name, "UTF-8", "UTF-8", sub = "byte")
 }

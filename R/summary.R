@@ -8,8 +8,8 @@
 #' A finding is a change to the program that makes the run shorter. Rules propose such changes, for
 #' example to cut a function on one rank down to what the others take. A trace is then replayed
 #' with each change, as in [prof_predict()]. The change that gains most becomes a finding. The rules
-#' then look again at the changed run, until nothing gains enough. So each `Gain` assumes that the
-#' findings before it are fixed.
+#' then look again at the changed run, until nothing gains enough. A fault that an earlier one hides
+#' has no `Gain` of its own, and its `Advice` says what fixing it would gain afterwards.
 #'
 #' A profile cannot be replayed, and neither can totals or a farm that deals its tasks out as
 #' workers fall idle. A bound decides there, and `Gain` is `NA`. Losses for which no fix was found

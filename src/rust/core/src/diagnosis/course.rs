@@ -101,11 +101,21 @@ impl Course {
         Self { pattern, first: 0, last, period: None, has_breaks: false, is_partial: false }
     }
 
+    /// The course of a series that is periodic, or else `None`.
+    pub fn if_periodic(excess: &[f64]) -> Option<Self> {
+        Self::of_series(excess).filter(|own| own.pattern == Some(Pattern::Periodic))
+    }
+
     /// `work` is what all ranks usually compute in each iteration. An excess that merely follows it
     /// is constant.
     pub fn of(excess: &[f64], work: &[f64]) -> Option<Self> {
         let course = Self::of_series(excess)?;
-        if course.pattern == Some(Pattern::Constant) || work.iter().any(|&time| time <= 0.0) {
+        let is_steady =
+            || Self::of_series(work).is_none_or(|own| own.pattern == Some(Pattern::Constant));
+        if course.pattern == Some(Pattern::Constant)
+            || is_steady()
+            || work.iter().any(|&time| time <= 0.0)
+        {
             return Some(course);
         }
         let shares: Vec<f64> =

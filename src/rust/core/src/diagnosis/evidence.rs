@@ -136,6 +136,12 @@ impl<'a> Evidence<'a> {
         self.time > 0.0 && self.time.is_finite() && !self.working.is_empty()
     }
 
+    pub fn has_functions(&self) -> bool {
+        let workload = &self.workload;
+        let mut functions = self.sheet.columns.iter().filter_map(|column| column.function);
+        functions.any(|own| !workload.places.is_burst(workload.functions[own]))
+    }
+
     pub fn has_teams(&self) -> bool {
         self.efficiency.cores > self.efficiency.ranks
     }

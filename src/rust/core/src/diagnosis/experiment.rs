@@ -7,7 +7,7 @@
 
 use super::evidence::Evidence;
 use super::hypothesis::{Fix, Hypothesis, Rule};
-use super::thresholds::GAIN;
+use super::thresholds::{GAIN, MOST};
 use crate::analysis::index::trace::ThreadId;
 use crate::analysis::wait_states::graph::Dependency;
 use crate::analysis::wait_states::replay::{Change, Edit, Outcome, Recording, Replay};
@@ -124,6 +124,19 @@ impl<'a> Experiment<'a> {
             return (spread, spread_trial, NA);
         }
         (hypothesis, trial, spread_trial.gain)
+    }
+
+    /// Whether the change gains much less in the recorded run than in the one with the earlier fixes.
+    pub fn is_hidden(&self, evidence: &Evidence, hypothesis: &Hypothesis, trial: &Trial) -> bool {
+        let later =
+            self.replayer.as_ref().filter(|own| trial.is_prediction && !own.applied.is_empty());
+        later.is_some_and(|own| {
+            let alone = match hypothesis.change.has_ideal_network {
+                true => own.ideal.time(),
+                false => own.replay.run(own.recording, &[&hypothesis.change]).time(),
+            };
+            evidence.time - alone < MOST * trial.gain
+        })
     }
 
     /// Visits each call that waits less in the trial, with the seconds by which it does.

@@ -7,12 +7,13 @@ use super::course::{Course, Pattern};
 use super::evidence::{is_mpi_wait, Evidence};
 use super::experiment::{removed_by_track, Experiment, Trial};
 use super::hypothesis::{Fix, Hypothesis, Observation, Rule};
-use super::thresholds::{MOST, NEARLY_ALL, NOTABLE};
+use super::thresholds::{FEWEST_ITERATIONS, MOST, NEARLY_ALL, NOTABLE};
 use crate::analysis::breakdown::Entry;
 use crate::analysis::index::places::PlaceId;
 use crate::analysis::wait_states::graph::Dependency;
 use crate::analysis::wait_states::replay::{Change, Edit};
 use crate::analysis::workload::phases::Phase;
+use crate::analysis::workload::roles::Duty;
 use crate::analysis::workload::{FunctionId, RankId};
 use crate::base::statistics::position_of_most;
 use crate::base::table::NA;
@@ -67,6 +68,8 @@ pub struct Finding {
     pub gain: f64,
     pub gain_range: (f64, f64),
     pub spread_gain: f64,
+    /// Whether the gain comes only once the earlier findings are fixed.
+    pub is_hidden: bool,
     pub observation: Observation,
     pub places: Vec<Named>,
     pub ranks: Vec<RankId>,
@@ -93,6 +96,7 @@ impl Finding {
             gain: NA,
             gain_range: (NA, NA),
             spread_gain: NA,
+            is_hidden: false,
             observation: Observation::NONE,
             places: Vec::new(),
             ranks: Vec::new(),
@@ -125,6 +129,7 @@ impl Finding {
             saving: trial.gain,
             gain: if trial.is_prediction { trial.gain } else { NA },
             spread_gain,
+            is_hidden: experiment.is_hidden(evidence, hypothesis, trial),
             observation: hypothesis.observation,
             places: named(evidence, by_place),
             threads: if rule == Rule::UnevenThreads {
@@ -151,20 +156,50 @@ impl Finding {
     fn add_course(&mut self, evidence: &Evidence, hypothesis: &Hypothesis, removal: &Removal) {
         let phases = &evidence.workload.phases;
         let bins: Vec<usize> = phases.iteration_bins().collect();
-        let in_loops: f64 = bins.iter().map(|&bin| removal.by_bin[bin]).sum();
-        if hypothesis.course.is_some() || in_loops < MOST * removal.by_bin.iter().sum::<f64>() {
-            self.course = hypothesis.course;
+        let mut excess = removal.by_bin.clone();
+        let in_loops: f64 = bins.iter().map(|&bin| excess[bin]).sum();
+        let is_in_loops =
+            bins.len() as f64 >= FEWEST_ITERATIONS && in_loops >= excess.iter().sum::<f64>() / 2.0;
+        if hypothesis.course.is_some() || !is_in_loops {
+            let moving = (self.rule == Rule::MovingImbalance)
+                .then(|| Course::throughout(Pattern::Moving, 0));
+            self.course = hypothesis.course.or(moving);
             return;
         }
+        // In a farm a slow worker is busy for no longer than the rest, so its pace has to tell.
+        let farm = self
+            .ranks
+            .first()
+            .map(|&rank| evidence.roles.role(rank))
+            .filter(|own| own.duty == Duty::TakesTasks);
+        if let Some(farm) = farm {
+            let (own, levels) = (
+                evidence.sheet.total.row(self.ranks[0]),
+                evidence.sheet.total.lower_medians(&farm.ranks),
+            );
+            excess = own.iter().zip(levels).map(|(own, level)| (own - level).max(0.0)).collect();
+        }
+        self.phase = self.phase.take().or(phases
+            .loops()
+            .next()
+            .filter(|own| own.iterations.len() == bins.len())
+            .cloned());
         // A function of one loop is not absent from another, but simply not part of it.
-        let own = self.phase.as_ref().map_or(0..bins.len(), |phase| phase.iterations.clone());
+        let own = self.phase.as_ref().map(|phase| phase.iterations.clone());
+        let own = own.filter(|own| !own.is_empty()).unwrap_or(0..bins.len());
         let work = evidence.sheet.total.lower_medians(&evidence.working);
         let series =
             |values: &[f64]| bins[own.clone()].iter().map(|&bin| values[bin]).collect::<Vec<_>>();
-        let course = Course::of(&series(&removal.by_bin), &series(&work));
+        // The last iteration's work may go on after the last call of its loop.
+        let (mut in_loop, after) = (series(&excess), excess.get(bins[own.end - 1] + 1).copied());
+        let spills = after.filter(|&seconds| seconds > 0.0);
+        let periodic =
+            spills.and_then(|after| Course::if_periodic(&[&in_loop[..], &[after]].concat()));
+        in_loop[own.len() - 1] += after.unwrap_or(0.0);
+        let course = periodic.or_else(|| Course::of(&in_loop, &series(&work)));
         self.course = course.map(|course| Course {
             first: course.first + own.start,
-            last: course.last + own.start,
+            last: (course.last + own.start).min(own.end - 1),
             ..course
         });
         if self.rule == Rule::MovingImbalance {

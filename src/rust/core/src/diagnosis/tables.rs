@@ -143,6 +143,7 @@ fn main_table(evidence: &Evidence, findings: &[Finding]) -> Table {
         .real("Gain", |own| own.gain)
         .real("Gain.Low", |own| own.gain_range.0)
         .real("Gain.High", |own| own.gain_range.1)
+        .flag("Hidden", |own| own.is_hidden)
         .real("Spread.Gain", |own| own.spread_gain)
         .real("Value", |own| own.observation.value)
         .real("Usual", |own| own.observation.usual)
@@ -150,8 +151,12 @@ fn main_table(evidence: &Evidence, findings: &[Finding]) -> Table {
         .optional_text("Host", |own| (!own.hosts.is_empty()).then(|| own.hosts.join(",")))
         .optional_text("Phase", |own| own.phase.as_ref()?.name.as_ref())
         .optional_text("Pattern", |own| own.course?.pattern.map(Pattern::label))
-        .int("First", |own| link(own.course.filter(|_| iterations > 0).map(|course| course.first)))
-        .int("Last", |own| link(own.course.filter(|_| iterations > 0).map(|course| course.last)))
+        .int("First", |own| {
+            link(own.course.filter(|course| course.last > 0).map(|course| course.first))
+        })
+        .int("Last", |own| {
+            link(own.course.filter(|course| course.last > 0).map(|course| course.last))
+        })
         .int("Period", |own| {
             own.course.and_then(|course| course.period).map_or(NA_INT, |n| n as i32)
         })

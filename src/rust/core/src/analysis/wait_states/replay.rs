@@ -155,7 +155,49 @@ impl Replay {
         }
         let mut order = Vec::with_capacity(steps.len());
         merge_by_time(&runs, |step| steps[step].exit, |thread, _| order.push(thread as u32));
-        Self { steps, step_of_state, runs, order }
+        let mut replay = Self { steps, step_of_state, runs, order };
+        let is_skewed = |dependency: &Dependency| {
+            let start = dependency.source.map_or(NA, |source| trace.states.start[source]);
+            dependency.binds && start > dependency.until && !dependency.kind.is_of_threads()
+        };
+        if graph.dependencies.iter().any(is_skewed) {
+            replay.order = replay.causal_order(trace, graph);
+        }
+        replay
+    }
+
+    /// Where clocks disagree, a call may have ended before its source began. This moves the steps
+    /// that lead up to the source in front of it.
+    fn causal_order(&self, trace: &Trace, graph: &Graph) -> Vec<u32> {
+        let mut next: Vec<usize> = self.runs.iter().map(|run| run.start).collect();
+        let (mut seen, mut order) = (next.clone(), Vec::with_capacity(self.order.len()));
+        // Each entry is a thread, and the step that it has to reach.
+        let (mut stack, mut is_waiting) = (Vec::new(), vec![false; self.runs.len()]);
+        for &thread in &self.order {
+            seen[thread as usize] += 1;
+            stack.push((thread as usize, seen[thread as usize]));
+            while let Some(&(thread, goal)) = stack.last() {
+                is_waiting[thread] = next[thread] < goal;
+                if !is_waiting[thread] {
+                    stack.pop();
+                    continue;
+                }
+                let binding =
+                    self.steps[next[thread]].dependencies(graph).iter().filter(|own| own.binds);
+                let mut sources =
+                    binding.filter_map(|dependency| dependency.source).map(|source| {
+                        (trace.thread_of(source).index(), self.step_of_state[source] as usize)
+                    });
+                match sources.find(|&(other, step)| next[other] < step && !is_waiting[other]) {
+                    Some(source) => stack.push(source),
+                    None => {
+                        order.push(thread as u32);
+                        next[thread] += 1;
+                    }
+                }
+            }
+        }
+        order
     }
 
     /// Plays the trace with all of these changes.

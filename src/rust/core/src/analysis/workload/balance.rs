@@ -10,7 +10,7 @@
 //! | the threads that call it | 3, 3, 3 and 0 s |
 //! | all four | 2.25 s each |
 
-use super::roles::Roles;
+use super::roles::{Duty, Roles};
 use super::{FunctionId, RankId, Track, Workload};
 use crate::analysis::wait_states::replay::{Change, Edit};
 use crate::model::{Category, Id};
@@ -59,10 +59,26 @@ impl Workload<'_> {
             && (is_even || !roles.list.iter().any(|role| is_whole_role(&role.ranks)))
         {
             vec![with_idle_mains(callers(&all), &roles.working_ranks())]
+        } else if roles.list.len() > 1 && self.is_shared_code(roles, is_chosen) {
+            vec![callers(&all)]
         } else {
             roles.list.iter().map(|role| callers(&role.ranks)).collect()
         };
         self.evened(&groups, is_chosen)
+    }
+
+    /// Whether all ranks of a trace run these functions equally often, whatever their roles.
+    fn is_shared_code(&self, roles: &Roles, is_chosen: &[bool]) -> bool {
+        let count = |rank| {
+            let (track, mut calls) = (self.main_track(rank), Calls::default());
+            let bins = (0..self.phases.bins()).filter(|_| track.timeline.is_some());
+            bins.map(|bin| calls.find(track, bin, is_chosen)).sum::<usize>()
+        };
+        let first = count(RankId::new(0));
+        roles.list.iter().all(|role| role.duty == Duty::Computes)
+            && self.places.ids().all(|place| !(is_chosen[place] && self.places.is_burst(place)))
+            && first > 1
+            && self.rank_ids().all(|rank| count(rank) == first)
     }
 
     /// Gives the tracks of each group equal parts of the places that `is_chosen` marks.
@@ -144,7 +160,8 @@ struct Scratch {
 }
 
 impl Calls {
-    fn find(&mut self, track: &Track, bin: usize, is_chosen: &[bool]) {
+    /// Gives their number.
+    fn find(&mut self, track: &Track, bin: usize, is_chosen: &[bool]) -> usize {
         self.segments.clear();
         self.count = 0;
         let mut earlier = None;
@@ -154,6 +171,7 @@ impl Calls {
             self.count += usize::from(!track.continues(segment, earlier.replace(segment)));
             self.segments.push((segment, self.count - 1));
         }
+        self.count
     }
 }
 

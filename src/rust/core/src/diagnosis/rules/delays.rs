@@ -4,6 +4,7 @@
 //! so this rule is asked only when no other has a finding.
 
 use crate::analysis::index::places::PlaceId;
+use crate::analysis::workload::roles::Duty;
 use crate::analysis::workload::{FunctionId, RankId};
 use crate::base::statistics::position_of_most;
 use crate::diagnosis::evidence::Evidence;
@@ -52,7 +53,8 @@ pub fn propose(evidence: &Evidence) -> Vec<Hypothesis> {
         observation: Observation::of(waiting, evidence.losses.waiting),
         ..Hypothesis::estimated(Rule::Delays, waiting / evidence.working_count())
     };
-    if !evidence.can_replay {
+    if !evidence.can_replay || evidence.roles.list.iter().any(|role| role.duty == Duty::TakesTasks)
+    {
         return vec![named];
     }
     // If spreading it does not help, the delays are still worth naming, though without a fix.

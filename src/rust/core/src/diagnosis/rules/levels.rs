@@ -2,10 +2,11 @@
 
 use crate::analysis::wait_states::replay::Change;
 use crate::analysis::workload::phases::PhaseKind;
+use crate::analysis::workload::roles::{Duty, Role};
 use crate::analysis::workload::RankId;
 use crate::base::statistics::{lower_median, robust_spread};
 use crate::diagnosis::evidence::Evidence;
-use crate::diagnosis::sheet::Grid;
+use crate::diagnosis::sheet::{Column, Grid};
 use crate::diagnosis::thresholds::{DIFFUSE_GAIN, GAIN, MOST, NEARLY_ALL, NOISE};
 use std::ops::Range;
 
@@ -19,12 +20,17 @@ pub struct Scope {
     pub least_share: f64,
 }
 
-/// The main loops, what comes before them, and what comes after.
+/// What comes before the main loops, all from there on, and what comes after them. The end of the
+/// last iteration may lie after its loop's last call.
 pub fn scopes(evidence: &Evidence) -> Vec<Scope> {
     let phases = &evidence.workload.phases;
     let main = phases.main_part();
     let first = if phases.0[0].kind == PhaseKind::StartUp { DIFFUSE_GAIN } else { GAIN };
-    let all = [(0..main.start, first), (main.clone(), GAIN), (main.end..phases.bins(), GAIN)];
+    let all = [
+        (0..main.start, first),
+        (main.start..phases.bins(), GAIN),
+        (main.end..phases.bins(), GAIN),
+    ];
     let scopes = all.into_iter().filter(|(bins, _)| !bins.is_empty());
     scopes.map(|(bins, least_share)| Scope { bins, least_share }).collect()
 }
@@ -198,4 +204,20 @@ pub fn usual_sum(seconds: &Grid, ranks: &[RankId], bins: &Range<usize>) -> f64 {
 /// `ranks` without those in `slow`, which is in ascending order.
 pub fn others(ranks: &[RankId], slow: &[RankId]) -> Vec<RankId> {
     ranks.iter().copied().filter(|rank| slow.binary_search(rank).is_err()).collect()
+}
+
+/// The groups of ranks among which a function is compared. They are the roles, unless all working
+/// ranks call it equally often: the stages of a pipeline may share some of their code.
+pub fn peer_groups(evidence: &Evidence, column: Option<&Column>) -> Vec<Role> {
+    let (workload, roles) = (&evidence.workload, &evidence.roles.list);
+    let is_shared = |column: &Column| {
+        let (bins, working) = (0..workload.phases.bins(), &evidence.working);
+        column.function.is_some_and(|own| !workload.places.is_burst(workload.functions[own]))
+            && column.calls.sum(working[0], &bins) > 1.0
+            && column.is_in_step(working, &bins)
+    };
+    if roles.iter().all(|role| role.duty == Duty::Computes) && column.is_some_and(is_shared) {
+        return vec![Role { ranks: evidence.working.clone(), duty: Duty::Computes }];
+    }
+    roles.iter().filter(|role| role.ranks.len() > 1).cloned().collect()
 }

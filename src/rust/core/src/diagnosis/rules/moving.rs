@@ -3,13 +3,13 @@
 //! The ranks' totals may then be even. The fix is to spread the work evenly in every step. Ordinary
 //! jitter looks the same, so an imbalance that does not stand out from the noise must gain more.
 
-use super::levels::{scope_of, Factors, Peaks};
+use super::levels::{peer_groups, scope_of, Factors, Peaks};
 use crate::analysis::workload::roles::{Duty, Role};
 use crate::analysis::workload::RankId;
 use crate::base::statistics::lower_median;
 use crate::diagnosis::evidence::Evidence;
 use crate::diagnosis::hypothesis::{Breadth, Fix, Hypothesis, Observation, Rule};
-use crate::diagnosis::sheet::Grid;
+use crate::diagnosis::sheet::{Column, Grid};
 use crate::diagnosis::thresholds::{DIFFUSE_GAIN, GAIN, NOTABLE};
 use crate::model::Id;
 use std::ops::Range;
@@ -28,22 +28,18 @@ pub fn propose(evidence: &Evidence) -> Vec<Hypothesis> {
 }
 
 /// The roles in which the busiest rank moves, and the hypothesis about them without its change.
-fn moving_roles<'a>(
-    evidence: &'a Evidence,
-    seconds: &Grid,
+fn moving_roles(
+    evidence: &Evidence,
+    column: Option<&Column>,
     bins: &Range<usize>,
-) -> Option<(Vec<&'a Role>, Hypothesis)> {
+) -> Option<(Vec<Role>, Hypothesis)> {
+    let seconds = column.map_or(&evidence.sheet.total, |column| &column.seconds);
+    let groups = peer_groups(evidence, column);
     let is_large = |role: &&Role| {
-        role.ranks.len() > 1
-            && role.ranks.iter().map(|&rank| seconds.sum(rank, bins)).sum::<f64>()
-                >= GAIN * evidence.time
+        role.ranks.iter().map(|&rank| seconds.sum(rank, bins)).sum::<f64>() >= GAIN * evidence.time
     };
-    let roles = evidence
-        .roles
-        .list
-        .iter()
-        .filter(is_large)
-        .map(|role| (role, Peaks::of(seconds, &role.ranks, bins)));
+    let roles =
+        groups.iter().filter(is_large).map(|role| (role, Peaks::of(seconds, &role.ranks, bins)));
     let mut roles: Vec<(&Role, Peaks)> = roles.collect();
     roles.sort_by(|(_, a), (_, b)| b.total.total_cmp(&a.total));
     let (role, peaks) = roles.first().filter(|(_, peaks)| !peaks.is_steady)?;
@@ -65,13 +61,13 @@ fn moving_roles<'a>(
     };
     let least = NOTABLE * peaks.total;
     let moving = roles.iter().filter(|(_, peaks)| !peaks.is_steady && peaks.total >= least);
-    Some((moving.map(|&(role, _)| role).collect(), hypothesis))
+    Some((moving.map(|&(role, _)| role.clone()).collect(), hypothesis))
 }
 
 fn in_function(evidence: &Evidence, column: usize, bins: &Range<usize>) -> Option<Hypothesis> {
     let (workload, own) = (&evidence.workload, &evidence.sheet.columns[column]);
     let function = own.function.filter(|_| scope_of(evidence, &own.seconds).least_share == GAIN)?;
-    let (roles, hypothesis) = moving_roles(evidence, &own.seconds, bins)?;
+    let (roles, hypothesis) = moving_roles(evidence, Some(own), bins)?;
     if hypothesis.fix == Some(Fix::Remove) {
         // A farm spreads its work by itself, so only less work helps.
         let (mut factors, ranks) = (Factors::new(evidence), &roles[0].ranks);
@@ -97,8 +93,8 @@ fn in_function(evidence: &Evidence, column: usize, bins: &Range<usize>) -> Optio
 /// A rank is late only now and then, so its own usual time in a function shows what is extra.
 fn in_all_functions(evidence: &Evidence, bins: &Range<usize>) -> Option<Hypothesis> {
     let sheet = &evidence.sheet;
-    let (roles, hypothesis) = moving_roles(evidence, &sheet.total, bins)
-        .filter(|(_, own)| own.fix == Some(Fix::Balance))?;
+    let (roles, hypothesis) =
+        moving_roles(evidence, None, bins).filter(|(_, own)| own.fix == Some(Fix::Balance))?;
     let mut factors = Factors::new(evidence);
     for role in roles {
         let levels = sheet.total.lower_medians(&role.ranks);

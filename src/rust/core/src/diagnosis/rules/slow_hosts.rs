@@ -3,7 +3,7 @@
 //! The machine is then the suspect, and not the program: a host may be throttled, busy with another
 //! job, or of an older kind.
 
-use super::levels::{mean_sum, others, usual_sum, Factors};
+use super::levels::{mean_sum, others, usual_sum, Factors, Peaks};
 use crate::analysis::workload::RankId;
 use crate::base::statistics::lower_median;
 use crate::diagnosis::evidence::Evidence;
@@ -31,6 +31,9 @@ fn hypothesis(evidence: &Evidence, bins: &Range<usize>) -> Option<Hypothesis> {
             is_alike(evidence, (&own, &peers), bins)?;
             is_shown = true;
         }
+        // If the ranks take turns at being slow, the program is the cause.
+        let peaks = Peaks::of(&sheet.total, &own, bins);
+        (own.len() == 1 || peaks.is_steady || !peaks.is_clear).then_some(())?;
         let rest = if peers.is_empty() { &elsewhere } else { &peers };
         let levels = sheet.total.medians(rest);
         observation =
@@ -81,7 +84,7 @@ fn slow_ranks(evidence: &Evidence, bins: &Range<usize>) -> Option<Vec<RankId>> {
         others(&evidence.working, &slow).iter().all(|&rank| excess[rank] < least(&slow) / 2.0);
     // One rank in one function says nothing about its host.
     let has_witnesses = slow_hosts.iter().all(|ranks| ranks.len() > 1)
-        || large_columns(evidence, &slow, bins).len() > 2;
+        || large_columns(evidence, &slow, bins).len() > 1;
     let is_slow =
         most.is_finite() && most >= GAIN && !slow.is_empty() && 2 * slow_hosts.len() <= hosts.len();
     (is_slow && stands_alone && has_witnesses).then_some(slow)

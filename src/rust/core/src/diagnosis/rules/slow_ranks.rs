@@ -4,19 +4,21 @@
 //! gradient, the fix is to spread the work evenly. Both are proposed for each function on its own,
 //! and for a rank's whole computing.
 
-use super::levels::{mean_sum, others, scope_of, scopes, usual_sum, Factors, Peaks, Scope};
+use super::levels::{
+    mean_sum, others, peer_groups, scope_of, scopes, usual_sum, Factors, Peaks, Scope,
+};
 use crate::analysis::workload::roles::{Duty, Role};
 use crate::analysis::workload::RankId;
 use crate::base::statistics::{lower_median, position_of_most, robust_spread};
 use crate::diagnosis::evidence::Evidence;
 use crate::diagnosis::hypothesis::{Breadth, Fix, Hypothesis, Observation, Rule};
-use crate::diagnosis::sheet::Grid;
+use crate::diagnosis::sheet::{Column, Grid};
 use crate::diagnosis::thresholds::{GAIN, MOST, NEARLY_ALL, NOISE, NOTABLE};
 use std::ops::Range;
 
 /// The ranks of one role that stand out.
-struct Split<'a> {
-    role: &'a Role,
+struct Split {
+    role: Role,
     /// In ascending order.
     slow: Vec<RankId>,
     /// Whether the other ranks share a level.
@@ -44,30 +46,34 @@ pub fn propose(evidence: &Evidence) -> Vec<Hypothesis> {
     all
 }
 
-fn splits<'a>(evidence: &'a Evidence, seconds: &Grid, scope: &Scope) -> Vec<Split<'a>> {
-    let roles = evidence.roles.list.iter().filter(|role| role.ranks.len() > 1);
+/// `column` is `None` for the ranks' whole computing.
+fn splits(evidence: &Evidence, column: Option<&Column>, scope: &Scope) -> Vec<Split> {
+    let roles = peer_groups(evidence, column).into_iter();
     let mut splits: Vec<Split> =
-        roles.filter_map(|role| split(evidence, seconds, role, &scope.bins)).collect();
+        roles.filter_map(|role| split(evidence, column, role, &scope.bins)).collect();
     let least = NOTABLE * splits.iter().map(|split| split.excess).fold(0.0, f64::max);
     splits.retain(|split| split.excess >= least);
     splits
 }
 
-fn split<'a>(
+fn split(
     evidence: &Evidence,
-    seconds: &Grid,
-    role: &'a Role,
+    column: Option<&Column>,
+    role: Role,
     bins: &Range<usize>,
-) -> Option<Split<'a>> {
+) -> Option<Split> {
+    let seconds = column.map_or(&evidence.sheet.total, |column| &column.seconds);
     let sums: Vec<f64> = role.ranks.iter().map(|&rank| seconds.sum(rank, bins)).collect();
     let (level, most) =
         (lower_median(sums.iter().copied()), sums.iter().copied().fold(0.0, f64::max));
     let mean = sums.iter().sum::<f64>() / sums.len() as f64;
     let at_level =
         sums.iter().filter(|&&sum| (sum - level).abs() <= NOTABLE * (most - level)).count();
-    let has_level =
-        2 * at_level >= sums.len() && mean >= level - NOTABLE * (most - level) && most > level;
-    let noise = NOISE * robust_spread(sums.iter().map(|sum| sum - level));
+    let is_flat = 2 * at_level >= sums.len() && mean >= level - NOTABLE * (most - level);
+    // A farm spreads its work by itself, so only less work helps.
+    let has_level = most > level && (is_flat || role.duty == Duty::TakesTasks);
+    let noise =
+        NOISE * robust_spread(sums.iter().map(|sum| sum - level).filter(|&below| below < 0.0));
     let (base, least) = match has_level {
         true => (level, level + (NOTABLE * (most - level)).max(noise.min(MOST * (most - level)))),
         false => (mean, mean + NOTABLE * (most - mean)),
@@ -84,7 +90,7 @@ fn split<'a>(
     let chained = if evidence.can_replay && has_level { slow.len().min(4) as f64 } else { 1.0 };
     let chance =
         NOISE * evidence.sample_seconds().map_or(0.0, |sample| (sample * (most + base)).sqrt());
-    let is_sampled = !std::ptr::eq(seconds, &evidence.sheet.total);
+    let is_sampled = column.is_some();
     let is_large = reach.max(most - base) * chained >= MOST * GAIN * evidence.time
         && (!is_sampled || most - base > chance)
         && (role.duty != Duty::TakesTasks || most - base > noise.max(level * (1.0 - MOST)));
@@ -112,7 +118,7 @@ fn in_function(evidence: &Evidence, column: usize) -> Option<Hypothesis> {
     let (workload, sheet) = (&evidence.workload, &evidence.sheet);
     let (own, function) = (&sheet.columns[column], sheet.columns[column].function?);
     let scope = scope_of(evidence, &own.seconds);
-    let (splits, bins) = (splits(evidence, &own.seconds, &scope), &scope.bins);
+    let (splits, bins) = (splits(evidence, Some(own), &scope), &scope.bins);
     let observation = observe(&own.seconds, &splits, bins)?;
     let is_serial = observation.usual < (1.0 - NEARLY_ALL) * observation.value / 2.0;
     // Without functions, ranks may do the same work between different calls.
@@ -121,15 +127,15 @@ fn in_function(evidence: &Evidence, column: usize) -> Option<Hypothesis> {
             && !own.is_in_step(&split.role.ranks, bins)
     };
     let has_level = splits.iter().all(|split| split.has_level);
-    if !has_level && splits.iter().any(is_unlike) {
+    if splits.iter().any(|split| is_unlike(split) && split.role.duty != Duty::TakesTasks) {
         return None;
     }
-    let (fix, change, ranks) = if has_level {
+    let (fix, change) = if has_level {
         let (mut factors, is_stage) = (Factors::new(evidence), is_serial && evidence.is_chain());
         for split in &splits {
             let rest = others(&split.role.ranks, &split.slow);
             let levels = own.seconds.medians(&rest);
-            let must_exceed = is_unlike(split) || is_stage || split.role.duty == Duty::TakesTasks;
+            let must_exceed = is_stage || split.role.duty == Duty::TakesTasks;
             let total_levels = must_exceed.then(|| sheet.total.medians(&rest));
             for &rank in &split.slow {
                 let totals = sheet.total.row(rank);
@@ -142,22 +148,12 @@ fn in_function(evidence: &Evidence, column: usize) -> Option<Hypothesis> {
                 }
             }
         }
-        (
-            Fix::Remove,
-            factors.change(),
-            (!splits.iter().any(is_unlike)).then(|| slow_ranks(&splits)),
-        )
+        (Fix::Remove, factors.change())
     } else {
-        (
-            Fix::Balance,
-            workload.balanced(evidence.roles, &workload.places_of(function)),
-            Some(slow_ranks(&splits)),
-        )
+        (Fix::Balance, workload.balanced(evidence.roles, &workload.places_of(function)))
     };
-    let is_unlike = splits.iter().any(is_unlike);
-    let rule =
-        if is_serial && has_level && !is_unlike { Rule::SerialWork } else { Rule::SlowRanks };
-    let observation = if is_unlike { observe(&sheet.total, &splits, bins)? } else { observation };
+    let rule = if is_serial && has_level { Rule::SerialWork } else { Rule::SlowRanks };
+    let ranks = Some(slow_ranks(&splits));
     Some(Hypothesis {
         ranks,
         observation,
@@ -168,7 +164,7 @@ fn in_function(evidence: &Evidence, column: usize) -> Option<Hypothesis> {
 
 fn in_all_functions(evidence: &Evidence, scope: &Scope) -> Option<Hypothesis> {
     let (sheet, bins) = (&evidence.sheet, &scope.bins);
-    let splits = splits(evidence, &sheet.total, scope);
+    let splits = splits(evidence, None, scope);
     let observation = observe(&sheet.total, &splits, bins)?;
     let (mut factors, has_level) =
         (Factors::new(evidence), splits.iter().all(|split| split.has_level));
@@ -184,18 +180,22 @@ fn in_all_functions(evidence: &Evidence, scope: &Scope) -> Option<Hypothesis> {
         };
         let levels: Vec<Vec<f64>> =
             sheet.columns.iter().map(|column| level_of(&column.seconds)).collect();
-        if !has_level {
-            factors.even_totals(&split.role.ranks, bins, |_, column, bin| levels[column][bin]);
-            continue;
-        }
-        let total_levels = sheet.total.medians(&rest);
+        let total_levels = level_of(&sheet.total);
         let usual: Vec<f64> =
             levels.iter().map(|levels| levels[bins.clone()].iter().sum()).collect();
-        for &rank in &split.slow {
+        let excess_of = |rank: RankId| -> Vec<f64> {
             let columns = sheet.columns.iter().zip(&usual);
-            let excess: Vec<f64> = columns
-                .map(|(own, usual)| (own.seconds.sum(rank, bins) - usual).max(0.0))
-                .collect();
+            columns.map(|(own, usual)| (own.seconds.sum(rank, bins) - usual).max(0.0)).collect()
+        };
+        if !has_level {
+            factors.even_totals(&split.role.ranks, bins, |_, column, bin| levels[column][bin]);
+            let mean = mean_sum(&sheet.total, &split.role.ranks, bins);
+            let above = split.role.ranks.iter().filter(|&&rank| sheet.total.sum(rank, bins) > mean);
+            leading.extend(above.filter_map(|&rank| position_of_most(excess_of(rank))));
+            continue;
+        }
+        for &rank in &split.slow {
+            let excess = excess_of(rank);
             let least = (1.0 - NEARLY_ALL) / 2.0 * excess.iter().sum::<f64>();
             let chosen: Vec<usize> =
                 (0..excess.len()).filter(|&column| excess[column] > least).collect();

@@ -3,10 +3,11 @@
 //! The fix is to go back to the earlier pace. A solver may need more rounds in one step than in the
 //! next, so a function's time is looked at both per iteration and per call.
 
-use super::levels::Factors;
+use super::levels::{usual_sum, Factors};
 use crate::analysis::index::places::PlaceId;
+use crate::analysis::workload::phases::Phase;
 use crate::analysis::workload::roles::{Duty, Role};
-use crate::analysis::workload::FunctionId;
+use crate::analysis::workload::{FunctionId, RankId};
 use crate::base::statistics::{lower_median, robust_spread};
 use crate::diagnosis::course::{explained_by_step, Course, Pattern, Ramp};
 use crate::diagnosis::evidence::Evidence;
@@ -51,7 +52,7 @@ impl Rise {
             best = if first >= fewest && explained > best.0 { (explained, first) } else { best };
         }
         let (_, first) = Some(best).filter(|&(explained, _)| explained > 0.0)?;
-        let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64;
+
         let (before, after) = (mean(&smooth[..first]), mean(&smooth[first..]));
         (after >= SLOWDOWN * before).then_some(())?;
         let noise = robust_spread(series.windows(2).map(|pair| pair[1] - pair[0])) / 2_f64.sqrt();
@@ -91,55 +92,43 @@ pub fn propose(evidence: &Evidence) -> Vec<Hypothesis> {
     if evidence.profile.is_some() {
         return Vec::from_iter(in_totals(evidence));
     }
-    let loops = || evidence.workload.phases.loops();
-    let roles = evidence.roles.list.iter().flat_map(|role| loops().map(move |phase| (role, phase)));
-    let rises: Vec<_> = roles
-        .filter_map(|(role, phase)| Some((role, phase, rises(evidence, role, &phase.bins)?)))
-        .collect();
-    // Roles that wait for each other gain only if all of them go back to their pace.
-    let mut all = Vec::new();
-    for phase in loops() {
-        let (mut factors, mut ranks, mut leading, mut columns) =
-            (Factors::new(evidence), Vec::new(), None, 0);
-        for (role, _, rises) in rises.iter().filter(|(_, own, _)| own.bins == phase.bins) {
-            ranks.extend(&role.ranks);
-            columns += rises.len();
-            leading = leading.or(Some((role, &rises[0].rise)));
-            for (Grown { column, rise, .. }, &rank) in
-                rises.iter().flat_map(|own| role.ranks.iter().map(move |rank| (own, rank)))
-            {
-                let row = &mut factors.row(*column, rank)[phase.bins.start + rise.first..];
-                row.iter_mut().zip(rise.factors()).for_each(|(cell, factor)| *cell = factor);
-            }
+    evidence.workload.phases.loops().filter_map(|phase| in_loop(evidence, phase)).collect()
+}
+
+/// Roles that wait for each other gain only if all go back to their pace, so they are taken together.
+fn in_loop(evidence: &Evidence, phase: &Phase) -> Option<Hypothesis> {
+    let (mut factors, mut ranks, mut all) = (Factors::new(evidence), Vec::new(), Vec::new());
+    for role in &evidence.roles.list {
+        let Some(rises) = rises(evidence, role, &phase.bins) else { continue };
+        for (grown, &rank) in
+            rises.iter().flat_map(|own| role.ranks.iter().map(move |rank| (own, rank)))
+        {
+            grown.undo(evidence, (rank, &phase.bins), &mut factors);
         }
-        let Some((_, rise)) = leading else { continue };
-        let grown = || {
-            rises
-                .iter()
-                .filter(|(_, own, _)| own.bins == phase.bins)
-                .take(1)
-                .flat_map(|(.., rises)| rises)
-        };
-        let (first, last) = (phase.iterations.start + rise.first, phase.iterations.end - 1);
-        ranks.sort();
-        all.push(Hypothesis {
-            ranks: Some(ranks),
-            least_share: LEAST_SHARE,
-            breadth: if columns == 1 { Breadth::Function } else { Breadth::Functions },
-            course: Some(Course { first, last, ..Course::throughout(rise.pattern, 0) }),
-            observation: Observation::of(
-                grown().map(|own| own.late).sum(),
-                grown().map(|own| own.early).sum(),
-            ),
-            ..Hypothesis::new(Rule::Slowdown, Fix::Remove, factors.change())
-        });
+        ranks.extend(&role.ranks);
+        all.push(rises);
     }
-    all
+    let (leading, rise) = (all.first()?, &all.first()?[0].rise);
+    let (first, last) = (phase.iterations.start + rise.first, phase.iterations.end - 1);
+    let is_one = all.len() == 1 && leading.len() == 1 && leading[0].column.is_some();
+    ranks.sort();
+    Some(Hypothesis {
+        ranks: Some(ranks),
+        least_share: LEAST_SHARE,
+        breadth: if is_one { Breadth::Function } else { Breadth::Functions },
+        course: Some(Course { first, last, ..Course::throughout(rise.pattern, 0) }),
+        observation: Observation::of(
+            leading.iter().map(|own| own.late).sum(),
+            leading.iter().map(|own| own.early).sum(),
+        ),
+        ..Hypothesis::new(Rule::Slowdown, Fix::Remove, factors.change())
+    })
 }
 
 /// A function that has slowed down.
 struct Grown {
-    column: usize,
+    /// This is `None` for the ranks' whole computing.
+    column: Option<usize>,
     rise: Rise,
     growth: f64,
     /// Its seconds in an early iteration, and in a late one.
@@ -147,21 +136,59 @@ struct Grown {
     late: f64,
 }
 
+impl Grown {
+    fn of(column: Option<usize>, rise: Rise, seconds: &[f64]) -> Option<Self> {
+        let is_ramp = rise.pattern == Pattern::Growing;
+        let late = mean(
+            &seconds
+                [if is_ramp { seconds.len() - FEWEST_ITERATIONS as usize } else { rise.first }..],
+        );
+        let early = late * rise.factors().last()?;
+        Some(Self { column, growth: rise.growth(seconds), rise, early, late })
+    }
+
+    /// Sets the factors that bring one rank back to its earlier pace.
+    fn undo(
+        &self,
+        evidence: &Evidence,
+        (rank, bins): (RankId, &Range<usize>),
+        factors: &mut Factors,
+    ) {
+        let (sheet, first) = (&evidence.sheet, bins.start + self.rise.first);
+        if let Some(column) = self.column {
+            let row = &mut factors.row(column, rank)[first..];
+            return row
+                .iter_mut()
+                .zip(self.rise.factors())
+                .for_each(|(cell, factor)| *cell = factor);
+        }
+        let early = bins.start..first.max(bins.start + FEWEST_ITERATIONS as usize);
+        let levels: Vec<f64> =
+            sheet.columns.iter().map(|own| mean(&own.seconds.row(rank)[early.clone()])).collect();
+        let has_grown = |&column: &usize| {
+            mean(&sheet.columns[column].seconds.row(rank)[first..bins.end])
+                > SLOWDOWN * levels[column]
+        };
+        let (columns, kept) = (
+            (0..levels.len()).filter(has_grown).collect::<Vec<_>>(),
+            self.rise.factors().collect::<Vec<_>>(),
+        );
+        let amount = |bin: usize| sheet.total.row(rank)[bin] * (1.0 - kept[bin - first]);
+        factors.shave((rank, &(first..bins.end)), &columns, amount, |column, _| levels[column]);
+    }
+}
+
+fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
 /// The functions that rise together, largest growth first.
 fn rises(evidence: &Evidence, role: &Role, bins: &Range<usize>) -> Option<Vec<Grown>> {
-    let series = |grid: &Grid| {
-        let levels = if role.duty == Duty::TakesTasks {
-            grid.means(&role.ranks)
-        } else {
-            grid.lower_medians(&role.ranks)
-        };
-        levels[bins.clone()].to_vec()
-    };
-    let least = LEAST_SHARE * evidence.time;
+    let series = |grid: &Grid| grid.lower_medians(&role.ranks)[bins.clone()].to_vec();
+    let (least, totals) = (LEAST_SHARE * evidence.time, series(&evidence.sheet.total));
     let grown = |(column, own): (usize, &Column)| {
-        let seconds = series(&own.seconds);
-        (seconds.iter().sum::<f64>() >= (1.0 - NEARLY_ALL) * least).then_some(())?;
-        let calls = series(&own.calls);
+        (usual_sum(&own.seconds, &role.ranks, bins) >= (1.0 - NEARLY_ALL) * least).then_some(())?;
+        let (seconds, calls) = (series(&own.seconds), series(&own.calls));
         let varies =
             calls.iter().all(|&count| count > 0.0) && calls.iter().any(|&count| count != calls[0]);
         let per_call = || {
@@ -169,27 +196,28 @@ fn rises(evidence: &Evidence, role: &Role, bins: &Range<usize>) -> Option<Vec<Gr
                 &seconds.iter().zip(&calls).map(|(time, calls)| time / calls).collect::<Vec<_>>(),
             )
         };
-        let rise = (varies && evidence.sample_seconds().is_none())
-            .then(per_call)
-            .flatten()
-            .or_else(|| Rise::of(&seconds))?;
-        let tail = if rise.pattern == Pattern::Growing {
-            seconds.len() - FEWEST_ITERATIONS as usize
-        } else {
-            rise.first
-        };
-        let late = seconds[tail..].iter().sum::<f64>() / (seconds.len() - tail) as f64;
-        let early = late * rise.factors().last()?;
-        Some(Grown { column, growth: rise.growth(&seconds), rise, early, late })
+        let per_call = (varies && role.duty != Duty::TakesTasks).then(per_call).flatten();
+        Grown::of(Some(column), per_call.or_else(|| Rise::of(&seconds))?, &seconds)
     };
-    let mut all: Vec<Grown> = evidence.sheet.columns.iter().enumerate().filter_map(grown).collect();
+    // Samples are too few to tell a function's time in one iteration.
+    let columns =
+        evidence.sheet.columns.iter().enumerate().filter(|_| evidence.sample_seconds().is_none());
+    let mut all: Vec<Grown> = columns.filter_map(grown).collect();
     all.sort_by(|a, b| b.growth.total_cmp(&a.growth));
     let growth: f64 = all.iter().map(|own| own.growth).sum();
     all.retain(|own| own.growth >= (1.0 - NEARLY_ALL) / 2.0 * growth);
+    // Without functions, the ranks may do the work that has grown between different calls.
+    let is_unlike = evidence.sheet.columns.iter().any(|own| !own.is_in_step(&role.ranks, bins))
+        && !evidence.has_functions();
+    let whole = Rise::of(&totals).and_then(|rise| Grown::of(None, rise, &totals));
+    if let Some(whole) = whole.filter(|own| {
+        own.growth >= least
+            && (growth < own.growth / 2.0 || (is_unlike && role.duty != Duty::TakesTasks))
+    }) {
+        return Some(vec![whole]);
+    }
     // Work that only moves from one function to another makes no iteration longer.
-    let (totals, first) =
-        (series(&evidence.sheet.total), all.first()?.rise.first.max(FEWEST_ITERATIONS as usize));
-    let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64;
+    let first = all.first()?.rise.first.max(FEWEST_ITERATIONS as usize);
     let net = (mean(&totals[first..]) - mean(&totals[..first])) * (totals.len() - first) as f64;
     (growth >= least && net >= growth / 2.0).then_some(all)
 }

@@ -103,6 +103,8 @@ pub struct Draft<'a> {
     /// These ranks have sends whose completion is not logged, but was looked for.
     pub ranks_with_inferred_sends: FxHashSet<i32>,
     pub coverage: Coverage,
+    /// By how many seconds two clocks may still disagree after their alignment.
+    pub clock_slack: f64,
     groups: usize,
     has_functions: bool,
 }
@@ -120,6 +122,7 @@ impl<'a> Draft<'a> {
             ranks_with_loose_requests: FxHashSet::default(),
             ranks_with_inferred_sends: FxHashSet::default(),
             coverage: Coverage::default(),
+            clock_slack: 2.0 * trace.model.clocks.uncertainty.iter().copied().fold(0.0, f64::max),
             groups: 0,
             has_functions,
         }
@@ -167,10 +170,15 @@ impl<'a> Draft<'a> {
         Dependency { basis: Basis::Observed, ..self.dependency(kind, waiting, source) }
     }
 
-    /// Adds a dependency. If its source came only after the call had ended, it does not bind.
+    /// Adds a dependency. If its source came after the call had ended, by more than the clocks can be
+    /// off, it does not bind.
     #[inline(always)]
     pub fn add(&mut self, dependency: Dependency) {
         let exit = self.trace.exit(dependency.waiting);
+        let is_skewed =
+            dependency.basis == Basis::Classic && dependency.until <= exit + self.clock_slack;
+        let until = if is_skewed { dependency.until.min(exit) } else { dependency.until };
+        let dependency = Dependency { until, ..dependency };
         if dependency.since <= exit && !dependency.until.is_nan() {
             self.dependencies.push(Dependency {
                 binds: dependency.binds && dependency.until <= exit && dependency.source.is_some(),

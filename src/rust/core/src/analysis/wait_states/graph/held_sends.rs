@@ -21,6 +21,8 @@ use crate::model::{Id, Message, StateId, WaitKind};
 
 /// Where a trace shows nothing either way, a send of this many bytes waits, as in POP's simulations.
 const EAGER_LIMIT: f64 = 32768.0;
+/// Clocks that differ by less than these seconds need not make any message run backwards.
+const UNNOTICED_SKEW: f64 = 1e-4;
 /// Sizes are classed by their number of binary digits.
 const SIZE_CLASSES: usize = 65;
 
@@ -168,7 +170,10 @@ fn add_send(draft: &mut Draft, &Send { completion, posting, .. }: &Send, binds: 
         let late_receiver = draft.dependency(WaitKind::LateReceiver, completion, posting);
         draft.add(Dependency { binds, ..late_receiver });
     } else if binds && call != Call::BufferedSend {
-        draft.add(draft.observed(WaitKind::LatePartner, completion, posting));
+        let held = draft.observed(WaitKind::LatePartner, completion, posting);
+        // A send that must wait cannot end before the posting, unless the clocks disagree.
+        let is_skewed = posted - end <= draft.clock_slack + UNNOTICED_SKEW;
+        draft.add(Dependency { until: if is_skewed { posted.min(end) } else { posted }, ..held });
     }
 }
 
