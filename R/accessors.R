@@ -18,6 +18,9 @@
 #'   1) on an intercommunicator. Windows, MPI's files and non-blocking collectives of which only the
 #'   calls were logged count as communicators, with negative numbers.
 #'
+#'   A recording has `threads` and `lines`: see [prof_record()]. If the run did not finish,
+#'   `standstills` says where each rank stood and whom it `Awaits`.
+#'
 #'   Cube has `metrics`, `call_tree`, `locations`, `values` and `attributes`. An IPM log has
 #'   `tasks`, `regions`, `hash` and `counters`, and a banner `statistics`, `calls` and
 #'   `region_means`.
@@ -33,6 +36,7 @@
 #' @export
 prof_tables <- function(x) {
   model <- stored_model(x)
+  if (nrow(fact(model, "standstills")) > 0) model$tables$standstills <- fact(model, "standstills")
   if (!has_states(model)) {
     return(model$tables)
   }

@@ -95,10 +95,12 @@ word_slow_role <- function(f) {
   is_helper <- all(roles$Duty[roles$Rank %in% f$ranks] %in% c("master", "server"))
   list(
     headline = paste0(
-      ranks_verb(f$ranks, "run"), " other code than the rest, and ",
-      agree(f$ranks, "computes ", "compute "), times_as_long(f, "they"), in_places(f)
+      ranks_verb(f$ranks, "run"), " other code than the rest, which takes longer", in_places(f)
     ),
-    details = c(hottest_line(f), cost_sentences(f, blamed_words(f))),
+    details = c(
+      paste0(agree(f$ranks, "It computes ", "They compute "), times_as_long(f), "."),
+      hottest_line(f), cost_sentences(f, blamed_words(f))
+    ),
     assumption = "With the work divided so that all take as long",
     advice = if (is_helper) {
       paste0(move_work(f), ", or share ", agree(f$ranks, "its", "their"), " job among more ranks.")
@@ -201,6 +203,3 @@ word_serialisation <- function(f) {
     advice = "Break the chain: pass on smaller pieces of work sooner, so that the ranks overlap."
   )
 }
-
-# The line of the finding's function in which most samples fell, if the file has samples.
-hottest_line <- function(f) NULL

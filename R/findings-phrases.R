@@ -92,7 +92,7 @@ in_places <- function(f) {
 # "1.5 times as long as the others", for the `Value` and `Usual` of a finding.
 times_as_long <- function(f, others = "the others") {
   if (f$Value > 20 * f$Usual) {
-    return(paste("for", format_seconds(f$Value), "while", others, "hardly do"))
+    return(paste0("for ", format_seconds(f$Value), ", while ", others, " hardly compute"))
   }
   ratio <- sprintf(if (f$Value < 1.1 * f$Usual) "%.2f" else "%.1f", f$Value / f$Usual)
   paste0(if (f$run$is_bound) "at least ", ratio, " times as long as ", others)

@@ -22,13 +22,14 @@ rule_texts <- function() {
     `message volume` = word_message_volume, `slow network` = word_slow_network,
     `collective transfer` = word_collective_transfer, hub = word_hub, polling = word_polling,
     waiting = word_waiting, `waiting outside` = word_waiting_outside, absence = word_absence,
-    unsplit = word_unsplit, `unfinished call` = word_unfinished
+    unsplit = word_unsplit, `unfinished call` = word_unfinished, deadlock = word_deadlock,
+    `awaited rank` = word_awaited_rank, `shared cores` = word_shared_cores, blocked = word_blocked
   )
 }
 
-hang_rules <- c("unfinished call", "deadlock")
+hang_rules <- c("unfinished call", "deadlock", "awaited rank")
 # These rules name a symptom or a limit of the file, and no cause.
-causeless_rules <- c("unsplit", "waiting", "waiting outside", "device", "slow init")
+causeless_rules <- c("unsplit", "waiting", "waiting outside", "device", "slow init", "blocked")
 
 # The columns of one row of `findings`, with its rows of the other tables and the `run`.
 finding_facts <- function(row, run) {

@@ -107,3 +107,7 @@ parse.prof.paraver <- function(x, ...) read_builtin(x, "paraver", ...)
 #' @rdname parse.prof
 #' @export
 parse.prof.ipm <- function(x, ...) read_builtin(x, "ipm", ...)
+
+#' @rdname parse.prof
+#' @export
+parse.prof.record <- function(x, ...) read_builtin(x, "record", ...)

@@ -15,8 +15,8 @@ builtin_types <- function() native(.Call(wrap__format_names, native_settings()))
 #'   either. With several runs, the error lists them. Of a run that has both a trace and a profile,
 #'   the trace is read, and of Cube reports the one with Scalasca's waits.
 #' @param type `"mpip"`, `"fpmpi"`, `"ipm"`, `"tau"`, `"cube"`, `"clog"` (either generation),
-#'   `"clog2"`, `"slog"`, `"otf2"` or `"paraver"`, in any letter case, or the class of your own
-#'   [parse.prof()] method. By default the content decides.
+#'   `"clog2"`, `"slog"`, `"otf2"`, `"paraver"` or `"record"`, in any letter case, or the class of
+#'   your own [parse.prof()] method. By default the content decides.
 #' @param ... Passed to the [parse.prof()] method, which describes them: `align = FALSE` keeps a
 #'   trace's times where its clocks disagree, `detail = "totals"` streams a trace into a profile,
 #'   and `report` picks one of a job log's reports. pbdPROF's `encoding` and `warn` are accepted.

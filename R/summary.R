@@ -35,6 +35,7 @@
 #' | `small messages`, `hub` | Many small messages, or all to and from one rank. |
 #' | `communication` | Other transfer, or MPI time that the file cannot split. |
 #' | `shared cores` | Ranks compete for a core. Only [prof_record()] can tell. |
+#' | `blocked` | Ranks sleep or wait for the system. Only [prof_record()] can tell. |
 #' | `unfinished call`, `deadlock` | An MPI call never ended. |
 #'
 #' A run is called healthy only if nothing is found, its efficiency is acceptable, and no evidence

@@ -112,5 +112,6 @@ plot(trace)
 plot(trace, from = min(prof_waits(trace)$Start), critical_path = TRUE, waits = TRUE)
 }
 \seealso{
-\code{\link[=autoplot.prof_compare]{autoplot.prof_compare()}} for several runs, \code{\link[=prof_report]{prof_report()}} for a page to explore.
+\code{\link[=autoplot.prof_compare]{autoplot.prof_compare()}} and \code{\link[=autoplot.prof_scaling]{autoplot.prof_scaling()}} for several runs, and
+\code{\link[=prof_report]{prof_report()}} for a page to explore.
 }

@@ -13,6 +13,7 @@
 \alias{parse.prof.cube}
 \alias{parse.prof.paraver}
 \alias{parse.prof.ipm}
+\alias{parse.prof.record}
 \title{Parse a profiler's output}
 \usage{
 parse.prof(x, ...)
@@ -38,6 +39,8 @@ parse.prof(x, ...)
 \method{parse.prof}{paraver}(x, ...)
 
 \method{parse.prof}{ipm}(x, ...)
+
+\method{parse.prof}{record}(x, ...)
 }
 \arguments{
 \item{x}{The file's lines, or its bytes as a raw vector, with the type as class. Only
@@ -72,8 +75,8 @@ To read a format of your own, write a method such as \code{parse.prof.mine()} an
 \code{Group}, other columns, and a \code{Metadata} attribute. \code{\link[=read.prof]{read.prof()}} makes a \code{prof} of it, which
 \code{\link[=prof_routines]{prof_routines()}} and the plot by routine take.
 
-Your own \code{parse.prof.cube()}, \code{parse.prof.paraver()} or \code{parse.prof.ipm()} wins over the
-package's whenever that type is named. Without \code{type}, \code{\link[=read.prof]{read.prof()}} uses the package's readers.
+Your own method also wins over the package's, such as \code{parse.prof.mpip()}, whenever its type is
+named. Without \code{type}, \code{\link[=read.prof]{read.prof()}} uses the package's readers.
 }
 \section{Totals of a large trace}{
 A trace that is read with \code{detail = "totals"} keeps its sums, and not its single calls.

@@ -25,11 +25,13 @@
 }
 \description{
 A \code{prof} is plain R data: it survives \code{saveRDS()} and \code{parallel::mclapply()}. \code{[}, \code{head()},
-\code{subset()}, \code{rbind()} and dplyr's verbs give ordinary data frames that keep the \code{Metadata}; use
-\code{\link[=prof_filter]{prof_filter()}} for a part that can still be analysed. You can add columns, but the analyses
-refuse a \code{prof} whose standard columns were edited.
+\code{subset()}, \code{rbind()} and most of dplyr's verbs give ordinary data frames that keep the
+\code{Metadata}. Use \code{\link[=prof_filter]{prof_filter()}} for a part that can still be analysed.
 }
 \details{
+You can add columns, with \verb{$<-} or \code{dplyr::mutate()}, and the result is still a \code{prof}. The
+analyses refuse one whose standard columns were edited.
+
 For pbdPROF's scripts, \code{x@parsed} and \code{x@profiler} work on R 4.3 and later.
 }
 \examples{

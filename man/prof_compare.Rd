@@ -3,18 +3,26 @@
 \name{prof_compare}
 \alias{prof_compare}
 \alias{print.prof_compare}
-\title{Compare two runs}
+\title{Compare runs before and after a change}
 \usage{
-prof_compare(before, after, by = "routine")
+prof_compare(before, after, by = "routine", region = NULL)
 
 \method{print}{prof_compare}(x, n = 15, ...)
 }
 \arguments{
-\item{before, after}{Two \code{prof}s, or their paths.}
+\item{before, after}{The runs of a side: a \code{prof}, a list of them, or paths of runs or baselines.
+The runs of one side must have the same number of processes.}
 
-\item{by}{What a row is. \code{"routine"}: an MPI routine. \code{"site"}: an MPI call site, matched by
-routine, file and line, since IDs differ between runs. \code{"path"}: a call path as in
-\code{\link[=prof_tree]{prof_tree()}}, which also splits the time outside MPI if the program's functions were recorded.}
+\item{by}{What a row is.
+\itemize{
+\item \code{"routine"}: an MPI routine.
+\item \code{"function"}: an MPI routine, or one of the program's own functions without its callees.
+\item \code{"site"}: a place from which MPI is called, matched by routine, file and line.
+\item \code{"path"}: a call path, as in \code{\link[=prof_tree]{prof_tree()}}.
+}}
+
+\item{region}{A routine, call path or phase. Only what runs under it is compared, as after
+\code{\link[=prof_filter]{prof_filter()}}.}
 
 \item{x}{The result of \code{prof_compare()}.}
 
@@ -23,27 +31,64 @@ routine, file and line, since IDs differ between runs. \code{"path"}: a call pat
 \item{...}{Passed to the method for data frames.}
 }
 \value{
-A data frame of class \code{prof_compare}, largest change first, with \code{Routine} (for sites
-also \code{File}, \code{Line} and \code{Function}; for paths also \code{Path}), \code{Before}, \code{After} and \code{Change} in
-seconds per process. A row that one run lacks has 0 there. The row \verb{(outside MPI)} has the time
-of no other row, and makes the changes add up to that of the mean rank's time.
+A data frame of class \code{prof_compare}, largest change first. It has \code{Routine} (for sites
+also \code{File}, \code{Line} and \code{Function}; for paths also \code{Path}), and \code{Before}, \code{After}, \code{Change},
+\code{Low} and \code{High}. These are seconds per process, averaged over a side's runs. A row that a run
+lacks counts as 0 there. The row \verb{(outside MPI)} has the time of no other row, so the changes
+add up to that of the mean rank's time. \code{plot()} draws the result.
 
-Its \code{Metadata} are those of \code{after}, with \code{before}, the sentences of the \code{verdict}, and
-\code{efficiency}, which has a row as from \code{\link[=prof_efficiency]{prof_efficiency()}} for each run. \code{plot()} draws it.
+Its \code{Metadata} are those of the first run of \code{after}, and:\tabular{ll}{
+   field \tab meaning \cr
+   \code{verdict} \tab \code{"faster"}, \code{"slower"} or \code{"unclear"}. \cr
+   \code{Before}, \code{After}, \code{Change}, \code{Low}, \code{High} \tab The wall-clock seconds of the whole run. \cr
+   \code{explanation} \tab The sentences that \code{print()} shows. \cr
+   \code{findings} \tab The findings of \code{\link[=summary.prof]{summary.prof()}}, with \code{Status}, \code{Kind} and \code{Routine}. \cr
+   \code{functions} \tab The rows of \code{by = "function"}. \cr
+   \code{efficiency} \tab A row for each side, with the means of \code{\link[=prof_efficiency]{prof_efficiency()}}. \cr
+   \code{runs} \tab How many runs each side has. \cr
+   \code{before} \tab The Metadata of the first run of \code{before}. \cr
+}
+
+
+A finding's \code{Status} is \code{"new"}, \code{"gone"}, \code{"changed"} or \code{"same"}. It belongs to a side if most
+of that side's runs have it. It has changed if its cost differs by a quarter, and by more than
+the noise where that is known. \code{Before} and \code{After} give that cost, in seconds per process.
 }
 \description{
-Says whether a change helped, and shows where the time between \code{MPI_Init} and \code{MPI_Finalize}
-changed. The runs may differ in their profiler and in their number of processes.
+Says whether a change made a program faster or slower, and where its time changed. The time is
+that between \code{MPI_Init} and \code{MPI_Finalize}. The two sides may differ in their profiler and in
+their number of processes.
 }
-\details{
-The result prints a verdict first: the wall-clock time before and after, the efficiencies, the
-routines that made the difference and, from traces, the routine whose delays did. Two runs cannot
-show how much the time varies by chance, so the verdict asks for repeats below a change of 5\%.
+\section{Noise}{
+No two runs take the same time, even of one program. Only repeats can tell a change from this
+noise, so give several runs on each side. Four or five are usually enough.\tabular{lll}{
+   runs \tab the noise comes from \tab test in \code{\link[stats:t.test]{stats::t.test()}} \cr
+   several on each side \tab each side's own spread \tab Welch's \cr
+   one against several \tab the spread of the several \tab Student's \cr
+   one on each side \tab nowhere: the verdict is \code{"unclear"} \tab none \cr
 }
+
+
+\code{Low} and \code{High} give the 95\% interval of a change. The verdict asks for more: it is \code{"faster"}
+or \code{"slower"} only with 99\% confidence. So about one in 100 comparisons of an unchanged program
+gets such a verdict. The rows' intervals are not widened for their number, so expect one in 20
+unchanged rows to have an interval without 0.
+
+The test takes the repeats to be independent. It cannot tell a change in the program from one in
+the machine, such as another job that ran during one side only. A run that is given twice on a
+side counts once. A run that is damaged or did not finish makes the verdict \code{"unclear"}, and so
+do sides that are filtered differently.
+}
+
+\section{Baselines}{
+\code{prof_export(runs, "baseline.json", format = "baseline")} stores what a comparison needs of some
+runs in a small file. Its path can then stand for those runs, with any \code{by} but \code{"path"}.
+}
+
 \examples{
-before <- read.prof(prof_example("amdahl-2.mpiP"))
-after <- read.prof(prof_example("amdahl-8.mpiP"))
-prof_compare(before, after)
-prof_compare(before, after, by = "site")
-prof_compare(prof_example("latesender-4-otf2"), prof_example("latereceiver-4-otf2"), by = "path")
+prof_compare(prof_example("degrade-8.tar.xz"), prof_example("degrade-fixed-8.tar.xz"))
+prof_compare(prof_example("amdahl-2.mpiP"), prof_example("amdahl-8.mpiP"), by = "site")
+}
+\seealso{
+\code{vignette("gate", package = "mpiprof")} for a nightly check.
 }

@@ -2,16 +2,17 @@
 % Please edit documentation in R/export.R
 \name{prof_export}
 \alias{prof_export}
-\title{Export a trace for Perfetto, DuckDB or Spark}
+\title{Export a trace or a baseline}
 \usage{
 prof_export(x, file, format = "json", cluster = NULL)
 }
 \arguments{
-\item{x}{A trace, from \code{\link[=read.prof]{read.prof()}}, or the path of one.}
+\item{x}{A trace, from \code{\link[=read.prof]{read.prof()}}, or the path of one. For a baseline, any runs that
+\code{\link[=prof_compare]{prof_compare()}} takes for a side.}
 
 \item{file}{The path to write. JSON is compressed if the path ends in \code{.gz}.}
 
-\item{format}{\code{"json"} or \code{"parquet"}.}
+\item{format}{\code{"json"}, \code{"parquet"} or \code{"baseline"}.}
 
 \item{cluster}{For Parquet, a cluster from \code{\link[parallel:makeCluster]{parallel::makeCluster()}}. Each worker reads the
 trace and writes its share of the ranks, and the tables are the same as without. The workers
@@ -21,7 +22,8 @@ need this version of mpiprof, and must reach \code{file}, and \code{x} if it is 
 \code{file}, invisibly.
 }
 \description{
-Writes a trace as Trace Event JSON, to look at, or as a folder of Parquet tables, to query.
+Writes a trace as Trace Event JSON, to look at in Perfetto, or as a folder of Parquet tables, to
+query with DuckDB or Spark. It also writes a baseline, to compare later runs with.
 }
 \section{JSON}{
 Perfetto (\url{https://ui.perfetto.dev}) opens the file. Each rank is a process and each state a
@@ -75,6 +77,12 @@ cannot tell is null. \code{about.txt} names the trace and lists its problems.\ta
 All tables but \code{paths} have a folder \code{rank_block=N} for each block of consecutive ranks (for
 messages, senders), named by its first rank. A file's rows run in time order, and it states the
 range of each column for every 65,536 rows. So a query that limits ranks or times skips the rest.
+}
+
+\section{Baseline}{
+A baseline is a small JSON file that stands for some runs in \code{\link[=prof_compare]{prof_compare()}}. It holds their
+times by routine, function and call site, and their findings. It has no folders, command lines or
+host names, so it can be committed. It replaces an earlier baseline, and no other file.
 }
 
 \examples{

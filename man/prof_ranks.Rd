@@ -7,53 +7,79 @@
 \usage{
 prof_ranks(x)
 
-prof_efficiency(x)
+prof_efficiency(x, by = NULL, span = "measured")
 }
 \arguments{
-\item{x}{A \code{prof}.}
+\item{x}{A \code{prof}, or the path of a run.}
+
+\item{by}{\code{NULL} for the whole run, or a row for each of these:
+\itemize{
+\item \code{"path"}: a call path with all that it calls. The means are over all ranks.
+\item \code{"phase"}: the start-up, each main loop, and what follows it. A profile shows a start-up
+only where a function is called once and has a name like \code{init} or \code{setup}.
+\item \code{"host"}: the ranks of a host.
+\item \code{"role"}: the ranks that run the same code.
+}}
+
+\item{span}{\code{"all"} measures the whole recording, with \code{MPI_Init} and all that comes before it.
+BSC's tools do that.}
 }
 \value{
-\code{prof_ranks()}: a row for each rank, with \code{Rank}, \code{Time}, \code{MPI.Time}, \code{Useful.Time} and
-\code{Profiler.Time} (the profiler's states outside MPI calls, and its buffer flushes).
+\code{prof_ranks()}: a row for each rank, with \code{Rank}, \code{Time}, \code{MPI.Time}, \code{Useful.Time},
+\code{Profiler.Time}, \code{Host} and \code{Role}. Ranks that run the same code share a \code{Role}, which is a
+number from 1.
 
-\code{prof_efficiency()}: one row, with \code{Load.Balance}, \code{Communication}, \code{Parallel}, \code{Time},
-\code{Serialisation}, \code{Transfer}, \code{Threads} and \code{Hybrid}. What the file cannot tell is \code{NA}.
+\code{prof_efficiency()}: a data frame with the factors above, and \code{Time} (\code{T}) and \code{Cores} (the
+ranks' threads). With hardware counters it has the \code{Instructions}, \code{IPC} (instructions per
+cycle) and \code{GHz} of the computing. With \code{by} it starts with \code{Path} and \code{Routine}, or \code{Phase},
+\code{Host} or \code{Role}. What the file cannot tell is \code{NA}.
 }
 \description{
-Both measure from the end of \code{MPI_Init} to the start of \code{MPI_Finalize}, on each rank's lowest
-thread that calls MPI, and say so where the file cannot give that. Useful time is time outside
-MPI and outside the profiler's own states. A call that never ended is MPI time to the end.
-Time for which recording was switched off is neither useful nor part of the efficiencies.
+Parallel efficiency is the share of the run that the ranks spend on useful work. A value of 1 is
+perfect, and the POP Centre of Excellence takes 0.8 as acceptable. Its factors tell where the
+rest is lost.
 }
-\details{
-The efficiencies are those of the POP Centre of Excellence, which takes values above 0.8 as
-acceptable. With the ranks' useful times \code{U} and the longest rank's time \code{T}:
-\itemize{
-\item \code{Load.Balance} is \code{mean(U) / max(U)},
-\item \code{Communication} is \code{max(U) / T},
-\item \code{Parallel} is their product, \code{mean(U) / T}.
+\section{What is measured}{
+Each rank is measured from the end of \code{MPI_Init} to the start of \code{MPI_Finalize}, on its lowest
+thread that calls MPI. \emph{Useful} time is the computing in the account of \code{\link[=summary.prof]{summary.prof()}}. The
+time that this thread leaves to its OpenMP team or to a device is useful too. MPI calls, file
+I/O, the profiler, and naps between two polls are not.
+
+Time for which recording was switched off is left out. Some profilers count time as useful that
+is not, such as that of \code{MPI_Init}. The efficiencies are then upper bounds, and a warning says
+so.
 }
 
-A trace is also replayed on an ideal network, as in \code{\link[=prof_predict]{prof_predict()}}, which takes the time \code{I}.
-That splits \code{Communication} in two:
-\itemize{
-\item \code{Serialisation} is \code{max(U) / I}: what is lost because ranks depend on each other,
-\item \code{Transfer} is \code{I / T}: what is lost in moving the data.
+\section{The factors}{
+Below, \code{U} is a rank's useful time and \code{T} the time of the longest rank. Each indented factor is
+a part of the one above it, and the parts multiply to the whole.\tabular{lll}{
+   column \tab formula \tab low if \cr
+   \code{Parallel} \tab \code{mean(U) / T} \tab  \cr
+   . \code{Load.Balance} \tab \code{mean(U) / max(U)} \tab some ranks have more work \cr
+   . . \code{Between.Hosts} \tab \code{mean(U)} over that of the busiest host \tab some hosts have more \cr
+   . . \code{Within.Hosts} \tab the busiest host's \code{mean(U)} over \code{max(U)} \tab a host's ranks differ \cr
+   . \code{Communication} \tab \code{max(U) / T} \tab even the busiest rank waits \cr
+   . . \code{Transfer} \tab the time on an ideal network, over \code{T} \tab moving data is slow \cr
+   . . \code{IO} \tab that time without file I/O, over that with it \tab files are slow \cr
+   . . \code{Serialisation} \tab \code{max(U)} over the time without both \tab ranks depend on each other \cr
+   \code{Threads} \tab the threads' mean computing, over \code{mean(U)} \tab  \cr
+   . \code{Threads.Serial} \tab  \tab work runs on one thread \cr
+   . \code{Threads.Balance} \tab  \tab threads wait at barriers \cr
+   . \code{Threads.Scheduling} \tab  \tab OpenMP's runtime takes long \cr
+   \code{Hybrid} \tab \code{Parallel} times \code{Threads} \tab  \cr
 }
 
-Both are \code{NA} where too many of the calls' dependencies are unknown. If OpenMP teams are
-recorded:
-\itemize{
-\item \code{Threads} is the threads' mean time outside MPI, barriers, the OpenMP runtime and idling, over
-the main threads' mean time outside MPI,
-\item \code{Hybrid} is \code{Parallel} times \code{Threads}.
+
+The parts of \code{Communication} come from replays, as in \code{\link[=prof_predict]{prof_predict()}}. So they need a trace with
+most of its dependencies, and are given for the whole run only. The parts of \code{Threads}, and those
+of \code{Load.Balance}, are defined as in BSC's tool TALP. fpMPI and concise mpiP reports have only
+means, so they give \code{Parallel} alone. If ranks are lost, the others are used with a warning, as
+long as they are more than half.
 }
 
-fpMPI and concise mpiP reports have only means, so they give \code{Parallel} alone. If ranks are lost,
-the others are used with a warning, as long as they are more than half.
-}
 \examples{
 x <- read.prof(prof_example("halo-4-otf2"))
 prof_ranks(x)
 prof_efficiency(x)
+prof_efficiency(x, by = "path")[c("Path", "Time", "Load.Balance", "Parallel")]
 }

@@ -29,6 +29,9 @@ that completes it if it is non-blocking, \code{Root} a world rank, and \code{Sid
 calls were logged count as communicators, with negative numbers.
 }
 
+A recording has \code{threads} and \code{lines}: see \code{\link[=prof_record]{prof_record()}}. If the run did not finish,
+\code{standstills} says where each rank stood and whom it \code{Awaits}.
+
 Cube has \code{metrics}, \code{call_tree}, \code{locations}, \code{values} and \code{attributes}. An IPM log has
 \code{tasks}, \code{regions}, \code{hash} and \code{counters}, and a banner \code{statistics}, \code{calls} and
 \code{region_means}.

@@ -13,8 +13,8 @@ either. With several runs, the error lists them. Of a run that has both a trace 
 the trace is read, and of Cube reports the one with Scalasca's waits.}
 
 \item{type}{\code{"mpip"}, \code{"fpmpi"}, \code{"ipm"}, \code{"tau"}, \code{"cube"}, \code{"clog"} (either generation),
-\code{"clog2"}, \code{"slog"}, \code{"otf2"} or \code{"paraver"}, in any letter case, or the class of your own
-\code{\link[=parse.prof]{parse.prof()}} method. By default the content decides.}
+\code{"clog2"}, \code{"slog"}, \code{"otf2"}, \code{"paraver"} or \code{"record"}, in any letter case, or the class of
+your own \code{\link[=parse.prof]{parse.prof()}} method. By default the content decides.}
 
 \item{...}{Passed to the \code{\link[=parse.prof]{parse.prof()}} method, which describes them: \code{align = FALSE} keeps a
 trace's times where its clocks disagree, \code{detail = "totals"} streams a trace into a profile,

@@ -24,77 +24,102 @@
 \value{
 An object of class \code{summary.prof} that prints in words. It is a list of
 \itemize{
-\item \code{findings}: a row for each, costliest first, with \code{Kind}, \code{Time} (seconds, summed over
-threads), \code{Where}, \code{Message} and \code{Advice}; the cause's \code{Routine}, \code{Path} and \code{Rank} (the
-lowest, where there are one or two); \code{Iteration} (where it sets in); \code{Gain} (wall-clock
-seconds); and \code{Start}, \code{End} and \code{State}, a stretch that shows it and the row of the late
-call. What is unknown or not particular is \code{NA};
-\item \code{account}: \code{Category} and \code{Time};
+\item \code{verdict}: the result in one sentence;
+\item \code{healthy}: \code{TRUE} or \code{FALSE};
+\item \code{findings}: a data frame with the columns below;
+\item \code{account}: every second of every thread, by \code{Category};
 \item \code{efficiency}: as \code{\link[=prof_efficiency]{prof_efficiency()}} gives it, or \code{NULL};
-\item \code{healthy}, and \code{verdict}, a sentence;
 \item \code{unchecked} and \code{notes}: what could not be checked, and what qualifies the rest.
+}\tabular{ll}{
+   column \tab meaning; \code{NA} where unknown or not particular \cr
+   \code{Kind}, \code{Where}, \code{Message}, \code{Advice} \tab The finding in words. \cr
+   \code{Time} \tab The seconds that are lost, summed over the threads. \cr
+   \code{Routine}, \code{Path} \tab The function that causes it, and its main call path. \cr
+   \code{Ranks}, \code{Rank} \tab The ranks to blame, as in \code{"0-2,5"}, and the lowest of one or two. \cr
+   \code{Host} \tab The hosts that are suspect. \cr
+   \code{Phase} \tab Such as \code{"start-up"} or \code{"main loop"}. \cr
+   \code{Pattern} \tab \code{"constant"}, \code{"onset"}, \code{"growing"}, \code{"periodic"} or \code{"moving"}. \cr
+   \code{Iteration} \tab Where it sets in. \cr
+   \code{Fix} \tab \code{"remove"} the excess, \code{"balance"} it, or have an ideal \code{"network"}. \cr
+   \code{Gain} \tab The wall-clock seconds that this fix would save. \cr
+   \code{Gain.Low}, \code{Gain.High} \tab Its range, where clocks or samples make it uncertain. \cr
+   \code{Start}, \code{End}, \code{State} \tab A stretch of the trace that shows it, and the row of the late call. \cr
 }
 }
 \description{
-Gives the parallel efficiency and the factor that limits it, then the findings by cost, then the
-checks that the file did not allow.
+Gives a verdict, the parallel efficiency, and the findings with the most rewarding fix first. It
+also lists what the file did not allow it to check.
 }
-\details{
-The diagnosis rests on one account. Every second of every thread, from the end of \code{MPI_Init} to
-the start of \code{MPI_Finalize}, is in one category, and no second is in two findings. A cause and
-the waiting that it spreads are one finding. Shares below are of the number of ranks times the
-longest rank's time.
+\section{How a finding is decided}{
+A finding is a change to the program that makes the run shorter. Rules propose such changes, for
+example to cut a function on one rank down to what the others take. A trace is then replayed
+with each change, as in \code{\link[=prof_predict]{prof_predict()}}. The change that gains most becomes a finding. The rules
+then look again at the changed run, until nothing gains enough. A fault that an earlier one hides
+has no \code{Gain} of its own, and its \code{Advice} says what fixing it would gain afterwards.
 
-In a trace, the causes of \code{\link[=prof_causes]{prof_causes()}} that cost 5\% or more are reported by their shape:
-\itemize{
-\item \verb{load imbalance}: the same ranks are always slow in a function. If the others wait for
-messages, it is called \verb{late sender} or \verb{late receiver}.
-\item \verb{waiting in collectives}, \verb{late sender}, \verb{late receiver}: the slow rank changes over time. If
-it changes with nearly every iteration, as jitter does, that must cost 10\%. The same names are
-given to waits of 10\% or more that have no single cause.
-\item \code{serialisation}: all take as long, but the critical path computes 1.5 times as long as any
-rank.
-\item \verb{thread imbalance}, \verb{idle threads}: a function is uneven over a team, or runs on one of its
-threads. The 5\% are of all threads.
-\item \code{slowdown}: from some iteration on, all ranks compute at least 1.2 times as long, and that
-stands out from how much the iterations vary anyway. A function that joins the loop counts too.
-}
+A profile cannot be replayed, and neither can totals or a farm that deals its tasks out as
+workers fall idle. A bound decides there, and \code{Gain} is \code{NA}. Losses for which no fix was found
+come last.
 
-The levels of a recursion count as one place. No onset is given from iterations that most ranks
-count differently.
-
-\code{Gain} comes from a replay, as in \code{\link[=prof_predict]{prof_predict()}}, under the assumption that \code{Advice} states.
-Waits that are shorter than the clocks' doubt are blamed on no rank. A rank that everyone talks
-to, and that computes at most a quarter of what the others do, is a master, whose waiting is no
-loss.
-
-The other findings need no trace:
-\itemize{
-\item \verb{load imbalance}: it costs 5\% or more, and load balance is under 0.9 or MPI takes 10\%. In a
-trace, also a load balance under 0.8 within the iterations.
-\item \verb{file I/O}, \code{polling}, \verb{profiler overhead}: 5\% or more, with the waiting that they cause.
-\item \verb{waiting for a device}: 10\% or more.
-\item \verb{idle threads}, \verb{thread imbalance}, \verb{thread overhead}: together a tenth of all threads, where
-\code{Threads} is under 0.9.
-\item \verb{small messages}: half or more of the messages, and 1,000 or more per rank, are at most 1 KiB
-and cost 5\% or more. Each is charged at most a latency of 100 microseconds.
-\item \code{communication}: transfer, or MPI time that the file cannot split, of 10\% or more. Transfer is
-only what is left of a call whose dependencies are all known.
-\item \code{hub}: of 4 or more ranks, one talks to three quarters of the others, has 2.5 times their
-median traffic, and spends a fifth of its time on that.
-\item \verb{late start or early finish}: ranks are not yet or no longer running, for 5\% or more. A rank
-is named if its extra work explains that. This time alone lies outside the account.
-\item \verb{unfinished call}: any MPI call that never ended.
+Ranks are compared only with those that run the same code. A master or an I/O server with time
+to spare is no loss.\tabular{ll}{
+   \code{Kind} \tab what was found \cr
+   \verb{load imbalance} \tab Some ranks compute more, or a host is slow. \cr
+   \verb{late sender}, \verb{late receiver} \tab The same, where the others wait for messages. \cr
+   \verb{waiting in collectives} \tab The late rank changes, or no single cause stands out. \cr
+   \verb{late start or early finish} \tab Some ranks are not running while others are. \cr
+   \code{start-up} \tab \code{MPI_Init} is slow, or the work before the main loop is uneven. \cr
+   \code{slowdown} \tab From some iteration on, all ranks compute longer. \cr
+   \code{serialisation} \tab The ranks take turns. \cr
+   \verb{thread imbalance}, \verb{idle threads} \tab A loop is uneven, or work runs on one thread. \cr
+   \verb{thread overhead} \tab OpenMP's runtime takes long. \cr
+   \verb{file I/O}, \code{polling}, \verb{waiting for a device} \tab Much time goes there. \cr
+   \verb{profiler overhead} \tab The measurement itself takes long. \cr
+   \code{stalls} \tab A few MPI calls take far longer than their like. \cr
+   \verb{small messages}, \code{hub} \tab Many small messages, or all to and from one rank. \cr
+   \code{communication} \tab Other transfer, or MPI time that the file cannot split. \cr
+   \verb{shared cores} \tab Ranks compete for a core. Only \code{\link[=prof_record]{prof_record()}} can tell. \cr
+   \code{blocked} \tab Ranks sleep or wait for the system. Only \code{\link[=prof_record]{prof_record()}} can tell. \cr
+   \verb{unfinished call}, \code{deadlock} \tab An MPI call never ended. \cr
 }
 
-A run is called healthy only if nothing is found, its efficiency is 0.8 or more (a master aside),
-it lasts 20 ms or more, and no evidence is missing that could hide a finding. That says nothing
-of how fast the computation itself is.
+
+A run is called healthy only if nothing is found, its efficiency is acceptable, and no evidence
+is missing that could hide a finding. That says nothing of how fast the computation itself is.
 }
+
+\section{Thresholds}{
+\tabular{lll}{
+   threshold \tab value \tab reason \cr
+   gain \tab 0.05 of the run \tab A fix that gains less is not worth a finding. \cr
+   diffuse gain \tab 0.1 of the run \tab Every run has some jitter, start-up and transfer, so these must cost more. \cr
+   healthy \tab 0.8 efficiency \tab POP takes an efficiency from here on as acceptable. \cr
+   shortest run \tab 0.02 seconds \tab In a shorter run, chance weighs more than the program. \cr
+   nearly all \tab 0.9 of a whole \tab A simpler finding is preferred if it keeps this much of the gain. \cr
+   most \tab 0.75 of a whole \tab A rank, a phase or a pattern that holds this much stands for it. \cr
+   notable \tab 0.25 of the largest \tab A rank or a function with less is not named. \cr
+   noise \tab 3 standard deviations \tab A smaller difference between ranks may be chance. \cr
+   step noise \tab 5 standard errors \tab A rise must be clearer, since every iteration is tried as its start. \cr
+   slowdown \tab 1.12 times as long \tab A machine's own speed drifts by less. \cr
+   fewest iterations \tab 3 iterations \tab Fewer show neither a level nor a period. \cr
+   chain \tab 1.5 times as long \tab If the run takes so much longer than the busiest rank of each step, the ranks take turns. \cr
+   stall \tab 20 times as long \tab A call so far above its like is held up by more than its data. \cr
+   shortest stall \tab 0.001 seconds \tab The operating system causes shorter delays everywhere. \cr
+   small message \tab 1024 bytes \tab Up to this size a message costs its latency and little else. \cr
+   latency \tab 0.0001 seconds \tab No network in use for MPI takes longer for a small message. \cr
+   bandwidth \tab 1e+08 bytes a second \tab No network in use for MPI is slower. \cr
+   slow start \tab 5 seconds \tab A sound MPI library starts in less. \cr
+   standstill \tab 1 seconds \tab When a run is stopped, a shorter call may be just under way. \cr
+   visit cost \tab 5e-08 seconds \tab A profiler takes at least this long to time one call. \cr
+   candidates \tab 6 functions \tab So many of the longest, and of the most uneven, are tried. \cr
+   most findings \tab 6 findings \tab After so many fixes, a replay no longer resembles the program. \cr
+}
+}
+
 \examples{
 diagnosis <- summary(read.prof(prof_example("halo-4-otf2")))
 diagnosis
-diagnosis$findings$Time
+diagnosis$findings[c("Kind", "Routine", "Ranks", "Gain")]
 }
 \seealso{
 \code{vignette("diagnosis", package = "mpiprof")}

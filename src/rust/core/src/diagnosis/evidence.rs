@@ -3,7 +3,7 @@
 use super::finding::Finding;
 use super::hypothesis::{Hypothesis, Rule};
 use super::sheet::Sheet;
-use super::thresholds::{CHAIN, NOTABLE};
+use super::thresholds::{CHAIN, DIFFUSE_GAIN, NOTABLE};
 use crate::analysis::breakdown::{Account, Entry};
 use crate::analysis::efficiency::{Efficiency, Unknown};
 use crate::analysis::index::places::PlaceId;
@@ -11,7 +11,7 @@ use crate::analysis::index::trace::{ThreadRole, Trace};
 use crate::analysis::profile::call_paths::CallPathProfile;
 use crate::analysis::profile::stated::{self, RankDelay};
 use crate::analysis::workload::roles::Roles;
-use crate::analysis::workload::{FunctionId, RankId, Workload};
+use crate::analysis::workload::{FunctionId, RankId, Track, Workload};
 use crate::analysis::{Study, Wait};
 use crate::base::{Control, Result};
 use crate::model::schema::Rows;
@@ -168,6 +168,22 @@ impl<'a> Evidence<'a> {
     /// The seconds of computing that one sample stands for, if functions were sampled.
     pub fn sample_seconds(&self) -> Option<f64> {
         self.trace.model.traits.sample_seconds.first().copied().filter(|&seconds| seconds > 0.0)
+    }
+
+    /// Whether some rank often had no core to run on.
+    pub fn shares_cores(&self) -> bool {
+        self.trace.model.traits.queued_share.iter().any(|&share| share >= DIFFUSE_GAIN)
+    }
+
+    /// The seconds that the working ranks wait in each bin of a trace.
+    pub fn waiting_by_bin(&self) -> Vec<f64> {
+        let waiting = |track: &Track, bin: usize| -> f64 {
+            let Some(timeline) = track.timeline else { return 0.0 };
+            let calls = track.segments_in(bin..bin + 1).filter(|&at| track.categories[at] == Category::Transfer);
+            calls.map(|at| (timeline.length(at) - track.time(at)).max(0.0)).sum()
+        };
+        let of_bin = |bin| self.working.iter().map(|&rank| waiting(self.workload.main_track(rank), bin)).sum();
+        (0..self.workload.phases.bins()).map(of_bin).collect()
     }
 
     pub fn host(&self, rank: RankId) -> Option<&'a str> {

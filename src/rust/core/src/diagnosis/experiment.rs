@@ -62,6 +62,11 @@ impl<'a> Experiment<'a> {
             return guess(gain);
         }
         let trial = match &self.replayer {
+            // Samples do not show which barriers belong together, so a replay cannot move them.
+            Some(replayer) if hypothesis.rule.is_of_threads() && evidence.sample_seconds().is_some() => {
+                let gain = bound(evidence, &Change::default()) - bound(evidence, &hypothesis.change);
+                Trial { outcome: replayer.try_out(&hypothesis.change).outcome, ..guess(gain) }
+            }
             Some(replayer) => replayer.try_out(&hypothesis.change),
             None => guess(self.bounded_gain(evidence, hypothesis)),
         };
@@ -251,9 +256,9 @@ fn bound(evidence: &Evidence, change: &Change) -> f64 {
 }
 
 fn is_busy(track: &Track, segment: usize) -> bool {
-    use Category::{Computing, Device, Io, Profiler, ThreadOverhead, Transfer};
+    use Category::{Computing, Device, Io, NoCore, Profiler, ThreadOverhead, Transfer};
     matches!(
         track.categories[segment],
-        Computing | Io | Profiler | Device | ThreadOverhead | Transfer
+        Computing | Io | NoCore | Profiler | Device | ThreadOverhead | Transfer
     )
 }

@@ -156,7 +156,10 @@ impl Finding {
     fn add_course(&mut self, evidence: &Evidence, hypothesis: &Hypothesis, removal: &Removal) {
         let phases = &evidence.workload.phases;
         let bins: Vec<usize> = phases.iteration_bins().collect();
-        let mut excess = removal.by_bin.clone();
+        let mut excess = match self.rule {
+            Rule::Delays | Rule::Serialisation => evidence.waiting_by_bin(),
+            _ => removal.by_bin.clone(),
+        };
         let in_loops: f64 = bins.iter().map(|&bin| excess[bin]).sum();
         let is_in_loops =
             bins.len() as f64 >= FEWEST_ITERATIONS && in_loops >= excess.iter().sum::<f64>() / 2.0;
@@ -231,6 +234,7 @@ impl Finding {
         let threads_per_rank = evidence.efficiency.cores / evidence.efficiency.ranks;
         self.time = match self.rule {
             Rule::Slowdown if of_work => tracks().map(removed_on).sum::<f64>().max(gain),
+            Rule::SerialRegion => tracks().map(removed_on).sum::<f64>() * threads_per_rank,
             Rule::SlowInit | Rule::Device => gain * evidence.working_count(),
             _ if of_work => {
                 tracks().map(|track| (gain - removed_on(track)).max(0.0)).sum::<f64>().max(gain)
@@ -504,7 +508,12 @@ fn is_under_one_caller(
         let parent = places.tree.parent(places.path(outermost(evidence, own))?)?;
         Some(function_of[PlaceId::from(parent)]).filter(|_| !places.tree.is_wrapper(parent))
     };
-    let Some(named) = caller(place) else { return false };
+    // Everything is called from the outermost function, so naming that says nothing.
+    let is_outermost = |function: FunctionId| {
+        let first = places.path(evidence.workload.functions[function]);
+        first.is_some_and(|path| places.tree.parent(path).is_none() && places.tree.routine(path) == "main")
+    };
+    let Some(named) = caller(place).filter(|&own| !is_outermost(own)) else { return false };
     let under_it =
         seconds.iter().filter(|(&own, _)| caller(own) == Some(named)).map(|(_, time)| time);
     let is_first_call = |&own: &PlaceId| {

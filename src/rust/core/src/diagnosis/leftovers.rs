@@ -2,6 +2,9 @@
 
 use super::evidence::{is_mpi_wait, Evidence};
 use super::finding::{named, notable, symptoms_in_account, Finding, Moment, Symptom};
+use super::hang;
+use crate::analysis::workload::roles::Duty;
+use crate::model::routine::RegionRole;
 use super::hypothesis::{Observation, Rule};
 use super::rules::network::Messages;
 use super::thresholds::{DIFFUSE_GAIN, GAIN, NOTABLE};
@@ -13,7 +16,7 @@ use crate::model::{Category, Id, StateId};
 use std::collections::BTreeMap;
 
 pub fn of(evidence: &Evidence) -> Vec<Finding> {
-    let rules = [polling, waiting, thread_losses, absence];
+    let rules = [polling, waiting, thread_losses, absence, blocked];
     let mut findings: Vec<Finding> = rules.iter().filter_map(|rule| rule(evidence)).collect();
     findings.sort_by(|a, b| b.time.total_cmp(&a.time));
     findings.extend(unsplit(evidence));
@@ -68,11 +71,33 @@ pub fn unfinished(evidence: &Evidence) -> Option<Finding> {
         }
     });
     let moment = moment.filter(|own| own.start < own.end);
-    (!symptoms.is_empty()).then(|| Finding {
-        ranks,
-        moment,
-        ..of_symptoms(evidence, Rule::Unfinished, time, symptoms)
-    })
+    let (rule, blamed) = hang::explain(evidence).unwrap_or((Rule::Unfinished, Vec::new()));
+    if rule != Rule::Unfinished {
+        ranks = blamed.into_iter().filter_map(|rank| evidence.workload.rank_id(rank)).collect();
+    }
+    (!symptoms.is_empty()).then(|| Finding { ranks, moment, ..of_symptoms(evidence, rule, time, symptoms) })
+}
+
+/// Sleeps and other waits for the system count as a rank's own work, but are worth knowing of.
+fn blocked(evidence: &Evidence) -> Option<Finding> {
+    let (workload, mut seconds) = (&evidence.workload, BTreeMap::new());
+    let (places, tree) = (workload.places, workload.places.tree);
+    tree.region_roles.contains(&RegionRole::Blocked).then_some(())?;
+    for &rank in &evidence.working {
+        let track = workload.main_track(rank);
+        for (segment, &place) in track.places.iter().enumerate() {
+            if places.path(place).is_some_and(|path| tree.region_roles[path] == RegionRole::Blocked) {
+                *seconds.entry((place, Some(rank))).or_default() += track.time(segment);
+            }
+        }
+    }
+    let time = seconds.values().sum();
+    is_costly(evidence, time, DIFFUSE_GAIN).then_some(())?;
+    let places = named(evidence, &seconds);
+    let mut ranks: Vec<RankId> = notable(seconds.iter().filter_map(|(&(_, rank), &time)| Some((rank?, time))));
+    ranks.sort();
+    ranks.dedup();
+    Some(Finding { places, ranks, own_time: time, observation: Observation::of(time, 0.0), ..Finding::plain(Rule::Blocked, time) })
 }
 
 fn polling(evidence: &Evidence) -> Option<Finding> {
@@ -85,6 +110,9 @@ fn polling(evidence: &Evidence) -> Option<Finding> {
 fn waiting(evidence: &Evidence) -> Option<Finding> {
     let (time, places) = (evidence.losses.waiting, evidence.workload.places);
     is_costly(evidence, time, DIFFUSE_GAIN).then_some(())?;
+    // After a fix a farm deals its tasks anew, so nothing is known of the waits that would be left.
+    let is_farm = evidence.roles.list.iter().any(|role| role.duty == Duty::TakesTasks);
+    (!is_farm || evidence.reported.is_empty()).then_some(())?;
     let symptoms = symptoms_in_account(evidence, is_mpi_wait);
     let finding = Finding { symptoms, ..Finding::plain(Rule::Waiting, time) };
     let delays = evidence.delays.as_deref().unwrap_or_default();

@@ -18,6 +18,7 @@ mod course;
 mod evidence;
 mod experiment;
 mod finding;
+mod hang;
 mod hypothesis;
 mod leftovers;
 mod rules;

@@ -47,7 +47,10 @@ impl Finding {
             MessageVolume | SlowNetwork | CollectiveTransfer | Unsplit => "communication",
             Hub => "hub",
             SlowInit => "start-up",
-            Unfinished => "unfinished call",
+            Unfinished | Awaited => "unfinished call",
+            Deadlock => "deadlock",
+            SharedCores => "shared cores",
+            Blocked => "blocked",
             Polling => "polling",
             Absence => "late start or early finish",
         }

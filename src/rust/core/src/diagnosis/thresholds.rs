@@ -40,6 +40,7 @@ thresholds! {
     LATENCY = 0.0001 "seconds": "No network in use for MPI takes longer for a small message.";
     BANDWIDTH = 1e8 "bytes a second": "No network in use for MPI is slower.";
     SLOW_START = 5.0 "seconds": "A sound MPI library starts in less.";
+    STANDSTILL = 1.0 "seconds": "When a run is stopped, a shorter call may be just under way.";
     VISIT_COST = 5e-8 "seconds": "A profiler takes at least this long to time one call.";
     CANDIDATES = 6.0 "functions": "So many of the longest, and of the most uneven, are tried.";
     MOST_FINDINGS = 6.0 "findings": "After so many fixes, a replay no longer resembles the program.";

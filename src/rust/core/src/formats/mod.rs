@@ -12,6 +12,7 @@ mod mpe;
 mod mpip;
 mod otf2;
 mod paraver;
+mod record;
 pub mod refusals;
 pub mod registry;
 mod slog;

@@ -1,13 +1,14 @@
 //! The formats, and how content tells them apart.
 
 use super::format::{Format, Reader};
-use super::{clog, clog2, cube, fpmpi, ipm, mpip, otf2, paraver, slog, tau};
+use super::{clog, clog2, cube, fpmpi, ipm, mpip, otf2, paraver, record, slog, tau};
 use crate::base::{Error, ErrorKind};
 
 /// The first that fits wins. So the weakest signatures come last, and traces before profiles.
 pub static FORMATS: &[Format] = &[
     clog2::FORMAT,
     otf2::FORMAT,
+    record::FORMAT,
     paraver::FORMAT,
     cube::FORMAT,
     clog::FORMAT,

@@ -18,6 +18,7 @@ labelled! {
         IdleThreads = "idle threads",
         ThreadOverhead = "thread overhead",
         Device = "waiting for a device",
+        NoCore = "waiting for a core",
         Profiler = "profiler",
         Unrecorded = "not recorded",
         Unfinished = "unfinished call",

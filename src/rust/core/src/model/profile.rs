@@ -215,5 +215,9 @@ table! {
         has_waits: Flags<'a> = "Waits",
         /// If the program's functions were sampled, the seconds of computing for each sample.
         sample_seconds: Reals<'a> = "Sample.Seconds",
+        /// Whether the tracer logs every message and request, so that a call without one needs none.
+        is_complete: Flags<'a> = "Complete",
+        /// The largest share of its time for which a rank was ready to run and had no core.
+        queued_share: Reals<'a> = "Queued.Share",
     }
 }

@@ -22,10 +22,21 @@ labelled! {
         Device = "device",
         /// File input or output outside MPI.
         Io = "I/O",
+        /// A function of a standard library. Its time counts for the function that calls it.
+        Library = "library",
+        /// A sleep, or other time in which a thread waits for the system. It counts for its caller.
+        Blocked = "blocked",
+        /// The thread is ready to run, but another one has its core.
+        NoCore = "no core",
     }
 }
 
 impl RegionRole {
+    /// Whether a finding names the calling function in its place.
+    pub fn belongs_to_caller(self) -> bool {
+        self.is_threading() || matches!(self, Self::Library | Self::Blocked | Self::NoCore)
+    }
+
     pub fn is_threading(self) -> bool {
         use RegionRole::*;
         matches!(self, Parallel | Worksharing | ThreadBarrier | ThreadRuntime)

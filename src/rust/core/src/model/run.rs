@@ -63,6 +63,7 @@ model! {
         callers: Callers,
         pauses: Pauses,
         devices: Devices,
+        standstills: Standstills,
         clocks: Clocks,
         window: Windows,
     }

@@ -166,6 +166,24 @@ table! {
 }
 
 table! {
+    /// Where the ranks stood when a run ended before `MPI_Finalize`. A rank has a row for each rank
+    /// that it was waiting for, and at least one.
+    Standstills of Standstill = "standstills" {
+        rank: Ints<'a> = "Rank" as Rank,
+        /// The MPI call that it was in, if any, and for how many seconds.
+        routine: Texts<'a> = "Routine",
+        seconds: Reals<'a> = "Time",
+        function: Texts<'a> = "Function",
+        file: Texts<'a> = "File",
+        line: Ints<'a> = "Line",
+        awaits: Ints<'a> = "Awaits",
+        /// Whether any one of those ranks would do.
+        awaits_any: Flags<'a> = "Awaits.Any",
+        has_exited: Flags<'a> = "Exited",
+    }
+}
+
+table! {
     /// One row if the states were clipped to a time window.
     Windows of Window = "window" {
         from: Reals<'a> = "From",

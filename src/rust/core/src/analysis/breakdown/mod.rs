@@ -59,7 +59,7 @@ impl Entry {
     pub fn is_mpi(&self, places: Places) -> bool {
         match self.category {
             Category::Io => self.place.is_some_and(|place| places.activity(place).is_mpi()),
-            Category::Profiler | Category::Unrecorded => false,
+            Category::Profiler | Category::Unrecorded | Category::NoCore => false,
             _ => !self.is_useful(),
         }
     }
@@ -86,6 +86,7 @@ pub fn category_of(activity: Activity, is_explained: bool) -> Category {
         Activity::ThreadBarrier | Activity::ThreadRuntime => Category::ThreadOverhead,
         Activity::Idle => Category::IdleThreads,
         Activity::DeviceWait => Category::Device,
+        Activity::NoCore => Category::NoCore,
         Activity::Profiler => Category::Profiler,
         Activity::Unrecorded | Activity::Outside => Category::Unrecorded,
     }

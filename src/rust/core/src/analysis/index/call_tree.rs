@@ -30,6 +30,7 @@ pub enum Activity {
     ThreadRuntime,
     Idle,
     DeviceWait,
+    NoCore,
     Profiler,
     Unrecorded,
     /// The time lies outside the part of the run that is analysed.
@@ -52,6 +53,7 @@ impl Activity {
             (_, RegionRole::ThreadRuntime) => Self::ThreadRuntime,
             (_, RegionRole::IdleThread) => Self::Idle,
             (_, RegionRole::DeviceWait) => Self::DeviceWait,
+            (_, RegionRole::NoCore) => Self::NoCore,
             (_, RegionRole::Io) => Self::Io,
             _ if matches!(caller, Self::Io | Self::DeviceWait) => caller,
             _ => Self::Work,

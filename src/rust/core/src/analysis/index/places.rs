@@ -158,9 +158,10 @@ impl Places<'_> {
         self.path(place).map_or_else(|| self.routine(place), |path| self.tree.name(path))
     }
 
-    /// The function that holds a place. That is the place itself, unless it is an OpenMP construct.
+    /// The function that holds a place. An OpenMP construct or a library's function is held by its
+    /// caller.
     pub fn function(&self, place: PlaceId) -> PlaceId {
-        let is_function = |&path: &PathId| !self.tree.region_roles[path].is_threading();
+        let is_function = |&path: &PathId| !self.tree.region_roles[path].belongs_to_caller();
         let function = self.path(place).and_then(|path| self.tree.upwards(path).find(is_function));
         function.map_or(place, PlaceId::from)
     }

@@ -89,7 +89,7 @@ pub fn costs_of<'a>(trace: &Trace<'a>, tree: &CallTree, control: &Control) -> Re
                 latest[path]
             };
             let cost = &mut rows[row];
-            cost.calls += 1.0;
+            cost.calls += trace.model.states.calls[state];
             cost.time += times[state];
             cost.bytes += bytes[state];
         }

@@ -80,6 +80,7 @@ impl Totals {
     fn add_states(&mut self, chunk: &Chunk, study: &Study, paths: &[i32]) -> Result<Vec<usize>> {
         let (states, tree, graph) = (&study.trace.states, study.tree()?, study.graph()?);
         let (times, bytes) = (&*chunk.model.states.time, &*chunk.model.states.bytes);
+        let calls = &*chunk.model.states.calls;
         let (sites, mut costs) = (sites_of_states(&chunk.model), Vec::with_capacity(states.len()));
         // Most states have the cost that the one before on their path had.
         let mut latest = vec![None; tree.len()];
@@ -98,7 +99,7 @@ impl Totals {
                 latest[path] = Some((key, cost));
                 costs.push(cost);
                 if is_owned {
-                    self.sums.add_call(cost, times[state], bytes[state]);
+                    self.sums.add_call(cost, calls[state], times[state], bytes[state]);
                     self.series.add_state(states.start[state]);
                     let is_collective = matches!(tree.call(state), Call::Collective(_));
                     self.unmatched_collectives += usize::from(

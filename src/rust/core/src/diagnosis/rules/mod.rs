@@ -7,6 +7,7 @@ mod levels;
 mod moving;
 pub mod network;
 mod serialisation;
+mod shared_cores;
 mod slow_hosts;
 mod slow_ranks;
 mod slow_role;
@@ -17,11 +18,12 @@ mod threads;
 use super::evidence::Evidence;
 use super::hypothesis::Hypothesis;
 
-const RULES: [fn(&Evidence) -> Vec<Hypothesis>; 10] = [
+const RULES: [fn(&Evidence) -> Vec<Hypothesis>; 11] = [
     categories::propose,
     moving::propose,
     network::propose,
     serialisation::propose,
+    shared_cores::propose,
     slow_hosts::propose,
     slow_ranks::propose,
     slow_role::propose,

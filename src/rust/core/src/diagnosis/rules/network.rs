@@ -29,7 +29,9 @@ pub fn propose(evidence: &Evidence) -> Vec<Hypothesis> {
 
 fn hypothesis(evidence: &Evidence) -> Option<Hypothesis> {
     let (change, seconds) = without(evidence, Category::Transfer)?;
-    (seconds >= DIFFUSE_GAIN * evidence.time).then_some(())?;
+    (seconds >= DIFFUSE_GAIN * evidence.time && !evidence.shares_cores()).then_some(())?;
+    // A call that seems slow may have waited for something that the trace does not show.
+    (evidence.can_replay || evidence.profile.is_some()).then_some(())?;
     if let Some(stalls) = stalls(evidence, &change).filter(|stalls| stalls.bound() >= seconds / 2.0)
     {
         return Some(stalls);

@@ -17,6 +17,7 @@ pub fn propose(evidence: &Evidence) -> Vec<Hypothesis> {
 }
 
 fn between_roles(evidence: &Evidence) -> Option<Hypothesis> {
+    (!evidence.reported.contains(&Rule::SlowRole)).then_some(())?;
     let (sheet, bins, roles) =
         (&evidence.sheet, evidence.workload.phases.main_part(), &evidence.roles.list);
     let levels: Vec<f64> =

@@ -44,6 +44,8 @@ pub fn region_role(name: &str, role: u8, paradigm: u8) -> RegionRole {
         _ if is_device => Device,
         _ if !is_threading => Unstated,
         PARALLEL => Parallel,
+        // Under OMPT this region spans the whole block, and not only the wait at its end.
+        BARRIER if name.contains("taskgroup") => Worksharing,
         BARRIER | IMPLICIT_BARRIER => ThreadBarrier,
         _ if role == LOOP || WORK.contains(&role) => Worksharing,
         _ if role == TASK_WAIT || RUNTIME.contains(&role) => ThreadRuntime,

@@ -9,9 +9,6 @@ use super::vocabulary::{self as types, size_in_bytes, Meaning, Vocabulary};
 use crate::base::table::NA;
 use crate::base::{Error, Result};
 
-const TAKES_LOCK: i64 = 3;
-const RETURNS_LOCK: i64 = 5;
-
 /// The open entries of one event type, innermost last.
 struct Stack<M> {
     event: i64,
@@ -117,7 +114,7 @@ impl<M: Copy> Thread<M> {
                 }
                 Meaning::Call | Meaning::Region => (value == 0, value != 0),
                 Meaning::Activity => (true, value != 0),
-                Meaning::Lock => (true, matches!(value, TAKES_LOCK | RETURNS_LOCK)),
+                Meaning::Step => (true, types::waiting_values(event).is_some_and(|(_, waits)| waits.contains(&value))),
             };
             if leaves
                 && !self.leave(event, context)?

@@ -88,6 +88,10 @@ impl Labels {
         Some(section)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.states.is_empty() && self.types.is_empty()
+    }
+
     pub fn state(&self, state: i64) -> Option<&str> {
         self.states.get(&state).map(String::as_str)
     }

@@ -10,7 +10,9 @@ use crate::io::Input;
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
-const COMPRESSED: [&str; 3] = ["gz", "bz2", "xz"];
+const COMPRESSED: [&str; 4] = ["gz", "bz2", "xz", "zst"];
+/// Extrae names the streams of a GPU so.
+const STREAM_NAMES: [&str; 3] = ["CUDA-", "HIP-", "GPU"];
 /// The extension and the usual first line of each side file. That line shows the prefix of a quoted
 /// copy.
 const PCF: (&str, Signature) =
@@ -37,7 +39,8 @@ fn beside(trace: &Path, extension: &str) -> Option<PathBuf> {
     let plain = if is_compressed { trace.with_extension("") } else { trace.to_owned() };
     let packed = COMPRESSED.iter().map(|codec| format!("{extension}.{codec}"));
     let extensions = [extension.to_owned()].into_iter().chain(packed);
-    extensions.map(|extension| plain.with_extension(extension)).find(|path| path.is_file())
+    let in_either_case = extensions.flat_map(|own| [own.clone(), own.to_ascii_uppercase()]);
+    in_either_case.map(|extension| plain.with_extension(extension)).find(|path| path.is_file())
 }
 
 /// Reads a side file. If that fails, its names are missing but the trace is still read.
@@ -95,7 +98,7 @@ impl SideFiles {
         });
         let named = threads.zip(names_at(&row, "THREAD"));
         let devices =
-            named.filter(|(_, name)| name.starts_with("CUDA-")).map(|(id, _)| id).collect();
+            named.filter(|(_, name)| STREAM_NAMES.iter().any(|start| name.starts_with(start))).map(|(id, _)| id).collect();
         Ok(Self { labels, hosts: names_at(&row, "NODE"), devices })
     }
 

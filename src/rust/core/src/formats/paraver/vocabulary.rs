@@ -23,6 +23,7 @@ pub const COMMUNICATOR: i64 = 50_100_004;
 pub const MPI_SUMS: std::ops::Range<i64> = 54_000_000..54_000_100;
 /// The event type of a function's source line is the function's type plus this.
 pub const TO_LINE: i64 = 100;
+const PTHREAD_CALL: i64 = 61_000_000;
 pub const CALLER: i64 = 70_000_000;
 pub const CALLER_LINE: i64 = 80_000_000;
 
@@ -34,8 +35,8 @@ pub enum Meaning {
     Region,
     /// The same for regions that do not nest: any value ends the region before.
     Activity,
-    /// Taking a lock (3) and giving it back (5) last until the next value.
-    Lock,
+    /// Some values begin a wait, which lasts until the next value.
+    Step,
     /// The event says more about what is entered at this instant.
     Detail,
     Counter,
@@ -71,11 +72,28 @@ fn numbered_region(event: i64) -> Option<Region> {
         60_000_001 | 60_002 => fixed("OpenMP fork and join", RegionRole::ThreadBarrier),
         60_000_005 => fixed("OpenMP barrier", RegionRole::ThreadBarrier),
         60_000_016 => fixed("OpenMP join", RegionRole::ThreadBarrier),
-        60_000_006 | 60_000_007 => fixed("OpenMP lock", RegionRole::ThreadRuntime),
         60_000_011 => fixed("OpenMP scheduling", RegionRole::ThreadRuntime),
         60_000_022 => fixed("OpenMP taskwait", RegionRole::ThreadRuntime),
-        _ => None,
+        60_000_034 => fixed("OpenMP target", RegionRole::DeviceWait),
+        PTHREAD_CALL => named("pthread call", RegionRole::ThreadRuntime),
+        _ => waiting_values(event).map(|(title, _)| Region { title, region_role: waiting_role(title), has_names: false }),
     }
+}
+
+fn waiting_role(title: &str) -> RegionRole {
+    if title.ends_with("barrier") { RegionRole::ThreadBarrier } else { RegionRole::ThreadRuntime }
+}
+
+/// The types that log the steps of an OpenMP construct, with the values that begin a wait in it. Any
+/// other value ends the wait. Types below 61000 are those of Extrae's newer OpenMP library.
+pub fn waiting_values(event: i64) -> Option<(&'static str, &'static [i64])> {
+    Some(match event {
+        60_000_006 | 60_000_007 | 60_005 => ("OpenMP lock", &[3, 5, 37, 39]),
+        60_004 => ("OpenMP barrier", &[26, 27, 34]),
+        60_000_025 | 60_008 => ("OpenMP taskgroup wait", &[2, 45]),
+        60_000_033 | 60_007 => ("OpenMP ordered wait", &[3, 40]),
+        _ => return None,
+    })
 }
 
 /// Recognises by its label a type whose number differs between versions of Extrae.
@@ -83,6 +101,9 @@ fn labelled_region(label: &str) -> Option<Region> {
     match label {
         "I/O calls" => named("I/O call", RegionRole::Io),
         "CUDA library call" => named("CUDA call", RegionRole::Device),
+        "HIP library call" => named("HIP call", RegionRole::Device),
+        "Host OpenCL call" => named("OpenCL call", RegionRole::Device),
+        "OpenACC" => named("OpenACC call", RegionRole::Device),
         _ => None,
     }
 }
@@ -117,8 +138,8 @@ impl Vocabulary {
             50_000_001..=50_000_005 => Meaning::Call,
             70_000_001..=70_000_100 | 80_000_001..=80_000_100 => Meaning::Detail,
             BYTES_SENT..=COMMUNICATOR => Meaning::Detail,
-            // These types hold what `getrusage` reports.
-            45_000_000..=45_999_999 => Meaning::Other,
+            // Absolute counters, and what `getrusage` and `mallinfo` report, are no increments.
+            43_000_000..=43_999_999 | 45_000_000..=46_000_004 => Meaning::Other,
             42_000_000..=48_999_999 => Meaning::Counter,
             _ => self.rarer_meaning(event),
         }
@@ -126,7 +147,8 @@ impl Vocabulary {
 
     fn rarer_meaning(&self, event: i64) -> Meaning {
         match event {
-            60_000_006 | 60_000_007 => Meaning::Lock,
+            _ if waiting_values(event).is_some() => Meaning::Step,
+            PTHREAD_CALL => Meaning::Activity,
             60_000_118..=60_000_120 | 60_000_123 => Meaning::Detail,
             _ if numbered_region(event).is_some() => Meaning::Region,
             _ if self.region(event).is_some() => Meaning::Activity,

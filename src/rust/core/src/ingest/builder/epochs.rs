@@ -61,6 +61,16 @@ impl Process<'_> {
         self.epochs.calls.push(EpochCall { step, window, state, start: call.start, time, end: NA });
     }
 
+    /// Whether the call at this position is `MPI_Win_post`.
+    pub fn is_post(&self, at: EventPosition) -> bool {
+        self.watched(at).is_some_and(|call| call.watch == Watch::Post)
+    }
+
+    /// Whether it is `MPI_Win_start`.
+    pub fn is_epoch_start(&self, at: EventPosition) -> bool {
+        self.watched(at).is_some_and(|call| call.watch == Watch::StartEpoch)
+    }
+
     /// Records the group of an `MPI_Win_post`, `_start`, `_complete`, `_wait` or `_test`. The call
     /// at this position tells which it is.
     pub fn synchronise_group(

@@ -41,6 +41,7 @@ pub struct Kinds {
     kinds: Vec<Kind>,
     names: Vec<String>,
     descriptions: Vec<(KindId, Description)>,
+    sampled: Vec<KindId>,
 }
 
 impl Kinds {
@@ -95,6 +96,15 @@ impl Kinds {
                 kind.default_bytes = NA;
             }
         }
+    }
+
+    /// Says that the states of a kind are made from samples, so that its calls are not counted.
+    pub fn set_sampled(&mut self, id: KindId) {
+        self.sampled.push(id);
+    }
+
+    pub(crate) fn sampled_names(&self) -> impl Iterator<Item = &str> {
+        self.sampled.iter().map(|&id| self.name(id))
     }
 
     /// Makes a state of the profiler mark the end of the run, as `MPI_Finalize` does.

@@ -5,6 +5,9 @@ use super::lane::NO_STATE;
 use super::process::StateRef;
 use crate::ingest::{EventPosition, Process};
 
+/// The label of the annotation that says how many calls a state stands for.
+pub const CALL_COUNT: &str = "(count of calls)";
+
 #[derive(Debug, Clone)]
 pub struct SoloEvent {
     pub thread: i32,
@@ -73,6 +76,11 @@ impl Process<'_> {
     pub fn annotate(&mut self, at: EventPosition, label: &str, value: f64, text: Option<String>) {
         let annotation = Annotation { state: at.state, label: label.to_owned(), value, text };
         self.other_records.annotations.push(annotation);
+    }
+
+    /// Says that a state stands for so many calls.
+    pub fn count_calls(&mut self, at: EventPosition, count: f64) {
+        self.annotate(at, CALL_COUNT, count, None);
     }
 
     /// Records what a counter has counted since its previous reading. The count goes to the

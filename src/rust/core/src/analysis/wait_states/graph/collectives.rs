@@ -52,9 +52,7 @@ pub fn add_logged(draft: &mut Draft, control: &Control) -> Result<()> {
 
     let (mut runs, mut numbered) = (FxHashMap::default(), Vec::with_capacity(collectives.len()));
     for (row, &state) in collectives.state.iter().enumerate() {
-        let is_collective = |&state: &StateId| {
-            matches!(tree.call(state), Call::Collective(_) | Call::CollectiveStart(_))
-        };
+        let is_collective = |&state: &StateId| pattern_of(tree.call(state)).is_some();
         let Some(state) = StateId::from_link(state).filter(is_collective) else { continue };
         let (communicator, sequence) =
             (collectives.communicator[row], collectives.sequence[row] as u64);
@@ -88,10 +86,37 @@ pub fn add_logged(draft: &mut Draft, control: &Control) -> Result<()> {
         let first = members[0].start;
         if draft.marks[first].is_linked && tree.call(first).lets_members_leave() {
             held.observe(draft, &members, group);
+        } else if is_loose_and_open(draft, &members) {
+            members.iter().flat_map(|own| [own.start].into_iter().chain(own.finish)).for_each(|state| draft.marks[state].is_linked = true);
+            held.observe(draft, &members, group);
         }
     }
     held.generalise(draft);
     Ok(())
+}
+
+/// `MPI_Start` does not say which persistent collective it starts.
+fn pattern_of(call: Call) -> Option<Pattern> {
+    match call {
+        Call::Collective(pattern) | Call::CollectiveStart(pattern) => Some(pattern),
+        Call::Request { .. } => Some(Pattern::Loose(WaitKind::AllToAll)),
+        _ => None,
+    }
+}
+
+fn are_alike(draft: &Draft, members: &[Member]) -> bool {
+    let (states, first) = (&draft.trace.states, members[0].start);
+    members.iter().all(|own| states.routine[own.start] == states.routine[first] && !states.start[own.start].is_nan())
+}
+
+/// Whether some members left an operation such as `MPI_Alltoallv` before the last had come. Only the
+/// times can then tell who needed whom.
+fn is_loose_and_open(draft: &Draft, members: &[Member]) -> bool {
+    let pattern = pattern_of(draft.tree.call(members[0].start));
+    matches!(pattern, Some(Pattern::Loose(WaitKind::AllToAll | WaitKind::Neighbours)))
+        && members.iter().all(|member| member.finish.is_some())
+        && are_alike(draft, members)
+        && !held_all(draft, members)
 }
 
 #[inline]
@@ -128,17 +153,10 @@ pub fn held_all(draft: &Draft, members: &[Member]) -> bool {
 
 /// `members` are in the order of their ranks.
 pub fn add_operation(draft: &mut Draft, members: &[Member], group: GroupId) {
-    let (states, first) = (&draft.trace.states, members[0].start);
-    let (Call::Collective(pattern) | Call::CollectiveStart(pattern)) = draft.tree.call(first)
-    else {
+    let first = members[0].start;
+    let Some(pattern) = pattern_of(draft.tree.call(first)).filter(|_| are_alike(draft, members)) else {
         return;
     };
-    let is_alike = |m: &Member| {
-        states.routine[m.start] == states.routine[first] && !states.start[m.start].is_nan()
-    };
-    if !members.iter().all(is_alike) {
-        return;
-    }
     // On an intercommunicator a member needs only the other group.
     let faces = |a: &Member, b: &Member| a.side == NA_INT || a.side != b.side;
     match (pattern, members.iter().find(|member| member.is_root)) {

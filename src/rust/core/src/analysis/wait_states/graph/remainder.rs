@@ -30,6 +30,7 @@ fn of_thread(draft: &mut Draft, thread: &Thread, remainders: &mut [Remainder]) {
     let (trace, tree) = (draft.trace, draft.tree);
     let mut has_loose_requests = draft.ranks_with_loose_requests.contains(&thread.rank);
     let has_inferred_sends = draft.ranks_with_inferred_sends.contains(&thread.rank);
+    let is_complete = trace.model.traits.is_complete.contains(&true);
     let mut open_file_accesses = 0_usize;
     for state in thread.states() {
         let (call, marks) = (tree.call(state), draft.marks[state]);
@@ -42,13 +43,20 @@ fn of_thread(draft: &mut Draft, thread: &Thread, remainders: &mut [Remainder]) {
                 true
             }
             Call::Untracked | Call::CollectiveStart(_) => {
-                has_loose_requests |= !is_sure;
+                has_loose_requests |= !is_sure && !is_complete;
                 true
             }
             Call::Wait if open_file_accesses > 0 && !marks.completes && !marks.is_linked => {
                 let takes_all = tree.routine(tree.of_state[state]).ends_with("all");
                 open_file_accesses = if takes_all { 0 } else { open_file_accesses - 1 };
                 remainders[state] = Remainder::FileAccess;
+                continue;
+            }
+            // Such a call without a message has `MPI_PROC_NULL` as its partner, or no active request.
+            Call::Wait | Call::Send { .. } | Call::Receive | Call::SendReceive
+                if is_complete && !marks.is_linked && !marks.completes =>
+            {
+                remainders[state] = if marks.has_unknown_partner { Remainder::Unexplained } else { Remainder::Explained };
                 continue;
             }
             Call::Wait => {

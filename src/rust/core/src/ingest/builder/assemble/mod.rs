@@ -16,7 +16,7 @@ use crate::ingest::builder::paired;
 use crate::ingest::matching::lost_records;
 use crate::ingest::matching::matcher::positions_by_rank;
 use crate::ingest::{Process, Setup};
-use crate::model::Run;
+use crate::model::{Run, Trait};
 
 pub use states::Rows;
 pub use trace_info::{Communicator, TraceInfo};
@@ -73,6 +73,10 @@ pub fn assemble_with_rows(
     records::store_readings(&mut processes, &rows, trace_info, run);
     records::store_callers(&processes, &rows, run);
     records::store_pauses_and_devices(&processes, run);
+    records::store_call_counts(setup.kinds, run);
+    if trace_info.is_complete {
+        run.model.traits = [Trait { is_complete: true, ..Trait::default() }].into_iter().collect();
+    }
     run.model.routines = setup.kinds.routines();
     Ok(rows)
 }

@@ -2,12 +2,16 @@
 
 use super::states::Rows;
 use super::trace_info::TraceInfo;
+use crate::base::table::NA;
+use crate::ingest::builder::other_records::CALL_COUNT;
+use crate::ingest::Kinds;
+use rustc_hash::FxHashSet;
 use crate::base::table::{Names, Piece, NA_INT};
 use crate::ingest::builder::other_records::{Annotation, Pause, SoloEvent};
 use crate::ingest::builder::process::StateRef;
 use crate::ingest::Process;
 use crate::model::column::{Col, Texts};
-use crate::model::schema::{link, Rows as _};
+use crate::model::schema::{index, link, Rows as _};
 use crate::model::{self, Run};
 use rustc_hash::FxHashMap;
 
@@ -58,6 +62,24 @@ pub fn store_annotations(processes: &[Process], rows: &Rows, run: &mut Run) {
         text: annotation.text.clone(),
     };
     run.model.arguments = annotations.into_iter().map(row).collect();
+}
+
+/// A state mostly is one call. But one may stand for a run of polls, and samples count no calls.
+pub fn store_call_counts(kinds: &Kinds, run: &mut Run) {
+    let (states, arguments) = (&mut run.model.states, &mut run.model.arguments);
+    let is_count = |row: usize| arguments.label.get(row) == Some(CALL_COUNT);
+    let sampled: FxHashSet<&str> = kinds.sampled_names().collect();
+    if sampled.is_empty() && !(0..arguments.len()).any(is_count) {
+        return;
+    }
+    let names = states.routine.names.as_slice().iter();
+    let usual: Vec<f64> = names.map(|name| if sampled.contains(&**name) { NA } else { 1.0 }).collect();
+    let mut calls: Vec<f64> = states.routine.codes.iter().map(|&code| usual[code as usize]).collect();
+    for row in (0..arguments.len()).filter(|&row| is_count(row)) {
+        index(arguments.state[row]).into_iter().for_each(|state| calls[state] = arguments.value[row]);
+    }
+    states.calls = calls.into_iter().collect();
+    *arguments = arguments.keep(|row| !is_count(row));
 }
 
 pub fn store_readings(

@@ -16,6 +16,8 @@ pub struct TraceInfo<'a> {
     pub side: &'a (dyn Fn(i32, i32) -> Option<i32> + Sync),
     /// A rank's rank in a communicator, if that is not in the order of the world's ranks.
     pub position: &'a (dyn Fn(i32, i32) -> Option<i32> + Sync),
+    /// Whether the tracer logs every message and request.
+    pub is_complete: bool,
     /// The tracer's name, to start a sentence with.
     pub recorder: &'a str,
     /// A sentence that explains unmatched messages if no call in the file does.
@@ -31,6 +33,7 @@ impl Default for TraceInfo<'_> {
             peers_are_local: false,
             side: &|_, _| None,
             position: &|_, _| None,
+            is_complete: false,
             recorder: "The tracer",
             unmatched_reason: "",
             event_name: &|_| None,
