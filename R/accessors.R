@@ -1,6 +1,6 @@
 #' A file's other tables
 #'
-#' @param x A `prof`.
+#' @param x A `prof`, or the path of a run.
 #' @return A named list of data frames. `vignette("formats", package = "mpiprof")` lists them.
 #'
 #'   For mpiP they are the report's sections in file order, as printed: in their own units and with
@@ -35,6 +35,7 @@
 #' tables$mpi_time
 #' @export
 prof_tables <- function(x) {
+  x <- as_run(x)
   model <- stored_model(x)
   if (nrow(fact(model, "standstills")) > 0) model$tables$standstills <- fact(model, "standstills")
   if (!has_states(model)) {
@@ -47,7 +48,7 @@ prof_tables <- function(x) {
 
 #' The point-to-point messages of a trace
 #'
-#' @param x A `prof` of a trace.
+#' @param x A `prof` of a trace, or the path of one.
 #' @return A data frame with `From`, `To`, `Tag`, `Bytes`, `Sent` and `Received`, ordered by the
 #'   time sent. The missing end of an unmatched message is `NA`. Where a recorder has left out some
 #'   sends or receives, only the ends whose partner is certain are paired. Each of the others is a
@@ -56,6 +57,7 @@ prof_tables <- function(x) {
 #' head(prof_messages(read.prof(prof_example("halo-4.clog2"))))
 #' @export
 prof_messages <- function(x) {
+  x <- as_run(x)
   model <- stored_model(x)
   need_trace(model, "single messages")
   messages <- fact(model, "messages")[c("From", "To", "Tag", "Bytes", "Sent", "Received")]
@@ -64,7 +66,7 @@ prof_messages <- function(x) {
 
 #' What a read skipped, found cut short or doubts
 #'
-#' @param x A `prof`.
+#' @param x A `prof`, or the path of a run.
 #' @return A data frame with `Kind`, `Where` and `Message`, gravest first. It has no rows for a
 #'   sound file, and describes the whole file even after [prof_filter()].
 #' @examples
@@ -73,6 +75,7 @@ prof_messages <- function(x) {
 #' prof_problems(x)
 #' @export
 prof_problems <- function(x) {
+  x <- as_run(x)
   model <- stored_model(x)
   as_result(model$problems, model)
 }

@@ -21,6 +21,7 @@
 #' head(prof_causes(read.prof(prof_example("halo-4-otf2"))))
 #' @export
 prof_causes <- function(x) {
+  x <- as_run(x)
   model <- model_of(x)
   if (!is_streamed(model) && nrow(fact(model, "cost_delays")) == 0) {
     need_wait_evidence(model, "the causes of waiting")

@@ -37,13 +37,13 @@ check_choice <- function(x, choices, name = deparse(substitute(x))) {
   invisible(x)
 }
 
-# Returns the ranks as sorted, distinct integers. NULL stands for all.
-check_ranks <- function(x, name = deparse(substitute(x))) {
+# Returns the numbers as sorted, distinct integers. NULL stands for all.
+check_whole_numbers <- function(x, name = deparse(substitute(x)), least = 0) {
   if (is.null(x)) {
     return(NULL)
   }
-  if (length(x) == 0 || !is.numeric(x) || anyNA(x) || any(x < 0 | x >= 2^31 | x != floor(x))) {
-    abort_argument(name, "one or more whole numbers from 0")
+  if (length(x) == 0 || !is.numeric(x) || anyNA(x) || any(x < least | x >= 2^31 | x != floor(x))) {
+    abort_argument(name, paste("one or more whole numbers from", least))
   }
   sort(unique(as.integer(x)))
 }

@@ -102,18 +102,3 @@ caused_waiting <- function(x, run) {
     routine_table(routine_sums(own) / run$ranks)
   }
 }
-
-# The remarks on a side's runs. Each names the runs that it is about.
-side_remarks <- function(side, label) {
-  notes <- do.call(rbind, lapply(side, function(run) {
-    own <- unique(run$remarks[c("Message", "Serious")])
-    own$Run <- rep(run$name, nrow(own))
-    own
-  }))
-  ids <- group_ids(notes$Message)
-  subjects <- vapply(split(notes$Run, ids), function(names) {
-    if (length(names) > 1 && length(names) == length(side)) "all runs" else toString(names)
-  }, "")
-  notes <- first_rows(notes, ids)
-  remarks(sprintf("%s (%s): %s", capitalise(label), subjects, notes$Message), notes$Serious)
-}

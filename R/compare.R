@@ -82,7 +82,7 @@ compare_sides <- function(before, after, by) {
   whole <- whole_run_change(before, after)
   functions <- row_changes(before, after, "function")
   findings <- finding_changes(before, after)
-  notes <- rbind(side_remarks(before, "before"), side_remarks(after, "after"))
+  notes <- rbind(named_remarks(before, "before"), named_remarks(after, "after"))
   notes <- rbind(notes, mixed_profilers(c(before, after)))
   metadata <- c(
     after[[1]]$metadata, whole[c("verdict", change_columns)],
@@ -109,7 +109,10 @@ row_changes <- function(before, after, by) {
     outside <- take_rows(rows, NA_integer_)
     outside[intersect(c("Routine", "Path"), names(rows))] <- outside_mpi
     outside$Time <- run$totals$Mean.Time - sum(rows$Time)
-    rbind(rows, outside)
+    rows <- rbind(rows, outside)
+    # Rounding errors would pass for changes with no noise.
+    rows$Time <- round(rows$Time, 10)
+    rows
   }
   keys <- switch(by, site = c("Routine", "Match", "Line"), path = "Match", "Routine")
   changes <- table_changes(lapply(before, rows_of), lapply(after, rows_of), keys)

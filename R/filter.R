@@ -1,24 +1,40 @@
-#' Keep some ranks or a time window
+#' Keep a part of a run
 #'
-#' States that cross the window's edge are clipped to it, and exclusive times are worked out again;
-#' their `Calls` and `Data.Sent` stay whole. A message that touches the selection keeps both of its
-#' ends. Of a profile, the rows that have a rank are kept, and mpiP's own tables stay as printed.
+#' Keeps some ranks, a time window, a region of the program, or some iterations. Efficiency,
+#' findings, comparisons, plots and the report then describe that part.
+#'
+#' States that cross an edge of the part are clipped to it, and their exclusive times are worked out
+#' again. Their `Calls` and `Data.Sent` stay whole. A message that touches the part keeps both of its
+#' ends. A wait inside the part can have its cause outside, and [summary.prof()] then says so.
+#'
+#' A region becomes the root of the call paths, and its iterations are numbered from 1 again. Of a
+#' profile, the rows that have a rank are kept, and the file's own tables stay as printed.
 #'
 #' Efficiency, waits and the critical path need every rank, and refuse a selection of ranks.
 #'
-#' @param x A `prof`.
+#' @param x A `prof`, or the path of a run.
 #' @param ranks World ranks to keep; all by default.
 #' @param from,to The window in seconds, on the clock of `Start` and `End`. Traces only.
+#' @param region Keeps all that runs under a routine, or under a call path such as `"main > solve"`.
+#'   That needs a trace, or a profile with call paths. Of a trace it can also be a `Phase` of
+#'   [prof_efficiency()], such as `"main loop"`.
+#' @param iterations The numbers of the iterations to keep, as in [prof_iterations()]. Traces only.
 #' @return A `prof`. In its `Metadata`, `processes` and `time` are still the whole run's, and
-#'   `ranks`, `from` and `to` say what was kept.
-#' @seealso [read.prof()] takes the same arguments, for traces that do not fit in memory.
+#'   `ranks`, `from`, `to`, `region` and `iterations` say what was kept. If nothing is left, a
+#'   warning says so.
+#' @seealso [read.prof()] takes `ranks`, `from` and `to`, for traces that do not fit in memory.
 #' @examples
-#' x <- read.prof(prof_example("halo-4.clog2"))
-#' prof_filter(x, ranks = 3, from = 0.1, to = 0.2)
+#' x <- read.prof(prof_example("halo-4-otf2"))
+#' prof_filter(x, ranks = 3, from = 0.1, to = 0.3)
+#' prof_efficiency(prof_filter(x, iterations = 2:4))$Parallel
 #' @export
-prof_filter <- function(x, ranks = NULL, from = NULL, to = NULL) {
+prof_filter <- function(x, ranks = NULL, from = NULL, to = NULL, region = NULL, iterations = NULL) {
+  selection <- check_selection(ranks, from, to)
+  check_string(region, allow_null = TRUE)
+  iterations <- check_whole_numbers(iterations, least = 1)
+  x <- as_run(x)
   model_of(x)
-  within_memory(select_part(x, check_selection(ranks, from, to)))
+  within_memory(select_part(select_focus(x, region, iterations), selection))
 }
 
 check_selection <- function(ranks, from, to) {
@@ -26,7 +42,7 @@ check_selection <- function(ranks, from, to) {
   check_number(to, allow_null = TRUE)
   if (max(from, -Inf) >= min(to, Inf)) abort_argument("from", "less than `to`")
   edge <- function(time) if (isTRUE(is.finite(time))) as.double(time)
-  Filter(Negate(is.null), list(ranks = check_ranks(ranks), from = edge(from), to = edge(to)))
+  Filter(Negate(is.null), list(ranks = check_whole_numbers(ranks), from = edge(from), to = edge(to)))
 }
 
 select_part <- function(x, selection) {
@@ -36,15 +52,21 @@ select_part <- function(x, selection) {
   model <- stored_model(x)
   selection <- narrow_selection(selection, model$metadata)
   part <- if (has_states(model)) {
-    select_trace(x, model, selection)
+    trace_part(x, model, select_model(x, model, selection))
   } else {
     select_profile(x, model, selection)
   }
+  new_part(part, model, selection)
+}
+
+# `part` has the `frame` and the `model`. Columns beyond the `standard` ones stay the user's.
+new_part <- function(part, model, selection, standard = names(model$fingerprints)) {
   metadata <- model$metadata
   metadata <- c(metadata[setdiff(names(metadata), names(selection))], selection)
   result <- new_prof(part$frame, metadata, part$model)
-  # Columns that the user added stay the user's.
-  standard <- names(model$fingerprints)
+  if (nrow(result) == 0) {
+    warn_mpiprof(c("The filter leaves nothing of", paste0(subject_of(model), "."), describe_filter(metadata)))
+  }
   attr(result, "mpiprof")$fingerprints <- stored_model(result)$fingerprints[standard]
   result
 }
@@ -110,14 +132,14 @@ select_profile <- function(x, model, selection) {
 
 with_caveat <- function(model, topic, text) {
   if (!text %in% fact(model, "notes", "Message")) {
-    note <- new_table(Topic = topic, Serious = TRUE, Message = text)
+    note <- new_table(Topic = topic, Serious = TRUE, Message = text, Bias = "unknown")
     model$facts$notes <- rbind(fact(model, "notes"), note)
   }
   model
 }
 
-select_trace <- function(x, model, selection) {
-  part <- select_model(x, model, selection)
+# `part` is what Rust has selected.
+trace_part <- function(x, model, part) {
   model$facts <- part$facts
   added <- setdiff(names(x), names(part$states))
   frame <- part$states

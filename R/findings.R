@@ -81,9 +81,13 @@ finding_table <- function(texts) {
   field <- function(type, name) column(type, function(text) text$row[[name]])
   gain <- function(name) column(NA_real_, function(text) if (!text$row$Hidden) text$row[[name]])
   blamed <- function(text) if (!anyNA(text$row$ranks)) text$row$ranks
+  # The account does not have the time in which a rank was not running.
+  accounted <- function(text) {
+    text$row$Time - if (text$row$Kind == "late start or early finish") 0 else text$row$Absence
+  }
   where <- function(text) c(text$where, name_ranks(text$row$ranks))
   new_table(
-    Kind = field(NA_character_, "Kind"), Time = field(NA_real_, "Time"),
+    Kind = field(NA_character_, "Kind"), Time = column(NA_real_, accounted),
     Where = column(NA_character_, where),
     Message = column(NA_character_, function(text) text$message),
     Advice = column(NA_character_, function(text) text$advice),

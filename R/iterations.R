@@ -11,7 +11,7 @@
 #' Iterations are counted on each rank, since ranks in a chain are in different ones at once. A rank
 #' whose count differs from that of most, as in a farm of workers, takes the times of one of those.
 #'
-#' @param x A `prof` of a trace.
+#' @param x A `prof` of a trace, or the path of one.
 #' @param marker The name of a routine that is called once an iteration. A function starts one, and
 #'   an MPI call ends one.
 #' @return A data frame with `Iteration` (from 1, over all phases), `Phase`, `Start`, `End` and
@@ -21,6 +21,7 @@
 #' prof_iterations(read.prof(prof_example("halo-4.clog2")))
 #' @export
 prof_iterations <- function(x, marker = NULL) {
+  x <- as_run(x)
   check_string(marker, allow_null = TRUE)
   model <- model_of(x)
   need_trace(model, "when things happened")

@@ -47,7 +47,7 @@ describe_title <- function(metadata) {
 # A trace that was cut, or whose recording stopped, may state far more time than it has records of.
 coverage_caveat <- function(x, measured) {
   metadata <- stored_model(x)$metadata
-  is_window <- any(c("from", "to") %in% names(metadata))
+  is_window <- is_window(metadata) || is_part(metadata)
   is_little <- function(time) isTRUE(time < metadata$time / 2)
   if (!is_trace(x) || is_window || !is_little(measured)) {
     return(NULL)
@@ -62,7 +62,10 @@ coverage_caveat <- function(x, measured) {
 }
 
 describe_filter <- function(metadata) {
+  iterations <- metadata[["iterations"]]
   parts <- c(
+    if (!is.null(metadata[["region"]])) paste0("region '", shorten(metadata[["region"]], 60), "'"),
+    if (!is.null(iterations)) sub("^rank", "iteration", format_ranks(iterations)),
     if (!is.null(metadata[["ranks"]])) format_ranks(metadata[["ranks"]]),
     if (!is.null(metadata[["from"]])) paste("from", sprintf("%g", metadata[["from"]]), "s"),
     if (!is.null(metadata[["to"]])) paste("to", sprintf("%g", metadata[["to"]]), "s")

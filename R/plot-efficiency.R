@@ -1,24 +1,9 @@
-# The POP Centre of Excellence takes an efficiency above this as acceptable.
-acceptable_efficiency <- 0.8
-
-# POP's factors, each indented below the product that it is part of.
-factor_labels <- c(
-  Global = "Global efficiency",
-  Parallel = "Parallel efficiency", Load.Balance = "    Load balance",
-  Communication = "    Communication", Serialisation = "        Serialisation",
-  Transfer = "        Transfer", Threads = "Threads", Hybrid = "Hybrid efficiency",
-  Computation = "Computation scaling", Instructions = "    Instructions",
-  IPC = "    Instructions per cycle", Frequency = "    Clock frequency"
-)
-
 plot_efficiency <- function(x) {
   efficiency <- prof_efficiency(x)
-  is_split <- !is.na(efficiency$Serialisation)
-  is_threaded <- isTRUE(efficiency$Threads < 1)
-  labels <- factor_labels[c(
-    "Parallel", "Load.Balance", "Communication", if (is_split) c("Serialisation", "Transfer"),
-    if (is_threaded) c("Threads", "Hybrid")
-  )]
+  acceptable_efficiency <- threshold("healthy")
+  always <- c("Parallel", "Load.Balance", "Communication")
+  shown <- intersect(pop_tree$Factor, c(always, telling_factors(efficiency)))
+  labels <- stats::setNames(indented_factors(shown), shown)
   bars <- data.frame(
     Metric = names(labels), Label = factor(unname(labels), rev(labels)),
     Efficiency = unlist(efficiency[names(labels)], use.names = FALSE)
@@ -37,7 +22,6 @@ plot_efficiency <- function(x) {
     ggplot2::expand_limits(x = 0) +
     run_labels(x, "Efficiency", c(
       "Each figure is the product of those indented below it.",
-      if (is_threaded) "Hybrid efficiency is parallel efficiency times that of the threads.",
       "80% (dashed) is commonly taken as acceptable.", notes_of(efficiency)
     )) +
     theme_prof(grid = "x") +

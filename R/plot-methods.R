@@ -77,7 +77,8 @@
 #'
 #' @param object,x A `prof`, from [read.prof()].
 #' @param type The kind of plot. The default is `"timeline"` for a trace and `"routines"` for a
-#'   profile.
+#'   profile. A profile's default also tells the first finding of [summary.prof()]. If that blames
+#'   some ranks, and no other argument is given, it is `"ranks"`.
 #' @param ... Named arguments of that type.
 #' @return A ggplot. `plot()` returns it invisibly.
 #' @seealso [autoplot.prof_compare()] and [autoplot.prof_scaling()] for several runs, and
@@ -92,6 +93,9 @@
 #' @rawNamespace S3method(ggplot2::autoplot, prof)
 autoplot.prof <- function(object, type = NULL, ...) {
   object <- checked_copy(object)
+  if (is.null(type) && !is_trace(object) && ...length() == 0) {
+    return(suppressMessages(plot_profile_finding(object), classes = "mpiprof_note"))
+  }
   if (is.null(type)) {
     type <- if (is_trace(object)) "timeline" else "routines"
   }

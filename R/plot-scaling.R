@@ -1,11 +1,11 @@
 #' Plot a scaling study
 #'
-#' Draws speed-up, efficiency or time against the number of processes, with the ideal as a dashed
-#' line, or else a table of POP's factors.
+#' Draws the table of POP's factors. It can also draw speed-up, efficiency or time against the number
+#' of cores, with the ideal as a dashed line.
 #'
 #' @param object,x The result of [prof_scaling()].
-#' @param type `"speedup"`, `"efficiency"`, `"time"` or `"factors"`. The default is `"speedup"`
-#'   for strong scaling and `"efficiency"` for weak scaling.
+#' @param type `"factors"`, `"speedup"`, `"efficiency"` or `"time"`. The default is `"factors"`. If
+#'   the files tell none, it is `"speedup"` for strong scaling and `"efficiency"` for weak scaling.
 #' @param ... For `plot()`, passed to `autoplot()`, which takes no more.
 #' @return A ggplot. `plot()` returns it invisibly.
 #' @examples
@@ -36,7 +36,8 @@ plot_scaling <- function(x, type) {
   )
   weak <- identical(attr(x, "Metadata")$scaling, "weak")
   if (is.null(type)) {
-    type <- if (weak) "efficiency" else "speedup"
+    has_factors <- !all(is.na(x[["Global"]]))
+    type <- if (has_factors) "factors" else if (weak) "efficiency" else "speedup"
   }
   check_choice(type, c("speedup", "efficiency", "time", "factors"))
   subtitle <- with_first_verdict(if (weak) "Weak scaling" else "Strong scaling", x)
@@ -45,8 +46,9 @@ plot_scaling <- function(x, type) {
   }
   column <- c(speedup = "Speedup", efficiency = "Efficiency", time = "Time")[[type]]
   name <- c(speedup = "Speed-up", efficiency = "Efficiency", time = "Time")[[type]]
+  resource <- if (has_threads(x)) "Cores" else "Processes"
   titles <- ggplot2::labs(
-    title = paste(name, "against processes"),
+    title = paste(name, "against", tolower(resource)),
     subtitle = subtitle,
     caption = caption_of(
       "The dashed line is the ideal.",
@@ -61,12 +63,12 @@ plot_scaling <- function(x, type) {
     ggplot2::geom_line(ggplot2::aes(y = .data$Ideal), linetype = "dashed", colour = "grey40"),
     ggplot2::geom_line(colour = "#0072B2", linewidth = 0.7)
   )
-  ggplot2::ggplot(points, ggplot2::aes(.data$Processes, .data[[column]])) +
+  ggplot2::ggplot(points, ggplot2::aes(.data[[resource]], .data[[column]])) +
     lines[nrow(points) > 1] +
     ggplot2::geom_linerange(ggplot2::aes(ymin = .data$Low, ymax = .data$High), colour = "#0072B2") +
     ggplot2::geom_point(colour = "#0072B2", size = 2) +
     ggplot2::scale_x_log10(
-      "Processes", breaks = points$Processes, labels = label_values(points$Processes, "count"),
+      resource, breaks = points[[resource]], labels = label_values(points[[resource]], "count"),
       guide = ggplot2::guide_axis(check.overlap = TRUE)
     ) +
     scaling_axis(type, name) +
@@ -79,18 +81,19 @@ plot_factors <- function(x) {
   require_columns(x, "Global", "prof_scaling")
   factors <- factor_matrix(x)
   titles <- ggplot2::labs(
-    title = "POP's factors against processes",
+    title = paste("POP's factors against", tolower(resource_title(x))),
     caption = caption_of("Each factor is the product of those indented below it.", notes_of(x))
   )
   if (is.null(factors)) {
     return(empty_plot(data.frame(), "Not recorded") + titles)
   }
-  labels <- unname(factor_labels[rownames(factors)])
+  labels <- indented_factors(rownames(factors))
   cells <- data.frame(
     Factor = rownames(factors), Label = factor(labels, rev(labels)),
-    Processes = rep(x$Processes, each = nrow(factors)), Efficiency = c(factors)
+    Processes = rep(x$Processes, each = nrow(factors)), Efficiency = c(factors),
+    Column = factor(rep(colnames(factors), each = nrow(factors)), colnames(factors))
   )
-  ggplot2::ggplot(cells, ggplot2::aes(factor(.data$Processes), .data$Label)) +
+  ggplot2::ggplot(cells, ggplot2::aes(.data$Column, .data$Label)) +
     ggplot2::geom_tile(ggplot2::aes(fill = .data$Efficiency), colour = "white", linewidth = 1) +
     ggplot2::geom_text(
       label = ifelse(is.na(cells$Efficiency), "", label_percent(cells$Efficiency)), size = 3.2
@@ -100,7 +103,7 @@ plot_factors <- function(x) {
       values = c(0, 0.5, 0.6, 1), limits = c(0.5, 1), oob = scales::squish, na.value = "white",
       guide = "none"
     ) +
-    ggplot2::labs(x = "Processes", y = NULL) +
+    ggplot2::labs(x = resource_title(x), y = NULL) +
     titles +
     theme_prof(grid = NULL) +
     indented_labels()

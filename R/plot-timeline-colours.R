@@ -72,6 +72,7 @@ finding_to_show <- function(x, number) {
   diagnosis <- quiet_analysis(summary(x))
   findings <- diagnosis$findings
   if (is.null(number)) {
+    findings <- take_rows(findings, !is_start_of_mpi(findings$Routine))
     return(if (nrow(findings) > 0 && !is.null(diagnosis$efficiency)) take_rows(findings, 1))
   }
   if (!is_number(number) || !number %in% seq_len(nrow(findings))) {
@@ -102,3 +103,6 @@ culprit_backdrop <- function(view, colouring) {
     ggplot2::aes(.data$Time, .data$Y, fill = .data$Fill), corners, show.legend = FALSE
   ))
 }
+
+# Plots leave these calls out, so a finding about them cannot be shown.
+is_start_of_mpi <- function(routines) routines %in% c("MPI_Init", "MPI_Init_thread", "MPI_Finalize")

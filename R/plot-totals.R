@@ -50,3 +50,18 @@ sync_totals <- function(x) {
   }
   data.frame(Routine = x$Routine, SyncTime = x$SyncTime * metadata$processes)
 }
+
+# The default plot of a profile.
+plot_profile_finding <- function(x) {
+  finding <- tryCatch(finding_to_show(x, NULL), mpiprof_error = function(error) NULL)
+  if (is.null(finding)) {
+    return(plot_routines(x))
+  }
+  colours <- if (finding$Routine %in% x$Routine) stats::setNames(finding_colours[[1]], finding$Routine)
+  plot <- if (is.na(finding$Ranks) || anyNA(x$Rank)) {
+    plot_routines(x, colours = colours)
+  } else {
+    plot_ranks(x, metric = if (is.null(colours)) "mpi" else "time", colours = colours)
+  }
+  plot + ggplot2::labs(subtitle = finding_titles(x, finding)$subtitle)
+}

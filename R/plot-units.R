@@ -98,7 +98,7 @@ ranks_in_view <- function(x, seen, ranks) {
   if (is.null(ranks)) {
     return(present)
   }
-  check_ranks(ranks)
+  check_whole_numbers(ranks)
   if (!any(present %in% ranks)) {
     abort_mpiprof("The run has none of `ranks`. Ranks count from 0.", "argument")
   }

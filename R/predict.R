@@ -28,6 +28,7 @@
 #' prof_predict(x, balance = summary(x)$findings$Path[1])
 #' @export
 prof_predict <- function(x, network = "recorded", balance = NULL, speedup = NULL) {
+  x <- as_run(x)
   if (is.null(network)) network <- "recorded"
   check_choice(network, c("recorded", "ideal"))
   check_changes(balance, speedup)

@@ -52,6 +52,6 @@ check_encoding <- function(encoding) {
 
 new_metadata <- function(header, file, details) {
   first <- c(header[c("date", "processes", "time", "profiler")], file = file, header["basis"])
-  reserved <- c(names(first), "ranks", "from", "to", "notes", "")
+  reserved <- c(names(first), "ranks", "from", "to", "region", "iterations", "notes", "")
   c(first, details[!names(details) %in% reserved & !duplicated(names(details))])
 }

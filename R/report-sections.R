@@ -5,7 +5,7 @@ if_recorded <- function(result) tryCatch(result, mpiprof_error_missing = functio
 run_report <- function(x, max_rows, window) {
   x <- with_analyses(x, c(
     summary_analyses(stored_model(x)), tree_analyses, "rank_tree", "routines", "sites", "causes",
-    if (is_trace(x)) "iterations" else "waits"
+    if (is_trace(x)) c("iterations", "overlay") else "waits"
   ))
   model <- model_of(x)
   results <- lapply(report_analyses, function(analysis) {

@@ -4,7 +4,7 @@
 #' become totals, its sync time counts as the collective's time, receives send nothing, and TAU's
 #' `MPI Collective Sync` is MPI time but no call.
 #'
-#' @param x A `prof`.
+#' @param x A `prof`, or the path of a run.
 #' @return A data frame with a row for each routine, slowest first: `Routine`, `Group`, and the
 #'   totals `Calls`, `Time` and `Data.Sent`. `Min`, `Mean` and `Max` are over the ranks' times,
 #'   counting 0 for a rank that never called it, and `Max.Rank` is the rank with the most. Those
@@ -13,6 +13,7 @@
 #' prof_routines(read.prof(prof_example("halo-4.mpiP")))
 #' @export
 prof_routines <- function(x) {
+  x <- as_run(x)
   model <- model_of(x)
   routines <- analyse(x, model, "routines")$routines
   if (any(reader_remarks(model, "routines")$Serious)) {

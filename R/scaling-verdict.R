@@ -1,47 +1,83 @@
 # A scaling series in words. `runs` has the digest of a typical run for each row of `table`.
 
-scaling_verdict <- function(table, runs, is_strong) {
+scaling_verdict <- function(table, runs, is_strong, outside) {
   last <- nrow(table)
   if (last == 1) {
     return("All runs have the same number of processes, so they say nothing about scaling.")
   }
+  if (table$Cores[last] == table$Cores[1]) {
+    return(layout_verdict(table))
+  }
   c(
-    speed_verdict(table, is_strong),
+    speed_verdict(table, is_strong), outside,
     if (table$Efficiency[last] < 0.95) limit_verdict(table, runs[[1]], runs[[last]], is_strong),
-    if (isTRUE(table$Parallel[1] < acceptable_efficiency)) {
+    if (isTRUE(table$Parallel[1] < threshold("healthy"))) {
       sprintf(
         "The base itself, on %s, has a parallel efficiency of only %.2f.",
-        processes_in_words(table$Processes[1]), table$Parallel[1]
+        resources(table, 1), table$Parallel[1]
       )
     },
     serial_verdict(table)
   )
 }
 
-processes_in_words <- function(counts) {
-  paste(join_words(format_count(counts)), if (identical(counts, 1L)) "process" else "processes")
+# "4 and 8 processes", or with threads "8 cores (4 x 2)". Without `noun`, "4 and 8".
+resources <- function(table, rows, noun = TRUE) {
+  counts <- table$Cores[rows]
+  nouns <- if (has_threads(table)) c("core", "cores") else c("process", "processes")
+  paste(collapse = " ", c(
+    join_words(format_count(counts)), if (noun) nouns[2 - identical(counts, 1)],
+    if (has_threads(table)) paste0("(", toString(resource_labels(table)[rows]), ")")
+  ))
+}
+
+layout_verdict <- function(table) {
+  rows <- c(which.min(table$Time), which.max(table$Time))
+  c(
+    paste0("All runs use ", counted(table$Cores[1], "core"), ", so they say nothing about scaling."),
+    sprintf(
+      "As processes x threads, %s takes %s and %s takes %s.", resource_labels(table)[rows[1]],
+      format_seconds(table$Time[rows[1]]), resource_labels(table)[rows[2]],
+      format_seconds(table$Time[rows[2]])
+    )
+  )
 }
 
 speed_verdict <- function(table, is_strong) {
   last <- nrow(table)
-  is_good <- round(table$Efficiency, 2) >= acceptable_efficiency
+  is_good <- round(table$Efficiency, 2) >= threshold("healthy")
   good <- sum(cumprod(is_good))
   fastest <- which.min(table$Time)
   paste0(
     "The program scales ",
     if (good == last) "well" else if (is_good[last]) "unevenly" else "poorly",
-    if (good > 1 && !is_good[last]) paste(" beyond", processes_in_words(table$Processes[good])),
+    if (good > 1 && !is_good[last]) paste(" beyond", resources(table, good)),
     sprintf(
-      ": from %s to %s its time goes from %s to %s, ", format_count(table$Processes[1]),
-      processes_in_words(table$Processes[last]), format_seconds(table$Time[1]),
-      format_seconds(table$Time[last])
+      ": from %s to %s its time goes from %s to %s, ", resources(table, 1, noun = FALSE),
+      resources(table, last), format_seconds(table$Time[1]), format_seconds(table$Time[last])
     ),
     if (is_strong) paste("a speed-up of", signif(table$Speedup[last], 3), "and "),
     sprintf("an efficiency of %.2f.", table$Efficiency[last]),
-    if (is_strong && fastest < last) {
-      paste0(" It is fastest on ", processes_in_words(table$Processes[fastest]), ".")
-    }
+    if (is_strong && fastest < last) paste0(" It is fastest on ", resources(table, fastest), ".")
   )
+}
+
+# Speaks up if the whole recordings scale notably worse or better than their measured spans.
+outside_verdict <- function(table, medians, is_strong) {
+  last <- nrow(table)
+  metadata <- medians[[1]][[1]]$metadata
+  whole <- vapply(medians, function(runs) mean(vapply(runs, function(run) run$metadata$time, 1)), 1)
+  efficiency <- whole[1] / whole[last] / if (is_strong) table$Cores[last] / table$Cores[1] else 1
+  differs <- abs(efficiency / table$Efficiency[last] - 1) > threshold("diffuse_gain")
+  if (isTRUE(differs) && !is_part(metadata) && !is_window(metadata)) {
+    sprintf(
+      paste(
+        "That is from MPI_Init to MPI_Finalize. The whole run takes %s on %s, an efficiency of",
+        "%.2f: see span = \"all\"."
+      ),
+      format_seconds(whole[last]), resources(table, last), efficiency
+    )
+  }
 }
 
 factor_words <- c(
@@ -49,7 +85,9 @@ factor_words <- c(
   Parallel = "parallel efficiency", Computation = "computation scaling",
   Serialisation = "serialisation", Transfer = "transfer", Instructions = "more instructions",
   IPC = "fewer instructions per cycle", Frequency = "fewer cycles per second",
-  Threads = "idle threads"
+  IO = "file I/O",
+  Threads = "the threads' efficiency", Threads.Serial = "work on one thread",
+  Threads.Balance = "uneven threads", Threads.Scheduling = "OpenMP's runtime"
 )
 
 # Efficiency is the product of how far each factor falls, so the one that falls furthest limits it.
@@ -60,11 +98,13 @@ limit_verdict <- function(table, base, run, is_strong) {
   if (anyNA(falls[factors])) {
     return("The files do not tell why: that needs the time of their MPI calls.")
   }
+  factors <- c(factors, if (!is.na(falls["Threads"])) "Threads")
   factors <- factors[order(falls[factors])]
   course <- function(name) sprintf("%.2f to %.2f", table[[name]][1], table[[name]][nrow(table)])
   parts <- list(
-    Communication = c("Serialisation", "Transfer"),
-    Computation = c("Instructions", "IPC", "Frequency", "Threads")
+    Communication = c("Serialisation", "Transfer", "IO"),
+    Computation = c("Instructions", "IPC", "Frequency"),
+    Threads = c("Threads.Serial", "Threads.Balance", "Threads.Scheduling")
   )[[factors[1]]]
   part <- names(which.min(falls[parts]))
   matters <- function(name) isTRUE(log(falls[name]) < log(falls[factors[1]]) / 2)
@@ -78,19 +118,23 @@ limit_verdict <- function(table, base, run, is_strong) {
       },
       "."
     ),
-    limit_place(factors[1], base, run, is_strong)
+    if (factors[1] == "Threads") {
+      paste("summary() of the run on", resources(table, nrow(table)), "says where.")
+    } else {
+      limit_place(factors[1], base, run, is_strong, resources(table, nrow(table)))
+    }
   )
 }
 
-limit_place <- function(factor, base, run, is_strong) {
+limit_place <- function(factor, base, run, is_strong, resource) {
   # What the base's seconds per process would shrink to, if it scaled perfectly.
-  shrink <- if (is_strong) base$metadata$processes / run$metadata$processes else 1
+  shrink <- if (is_strong) base$cores / run$cores else 1
   growth_in <- function(seconds, lead, total = NULL) {
     changes <- named_changes(seconds(base) * shrink, seconds(run))
     named_in_words(main_changes(changes, c(total, sum(changes))[1]), lead)
   }
   is_alike <- base$metadata$profiler == run$metadata$profiler
-  opening <- paste0("On ", processes_in_words(run$metadata$processes), ", ")
+  opening <- paste0("On ", resource, ", ")
   in_mpi <- function(digest) routine_sums(digest$mpi)
   if (factor == "Computation") {
     extra <- run$account$mean_useful - base$account$mean_useful * shrink
@@ -128,7 +172,7 @@ limit_place <- function(factor, base, run, is_strong) {
 
 serial_verdict <- function(table) {
   sentence <- function(rows, text) {
-    if (length(rows) > 0) sprintf(text, processes_in_words(table$Processes[rows]))
+    if (length(rows) > 0) sprintf(text, resources(table, rows))
   }
   c(
     sentence(which(table$Serial.Fraction < 0), paste(
@@ -149,7 +193,7 @@ unlike_runs <- function(runs, typical, table, is_strong) {
     if (any(table$Max > 2 * table$Min)) {
       row <- which.max(table$Max / table$Min)
       sprintf(
-        "the repeats on %s take from %s to %s", processes_in_words(table$Processes[row]),
+        "the repeats on %s take from %s to %s", resources(table, row),
         format_seconds(table$Min[row]), format_seconds(table$Max[row])
       )
     }
@@ -197,7 +241,7 @@ unlike_work <- function(table, is_strong) {
   if (!isTRUE(abs(log(work[row])) > log(if (is_counted) 1.5 else 2))) {
     return(NULL)
   }
-  growth <- table$Processes[row] / table$Processes[1]
+  growth <- table$Cores[row] / table$Cores[1]
   fits_other <- abs(log(work[row] * if (is_strong) 1 / growth else growth)) < log(1.25)
   reasons <- c(
     if (fits_other) sprintf("as with scaling = \"%s\"", if (is_strong) "weak" else "strong"),
@@ -206,7 +250,7 @@ unlike_work <- function(table, is_strong) {
   paste0(
     if (is_counted) "the instructions" else "the computing",
     if (is_strong) " of all ranks" else " of each rank", " on ",
-    processes_in_words(table$Processes[row]), if (is_counted) " are " else " is ",
+    resources(table, row), if (is_counted) " are " else " is ",
     signif(work[row], 2), " times the base's",
     if (length(reasons) > 0) paste0(" (", toString(reasons), ")")
   )
@@ -214,7 +258,7 @@ unlike_work <- function(table, is_strong) {
 
 # What makes the times of some runs doubtful belongs to a verdict on them.
 caveats <- function(runs) {
-  notes <- do.call(rbind, lapply(runs, function(run) run$account$remarks))
+  notes <- named_remarks(runs)
   notes <- rbind(mixed_profilers(runs), take_rows(notes, notes$Serious))
   utils::head(unique(notes$Message), 3)
 }

@@ -16,6 +16,7 @@
 #' prof_sites(read.prof(prof_example("halo-4.mpiP")))
 #' @export
 prof_sites <- function(x) {
+  x <- as_run(x)
   model <- model_of(x)
   sites <- site_totals(x, model)
   sites$Match <- NULL

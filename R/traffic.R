@@ -10,7 +10,7 @@
 #' that last case `attr(result, "Metadata")$sizes` is `"means"` and a warning says so. fpMPI only
 #' bounds the count in a bin: it is at least `Messages` and at most `Messages.Max`.
 #'
-#' @param x A `prof`.
+#' @param x A `prof`, or the path of a run.
 #' @return `prof_matrix()`: a row for each pair that communicated, with `From`, `To`, `Messages` and
 #'   `Bytes`.
 #'
@@ -22,6 +22,7 @@
 #' prof_sizes(x)
 #' @export
 prof_matrix <- function(x) {
+  x <- as_run(x)
   model <- model_of(x)
   pairs <- traffic_matrix(model, analyse(x, model, "traffic"))
   unsent <- sum(is.na(fact(model, "messages", "Sent")))
@@ -37,6 +38,7 @@ prof_matrix <- function(x) {
 #' @rdname prof_matrix
 #' @export
 prof_sizes <- function(x) {
+  x <- as_run(x)
   model <- model_of(x)
   sizes <- size_bins(model, analyse(x, model, "traffic"))
   unsized <- sum(is.na(fact(model, "messages", "Bytes")) & !is.na(fact(model, "messages", "Sent")))

@@ -3,7 +3,7 @@
 #' From traces, Cube, TAU's call paths and samples, and mpiP's stacks. A flat profile is a tree of
 #' depth one. The paths of an OpenMP worker go on from those of its master.
 #'
-#' @param x A `prof`.
+#' @param x A `prof`, or the path of a run.
 #' @param by `"rank"` for a row for each path and rank.
 #' @return A data frame with a row for each call path, callers first:
 #'
@@ -30,6 +30,7 @@
 #' prof_tree(read.prof(prof_example("halo-4-otf2")))[c("Path", "Time", "Wait.Time", "Max.Rank")]
 #' @export
 prof_tree <- function(x, by = NULL) {
+  x <- as_run(x)
   if (!is.null(by)) check_choice(by, "rank")
   model <- model_of(x)
   name <- if (is.null(by)) "tree" else "rank_tree"

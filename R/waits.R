@@ -57,6 +57,7 @@
 #' tapply(path$End - path$Start, path$Rank, sum)
 #' @export
 prof_waits <- function(x) {
+  x <- as_run(x)
   model <- model_of(x)
   if (!has_states(model) && states_waits(model)) {
     need_mpi_calls(
@@ -79,6 +80,7 @@ states_waits <- function(model) {
 #' @rdname prof_waits
 #' @export
 prof_critical_path <- function(x) {
+  x <- as_run(x)
   model <- model_of(x)
   need_wait_evidence(model, "the critical path")
   if (clipped_calls(x, model) > 0) {

@@ -81,9 +81,11 @@ static struct text r_package(const char *function) {
     const char *scope = R_FIELD(function, 2), *imports = NULL, *namespace = NULL;
     for (int steps = 0; R_TYPE(scope) == R_ENVIRONMENT && scope != *r.global && steps < MOST_STEPS; steps++) {
         if (scope == *r.base) {
-            const char *cell = namespace ? r_binding(namespace, NULL, ".packageName") : NULL;
-            bool has_name = cell && R_TYPE(R_FIELD(cell, 0)) == R_STRINGS;
-            return has_name ? r_text(POINTER(R_DATA(R_FIELD(cell, 0)), 0)) : (struct text){"base", 4, 0};
+            const char *about = namespace ? r_binding(namespace, NULL, ".__NAMESPACE__.") : NULL;
+            bool is_namespace = about && R_TYPE(R_FIELD(about, 0)) == R_ENVIRONMENT;
+            const char *spec = is_namespace ? r_binding(R_FIELD(about, 0), NULL, "spec") : NULL;
+            bool has_name = spec && R_TYPE(R_FIELD(spec, 0)) == R_STRINGS;
+            return has_name ? r_text(POINTER(R_DATA(R_FIELD(spec, 0)), 0)) : (struct text){"base", 4, 0};
         }
         namespace = imports, imports = scope, scope = R_FIELD(scope, 1);
     }

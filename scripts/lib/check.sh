@@ -6,6 +6,7 @@
 #   run()             is the check. It runs from the repository's root, beside other checks, and
 #                     fails at its first failing command. It may write into the empty folder $WORK.
 #   uses_package=yes  is a line that has mpiprof built and installed first.
+#   runs_alone=yes    is a line that keeps all other checks from running beside it.
 set -euo pipefail
 . "$(dirname "$0")/package.sh"
 # shellcheck source=scripts/lib/python.sh

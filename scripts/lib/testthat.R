@@ -1,5 +1,5 @@
 # Runs the tests against the installed package. A failing test is an error.
 testthat::test_dir(
-  "tests/testthat",
+  c(commandArgs(TRUE), "tests/testthat")[1],
   package = "mpiprof", load_package = "installed", reporter = "check"
 )

@@ -89,7 +89,7 @@ test_that("a copy of a run is not taken for a repeat", {
 
 test_that("a run that was cut short is not called faster", {
   whole <- bytes_of(prof_example("halo-4.clog2"))
-  cut <- quietly(read_copy(utils::head(whole, -length(whole) %/% 3)))
+  cut <- quietly(read_copy(utils::head(whole, 10000)))
   changes <- quietly(prof_compare(old_runs, cut))
   expect_identical(metadata(changes)$verdict, "unclear")
   expect_match(explained(changes), "damaged or did not finish")

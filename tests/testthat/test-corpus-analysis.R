@@ -85,7 +85,10 @@ test_that("every analysis of every file answers, or says what is missing", {
     expect_all(vapply(lapply(analyses, answer), is.data.frame, NA), info = path)
     diagnosis <- summary(x)
     expect_none(grepl("\\b(NA|NaN|Inf)\\b", format(diagnosis)), info = path)
-    expect_all(diagnosis$account$Time > 0, info = path)
+    # These files have no wall-clock time.
+    if (!grepl("initthread-2.fpmpi|value-types|v0983-terse-regions-2.txt", path)) {
+      expect_all(diagnosis$account$Time > 0, info = path)
+    }
     ranks <- answer(prof_ranks)
     if (nrow(ranks) > 0 && !anyNA(ranks$Time) && !any(x[["Thread"]] > 0)) {
       expect_equal(sum(diagnosis$account$Time), sum(ranks$Time), info = path)

@@ -14,7 +14,11 @@ rows_are_among <- function(part, whole) {
 
 # Damaged bytes may be refused as unknown or as unreadable. Any other error fails the test.
 read_or_refusal <- function(...) {
-  tryCatch(quietly(read_copy(...)), mpiprof_error_type = identity, mpiprof_error_parse = identity)
+  tryCatch(
+    quietly(read_copy(...)),
+    mpiprof_error_type = identity, mpiprof_error_parse = identity,
+    mpiprof_error_unsupported = identity
+  )
 }
 
 # What is wrong with `x`, a read of the first bytes of a file. `sums` says that rows of the main

@@ -145,7 +145,7 @@ test_that("totals name a function over all of its callers, and keep a call that 
     calls(rank, c("a", "dot", "b", "dot"), c(0, 1, 2, 3) + c(0, 0, own, own),
           c(1.5, 1, 3.5, 3) + c(own, own, 2 * own, 2 * own))
   })
-  expect_match(summary(x)$findings$Message[1], "dot, with 120 s on rank 2", fixed = TRUE)
+  expect_match(summary(x)$findings$Message[1], "dot is slow on rank 2. It computes 3.0 times", fixed = TRUE)
 })
 
 test_that("a routine is sped up only once", {
@@ -189,6 +189,6 @@ test_that("an early finish is not put down to work that the others have waited f
     calls(0:3, "MPI_Barrier", c(8, 0, 0, 0), 8.001), calls(0, "tidy_up", 8.001, 10)
   )
   found <- summary(x)$findings
-  expect_identical(found$Kind, c("load imbalance", "late start or early finish"))
-  expect_identical(found$Routine, c("set_up", NA))
+  expect_match(found$Message, "^set_up and tidy_up are slow on rank 0.* lose 24 s .* idle for 6 s")
+  expect_equal(c(found$Time, found$Gain), c(24, 10), tolerance = 1e-3)
 })

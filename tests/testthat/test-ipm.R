@@ -115,7 +115,8 @@ test_that("a banner gives the whole run's calls, in either layout", {
   ))
   efficiency <- quietly(prof_efficiency(x))
   expect_equal(efficiency$Parallel, (0.71 - 0.02) / 2 / 0.36)
-  expect_identical(efficiency$Load.Balance, NA_real_)
+  # The banner's least MPI time is that of the busiest rank.
+  expect_equal(efficiency$Load.Balance, 1, tolerance = 0.03)
   expect_setequal(prof_tables(x)$calls$Region, c(NA, "ipm_noregion", "outer", "a<b & c"))
 
   old <- expect_silent(read.prof(fixture("v0983-regions-2.ipm.txt.xz")))

@@ -185,7 +185,8 @@ test_that("a trace that is cut short anywhere says so, and keeps what came befor
   for (length in c(line_ends[c(1, 6, 500, length(line_ends) - 1)], 20000:20012)) {
     x <- expect_problem(read_copy(head(bytes, length)), "cut short")
     key <- function(x) paste(x$Rank, x$Routine, x$Start, x$End)[!is.na(x$End)]
-    expect_all(key(x) %in% key(whole))
+    expect_identical(setdiff(key(x), key(whole)), character())
+    expect_identical(length(key(x)) > 0, length > line_ends[6])
   }
   expect_identical(nrow(expect_silent(read_copy(head(bytes, -1)))), nrow(whole))
 })

@@ -114,7 +114,9 @@ test_that("a comparison and a scaling series have reports, verdict first", {
   for (column in names(results)) {
     result <- results[[column]]
     page <- report_of(result)
-    expect_equal(texts_at(page, "//section[1]/p"), attr(result, "Metadata")$verdict)
+    expect_equal(texts_at(page, "//section[1]/p"), unlist(
+      attr(result, "Metadata")[if (column == "Change") "explanation" else "verdict"], FALSE, FALSE
+    ))
     bars <- texts_at(page, "//section[2]//td[contains(@class, 'share')]/@data-value")
     expect_equal(as.double(bars), result[[column]])
   }

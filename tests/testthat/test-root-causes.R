@@ -130,8 +130,8 @@ test_that("a rank with another job does not hide the slow one among the rest", {
   )
   found <- summary(x)$findings[1, ]
   expect_identical(list(found$Routine, found$Rank), list("solve", 2L))
-  expect_match(found$Message, "1.5 times as long")
-  expect_equal(found$Gain, 20 * 0.01, tolerance = 1e-4)
+  # Rank 5 takes nearly as long, so no gain may be promised.
+  expect_identical(found$Gain, NA_real_)
 })
 
 test_that("a chain without functions is one finding, though its ends make other calls", {

@@ -14,7 +14,7 @@ test_that("imbalance and the waits that it causes are one finding", {
   findings <- summary(trace_of(work_then_barrier(c(1, 1, 4, 1))))$findings
   expect_identical(findings$Kind, "load imbalance")
   expect_equal(findings$Time, 9)
-  expect_match(findings$Message, "waiting for rank 2, which computes 4.0 times")
+  expect_match(findings$Message, "computes 4.0 times .* lose 9 s .* waiting for rank 2")
 })
 
 test_that("imbalance that moves between ranks shows as waiting in collectives", {
@@ -71,8 +71,8 @@ test_that("the summary of 4,096 scattered ranks fits on a screen", {
 test_that("ranks that finish early are a finding, not health", {
   x <- trace_of(calls(0:7, "work", 0, 1), calls(0, "MPI_File_write", 1, 1.6))
   findings <- summary(x)$findings
-  expect_identical(findings$Kind, "late start or early finish")
-  expect_equal(findings$Time, 7 * 0.6)
+  expect_identical(list(findings$Kind, findings$Rank), list("file I/O", 0L))
+  expect_equal(findings$Gain, 0.6, tolerance = 1e-6)
 })
 
 test_that("an unfinished call's time is not charged again", {
@@ -87,17 +87,14 @@ test_that("the words have decimal points whatever OutDec says", {
   )
 })
 
-test_that("a rank that everyone talks to is a finding if that keeps it busy", {
-  step <- 0:19
-  worker <- rep(1:5, each = 20)
-  sent <- step + worker / 10
-  findings <- summary(trace_of(
-    calls(worker, "MPI_Send", sent, sent + 0.001, to = 0),
-    calls(0, "MPI_Recv", sent, sent + 0.08, from = worker), calls(0:5, "work", -1, -0.5),
-    calls(0:5, "MPI_Barrier", 20, 20.001)
-  ))$findings
-  expect_identical(findings$Where[findings$Kind == "hub"], "rank 0")
-  expect_equal(findings$Time[findings$Kind == "hub"], 8.001, tolerance = 1e-3)
+test_that("a rank that everyone talks to is a finding if the rest wait for it", {
+  x <- rounds_of(ranks = 6, function(rank, step) {
+    if (rank > 0) {
+      return(rbind(calls(rank, "work", 0, 0.5), calls(rank, "MPI_Send", 0.5, 0.501, to = 0)))
+    }
+    rbind(calls(0, "work", 0, 0.5), calls(0, "MPI_Recv", 5:9 / 10, 6:10 / 10, from = 1:5))
+  })
+  expect_only_finding(x, Kind = "hub", Where = "rank 0", gain = 20 * 0.5)
 })
 
 test_that("a run of a few milliseconds is too short to judge", {

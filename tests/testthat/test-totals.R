@@ -59,10 +59,6 @@ test_that("totals equal the full read of every trace in the corpus", {
     "apps/*-otf2", "apps/*.clog2*", "cases/recorded/*/traces.otf2"
   )
   paths <- matching_paths(corpus_path(patterns))
-  # The converter that wrote this file stopped before its first state.
-  is_aborted <- basename(paths) == "aborted-conversion.slog"
-  expect_error(read_totals(paths[is_aborted]), class = "mpiprof_error_parse")
-  paths <- paths[!is_aborted]
   has_loose_requests <- basename(paths) %in% c("sppm_ic2a.slog", "hpcc-4.clog2.xz")
   for (i in seq_along(paths)) {
     expect_same_totals(paths[i], portion_size = 500, splits_alike = !has_loose_requests[i])

@@ -39,6 +39,8 @@ labelled! {
         Causes = "causes",
         /// `iterations`, `followers` and `phases`.
         Iterations = "iterations",
+        /// When each iteration and phase begins and ends on each rank.
+        Stretches = "stretches",
         /// `account` and `naps`.
         Account = "account",
         Efficiency = "efficiency",
@@ -122,6 +124,7 @@ impl Study<'_> {
             }
             Analysis::Causes => self.causes_table()?,
             Analysis::Iterations => return self.iteration_tables(options.marker.as_deref()),
+            Analysis::Stretches => self.workload()?.stretch_table(),
             Analysis::Account => {
                 let (account, places) = (self.account()?, self.places()?);
                 return Ok(vec![

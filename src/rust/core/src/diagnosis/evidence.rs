@@ -15,7 +15,7 @@ use crate::analysis::workload::{FunctionId, RankId, Track, Workload};
 use crate::analysis::{Study, Wait};
 use crate::base::{Control, Result};
 use crate::model::schema::Rows;
-use crate::model::{Category, Traffic, WaitKind};
+use crate::model::{Bias, Category, Traffic, WaitKind};
 
 /// The seconds of the working ranks that no finding has explained yet.
 #[derive(Debug, Clone, Copy, Default)]
@@ -70,6 +70,10 @@ pub struct Evidence<'a> {
     /// The rules and functions that findings have been made of.
     pub reported: Vec<Rule>,
     pub changed: Vec<FunctionId>,
+    /// Whether the ranks' times are too doubtful by now to compare them once more.
+    pub is_balance_spent: bool,
+    /// How far apart the ranks' clocks may still be, in seconds.
+    pub clock_uncertainty: f64,
     pub control: &'a Control,
 }
 
@@ -99,6 +103,8 @@ impl<'a> Evidence<'a> {
             can_replay: model.is_trace() && !Unknown::of(account).spoils_replays(),
             reported: Vec::new(),
             changed: Vec::new(),
+            is_balance_spent: false,
+            clock_uncertainty: if model.is_trace() { study.clock_uncertainty()? } else { 0.0 },
             control: study.control,
         };
         evidence.losses = evidence.recorded_losses(study)?;
@@ -255,11 +261,17 @@ impl<'a> Evidence<'a> {
             return;
         }
         self.time_left -= finding.saving;
+        // Sharing work with ranks that had little magnifies their noise. A bias has no share either.
+        let is_magnified = hypothesis.rule == Rule::SlowRole && finding.observation.usual < NOTABLE * finding.observation.value;
+        let is_biased = self.trace.model.notes.bias.contains(&Bias::TooHigh);
+        self.is_balance_spent |= is_magnified || (is_biased && hypothesis.rule.is_of_imbalance());
         let named = finding.places.iter().map(|named| self.workload.function_of[named.place]);
         self.changed.extend(named);
         let threads_per_rank = self.efficiency.cores / self.efficiency.ranks;
         if hypothesis.rule.is_of_threads() {
             self.losses.threads = (self.losses.threads - finding.time).max(0.0);
+            let spared = (self.working_count() - finding.ranks.len() as f64).max(0.0);
+            self.losses.take(finding.saving * spared, finding.absence);
         } else {
             let others = (finding.time - finding.own_time).max(0.0);
             self.losses.take(others / threads_per_rank, finding.absence);

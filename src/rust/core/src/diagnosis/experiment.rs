@@ -41,19 +41,18 @@ pub struct Experiment<'a> {
     replayer: Option<Replayer<'a>>,
     /// Without a replay, the bound on the run with the accepted changes.
     bound: f64,
-    pub clock_uncertainty: f64,
 }
 
 impl<'a> Experiment<'a> {
     pub fn of(study: &'a Study, evidence: &Evidence) -> Result<Self> {
         if !evidence.can_replay {
             let bound = bound(evidence, &Change::default());
-            return Ok(Self { replayer: None, bound, clock_uncertainty: 0.0 });
+            return Ok(Self { replayer: None, bound });
         }
         let (replay, recording) = (study.replay()?, study.recording()?);
         let (current, ideal) = (replay.as_recorded(recording), study.ideal()?);
         let replayer = Some(Replayer { replay, recording, ideal, applied: Vec::new(), current });
-        Ok(Self { replayer, bound: NA, clock_uncertainty: study.clock_uncertainty()? })
+        Ok(Self { replayer, bound: NA })
     }
 
     pub fn try_out(&self, evidence: &Evidence, hypothesis: &Hypothesis) -> Trial {

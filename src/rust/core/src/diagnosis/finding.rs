@@ -142,7 +142,10 @@ impl Finding {
             ranks,
             ..Self::plain(rule, 0.0)
         };
-        finding.add_course(evidence, hypothesis, &removal);
+        // A worker's samples do not show where an iteration ends.
+        if !rule.is_of_threads() || evidence.sample_seconds().is_none() {
+            finding.add_course(evidence, hypothesis, &removal);
+        }
         finding.add_cost(evidence, experiment, (hypothesis, trial));
         finding.add_symptoms(evidence, experiment, trial);
         finding.widen_gain(evidence, hypothesis.bound());
@@ -311,13 +314,14 @@ impl Finding {
             }
         });
         // Each wait that a rank is spared may be off by as much as the clocks are.
-        let error = experiment.clock_uncertainty * shortened.into_iter().fold(0.0, f64::max);
+        let error = evidence.clock_uncertainty * shortened.into_iter().fold(0.0, f64::max);
         self.gain_range = (self.gain - error, self.gain + error);
     }
 
     /// Samples tell a function's time only to about twice the root of their number.
     fn widen_gain(&mut self, evidence: &Evidence, removed: f64) {
-        let samples = evidence.sample_seconds().map_or(f64::INFINITY, |seconds| removed / seconds);
+        let is_of_work = self.rule.is_of_imbalance() || self.rule == Rule::Slowdown;
+        let samples = evidence.sample_seconds().filter(|_| is_of_work).map_or(f64::INFINITY, |seconds| removed / seconds);
         let (error, (low, high)) = (self.gain * 2.0 / samples.sqrt(), self.gain_range);
         if !self.gain.is_nan() {
             self.gain_range = ((low - error).max(0.0), (high + error).min(evidence.time));

@@ -16,12 +16,12 @@ pub fn explain(evidence: &Evidence) -> Option<(Rule, Vec<i32>)> {
     let rows = &evidence.trace.model.standstills;
     let is_in_call = |row: usize| rows.routine.get(row).is_some();
     let outside: BTreeSet<i32> = (0..rows.len()).filter(|&row| !is_in_call(row)).map(|row| rows.rank[row]).collect();
-    let stuck = (0..rows.len()).filter(|&row| rows.seconds[row] >= STANDSTILL && rows.awaits[row] != NA_INT);
+    let stuck = (0..rows.len()).filter(|&row| rows.awaits[row] != NA_INT);
     let (mut awaits, mut awaited_outside) = (BTreeMap::<i32, Vec<i32>>::new(), BTreeSet::new());
     for row in stuck {
         awaited_outside.extend(outside.get(&rows.awaits[row]));
         // A receive from anyone can still be served by a rank that runs.
-        if !rows.awaits_any[row] || outside.is_empty() {
+        if rows.seconds[row] >= STANDSTILL && (!rows.awaits_any[row] || outside.is_empty()) {
             awaits.entry(rows.rank[row]).or_default().push(rows.awaits[row]);
         }
     }

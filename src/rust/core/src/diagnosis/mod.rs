@@ -29,7 +29,7 @@ mod tests;
 pub mod thresholds;
 
 use crate::analysis::Study;
-use crate::base::table::Tables;
+use crate::base::table::{Tables, NA};
 use crate::base::Result;
 use evidence::Evidence;
 use experiment::{Experiment, Trial};
@@ -50,6 +50,16 @@ fn findings(study: &Study, evidence: &mut Evidence) -> Result<Vec<Finding>> {
         return Ok(findings);
     }
     let mut experiment = Experiment::of(study, evidence)?;
+    let stalls = best(Vec::from_iter(rules::network::frequent_stalls(evidence)), evidence, &experiment)?;
+    let stalls = stalls.map(|(hypothesis, trial)| {
+        let finding = Finding::of(evidence, &experiment, (&hypothesis, &trial), NA);
+        evidence.accept(&hypothesis, &Finding { time: finding.own_time, ..finding.clone() });
+        evidence.can_replay = false;
+        Finding { time: finding.own_time, gain: NA, gain_range: (NA, NA), ..finding }
+    });
+    if stalls.is_some() {
+        experiment = Experiment::of(study, evidence)?;
+    }
     while (findings.len() as f64) < MOST_FINDINGS {
         let mut winner = best(rules::propose(evidence), evidence, &experiment)?;
         if winner.is_none() && rules::delays::is_worth_it(evidence) {
@@ -63,6 +73,7 @@ fn findings(study: &Study, evidence: &mut Evidence) -> Result<Vec<Finding>> {
         experiment.accept(evidence, hypothesis, trial);
         findings.push(finding);
     }
+    findings.extend(stalls);
     findings.extend(leftovers::of(evidence));
     Ok(findings)
 }

@@ -36,6 +36,7 @@ thresholds! {
         "If the run takes so much longer than the busiest rank of each step, the ranks take turns.";
     STALL = 20.0 "times as long": "A call so far above its like is held up by more than its data.";
     SHORTEST_STALL = 0.001 "seconds": "The operating system causes shorter delays everywhere.";
+    FREQUENT_STALLS = 100.0 "calls": "So many stalls, and one in each iteration, spoil a replay.";
     SMALL_MESSAGE = 1024.0 "bytes": "Up to this size a message costs its latency and little else.";
     LATENCY = 0.0001 "seconds": "No network in use for MPI takes longer for a small message.";
     BANDWIDTH = 1e8 "bytes a second": "No network in use for MPI is slower.";

@@ -25,17 +25,11 @@ pub fn select<'a>(
         selection.has_rank(states.rank[i]) && selection.keeps_state(states.start[i], states.end[i])
     });
     let kept_costs = positions(costs.len(), |i| selection.has_rank(costs.rank[i]));
-    let mut narrow = Narrow {
-        selection,
-        new_states: new_links(&kept_states, states.len()),
-        new_costs: new_links(&kept_costs, costs.len()),
-    };
     model.messages = messages.keep(|i| {
         let (sent, received) = (messages.sent[i], messages.received[i]);
         selection.has_either(messages.from[i], messages.to[i])
             && selection.touches(sent.min(received), sent.max(received))
     });
-    model.states = model.states.take(&kept_states);
     control.check()?;
     let pauses = &model.pauses;
     model.pauses = pauses.keep(|i| selection.keeps_state(pauses.start[i], pauses.end[i]));
@@ -45,12 +39,20 @@ pub fn select<'a>(
     if let Some(sizes) = &mut model.sizes {
         *sizes = sizes.keep(|i| sizes.rank[i] == NA_INT || selection.has_rank(sizes.rank[i]));
     }
-    model.visit(&mut narrow);
+    let mut model = narrow(model, selection, &kept_states, &kept_costs);
     clip(&mut model, selection, control)?;
     Ok(Part { model, states: kept_states })
 }
 
-fn positions(rows: usize, is_kept: impl Fn(usize) -> bool) -> Vec<u32> {
+/// Keeps these states and costs, and of the other tables what belongs to them and to the selection.
+pub(super) fn narrow<'a>(mut model: Model<'a>, selection: &Selection, states: &[u32], costs: &[u32]) -> Model<'a> {
+    let (new_states, new_costs) = (new_links(states, model.states.len()), new_links(costs, model.costs.len()));
+    (model.states, model.costs) = (model.states.take(states), model.costs.take(costs));
+    model.visit(&mut Narrow { selection, new_states, new_costs });
+    model
+}
+
+pub(super) fn positions(rows: usize, is_kept: impl Fn(usize) -> bool) -> Vec<u32> {
     (0..rows as u32).filter(|&row| is_kept(row as usize)).collect()
 }
 

@@ -5,8 +5,7 @@ use crate::analysis::Totals;
 use crate::base::table::Column;
 use crate::base::{Control, Result};
 use crate::formats::cost_frame;
-use crate::model::schema::Rows;
-use crate::model::{Chunk, Cost, Model, Run, Topic};
+use crate::model::{Chunk, Run, Topic};
 
 pub fn read(passes: &mut Passes, control: &Control) -> Result<Run> {
     let add = |totals: &mut Totals, chunk: &Chunk| totals.add(chunk, control);
@@ -39,22 +38,6 @@ pub fn read(passes: &mut Passes, control: &Control) -> Result<Run> {
         run.caveat(topic, format!("Left out: {what} ({count})."));
     }
     totals.store(&mut run.model);
-    run.frame = cost_frame::of(&without_sites(&run.model), control)?;
+    run.frame = cost_frame::by_path(&run.model, control)?;
     Ok(run)
-}
-
-/// Merges the costs that differ only in their call site, since the data frame has one row for a
-/// path on a thread.
-fn without_sites<'a>(model: &Model<'a>) -> Model<'a> {
-    let mut costs: Vec<Cost> = (0..model.costs.len()).map(|row| model.costs.row(row)).collect();
-    let key = |cost: &Cost| (cost.rank, cost.thread, cost.path, cost.time.is_nan());
-    costs.dedup_by(|other, kept| {
-        let is_same = key(other) == key(kept);
-        if is_same {
-            (kept.calls, kept.time) = (kept.calls + other.calls, kept.time + other.time);
-            kept.bytes += other.bytes;
-        }
-        is_same
-    });
-    Model { paths: model.paths.clone(), costs: costs.into_iter().collect(), ..Model::default() }
 }

@@ -34,6 +34,13 @@ impl<'a> Scope<'a> {
                 workers.insert((costs.rank[cost], costs.thread[cost]));
             }
         }
+        // Totals measure a rank without MPI calls on its lowest thread, as the full trace does.
+        let mut lowest = FxHashMap::default();
+        for (&rank, &thread) in model.shares.rank.iter().zip(model.shares.thread.iter()) {
+            lowest.entry(rank).and_modify(|own: &mut i32| *own = thread.min(*own)).or_insert(thread);
+        }
+        lowest.extend(main_threads);
+        let main_threads = lowest;
         let devices =
             model.devices.rank.iter().copied().zip(model.devices.thread.iter().copied()).collect();
         Self { profile, is_outside: tree.outside_span(), main_threads, workers, devices }

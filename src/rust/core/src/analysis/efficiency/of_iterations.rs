@@ -21,7 +21,7 @@ pub fn table(iterations: &Iterations, workload: &Workload) -> Table {
             Category::ThreadOverhead | Category::Waiting => {
                 track.timeline.map_or(0.0, |timeline| timeline.length(segment))
             }
-            Category::Computing | Category::Device => track.time(segment),
+            Category::Computing | Category::Device => track.exact_time(segment),
             _ => 0.0,
         };
         track.segments_in(bin..bin + 1).map(of_segment).sum()

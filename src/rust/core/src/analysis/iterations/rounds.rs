@@ -93,6 +93,7 @@ impl Sequence {
         while let Some(part) = parts.pop() {
             let found = period::find(&self.symbols, &self.times, part.clone(), least_time);
             let Some(mut period) = found else { continue };
+            self.complete_last_round(&mut period, &part);
             let extra_leads = self.take_in_extra_calls(&mut period, &part);
             parts
                 .extend([part.start..period.cuts[0], period.cuts[period.cuts.len() - 1]..part.end]);
@@ -100,6 +101,15 @@ impl Sequence {
             loops.push(self.loop_of(&period, extra_leads));
         }
         loops
+    }
+
+    /// Nothing marks the end of the last round. If it can be like the one before, it is.
+    fn complete_last_round(&self, period: &mut Period, part: &Range<usize>) {
+        let [.., before, start, end] = &mut period.cuts[..] else { return };
+        let previous = &self.symbols[*before..*start];
+        if self.symbols[*start..part.end].starts_with(previous) {
+            *end = (*end).max(*start + previous.len());
+        }
     }
 
     /// The calls of a round beyond the usual ones.

@@ -24,6 +24,7 @@ use super::iterations::Iterations;
 use super::wait_states::replay::{Change, Edit};
 use crate::base::id::id;
 use crate::base::table::{Table, NA};
+use crate::model::schema::link;
 use crate::model::{Category, Id};
 use phases::Phases;
 use rustc_hash::FxHashMap;
@@ -76,6 +77,12 @@ impl Track<'_> {
     #[inline]
     pub fn time(&self, segment: usize) -> f64 {
         f64::from(self.seconds[segment])
+    }
+
+    /// The same with all of its digits, where no wait has shortened the segment.
+    pub fn exact_time(&self, segment: usize) -> f64 {
+        let length = self.timeline.map(|timeline| timeline.length(segment));
+        length.filter(|&length| length as f32 == self.seconds[segment]).unwrap_or(self.time(segment))
     }
 
     /// Whether a segment goes on with the call of an earlier one, after a callee has returned.
@@ -239,6 +246,23 @@ impl<'a> Workload<'a> {
             .optional_text("Phase", |phase| phase.name.as_ref())
             .real("Start", |phase| mean_edge(phase.bins.start))
             .real("End", |phase| mean_edge(phase.bins.end))
+            .done()
+    }
+
+    /// A row for each bin of a trace on each rank.
+    pub fn stretch_table(&self) -> Table {
+        let bins = self.phases.0.iter().flat_map(|phase| phase.bins.clone().map(move |bin| (phase, bin)));
+        let rows: Vec<_> = bins.flat_map(|(phase, bin)| self.rank_ids().map(move |rank| (phase, bin, rank))).collect();
+        let edge = |rank: RankId, bin: usize| {
+            let track = self.main_track(rank);
+            track.timeline.map_or(NA, |timeline| timeline.edges[track.bin_starts[bin] as usize])
+        };
+        Table::of(&rows)
+            .int("Rank", |&(.., rank)| self.ranks[rank].number)
+            .optional_text("Phase", |(phase, ..)| phase.name.as_ref())
+            .int("Iteration", |&(phase, bin, _)| link(phase.iterations.clone().nth(bin - phase.bins.start)))
+            .real("Start", |&(_, bin, rank)| edge(rank, bin))
+            .real("End", |&(_, bin, rank)| edge(rank, bin + 1))
             .done()
     }
 

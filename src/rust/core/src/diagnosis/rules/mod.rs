@@ -36,5 +36,6 @@ pub fn propose(evidence: &Evidence) -> Vec<Hypothesis> {
     let mut all: Vec<Hypothesis> = RULES.iter().flat_map(|rule| rule(evidence)).collect();
     // An estimate changes nothing in the evidence, so its rule would propose it again.
     all.retain(|own| own.estimate.is_none() || !evidence.reported.contains(&own.rule));
+    all.retain(|own| !(evidence.is_balance_spent && own.rule.is_of_imbalance()));
     all
 }

@@ -16,7 +16,7 @@ use crate::base::statistics::lower_median_of;
 use crate::diagnosis::evidence::Evidence;
 use crate::diagnosis::hypothesis::{Fix, Hypothesis, Observation, Rule};
 use crate::diagnosis::thresholds::{
-    BANDWIDTH, DIFFUSE_GAIN, LATENCY, MOST, NEARLY_ALL, SHORTEST_STALL, SMALL_MESSAGE, STALL,
+    BANDWIDTH, DIFFUSE_GAIN, FREQUENT_STALLS, LATENCY, MOST, NEARLY_ALL, SHORTEST_STALL, SMALL_MESSAGE, STALL,
 };
 use crate::model::mpi::Role;
 use crate::model::schema::Rows;
@@ -29,7 +29,9 @@ pub fn propose(evidence: &Evidence) -> Vec<Hypothesis> {
 
 fn hypothesis(evidence: &Evidence) -> Option<Hypothesis> {
     let (change, seconds) = without(evidence, Category::Transfer)?;
-    (seconds >= DIFFUSE_GAIN * evidence.time && !evidence.shares_cores()).then_some(())?;
+    // A wait looks like transfer if the clocks are off.
+    let certain: f64 = change.each_edit().map(|(_, edit)| (-edit.seconds - evidence.clock_uncertainty).max(0.0)).sum();
+    (certain >= DIFFUSE_GAIN * evidence.time && !evidence.shares_cores()).then_some(())?;
     // A call that seems slow may have waited for something that the trace does not show.
     (evidence.can_replay || evidence.profile.is_some()).then_some(())?;
     if let Some(stalls) = stalls(evidence, &change).filter(|stalls| stalls.bound() >= seconds / 2.0)
@@ -54,6 +56,14 @@ fn hypothesis(evidence: &Evidence) -> Option<Hypothesis> {
         observation: messages.observation(),
         ..Hypothesis::new(rule, Fix::Network, Change { has_ideal_network: true, ..change })
     })
+}
+
+/// Stalls in more calls than there are iterations. Such a run most likely had too few cores. Its
+/// ranks then take turns on them, so a replay would say little of any other fix.
+pub fn frequent_stalls(evidence: &Evidence) -> Option<Hypothesis> {
+    let iterations = evidence.workload.phases.iteration_bins().count() as f64;
+    let is_frequent = |own: &Hypothesis| own.observation.count > iterations.max(FREQUENT_STALLS);
+    hypothesis(evidence).filter(|own| own.rule == Rule::Stalls && is_frequent(own))
 }
 
 /// The point-to-point messages, and the seconds of one category in their calls.

@@ -14,6 +14,11 @@ use crate::diagnosis::evidence::Evidence;
 use crate::diagnosis::hypothesis::{Breadth, Fix, Hypothesis, Observation, Rule};
 use crate::diagnosis::sheet::{Column, Grid};
 use crate::diagnosis::thresholds::{GAIN, MOST, NEARLY_ALL, NOISE, NOTABLE};
+use crate::analysis::breakdown::Entry;
+use crate::analysis::index::places::PlaceId;
+use crate::analysis::wait_states::replay::Change;
+use crate::analysis::workload::FunctionId;
+use crate::model::Category;
 use std::ops::Range;
 
 /// The ranks of one role that stand out.
@@ -88,8 +93,7 @@ fn split(
     // In a chain the excesses of several ranks can add up.
     let reach = if has_level { mean_sum(seconds, &slow, bins) - base } else { most - base };
     let chained = if evidence.can_replay && has_level { slow.len().min(4) as f64 } else { 1.0 };
-    let chance =
-        NOISE * evidence.sample_seconds().map_or(0.0, |sample| (sample * (most + base)).sqrt());
+    let chance = by_chance(evidence, most + base);
     let is_sampled = column.is_some();
     let is_large = reach.max(most - base) * chained >= MOST * GAIN * evidence.time
         && (!is_sampled || most - base > chance)
@@ -98,6 +102,11 @@ fn split(
     let peaks = Peaks::of(seconds, &role.ranks, bins);
     let is_moving = peaks.is_clear && !peaks.is_steady && !(is_sampled && chance > 0.0);
     (!is_moving).then_some(Split { role, slow, has_level, excess: most - base })
+}
+
+/// How far two sampled times that add up to `seconds` can differ by chance. It is 0 without samples.
+fn by_chance(evidence: &Evidence, seconds: f64) -> f64 {
+    NOISE * evidence.sample_seconds().map_or(0.0, |sample| (sample * seconds).sqrt())
 }
 
 fn slow_ranks(splits: &[Split]) -> Vec<RankId> {
@@ -130,7 +139,11 @@ fn in_function(evidence: &Evidence, column: usize) -> Option<Hypothesis> {
     if splits.iter().any(|split| is_unlike(split) && split.role.duty != Duty::TakesTasks) {
         return None;
     }
-    let (fix, change) = if has_level {
+    let mut places = Vec::new();
+    let (fix, change) = if has_level && evidence.sample_seconds().is_some() {
+        places = seconds_by_place(evidence, function, &slow_ranks(&splits));
+        (Fix::Remove, without_sampled_excess(evidence, column, &splits, bins))
+    } else if has_level {
         let (mut factors, is_stage) = (Factors::new(evidence), is_serial && evidence.is_chain());
         for split in &splits {
             let rest = others(&split.role.ranks, &split.slow);
@@ -156,10 +169,45 @@ fn in_function(evidence: &Evidence, column: usize) -> Option<Hypothesis> {
     let ranks = Some(slow_ranks(&splits));
     Some(Hypothesis {
         ranks,
+        places,
+        // The same code lies between other calls at the ends of a loop, so a stretch is no narrower.
+        breadth: if workload.places.is_burst(workload.functions[function]) { Breadth::Functions } else { Breadth::Function },
         observation,
         least_share: scope.least_share,
         ..Hypothesis::new(rule, fix, change)
     })
+}
+
+/// Samples tell a function's excess only over many iterations, but a rank's whole computing is exact
+/// in each. So the excess is taken off the whole, in the iterations in which that is too long.
+fn without_sampled_excess(evidence: &Evidence, column: usize, splits: &[Split], bins: &Range<usize>) -> Change {
+    let (sheet, mut factors) = (&evidence.sheet, Factors::new(evidence));
+    let (seconds, columns) = (&sheet.columns[column].seconds, Vec::from_iter(0..sheet.columns.len()));
+    for split in splits {
+        let rest = others(&split.role.ranks, &split.slow);
+        let (level, total_levels) = (usual_sum(seconds, &rest, bins), sheet.total.medians(&rest));
+        for &rank in &split.slow {
+            let (own, totals) = (seconds.sum(rank, bins), sheet.total.row(rank));
+            let above = |bin: usize| totals[bin] - total_levels[bin];
+            let net: f64 = bins.clone().map(above).sum();
+            if net >= (own - level) / 2.0 {
+                // A share near 1 differs from it only by chance.
+                let share = Some((own - level) / net).filter(|&share| share < MOST).unwrap_or(1.0);
+                factors.shave((rank, bins), &columns, |bin| share * above(bin), |_, _| 0.0);
+            } else if !evidence.reported.contains(&Rule::SlowRanks) {
+                factors.row(column, rank)[bins.clone()].fill(level / own);
+            }
+        }
+    }
+    factors.change()
+}
+
+fn seconds_by_place(evidence: &Evidence, function: FunctionId, ranks: &[RankId]) -> Vec<(PlaceId, f64)> {
+    let workload = &evidence.workload;
+    let is_blamed = |entry: &&Entry| workload.rank_id(entry.rank).is_some_and(|rank| ranks.contains(&rank));
+    let work = evidence.account.entries.iter().filter(|entry| entry.category == Category::Computing);
+    let places = work.filter(is_blamed).filter_map(|entry| Some((entry.place?, entry.time)));
+    places.filter(|&(place, _)| workload.function_of[place] == function).collect()
 }
 
 fn in_all_functions(evidence: &Evidence, scope: &Scope) -> Option<Hypothesis> {
@@ -196,9 +244,16 @@ fn in_all_functions(evidence: &Evidence, scope: &Scope) -> Option<Hypothesis> {
         }
         for &rank in &split.slow {
             let excess = excess_of(rank);
-            let least = (1.0 - NEARLY_ALL) / 2.0 * excess.iter().sum::<f64>();
-            let chosen: Vec<usize> =
-                (0..excess.len()).filter(|&column| excess[column] > least).collect();
+            let all: f64 = excess.iter().sum();
+            // Small parts are left out as noise, unless they are much of the excess together.
+            let is_little = |least: &f64| excess.iter().filter(|own| *own <= least).sum::<f64>() < (1.0 - NEARLY_ALL) * all;
+            let least = Some((1.0 - NEARLY_ALL) / 2.0 * all).filter(is_little).unwrap_or(0.0);
+            let chance = |column: usize| by_chance(evidence, 2.0 * usual[column] + excess[column]);
+            let beyond = |floor: &dyn Fn(usize) -> f64| {
+                Vec::from_iter((0..excess.len()).filter(|&column| excess[column] > floor(column)))
+            };
+            let chosen = Some(beyond(&|column| least.max(chance(column))));
+            let chosen = chosen.filter(|own| !own.is_empty()).unwrap_or_else(|| beyond(&|_| least));
             let totals = sheet.total.row(rank);
             factors.shave(
                 (rank, bins),

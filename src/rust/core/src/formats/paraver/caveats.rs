@@ -5,7 +5,7 @@ use super::survey::ThreadSurvey;
 use super::vocabulary::{FAILED_POLLS, MPI_SUMS, NOT_CREATED, RUNNING, TRACING_DISABLED};
 use crate::base::problems::Problem;
 use crate::base::FilePosition;
-use crate::model::{Run, Topic};
+use crate::model::{Bias, Run, Topic};
 
 /// Unrecorded time is not mentioned if it is less than this share of the computing time.
 const NEGLIGIBLE: f64 = 0.01;
@@ -175,7 +175,7 @@ impl TraceFacts<'_> {
                 "Extrae logs no MPI_Test or MPI_Iprobe that fails. The {seconds:.3} s that these \
                  took count as computing."
             );
-            run.caveat(Topic::Span, message);
+            run.bias(Bias::TooHigh, message);
         }
         if self.survey.has_bursts {
             self.about_bursts(run);

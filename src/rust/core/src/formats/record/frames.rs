@@ -101,7 +101,7 @@ impl Frame {
                     _ => name.clone(),
                 };
                 let (file, line, first_line) = (Some(origin.clone()), *line, *first_line);
-                let is_nameless = name.starts_with('<') && name != "<module>";
+                let is_nameless = name.ends_with('>') && name != "<module>";
                 (Symbol { name: shown, file, line, first_line }, is_library || is_nameless)
             }
             Language::R => {
@@ -159,7 +159,10 @@ pub fn shown(raw: &[&Frame], is_interpreted: bool) -> Vec<Frame> {
     for &frame in raw.take_while(|own| own.provider != Provider::Mpi) {
         match frame.provider {
             Provider::Hidden | Provider::Mpi => {}
+            // The interpreter's own use of the C library tells nothing of the script.
+            Provider::Library if is_interpreted && !frame.is_script && frame.symbol.name.starts_with('_') => {}
             Provider::Library | Provider::OpenMp => foreign.push(frame),
+            Provider::Program if frame.symbol.name.contains("+0x") && is_interpreted && shown.last().is_some_and(|last| !last.is_script) => {}
             Provider::Program if is_interpreted && !frame.is_script => {
                 shown.extend(foreign.drain(..).take(1).cloned());
                 let role = if frame.is_own() { RegionRole::Library } else { frame.role };

@@ -8,7 +8,7 @@ use crate::base::problems::{Problem, Problems};
 use crate::base::table::{Column, Table, NA, NA_INT};
 use crate::base::FilePosition;
 use crate::formats::date::utc_date;
-use crate::model::{Run, Topic, Trait};
+use crate::model::{Run, Trait};
 use std::collections::BTreeMap;
 
 fn seconds(nanoseconds: u64) -> f64 {
@@ -65,10 +65,6 @@ fn store_traits(ranks: &[RankOutcome], run: &mut Run) {
     let sample_seconds = if samples > 0.0 { sample_seconds } else { USUAL_PERIOD };
     let traits = Trait { is_complete: true, sample_seconds, queued_share: queued, ..Trait::default() };
     run.model.traits = [traits].into_iter().collect();
-    run.note(
-        Topic::Routines,
-        format!("The times of the program's own functions are estimated from {samples} samples of the stack."),
-    );
 }
 
 fn thread_table(surveys: &[RankSurvey], ranks: &[RankOutcome]) -> Table {

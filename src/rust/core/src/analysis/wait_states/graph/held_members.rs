@@ -54,10 +54,13 @@ impl HeldMembers {
         for (position, member) in members.iter().enumerate() {
             let Some(finish) = member.finish else { continue };
             let (entry, exit) = (states.start[finish], states.end[finish]);
-            let arrived = self.arrivals.partition_point(|&other| start(other) < exit);
+            // Where clocks are uncertain, the member that ended a long wait can seem to come after it.
+            let slack = draft.clock_slack.min((exit - entry) / 2.0);
+            let arrived = self.arrivals.partition_point(|&other| start(other) < exit + slack);
             let last = self.arrivals[..arrived].last().filter(|&&last| start(last) > entry);
             let Some(&last) = last else { continue };
-            draft.add(draft.observed(WaitKind::LateMember, finish, members[last].start));
+            let held = draft.observed(WaitKind::LateMember, finish, members[last].start);
+            draft.add(Dependency { until: held.until.min(exit), ..held });
             if start(last) - entry > exit - start(last) {
                 let holders = self.holders.entry((likeness, position)).or_default();
                 if holders.len() <= MOST_HOLDERS && !holders.contains(&last) {

@@ -71,7 +71,7 @@ int main(int argc, char **argv) {
     if (!strcmp(habit, "crash") && rank == 1) work(100000000), raise(SIGSEGV);
     for (int i = 2; !strcmp(habit, "echo") && rank == 0 && i < argc; i++) printf("[%s]\n", argv[i]);
     for (int i = 0; !strcmp(habit, "threads") && i < 60; i++) uneven_loop(), MPI_Barrier(MPI_COMM_WORLD);
-    for (int i = 0; !strcmp(habit, "many-calls") && i < 100000; i++) MPI_Barrier(MPI_COMM_WORLD);
+    for (int i = 0; !strcmp(habit, "many-calls") && i < 1500000; i++) MPI_Barrier(MPI_COMM_WORLD);
     MPI_Finalize();
     return !strcmp(habit, "fail") ? 3 : 0;
 }
