@@ -3,7 +3,12 @@
 export_parquet <- function(x, file, cluster) {
   folder <- new_folder_path(file)
   scratch <- tempfile("mpiprof")
-  draft <- tempfile(paste0(basename(folder), "-incomplete-"), dirname(folder))
+  # A folder that exists stays the same folder, since it may be someone's working directory.
+  draft <- if (dir.exists(folder)) {
+    tempfile("incomplete-", folder)
+  } else {
+    tempfile(paste0(basename(folder), "-incomplete-"), dirname(folder))
+  }
   # `unlink()` would otherwise take a `*` in the name for a pattern.
   on.exit(unlink(c(scratch, draft), recursive = TRUE, expand = FALSE))
   task <- if (is.character(x)) source_task(x, scratch) else list(trace = exported_trace(x))
@@ -22,9 +27,9 @@ export_parquet <- function(x, file, cluster) {
   native(.Call(wrap__complete_parquet, trees, target, native_settings()), writing = file)
 
   run <- if (is.character(x)) written[[1]] else stored_model(x)
-  write_about(run, file.path(draft, "about.txt"))
+  write_about(run, join_path(draft, "about.txt"), file)
   move_into_place(draft, folder, file)
-  if (is.character(x)) warn_of_problems(run$problems, x)
+  if (is.character(x)) warn_of_problems(run$problems, run$metadata$file)
 }
 
 # An absolute path, since workers may be in other folders. A link is followed, not replaced.
@@ -32,21 +37,27 @@ new_folder_path <- function(file) {
   check_string(file)
   if (!dir.exists(dirname(file))) abort_writing(file, "its folder does not exist.")
   need_vacant(file, file)
-  path <- file.path(normalizePath(dirname(file)), basename(file))
+  path <- join_path(normalizePath(dirname(file)), basename(file))
   if (dir.exists(path)) normalizePath(path) else path
 }
 
-need_vacant <- function(path, file) {
-  is_empty <- dir.exists(path) && length(list.files(path, all.files = TRUE, no.. = TRUE)) == 0
+need_vacant <- function(path, file, own = NULL) {
+  is_empty <- dir.exists(path) && all(list.files(path, all.files = TRUE, no.. = TRUE) %in% own)
   if (file.exists(path) && !is_empty) {
     abort_writing(file, "it exists, and is not an empty folder. Remove it, or name a new one.")
   }
 }
 
+# about.txt comes last, so a folder that has it is complete.
 move_into_place <- function(draft, folder, file) {
-  need_vacant(folder, file)
-  if (dir.exists(folder)) Sys.chmod(draft, file.mode(folder), use_umask = FALSE)
-  if (!suppressWarnings(file.rename(draft, folder))) {
+  need_vacant(folder, file, own = basename(draft))
+  parts <- c(setdiff(list.files(draft), "about.txt"), "about.txt")
+  is_moved <- suppressWarnings(if (dir.exists(folder)) {
+    file.rename(join_path(draft, parts), join_path(folder, parts))
+  } else {
+    file.rename(draft, folder)
+  })
+  if (!all(is_moved)) {
     abort_writing(file, "the finished folder cannot be moved there. Name a new one.")
   }
 }
@@ -71,7 +82,7 @@ write_share <- function(writer, writers, task) {
   on.exit(unlink(spool, recursive = TRUE))
   source <- native_source(task$source, spool)
   label <- task$source$label
-  written <- native(.Call(wrap__source_to_parquet, source, target, task$settings), label)
+  written <- native(.Call(wrap__source_to_parquet, source, target, task$settings), label, task$file)
   c(written, list(metadata = c(list(file = label), written$header)))
 }
 
@@ -99,7 +110,7 @@ check_workers <- function(cluster, paths) {
   }
 }
 
-write_about <- function(run, path) {
+write_about <- function(run, path, file) {
   known <- c("file", "profiler", "date", "processes", "time", "ranks", "from", "to")
   facts <- lapply(run$metadata[intersect(known, names(run$metadata))], toString)
   problems <- paste0(run$problems$Where, ": ", run$problems$Message, recycle0 = TRUE)
@@ -107,5 +118,10 @@ write_about <- function(run, path) {
     "schema: 1", paste("written by: mpiprof", getNamespaceVersion("mpiprof")),
     paste0(names(facts), ": ", facts), paste("problem:", problems, recycle0 = TRUE)
   )
-  writeLines(enc2utf8(gsub("[\r\n]+", " ", lines, useBytes = TRUE)), path, useBytes = TRUE)
+  bytes <- lines_as_bytes(printable(gsub("[\r\n]+", " ", printable(lines))))
+  # R only warns of a full disk.
+  try(suppressWarnings(writeBin(bytes, path)), silent = TRUE)
+  if (!isTRUE(file.size(path) == length(bytes))) {
+    abort_writing(file, "about.txt could not be written. The disk may be full.")
+  }
 }

@@ -1,10 +1,11 @@
 #' @section Options:
-#' * `mpiprof.threads`: threads for reading and analysis, 2 by default. Results do not depend on it.
+#' * `mpiprof.threads`: threads for reading and analysis. The default is the number of cores that
+#'   the process may use, up to 8. Results do not depend on it.
 #' * `mpiprof.progress`: whether long reads show a progress bar; by default in interactive sessions.
 #' * `mpiprof.portion_size`: about how many records a streamed read holds at a time, 65,536 by
 #'   default.
 #' * `mpiprof.max_line_bytes`, `mpiprof.max_text_bytes`, `mpiprof.max_unpacked_bytes`,
-#'   `mpiprof.max_ranks` and `mpiprof.max_depth`: the limits in
+#'   `mpiprof.max_members`, `mpiprof.max_ranks` and `mpiprof.max_depth`: the limits in
 #'   `vignette("damaged-files", package = "mpiprof")`.
 #'
 #' @section Conditions:

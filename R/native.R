@@ -1,5 +1,5 @@
 limit_options <- c(
-  "max_line_bytes", "max_text_bytes", "max_unpacked_bytes", "max_ranks", "max_depth"
+  "max_line_bytes", "max_text_bytes", "max_unpacked_bytes", "max_members", "max_ranks", "max_depth"
 )
 
 # The options that Rust needs. A limit that is not set has its default there.
@@ -10,7 +10,13 @@ native_settings <- function(progress = NULL) {
     if (!is.null(value)) as.double(value)
   }
   limits <- lapply(stats::setNames(nm = limit_options), option)
-  c(limits, list(threads = option("threads", 2, max = 256), progress = progress))
+  c(limits, list(threads = option("threads", default_threads(), max = 256), progress = progress))
+}
+
+# The cores that this process may use, up to 8. CRAN allows its checks two.
+default_threads <- function() {
+  is_checked <- nzchar(Sys.getenv("_R_CHECK_LIMIT_CORES_")) || nzchar(Sys.getenv("_R_CHECK_PACKAGE_NAME_"))
+  min(.Call(wrap__allowed_cores), if (is_checked) 2 else 8)
 }
 
 # Unwraps the answer of a Rust entry point, which returns failures as data. A failure names the
@@ -27,7 +33,9 @@ native <- function(answer, reading = NULL, writing = NULL) {
 }
 
 abort_native <- function(answer, reading = NULL, writing = NULL) {
-  if (!is.null(reading)) abort_reading(reading, answer$message, answer$kind, answer$place)
+  if (!is.null(reading) && !identical(answer$place, "the export")) {
+    abort_reading(reading, answer$message, answer$kind, answer$place)
+  }
   context <- if (!is.null(writing)) sprintf("Cannot write '%s': ", writing)
   abort_mpiprof(capitalise(paste0(context, answer$message)), answer$kind)
 }

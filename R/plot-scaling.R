@@ -46,7 +46,7 @@ plot_scaling <- function(x, type) {
   }
   column <- c(speedup = "Speedup", efficiency = "Efficiency", time = "Time")[[type]]
   name <- c(speedup = "Speed-up", efficiency = "Efficiency", time = "Time")[[type]]
-  resource <- if (has_threads(x)) "Cores" else "Processes"
+  resource <- if (is_hybrid(x)) "Cores" else "Processes"
   titles <- ggplot2::labs(
     title = paste(name, "against", tolower(resource)),
     subtitle = subtitle,

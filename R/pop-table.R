@@ -18,6 +18,8 @@ pop_tree <- data.frame(
 # The factors that are known and tell something, in the order of `pop_tree`.
 telling_factors <- function(x) {
   known <- Filter(function(name) !all(is.na(x[[name]])), intersect(pop_tree$Factor, names(x)))
+  # One run has a count of instructions, and not a factor.
+  if (!"Computation" %in% known) known <- setdiff(known, c("Instructions", "IPC"))
   is_perfect <- function(name) !any(x[[name]] < 0.9995, na.rm = TRUE)
   setdiff(known, c(
     if (is_perfect("Threads")) c("Hybrid", grep("^Threads", known, value = TRUE)),
@@ -37,12 +39,12 @@ indented_factors <- function(factors) {
   paste0(strrep("    ", factor_depths(factors)), pop_tree$Label[match(factors, pop_tree$Factor)])
 }
 
-has_threads <- function(x) any(x[["Cores"]] != x$Processes)
+is_hybrid <- function(x) any(x[["Cores"]] != x$Processes)
 
-resource_title <- function(x) if (has_threads(x)) "Processes x threads" else "Processes"
+resource_title <- function(x) if (is_hybrid(x)) "Processes x threads" else "Processes"
 
 resource_labels <- function(x) {
-  if (has_threads(x)) paste(x$Processes, "x", signif(x$Cores / x$Processes, 3)) else x$Processes
+  if (is_hybrid(x)) paste(x$Processes, "x", signif(x$Cores / x$Processes, 3)) else x$Processes
 }
 
 # A row for each factor of a scaling, and a column for each of its rows. NULL if none is known.

@@ -10,8 +10,8 @@ builtin_types <- function() native(.Call(wrap__format_names, native_settings()))
 #' A text report is also found inside a job's output, and behind quotation marks, line numbers, time
 #' stamps or a launcher's rank labels.
 #'
-#' @param file.name A path, a URL or a connection, plain or compressed with gzip, bzip2 or xz. It
-#'   can be a file, a folder that holds one run (also further down), or a tar or zip archive of
+#' @param file.name A path, a URL or a connection, plain or compressed with gzip, bzip2, xz or zstd.
+#'   It can be a file, a folder that holds one run (also further down), or a tar or zip archive of
 #'   either. With several runs, the error lists them. Of a run that has both a trace and a profile,
 #'   the trace is read, and of Cube reports the one with Scalasca's waits.
 #' @param type `"mpip"`, `"fpmpi"`, `"ipm"`, `"tau"`, `"cube"`, `"clog"` (either generation),

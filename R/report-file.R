@@ -36,11 +36,11 @@ holds_output <- function(path) {
   on.exit(close(connection))
   first <- tryCatch(readBin(connection, "raw", 32), warning = function(warning) raw())
   begins <- function(text) identical(first[seq_len(nchar(text))], charToRaw(text))
-  begins("<!DOCTYPE html>") || begins("{\"displayTimeUnit\"")
+  begins("<!DOCTYPE html>") || begins("{\"displayTimeUnit\"") || is_baseline(path)
 }
 
 abort_writing <- function(file, reason) {
-  abort_mpiprof(paste0("Cannot write '", file, "': ", reason), "io")
+  abort_mpiprof(paste0("Cannot write '", printable_name(file), "': ", reason), "io")
 }
 
 # What a path, a `prof`, a comparison or a scaling series was read from.

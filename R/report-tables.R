@@ -1,25 +1,32 @@
-# The report's tables. They can be read without JavaScript, which only sorts them.
+# The report's tables. They can be read without JavaScript, which sorts and searches them.
 
-# The column `bar` also shows its values as bars.
-html_table <- function(data, max_rows, bar = NULL, total_rows = nrow(data)) {
+# A table has this many times `max_rows` to sort, search or unfold.
+rows_per_shown_row <- 25
+
+# The column `bar` also shows its values as bars. The page has `most_kept` rows in all.
+html_table <- function(data, max_rows, bar = NULL, most_kept = rows_per_shown_row * max_rows) {
   if (nrow(data) == 0) {
     return(NULL)
   }
-  shown <- lapply(as.list(data), utils::head, max_rows)
+  count <- min(nrow(data), max(most_kept, max_rows))
+  kept <- lapply(as.list(data), utils::head, count)
   headings <- sprintf(
     "<th scope=\"col\"%s><button type=\"button\">%s</button></th>",
-    ifelse(vapply(shown, is.numeric, logical(1)), " class=\"number\"", ""),
-    html_escape(gsub(".", " ", names(shown), fixed = TRUE))
+    ifelse(vapply(kept, is.numeric, logical(1)), " class=\"number\"", ""),
+    html_escape(gsub(".", " ", names(kept), fixed = TRUE))
   )
-  cells <- unname(Map(html_cells, shown, names(shown), names(shown) %in% bar))
+  cells <- unname(Map(html_cells, kept, names(kept), names(kept) %in% bar))
+  rows <- paste0("<tr>", do.call(paste0, cells), "</tr>\n")
   table <- markup(
-    "<table><thead><tr>", headings, "</tr></thead><tbody>",
-    paste0("<tr>", do.call(paste0, cells), "</tr>\n"), "</tbody></table>"
+    "<table><thead><tr>", headings, "</tr></thead><tbody>", utils::head(rows, max_rows),
+    "</tbody></table>", if (count > max_rows) c("<template>", rows[-seq_len(max_rows)], "</template>")
   )
-  cut <- if (total_rows > max_rows) {
-    sprintf("The first %s of %s.", format_count(max_rows), counted(total_rows, "row"))
-  }
-  list(element("div", class = "table", tabindex = 0, table), notes_html(cut))
+  of_all <- function(rows) paste(format_count(rows), "of", counted(nrow(data), "row"))
+  list(
+    element("div", class = "table", tabindex = 0, table),
+    if (nrow(data) > max_rows) element("noscript", notes_html(paste(of_all(max_rows), "are shown."))),
+    if (nrow(data) > count) notes_html(paste0("The page has only the largest ", of_all(count), "."))
+  )
 }
 
 # Numbers are shown in a unit that suits each, and sorted by their `data-value`.
@@ -33,7 +40,7 @@ html_cells <- function(values, column, has_bar) {
   text[is_finite] <- format_column(values[is_finite], column)
   value <- ifelse(is.na(values), "", sub("Inf", "Infinity", sprintf("%.15g", as.double(values))))
   bar <- if (has_bar) {
-    sign <- ifelse(column != "Change", "", ifelse(values > 0 & is_finite, " worse", " better"))
+    sign <- if (column == "Change") ifelse(values > 0 & is_finite, " worse", " better") else ""
     sprintf(" share%s\" style=\"--share:%.1f%%", sign, 100 * share_of_largest(abs(values)))
   }
   paste0("<td class=\"number", bar, "\" data-value=\"", value, "\">", html_escape(text), "</td>")
@@ -45,12 +52,10 @@ share_of_largest <- function(values) {
 }
 
 seconds_columns <- c(
-  "Min", "Mean", "Max", "Inclusive", "Before", "After", "Change", "Short.Term", "Long.Term"
+  "Min", "Mean", "Max", "Inclusive", "Before", "After", "Change", "Low", "High", "Short.Term",
+  "Long.Term"
 )
-share_columns <- c(
-  "Load.Balance", "Communication", "Parallel", "Serialisation", "Transfer", "Threads", "Hybrid",
-  "Efficiency", "Serial.Fraction", "Computation", "Global", "Instructions", "IPC", "Frequency"
-)
+share_columns <- c("Load.Balance", "Parallel", "Efficiency", "Serial.Fraction")
 
 page_seconds <- function(seconds) sub(" us", " \u00b5s", format_seconds(seconds), fixed = TRUE)
 
@@ -58,7 +63,7 @@ format_column <- function(values, column) {
   if (is.integer(values)) {
     as.character(values)
   } else if (endsWith(column, "Time") || column %in% seconds_columns) {
-    paste0(ifelse(column == "Change" & values > 0, "+", ""), page_seconds(values))
+    paste0(ifelse(column %in% c("Change", "Low", "High") & values > 0, "+", ""), page_seconds(values))
   } else if (column %in% c("Data.Sent", "Bytes")) {
     format_bytes(values)
   } else if (column %in% c("Lower", "Upper")) {

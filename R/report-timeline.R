@@ -52,11 +52,11 @@ layer_names <- c(
 )
 
 timeline_keys <- c(
-  "Wheel, pinch, + and -" = "zoom",
-  "Drag, left and right" = "pan; on the overview, a drag chooses a window",
+  "Ctrl with the wheel, pinch, + and -" = "zoom",
+  "Drag, a sideways wheel, left and right" = "pan; on the overview, a drag chooses a window",
   "Click, up and down" = "pick a call, or a row",
   "n and p" = "pick the next or the previous call",
-  "Enter" = "go from a wait to what it waits for; in the search, to the next call",
+  "Enter" = "follow a wait or a message; in the search, go to the next call",
   "Space, or a click on a label" = "fold or unfold a rank's threads, or spread out a row of ranks",
   "Page Up and Page Down" = "move the range of ranks",
   "Home, Escape" = "reset the view, drop the pick"
@@ -75,7 +75,7 @@ definitions <- function(values) {
   element("dl", unname(Map(list, elements("dt", names(values)), elements("dd", values))))
 }
 
-timeline_controls <- function(layers, findings) {
+timeline_controls <- function(layers, findings, groups) {
   boxes <- lapply(names(layers), function(name) {
     element(
       "label", title = if (!layers[[name]]) "The trace does not tell",
@@ -95,7 +95,14 @@ timeline_controls <- function(layers, findings) {
     "div", class = "controls",
     if (nrow(findings) > 0) {
       options <- Map(element, "option", value = seq_along(choices) - 1, choices, USE.NAMES = FALSE)
-      element("select", `aria-label` = "Marked finding", options)
+      element("select", name = "finding", `aria-label` = "Marked finding", options)
+    },
+    if (!is.null(groups)) {
+      options <- lapply(unique(groups$Group), function(group) element("option", value = group, group))
+      element(
+        "select", name = "group", `aria-label` = "Role or host",
+        element("option", value = "", "All roles and hosts"), options
+      )
     },
     element(
       "span", action_button("out", "\u2212", `aria-label` = "Zoom out"),
@@ -109,23 +116,24 @@ timeline_controls <- function(layers, findings) {
   )
 }
 
-timeline_section <- function(x, layers, findings) {
-  keys <- c(work = "computing (a colour for each routine)", runtime = "MPI or runtime")
-  keys <- c(keys, if (layers[["waits"]]) c(wait = "waiting"))
+timeline_section <- function(x, layers, findings, groups, wait_classes) {
+  keys <- c(work = "other computing", runtime = "MPI or runtime", wait_keys[names(wait_keys) %in% wait_classes])
+  keys <- c(keys, if (layers[["waits"]]) c(wait = "waiting, in a summary"))
   unplaced <- if (anyNA(x$Start)) sum(is.na(x$Start))
   report_section(
     "timeline", "Timeline",
     element("noscript", notes_html("The timeline needs JavaScript.")),
     element(
-      "div", class = "live", timeline_controls(layers, findings), element("p", id = "caption"),
+      "div", class = "live", timeline_controls(layers, findings, groups),
+      element("p", id = "caption"),
       element("canvas", id = "overview", role = "img", `aria-label` = "Overview of the whole time"),
       element(
         "canvas", id = "lanes", tabindex = 0, role = "application", `aria-describedby` = "keys",
         `aria-label` = "Timeline"
       ),
       element(
-        "p", class = "keys", chart_keys(names(keys), keys),
-        element("span", id = "blamed-key", class = "key blamed")
+        "p", class = "keys", element("span", id = "run-keys", class = "keys"),
+        chart_keys(names(keys), keys)
       ),
       element("p", id = "status", class = "note"),
       element("div", id = "pick", class = "card", `aria-live` = "polite"),

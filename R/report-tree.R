@@ -1,6 +1,5 @@
 # The call tree: a plain table in the page, and the data from which its script makes a live one.
 
-paths_per_row <- 25
 most_spread_values <- 1e5
 
 tree_columns <- c(
@@ -9,8 +8,8 @@ tree_columns <- c(
 )
 
 # The costliest paths with their callers, in the tree's order.
-pruned_tree <- function(tree, most) {
-  kept <- sort(utils::head(order(-tree$Inclusive, tree$Depth), most))
+pruned_tree <- function(tree, most, wanted = NULL) {
+  kept <- sort(union(utils::head(order(-tree$Inclusive, tree$Depth), most), which(tree$Path %in% wanted)))
   repeat {
     callers <- setdiff(tree$Parent[kept], c(kept, NA))
     if (length(callers) == 0) break
@@ -23,7 +22,7 @@ pruned_tree <- function(tree, most) {
 
 tree_section <- function(tree, outside, max_rows) {
   plain <- pruned_tree(tree, max_rows)[c("Path", "Calls", "Inclusive", "Time", "Wait.Time")]
-  live_rows <- paths_per_row * max_rows
+  live_rows <- rows_per_shown_row * max_rows
   cut <- function(rows) {
     if (nrow(tree) > rows) {
       sprintf("The costliest %s of %s.", format_count(rows), counted(nrow(tree), "call path"))
@@ -48,7 +47,7 @@ tree_section <- function(tree, outside, max_rows) {
         element("div", class = "live", notes_html(cut(live_rows))),
         notes_html(c(
           paste(
-            "Times are summed over all threads, and the spread is of the ranks' own times.",
+            "Times are summed over all threads, and waiting and the slowest rank include callees.",
             "The flame graph leaves out MPI_Init and MPI_Finalize."
           ),
           notes_of(tree)
@@ -60,12 +59,14 @@ tree_section <- function(tree, outside, max_rows) {
 }
 
 # See viewer/src/calls.js.
-tree_data <- function(x, model, tree, max_rows) {
+tree_data <- function(x, model, tree, max_rows, blamed_paths) {
   is_work <- is_program_work(x, tree)
   work <- largest_first(sum_columns(take_rows(tree, is_work), "Routine", "Time"), "Time")
   tree$isWork <- is_work
   tree$waitingWithin <- replace(waiting_within(x, tree, is_work), is.na(tree$Wait.Time), NA)
-  tree <- pruned_tree(tree, paths_per_row * max_rows)
+  tree <- pruned_tree(tree, rows_per_shown_row * max_rows, blamed_paths)
+  by_rank <- analyse(x, model, "rank_tree")$rank_tree
+  tree[c("Min", "Mean", "Max", "Max.Rank")] <- inclusive_spread(tree, by_rank, rank_count(x, model))
   described <- c(tree_columns, "Parent", "Depth", "Line", "waitingWithin")
   counters <- Filter(is.numeric, as.list(tree)[setdiff(names(tree), described)])
   line <- ifelse(is.na(tree$Line), "", paste0(":", tree$Line))
@@ -79,8 +80,22 @@ tree_data <- function(x, model, tree, max_rows) {
     tree = c(nodes, lapply(tree_columns, function(column) significant(tree[[column]]))),
     outside = list(Time = time_outside(x)),
     counters = if (length(counters) > 0) counters,
-    work = list(Routine = utils::head(work$Routine, 100)),
-    spread = spread_data(tree, analyse(x, model, "rank_tree")$rank_tree)
+    work = list(Routine = utils::head(work$Routine[work$Time > 0], 5)),
+    spread = spread_data(tree, by_rank)
+  )
+}
+
+# The least, the mean and the most of the ranks' times with callees, and the rank that has most.
+inclusive_spread <- function(tree, by_rank, ranks) {
+  rows <- take_rows(by_rank, !is.na(by_rank$Rank + by_rank$Inclusive) & by_rank$Path %in% tree$Path)
+  rows <- largest_first(rows, "Inclusive")
+  first <- match(tree$Path, rows$Path)
+  last <- nrow(rows) + 1L - match(tree$Path, rev(rows$Path))
+  ids <- group_ids(rows$Path)
+  is_on_all <- tabulate(ids)[ids[first]] >= ranks
+  list(
+    ifelse(is_on_all, rows$Inclusive[last], 0), sum_by(rows$Inclusive, ids)[ids[first]] / ranks,
+    rows$Inclusive[first], rows$Rank[first]
   )
 }
 

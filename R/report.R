@@ -17,12 +17,14 @@
 #'   [prof_scaling()].
 #' @param file The path to write.
 #' @param title The heading. The default names the run.
-#' @param max_rows The most rows of any table. The call tree has up to 25 times as many to unfold.
-#'   The page says where rows were left out.
+#' @param max_rows The most rows that a table shows at once. It has up to 25 times as many to sort,
+#'   search or unfold, and more of the ranks. The page says where rows were left out.
 #' @param max_bytes The size to keep the page within, by leaving detail out of the timeline. If even
 #'   the coarsest timeline does not fit, the page is written with a warning.
 #' @param from,to The seconds, on the trace's clock, to which the timeline is limited. Everything
 #'   else still describes the whole run; to analyse a window alone, use [prof_filter()].
+#' @param source Whether the text of a finding's hottest source lines goes into the page. Only a
+#'   recording has such lines. They are left out by default, since a page gets mailed.
 #' @return `file`, invisibly.
 #' @seealso `vignette("report", package = "mpiprof")`
 #' @examples
@@ -31,15 +33,22 @@
 #' if (interactive()) browseURL(file)
 #' @export
 prof_report <- function(x, file, title = NULL, max_rows = 200, max_bytes = 25e6,
-                        from = NULL, to = NULL) {
+                        from = NULL, to = NULL, source = FALSE) {
   is_of_runs <- inherits(x, c("prof_compare", "prof_scaling"))
   path <- output_path(file, sources_of(x))
   check_string(title, allow_null = TRUE)
   check_count(max_rows)
   check_count(max_bytes)
+  check_flag(source)
+  if (grepl("[.](md|rmd|qmd|txt|json|csv|pdf|png|svg|docx|tex)$", file, TRUE, useBytes = TRUE)) {
+    abort_mpiprof(c(
+      "A report is an HTML page, so give `file` the ending .html.",
+      "For Markdown, print summary() in knitr, or run `mpiprof summary --format markdown`."
+    ), "argument")
+  }
   if (!is_of_runs) x <- checked_copy(as_run(x))
   window <- report_window(x, if (!is_of_runs) stored_model(x), from, to)
-  report <- if (is_of_runs) runs_report(x, max_rows) else run_report(x, max_rows, window)
+  report <- if (is_of_runs) runs_report(x, max_rows) else run_report(x, max_rows, max_bytes, window, source)
   page <- c(
     html_page(if (is.null(title)) report$title else title, report$sections),
     list(path = path, data = as.list(report$data), timeline = report$timeline),

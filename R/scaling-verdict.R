@@ -24,10 +24,10 @@ scaling_verdict <- function(table, runs, is_strong, outside) {
 # "4 and 8 processes", or with threads "8 cores (4 x 2)". Without `noun`, "4 and 8".
 resources <- function(table, rows, noun = TRUE) {
   counts <- table$Cores[rows]
-  nouns <- if (has_threads(table)) c("core", "cores") else c("process", "processes")
+  nouns <- if (is_hybrid(table)) c("core", "cores") else c("process", "processes")
   paste(collapse = " ", c(
     join_words(format_count(counts)), if (noun) nouns[2 - identical(counts, 1)],
-    if (has_threads(table)) paste0("(", toString(resource_labels(table)[rows]), ")")
+    if (is_hybrid(table)) paste0("(", toString(resource_labels(table)[rows]), ")")
   ))
 }
 

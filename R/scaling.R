@@ -155,7 +155,7 @@ print.prof_scaling <- function(x, ...) {
   table <- as_plain(x, x)
   has_factors <- all(c("Processes", "Global") %in% names(x)) && nrow(x) > 0
   if (has_factors) table <- table[!names(table) %in% pop_tree$Factor]
-  if (!has_threads(x)) table$Cores <- NULL
+  if (!is_hybrid(x)) table$Cores <- NULL
   do.call(print, c(list(table), utils::modifyList(list(digits = 3), list(...))))
   factors <- if (has_factors) factor_matrix(x)
   if (!is.null(factors)) {

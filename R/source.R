@@ -23,6 +23,7 @@ open_source <- function(file, scratch) {
 
 path_source <- function(path, label) {
   path <- path.expand(path)
+  label <- printable_name(label)
   if (!file.exists(path)) abort_reading(label, "the file does not exist.", "io")
   list(label = label, name = basename(path), path = path)
 }
@@ -156,3 +157,6 @@ printable_name <- function(name) {
   if (Encoding(name) == "latin1" || !validUTF8(name)) name <- enc2utf8(name)
   iconv(name, "UTF-8", "UTF-8", sub = "byte")
 }
+
+# file.path() refuses a name that is not valid in the locale.
+join_path <- function(folder, name) paste(folder, name, sep = "/")

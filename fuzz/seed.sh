@@ -21,6 +21,7 @@ seed() {
 for path in ../inst/extdata/* ../tests/testthat/fixtures/*; do
   case "${path%.xz}" in
     *.mpiP) xz -dcf "$path" | seed mpip "$path" ;;
+    *.mpiP.zst) seed mpip "$path" <"$path" ;;
     *.fpmpi) xz -dcf "$path" | seed fpmpi "$path" ;;
     *.clog) xz -dcf "$path" | seed clog "$path" ;;
     *.clog2) xz -dcf "$path" | seed clog2 "$path" ;;
@@ -37,4 +38,11 @@ for path in ../inst/extdata/* ../tests/testthat/fixtures/*; do
   elif [ -f "$path/halo-4.prv" ]; then
     pack "$path/halo-4.prv" "$path/halo-4.pcf" "$path/halo-4.row" | seed paraver "$path"
   fi
+done
+
+recordings=$(mktemp -d)
+trap 'rm -r "$recordings"' EXIT
+tar -xf ../tests/testthat/fixtures/recordings-1.tar.xz -C "$recordings"
+for path in "$recordings"/*; do
+  pack "$path/symbols.json" "$path"/rank-* | seed record "$path"
 done

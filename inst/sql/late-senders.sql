@@ -7,6 +7,7 @@ WITH calls AS (
   LEFT JOIN states s ON s.rank = m.sender AND s.state = m.sent_in
   WHERE m.send_time IS NOT NULL AND r.end_time IS NOT NULL
     AND r.routine IN ('MPI_Recv', 'MPI_Sendrecv', 'MPI_Sendrecv_replace',
+                      'MPI_Recv_c', 'MPI_Sendrecv_c', 'MPI_Sendrecv_replace_c',
                       'MPI_Wait', 'MPI_Waitall', 'MPI_Waitany', 'MPI_Waitsome')
   GROUP BY r.rank, r.state, r.routine
 )

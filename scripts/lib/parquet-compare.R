@@ -15,6 +15,12 @@ totals <- function(table, keys) {
   unname(list(sort(unique(names)), unname(rowsum(values + 0, names, na.rm = TRUE))))
 }
 
+path_names <- function(x) {
+  names <- x$Routine
+  for (row in which(!is.na(x$Parent))) names[row] <- paste(names[x$Parent[row]], ">", names[row])
+  names
+}
+
 # For each query: its key columns, and mpiprof's answer in the same shape.
 questions <- list(
   profile = list(1, function(x) prof_routines(x)[c("Routine", "Calls", "Time")]),
@@ -24,10 +30,17 @@ questions <- list(
     is_blocking <- grepl("^MPI_(Recv|Sendrecv|Wait)", waits$Routine)
     waits[waits$Kind == "late sender" & is_blocking, c("Rank", "Routine", "Time")]
   }),
-  paths = list(1, function(x) {
-    names <- x$Routine
-    for (row in which(!is.na(x$Parent))) names[row] <- paste(names[x$Parent[row]], ">", names[row])
-    data.frame(names, x$Calls, x$Time)
+  paths = list(1, function(x) data.frame(path_names(x), x$Calls, x$Time)),
+  "collective-waits" = list(1, function(x) {
+    waits <- prof_waits(x)
+    is_blocking <- grepl("^MPI_(Barrier|All|Reduce_scatter)", waits$Routine) & !grepl("toall[vw]", waits$Routine)
+    # Where no collectives are logged, R matches them by their order, and SQL has none.
+    is_logged <- waits$State %in% prof_tables(x)$collectives$State
+    waits <- waits[waits$Kind %in% c("wait at barrier", "wait at NxN") & is_blocking & is_logged, ]
+    data.frame(path_names(x)[waits$State], waits$Time)
+  }),
+  "load-balance" = list(1, function(x) {
+    data.frame(nrow(prof_ranks(x)), prof_efficiency(x)$Load.Balance)
   })
 )
 

@@ -73,9 +73,9 @@ test_that("waits and delay costs agree with Scalasca's", {
     off <- distance(
       key_of(ours$Path, ours$Rank), ours$Time, key_of(theirs$callpath, theirs$rank), theirs$seconds
     )
-    # The waits that Scalasca takes for transfer have causes too.
+    # The waits that Scalasca takes for transfer have causes too, and are no causes themselves.
     further <- sum(subset(quietly(prof_waits(x)), Kind %in% c("late partner", "late member"))$Time)
-    expect_lte((off - further) / sum(theirs$seconds), 0.03, label = paste(name, "causes"))
+    expect_lte((off - 2 * further) / sum(theirs$seconds), 0.03, label = paste(name, "causes"))
   }
 })
 

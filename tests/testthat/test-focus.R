@@ -60,7 +60,7 @@ test_that("a filter that leaves nothing says so", {
   x <- phased()
   expect_error(prof_filter(x, region = "slove"), "no routine, call path or phase .* 'solve'")
   expect_error(prof_filter(x, iterations = 11), "from 1 to 10")
-  expect_error(prof_filter(read_sample("halo-4.mpiP"), region = "main"), "call paths")
+  expect_error(prof_filter(read_sample("halo-4.fpmpi"), region = "main"), "call paths")
   expect_warning(prof_filter(x, from = 100), "leaves nothing")
 })
 

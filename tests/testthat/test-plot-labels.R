@@ -73,7 +73,7 @@ test_that("a routine keeps its colour from plot to plot, and an MPI call from ru
     expect_equal(own[named], bars[named])
   }
   common <- c("MPI_Allreduce", "MPI_Waitall", "MPI_Isend")
-  expect_equal(fills(autoplot(read_sample("halo-4.mpiP")))[common], bars[common])
+  expect_equal(fills(autoplot(read_sample("halo-4.mpiP"), "routines"))[common], bars[common])
 })
 
 test_that("`colours` overrides the palette", {

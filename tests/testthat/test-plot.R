@@ -176,13 +176,14 @@ test_that("a comparison's bars add up to the whole change", {
 test_that("speed-up is drawn against the ideal", {
   local_null_device()
   scaling <- prof_scaling(amdahl[-1])
-  plot <- plot(scaling)
+  expect_true("Load.Balance" %in% plot(scaling)$data$Factor)
+  plot <- plot(scaling, "speedup")
   expect_equal(10^drawn(plot, "GeomPoint")$y, scaling$Time[1] / scaling$Time)
   expect_equal(10^drawn(plot, "GeomLine")$y, c(1, 2, 4))
   expect_equal(axis_labels(plot, "x"), c("2", "4", "8"))
   expect_equal(drawn(autoplot(scaling, "time"), "GeomLine")$y, scaling$Time[1] / c(1, 2, 4))
 
-  weak <- autoplot(quietly(prof_scaling(amdahl[-1], "weak")))
+  weak <- autoplot(quietly(prof_scaling(amdahl[-1], "weak")), "efficiency")
   expect_equal(drawn(weak, "GeomPoint")$y, scaling$Time[1] / scaling$Time)
   expect_equal(drawn(weak, "GeomLine")$y, c(1, 1, 1))
 })

@@ -7,6 +7,8 @@ const ADDRESS_DELAY = 150;
 
 let settings = readAddress();
 let addressTimer = 0;
+/** The section that the reader has last touched. Back, and a copied address, lead there. */
+let touchedSection = "";
 /** @type {((isNavigation: boolean) => void)[]} */
 const viewListeners = [];
 
@@ -52,7 +54,7 @@ function applyChanges(changes) {
  * @param {Changes} changes
  */
 export function adjust(changes) {
-  applyChanges(changes);
+  applyChanges({ section: touchedSection || setting("section"), ...changes });
   for (const listener of viewListeners) listener(false);
   clearTimeout(addressTimer);
   addressTimer = window.setTimeout(writeAddress, ADDRESS_DELAY);
@@ -63,6 +65,7 @@ export function adjust(changes) {
  * @param {Changes} changes
  */
 export function navigate(changes) {
+  if (touchedSection) settings.set("section", touchedSection);
   writeAddress();
   applyChanges(changes);
   history.pushState(null, "", `#${settings}`);
@@ -70,16 +73,26 @@ export function navigate(changes) {
 }
 
 function arrive() {
+  touchedSection = "";
   for (const listener of viewListeners) listener(true);
   const section = document.getElementById(setting("section") ?? "");
   if (!section) return;
   section.scrollIntoView();
   const target = section.querySelector("[tabindex='0']") ?? section;
-  if (target instanceof HTMLElement) target.focus({ preventScroll: true });
+  if (!(target instanceof HTMLElement)) return;
+  target.focus({ preventScroll: true });
+  if (target.matches("#lanes, tr")) target.scrollIntoView({ block: "nearest" });
 }
 
 /** Shows the view in the address, and follows links and the browser's history from now on. */
 export function followAddress() {
+  /** @param {Event} event */
+  const touch = ({ target }) => {
+    touchedSection = (target instanceof Element && target.closest("section")?.id) || touchedSection;
+  };
+  for (const type of ["pointerdown", "keydown", "wheel"]) {
+    addEventListener(type, touch, { capture: true, passive: true });
+  }
   addEventListener("hashchange", () => {
     clearTimeout(addressTimer);
     settings = readAddress();

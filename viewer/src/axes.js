@@ -1,17 +1,14 @@
-// The timeline's frame: times above, ranks at the left, and the iterations.
+// The timeline's frame: times above, and ranks at the left.
 
 /** @import { Scene } from "./scene.js" */
 import { scaleLinear } from "d3-scale";
 import { COLOURS } from "./colours.js";
 import { formatInstant } from "./format.js";
-import { barHeight, middleOf } from "./rows.js";
+import { barHeight, middleOf, threadName } from "./rows.js";
 import { AXIS_HEIGHT, GUTTER } from "./scene.js";
 
 const TICK_SPACING = 130;
 const LABEL_HEIGHT = 12;
-const ITERATION_TOP = 22;
-const ITERATION_HEIGHT = 15;
-const NARROWEST_ITERATION = 4;
 const FOLD_SIGNS = { none: "", folded: "\u25b8", open: "\u25be", thread: "" };
 
 /**
@@ -58,45 +55,9 @@ export function paintRanks(context, { trace, rows }) {
     const isThread = row.fold === "thread";
     context.fillStyle = isThread ? COLOURS.muted : COLOURS.ink;
     context.textAlign = "right";
-    const label = isThread ? `thread ${trace.lanes[row.lane].thread}` : String(row.ranks[0]);
-    context.fillText(label, GUTTER - 7, y + 0.5, GUTTER - 8);
+    const label = isThread ? threadName(trace.lanes[row.lane]) : `rank ${row.ranks[0]}`;
+    context.fillText(label, GUTTER - 7, y + 0.5, GUTTER - (row.fold === "none" ? 8 : 17));
     context.textAlign = "left";
     context.fillText(FOLD_SIGNS[row.fold], 3, y);
   }
-  context.fillStyle = COLOURS.muted;
-  context.textAlign = "right";
-  context.fillText("rank", GUTTER - 7, AXIS_HEIGHT - 10);
-}
-
-/**
- * @param {CanvasRenderingContext2D} context
- * @param {Scene} scene
- * @returns {boolean} Whether there was room for them.
- */
-export function paintIterations(context, { pieces, from, to, pixels, width, height, x }) {
-  const shown = pieces
-    .flatMap((piece) => piece.tile.iterations())
-    .filter(({ start, end }) => end > from && start < to);
-  if (shown.length * NARROWEST_ITERATION > pixels) return false;
-  context.textAlign = "left";
-  for (const { start, end, number } of shown) {
-    const [left, right] = [Math.max(x(start), GUTTER), Math.min(x(end), width)];
-    context.fillStyle = number % 2 ? "#dde1e8" : "#eef0f4";
-    context.fillRect(left, ITERATION_TOP, right - left, ITERATION_HEIGHT);
-    if (right - left > 40 && start > from) {
-      context.fillStyle = "#1c233026";
-      context.fillRect(left, AXIS_HEIGHT, 1, height - AXIS_HEIGHT);
-    }
-  }
-  context.fillStyle = COLOURS.muted;
-  const every = [1, 5, 10, 20].find((step) => step * pixels > 40 * shown.length) ?? 20;
-  let free = 0;
-  for (const { start, end, number } of shown.filter((each) => each.number % every === 0)) {
-    const left = Math.max(x(start), GUTTER) + 3;
-    const label = Math.min(x(end), width) - left > 110 ? `iteration ${number}` : String(number);
-    if (left < free) continue;
-    context.fillText(label, left, ITERATION_TOP + ITERATION_HEIGHT / 2 + 0.5);
-    free = left + context.measureText(label).width + 6;
-  }
-  return shown.length > 0 || pieces.every(({ tile }) => tile.isExact);
 }

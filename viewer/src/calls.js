@@ -1,12 +1,13 @@
 // The call tree's data, and what the view picks out of it.
 
-import { setting } from "./address.js";
+import { numberSetting, setting } from "./address.js";
 import { readData, readRows } from "./dom.js";
-import { markedFinding } from "./findings.js";
-import { blamedPaths, pathsNamed, pathsWithText } from "./paths.js";
+import { blame } from "./findings.js";
+import { pathsAmong, pathsNamed, pathsWithText } from "./paths.js";
 
 /**
- * A call path. Times are summed over ranks, but for the spread of the ranks' own times.
+ * A call path. Times are summed over ranks, but for the spread, which is of each rank's time
+ * with callees.
  * @typedef {object} CallNode
  * @property {string} name
  * @property {number | null} parent
@@ -22,6 +23,7 @@ import { blamedPaths, pathsNamed, pathsWithText } from "./paths.js";
  * @property {number | null} own
  * @property {number | null} waiting The waits that end in it.
  * @property {number | null} waitingWithin The part of its own time that is waiting.
+ * @property {number | null} waitingBelow The same with its callees.
  * @property {number | null} least
  * @property {number | null} mean
  * @property {number | null} most
@@ -40,6 +42,9 @@ export function loadCalls() {
   for (const node of [...nodes].reverse()) {
     const callees = node.children.reduce((sum, { measured }) => sum + measured, 0);
     const listed = node.children.reduce((sum, { inclusive }) => sum + (inclusive ?? 0), 0);
+    const waits = [node.waitingWithin, ...node.children.map((child) => child.waitingBelow)];
+    const known = waits.filter((time) => time !== null);
+    node.waitingBelow = known.length > 0 ? known.reduce((sum, time) => sum + time) : null;
     node.measured = node.isOutside ? 0 : Math.max(0, (node.inclusive ?? 0) - listed) + callees;
   }
   const roots = nodes.filter(({ parent }) => parent === null);
@@ -64,14 +69,16 @@ export function loadCalls() {
  * @param {Calls} calls
  */
 export function callsInView({ nodes }) {
-  const blamed = blamedPaths(nodes, markedFinding());
-  const [path, search] = [setting("path"), setting("search")];
+  const blamed = pathsAmong(nodes, blame().paths);
+  const [path, search] = [setting("path"), setting("search")?.trim()];
   const named = path === null ? blamed : pathsWithText(nodes, path);
   const candidates = named.includes(true) ? nodes.filter((_, at) => named[at]) : nodes;
   const weight = (/** @type {CallNode} */ node) => (node.measured > 0 ? (node.own ?? 0) : 0);
   return {
     blamed,
-    chosen: candidates.reduce((a, b) => (weight(b) > weight(a) ? b : a)),
+    chosen:
+      nodes[numberSetting("node") ?? -1] ??
+      candidates.reduce((a, b) => (weight(b) > weight(a) ? b : a)),
     found: search ? pathsNamed(nodes, search) : null,
   };
 }

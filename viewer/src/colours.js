@@ -14,6 +14,7 @@ export const COLOURS = {
   runtime: styleColour("runtime"),
   wait: styleColour("wait"),
   blamed: styleColour("blamed"),
+  onset: styleColour("onset"),
   blamedElsewhere: "#ffe8ad",
   ink: styleColour("ink"),
   muted: styleColour("muted"),
@@ -22,18 +23,30 @@ export const COLOURS = {
   paper: "#ffffff",
 };
 
-const WORK_COLOURS = [COLOURS.work, "#a9d8c0", "#c9c3ea", "#7fb8c9", "#cfe0a8", "#c5dff5"];
+const WORK_COLOURS = ["#a9d8c0", "#c9c3ea", "#7fb8c9", "#cfe0a8", "#c5dff5"];
 
-/** The routines that compute most get colours that differ. */
-const workOrder = new Map(readRows("work").map(({ Routine }, place) => [Routine, place]));
+/** The routines that compute most have a colour of their own. All other computing shares one. */
+export function mainRoutineColours() {
+  const routines = readRows("work").slice(0, WORK_COLOURS.length);
+  return routines.map(
+    ({ Routine }, place) => /** @type {[string, string]} */ ([Routine, WORK_COLOURS[place]]),
+  );
+}
+
+const routineColours = new Map(mainRoutineColours());
+const waitColours = new Map(readRows("waits").map(({ Kind, Class }) => [Kind, styleColour(Class)]));
 
 /**
  * @param {string} name
  * @param {boolean} isWork
  */
 export function routineColour(name, isWork) {
-  if (!isWork) return COLOURS.runtime;
-  return WORK_COLOURS[(workOrder.get(name) ?? name.length) % WORK_COLOURS.length];
+  return isWork ? (routineColours.get(name) ?? COLOURS.work) : COLOURS.runtime;
+}
+
+/** @param {string | undefined} kind A summary has none. */
+export function waitColour(kind) {
+  return waitColours.get(kind) ?? COLOURS.wait;
 }
 
 /**

@@ -4,11 +4,21 @@
 import { adjust, navigate, setting } from "./address.js";
 import { button, element, one } from "./dom.js";
 import { findings, markedNumber } from "./findings.js";
-import { formatCount, formatSeconds, formatToStep, shortened } from "./format.js";
-import { describe, lookAt } from "./look.js";
-import { followWait, pickNextFound, resetView, zoomBy } from "./moves.js";
+import { describe, laneText, lookAt } from "./look.js";
+import { exchangesOf, otherEnd } from "./messages.js";
+import { followPick, jumpTo, resetView, zoomBy } from "./moves.js";
 import { pathText } from "./paths.js";
-import { layersInView, showWindow, windowText } from "./scene.js";
+import { layersInView, showWindow } from "./scene.js";
+import { pickNextFound } from "./seek.js";
+import { colourKeys, statusOf } from "./status.js";
+
+const MOST_MESSAGE_BUTTONS = 4;
+
+/** @param {string} name */
+function timelineChoice(name) {
+  const choice = document.querySelector(`#timeline select[name=${name}]`);
+  return choice instanceof HTMLSelectElement ? choice : null;
+}
 
 function layerBoxes() {
   return [...one("#layers", HTMLElement).querySelectorAll("input")];
@@ -41,56 +51,23 @@ export function connectControls(current) {
   }
   for (const name of ["find", "first", "last"]) {
     const field = timelineField(name);
-    field.oninput = () => adjust({ [name]: field.value || null });
+    field.oninput = () =>
+      adjust({ [name]: field.value || null, ...(name === "find" && { trail: null }) });
   }
-  timelineField("find").onkeydown = ({ key }) => key === "Enter" && pickNextFound(current());
-
-  const choice = document.querySelector("#timeline select");
-  if (!(choice instanceof HTMLSelectElement)) return;
-  choice.onchange = () => {
+  timelineField("find").addEventListener("keydown", ({ key }) => {
+    if (key === "Enter") pickNextFound(current());
+  });
+  const [group, choice] = ["group", "finding"].map(timelineChoice);
+  group?.addEventListener("change", () =>
+    adjust({ group: group.value || null, first: null, last: null }),
+  );
+  choice?.addEventListener("change", () => {
     const { Start: from = null, End: to = null } = findings[Number(choice.value) - 1] ?? {};
     adjust({
       finding: choice.value,
-      ...(from === null ? {} : { from, to, first: null, last: null }),
+      ...(from === null ? {} : { from, to, first: null, last: null, group: null }),
     });
-  };
-}
-
-/**
- * @param {Scene} scene
- * @param {string[]} crowded The layers that there was no room for.
- * @returns {(string | HTMLElement)[]}
- */
-function statusOf(scene, crowded) {
-  const { trace, pieces, rows, found, finding } = scene;
-  const { root, origin, labelOffset } = trace;
-  const coarsest = Math.max(...pieces.map(({ tile }) => tile.columnTime));
-  const hasAll = root.pieces(scene.from, scene.to, 0).every(({ tile }) => tile.isExact);
-  const band = Math.max(...rows.map(({ ranks }) => ranks[1] - ranks[0] + 1));
-  const moment = (finding?.LateStart ?? finding?.Start ?? NaN) - origin;
-  const sentences = [
-    `${formatSeconds(scene.to - scene.from)} of ${formatSeconds(root.to - root.from)}.`,
-    labelOffset !== origin &&
-      `Times count from ${formatToStep(origin, 1e-6)} s on the trace's clock.`,
-    band > 1 &&
-      `A row shows the busiest of up to ${formatCount(band)} ranks: click its label for all.`,
-    found && !found.includes(true) && "No routine has that name.",
-    (moment < root.from || moment > root.to) && "The finding's moment is outside this report.",
-    crowded.length > 0 && `Zoom in to see ${crowded.join(" and ")}.`,
-    coarsest === 0 && band === 1 && "Every call is shown.",
-  ];
-  const text = sentences.filter(Boolean).join(" ");
-  if (coarsest === 0) return [text];
-  const { from, to } = windowText(trace, scene);
-  return [
-    `${text} `,
-    element("strong", {}, `Summaries of ${formatSeconds(coarsest)} each are shown.`),
-    hasAll
-      ? " Zoom in for single calls."
-      : " This file has single calls only above the overview's blue line.",
-    " For a report of just this window: ",
-    element("code", {}, `prof_report(x, "window.html", from = ${from}, to = ${to})`),
-  ];
+  });
 }
 
 /**
@@ -100,19 +77,25 @@ function statusOf(scene, crowded) {
 function pickDetails(scene, current) {
   const { trace, pick } = scene;
   if (!pick) return [];
-  const { call, wait } = lookAt(scene, pick).stretch ?? {};
+  const { stretch } = lookAt(scene, pick);
+  const { call, wait } = stretch ?? {};
   const actions = element("p", { class: "actions" });
   if (wait && wait.cause >= 0) {
-    actions.append(
-      button("Go to what it waits for", () => {
-        followWait(current());
-        one("#lanes", HTMLElement).focus({ preventScroll: true });
-      }),
-    );
+    actions.append(button("Go to what it waits for", () => followPick(current())));
+  }
+  for (const exchange of exchangesOf(trace, pick.lane, stretch).slice(0, MOST_MESSAGE_BUTTONS)) {
+    const end = otherEnd(trace, exchange);
+    const other = exchange.isSent ? "receive" : "send";
+    const label = `Go to the ${other} on ${laneText(trace, end.lane)}`;
+    actions.append(button(label, () => jumpTo(current(), end)));
   }
   if (call && document.getElementById("tree")) {
     const path = pathText(trace.paths, call.path);
-    actions.append(button("Show in the call tree", () => navigate({ section: "tree", path })));
+    actions.append(
+      button("Show in the call tree", () =>
+        navigate({ section: "tree", path, node: null, wide: null, search: null }),
+      ),
+    );
   }
   return [...describe(scene, pick), actions];
 }
@@ -130,16 +113,11 @@ export function updateControls(scene, crowded, current) {
     const [field, value] = [timelineField(name), setting(name) ?? ""];
     if (field.value !== value) field.value = value;
   }
-  const choice = document.querySelector("#timeline select");
-  if (choice instanceof HTMLSelectElement) choice.value = String(markedNumber());
-  const { finding, blamed } = scene;
-  one("#caption", HTMLElement).textContent = finding?.Message ?? "";
-  const key = one("#blamed-key", HTMLElement);
-  const rank = finding?.Rank ?? finding?.LateRank ?? null;
-  key.hidden = !blamed.includes(true) && (rank === null || !finding?.Routine);
-  key.textContent = blamed.includes(true)
-    ? shortened(finding?.Routine ?? "", 80)
-    : `computing on rank ${rank}`;
+  const [group, choice] = ["group", "finding"].map(timelineChoice);
+  if (group) group.value = setting("group") ?? "";
+  if (choice) choice.value = String(markedNumber());
+  one("#caption", HTMLElement).textContent = scene.finding?.Message ?? "";
+  one("#run-keys", HTMLElement).replaceChildren(...colourKeys(scene));
   one("#status", HTMLElement).replaceChildren(...statusOf(scene, crowded));
 
   // A screen reader would repeat the details at every move.

@@ -8,7 +8,10 @@ import { readRows } from "./dom.js";
  * @typedef {object} Finding
  * @property {string} Message
  * @property {string | null} Routine
- * @property {string | null} Path
+ * @property {string} Where The blamed ranks in words.
+ * @property {boolean} IsGap Whether it blames the computing outside any call.
+ * @property {number | null} Iteration
+ * @property {number | null} Onset When it sets in.
  * @property {number | null} Rank
  * @property {number | null} Start
  * @property {number | null} End
@@ -33,11 +36,16 @@ export function markedFinding() {
   return findings[markedNumber() - 1];
 }
 
-/** @type {{finding: number, rank: number}[]} */
-const slowRanks = readRows("slow");
+/** @type {{Finding: number, Rank: number}[]} */
+const ranks = readRows("blamed-ranks");
+/** @type {{Finding: number, Path: string}[]} */
+const paths = readRows("blamed-paths");
 
-/** The ranks that are about as slow as the marked finding's. */
-export function ranksAlike() {
+/** The ranks and the call paths that the marked finding blames. With no ranks it is about all. */
+export function blame() {
   const number = markedNumber();
-  return slowRanks.filter(({ finding }) => finding === number).map(({ rank }) => rank);
+  return {
+    ranks: new Set(ranks.filter(({ Finding }) => Finding === number).map(({ Rank }) => Rank)),
+    paths: paths.filter(({ Finding }) => Finding === number).map(({ Path }) => Path),
+  };
 }

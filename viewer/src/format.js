@@ -30,7 +30,9 @@ function unitFor(value, units) {
 /** @param {number | null} value */
 export function formatSeconds(value) {
   if (value === null) return "NA";
-  const [size, name] = unitFor(value || 1, TIME_UNITS);
+  // These are the units of the text that R writes.
+  if (Math.abs(value) >= 0.1 && Math.abs(value) < 1) return `${value.toFixed(2)} s`;
+  const [size, name] = unitFor(value || 1, [...TIME_UNITS, [3600, "h"]]);
   return `${THREE_DIGITS.format(value / size)} ${name}`;
 }
 

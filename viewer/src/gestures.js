@@ -5,10 +5,11 @@ import { scaleLinear } from "d3-scale";
 import { select } from "d3-selection";
 import { zoom as createZoom, zoomIdentity } from "d3-zoom";
 import { adjust } from "./address.js";
-import { clamp, element, one } from "./dom.js";
+import { bandsAt } from "./bands.js";
+import { clamp, element, factList, one } from "./dom.js";
 import { describe } from "./look.js";
 import {
-  followWait,
+  followPick,
   pageRanks,
   panBy,
   pickNeighbour,
@@ -35,7 +36,7 @@ const TIMELINE_KEYS = {
   PageDown: (scene) => pageRanks(scene, 1),
   n: (scene) => pickNeighbour(scene, 1),
   p: (scene) => pickNeighbour(scene, -1),
-  Enter: followWait,
+  Enter: followPick,
   " ": (scene) => {
     const row = scene.pick && rowFor(scene, scene.pick.lane);
     if (row) toggleRow(row);
@@ -56,6 +57,15 @@ export function zoomByGestures(canvas, current) {
   const zoom = /** @type {CanvasZoom} */ (createZoom());
   let isUsersMove = false;
   zoom
+    // A plain wheel and one finger are left to the page, which must scroll past the timeline.
+    .filter((event) =>
+      event.type === "wheel"
+        ? event.ctrlKey || event.metaKey
+        : event.type === "touchstart"
+          ? event.touches.length > 1
+          : !event.button,
+    )
+    .wheelDelta(({ deltaY, deltaMode }) => -clamp(deltaY * (deltaMode ? 0.05 : 0.01), -0.5, 0.5))
     .clickDistance(4)
     .duration(0)
     .on("zoom", ({ transform, sourceEvent }) => {
@@ -65,6 +75,7 @@ export function zoomByGestures(canvas, current) {
       showWindow(scene.trace, { from, to });
     });
   selection.call(zoom);
+  panSideways(canvas, current);
   return (scene) => {
     const {
       trace: { root, tick },
@@ -90,6 +101,33 @@ export function zoomByGestures(canvas, current) {
 }
 
 /**
+ * Pans by a sideways wheel, or by one finger.
+ * @param {HTMLCanvasElement} canvas
+ * @param {() => Scene} current
+ */
+function panSideways(canvas, current) {
+  const pan = (/** @type {number} */ pixels) => panBy(current(), pixels / current().pixels);
+  canvas.addEventListener("wheel", (event) => {
+    const [across, down] = event.shiftKey
+      ? [event.deltaX || event.deltaY, 0]
+      : [event.deltaX, event.deltaY];
+    if (event.ctrlKey || event.metaKey || Math.abs(across) <= Math.abs(down)) return;
+    event.preventDefault();
+    pan(across * (event.deltaMode ? 16 : 1));
+  });
+  /** @type {number | null} */
+  let lastX = null;
+  canvas.addEventListener("pointerdown", ({ pointerType, isPrimary, clientX }) => {
+    lastX = pointerType === "touch" && isPrimary ? clientX : null;
+  });
+  canvas.addEventListener("pointermove", ({ pointerType, clientX }) => {
+    if (pointerType !== "touch" || lastX === null || lastX === clientX) return;
+    pan(lastX - clientX);
+    lastX = clientX;
+  });
+}
+
+/**
  * @param {HTMLCanvasElement} canvas
  * @param {() => Scene} current
  */
@@ -104,10 +142,12 @@ export function pointAndType(canvas, current) {
     const isBand = row !== undefined && row.ranks[0] < row.ranks[1];
     const isOnLabel = event.offsetX < GUTTER;
     canvas.classList.toggle("opens", isOnLabel && (isBand || (row?.fold ?? "none") !== "none"));
-    if (!row || isOnLabel || event.buttons || event.pointerType === "touch") return hide();
+    if (isOnLabel || event.buttons || event.pointerType === "touch") return hide();
+    const time = scene.timeAt(event.offsetX);
     tooltip.replaceChildren(
-      ...describe(scene, { lane: row.lane, time: scene.timeAt(event.offsetX) }),
+      ...(row ? describe(scene, { lane: row.lane, time }) : [factList(bandsAt(scene, time))]),
     );
+    if (!tooltip.textContent) return hide();
     if (isBand) {
       tooltip.append(
         element("p", { class: "note" }, `The busiest of ranks ${row.ranks.join(" to ")}.`),

@@ -2,14 +2,14 @@
 
 /** @import { Scene } from "./scene.js" */
 /** @import { Row } from "./rows.js" */
-import { COLOURS, channels, inkOn, routineColour } from "./colours.js";
+import { COLOURS, channels, inkOn, routineColour, waitColour } from "./colours.js";
 import { shortened } from "./format.js";
 import { barHeight, middleOf } from "./rows.js";
 import { AXIS_HEIGHT, GUTTER } from "./scene.js";
 import { Shares, USES, WAITING, useOf } from "./shares.js";
 import { firstEndingAfter, inWindow } from "./stretches.js";
 
-/** @typedef {(use: number, path: number) => number[]} Palette */
+/** @typedef {(use: number, path: number, waitKind?: number) => number[]} Palette */
 
 const LETTER_WIDTH = 6.3;
 const FEWEST_LETTERS = 5;
@@ -23,20 +23,23 @@ const laneCanvas = document.createElement("canvas");
  * @param {boolean} isGuilty Whether it is for the finding's rank. Elsewhere the blame is paler.
  * @returns {Palette}
  */
-function paletteOf({ trace, finding, blamed, found, layers }, isGuilty) {
-  const blame = isGuilty || finding?.Rank === null ? COLOURS.blamed : COLOURS.blamedElsewhere;
-  // A trace without functions has only the time between its calls to blame.
-  const blamesGaps = isGuilty && Boolean(finding?.Routine) && !blamed.includes(true);
-  /** @type {(use: number, path: number) => string} */
-  const colourOf = (use, path) => {
-    if (use === WAITING && layers.has("waits")) return COLOURS.wait;
-    if (path < 0) return blamesGaps ? blame : COLOURS.work;
-    return blamed[path] ? blame : routineColour(trace.paths[path].name, trace.paths[path].isWork);
+function paletteOf({ trace, blamed, blamesGaps, found, layers }, isGuilty) {
+  /** @type {(use: number, path: number, waitKind: number) => string} */
+  const colourOf = (use, path, waitKind) => {
+    if (isGuilty && (path < 0 ? blamesGaps : blamed[path])) return COLOURS.blamed;
+    if (use === WAITING && layers.has("waits")) return waitColour(trace.waitKinds[waitKind]);
+    if (path < 0) return COLOURS.work;
+    const { name, isWork } = trace.paths[path];
+    return blamed[path] ? COLOURS.blamedElsewhere : routineColour(name, isWork);
   };
   /** @type {number[][]} */
   const known = [];
-  return (use, path) =>
-    (known[(path + 1) * USES + use] ??= channels(colourOf(use, path), !!found && !found[path]));
+  const slots = USES + trace.waitKinds.length;
+  return (use, path, waitKind = -1) =>
+    (known[(path + 1) * slots + use + waitKind + 1] ??= channels(
+      colourOf(use, path, waitKind),
+      !!found && !found[path],
+    ));
 }
 
 /**
@@ -48,7 +51,7 @@ function paletteOf({ trace, finding, blamed, found, layers }, isGuilty) {
  * @param {Palette} palette
  * @param {boolean} isStacked
  */
-function paintRow({ data, width }, row, { share, path }, palette, isStacked) {
+function paintRow({ data, width }, row, { share, path, waitKind }, palette, isStacked) {
   const [top, height] = [row.top - AXIS_HEIGHT, barHeight(row)];
   const lines = isStacked ? height : 1;
   for (let pixel = 0; pixel < width; pixel++) {
@@ -58,7 +61,7 @@ function paintRow({ data, width }, row, { share, path }, palette, isStacked) {
     const third = second + share[at + 2] * lines;
     const a = first > 0 ? palette(0, path[at]) : EMPTY;
     const b = second > first ? palette(1, path[at + 1]) : EMPTY;
-    const c = third > second ? palette(2, path[at + 2]) : EMPTY;
+    const c = third > second ? palette(2, path[at + 2], waitKind[pixel]) : EMPTY;
     for (let line = 0; line < lines; line++) {
       const toA = Math.max(0, Math.min(1, first - line));
       const toB = Math.max(0, Math.min(1, second - line));
@@ -96,7 +99,7 @@ function labelRow(context, scene, row, palette) {
       }
       const letters = Math.floor((right - left - 8) / LETTER_WIDTH);
       if (letters < FEWEST_LETTERS || scene.found?.[call.path] === false) continue;
-      context.fillStyle = inkOn(palette(useOf(trace, stretch), call.path));
+      context.fillStyle = inkOn(palette(useOf(trace, stretch), call.path, stretch.wait?.kind));
       const name = shortened(trace.paths[call.path].name, letters);
       context.fillText(name, left + 4, middleOf(row) + 0.5, right - left - 6);
     }
@@ -126,7 +129,7 @@ export function paintLanes(context, scene) {
   const shares = new Shares(scene.trace, scene, pixels);
   const [guilty, innocent] = [paletteOf(scene, true), paletteOf(scene, false)];
   const paletteFor = (/** @type {Row} */ row) =>
-    scene.guilty.has(scene.trace.lanes[row.lane].rank) ? guilty : innocent;
+    scene.isGuilty(scene.trace.lanes[row.lane].rank) ? guilty : innocent;
   const isStacked = rows.some(({ lane }) => stretchCount(lane, pieces) > 2 * pixels);
   for (const row of rows) {
     shares.measure(row.lane, pieces);

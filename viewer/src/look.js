@@ -6,6 +6,9 @@
 /** @import { Tile, Trace } from "./tiles.js" */
 import { element, factList } from "./dom.js";
 import { formatBytes, formatInstant, formatPercent, formatSeconds, shortened } from "./format.js";
+import { bandsAt } from "./bands.js";
+import { exchangesOf } from "./messages.js";
+import { threadName } from "./rows.js";
 import { lineage } from "./paths.js";
 import { firstEndingAfter } from "./stretches.js";
 
@@ -39,9 +42,9 @@ export function lookAt({ trace, pixelTime }, { lane, time }) {
  * @param {number} lane
  */
 export function laneText({ lanes }, lane) {
-  const { rank, thread } = lanes[lane];
+  const { rank } = lanes[lane];
   const hasThreads = lanes[lane - 1]?.rank === rank || lanes[lane + 1]?.rank === rank;
-  return hasThreads ? `rank ${rank}, thread ${thread}` : `rank ${rank}`;
+  return hasThreads ? `rank ${rank}, ${threadName(lanes[lane])}` : `rank ${rank}`;
 }
 
 /**
@@ -69,34 +72,33 @@ function timesText({ trace, pixelTime }, { start, end }) {
 
 /**
  * @param {Scene} scene
- * @param {Tile} tile
  * @param {number} lane
  * @param {Stretch} stretch
  * @returns {Fact[]}
  */
-function stretchFacts(scene, tile, lane, stretch) {
+function stretchFacts(scene, lane, stretch) {
   const [{ trace }, { call, wait }] = [scene, stretch];
-  const sent =
-    !call || trace.paths[call.path].isWork
-      ? []
-      : tile
-          .events(lane)
-          .messages.filter(
-            ({ start, end, isBackward }) =>
-              call.start <= (isBackward ? end : start) && (isBackward ? end : start) <= call.end,
-          )
-          .map(
-            ({ to, bytes }) =>
-              `${bytes < 0 ? "" : `${formatBytes(bytes)} `}to ${laneText(trace, to)}`,
-          );
-  if (sent.length > MOST_MESSAGES) {
-    sent.splice(MOST_MESSAGES, Infinity, `and ${sent.length - MOST_MESSAGES} more`);
-  }
+  const exchanges = exchangesOf(trace, lane, stretch);
+  const listed = (/** @type {boolean} */ sends) => {
+    const texts = exchanges
+      .filter(({ isSent }) => isSent === sends)
+      .map(({ send, receive, bytes }) => {
+        const partner = sends
+          ? `to ${laneText(trace, receive.lane)}`
+          : `from ${laneText(trace, send.lane)}`;
+        return bytes < 0 ? partner : `${formatBytes(bytes)} ${partner}`;
+      });
+    if (texts.length > MOST_MESSAGES) {
+      texts.splice(MOST_MESSAGES, Infinity, `and ${texts.length - MOST_MESSAGES} more`);
+    }
+    return texts.join("; ");
+  };
   const late = wait?.late ? `${shortPath(trace, wait.late.path)} on ` : "";
   return [
     ["Call path", call && shortPath(trace, call.path)],
     [call?.isOpen ? "Never ended" : "Time", timesText(scene, call ?? stretch)],
-    ["Sends", sent.join("; ")],
+    ["Sends", listed(true)],
+    ["Receives", listed(false)],
     ["Waiting", wait && `${formatSeconds(wait.end - wait.start)}, ${trace.waitKinds[wait.kind]}`],
     ["Waits for", wait && wait.cause >= 0 && late + laneText(trace, wait.cause)],
   ];
@@ -109,7 +111,7 @@ function stretchFacts(scene, tile, lane, stretch) {
  */
 export function describe(scene, spot) {
   const { trace } = scene;
-  const { tile, stretch, run } = lookAt(scene, spot);
+  const { stretch, run } = lookAt(scene, spot);
   /** @type {(title: string, facts: Fact[]) => HTMLElement[]} */
   const card = (title, facts) => [
     element(
@@ -118,11 +120,11 @@ export function describe(scene, spot) {
       element("strong", {}, shortened(title, 120)),
       ` ${laneText(trace, spot.lane)}`,
     ),
-    factList(facts),
+    factList([...facts, ...bandsAt(scene, spot.time)]),
   ];
-  if (tile && stretch) {
+  if (stretch) {
     const name = stretch.call ? trace.paths[stretch.call.path].name : `Computing ${NO_CALL}`;
-    return card(name, stretchFacts(scene, tile, spot.lane, stretch));
+    return card(name, stretchFacts(scene, spot.lane, stretch));
   }
   if (!run) return card("Nothing recorded", []);
   /** @type {Fact[]} */

@@ -3,11 +3,11 @@
 /** @import { Spot } from "./look.js" */
 /** @import { Row } from "./rows.js" */
 /** @import { Scene } from "./scene.js" */
-import { adjust, navigate, setting } from "./address.js";
+import { adjust, navigate } from "./address.js";
 import { clamp } from "./dom.js";
 import { lookAt } from "./look.js";
-import { pathsNamed } from "./paths.js";
-import { listSetting, rowFor, showWindow, windowText } from "./scene.js";
+import { exchangesOf, otherEnd } from "./messages.js";
+import { MOST_OPEN_LANES, listSetting, rowFor, showWindow, windowText } from "./scene.js";
 import { firstEndingAfter } from "./stretches.js";
 
 /**
@@ -40,7 +40,16 @@ export function pageRanks({ trace: { lanes }, rows }, direction) {
 }
 
 export function resetView() {
-  adjust({ from: null, to: null, first: null, last: null, lane: null, at: null });
+  adjust({
+    from: null,
+    to: null,
+    first: null,
+    last: null,
+    group: null,
+    trail: null,
+    lane: null,
+    at: null,
+  });
 }
 
 /**
@@ -87,20 +96,48 @@ export function pickNeighbour(scene, direction) {
 }
 
 /**
- * Picks what the other thread did just before the picked wait ended.
+ * Gives a lane a row, if it is folded, shares one or is out of the range of ranks.
+ * @param {Scene} scene
+ * @param {number} lane
+ */
+export function revealLane(scene, lane) {
+  if (scene.rowOfLane.has(lane)) return;
+  const { rank, busy } = scene.trace.lanes[lane];
+  const row = rowFor(scene, lane);
+  if (row?.fold === "folded") return toggleRow(row);
+  const reach = busy ? 8 : 0;
+  const threads = scene.trace.lanes.filter((own) => own.rank === rank).length;
+  // With few enough lanes in view, threads start unfolded.
+  const toggled = !busy && threads > MOST_OPEN_LANES ? rank : null;
+  adjust({ first: Math.max(0, rank - reach), last: rank + reach, group: null, toggled });
+}
+
+/**
+ * Picks a spot on another lane. The browser's back button returns from there.
+ * @param {Scene} scene
+ * @param {Spot} spot
+ */
+export function jumpTo(scene, spot) {
+  navigate({ section: "timeline" });
+  revealLane(scene, spot.lane);
+  pickSpot(scene, spot);
+}
+
+/**
+ * Picks the call that the picked wait is for. From any other call it follows a message.
  * @param {Scene} scene
  */
-export function followWait(scene) {
-  const { trace, pick, rowOfLane } = scene;
-  const wait = pick && lookAt(scene, pick).stretch?.wait;
-  if (!wait || wait.cause < 0) return;
-  if (!rowOfLane.has(wait.cause)) {
-    const { rank, busy } = trace.lanes[wait.cause];
-    const row = rowFor(scene, wait.cause);
-    if (row?.fold === "folded") toggleRow(row);
-    else navigate({ first: busy ? Math.max(0, rank - 8) : rank, last: busy ? rank + 8 : rank });
+export function followPick(scene) {
+  const { trace, pick } = scene;
+  if (!pick) return;
+  const { stretch } = lookAt(scene, pick);
+  const wait = stretch?.wait;
+  if (wait && wait.cause >= 0) {
+    const time = wait.late ? wait.late.start + trace.tick / 2 : wait.end - trace.tick / 2;
+    return jumpTo(scene, { lane: wait.cause, time });
   }
-  pickSpot(scene, { lane: wait.cause, time: (wait.start + 3 * wait.end) / 4 });
+  const [exchange] = exchangesOf(trace, pick.lane, stretch);
+  if (exchange) jumpTo(scene, otherEnd(trace, exchange));
 }
 
 /**
@@ -113,28 +150,4 @@ export function toggleRow({ ranks: [first, last], fold }) {
   const toggled = listSetting("toggled");
   if (!toggled.delete(String(first))) toggled.add(String(first));
   adjust({ toggled: [...toggled].join(",") || null });
-}
-
-/**
- * Picks the next call, on any row, of a routine that the search finds; after the last, the first.
- * @param {Scene} scene
- */
-export function pickNextFound(scene) {
-  const { trace, rows, pick, from, to } = scene;
-  const named = pathsNamed(trace.paths, setting("find") ?? "");
-  for (const after of [pick?.time ?? from, -Infinity]) {
-    for (const { tile } of trace.exact.filter((piece) => piece.to > after)) {
-      const [first] = rows
-        .flatMap(({ lane }) => {
-          const stretch = tile
-            .events(lane)
-            .stretches.find(({ call }) => call && named[call.path] && call.start > after);
-          return stretch ? [{ lane, ...stretch }] : [];
-        })
-        .sort((a, b) => a.start - b.start);
-      if (!first) continue;
-      const length = Math.min(to - from, 50 * (first.end - first.start));
-      return pickSpot(scene, { lane: first.lane, time: (first.start + first.end) / 2 }, length);
-    }
-  }
 }

@@ -7,6 +7,7 @@ import { COLOURS } from "./colours.js";
 import { clamp } from "./dom.js";
 import { shortened } from "./format.js";
 import { laneText, lookAt } from "./look.js";
+import { exchangesOf } from "./messages.js";
 import { barHeight, middleOf } from "./rows.js";
 import { AXIS_HEIGHT, GUTTER, rowFor } from "./scene.js";
 import { inWindow } from "./stretches.js";
@@ -163,7 +164,7 @@ export function paintLateCall(context, scene) {
 }
 
 /**
- * Outlines what the user has picked and, for a wait, the call that it waits for.
+ * Outlines what the user has picked with its messages and, for a wait, the call that it waits for.
  * @param {CanvasRenderingContext2D} context
  * @param {Scene} scene
  */
@@ -179,6 +180,11 @@ export function paintPick(context, scene) {
   if (wait && cause) {
     if (wait.late) addOutline(context, scene, cause, wait.late);
     addArrow(context, [x(wait.end), middleOf(cause), x(wait.end), middleOf(row)]);
+  }
+  for (const { send, receive } of exchangesOf(scene.trace, pick.lane, stretch)) {
+    const [tail, head] = [send, receive].map(({ lane }) => rowFor(scene, lane));
+    if (tail && head)
+      addArrow(context, [x(send.time), middleOf(tail), x(receive.time), middleOf(head)]);
   }
   strokeClearly(context, COLOURS.accent);
 }

@@ -48,13 +48,13 @@ export function pathsWithText(paths, text) {
 }
 
 /**
- * Which paths a finding blames.
+ * Which paths have one of these texts.
  * @param {CallPaths} paths
- * @param {import("./findings.js").Finding | undefined} finding
+ * @param {string[]} texts
  */
-export function blamedPaths(paths, finding) {
-  const byPath = finding?.Path ? pathsWithText(paths, finding.Path) : [];
-  return byPath.includes(true) ? byPath : paths.map(({ name }) => name === finding?.Routine);
+export function pathsAmong(paths, texts) {
+  const matches = texts.map((text) => pathsWithText(paths, text));
+  return paths.map((_, path) => matches.some((matched) => matched[path]));
 }
 
 /**
@@ -63,7 +63,7 @@ export function blamedPaths(paths, finding) {
  * @param {string} text
  */
 export function pathsNamed(paths, text) {
-  const wanted = text.toLowerCase();
+  const wanted = text.trim().toLowerCase();
   return paths.map(({ name }) => name.toLowerCase().includes(wanted));
 }
 

@@ -1,12 +1,13 @@
 // Which threads get a row of the timeline, and where.
 
 /** @import { Lane } from "./tiles.js" */
-import { clamp } from "./dom.js";
+import { clamp, readRows } from "./dom.js";
 
 /**
  * @typedef {object} Row
  * @property {number} lane The thread that it shows.
  * @property {[number, number]} ranks The first and last rank that it stands for.
+ * @property {number} count How many ranks that is.
  * @property {"none" | "folded" | "open" | "thread"} fold "thread" is a row under an open rank.
  * @property {boolean} isMarked
  * @property {number} top
@@ -73,6 +74,7 @@ export function layOutRows(ranks, { top, room, marked, isOpen, work }) {
     const row = {
       lane: shown.main,
       ranks: [band[0].rank, band[band.length - 1].rank],
+      count: band.length,
       fold: canFold ? (showsThreads ? "open" : "folded") : "none",
       isMarked: marked.has(shown.rank),
       top: 0,
@@ -103,4 +105,11 @@ export function barHeight({ height }) {
 /** @param {Row} row */
 export function middleOf(row) {
   return row.top + barHeight(row) / 2;
+}
+
+const streams = new Set(readRows("devices").map(({ Rank, Thread }) => `${Rank} ${Thread}`));
+
+/** @param {Lane} lane */
+export function threadName({ rank, thread }) {
+  return `${streams.has(`${rank} ${thread}`) ? "stream" : "thread"} ${thread}`;
 }

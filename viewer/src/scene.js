@@ -3,19 +3,19 @@
 /** @import { Trace } from "./tiles.js" */
 /** @import { Row } from "./rows.js" */
 import { adjust, numberSetting, setting } from "./address.js";
-import { clamp } from "./dom.js";
-import { markedFinding, ranksAlike } from "./findings.js";
+import { clamp, readRows } from "./dom.js";
+import { blame, markedFinding } from "./findings.js";
 import { formatToStep } from "./format.js";
-import { blamedPaths, pathsNamed, withCallees } from "./paths.js";
+import { pathsAmong, pathsNamed, pathsWithText, withCallees } from "./paths.js";
 import { lanesByRank, layOutRows } from "./rows.js";
 
 /** @typedef {{from: number, to: number}} TimeWindow */
 
 export const GUTTER = 58;
-export const AXIS_HEIGHT = 40;
+export const AXIS_HEIGHT = 56;
 const LAYERS_AT_FIRST = "waits,messages,iterations";
 /** With more lanes than this in view, threads start folded. */
-const MOST_OPEN_LANES = 48;
+export const MOST_OPEN_LANES = 48;
 const NARROWEST_TICKS = 20;
 
 /**
@@ -75,15 +75,34 @@ export function layersInView() {
   return listSetting("show", LAYERS_AT_FIRST);
 }
 
+/** @type {{Group: string, Rank: number}[]} The ranks of each role and of each host. */
+const groups = readRows("groups");
+
 /**
  * @param {Trace} trace
- * @returns {import("./rows.js").RankLanes[]} All ranks if the address names none that there are.
+ * @returns {import("./rows.js").RankLanes[]} Those of the group and the range in the address.
  */
-function ranksInView(trace) {
-  const all = lanesByRank(trace.lanes);
-  const [first, last] = [numberSetting("first") ?? 0, numberSetting("last") ?? Infinity];
-  const chosen = all.filter(({ rank }) => rank >= first && rank <= last);
-  return chosen.length > 0 ? chosen : all;
+function chosenRanks(trace) {
+  const ends = [numberSetting("first") ?? 0, numberSetting("last") ?? Infinity];
+  const members = new Set(
+    groups.filter(({ Group }) => Group === setting("group")).map(({ Rank }) => Rank),
+  );
+  return lanesByRank(trace.lanes).filter(
+    ({ rank }) =>
+      rank >= Math.min(...ends) &&
+      rank <= Math.max(...ends) &&
+      (members.size === 0 || members.has(rank)),
+  );
+}
+
+/**
+ * The paths that the search names, or else the one that a link from the call tree does.
+ * @param {import("./paths.js").CallPaths} paths
+ */
+export function soughtPaths(paths) {
+  const [search, trail] = [setting("find")?.trim(), setting("trail")];
+  if (search) return pathsNamed(paths, search);
+  return trail ? pathsWithText(paths, trail) : null;
 }
 
 /**
@@ -103,7 +122,8 @@ function pickInView({ lanes, origin }) {
 export function makeScene(trace, width, work) {
   const { from, to } = windowInView(trace);
   const pixels = Math.max(1, Math.floor(width - GUTTER));
-  const [finding, pick, ranks] = [markedFinding(), pickInView(trace), ranksInView(trace)];
+  const [finding, pick, chosen] = [markedFinding(), pickInView(trace), chosenRanks(trace)];
+  const ranks = chosen.length > 0 ? chosen : lanesByRank(trace.lanes);
   const laneCount = ranks.reduce((count, { others }) => count + 1 + others.length, 0);
   const isOpenAtFirst = laneCount <= MOST_OPEN_LANES;
   const late = trace.lanes.findIndex(
@@ -121,7 +141,8 @@ export function makeScene(trace, width, work) {
     work,
   });
   const last = rows[rows.length - 1];
-  const search = setting("find");
+  const [blamed, sought] = [blame(), soughtPaths(trace.paths)];
+  const found = sought && withCallees(trace.paths, sought);
   const rowOfLane = new Map(rows.map((row) => [row.lane, row]));
   return {
     trace,
@@ -132,15 +153,19 @@ export function makeScene(trace, width, work) {
     rows,
     rowOfLane,
     lateLane: late,
-    guilty: new Set([...marked, ...ranksAlike()]),
+    lacksRanks: chosen.length === 0,
+    isGuilty: (/** @type {number} */ rank) => blamed.ranks.size === 0 || blamed.ranks.has(rank),
     finding,
     pick,
     height: last.top + last.height + 2,
     pixelTime: (to - from) / pixels,
     pieces: trace.root.pieces(from, to, (to - from) / pixels),
     layers: layersInView(),
-    blamed: blamedPaths(trace.paths, finding),
-    found: search ? withCallees(trace.paths, pathsNamed(trace.paths, search)) : null,
+    blamed: pathsAmong(trace.paths, blamed.paths),
+    blamesGaps: Boolean(finding?.IsGap),
+    /** A call path may have no time of its own, so its callees stand for it. */
+    named: setting("find")?.trim() ? sought : found,
+    found,
     /** Far outside the canvas, lines are drawn wrongly or not at all. */
     x: (/** @type {number} */ time) =>
       clamp(GUTTER + ((time - from) / (to - from)) * pixels, -1e6, 1e6),

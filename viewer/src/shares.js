@@ -33,6 +33,8 @@ export class Shares {
     this.share = new Float32Array(pixels * USES);
     /** The path that has the largest single part of that share. */
     this.path = new Int32Array(pixels * USES);
+    /** By pixel, the kind of the largest wait. It is -1 in a summary. */
+    this.waitKind = new Int8Array(pixels);
     this.largest = new Float32Array(pixels * USES);
   }
 
@@ -42,8 +44,9 @@ export class Shares {
    * @param {number} start
    * @param {number} end
    * @param {number} weight
+   * @param {number} waitKind
    */
-  #add(use, path, start, end, weight) {
+  #add(use, path, start, end, weight, waitKind = -1) {
     const left = Math.max(0, (start - this.from) * this.perSecond);
     const right = Math.min(this.pixels, (end - this.from) * this.perSecond);
     for (let pixel = Math.floor(left); pixel < right; pixel++) {
@@ -53,6 +56,7 @@ export class Shares {
       if (part > this.largest[at]) {
         this.largest[at] = part;
         this.path[at] = path;
+        if (use === WAITING) this.waitKind[pixel] = waitKind;
       }
     }
   }
@@ -77,7 +81,14 @@ export class Shares {
             if (item.shares[use] > 0) this.#add(use, item.paths[use], start, end, item.shares[use]);
           }
         } else {
-          this.#add(useOf(this.trace, item), item.call ? item.call.path : -1, start, end, 1);
+          this.#add(
+            useOf(this.trace, item),
+            item.call ? item.call.path : -1,
+            start,
+            end,
+            1,
+            item.wait?.kind,
+          );
         }
       }
     }

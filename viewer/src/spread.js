@@ -63,7 +63,7 @@ export function describeNode(calls, node) {
   const timeText = (/** @type {number | null} */ time) =>
     time !== null &&
     `${formatSeconds(time)}${runTotal > 0 ? ` (${formatPercent(time / runTotal)})` : ""}`;
-  const startsElsewhere = (node.waiting ?? 0) > 1.01 * (node.waitingWithin ?? 0);
+  const startsElsewhere = (node.waiting ?? 0) > 1.01 * (node.waitingBelow ?? 0);
   const [least, mean, most] = [node.least, node.mean, node.most].map(formatSeconds);
   /** @type {[string, string | false][]} */
   const counters = Object.entries(calls.counters).map(([name, values]) => [
@@ -78,9 +78,9 @@ export function describeNode(calls, node) {
       ["Calls", node.calls !== null && formatCount(node.calls)],
       ["With callees", timeText(node.inclusive)],
       ["Own time", timeText(node.own)],
-      ["Waiting", Boolean(node.waitingWithin) && timeText(node.waitingWithin)],
+      ["Waiting", Boolean(node.waitingBelow) && timeText(node.waitingBelow)],
       ["Waits that end here", startsElsewhere && timeText(node.waiting)],
-      ["Own, a rank", node.most !== null && `${least} to ${most}, mean ${mean}`],
+      ["On a rank", node.most !== null && `${least} to ${most}, mean ${mean}`],
       ...counters,
     ]),
     ...rankBars(calls, node),

@@ -2,7 +2,8 @@
 
 /** @import { Scene } from "./scene.js" */
 import { onView } from "./address.js";
-import { paintIterations, paintRanks, paintTimeAxis } from "./axes.js";
+import { paintRanks, paintTimeAxis } from "./axes.js";
+import { paintIterations, paintOnset, paintPhases } from "./bands.js";
 import { connectControls, updateControls } from "./controls.js";
 import { clearedContext, one } from "./dom.js";
 import { pointAndType, zoomByGestures } from "./gestures.js";
@@ -10,6 +11,7 @@ import { paintLanes } from "./lanes.js";
 import { paintCriticalPath, paintLateCall, paintMessages, paintPick } from "./overlays.js";
 import { paintOverview, steerByOverview, surveyTrace } from "./overview.js";
 import { GUTTER, makeScene } from "./scene.js";
+import { followSeek } from "./seek.js";
 import { loadTrace } from "./tiles.js";
 
 /**
@@ -31,11 +33,13 @@ function paintTimeline(canvas, scene) {
   context.clip();
   paintLanes(context, scene);
   if (shows("messages") && !paintMessages(context, scene)) crowded.push("messages");
-  if (shows("iterations") && !paintIterations(context, scene)) crowded.push("iterations");
   if (shows("critical")) paintCriticalPath(context, scene);
   paintLateCall(context, scene);
   paintPick(context, scene);
   context.restore();
+  paintPhases(context, scene);
+  if (shows("iterations") && !paintIterations(context, scene)) crowded.push("iterations");
+  paintOnset(context, scene);
   return crowded;
 }
 
@@ -64,8 +68,9 @@ export function startTimeline() {
   /** @param {boolean} isUrgent */
   const redraw = (isUrgent) => {
     scene = null;
-    if (isUrgent) draw();
-    else frame ||= requestAnimationFrame(draw);
+    if (!isUrgent) return void (frame ||= requestAnimationFrame(draw));
+    followSeek(current());
+    draw();
   };
 
   onView(redraw);

@@ -18,9 +18,9 @@ export const TREE_COLUMNS = {
   name: { heading: "Routine", key: (node) => node.name.toLowerCase() },
   inclusive: { heading: "With callees", key: (node) => node.inclusive },
   own: { heading: "Own time", key: (node) => node.own },
-  waiting: { heading: "Waiting", key: (node) => node.waitingWithin },
+  waiting: { heading: "Waiting", key: (node) => node.waitingBelow },
   calls: { heading: "Calls", key: (node) => node.calls },
-  spread: { heading: "Spread over ranks", key: excess },
+  spread: { heading: "Slowest rank, over the mean", key: excess },
 };
 
 /**
@@ -34,19 +34,19 @@ function timeCell(time, total, kind) {
 }
 
 /**
- * From the least to the most own time of a rank, with a mark at the mean.
+ * From the least to the most time of a rank, callees included, with a mark at the mean.
  * @param {CallNode} node
  */
 function spreadCell({ least, mean, most, mostRank }) {
   if (least === null || mean === null || !most) return element("td");
   const style = `--least: ${(100 * least) / most}%; --mean: ${(100 * mean) / most}%`;
   const title = `Least, mean and most: ${[least, mean, most].map(formatSeconds).join(", ")}`;
-  const rank = mostRank === null ? "" : ` rank ${mostRank}`;
+  const rank = mostRank === null ? "" : `, rank ${mostRank}`;
   return element(
     "td",
     { class: "spread", title },
     element("span", { class: "range", style }),
-    `${(most / mean).toFixed(1)}\u00d7${rank}`,
+    `+${formatSeconds(most - mean)}${rank}`,
   );
 }
 
@@ -72,7 +72,7 @@ export function treeRow({ total }, { blamed, chosen, found }, node, isOpen) {
     element("td", { class: "name", style: indent }, element("span", { class: "fold" }), name),
     timeCell(node.inclusive, total, ""),
     timeCell(node.own, total, ""),
-    timeCell(node.waitingWithin, total, "waiting"),
+    timeCell(node.waitingBelow, total, "waiting"),
     element("td", { class: "number" }, formatCount(node.calls)),
     spreadCell(node),
   );

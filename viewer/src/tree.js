@@ -1,7 +1,7 @@
 // The call tree to fold, sort and search, with its flame graph and the chosen path's details.
 
 /** @import { CallNode } from "./calls.js" */
-import { adjust, navigate, onView, setting } from "./address.js";
+import { adjust, navigate, numberSetting, onView, setting } from "./address.js";
 import { callsInView, loadCalls } from "./calls.js";
 import { button, element, one } from "./dom.js";
 import { drawFlame } from "./flame.js";
@@ -28,8 +28,6 @@ class CallTree {
   open = this.calls.nodes.map(({ inclusive }) => (inclusive ?? 0) >= OPEN_SHARE * this.calls.total);
   /** @type {CallNode[]} */
   shown = [];
-  /** @type {CallNode | null} */
-  flameTop = null;
   /** The settings that were last drawn. */
   drawn = "";
   body = element("tbody");
@@ -73,13 +71,19 @@ class CallTree {
 
   /** @param {CallNode} node */
   #choose(node) {
-    adjust({ section: "tree", path: pathText(this.calls.nodes, node.position) });
+    adjust({ section: "tree", node: node.position, path: null });
   }
 
   /** @param {CallNode} node */
   #widen(node) {
-    this.flameTop = node === this.flameTop ? null : node;
-    this.#drawChoice();
+    adjust({ section: "tree", wide: node === this.flameTop ? null : node.position });
+  }
+
+  /** The path that is widened in the flame graph, unless that would hide the chosen one. */
+  get flameTop() {
+    const { nodes } = this.calls;
+    const top = nodes[numberSetting("wide") ?? -1];
+    return top && lineage(nodes, this.view.chosen.position).includes(top.position) ? top : null;
   }
 
   /** @param {MouseEvent} event */
@@ -161,9 +165,16 @@ class CallTree {
       const order = direction > 0 ? "ascending" : "descending";
       heading.setAttribute("aria-sort", heading.dataset.column === column ? order : "none");
     }
+    const hits = this.view.found?.filter(Boolean).length;
     const cut = `${rows.length} of ${visible.length} rows are shown: fold or search for more.`;
     one("#tree-status", HTMLElement).textContent =
-      rows.length === 0 ? "No routine has that name." : rows.length < visible.length ? cut : "";
+      rows.length === 0
+        ? "No routine has that name."
+        : rows.length < visible.length
+          ? cut
+          : hits
+            ? `Call paths found: ${hits}.`
+            : "";
   }
 
   /**
@@ -189,7 +200,10 @@ class CallTree {
     );
     const actions = element("p", { class: "actions" }, widen);
     if (document.getElementById("timeline")) {
-      const find = () => navigate({ section: "timeline", find: chosen.name });
+      const trail = pathText(this.calls.nodes, chosen.position);
+      const whole = { from: null, to: null, first: null, last: null, group: null, lane: null };
+      const find = () =>
+        navigate({ section: "timeline", trail, find: null, seek: "path", ...whole });
       actions.append(button("Find on the timeline", find));
     }
     one("#node", HTMLElement).replaceChildren(...describeNode(this.calls, chosen), actions);
@@ -197,7 +211,9 @@ class CallTree {
 
   /** Follows the address, and unfolds what it picks out. */
   update() {
-    const settings = JSON.stringify(["finding", "path", "search", "sort"].map(setting));
+    const settings = JSON.stringify(
+      ["finding", "path", "node", "wide", "search", "sort"].map(setting),
+    );
     if (settings === this.drawn) return;
     this.drawn = settings;
     const before = this.view;

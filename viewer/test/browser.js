@@ -10,7 +10,7 @@ import { chromium } from "playwright-core";
 
 export const PAGES = process.env.MPIPROF_PAGES ?? "";
 /** The room for the ranks' labels, and for the times above them. */
-const [GUTTER, AXIS] = [58, 40];
+const [GUTTER, AXIS] = [58, 56];
 
 /** @type {Promise<import("playwright-core").Browser> | undefined} */
 let launched;
@@ -103,21 +103,36 @@ export async function tooltipAt(page, across, down) {
 }
 
 /**
- * How many of the timeline's pixels have one of the style sheet's colours.
+ * How many of the timeline's pixels, right of the ranks' labels, have one of the style sheet's colours.
  * @param {Page} page
  * @param {string} colour
  */
 export async function pixelsOf(page, colour) {
   await drawn(page);
-  return page.locator("#lanes").evaluate((canvas, name) => {
-    const { width, height } = /** @type {HTMLCanvasElement} */ (canvas);
-    const copy = /** @type {OffscreenCanvasRenderingContext2D} */ (
-      new OffscreenCanvas(width, height + 1).getContext("2d")
-    );
-    copy.drawImage(/** @type {HTMLCanvasElement} */ (canvas), 0, 1);
-    copy.fillStyle = getComputedStyle(canvas).getPropertyValue(`--${name}`);
-    copy.fillRect(0, 0, 1, 1);
-    const pixels = new Uint32Array(copy.getImageData(0, 0, width, height + 1).data.buffer);
-    return pixels.filter((pixel) => pixel === pixels[0]).length - 1;
-  }, colour);
+  return page.locator("#lanes").evaluate(
+    (canvas, [name, gutter]) => {
+      const { width, height } = /** @type {HTMLCanvasElement} */ (canvas);
+      const copy = /** @type {OffscreenCanvasRenderingContext2D} */ (
+        new OffscreenCanvas(width, height + 1).getContext("2d")
+      );
+      copy.drawImage(
+        /** @type {HTMLCanvasElement} */ (canvas),
+        -Number(gutter) * devicePixelRatio,
+        1,
+      );
+      copy.fillStyle = getComputedStyle(canvas).getPropertyValue(`--${name}`);
+      copy.fillRect(0, 0, 1, 1);
+      const pixels = new Uint32Array(copy.getImageData(0, 0, width, height + 1).data.buffer);
+      return pixels.filter((pixel) => pixel === pixels[0]).length - 1;
+    },
+    [colour, GUTTER],
+  );
+}
+
+/** @param {import("playwright-core").Locator} part */
+export function isOnScreen(part) {
+  return part.evaluate((one) => {
+    const { top, bottom } = one.getBoundingClientRect();
+    return top >= 0 && Math.min(bottom, top + 100) <= innerHeight + 1;
+  });
 }

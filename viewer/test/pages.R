@@ -49,6 +49,13 @@ amdahl <- lapply(paste0("amdahl-", c(1, 2, 4, 8), ".mpiP"), read_sample)
 write_page("comparison", quietly(prof_compare(amdahl[[2]], amdahl[[4]])))
 write_page("scaling", quietly(prof_scaling(amdahl)))
 
+speeds <- c(1, 1.02, 0.98)
+slower <- lapply(speeds, function(speed) stepping(c(0.2, 0.4) * speed, rest = 0.05 * speed))
+write_page("regression", quietly(prof_compare(repeats_of(c(0.2, 0.2), speeds), slower)))
+utils::untar(file.path("tests", "testthat", "fixtures", "recordings-1.tar.xz"), exdir = tempdir())
+write_page("recording", file.path(tempdir(), "ring"))
+write_page("deadlock", quietly(read.prof(file.path(tempdir(), "deadlock"))))
+
 for (name in grep("^halo", prof_example(), value = TRUE)) {
   write_page(paste0("format-", name), quietly(read_sample(name)))
 }
@@ -62,4 +69,9 @@ for (format in if (nzchar(corpus)) Sys.glob(file.path(corpus, "*", c("recorded",
     name <- paste("format", basename(dirname(format)), make.names(basename(file)), sep = "-")
     write_page(name, quietly(read.prof(file)))
   }
+}
+
+for (case in if (nzchar(corpus)) Sys.glob(file.path(corpus, "cases", "recorded", "*"))) {
+  x <- quietly(read.prof(case))
+  if (nrow(summary(x)$findings) > 0) write_page(paste0("case-", basename(case)), x)
 }

@@ -9,7 +9,7 @@ test("a finding leads to its call path, with its spread over the ranks", () =>
     await page.locator("#flame").getByText("MPI_Recv").click();
     assert.match(await textOf(page, "#node"), /^MPI_Recv .* Waiting 6 s/);
     await page.getByRole("link", { name: "Find it in the call tree" }).first().click();
-    assert.match(await textOf(page, ":focus"), /^solve 12 s 12 s 0 s 20 1.5× rank 1$/);
+    assert.match(await textOf(page, ":focus"), /^solve 12 s 12 s 0 s 20 \+3 s, rank 1$/);
     const bars = await page
       .locator("#node .bars span")
       .evaluateAll((all) => all.map((bar) => bar.getAttribute("title")));
@@ -89,4 +89,21 @@ test("a name in the flame graph lies above the colour of its waiting", () =>
     });
     const [strip, font, line, height] = style;
     assert.ok((line + font) / 2 <= height - strip);
+  }));
+
+test("a caller's waiting is that of its callees, and the cause stands out", () =>
+  visit("late", async (page) => {
+    assert.match(await textOf(page, "#tree tbody tr:first-child"), /^main 20 s .* 6 s 2 \+0 s/);
+  }));
+
+test("Back returns to the section and the widening that a link left", () =>
+  visit("late", async (page) => {
+    await page.locator("#flame").getByText("MPI_Recv").dblclick();
+    await page.getByRole("button", { name: "Find on the timeline" }).click();
+    assert.match(await textOf(page, "#pick"), /^MPI_Recv rank 0/);
+    await page.goBack();
+    await addressWith(page, /section=tree.*wide=/);
+    assert.equal(await textOf(page, "#node .actions button:first-child"), "Show the whole graph");
+    await page.getByRole("link", { name: "Find it in the call tree" }).click();
+    assert.equal(await textOf(page, "#flame .chosen"), "solve");
   }));

@@ -13,5 +13,5 @@ run() {
   [ "$(uname -s)" = Linux ] || skip "the recorder runs only on Linux"
   [ "$(count_cores)" -ge 2 ] || skip "two ranks need two cores"
   is_debians_r || skip "Debian's Rmpi serves only Debian's R"
-  Rscript scripts/lib/testthat.R tests/recording
+  TESTTHAT_PARALLEL=false Rscript scripts/lib/testthat.R tests/recording
 }

@@ -4,7 +4,7 @@ uses_package=yes
 
 needs() {
   need_node_modules
-  need_programs chromium:chromium
+  need_programs chromium:chromium firefox-esr:firefox-esr
 }
 
 run() { viewer/check browser; }

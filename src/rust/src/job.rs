@@ -36,6 +36,7 @@ impl Job {
             unpacked_bytes: limit("max_unpacked_bytes", usual.unpacked_bytes),
             ranks: limit("max_ranks", usual.ranks),
             depth: limit("max_depth", usual.depth),
+            members: limit("max_members", usual.members),
         };
         let progress = element(settings, "progress").unwrap_or_else(|| ().into());
         Self {
@@ -136,6 +137,12 @@ fn is_memory_limited() -> bool {
     memory::is_limited()
 }
 
+/// Honours the process's CPU affinity and its cgroup's quota.
+#[extendr]
+fn allowed_cores() -> f64 {
+    std::thread::available_parallelism().map_or(1, usize::from) as f64
+}
+
 /// For columns that are not what the R side promises.
 pub fn malformed() -> Error {
     Error::new(ErrorKind::Parse, "the object's tables are damaged. Read the file again.")
@@ -143,6 +150,7 @@ pub fn malformed() -> Error {
 
 extendr_module! {
     mod job;
+    fn allowed_cores;
     fn is_memory_limited;
     fn no_room_answer;
 }

@@ -1,16 +1,16 @@
 //! The model and a selection, from and to R. `tables` is a named list of the model's tables.
 
+use crate::from_r::reals;
 use crate::from_r::{element, ints, number, Tables};
 use crate::job::{guarded, malformed, Job, Outcome};
 use crate::to_r::{data_frame, data_frames, named_list, vector};
 use extendr_api::prelude::*;
-use crate::from_r::reals;
+use mpiprof_core::base::table::Column;
 use mpiprof_core::base::Control;
 use mpiprof_core::cost_frame;
+use mpiprof_core::model::schema::link;
 use mpiprof_core::model::schema::{index, Rows};
 use mpiprof_core::model::{keep_paths, keep_stretches, Part, Stretches};
-use mpiprof_core::base::table::Column;
-use mpiprof_core::model::schema::link;
 use mpiprof_core::model::{select, Model, Selection};
 
 pub fn load(tables: &Tables) -> Outcome<Model<'_>> {
@@ -54,18 +54,25 @@ fn focus_model(tables: Robj, wanted: Robj, settings: Robj) -> Robj {
         let model = load(&tables)?;
         let whole = |name| element(&wanted, name).and_then(|own| ints(&own)).unwrap_or_default();
         let real = |name| element(&wanted, name).and_then(|own| reals(&own)).unwrap_or_default();
-        let mut is_marked = vec![false; if model.is_trace() { model.states.len() } else { model.paths.len() }];
+        let mut is_marked =
+            vec![false; if model.is_trace() { model.states.len() } else { model.paths.len() }];
         whole("marked").iter().filter_map(|&row| index(row)).for_each(|row| is_marked[row] = true);
         if model.is_trace() {
             let rows = whole("Rank").iter().zip(real("Start")).zip(real("End"));
             let stretches = Stretches::of(rows.map(|((&rank, &start), &end)| (rank, start, end)));
-            return part_list(job.run(|_| Ok(keep_stretches(model, &stretches, &is_marked)))?, &job.control);
+            return part_list(
+                job.run(|_| Ok(keep_stretches(model, &stretches, &is_marked)))?,
+                &job.control,
+            );
         }
         let (frame, facts) = job.run(|control| {
             let part = keep_paths(model, &is_marked);
             Ok((cost_frame::by_path(&part, control)?, part.into_tables().1))
         })?;
-        Ok(named_list([("frame", data_frame(frame, &job.control)?), ("facts", data_frames(facts, &job.control)?)]))
+        Ok(named_list([
+            ("frame", data_frame(frame, &job.control)?),
+            ("facts", data_frames(facts, &job.control)?),
+        ]))
     })
 }
 

@@ -8,7 +8,7 @@ use crate::read::{path, request, with_input};
 use crate::to_r::{columns, data_frame, named_list};
 use extendr_api::prelude::*;
 use mpiprof_core::base::table::{Column, NA_INT};
-use mpiprof_core::base::{Error, ErrorKind};
+use mpiprof_core::base::{Error, ErrorKind, FilePosition};
 use mpiprof_core::export::parquet::{complete, Share, Writer};
 use mpiprof_core::model::schema::Rows;
 use mpiprof_core::model::Chunk;
@@ -35,10 +35,12 @@ fn model_to_parquet(tables: Robj, target: Robj, settings: Robj) -> Robj {
     })
 }
 
-/// Every failure of a stream is reported as one of reading the trace.
+/// R takes a failure of a stream for one of reading the trace, unless it is marked so.
 fn in_export(error: Error) -> Error {
     match error.kind {
-        ErrorKind::Io => Error::new(error.kind, format!("its export cannot be written: {error}")),
+        ErrorKind::Io => {
+            Error::new(error.kind, error.to_string()).at(FilePosition::Named("the export".into()))
+        }
         _ => error,
     }
 }

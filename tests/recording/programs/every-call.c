@@ -185,7 +185,7 @@ static void files(const char *name) {
     MPI_File_set_size(file, 64), MPI_File_preallocate(file, 128), MPI_File_set_atomicity(file, 0);
     MPI_File_set_info(file, info), MPI_File_set_view(file, 0, MPI_INT, MPI_INT, "native", info);
     ACCESSES(write, out);
-    ACCESSES(read, in), note();
+    ACCESSES(read, in + 2);
     MPI_File_close(&file), MPI_Barrier(WORLD);
     if (rank == 0) MPI_File_delete(name, info);
 }

@@ -18,6 +18,8 @@ mod formats;
 mod ingest;
 mod io;
 pub mod model;
+#[cfg(test)]
+mod planted;
 mod read;
 pub mod results;
 

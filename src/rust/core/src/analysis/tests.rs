@@ -1,121 +1,10 @@
 //! Planted waits, and the invariants of the analyses on generated traces.
 
-use super::Study;
-use crate::base::problems::Problems;
-use crate::base::table::{Column, Table, NA, NA_INT};
-use crate::base::Control;
-use crate::ingest::{
-    assemble, Collective, Communicator, Envelope, Kinds, Process, Setup, TraceInfo,
-};
-use crate::model::mpi::Group;
-use crate::model::{Run, Selection};
-use crate::results::{Analysis, Options};
-
-const CALLS: [&str; 8] = [
-    "work",
-    "MPI_Send",
-    "MPI_Recv",
-    "MPI_Allreduce",
-    "MPI_Bcast",
-    "MPI_Reduce",
-    "MPI_Waitall",
-    "MPI_Irecv",
-];
-
-/// Lets `log` fill one process for each rank.
-fn run_of(ranks: i32, log: impl FnOnce(&mut [Process])) -> Run {
-    let mut kinds = Kinds::default();
-    for name in CALLS {
-        kinds.add(name, if name == "work" { Group::User } else { Group::Mpi });
-    }
-    let (selection, control) = (Selection::default(), Control::default());
-    let setup = Setup { kinds: &kinds, selection: &selection, control: &control };
-    let mut processes: Vec<_> = (0..ranks).map(|rank| Process::new(rank, setup)).collect();
-    for process in &mut processes {
-        process.lane(0);
-    }
-    log(&mut processes);
-    let mut run = Run::new(Problems::default());
-    let communicators = vec![Communicator { id: 0, name: None, size: ranks }];
-    let outline = TraceInfo { communicators, ..TraceInfo::default() };
-    assemble(processes, setup, &outline, &mut run).unwrap();
-    run
-}
-
-fn call(
-    process: &mut Process,
-    name: &str,
-    start: f64,
-    end: f64,
-    inside: impl FnOnce(&mut Process),
-) {
-    let kind = CALLS.iter().position(|known| *known == name).unwrap() as i32;
-    process.enter(0, kind, start).unwrap();
-    inside(process);
-    process.leave(0, kind, end).unwrap();
-}
-
-fn envelope(peer: i32) -> Envelope {
-    Envelope { peer, tag: 0, bytes: 8.0, communicator: (0, 0) }
-}
-
-fn send(process: &mut Process, to: i32, start: f64, end: f64) {
-    call(process, "MPI_Send", start, end, |process| {
-        let at = process.here(0, start);
-        process.send(at, envelope(to), None);
-    });
-}
-
-fn receive(process: &mut Process, name: &str, from: &[i32], start: f64, end: f64) {
-    call(process, name, start, end, |process| {
-        let at = process.here(0, end);
-        from.iter().for_each(|&peer| process.receive(at, envelope(peer), None));
-    });
-}
-
-fn collective(process: &mut Process, name: &str, root: i32, start: f64, end: f64) {
-    call(process, name, start, end, |process| {
-        let at = process.here(0, end);
-        process.collective(
-            at,
-            Collective { communicator: 0, root, bytes_sent: NA, bytes_received: NA },
-        );
-    });
-}
-
-/// Tables, readable by name.
-struct Results(Vec<(String, Table)>);
-
-impl Results {
-    fn column(&self, table: &str, name: &str) -> Option<&Column> {
-        self.0.iter().rfind(|(found, _)| found == table)?.1.column(name)
-    }
-
-    fn ints(&self, table: &str, name: &str) -> Option<Vec<i32>> {
-        let Column::Int(values) = self.column(table, name)? else { return None };
-        Some(values.to_vec())
-    }
-
-    fn reals(&self, table: &str, name: &str) -> Option<Vec<f64>> {
-        let Column::Real(values) = self.column(table, name)? else { return None };
-        Some(values.to_vec())
-    }
-
-    fn texts(&self, table: &str, name: &str) -> Option<(Vec<i32>, Vec<String>)> {
-        let Column::Text(codes, names) = self.column(table, name)? else { return None };
-        Some((codes.to_vec(), names.clone()))
-    }
-}
-
-fn results(run: &Run, analysis: Analysis, bins: usize) -> Results {
-    let options = Options { bins, ..Options::default() };
-    let tables = Study::new(&run.model, &Control::default()).tables(analysis, &options).unwrap();
-    let (states, mut all) = run.model.clone().into_tables();
-    all.extend(
-        tables.into_iter().chain([("frame", states)]).map(|(name, table)| (name.to_owned(), table)),
-    );
-    Results(all)
-}
+use crate::base::table::{NA, NA_INT};
+use crate::ingest::Process;
+use crate::model::Run;
+use crate::planted::{call, collective, envelope, receive, results, run_of, send, Results};
+use crate::results::Analysis;
 
 /// Kind, rank, time and cause.
 fn waits(run: &Run) -> Vec<(String, i32, f64, i32)> {
@@ -348,6 +237,8 @@ fn a_replay_gives_the_recorded_time_and_the_ideal_one_lies_above_the_useful_time
         let busiest = times.iter().zip(in_mpi).map(|(time, mpi)| time - mpi).fold(0.0, f64::max);
         let recorded = times.into_iter().fold(0.0, f64::max);
         assert_close(time(Analysis::Prediction), recorded);
-        assert!((busiest - 1e-9..=recorded + 1e-9).contains(&time(Analysis::Ideal)));
+        let transfer = total(&results(run, Analysis::Efficiency, 1), "efficiency", "Transfer");
+        let ideal = transfer * time(Analysis::Efficiency);
+        assert!((busiest - 1e-9..=recorded + 1e-9).contains(&ideal));
     });
 }

@@ -9,6 +9,7 @@ pub struct Limits {
     pub line_bytes: u64,
     pub text_bytes: u64,
     pub unpacked_bytes: u64,
+    pub members: u64,
     pub ranks: u64,
     pub depth: u64,
 }
@@ -19,6 +20,7 @@ impl Default for Limits {
             line_bytes: 1 << 24,
             text_bytes: 1 << 31,
             unpacked_bytes: 1 << 35,
+            members: 200_000,
             ranks: 1 << 24,
             depth: 1 << 22,
         }

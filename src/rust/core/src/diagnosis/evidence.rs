@@ -185,10 +185,14 @@ impl<'a> Evidence<'a> {
     pub fn waiting_by_bin(&self) -> Vec<f64> {
         let waiting = |track: &Track, bin: usize| -> f64 {
             let Some(timeline) = track.timeline else { return 0.0 };
-            let calls = track.segments_in(bin..bin + 1).filter(|&at| track.categories[at] == Category::Transfer);
+            let calls = track
+                .segments_in(bin..bin + 1)
+                .filter(|&at| track.categories[at] == Category::Transfer);
             calls.map(|at| (timeline.length(at) - track.time(at)).max(0.0)).sum()
         };
-        let of_bin = |bin| self.working.iter().map(|&rank| waiting(self.workload.main_track(rank), bin)).sum();
+        let of_bin = |bin| {
+            self.working.iter().map(|&rank| waiting(self.workload.main_track(rank), bin)).sum()
+        };
         (0..self.workload.phases.bins()).map(of_bin).collect()
     }
 
@@ -262,7 +266,8 @@ impl<'a> Evidence<'a> {
         }
         self.time_left -= finding.saving;
         // Sharing work with ranks that had little magnifies their noise. A bias has no share either.
-        let is_magnified = hypothesis.rule == Rule::SlowRole && finding.observation.usual < NOTABLE * finding.observation.value;
+        let is_magnified = hypothesis.rule == Rule::SlowRole
+            && finding.observation.usual < NOTABLE * finding.observation.value;
         let is_biased = self.trace.model.notes.bias.contains(&Bias::TooHigh);
         self.is_balance_spent |= is_magnified || (is_biased && hypothesis.rule.is_of_imbalance());
         let named = finding.places.iter().map(|named| self.workload.function_of[named.place]);

@@ -62,8 +62,11 @@ impl<'a> Experiment<'a> {
         }
         let trial = match &self.replayer {
             // Samples do not show which barriers belong together, so a replay cannot move them.
-            Some(replayer) if hypothesis.rule.is_of_threads() && evidence.sample_seconds().is_some() => {
-                let gain = bound(evidence, &Change::default()) - bound(evidence, &hypothesis.change);
+            Some(replayer)
+                if hypothesis.rule.is_of_threads() && evidence.sample_seconds().is_some() =>
+            {
+                let gain =
+                    bound(evidence, &Change::default()) - bound(evidence, &hypothesis.change);
                 Trial { outcome: replayer.try_out(&hypothesis.change).outcome, ..guess(gain) }
             }
             Some(replayer) => replayer.try_out(&hypothesis.change),

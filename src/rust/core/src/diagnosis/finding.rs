@@ -30,7 +30,7 @@ pub struct Named {
     pub share: f64,
     /// Whether the function has other callers, under which there is next to nothing of this.
     pub is_under_one_caller: bool,
-    /// The call paths that hold nearly all of it.
+    /// The call paths that hold it, largest first.
     pub paths: Vec<PlaceId>,
     pub ranks: Vec<RankId>,
 }
@@ -148,6 +148,10 @@ impl Finding {
         }
         finding.add_cost(evidence, experiment, (hypothesis, trial));
         finding.add_symptoms(evidence, experiment, trial);
+        if rule.is_of_imbalance() && trial.outcome.is_some() {
+            let waited: f64 = finding.symptoms.iter().map(|symptom| symptom.time).sum();
+            finding.time = finding.time.max(waited.min(evidence.losses.waiting));
+        }
         finding.widen_gain(evidence, hypothesis.bound());
         if finding.moment.is_none() || rule == Rule::Slowdown {
             finding.moment =
@@ -321,7 +325,10 @@ impl Finding {
     /// Samples tell a function's time only to about twice the root of their number.
     fn widen_gain(&mut self, evidence: &Evidence, removed: f64) {
         let is_of_work = self.rule.is_of_imbalance() || self.rule == Rule::Slowdown;
-        let samples = evidence.sample_seconds().filter(|_| is_of_work).map_or(f64::INFINITY, |seconds| removed / seconds);
+        let samples = evidence
+            .sample_seconds()
+            .filter(|_| is_of_work)
+            .map_or(f64::INFINITY, |seconds| removed / seconds);
         let (error, (low, high)) = (self.gain * 2.0 / samples.sqrt(), self.gain_range);
         if !self.gain.is_nan() {
             self.gain_range = ((low - error).max(0.0), (high + error).min(evidence.time));
@@ -468,7 +475,8 @@ pub fn named(
         return Vec::new();
     }
     let name = |sums: &Sums| {
-        let paths = nearly_all(sums.places.iter().map(|(&place, &time)| (place, time)).collect());
+        let mut paths: Vec<PlaceId> = sums.places.keys().copied().collect();
+        paths.sort_by(|a, b| sums.places[b].total_cmp(&sums.places[a]));
         let place = outermost(evidence, paths[0]);
         let is_under_one_caller = is_under_one_caller(evidence, place, &sums.places);
         let ranks = notable(sums.ranks.iter().map(|(&rank, &time)| (rank, time)));
@@ -515,7 +523,9 @@ fn is_under_one_caller(
     // Everything is called from the outermost function, so naming that says nothing.
     let is_outermost = |function: FunctionId| {
         let first = places.path(evidence.workload.functions[function]);
-        first.is_some_and(|path| places.tree.parent(path).is_none() && places.tree.routine(path) == "main")
+        first.is_some_and(|path| {
+            places.tree.parent(path).is_none() && places.tree.routine(path) == "main"
+        })
     };
     let Some(named) = caller(place).filter(|&own| !is_outermost(own)) else { return false };
     let under_it =

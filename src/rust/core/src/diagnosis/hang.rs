@@ -15,7 +15,8 @@ use std::collections::{BTreeMap, BTreeSet};
 pub fn explain(evidence: &Evidence) -> Option<(Rule, Vec<i32>)> {
     let rows = &evidence.trace.model.standstills;
     let is_in_call = |row: usize| rows.routine.get(row).is_some();
-    let outside: BTreeSet<i32> = (0..rows.len()).filter(|&row| !is_in_call(row)).map(|row| rows.rank[row]).collect();
+    let outside: BTreeSet<i32> =
+        (0..rows.len()).filter(|&row| !is_in_call(row)).map(|row| rows.rank[row]).collect();
     let stuck = (0..rows.len()).filter(|&row| rows.awaits[row] != NA_INT);
     let (mut awaits, mut awaited_outside) = (BTreeMap::<i32, Vec<i32>>::new(), BTreeSet::new());
     for row in stuck {
@@ -39,7 +40,9 @@ fn in_circles(mut awaits: BTreeMap<i32, Vec<i32>>) -> Vec<i32> {
     loop {
         let waiting: BTreeSet<i32> = awaits.keys().copied().collect();
         let awaited: BTreeSet<i32> = awaits.values().flatten().copied().collect();
-        awaits.retain(|rank, own| awaited.contains(rank) && own.iter().any(|other| waiting.contains(other)));
+        awaits.retain(|rank, own| {
+            awaited.contains(rank) && own.iter().any(|other| waiting.contains(other))
+        });
         if awaits.len() == waiting.len() {
             return awaits.into_keys().collect();
         }
@@ -52,7 +55,8 @@ mod tests {
 
     #[test]
     fn only_the_ranks_on_a_circle_are_deadlocked() {
-        let graph = |edges: &[(i32, i32)]| edges.iter().map(|&(from, to)| (from, vec![to])).collect();
+        let graph =
+            |edges: &[(i32, i32)]| edges.iter().map(|&(from, to)| (from, vec![to])).collect();
         assert_eq!(in_circles(graph(&[(0, 1), (1, 2), (2, 1), (3, 0)])), [1, 2]);
         assert!(in_circles(graph(&[(0, 1), (1, 2), (2, 3)])).is_empty());
     }

@@ -3,21 +3,25 @@
 use super::evidence::{is_mpi_wait, Evidence};
 use super::finding::{named, notable, symptoms_in_account, Finding, Moment, Symptom};
 use super::hang;
-use crate::analysis::workload::roles::Duty;
-use crate::model::routine::RegionRole;
 use super::hypothesis::{Observation, Rule};
 use super::rules::network::Messages;
 use super::thresholds::{DIFFUSE_GAIN, GAIN, NOTABLE};
 use crate::analysis::index::call_tree::Activity;
 use crate::analysis::index::trace::ThreadRole;
+use crate::analysis::workload::roles::Duty;
 use crate::analysis::workload::RankId;
 use crate::base::table::Group;
+use crate::model::routine::RegionRole;
 use crate::model::{Category, Id, StateId};
 use std::collections::BTreeMap;
 
 pub fn of(evidence: &Evidence) -> Vec<Finding> {
     let rules = [polling, waiting, thread_losses, absence, blocked];
     let mut findings: Vec<Finding> = rules.iter().filter_map(|rule| rule(evidence)).collect();
+    // A rank that comes late into a part is absent from it for as long.
+    if findings.iter().any(|own| own.rule == Rule::WaitingOutside) {
+        findings.retain(|own| own.rule != Rule::Absence);
+    }
     findings.sort_by(|a, b| b.time.total_cmp(&a.time));
     findings.extend(unsplit(evidence));
     findings
@@ -75,7 +79,11 @@ pub fn unfinished(evidence: &Evidence) -> Option<Finding> {
     if rule != Rule::Unfinished {
         ranks = blamed.into_iter().filter_map(|rank| evidence.workload.rank_id(rank)).collect();
     }
-    (!symptoms.is_empty()).then(|| Finding { ranks, moment, ..of_symptoms(evidence, rule, time, symptoms) })
+    (!symptoms.is_empty()).then(|| Finding {
+        ranks,
+        moment,
+        ..of_symptoms(evidence, rule, time, symptoms)
+    })
 }
 
 /// Sleeps and other waits for the system count as a rank's own work, but are worth knowing of.
@@ -86,7 +94,8 @@ fn blocked(evidence: &Evidence) -> Option<Finding> {
     for &rank in &evidence.working {
         let track = workload.main_track(rank);
         for (segment, &place) in track.places.iter().enumerate() {
-            if places.path(place).is_some_and(|path| tree.region_roles[path] == RegionRole::Blocked) {
+            if places.path(place).is_some_and(|path| tree.region_roles[path] == RegionRole::Blocked)
+            {
                 *seconds.entry((place, Some(rank))).or_default() += track.time(segment);
             }
         }
@@ -94,10 +103,17 @@ fn blocked(evidence: &Evidence) -> Option<Finding> {
     let time = seconds.values().sum();
     is_costly(evidence, time, DIFFUSE_GAIN).then_some(())?;
     let places = named(evidence, &seconds);
-    let mut ranks: Vec<RankId> = notable(seconds.iter().filter_map(|(&(_, rank), &time)| Some((rank?, time))));
+    let mut ranks: Vec<RankId> =
+        notable(seconds.iter().filter_map(|(&(_, rank), &time)| Some((rank?, time))));
     ranks.sort();
     ranks.dedup();
-    Some(Finding { places, ranks, own_time: time, observation: Observation::of(time, 0.0), ..Finding::plain(Rule::Blocked, time) })
+    Some(Finding {
+        places,
+        ranks,
+        own_time: time,
+        observation: Observation::of(time, 0.0),
+        ..Finding::plain(Rule::Blocked, time)
+    })
 }
 
 fn polling(evidence: &Evidence) -> Option<Finding> {

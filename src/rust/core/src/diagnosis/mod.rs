@@ -50,12 +50,13 @@ fn findings(study: &Study, evidence: &mut Evidence) -> Result<Vec<Finding>> {
         return Ok(findings);
     }
     let mut experiment = Experiment::of(study, evidence)?;
-    let stalls = best(Vec::from_iter(rules::network::frequent_stalls(evidence)), evidence, &experiment)?;
+    let stalls =
+        best(Vec::from_iter(rules::network::frequent_stalls(evidence)), evidence, &experiment)?;
     let stalls = stalls.map(|(hypothesis, trial)| {
         let finding = Finding::of(evidence, &experiment, (&hypothesis, &trial), NA);
-        evidence.accept(&hypothesis, &Finding { time: finding.own_time, ..finding.clone() });
-        evidence.can_replay = false;
-        Finding { time: finding.own_time, gain: NA, gain_range: (NA, NA), ..finding }
+        evidence.accept(&hypothesis, &finding);
+        (evidence.can_replay, evidence.time) = (false, evidence.time_left);
+        Finding { gain: NA, gain_range: (NA, NA), ..finding }
     });
     if stalls.is_some() {
         experiment = Experiment::of(study, evidence)?;

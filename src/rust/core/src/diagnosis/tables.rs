@@ -8,9 +8,10 @@ use super::thresholds::{HEALTHY, SHORTEST_RUN};
 use crate::analysis::workload::phases::PhaseKind;
 use crate::analysis::workload::roles::{Duty, Role};
 use crate::analysis::workload::RankId;
-use crate::base::table::{Table, Tables, NA, NA_INT};
+use crate::base::table::{Names, Table, Tables, NA, NA_INT};
 use crate::model::schema::link;
 use crate::model::{Id, WaitKind};
+use std::collections::BTreeMap;
 
 impl Finding {
     /// The `Kind` that users see.
@@ -110,6 +111,10 @@ pub fn of(evidence: &Evidence, findings: &[Finding]) -> Tables {
     let paths = Table::of(&paths)
         .int("Finding", |&(row, _)| row)
         .text("Path", |(_, &place)| places.name(place));
+    let (mut path_names, mut path_codes) = (Names::default(), BTreeMap::new());
+    for place in symptoms.iter().filter_map(|(_, own)| own.place) {
+        path_codes.entry(place).or_insert_with(|| path_names.code(&places.name(place)));
+    }
     let symptoms = Table::of(&symptoms)
         .int("Finding", |&(row, _)| row)
         .optional_text("Kind", |(_, own)| own.kind.map(WaitKind::label))
@@ -117,6 +122,9 @@ pub fn of(evidence: &Evidence, findings: &[Finding]) -> Tables {
             let path = own.place.and_then(|place| places.path(place));
             let call = path.filter(|&path| !places.is_work(path.into()));
             call.map_or(NA_INT, |path| places.tree.paths.routine.codes[path])
+        })
+        .coded("Path", path_names.into_vec(), |(_, own)| {
+            own.place.map_or(NA_INT, |place| path_codes[&place])
         })
         .int("Rank", |(_, own)| own.rank)
         .real("Time", |(_, own)| own.time);

@@ -74,7 +74,8 @@ fn labels(paths: &Paths, control: &Control) -> Result<Vec<String>> {
 
 /// The frame with one row for a path on a thread. Costs that differ only in their call site are merged.
 pub fn by_path(model: &Model, control: &Control) -> Result<Table> {
-    let mut costs: Vec<crate::model::Cost> = (0..model.costs.len()).map(|row| model.costs.row(row)).collect();
+    let mut costs: Vec<crate::model::Cost> =
+        (0..model.costs.len()).map(|row| model.costs.row(row)).collect();
     let key = |cost: &crate::model::Cost| (cost.rank, cost.thread, cost.path, cost.time.is_nan());
     costs.dedup_by(|other, kept| {
         let is_same = key(other) == key(kept);
@@ -84,5 +85,12 @@ pub fn by_path(model: &Model, control: &Control) -> Result<Table> {
         }
         is_same
     });
-    of(&Model { paths: model.paths.clone(), costs: costs.into_iter().collect(), ..Model::default() }, control)
+    of(
+        &Model {
+            paths: model.paths.clone(),
+            costs: costs.into_iter().collect(),
+            ..Model::default()
+        },
+        control,
+    )
 }

@@ -22,6 +22,10 @@ fn first_line(head: &[u8]) -> &[u8] {
 fn other_profiler(name: &str, head: &[u8]) -> Option<&'static str> {
     let starts = |magic: &[u8]| head.starts_with(magic);
     let is_xml_with = |tag: &[u8]| starts(b"<?xml") && memchr::memmem::find(head, tag).is_some();
+    let ends = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
+    let has_any = |words: &[&str]| {
+        words.iter().any(|word| memchr::memmem::find(head, word.as_bytes()).is_some())
+    };
     // The master file lists each stream's processes, in hexadecimal.
     let is_otf_list = |line: &[u8]| {
         line.contains(&b':') && line.iter().all(|b| b.is_ascii_hexdigit() || b":,".contains(b))
@@ -50,7 +54,20 @@ fn other_profiler(name: &str, head: &[u8]) -> Option<&'static str> {
     {
         "it is HPCToolkit's output, which is not supported. View it in hpcviewer, or record the run \
          again with mpiP, TAU, Score-P or Extrae."
-    } else if starts(b"__rec=") {
+    } else if starts(b"NVIDIA Tegra Profiler Report")
+        || ends(&[".nsys-rep", ".qdrep", ".qdstrm", ".ncu-rep"])
+    {
+        "it is a report of NVIDIA Nsight, which is not supported. View it in Nsight, or record the run \
+         again with prof_record()."
+    } else if name.ends_with(".map") && (starts(b"<") || head.contains(&0))
+        || is_xml_with(b"<profiler") && has_any(&["Allinea", "Linaro", "Arm MAP"])
+    {
+        "it looks like a profile of Linaro MAP, which is not supported. View it in MAP, or record the \
+         run again with prof_record()."
+    } else if starts(b"__rec=")
+        || name.ends_with(".cali")
+        || starts(b"{") && has_any(&["\"cali.caliper.version\""])
+    {
         "it is Caliper's output, which is not supported. Make a table of it with cali-query and read \
          that with a parse.prof() method of your own, or record the run again with mpiP, TAU, \
          Score-P or Extrae."
@@ -65,7 +82,8 @@ fn part_of_a_run(name: &str, head: &[u8]) -> Option<&'static str> {
          the .prv file."
     } else if matches!(first_line(head), b"DEFAULT_OPTIONS") || head.starts_with(b"LEVEL CPU SIZE")
     {
-        "it has only the labels of a Paraver trace. Read the .prv file that belongs to it."
+        "it has only the labels of a Paraver trace. Read the .prv file that belongs to it, which may \
+         be compressed."
     } else if head.starts_with(b"#DIMEMAS") {
         "it is Dimemas's input. Read the .prv file that it was made from, or that Dimemas wrote."
     } else {
@@ -74,8 +92,10 @@ fn part_of_a_run(name: &str, head: &[u8]) -> Option<&'static str> {
 }
 
 fn other_packing(head: &[u8]) -> Option<&'static str> {
-    Some(if head.starts_with(b"\x28\xb5\x2f\xfd") {
-        "it is compressed with zstd. Unpack it first: only gzip, bzip2 and xz are read directly."
+    Some(if head.starts_with(b"version https://git-lfs") {
+        "it is a Git LFS pointer, which stands in for the real file. Fetch that with `git lfs pull`."
+    } else if head.starts_with(b"/annex/objects/") {
+        "it is a git-annex pointer, which stands in for the real file. Fetch that with `git annex get`."
     } else if head.starts_with(b"7z\xbc\xaf\x27\x1c") || head.starts_with(b"Rar!\x1a\x07") {
         "it is a 7-Zip or RAR archive. Unpack it first: only tar and zip archives are read directly."
     } else {

@@ -17,7 +17,7 @@ impl<R: BufRead, D: Read> Padded<R, D> {
 }
 
 /// Tells whether anything follows the zeros.
-fn skip_zeros(packed: &mut impl BufRead) -> io::Result<bool> {
+pub fn skip_zeros(packed: &mut impl BufRead) -> io::Result<bool> {
     loop {
         let bytes = packed.fill_buf()?;
         match bytes.iter().take_while(|&&byte| byte == 0).count() {

@@ -2,6 +2,7 @@
 
 use super::blob::shrank;
 use super::padded::Padded;
+use super::zstd::ZstdFrames;
 use super::{Blob, Input};
 use crate::base::problems::{Problem, Problems};
 use crate::base::{Control, Error, ErrorKind, FilePosition, Result};
@@ -17,6 +18,20 @@ const HEAD_BYTES: u64 = 1 << 16;
 const STEP_BYTES: u64 = 1 << 20;
 /// A download that compresses a compressed file again is common; more layers are not.
 const MOST_LAYERS: usize = 2;
+
+fn codec_of(head: &[u8]) -> Option<&'static str> {
+    Some(match head {
+        [0x1f, 0x8b, ..] => "gzip",
+        [b'B', b'Z', b'h', b'1'..=b'9', ..] => "bzip2",
+        [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => "xz",
+        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => "zstd",
+        _ => return None,
+    })
+}
+
+pub fn is_compressed(head: &[u8]) -> bool {
+    codec_of(head).is_some()
+}
 
 /// The bytes as stored. It notes their end, which tells a cut archive from a corrupt one.
 struct Stored<'a> {
@@ -89,12 +104,7 @@ impl<'a> Stream<'a> {
     }
 
     fn unwrap_layer(&mut self) -> Result<()> {
-        let codec = match self.head[..] {
-            [0x1f, 0x8b, ..] => "gzip",
-            [b'B', b'Z', b'h', b'1'..=b'9', ..] => "bzip2",
-            [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => "xz",
-            _ => return Ok(()),
-        };
+        let Some(codec) = codec_of(&self.head) else { return Ok(()) };
         let rest = std::mem::replace(&mut self.rest, Box::new(io::empty()));
         let packed = BufReader::new(Cursor::new(std::mem::take(&mut self.head)).chain(rest));
         // Reading a short file's head met its end, which the decoder has yet to reach.
@@ -102,6 +112,7 @@ impl<'a> Stream<'a> {
         self.rest = match codec {
             "gzip" => Box::new(Padded::new(packed, GzDecoder::new, GzDecoder::into_inner)),
             "bzip2" => Box::new(Padded::new(packed, BzDecoder::new, BzDecoder::into_inner)),
+            "zstd" => Box::new(ZstdFrames::new(packed)),
             _ => Box::new(lzma_rust2::XzReader::new(packed, true)),
         };
         (self.codec, self.plain_size) = (Some(codec), None);

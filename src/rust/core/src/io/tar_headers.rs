@@ -12,8 +12,21 @@ pub fn after_header(head: &[u8]) -> &[u8] {
     head.get(BLOCK_BYTES as usize..).unwrap_or_default()
 }
 
+/// Old-style headers and the labels of volumes have no magic number, only their checksum.
 pub fn is_tar(head: &[u8]) -> bool {
+    let has_checksum = |block: &[u8]| {
+        let (stated, mut header) =
+            (Header::from_byte_slice(block), Header::from_byte_slice(block).clone());
+        header.set_cksum();
+        stated.cksum().is_ok_and(|sum| header.cksum().is_ok_and(|own| own == sum))
+    };
     head.get(257..262) == Some(b"ustar")
+        || head.get(..BLOCK_BYTES as usize).is_some_and(has_checksum)
+}
+
+/// The bytes of the label with which `tar --label` starts an archive, or 0.
+pub fn label_bytes(head: &[u8]) -> u64 {
+    BLOCK_BYTES * u64::from(head.get(156) == Some(&b'V'))
 }
 
 pub struct Member {
@@ -45,7 +58,7 @@ impl<'a> Members<'a> {
             self.control.check()?;
             self.blob.read_into(self.position, BLOCK_BYTES, &mut block)?;
             self.is_after_zeros = block.iter().all(|&byte| byte == 0);
-            if self.is_after_zeros {
+            if self.is_after_zeros || (self.position == 0 && label_bytes(&block) > 0) {
                 self.position += block.len() as u64;
                 continue;
             }

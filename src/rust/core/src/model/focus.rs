@@ -59,26 +59,40 @@ impl Stretches {
 }
 
 /// Keeps what a trace has in the stretches, but for the states that `is_left_out` marks.
-pub fn keep_stretches<'a>(mut model: Model<'a>, stretches: &Stretches, is_left_out: &[bool]) -> Part<'a> {
+pub fn keep_stretches<'a>(
+    mut model: Model<'a>,
+    stretches: &Stretches,
+    is_left_out: &[bool],
+) -> Part<'a> {
     let (states, messages) = (&model.states, &model.messages);
     let is_kept = |state: usize| {
-        !is_left_out[state] && !stretches.under(states.rank[state], states.start[state], states.end[state]).is_empty()
+        !is_left_out[state]
+            && !stretches
+                .under(states.rank[state], states.start[state], states.end[state])
+                .is_empty()
     };
     let kept = positions(states.len(), is_kept);
     let has_kept_call = |row: usize| {
-        let links = [&messages.sent_in, &messages.completed_in, &messages.posted_in, &messages.received_in];
+        let links =
+            [&messages.sent_in, &messages.completed_in, &messages.posted_in, &messages.received_in];
         links.iter().filter_map(|links| index(links[row])).any(is_kept)
     };
     let is_inside = |rank: i32, time: f64| !stretches.under(rank, time, time).is_empty();
     model.messages = messages.keep(has_kept_call);
-    model.events = model.events.keep(|row| is_inside(model.events.rank[row], model.events.time[row]));
+    model.events =
+        model.events.keep(|row| is_inside(model.events.rank[row], model.events.time[row]));
     let readings = &model.readings;
     // A reading counts for the time before it.
     model.readings = readings.keep(|row| {
-        stretches.under(readings.rank[row], readings.time[row], readings.time[row]).iter().any(|&(from, _)| from < readings.time[row])
+        stretches
+            .under(readings.rank[row], readings.time[row], readings.time[row])
+            .iter()
+            .any(|&(from, _)| from < readings.time[row])
     });
     let pauses = &model.pauses;
-    model.pauses = pauses.keep(|row| !stretches.under(pauses.rank[row], pauses.start[row], pauses.end[row]).is_empty());
+    model.pauses = pauses.keep(|row| {
+        !stretches.under(pauses.rank[row], pauses.start[row], pauses.end[row]).is_empty()
+    });
     let mut model = narrow(model, &Selection::default(), &kept, &[]);
     clip(&mut model, stretches);
     Part { model, states: kept }
@@ -101,14 +115,16 @@ fn clip(model: &mut Model, stretches: &Stretches) {
     for times in [&mut spans.begin, &mut spans.end, &mut spans.first, &mut spans.last] {
         times.to_mut().iter_mut().for_each(|time| *time = time.clamp(begin, end));
     }
-    let mut threads: Vec<(i32, i32)> = (0..spans.len()).map(|row| (spans.rank[row], spans.thread[row])).collect();
+    let mut threads: Vec<(i32, i32)> =
+        (0..spans.len()).map(|row| (spans.rank[row], spans.thread[row])).collect();
     for lane in lanes_of(states) {
         // As the latest states to start, the gaps take their time from the states around them.
         let gaps = stretches.gaps(lane.rank, (begin, end)).map(|(from, to)| (from, to, None));
         let own = lane.rows.clone().map(|row| (states.start[row], states.end[row], Some(row)));
         let mut merged: Vec<_> = own.chain(gaps.filter(|(from, to, _)| from < to)).collect();
         merged.sort_by(|a, b| a.0.max(f64::MIN).total_cmp(&b.0.max(f64::MIN)));
-        let (starts, ends): (Vec<f64>, Vec<f64>) = merged.iter().map(|&(from, to, _)| (from, to)).unzip();
+        let (starts, ends): (Vec<f64>, Vec<f64>) =
+            merged.iter().map(|&(from, to, _)| (from, to)).unzip();
         for (&(.., row), time) in merged.iter().zip(exclusive_times(&starts, &ends)) {
             row.into_iter().for_each(|row| states.time.to_mut()[row] = time);
         }
@@ -116,12 +132,18 @@ fn clip(model: &mut Model, stretches: &Stretches) {
     }
     threads.sort_unstable();
     threads.dedup();
-    let mut pauses: Vec<Pause> = (0..model.pauses.len()).map(|row| model.pauses.row(row)).filter(|own| !own.is_outside).collect();
+    let mut pauses: Vec<Pause> = (0..model.pauses.len())
+        .map(|row| model.pauses.row(row))
+        .filter(|own| !own.is_outside)
+        .collect();
     for (rank, thread) in threads {
-        let pause = |(start, end)| Pause { rank, thread, start, end, is_flush: false, is_outside: true };
+        let pause =
+            |(start, end)| Pause { rank, thread, start, end, is_flush: false, is_outside: true };
         pauses.extend(stretches.gaps(rank, (begin, end)).map(pause));
     }
-    pauses.sort_by(|a, b| (a.rank, a.thread).cmp(&(b.rank, b.thread)).then(a.start.total_cmp(&b.start)));
+    pauses.sort_by(|a, b| {
+        (a.rank, a.thread).cmp(&(b.rank, b.thread)).then(a.start.total_cmp(&b.start))
+    });
     model.pauses = pauses.into_iter().collect();
 }
 
@@ -145,10 +167,22 @@ pub fn keep_paths<'a>(mut model: Model<'a>, is_chosen: &[bool]) -> Model<'a> {
     }
     let (costs, groups) = (&model.costs, &model.paths.group);
     let mut by_rank: BTreeMap<i32, RankTime> = BTreeMap::new();
-    let empty = |rank| RankTime { rank, time: 0.0, mpi_time: 0.0, profiler_time: 0.0, ..RankTime::default() };
-    by_rank.extend(model.ranks.iter().flat_map(|ranks| ranks.rank.iter()).map(|&rank| (rank, empty(rank))));
+    let empty = |rank| RankTime {
+        rank,
+        time: 0.0,
+        mpi_time: 0.0,
+        profiler_time: 0.0,
+        ..RankTime::default()
+    };
+    by_rank.extend(
+        model.ranks.iter().flat_map(|ranks| ranks.rank.iter()).map(|&rank| (rank, empty(rank))),
+    );
     for cost in (0..costs.len()).filter(|&cost| costs.thread[cost] <= 0) {
-        let (Some(sums), Some(path)) = (by_rank.get_mut(&costs.rank[cost]), index(costs.path[cost])) else { continue };
+        let (Some(sums), Some(path)) =
+            (by_rank.get_mut(&costs.rank[cost]), index(costs.path[cost]))
+        else {
+            continue;
+        };
         let seconds = (costs.time[cost] - costs.outside[cost].max(0.0)).max(0.0);
         sums.time += seconds;
         sums.mpi_time += seconds * f64::from(groups[path] == Group::Mpi);
@@ -167,6 +201,9 @@ mod tests {
         let stretches = Stretches::of([(0, 5.0, 6.0), (0, 1.0, 2.0), (0, 2.0, 3.0)].into_iter());
         assert_eq!(stretches.under(0, 0.0, 9.0), [(1.0, 3.0), (5.0, 6.0)]);
         assert!(stretches.under(0, 3.0, 5.0).is_empty() && stretches.under(1, 0.0, 9.0).is_empty());
-        assert_eq!(stretches.gaps(0, (0.0, 6.0)).collect::<Vec<_>>(), [(0.0, 1.0), (3.0, 5.0), (6.0, 6.0)]);
+        assert_eq!(
+            stretches.gaps(0, (0.0, 6.0)).collect::<Vec<_>>(),
+            [(0.0, 1.0), (3.0, 5.0), (6.0, 6.0)]
+        );
     }
 }

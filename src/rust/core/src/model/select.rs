@@ -45,8 +45,14 @@ pub fn select<'a>(
 }
 
 /// Keeps these states and costs, and of the other tables what belongs to them and to the selection.
-pub(super) fn narrow<'a>(mut model: Model<'a>, selection: &Selection, states: &[u32], costs: &[u32]) -> Model<'a> {
-    let (new_states, new_costs) = (new_links(states, model.states.len()), new_links(costs, model.costs.len()));
+pub(super) fn narrow<'a>(
+    mut model: Model<'a>,
+    selection: &Selection,
+    states: &[u32],
+    costs: &[u32],
+) -> Model<'a> {
+    let (new_states, new_costs) =
+        (new_links(states, model.states.len()), new_links(costs, model.costs.len()));
     (model.states, model.costs) = (model.states.take(states), model.costs.take(costs));
     model.visit(&mut Narrow { selection, new_states, new_costs });
     model

@@ -84,6 +84,19 @@ fn survives_mutations(name: &'static str) {
     assert!(reads > MUTANTS / 4, "only {reads} mutants got as far as the analyses");
 }
 
+/// Nearly any damage ruins a compressed stream, so few copies get as far as the analyses.
+#[test]
+fn damage_to_a_zstd_stream_changes_no_time_in_silence() {
+    let (whole, mut noticed) = (read_whole("zstd"), 0);
+    for_each_damaged("zstd", MUTANTS, mutate, |outcome| match outcome {
+        Ok(run) if !run.problems.lost_data() => {
+            assert!(*run.model.costs.time == *whole.model.costs.time);
+        }
+        _ => noticed += 1,
+    });
+    assert!(noticed > MUTANTS / 2, "only {noticed} damaged copies were noticed");
+}
+
 /// A failed disk or download leaves zeros in place of the data.
 #[test]
 fn zeros_cost_a_trace_no_rows_in_silence() {
@@ -91,7 +104,7 @@ fn zeros_cost_a_trace_no_rows_in_silence() {
         let start = place_in(file, rng);
         file[start..].iter_mut().take(4096 << rng.u8(..5)).for_each(|byte| *byte = 0);
     };
-    for format in ["clog", "clog2", "slog", "otf2", "paraver"] {
+    for format in ["clog", "clog2", "slog", "otf2", "paraver", "record"] {
         let (whole, mut losses) = (read_whole(format), 0);
         for_each_damaged(format, CUTS, blank, |outcome| {
             let Ok(run) = outcome else { return };
@@ -122,3 +135,4 @@ macro_rules! properties {
 }
 
 properties!(mpip, fpmpi, tau, clog, clog2, slog, otf2, paraver, cube, cube3, ipm, ipm2, ipm_banner);
+properties!(record);

@@ -1,6 +1,7 @@
 //! The package's recordings of one program, `halo-4`, and fixtures for a format's other layouts.
 
 use crate::harness::SEPARATOR;
+use std::io::Read;
 use std::path::Path;
 
 #[derive(Clone)]
@@ -21,6 +22,19 @@ fn bundled(ending: impl AsRef<str>) -> Vec<u8> {
 
 fn fixture(name: &str) -> Vec<u8> {
     read("tests/testthat/fixtures", name)
+}
+
+fn recording(names: [&str; 3]) -> Vec<Vec<u8>> {
+    let packed = fixture("recordings-1.tar.xz");
+    let member = |name: &str| {
+        let mut archive = tar::Archive::new(lzma_rust2::XzReader::new(&packed[..], false));
+        let mut members = archive.entries().unwrap().map(Result::unwrap);
+        let found = members.find(|own| own.path().unwrap() == Path::new("ring").join(name));
+        let mut bytes = Vec::new();
+        found.expect(name).read_to_end(&mut bytes).unwrap();
+        bytes
+    };
+    names.map(member).into()
 }
 
 /// With the anchor last, as it was written, hardly any cut leaves something to read.
@@ -48,6 +62,8 @@ impl Sample {
                 name,
                 ["prv", "pcf", "row"].map(|end| bundled(format!("-paraver/halo-4.{end}"))).into(),
             ),
+            "record" => (name, recording(["symbols.json", "rank-0.mpiprof", "rank-1.mpiprof"])),
+            "zstd" => ("mpip", vec![fixture("halo-4.mpiP.zst")]),
             "cube" => (name, vec![with_anchor_first(bundled(".cubex"))]),
             "cube3" => ("cube", vec![fixture("invented-2.cube")]),
             "ipm" => (name, vec![bundled(".ipm.xml")]),

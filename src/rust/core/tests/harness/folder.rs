@@ -5,7 +5,7 @@ use tempfile::TempDir;
 
 /// Stands between the files. OTF2's are the anchor, the global definitions, and then each
 /// location's definitions and events; TAU's are the ranks' profiles; Paraver's the trace, its
-/// `.pcf` and its `.row`.
+/// `.pcf` and its `.row`; a recording's the names of its functions, and then the ranks' files.
 pub const SEPARATOR: &[u8] = b"<next file>";
 const MOST_FILES: usize = 18;
 
@@ -16,6 +16,7 @@ pub fn unpack(format: &str, bytes: &[u8]) -> Option<TempDir> {
         "otf2" => otf2_name,
         "tau" if files.len() > 1 => tau_name,
         "paraver" if files.len() > 1 => paraver_name,
+        "record" => recording_name,
         _ => return None,
     };
     let folder = TempDir::new().unwrap();
@@ -46,4 +47,11 @@ fn tau_name(rank: usize) -> String {
 
 fn paraver_name(index: usize) -> String {
     format!("trace.{}", ["prv", "pcf", "row"][index.min(2)])
+}
+
+fn recording_name(index: usize) -> String {
+    match index {
+        0 => "symbols.json".to_owned(),
+        _ => format!("rank-{}.mpiprof", index - 1),
+    }
 }

@@ -37,7 +37,10 @@ impl<'a> Scope<'a> {
         // Totals measure a rank without MPI calls on its lowest thread, as the full trace does.
         let mut lowest = FxHashMap::default();
         for (&rank, &thread) in model.shares.rank.iter().zip(model.shares.thread.iter()) {
-            lowest.entry(rank).and_modify(|own: &mut i32| *own = thread.min(*own)).or_insert(thread);
+            lowest
+                .entry(rank)
+                .and_modify(|own: &mut i32| *own = thread.min(*own))
+                .or_insert(thread);
         }
         lowest.extend(main_threads);
         let main_threads = lowest;

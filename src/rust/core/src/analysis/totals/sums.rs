@@ -90,7 +90,10 @@ impl Sums {
 
     #[inline]
     pub fn add_call(&mut self, cost: usize, calls: f64, time: f64, bytes: f64) {
-        self.costs[cost].iter_mut().zip([calls, time, bytes]).for_each(|(sum, value)| *sum += value);
+        self.costs[cost]
+            .iter_mut()
+            .zip([calls, time, bytes])
+            .for_each(|(sum, value)| *sum += value);
     }
 
     #[inline]

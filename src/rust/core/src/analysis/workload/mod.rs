@@ -82,7 +82,9 @@ impl Track<'_> {
     /// The same with all of its digits, where no wait has shortened the segment.
     pub fn exact_time(&self, segment: usize) -> f64 {
         let length = self.timeline.map(|timeline| timeline.length(segment));
-        length.filter(|&length| length as f32 == self.seconds[segment]).unwrap_or(self.time(segment))
+        length
+            .filter(|&length| length as f32 == self.seconds[segment])
+            .unwrap_or(self.time(segment))
     }
 
     /// Whether a segment goes on with the call of an earlier one, after a callee has returned.
@@ -251,8 +253,11 @@ impl<'a> Workload<'a> {
 
     /// A row for each bin of a trace on each rank.
     pub fn stretch_table(&self) -> Table {
-        let bins = self.phases.0.iter().flat_map(|phase| phase.bins.clone().map(move |bin| (phase, bin)));
-        let rows: Vec<_> = bins.flat_map(|(phase, bin)| self.rank_ids().map(move |rank| (phase, bin, rank))).collect();
+        let bins =
+            self.phases.0.iter().flat_map(|phase| phase.bins.clone().map(move |bin| (phase, bin)));
+        let rows: Vec<_> = bins
+            .flat_map(|(phase, bin)| self.rank_ids().map(move |rank| (phase, bin, rank)))
+            .collect();
         let edge = |rank: RankId, bin: usize| {
             let track = self.main_track(rank);
             track.timeline.map_or(NA, |timeline| timeline.edges[track.bin_starts[bin] as usize])
@@ -260,7 +265,9 @@ impl<'a> Workload<'a> {
         Table::of(&rows)
             .int("Rank", |&(.., rank)| self.ranks[rank].number)
             .optional_text("Phase", |(phase, ..)| phase.name.as_ref())
-            .int("Iteration", |&(phase, bin, _)| link(phase.iterations.clone().nth(bin - phase.bins.start)))
+            .int("Iteration", |&(phase, bin, _)| {
+                link(phase.iterations.clone().nth(bin - phase.bins.start))
+            })
             .real("Start", |&(_, bin, rank)| edge(rank, bin))
             .real("End", |&(_, bin, rank)| edge(rank, bin + 1))
             .done()

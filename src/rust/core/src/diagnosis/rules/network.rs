@@ -9,6 +9,7 @@
 //! | they move more slowly | slow network |
 
 use super::categories::without;
+use crate::analysis::index::call::{Call, Pattern};
 use crate::analysis::profile::traffic;
 use crate::analysis::wait_states::replay::{Change, Edit};
 use crate::analysis::workload::RankId;
@@ -16,7 +17,8 @@ use crate::base::statistics::lower_median_of;
 use crate::diagnosis::evidence::Evidence;
 use crate::diagnosis::hypothesis::{Fix, Hypothesis, Observation, Rule};
 use crate::diagnosis::thresholds::{
-    BANDWIDTH, DIFFUSE_GAIN, FREQUENT_STALLS, LATENCY, MOST, NEARLY_ALL, SHORTEST_STALL, SMALL_MESSAGE, STALL,
+    BANDWIDTH, DIFFUSE_GAIN, FEWEST_ITERATIONS, FREQUENT_STALLS, LATENCY, MOST, NEARLY_ALL,
+    SHORTEST_STALL, SMALL_MESSAGE, STALL,
 };
 use crate::model::mpi::Role;
 use crate::model::schema::Rows;
@@ -28,9 +30,14 @@ pub fn propose(evidence: &Evidence) -> Vec<Hypothesis> {
 }
 
 fn hypothesis(evidence: &Evidence) -> Option<Hypothesis> {
-    let (change, seconds) = without(evidence, Category::Transfer)?;
+    let (mut change, _) = without(evidence, Category::Transfer)?;
+    leave_out_clock_offsets(evidence, &mut change);
+    let seconds = -change.each_edit().map(|(_, edit)| edit.seconds).sum::<f64>();
     // A wait looks like transfer if the clocks are off.
-    let certain: f64 = change.each_edit().map(|(_, edit)| (-edit.seconds - evidence.clock_uncertainty).max(0.0)).sum();
+    let certain: f64 = change
+        .each_edit()
+        .map(|(_, edit)| (-edit.seconds - evidence.clock_uncertainty).max(0.0))
+        .sum();
     (certain >= DIFFUSE_GAIN * evidence.time && !evidence.shares_cores()).then_some(())?;
     // A call that seems slow may have waited for something that the trace does not show.
     (evidence.can_replay || evidence.profile.is_some()).then_some(())?;
@@ -56,6 +63,41 @@ fn hypothesis(evidence: &Evidence) -> Option<Hypothesis> {
         observation: messages.observation(),
         ..Hypothesis::new(rule, Fix::Network, Change { has_ideal_network: true, ..change })
     })
+}
+
+/// All members leave a barrier or an `MPI_Allreduce` at about the same time. If one always seems to
+/// leave later than the rest, its clock is ahead.
+fn leave_out_clock_offsets(evidence: &Evidence, transfer: &mut Change) {
+    let (tracks, places) = (&evidence.workload.tracks, evidence.workload.places);
+    let place_of = |track: usize, edit: &Edit| {
+        let place = tracks[track].places[edit.segment as usize];
+        let call = places.tree.calls[places.path(place)?];
+        (tracks[track].timeline.is_some() && matches!(call, Call::Collective(Pattern::All(_))))
+            .then_some(place)
+    };
+    let mut times: FxHashMap<_, Vec<f64>> = FxHashMap::default();
+    for (track, edit) in transfer.each_edit() {
+        place_of(track, &edit)
+            .into_iter()
+            .for_each(|place| times.entry((place, track)).or_default().push(-edit.seconds));
+    }
+    times.retain(|_, own| own.len() as f64 >= FEWEST_ITERATIONS);
+    let usual: FxHashMap<_, f64> =
+        times.iter_mut().map(|(&key, own)| (key, lower_median_of(own))).collect();
+    let mut least = FxHashMap::default();
+    for (&(place, _), &own) in &usual {
+        least.entry(place).and_modify(|least: &mut f64| *least = least.min(own)).or_insert(own);
+    }
+    for (track, edits) in transfer.edits.iter_mut().enumerate() {
+        for edit in edits {
+            let offset = place_of(track, edit)
+                .and_then(|place| Some((*usual.get(&(place, track))?, least[&place])));
+            let offset = offset
+                .filter(|(own, least)| *own >= STALL * least)
+                .map_or(0.0, |(own, least)| own - least);
+            edit.seconds = (edit.seconds + offset).min(0.0);
+        }
+    }
 }
 
 /// Stalls in more calls than there are iterations. Such a run most likely had too few cores. Its

@@ -7,17 +7,17 @@
 use super::levels::{
     mean_sum, others, peer_groups, scope_of, scopes, usual_sum, Factors, Peaks, Scope,
 };
+use crate::analysis::breakdown::Entry;
+use crate::analysis::index::places::PlaceId;
+use crate::analysis::wait_states::replay::Change;
 use crate::analysis::workload::roles::{Duty, Role};
+use crate::analysis::workload::FunctionId;
 use crate::analysis::workload::RankId;
 use crate::base::statistics::{lower_median, position_of_most, robust_spread};
 use crate::diagnosis::evidence::Evidence;
 use crate::diagnosis::hypothesis::{Breadth, Fix, Hypothesis, Observation, Rule};
 use crate::diagnosis::sheet::{Column, Grid};
 use crate::diagnosis::thresholds::{GAIN, MOST, NEARLY_ALL, NOISE, NOTABLE};
-use crate::analysis::breakdown::Entry;
-use crate::analysis::index::places::PlaceId;
-use crate::analysis::wait_states::replay::Change;
-use crate::analysis::workload::FunctionId;
 use crate::model::Category;
 use std::ops::Range;
 
@@ -171,7 +171,11 @@ fn in_function(evidence: &Evidence, column: usize) -> Option<Hypothesis> {
         ranks,
         places,
         // The same code lies between other calls at the ends of a loop, so a stretch is no narrower.
-        breadth: if workload.places.is_burst(workload.functions[function]) { Breadth::Functions } else { Breadth::Function },
+        breadth: if workload.places.is_burst(workload.functions[function]) {
+            Breadth::Functions
+        } else {
+            Breadth::Function
+        },
         observation,
         least_share: scope.least_share,
         ..Hypothesis::new(rule, fix, change)
@@ -180,9 +184,15 @@ fn in_function(evidence: &Evidence, column: usize) -> Option<Hypothesis> {
 
 /// Samples tell a function's excess only over many iterations, but a rank's whole computing is exact
 /// in each. So the excess is taken off the whole, in the iterations in which that is too long.
-fn without_sampled_excess(evidence: &Evidence, column: usize, splits: &[Split], bins: &Range<usize>) -> Change {
+fn without_sampled_excess(
+    evidence: &Evidence,
+    column: usize,
+    splits: &[Split],
+    bins: &Range<usize>,
+) -> Change {
     let (sheet, mut factors) = (&evidence.sheet, Factors::new(evidence));
-    let (seconds, columns) = (&sheet.columns[column].seconds, Vec::from_iter(0..sheet.columns.len()));
+    let (seconds, columns) =
+        (&sheet.columns[column].seconds, Vec::from_iter(0..sheet.columns.len()));
     for split in splits {
         let rest = others(&split.role.ranks, &split.slow);
         let (level, total_levels) = (usual_sum(seconds, &rest, bins), sheet.total.medians(&rest));
@@ -202,10 +212,16 @@ fn without_sampled_excess(evidence: &Evidence, column: usize, splits: &[Split], 
     factors.change()
 }
 
-fn seconds_by_place(evidence: &Evidence, function: FunctionId, ranks: &[RankId]) -> Vec<(PlaceId, f64)> {
+fn seconds_by_place(
+    evidence: &Evidence,
+    function: FunctionId,
+    ranks: &[RankId],
+) -> Vec<(PlaceId, f64)> {
     let workload = &evidence.workload;
-    let is_blamed = |entry: &&Entry| workload.rank_id(entry.rank).is_some_and(|rank| ranks.contains(&rank));
-    let work = evidence.account.entries.iter().filter(|entry| entry.category == Category::Computing);
+    let is_blamed =
+        |entry: &&Entry| workload.rank_id(entry.rank).is_some_and(|rank| ranks.contains(&rank));
+    let work =
+        evidence.account.entries.iter().filter(|entry| entry.category == Category::Computing);
     let places = work.filter(is_blamed).filter_map(|entry| Some((entry.place?, entry.time)));
     places.filter(|&(place, _)| workload.function_of[place] == function).collect()
 }
@@ -246,8 +262,10 @@ fn in_all_functions(evidence: &Evidence, scope: &Scope) -> Option<Hypothesis> {
             let excess = excess_of(rank);
             let all: f64 = excess.iter().sum();
             // Small parts are left out as noise, unless they are much of the excess together.
-            let is_little = |least: &f64| excess.iter().filter(|own| *own <= least).sum::<f64>() < (1.0 - NEARLY_ALL) * all;
-            let least = Some((1.0 - NEARLY_ALL) / 2.0 * all).filter(is_little).unwrap_or(0.0);
+            let is_little = |least: &f64| {
+                excess.iter().filter(|own| *own <= least).sum::<f64>() < (1.0 - NEARLY_ALL) * all
+            };
+            let least = Some((1.0 - NEARLY_ALL) / 4.0 * all).filter(is_little).unwrap_or(0.0);
             let chance = |column: usize| by_chance(evidence, 2.0 * usual[column] + excess[column]);
             let beyond = |floor: &dyn Fn(usize) -> f64| {
                 Vec::from_iter((0..excess.len()).filter(|&column| excess[column] > floor(column)))

@@ -26,8 +26,15 @@ fn steps(ranks: i32, count: usize) -> (Model<'static>, Overlay<'static>) {
         let (state, start, end) = (model.states.len() as i32, time + 3.0, time + 3.5);
         overlay.waits.push(OverlayWait { kind: 0, state, start, end, ..OverlayWait::default() });
     }
-    let span =
-        |rank| Span { rank, thread: 0, begin: 0.0, end: 4.0 * count as f64, calls_mpi: true };
+    let span = |rank| Span {
+        rank,
+        thread: 0,
+        begin: 0.0,
+        end: 4.0 * count as f64,
+        first: 0.0,
+        last: 4.0 * count as f64,
+        calls_mpi: true,
+    };
     model.spans = Some((0..ranks).map(span).collect());
     (model, overlay)
 }

@@ -70,6 +70,16 @@ impl Task {
         self.functions().filter(|f| test(&names[f.routine as usize])).map(|f| f.time).sum()
     }
 
+    /// A routine that has more calls in the hash than in the regions, which have then lost lines.
+    fn lost_routine<'n>(&self, names: &'n [String]) -> Option<&'n str> {
+        let mut surplus: FxHashMap<i32, f64> = FxHashMap::default();
+        self.entries.iter().for_each(|own| *surplus.entry(own.routine).or_default() += own.calls);
+        let functions = self.regions.iter().flat_map(|region| &region.functions);
+        functions.for_each(|own| *surplus.entry(own.routine).or_default() -= own.calls);
+        let lost = surplus.into_iter().filter(|&(_, calls)| calls > 0.0);
+        lost.map(|(routine, _)| names[routine as usize].as_str()).filter(|name| is_mpi(name)).min()
+    }
+
     /// Whether its hash entries stand for all of its MPI calls.
     pub fn has_whole_hash(&self, names: &[String]) -> bool {
         let count =
@@ -105,6 +115,13 @@ fn check_tasks(log: &mut Log, ranks: usize, report: &Report, problems: &mut Prob
         problems.add(Problem::MissingRanks, FilePosition::Whole, message);
     }
     for task in &log.tasks {
+        if let Some(routine) = task.lost_routine(log.routines.as_slice()) {
+            let message = format!(
+                "Its <hash> has calls of {routine} that its regions lack, so lines are lost. \
+                 prof_tables(x)$hash still lists them."
+            );
+            problems.add(Problem::Skipped, place(task), message);
+        }
         let listed =
             task.time_in(log.routines.as_slice(), |name| is_mpi(name) && !is_file_call(name));
         let message = match task.times {

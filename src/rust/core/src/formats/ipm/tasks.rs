@@ -100,6 +100,8 @@ pub fn parse(report: &Report, control: &Control, problems: &mut Problems) -> Res
                 parser.log.has_gap = true;
                 parser.task.take().is_none()
             }
+            // A crash of a file system leaves zeros in place of some lines.
+            _ if parser.task.is_some() && memchr::memchr(0, line.raw).is_some() => false,
             Some(element) if element.name == b"taskcopy" => return Err(clustered(&line)),
             Some(element) => parser.take(&element).is_some(),
             None => !is_needed(line.trimmed()),
@@ -132,7 +134,10 @@ impl Parser {
     fn take(&mut self, element: &Element) -> Option<()> {
         match element.name {
             b"/ipm_job_profile" => self.log.is_closed = true,
-            b"/task" => self.log.tasks.extend(self.task.take()),
+            b"/task" => {
+                self.log.tasks.extend(self.task.take());
+                std::mem::take(&mut self.open_regions).is_empty().then_some(())?;
+            }
             b"task" => {
                 (self.task, self.open_regions) = (None, Vec::new());
                 let (rank, ranks) = (element.integer("mpi_rank")?, element.integer("mpi_size")?);

@@ -114,7 +114,10 @@ impl<M: Copy> Thread<M> {
                 }
                 Meaning::Call | Meaning::Region => (value == 0, value != 0),
                 Meaning::Activity => (true, value != 0),
-                Meaning::Step => (true, types::waiting_values(event).is_some_and(|(_, waits)| waits.contains(&value))),
+                Meaning::Step => (
+                    true,
+                    types::waiting_values(event).is_some_and(|(_, waits)| waits.contains(&value)),
+                ),
             };
             if leaves
                 && !self.leave(event, context)?

@@ -42,14 +42,20 @@ impl Regions {
                 Some(flush) if entry.event == FLUSH => kinds.add(flush.title, Group::Profiler),
                 Some(region) => {
                     let name = region_name(region, entry, labels);
-                    let is_unlabelled = region.has_names && labels.value(entry.event, entry.value).is_none();
+                    let is_unlabelled =
+                        region.has_names && labels.value(entry.event, entry.value).is_none();
                     if is_unlabelled && as_address(entry.value).is_none() && !labels.is_empty() {
                         let message = format!("The .pcf file has no name for {name}. It may be cut short, or belong to another trace.");
-                        problems.add(Problem::Doubtful, FilePosition::Named(format!("event type {}", entry.event)), message);
+                        problems.add(
+                            Problem::Doubtful,
+                            FilePosition::Named(format!("event type {}", entry.event)),
+                            message,
+                        );
                     }
                     let kind = kinds.add(&name, Group::User);
                     let waits = region.region_role == RegionRole::Device
-                        && (region_role_of(&name) == RegionRole::DeviceWait || name.ends_with("wait"));
+                        && (region_role_of(&name) == RegionRole::DeviceWait
+                            || name.ends_with("wait"));
                     let source = line
                         .and_then(|line| labels.source(entry.event.wrapping_add(TO_LINE), line));
                     let description = Description {

@@ -6,11 +6,10 @@ use crate::base::problems::{Problem, Problems};
 use crate::base::{Control, FilePosition, Result};
 use crate::io::source::open_text;
 use crate::io::text::{decode, without_prefix, Lines, Signature};
-use crate::io::Input;
+use crate::io::{Input, COMPRESSED};
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
-const COMPRESSED: [&str; 4] = ["gz", "bz2", "xz", "zst"];
 /// Extrae names the streams of a GPU so.
 const STREAM_NAMES: [&str; 3] = ["CUDA-", "HIP-", "GPU"];
 /// The extension and the usual first line of each side file. That line shows the prefix of a quoted
@@ -97,8 +96,10 @@ impl SideFiles {
             (0..stated.threads).map(move |thread| ThreadId { task, thread: thread as i32 })
         });
         let named = threads.zip(names_at(&row, "THREAD"));
-        let devices =
-            named.filter(|(_, name)| STREAM_NAMES.iter().any(|start| name.starts_with(start))).map(|(id, _)| id).collect();
+        let devices = named
+            .filter(|(_, name)| STREAM_NAMES.iter().any(|start| name.starts_with(start)))
+            .map(|(id, _)| id)
+            .collect();
         Ok(Self { labels, hosts: names_at(&row, "NODE"), devices })
     }
 

@@ -76,12 +76,20 @@ fn numbered_region(event: i64) -> Option<Region> {
         60_000_022 => fixed("OpenMP taskwait", RegionRole::ThreadRuntime),
         60_000_034 => fixed("OpenMP target", RegionRole::DeviceWait),
         PTHREAD_CALL => named("pthread call", RegionRole::ThreadRuntime),
-        _ => waiting_values(event).map(|(title, _)| Region { title, region_role: waiting_role(title), has_names: false }),
+        _ => waiting_values(event).map(|(title, _)| Region {
+            title,
+            region_role: waiting_role(title),
+            has_names: false,
+        }),
     }
 }
 
 fn waiting_role(title: &str) -> RegionRole {
-    if title.ends_with("barrier") { RegionRole::ThreadBarrier } else { RegionRole::ThreadRuntime }
+    if title.ends_with("barrier") {
+        RegionRole::ThreadBarrier
+    } else {
+        RegionRole::ThreadRuntime
+    }
 }
 
 /// The types that log the steps of an OpenMP construct, with the values that begin a wait in it. Any

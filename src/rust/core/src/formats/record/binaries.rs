@@ -54,11 +54,13 @@ pub fn look_up(module: &Module, offsets: &[u64]) -> Option<Vec<Vec<Symbol>>> {
     let described = debug_file.as_ref().unwrap_or(&binary);
     let endian = if binary.is_little_endian() { RunTimeEndian::Little } else { RunTimeEndian::Big };
     let load = |id: gimli::SectionId| {
-        let data = described.section_by_name(id.name()).and_then(|own| own.uncompressed_data().ok());
+        let data =
+            described.section_by_name(id.name()).and_then(|own| own.uncompressed_data().ok());
         Ok::<Cow<[u8]>, ()>(data.unwrap_or_default())
     };
     let sections = gimli::DwarfSections::load(load).ok()?;
-    let context = addr2line::Context::from_dwarf(sections.borrow(|own| Bytes::new(own, endian))).ok();
+    let context =
+        addr2line::Context::from_dwarf(sections.borrow(|own| Bytes::new(own, endian))).ok();
 
     let (symbols, starts) = (sized_symbols(&binary, described), function_starts(&binary, endian));
     let at = |&offset: &u64| {
@@ -85,7 +87,8 @@ fn sized_symbols<'a, 'f>(
     described: &'f Binary<'a>,
 ) -> Vec<object::Symbol<'a, 'f, &'a ReadCache<File>>> {
     let all = described.symbols().chain(binary.dynamic_symbols());
-    let mut symbols: Vec<_> = all.filter(|own| own.kind() == SymbolKind::Text && own.size() > 0).collect();
+    let mut symbols: Vec<_> =
+        all.filter(|own| own.kind() == SymbolKind::Text && own.size() > 0).collect();
     symbols.sort_by_cached_key(|own| {
         (own.address(), std::cmp::Reverse(own.name_bytes().map_or(usize::MAX, <[u8]>::len)))
     });
@@ -138,7 +141,8 @@ fn first_line((unit, mut offset): (gimli::UnitRef<Bytes>, gimli::UnitOffset)) ->
             return line.udata_value()?.try_into().ok();
         }
         let references = [gimli::DW_AT_abstract_origin, gimli::DW_AT_specification];
-        let AttributeValue::UnitRef(next) = references.iter().find_map(|&own| entry.attr_value(own).ok()?)?
+        let AttributeValue::UnitRef(next) =
+            references.iter().find_map(|&own| entry.attr_value(own).ok()?)?
         else {
             return None;
         };

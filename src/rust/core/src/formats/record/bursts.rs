@@ -60,7 +60,18 @@ impl<'a> Bursts<'a> {
     pub fn new(stacks: &'a Stacks, clock: Clock, lane: usize, is_main: bool) -> Self {
         let (open, marks, by_line) = Default::default();
         let last = (&stacks.list[0], false);
-        Self { stacks, clock, lane, is_main, open, shown_until: None, last, marks, by_line, blocked: 0 }
+        Self {
+            stacks,
+            clock,
+            lane,
+            is_main,
+            open,
+            shown_until: None,
+            last,
+            marks,
+            by_line,
+            blocked: 0,
+        }
     }
 
     /// The stack in which the thread was last seen.
@@ -175,7 +186,9 @@ impl<'a> Bursts<'a> {
         process: &mut Process,
     ) -> Result<()> {
         let absences = self.stacks.absences;
-        let after = |own: &Self, length: u64| own.shown_until.unwrap_or(0).saturating_add(length).min(latest);
+        let after = |own: &Self, length: u64| {
+            own.shown_until.unwrap_or(0).saturating_add(length).min(latest)
+        };
         if queued >= SHORTEST_ABSENCE {
             let leaf = (!running.is_empty() || self.is_main).then_some(absences.no_core);
             self.show(running, leaf, after(self, queued), process)?;
@@ -207,7 +220,13 @@ impl<'a> Bursts<'a> {
 
     /// Lets the thread be in these functions up to `end`.
     #[inline]
-    fn show(&mut self, kinds: &[KindId], leaf: Option<KindId>, end: u64, process: &mut Process) -> Result<()> {
+    fn show(
+        &mut self,
+        kinds: &[KindId],
+        leaf: Option<KindId>,
+        end: u64,
+        process: &mut Process,
+    ) -> Result<()> {
         if Some(end) > self.shown_until {
             self.switch(kinds, leaf, process)?;
             self.shown_until = Some(end);
@@ -216,7 +235,12 @@ impl<'a> Bursts<'a> {
     }
 
     #[inline]
-    fn switch(&mut self, kinds: &[KindId], leaf: Option<KindId>, process: &mut Process) -> Result<()> {
+    fn switch(
+        &mut self,
+        kinds: &[KindId],
+        leaf: Option<KindId>,
+        process: &mut Process,
+    ) -> Result<()> {
         if leaf.is_none() && self.open == kinds {
             return Ok(());
         }

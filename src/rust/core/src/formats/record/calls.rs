@@ -33,7 +33,9 @@ impl Routine {
             "Start" | "Startall" => Self::Start,
             "Request_free" => Self::FreeRequest,
             "Probe" | "Iprobe" => Self::Probe,
-            "Bcast" | "Ibcast" | "Scatter" | "Iscatter" | "Scatterv" | "Iscatterv" => Self::FromRoot,
+            "Bcast" | "Ibcast" | "Scatter" | "Iscatter" | "Scatterv" | "Iscatterv" => {
+                Self::FromRoot
+            }
             "Allreduce" | "Allgather" | "Alltoall" | "Reduce_scatter_block" => Self::Uniform,
             "Win_post" | "Win_start" | "Win_complete" | "Win_wait" | "Win_test" => Self::Group,
             "Win_lock" | "Win_lock_all" => Self::Lock,
@@ -165,12 +167,28 @@ pub struct Calls<'a> {
 impl<'a> Calls<'a> {
     pub fn new(rank: i32, communicators: &'a Communicators, handles: &'a Handles) -> Self {
         let (persistent, active, origins, collectives) = Default::default();
-        Self { rank, communicators, handles, persistent, active, requests_made: 0, origins, collectives }
+        Self {
+            rank,
+            communicators,
+            handles,
+            persistent,
+            active,
+            requests_made: 0,
+            origins,
+            collectives,
+        }
     }
 
     #[inline(always)]
-    fn envelope(&self, handle: Option<Handle>, peer: Code, tag: Option<Code>, bytes: f64) -> Envelope {
-        let (peer, id) = (self.communicators.world_rank(handle, peer), handle.map_or(NA_INT, |own| own.id));
+    fn envelope(
+        &self,
+        handle: Option<Handle>,
+        peer: Code,
+        tag: Option<Code>,
+        bytes: f64,
+    ) -> Envelope {
+        let (peer, id) =
+            (self.communicators.world_rank(handle, peer), handle.map_or(NA_INT, |own| own.id));
         Envelope { peer, tag: number(tag), bytes, communicator: (id, id) }
     }
 
@@ -184,7 +202,8 @@ impl<'a> Calls<'a> {
                 Some(Code::RootItself) => self.rank,
                 root => self.communicators.world_rank(handle, root.unwrap_or(Code::Nobody)),
             };
-            let (bytes_sent, bytes_received) = if routine == Routine::FromRoot { (NA, bytes) } else { (bytes, NA) };
+            let (bytes_sent, bytes_received) =
+                if routine == Routine::FromRoot { (NA, bytes) } else { (bytes, NA) };
             Collective { communicator: own.id, root, bytes_sent, bytes_received }
         });
         let is_somebody = |peer: &Code| *peer != Code::Nobody;
@@ -210,7 +229,9 @@ impl<'a> Calls<'a> {
         let operation = self.operation(routine, values, time);
         match (routine, values.new_request) {
             (Routine::Probe, _) => {}
-            (Routine::Persistent, Some(request)) => drop(self.persistent.insert(request, operation)),
+            (Routine::Persistent, Some(request)) => {
+                drop(self.persistent.insert(request, operation))
+            }
             (Routine::Start, _) => {
                 for &request in &arguments.requests {
                     let operation = self.persistent.get(&request).copied().unwrap_or_default();
@@ -244,7 +265,10 @@ impl<'a> Calls<'a> {
         process: &mut Process,
     ) {
         send.into_iter().for_each(|envelope| process.send(start, envelope, None));
-        match (receive.map(|(source, tag)| self.envelope(handle, source, tag, NA)), values.new_message) {
+        match (
+            receive.map(|(source, tag)| self.envelope(handle, source, tag, NA)),
+            values.new_message,
+        ) {
             (Some(envelope), Some(message)) => process.match_probe(end, envelope, message),
             (Some(envelope), None) => process.receive(end, envelope, None),
             (None, _) => {}
@@ -261,7 +285,13 @@ impl<'a> Calls<'a> {
 
     /// Gives the builder's number for the request. Its receive has the next one.
     #[inline]
-    fn begin(&mut self, request: u64, operation: Operation, at: EventPosition, process: &mut Process) -> u64 {
+    fn begin(
+        &mut self,
+        request: u64,
+        operation: Operation,
+        at: EventPosition,
+        process: &mut Process,
+    ) -> u64 {
         self.requests_made += 2;
         let number = self.requests_made;
         operation.send.into_iter().for_each(|envelope| process.send(at, envelope, Some(number)));
@@ -291,7 +321,10 @@ impl<'a> Calls<'a> {
         if operation.takes_probed {
             process.complete_probed(at, number, NA);
         }
-        operation.collective.into_iter().for_each(|own| process.complete_collective(at, own, number));
+        operation
+            .collective
+            .into_iter()
+            .for_each(|own| process.complete_collective(at, own, number));
     }
 
     #[cold]
@@ -302,7 +335,8 @@ impl<'a> Calls<'a> {
         at: EventPosition,
         process: &mut Process,
     ) {
-        let target = self.communicators.world_rank(Some(window), values.target.unwrap_or(Code::Any));
+        let target =
+            self.communicators.world_rank(Some(window), values.target.unwrap_or(Code::Any));
         let step = match routine {
             _ if values.target == Some(Code::Nobody) => return,
             Routine::Group => {
@@ -311,7 +345,8 @@ impl<'a> Calls<'a> {
                 if process.is_post(at) {
                     origins.clone_from(group);
                 }
-                let peers = if group.is_empty() && !process.is_epoch_start(at) { origins } else { group };
+                let peers =
+                    if group.is_empty() && !process.is_epoch_start(at) { origins } else { group };
                 return process.synchronise_group(at, window.id, peers.iter().copied());
             }
             Routine::Lock => RmaStep::Lock { target, is_exclusive: values.is_exclusive },
@@ -332,23 +367,30 @@ impl<'a> Calls<'a> {
             let step = if routine == Routine::Finalize { 0 } else { 1 };
             *self.collectives.entry(collective.communicator).or_default() += step;
         }
-        let active = arguments.requests.iter().filter_map(|request| self.active.get(request)?.front());
+        let active =
+            arguments.requests.iter().filter_map(|request| self.active.get(request)?.front());
         let of_operation = |operation: Operation| {
             let receiver = operation.send.map(|envelope| Awaited::Rank(envelope.peer));
-            let sender = operation.receive.zip(operation.handle).map(|((source, _), handle)| match source {
-                Code::Any => Awaited::Anyone(handle.id),
-                _ => Awaited::Rank(self.communicators.world_rank(Some(handle), source)),
-            });
+            let sender =
+                operation.receive.zip(operation.handle).map(|((source, _), handle)| match source {
+                    Code::Any => Awaited::Anyone(handle.id),
+                    _ => Awaited::Rank(self.communicators.world_rank(Some(handle), source)),
+                });
             let members = operation.collective.map(|Collective { communicator, .. }| {
                 let begun = self.collectives.get(&communicator).copied().unwrap_or(0);
-                Awaited::Members(communicator, if routine == Routine::Finalize { u64::MAX } else { begun })
+                Awaited::Members(
+                    communicator,
+                    if routine == Routine::Finalize { u64::MAX } else { begun },
+                )
             });
             // A call that also receives has mostly sent its own message long ago.
             [sender.or(receiver), members].into_iter().flatten()
         };
-        let mut operations: Vec<Operation> = active.map(|&(_, operation)| operation).chain([own]).collect();
+        let mut operations: Vec<Operation> =
+            active.map(|&(_, operation)| operation).chain([own]).collect();
         if operations.iter().any(|operation| operation.receive.is_some()) {
-            operations.retain(|operation| operation.receive.is_some() || operation.collective.is_some());
+            operations
+                .retain(|operation| operation.receive.is_some() || operation.collective.is_some());
         }
         operations.into_iter().flat_map(of_operation).collect()
     }

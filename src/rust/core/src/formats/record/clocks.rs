@@ -20,7 +20,8 @@ pub struct Clock {
 impl Clock {
     #[inline(always)]
     pub fn seconds(&self, nanoseconds: u64) -> f64 {
-        self.seconds + nanoseconds.wrapping_sub(self.nanoseconds) as i64 as f64 * self.seconds_per_tick
+        self.seconds
+            + nanoseconds.wrapping_sub(self.nanoseconds) as i64 as f64 * self.seconds_per_tick
     }
 
     fn of(readings: &[ClockReading], origin: u64, follows_drift: bool) -> Self {
@@ -60,5 +61,8 @@ pub fn of_ranks(surveys: &[RankSurvey]) -> Vec<Clock> {
             *first_with_clock.entry((machine, own.fact("clock"))).or_insert(own)
         })
         .collect();
-    sharers.iter().map(|first| Clock::of(&first.clocks, origin, first_with_clock.len() > 1)).collect()
+    sharers
+        .iter()
+        .map(|first| Clock::of(&first.clocks, origin, first_with_clock.len() > 1))
+        .collect()
 }

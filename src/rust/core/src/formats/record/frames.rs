@@ -41,8 +41,12 @@ impl Provider {
             _ if starts("libmpich") => Self::Mpi,
             _ if is_among("libgomp libomp libiomp5") => Self::OpenMp,
             _ if is_among("ld linux libc libm libmvec libdl librt libpthread libgcc libstdc++")
-                || is_among("libgfortran libquadmath libifcore libimf libsvml libblas libRblas")
-                || starts("libopenblas liblapack libmkl libfftw libhdf5 libnetcdf libcuda libasan") =>
+                || is_among(
+                    "libgfortran libquadmath libifcore libimf libsvml libblas libRblas",
+                )
+                || starts(
+                    "libopenblas liblapack libmkl libfftw libhdf5 libnetcdf libcuda libasan",
+                ) =>
             {
                 Self::Library
             }
@@ -75,16 +79,20 @@ impl Frame {
         let outlined = OUTLINED.iter().find_map(|mark| symbol.name.find(mark)).filter(|&at| at > 0);
         let (function, region) = symbol.name.split_at(outlined.unwrap_or(symbol.name.len()));
         let name = readable(without_clone_suffix(function)).into_owned();
-        let is_standard = symbol.file.as_ref().is_some_and(|file| file.starts_with("/usr/include/"))
-            || ["_ZSt", "_ZNSt", "_ZNKSt"].iter().any(|start| function.starts_with(start));
+        let is_standard =
+            symbol.file.as_ref().is_some_and(|file| file.starts_with("/usr/include/"))
+                || ["_ZSt", "_ZNSt", "_ZNKSt"].iter().any(|start| function.starts_with(start));
         let provider = if is_standard { Provider::Library } else { provider };
         let role = match (provider, region_role_of(&name)) {
             (Provider::Program, _) => RegionRole::Unstated,
             (_, RegionRole::Unstated) => RegionRole::Library,
             (_, role) => role,
         };
-        let frame = |name, role| {
-            Self { symbol: Symbol { name, ..symbol.clone() }, provider, role, is_script: false }
+        let frame = |name, role| Self {
+            symbol: Symbol { name, ..symbol.clone() },
+            provider,
+            role,
+            is_script: false,
         };
         let body = outlined.map(|_| frame(format!("{name}{region}"), RegionRole::Parallel));
         [frame(name, role)].into_iter().chain(body).collect()
@@ -94,7 +102,8 @@ impl Frame {
         let ScriptFrame { name, origin, line, first_line, .. } = frame;
         let (symbol, is_library) = match frame.language {
             Language::Python => {
-                let (file, is_library) = (origin.rsplit('/').next().unwrap_or(origin), is_python_library(origin));
+                let (file, is_library) =
+                    (origin.rsplit('/').next().unwrap_or(origin), is_python_library(origin));
                 let shown = match name.as_str() {
                     _ if is_library => format!("{}.{name}", file.trim_end_matches(".py")),
                     "<module>" => file.to_owned(),
@@ -146,31 +155,42 @@ fn is_python_library(file: &str) -> bool {
         Some((_, package)) => {
             ["numpy/", "scipy/", "pandas/", "mpi4py/"].iter().any(|own| package.starts_with(own))
         }
-        None => file.contains("/lib/python3") || file.starts_with("<frozen") || file.starts_with("<__array"),
+        None => {
+            file.contains("/lib/python3")
+                || file.starts_with("<frozen")
+                || file.starts_with("<__array")
+        }
     }
 }
 
 /// The raw frames are outermost first: those of a script, and then the native ones below them.
 pub fn shown(raw: &[&Frame], is_interpreted: bool) -> Vec<Frame> {
     // A stripped program's `_start` has no name, but it is what calls the C library first.
-    let starts_up = !is_interpreted && raw.get(1).is_some_and(|own| own.provider == Provider::Library);
+    let starts_up =
+        !is_interpreted && raw.get(1).is_some_and(|own| own.provider == Provider::Library);
     let raw = raw.iter().skip(usize::from(starts_up));
     let (mut shown, mut foreign) = (Vec::<Frame>::new(), Vec::<&Frame>::new());
     for &frame in raw.take_while(|own| own.provider != Provider::Mpi) {
         match frame.provider {
             Provider::Hidden | Provider::Mpi => {}
             // The interpreter's own use of the C library tells nothing of the script.
-            Provider::Library if is_interpreted && !frame.is_script && frame.symbol.name.starts_with('_') => {}
+            Provider::Library
+                if is_interpreted && !frame.is_script && frame.symbol.name.starts_with('_') => {}
             Provider::Library | Provider::OpenMp => foreign.push(frame),
-            Provider::Program if frame.symbol.name.contains("+0x") && is_interpreted && shown.last().is_some_and(|last| !last.is_script) => {}
+            Provider::Program
+                if frame.symbol.name.contains("+0x")
+                    && is_interpreted
+                    && shown.last().is_some_and(|last| !last.is_script) => {}
             Provider::Program if is_interpreted && !frame.is_script => {
                 shown.extend(foreign.drain(..).take(1).cloned());
                 let role = if frame.is_own() { RegionRole::Library } else { frame.role };
                 shown.push(Frame { role, ..frame.clone() });
             }
             Provider::Program => {
-                let is_called_by_team = foreign.drain(..).any(|own| own.provider == Provider::OpenMp);
-                let is_repeated = shown.last().is_some_and(|last| last.symbol.name == frame.symbol.name);
+                let is_called_by_team =
+                    foreign.drain(..).any(|own| own.provider == Provider::OpenMp);
+                let is_repeated =
+                    shown.last().is_some_and(|last| last.symbol.name == frame.symbol.name);
                 if !(is_called_by_team && is_repeated) {
                     shown.push(frame.clone());
                 }
@@ -180,7 +200,11 @@ pub fn shown(raw: &[&Frame], is_interpreted: bool) -> Vec<Frame> {
     match foreign.iter().find(|own| own.provider == Provider::OpenMp) {
         // A worker that runs none of the program's code is idle.
         Some(_) if shown.is_empty() => {}
-        Some(&own) if own.role == RegionRole::ThreadRuntime && own.symbol.name.starts_with("GOMP_") => shown.push(own.clone()),
+        Some(&own)
+            if own.role == RegionRole::ThreadRuntime && own.symbol.name.starts_with("GOMP_") =>
+        {
+            shown.push(own.clone())
+        }
         Some(_) => shown.push(Frame::made_up(BARRIER, RegionRole::ThreadBarrier)),
         None if shown.is_empty() && !is_interpreted => {}
         None => {

@@ -55,13 +55,15 @@ fn rank_files(folder: &Path) -> Result<Vec<PathBuf>> {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         name.starts_with("rank-") && name.ends_with(".mpiprof")
     };
-    let mut files: Vec<PathBuf> = folder.read_dir()?.flatten().map(|own| own.path()).filter(is_rank_file).collect();
+    let mut files: Vec<PathBuf> =
+        folder.read_dir()?.flatten().map(|own| own.path()).filter(is_rank_file).collect();
     files.sort();
     Ok(files)
 }
 
 fn find(folder: &Path) -> Result<Option<PathBuf>> {
-    Ok((!rank_files(folder)?.is_empty() || folder.join(REFUSAL).is_file()).then(|| folder.to_owned()))
+    Ok((!rank_files(folder)?.is_empty() || folder.join(REFUSAL).is_file())
+        .then(|| folder.to_owned()))
 }
 
 /// One rank's file stands for the whole recording.
@@ -71,7 +73,8 @@ fn read_beside(_: &Blob, job: &Job) -> Result<Run> {
     match folder.map(find).transpose()?.flatten() {
         Some(folder) => read(&folder, job),
         None => {
-            let message = "it is one rank's part of a recording. Give the folder that holds the files \
+            let message =
+                "it is one rank's part of a recording. Give the folder that holds the files \
                            rank-0.mpiprof and so on, under these names and uncompressed.";
             Err(Error::new(ErrorKind::Unsupported, message))
         }
@@ -79,9 +82,14 @@ fn read_beside(_: &Blob, job: &Job) -> Result<Run> {
 }
 
 /// The ranks whose files can be read, in their order. There is at least one.
-fn survey_ranks(folder: &Path, control: &Control, problems: &mut Problems) -> Result<Vec<RankSurvey>> {
+fn survey_ranks(
+    folder: &Path,
+    control: &Control,
+    problems: &mut Problems,
+) -> Result<Vec<RankSurvey>> {
     let survey = |path: PathBuf| {
-        let (mut found, name) = (Problems::default(), path.file_name().unwrap_or_default().to_string_lossy());
+        let (mut found, name) =
+            (Problems::default(), path.file_name().unwrap_or_default().to_string_lossy());
         match RankSurvey::of(&path, control, &mut found) {
             Err(error) if error.is_fatal() || error.kind == ErrorKind::Unsupported => Err(error),
             outcome => Ok((outcome, name.into_owned(), found)),
@@ -91,8 +99,16 @@ fn survey_ranks(folder: &Path, control: &Control, problems: &mut Problems) -> Re
     for (outcome, name, found) in control.map(rank_files(folder)?, survey)? {
         problems.absorb_from(&name, found);
         match outcome {
-            Ok(own) if surveys.first().is_none_or(|first| first.header.ranks == own.header.ranks) => surveys.push(own),
-            Ok(_) => problems.add(Problem::UnreadableFile, FilePosition::Named(name), "It is from another run, so it was left out."),
+            Ok(own)
+                if surveys.first().is_none_or(|first| first.header.ranks == own.header.ranks) =>
+            {
+                surveys.push(own)
+            }
+            Ok(_) => problems.add(
+                Problem::UnreadableFile,
+                FilePosition::Named(name),
+                "It is from another run, so it was left out.",
+            ),
             Err(error) => {
                 let message = format!("This rank was left out: {}", error.message);
                 problems.add(Problem::UnreadableFile, FilePosition::Named(name.clone()), message);
@@ -102,11 +118,21 @@ fn survey_ranks(folder: &Path, control: &Control, problems: &mut Problems) -> Re
     }
     surveys.sort_by_key(RankSurvey::rank);
     surveys.dedup_by_key(|survey| survey.rank());
-    let refusal = std::fs::read_to_string(folder.join(REFUSAL)).ok().map(|text| text.trim().to_owned());
+    let refusal =
+        std::fs::read_to_string(folder.join(REFUSAL)).ok().map(|text| text.trim().to_owned());
     match (surveys.is_empty(), refusal) {
-        (true, Some(reason)) => return Err(Error::new(ErrorKind::Unsupported, format!("nothing was recorded. {reason}"))),
-        (true, None) => return Err(first_error.unwrap_or(Error::new(ErrorKind::Io, "it holds no recording."))),
-        (false, Some(reason)) => problems.add(Problem::Skipped, FilePosition::Named(REFUSAL.into()), reason),
+        (true, Some(reason)) => {
+            return Err(Error::new(
+                ErrorKind::Unsupported,
+                format!("nothing was recorded. {reason}"),
+            ))
+        }
+        (true, None) => {
+            return Err(first_error.unwrap_or(Error::new(ErrorKind::Io, "it holds no recording.")))
+        }
+        (false, Some(reason)) => {
+            problems.add(Problem::Skipped, FilePosition::Named(REFUSAL.into()), reason)
+        }
         (false, None) => {}
     }
     let (found, expected) = (surveys.len(), surveys[0].header.ranks as usize);
@@ -125,7 +151,10 @@ fn clocks_from_start(surveys: &[RankSurvey]) -> Result<Vec<Clock>> {
         let bytes = Blob::open(&survey.path)?.read(block.start + 1, block.length.min(10))?;
         start = file::Cursor(&bytes).number().map_or(start, |time| start.min(clock.seconds(time)));
     }
-    Ok(clocks.into_iter().map(|clock| clock.counted_from(if start.is_finite() { start } else { 0.0 })).collect())
+    Ok(clocks
+        .into_iter()
+        .map(|clock| clock.counted_from(if start.is_finite() { start } else { 0.0 }))
+        .collect())
 }
 
 fn read(folder: &Path, job: &Job) -> Result<Run> {
@@ -138,8 +167,10 @@ fn read(folder: &Path, job: &Job) -> Result<Run> {
     job.announce(rank::estimate(bytes))?;
 
     let symbols = Symbols::of(folder, surveys, control, &mut run.problems)?;
-    let (stacks, communicators) = (&Stacks::of(surveys, &symbols, control)?, &Communicators::of(surveys, processes)?);
-    let routines: Vec<Routine> = stacks.kinds.names().iter().map(|name| Routine::named(name)).collect();
+    let (stacks, communicators) =
+        (&Stacks::of(surveys, &symbols, control)?, &Communicators::of(surveys, processes)?);
+    let routines: Vec<Routine> =
+        stacks.kinds.names().iter().map(|name| Routine::named(name)).collect();
     let clocks = &clocks_from_start(surveys)?;
     let recording = Recording { surveys, clocks, stacks, routines: &routines, communicators };
     let trace_info = TraceInfo {
@@ -181,7 +212,8 @@ fn in_step<'a>(
     let new = |position| RankReader::new(recording, position, setup, false);
     let (mut readers, mut processes): (Vec<_>, Vec<_>) = (0..count).map(new).unzip();
     let slice = (8 * chunk_size / count).clamp(512, 1 << 18);
-    let mut behind: BinaryHeap<_> = (0..count).map(|position| Reverse((i64::MIN, position))).collect();
+    let mut behind: BinaryHeap<_> =
+        (0..count).map(|position| Reverse((i64::MIN, position))).collect();
     for turn in 1.. {
         let Some(Reverse((_, position))) = behind.pop() else { break };
         let time = readers[position].advance(slice, &mut processes[position], setup.control)?;
@@ -190,6 +222,7 @@ fn in_step<'a>(
             assembler.offer(&mut processes)?;
         }
     }
-    let finish = |(reader, mut process): (RankReader<'a>, _)| Ok((reader.finish(&mut process)?, process));
+    let finish =
+        |(reader, mut process): (RankReader<'a>, _)| Ok((reader.finish(&mut process)?, process));
     readers.into_iter().zip(processes).map(finish).collect()
 }

@@ -47,7 +47,10 @@ pub fn event_bytes(survey: &RankSurvey) -> u64 {
 }
 
 pub fn estimate(bytes: u64) -> SizeEstimate {
-    SizeEstimate { states: (bytes / STATE_BYTES) as usize, messages: (bytes / MESSAGE_BYTES) as usize }
+    SizeEstimate {
+        states: (bytes / STATE_BYTES) as usize,
+        messages: (bytes / MESSAGE_BYTES) as usize,
+    }
 }
 
 pub struct RankReader<'a> {
@@ -61,7 +64,12 @@ pub struct RankReader<'a> {
 
 impl<'a> RankReader<'a> {
     /// `position` is that of the rank's survey. With `holds_all`, memory is reserved for all states.
-    pub fn new<'p>(recording: Recording<'a>, position: usize, setup: Setup<'p>, holds_all: bool) -> (Self, Process<'p>) {
+    pub fn new<'p>(
+        recording: Recording<'a>,
+        position: usize,
+        setup: Setup<'p>,
+        holds_all: bool,
+    ) -> (Self, Process<'p>) {
         let Recording { surveys, clocks, stacks, routines, communicators } = recording;
         let survey = &surveys[position];
         let mut process = Process::new(survey.rank(), setup);
@@ -81,7 +89,12 @@ impl<'a> RankReader<'a> {
     }
 
     /// Reads about `bytes` more. Gives the seconds of the next record, or `None` at the end.
-    pub fn advance(&mut self, mut bytes: usize, process: &mut Process, control: &Control) -> Result<Option<f64>> {
+    pub fn advance(
+        &mut self,
+        mut bytes: usize,
+        process: &mut Process,
+        control: &Control,
+    ) -> Result<Option<f64>> {
         // The file is opened each time, since a run can have more files than may be open at once.
         let blob = Blob::open(&self.recording.surveys[self.position].path)?;
         let mut shared = Shared { process, calls: &mut self.calls };
@@ -99,7 +112,8 @@ impl<'a> RankReader<'a> {
         }
         let clock = self.recording.clocks[self.position];
         let unfinished = self.waiting.iter().map(|&Reverse((_, thread))| thread).chain([0]);
-        let settled = unfinished.filter_map(|thread| Some(self.threads.get(thread)?.settled_until())).min();
+        let settled =
+            unfinished.filter_map(|thread| Some(self.threads.get(thread)?.settled_until())).min();
         process.set_fed_until(settled.map_or(f64::INFINITY, |time| clock.seconds(time)));
         Ok(self.waiting.peek().map(|&Reverse((time, _))| clock.seconds(time)))
     }
@@ -120,6 +134,11 @@ impl<'a> RankReader<'a> {
             unreadable_at: thread.unreadable_at,
         };
         let threads = self.threads.into_iter().map(outcome).collect();
-        Ok(RankOutcome { rank: survey.rank(), threads, standstill, collectives: self.calls.collectives })
+        Ok(RankOutcome {
+            rank: survey.rank(),
+            threads,
+            standstill,
+            collectives: self.calls.collectives,
+        })
     }
 }

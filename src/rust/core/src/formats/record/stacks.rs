@@ -107,7 +107,8 @@ impl Stacks {
             let root = native.first().and_then(|&id| thread.definition(id));
             let is_interpreted = !script.is_empty()
                 || matches!(root, Some(Definition::Native { address: IN_INTERPRETER, .. }));
-            let raw: Vec<&Frame> = script.iter().chain(&native).flat_map(|&id| &frames[id as usize]).collect();
+            let raw: Vec<&Frame> =
+                script.iter().chain(&native).flat_map(|&id| &frames[id as usize]).collect();
             let stack = self.stack(frames::shown(&raw, is_interpreted), routine);
             positions.push(self.number(Stack { is_interpreted, ..stack }));
         }
@@ -122,7 +123,10 @@ impl Stacks {
         }
         if !routine.is_empty() && !is_call {
             let is_io = region_role_of(routine) == RegionRole::Io;
-            frames.push(Frame::made_up(routine, if is_io { RegionRole::Io } else { RegionRole::Blocked }));
+            frames.push(Frame::made_up(
+                routine,
+                if is_io { RegionRole::Io } else { RegionRole::Blocked },
+            ));
         }
         self.has_teams |= frames.iter().any(|frame| frame.role == RegionRole::Parallel);
         let line = frames.iter().rposition(Frame::is_own).map(|own| {
@@ -151,7 +155,8 @@ impl Stacks {
         // The space keeps a function of the program apart from an MPI routine of the same name.
         *self.kind_ids.entry(format!(" {}", symbol.name)).or_insert_with(|| {
             let kind = self.kinds.add(&symbol.name, Group::User);
-            let (file, line) = (symbol.file.clone(), known_line(symbol.first_line).unwrap_or(NA_INT));
+            let (file, line) =
+                (symbol.file.clone(), known_line(symbol.first_line).unwrap_or(NA_INT));
             self.kinds.describe(kind, Description { region_role: *role, file, line });
             self.kinds.set_sampled(kind);
             kind
@@ -197,10 +202,12 @@ fn frames_of(definition: &Definition, survey: &RankSurvey, symbols: &Symbols) ->
     match definition {
         Definition::Path { .. } => Vec::new(),
         Definition::Script { frame, .. } => vec![Frame::script(frame, symbols)],
-        &Definition::Native { address, .. } => survey.module_at(address).map_or(Vec::new(), |module| {
-            let (found, provider) = (symbols.at(module, address), Provider::of(module));
-            found.into_iter().flat_map(|symbol| Frame::native(symbol, provider)).collect()
-        }),
+        &Definition::Native { address, .. } => {
+            survey.module_at(address).map_or(Vec::new(), |module| {
+                let (found, provider) = (symbols.at(module, address), Provider::of(module));
+                found.into_iter().flat_map(|symbol| Frame::native(symbol, provider)).collect()
+            })
+        }
     }
 }
 
@@ -210,7 +217,8 @@ fn chain(thread: &ThreadSurvey, innermost: u32) -> Vec<u32> {
         Definition::Native { parent, .. } | Definition::Script { parent, .. } => Some(*parent),
         Definition::Path { .. } => None,
     };
-    let mut ids: Vec<u32> = std::iter::successors(Some(innermost), parent).take(DEEPEST + 1).collect();
+    let mut ids: Vec<u32> =
+        std::iter::successors(Some(innermost), parent).take(DEEPEST + 1).collect();
     ids.retain(|&id| id > 0);
     ids.reverse();
     ids

@@ -20,7 +20,11 @@ pub struct Standstill<'a> {
     pub has_exited: bool,
 }
 
-pub fn table(ranks: &[RankOutcome], stacks: &Stacks, communicators: &Communicators) -> Standstills<'static> {
+pub fn table(
+    ranks: &[RankOutcome],
+    stacks: &Stacks,
+    communicators: &Communicators,
+) -> Standstills<'static> {
     let by_rank: FxHashMap<i32, &RankOutcome> = ranks.iter().map(|own| (own.rank, own)).collect();
     let routine = |own: &Standstill| own.stack.call.map(|kind| stacks.kinds.name(kind).to_owned());
     let routine_of = |rank: i32| routine(by_rank.get(&rank)?.standstill.as_ref()?);
@@ -29,16 +33,29 @@ pub fn table(ranks: &[RankOutcome], stacks: &Stacks, communicators: &Communicato
         let partners = |awaited: &Awaited| -> Vec<i32> {
             match *awaited {
                 Awaited::Rank(partner) => vec![partner],
-                Awaited::Anyone(id) => communicators.members(id).filter(|&member| member != rank).take(MOST_AWAITED).collect(),
+                Awaited::Anyone(id) => communicators
+                    .members(id)
+                    .filter(|&member| member != rank)
+                    .take(MOST_AWAITED)
+                    .collect(),
                 Awaited::Members(id, count) => {
                     // A member that has begun as many may be in another kind of collective.
                     let is_absent = |member: &i32| {
-                        let Some(other) = by_rank.get(member).filter(|other| other.standstill.is_some()) else { return false };
+                        let Some(other) =
+                            by_rank.get(member).filter(|other| other.standstill.is_some())
+                        else {
+                            return false;
+                        };
                         let begun = other.collectives.get(&id).copied().unwrap_or(0);
                         let other_routine = routine_of(*member);
                         match count {
                             u64::MAX => other_routine != routine(own),
-                            _ => begun < count || (begun == count && other.is_in_collective(id) && other_routine != routine(own)),
+                            _ => {
+                                begun < count
+                                    || (begun == count
+                                        && other.is_in_collective(id)
+                                        && other_routine != routine(own))
+                            }
                         }
                     };
                     communicators.members(id).filter(is_absent).take(MOST_AWAITED).collect()

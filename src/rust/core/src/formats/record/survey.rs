@@ -54,10 +54,20 @@ pub struct ScriptFrame {
 /// A thread numbers its definitions from 1. Each refers only to earlier ones, and 0 is none.
 #[derive(Debug, Clone)]
 pub enum Definition {
-    Native { parent: u32, address: u64 },
-    Script { parent: u32, frame: Box<ScriptFrame> },
+    Native {
+        parent: u32,
+        address: u64,
+    },
+    Script {
+        parent: u32,
+        frame: Box<ScriptFrame>,
+    },
     /// A whole stack. `routine` is the function that it calls, and is empty for a sample.
-    Path { native: u32, script: u32, routine: String },
+    Path {
+        native: u32,
+        script: u32,
+        routine: String,
+    },
 }
 
 /// World ranks with a fixed step between them.

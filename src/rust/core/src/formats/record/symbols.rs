@@ -80,7 +80,10 @@ impl Symbols {
                 let &Definition::Native { address, .. } = definition else { continue };
                 let Some(module) = survey.module_at(address) else { continue };
                 let entry = wanted.entry((&module.path, &module.build_id));
-                entry.or_insert((module, BTreeSet::new())).1.insert(address.wrapping_sub(module.bias));
+                entry
+                    .or_insert((module, BTreeSet::new()))
+                    .1
+                    .insert(address.wrapping_sub(module.bias));
             }
         }
         let missing = |(module, offsets): (&'s Module, BTreeSet<u64>)| {
@@ -94,7 +97,10 @@ impl Symbols {
 
     fn store(&self, folder: &Path) -> std::io::Result<()> {
         let list = |symbols: &[Symbol]| -> Value {
-            symbols.iter().map(|own| json!([own.name, own.file, own.line, own.first_line])).collect()
+            symbols
+                .iter()
+                .map(|own| json!([own.name, own.file, own.line, own.first_line]))
+                .collect()
         };
         let of_module = |offsets: &BTreeMap<u64, Vec<Symbol>>| -> Value {
             offsets.iter().map(|(offset, symbols)| (offset.to_string(), list(symbols))).collect()
@@ -118,7 +124,9 @@ impl Symbols {
         let list = |own: &Value| own.as_array()?.iter().map(symbol).collect::<Option<Vec<_>>>();
         let of_module = |own: &Value| {
             let offsets = own.as_object()?.iter();
-            offsets.map(|(offset, own)| Some((offset.parse().ok()?, list(own)?))).collect::<Option<_>>()
+            offsets
+                .map(|(offset, own)| Some((offset.parse().ok()?, list(own)?)))
+                .collect::<Option<_>>()
         };
         let modules = all["native"].as_object()?.iter();
         let native = modules.map(|(key, own)| Some((key.clone(), of_module(own)?)));
@@ -137,7 +145,8 @@ fn r_functions(survey: &RankSurvey) -> Option<Vec<Symbol>> {
     (path.is_file() && path.metadata().ok()?.modified().ok()? <= start).then_some(())?;
     let pattern = regex::Regex::new(r"^\s*([\w.]+)\s*(<-|=)\s*(function|\\)\s*\(").ok()?;
     let symbol = |(first_line, line): (u32, &str)| {
-        let (name, file) = (pattern.captures(line)?[1].to_owned(), path.to_str().map(str::to_owned));
+        let (name, file) =
+            (pattern.captures(line)?[1].to_owned(), path.to_str().map(str::to_owned));
         Some(Symbol { name, file, line: 0, first_line })
     };
     let text = std::fs::read(&path).ok()?;

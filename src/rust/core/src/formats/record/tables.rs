@@ -17,7 +17,8 @@ fn seconds(nanoseconds: u64) -> f64 {
 
 /// The numbers of the bits that are set, as in `0-3,8`.
 fn core_list(mask: &[u8]) -> Option<String> {
-    let cores: Vec<usize> = (0..8 * mask.len()).filter(|core| mask[core / 8] >> (core % 8) & 1 == 1).collect();
+    let cores: Vec<usize> =
+        (0..8 * mask.len()).filter(|core| mask[core / 8] >> (core % 8) & 1 == 1).collect();
     let words = |run: &[usize]| match run {
         [first, .., last] => format!("{first}-{last}"),
         _ => run[0].to_string(),
@@ -38,10 +39,16 @@ pub fn store(Recording { surveys, stacks, .. }: Recording, ranks: &[RankOutcome]
     run.table("threads", thread_table(surveys, ranks));
 
     let mut by_line: BTreeMap<(i32, usize), f64> = BTreeMap::new();
-    for (rank, thread) in ranks.iter().flat_map(|own| own.threads.iter().map(|thread| (own.rank, thread))) {
-        thread.by_line.iter().for_each(|(&line, &time)| *by_line.entry((rank, line)).or_default() += seconds(time));
+    for (rank, thread) in
+        ranks.iter().flat_map(|own| own.threads.iter().map(|thread| (own.rank, thread)))
+    {
+        thread
+            .by_line
+            .iter()
+            .for_each(|(&line, &time)| *by_line.entry((rank, line)).or_default() += seconds(time));
     }
-    let lines: Vec<_> = by_line.into_iter().map(|((rank, line), time)| (rank, &stacks.lines[line], time)).collect();
+    let lines: Vec<_> =
+        by_line.into_iter().map(|((rank, line), time)| (rank, &stacks.lines[line], time)).collect();
     let lines = Table::of(&lines)
         .text("Routine", |(_, line, _)| &line.function)
         .optional_text("File", |(_, line, _)| line.file.as_ref())
@@ -61,9 +68,11 @@ fn store_traits(ranks: &[RankOutcome], run: &mut Run) {
     let sum = |value: fn(&ThreadOutcome) -> u64| mains().map(|own| value(own) as f64).sum::<f64>();
     let (samples, computing) = (sum(|own| own.usage.samples), sum(|own| own.usage.computing) / 1e9);
     let sample_seconds = (computing / samples).clamp(SHORTEST_PERIOD, LONGEST_PERIOD);
-    let queued = mains().map(|own| own.usage.queued as f64 / own.usage.time as f64).fold(NA, f64::max);
+    let queued =
+        mains().map(|own| own.usage.queued as f64 / own.usage.time as f64).fold(NA, f64::max);
     let sample_seconds = if samples > 0.0 { sample_seconds } else { USUAL_PERIOD };
-    let traits = Trait { is_complete: true, sample_seconds, queued_share: queued, ..Trait::default() };
+    let traits =
+        Trait { is_complete: true, sample_seconds, queued_share: queued, ..Trait::default() };
     run.model.traits = [traits].into_iter().collect();
 }
 

@@ -139,7 +139,11 @@ impl<'a> ThreadReader<'a> {
     }
 
     /// Reads on in the current block, up to a time or for about `most` bytes. Gives the bytes read.
-    pub fn advance(&mut self, (until, most): (u64, usize), shared: &mut Shared<'a, '_, '_>) -> Result<usize> {
+    pub fn advance(
+        &mut self,
+        (until, most): (u64, usize),
+        shared: &mut Shared<'a, '_, '_>,
+    ) -> Result<usize> {
         let bytes = std::mem::take(&mut self.bytes);
         let (mut records, first) = (Cursor(&bytes[self.read..]), self.read);
         while self.read - first < most && (until == u64::MAX || self.time_of(records) <= until) {
@@ -164,9 +168,15 @@ impl<'a> ThreadReader<'a> {
     }
 
     #[inline(always)]
-    fn add(&mut self, tag: u8, body: &mut Cursor, shared: &mut Shared<'a, '_, '_>) -> std::result::Result<(), Stop> {
+    fn add(
+        &mut self,
+        tag: u8,
+        body: &mut Cursor,
+        shared: &mut Shared<'a, '_, '_>,
+    ) -> std::result::Result<(), Stop> {
         let earlier = self.time;
-        let later = |body: &mut Cursor| need(body.number().and_then(|step| earlier.checked_add(step)));
+        let later =
+            |body: &mut Cursor| need(body.number().and_then(|step| earlier.checked_add(step)));
         match tag {
             tag::ENTER => {
                 let (time, path) = (later(body)?, need(body.id())?);
@@ -182,7 +192,8 @@ impl<'a> ThreadReader<'a> {
             tag::LEAVE => self.leave(shared)?,
             tag::DONE => {
                 let (request, source) = (need(body.number())?, Code::of(need(body.number())?));
-                let (tag, was_cancelled) = (Code::of(need(body.number())?), need(body.number())? != 0);
+                let (tag, was_cancelled) =
+                    (Code::of(need(body.number())?), need(body.number())? != 0);
                 self.arguments.done.push(Done { request, source, tag, was_cancelled });
             }
             tag::USAGE => {
@@ -200,11 +211,16 @@ impl<'a> ThreadReader<'a> {
             tag::BLOCKING_CALL => {
                 let (end, length, path) = (later(body)?, need(body.number())?, need(body.id())?);
                 self.leave(shared)?;
-                self.add_blocking_call(need(self.stack(path))?, (end.saturating_sub(length), end), shared.process)?;
+                self.add_blocking_call(
+                    need(self.stack(path))?,
+                    (end.saturating_sub(length), end),
+                    shared.process,
+                )?;
             }
             tag::PAUSE => {
                 let (start, length) = (need(body.number())?, need(body.number())?);
-                let [start, end] = [start, start.saturating_add(length)].map(|own| self.clock.seconds(own));
+                let [start, end] =
+                    [start, start.saturating_add(length)].map(|own| self.clock.seconds(own));
                 if length >= SHORTEST_PAUSE {
                     shared.process.pause(self.lane, Pause { start, end, is_flush: true });
                 }
@@ -215,7 +231,8 @@ impl<'a> ThreadReader<'a> {
     }
 
     fn add_usage(&mut self, time: u64, body: &mut Cursor) -> Option<()> {
-        let (cpu, queued, has_slept, _core) = (body.number()?, body.number()?, body.number()? != 0, body.number()?);
+        let (cpu, queued, has_slept, _core) =
+            (body.number()?, body.number()?, body.number()? != 0, body.number()?);
         let passed = time - self.usage.read_at.replace(time).unwrap_or(time);
         let cpu = cpu.min(passed);
         let queued = queued.min(passed - cpu);
@@ -226,7 +243,8 @@ impl<'a> ThreadReader<'a> {
         self.time = time;
         if self.call.is_none() {
             let is_in_burst = Some(time) > self.bursts.shown_until;
-            let absence = if is_in_burst { Absence { queued, blocked } } else { Absence::default() };
+            let absence =
+                if is_in_burst { Absence { queued, blocked } } else { Absence::default() };
             self.bursts.note_usage(time, absence);
         }
         Some(())
@@ -234,7 +252,13 @@ impl<'a> ThreadReader<'a> {
 
     /// Ends the burst before a call. Gives the time at which the call can start.
     #[inline(always)]
-    fn end_burst(&mut self, path: u32, stack: &'a Stack, time: u64, process: &mut Process) -> Result<u64> {
+    fn end_burst(
+        &mut self,
+        path: u32,
+        stack: &'a Stack,
+        time: u64,
+        process: &mut Process,
+    ) -> Result<u64> {
         let time = time.max(self.bursts.shown_until.unwrap_or(0));
         let length = time - self.bursts.shown_until.unwrap_or(time);
         let between = (std::mem::replace(&mut self.last_call_path, path), path);
@@ -246,7 +270,12 @@ impl<'a> ThreadReader<'a> {
     }
 
     #[inline(always)]
-    fn enter(&mut self, path: u32, time: u64, process: &mut Process) -> std::result::Result<(), Stop> {
+    fn enter(
+        &mut self,
+        path: u32,
+        time: u64,
+        process: &mut Process,
+    ) -> std::result::Result<(), Stop> {
         let stack = need(self.stack(path))?;
         let (kind, start) = (need(stack.call)?, self.end_burst(path, stack, time, process)?);
         let at = process.enter(self.lane, kind, self.clock.seconds(start))?;
@@ -262,7 +291,11 @@ impl<'a> ThreadReader<'a> {
         let end = self.time.max(call.start);
         let at_end = process.here(self.lane, self.clock.seconds(end));
         if !call.has_failed {
-            calls.add((self.routines[call.kind as usize], &self.arguments, call.start), (call.at, at_end), process);
+            calls.add(
+                (self.routines[call.kind as usize], &self.arguments, call.start),
+                (call.at, at_end),
+                process,
+            );
         }
         self.bursts.skip_to(end);
         process.leave(self.lane, call.kind, at_end.time).map(drop)
@@ -270,15 +303,24 @@ impl<'a> ThreadReader<'a> {
 
     /// A run of failed polls becomes one state for each of its call sites. If the thread computes
     /// between the polls, those states have only the time inside them, and lie at the run's end.
-    fn add_polls(&mut self, end: u64, body: &mut Cursor, shared: &mut Shared) -> std::result::Result<(), Stop> {
+    fn add_polls(
+        &mut self,
+        end: u64,
+        body: &mut Cursor,
+        shared: &mut Shared,
+    ) -> std::result::Result<(), Stop> {
         let (length, sites) = (need(body.number())?, need(body.number())?);
         let site = |_| Some((body.id()?, body.number()?, body.number()?));
         let sites: Vec<(u32, u64, u64)> = need((0..sites).map(site).collect())?;
-        let sum = |field: fn(&(u32, u64, u64)) -> u64| sites.iter().map(field).fold(0, u64::saturating_add);
-        let (count, inside) = (sum(|&(_, count, _)| count), sum(|&(.., inside)| inside).min(length));
+        let sum = |field: fn(&(u32, u64, u64)) -> u64| {
+            sites.iter().map(field).fold(0, u64::saturating_add)
+        };
+        let (count, inside) =
+            (sum(|&(_, count, _)| count), sum(|&(.., inside)| inside).min(length));
         let is_interpreted = need(self.stack(need(sites.first())?.0))?.is_interpreted;
         let longest_gap = if is_interpreted { INTERPRETED_SPINNING_GAP } else { SPINNING_GAP };
-        let polling = if length - inside <= count.saturating_mul(longest_gap) { length } else { inside };
+        let polling =
+            if length - inside <= count.saturating_mul(longest_gap) { length } else { inside };
         self.leave(shared)?;
         let mut start = end.saturating_sub(polling);
         for (position, &(path, count, own)) in sites.iter().enumerate() {
@@ -286,14 +328,23 @@ impl<'a> ThreadReader<'a> {
             self.enter(path, start, shared.process)?;
             shared.process.count_calls(need(self.call)?.at, count as f64);
             let is_last = position + 1 == sites.len();
-            start = if is_last { end } else { start.saturating_add((polling as f64 * share) as u64).min(end) };
+            start = if is_last {
+                end
+            } else {
+                start.saturating_add((polling as f64 * share) as u64).min(end)
+            };
             self.time = start;
             self.leave(shared)?;
         }
         Ok(())
     }
 
-    fn add_blocking_call(&mut self, stack: &'a Stack, (start, end): (u64, u64), process: &mut Process) -> Result<()> {
+    fn add_blocking_call(
+        &mut self,
+        stack: &'a Stack,
+        (start, end): (u64, u64),
+        process: &mut Process,
+    ) -> Result<()> {
         let path = self.last_call_path;
         let start = self.end_burst(0, stack, start, process)?;
         self.bursts.blocked += end.saturating_sub(start);
@@ -310,14 +361,23 @@ impl<'a> ThreadReader<'a> {
     ) -> Result<Option<Standstill<'a>>> {
         let unfinished = main_of.filter(|survey| survey.has_finalized != Some(true));
         // In a file that is cut or damaged, events may be missing before the last sign of life.
-        let end = unfinished.filter(|_| self.unreadable_at.is_none()).map_or(self.time, |own| own.alive.max(self.time));
+        let end = unfinished
+            .filter(|_| self.unreadable_at.is_none())
+            .map_or(self.time, |own| own.alive.max(self.time));
         let has_exited = unfinished.is_some_and(|survey| survey.has_finalized.is_some());
-        let standstill = |stack, since: u64, awaited| {
-            Standstill { stack, seconds: end.saturating_sub(since) as f64 / 1e9, awaited, has_exited }
+        let standstill = |stack, since: u64, awaited| Standstill {
+            stack,
+            seconds: end.saturating_sub(since) as f64 / 1e9,
+            awaited,
+            has_exited,
         };
         if let Some(call) = self.call {
             shared.process.touch(self.lane, self.clock.seconds(end));
-            let awaited = shared.calls.awaited(self.routines[call.kind as usize], &self.arguments, call.start);
+            let awaited = shared.calls.awaited(
+                self.routines[call.kind as usize],
+                &self.arguments,
+                call.start,
+            );
             return Ok(unfinished.map(|_| standstill(call.stack, call.start, awaited)));
         }
         let blocked_in = unfinished.and_then(|survey| self.stack(survey.blocked_in));

@@ -2,7 +2,7 @@
 
 mod scratch;
 
-use super::tar_headers::is_tar;
+use super::tar_headers::{is_tar, label_bytes};
 use super::Blob;
 use crate::base::problems::{Problem, Problems};
 use crate::base::{Control, Error, ErrorKind, FilePosition, Result};
@@ -17,6 +17,9 @@ use zip::result::ZipError;
 const TAR_BLOCK_BYTES: u64 = 512;
 const LONGEST_LINK: u64 = 4096;
 
+/// Tells by a member's name, its size and its first bytes whether it may be part of a run.
+pub type IsWanted = fn(&str, u64, &[u8]) -> bool;
+
 pub fn is_archive(head: &[u8]) -> bool {
     is_tar(head) || head.starts_with(b"PK\x03\x04") || head.starts_with(b"PK\x05\x06")
 }
@@ -24,11 +27,11 @@ pub fn is_archive(head: &[u8]) -> bool {
 /// What comes before any damage is kept. The folder lasts as long as the result.
 pub fn unpack(
     blob: &Blob,
-    parent: Option<&Path>,
+    (parent, is_wanted): (Option<&Path>, IsWanted),
     control: &Control,
     problems: &mut Problems,
 ) -> Result<TempDir> {
-    let mut scratch = Scratch::new(parent, control)?;
+    let mut scratch = Scratch::new(parent, is_wanted, control)?;
     control.begin_stage(blob.size());
     let unpack = if is_tar(&blob.read(0, TAR_BLOCK_BYTES)?) { unpack_tar } else { unpack_zip };
     match unpack(blob, &mut scratch) {
@@ -47,14 +50,16 @@ pub fn unpack(
 }
 
 fn unpack_tar(blob: &Blob, scratch: &mut Scratch) -> std::result::Result<(), Failure> {
-    let mut archive = tar::Archive::new(reader(blob));
+    let mut members = reader(blob);
+    members.seek(SeekFrom::Start(label_bytes(&blob.read(0, TAR_BLOCK_BYTES)?)))?;
+    let mut archive = tar::Archive::new(members);
     for entry in archive.entries()? {
         let mut entry = entry?;
         let name = entry.path_bytes().into_owned();
         let target = entry.link_name_bytes().unwrap_or_default().into_owned();
         match entry.header().entry_type() {
             EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse => {
-                scratch.write(&name, &mut entry)?;
+                scratch.write(&name, entry.size(), &mut entry)?;
             }
             EntryType::Link => scratch.hard_link(&name, &target),
             EntryType::Symlink => scratch.symbolic_link(&name, &target),
@@ -100,7 +105,9 @@ fn unpack_member(
         scratch.symbolic_link(&name, &target);
     } else if member.is_file() {
         // A wrong checksum shows only at the end, and any of the bytes may be the wrong ones.
-        scratch.write(&name, &mut member).or_else(|failure| scratch.discard(&name, failure))?;
+        scratch
+            .write(&name, member.size(), &mut member)
+            .or_else(|failure| scratch.discard(&name, failure))?;
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! The folder that an archive is unpacked into. It only ever holds plain files and folders, so no
 //! name and no link can lead out of it.
 
+use super::IsWanted;
 use crate::base::problems::{Problem, Problems};
 use crate::base::{Control, Error, FilePosition, Result};
 use crate::io::stream::{no_scratch_space, over_unpacked_limit};
@@ -14,6 +15,7 @@ const STEP_BYTES: usize = 1 << 18;
 /// What a file or a folder is charged beside its content, so that empty ones cannot fill the disk.
 const ENTRY_BYTES: u64 = 512;
 const MOST_LEVELS: usize = 64;
+const HEAD_BYTES: u64 = 1 << 16;
 
 pub enum Failure {
     /// The rest of the archive cannot be read, for this reason.
@@ -36,7 +38,9 @@ impl From<Error> for Failure {
 pub struct Scratch<'a> {
     folder: TempDir,
     pub control: &'a Control,
+    is_wanted: IsWanted,
     bytes: u64,
+    entries: u64,
     buffer: Vec<u8>,
     /// Each with its target. They are made last, so that nothing is written through them.
     links: Vec<(PathBuf, PathBuf)>,
@@ -61,10 +65,19 @@ fn follow(mut start: PathBuf, name: &[u8]) -> PathBuf {
 }
 
 impl<'a> Scratch<'a> {
-    pub fn new(parent: Option<&Path>, control: &'a Control) -> Result<Self> {
+    pub fn new(parent: Option<&Path>, is_wanted: IsWanted, control: &'a Control) -> Result<Self> {
         let folder = parent.map_or_else(TempDir::new, TempDir::new_in).map_err(no_scratch_space)?;
         let (links, problems) = Default::default();
-        Ok(Self { folder, control, bytes: 0, buffer: vec![0; STEP_BYTES], links, problems })
+        Ok(Self {
+            folder,
+            control,
+            is_wanted,
+            bytes: 0,
+            entries: 0,
+            buffer: vec![0; STEP_BYTES],
+            links,
+            problems,
+        })
     }
 
     fn charge(&mut self, bytes: u64) -> Result<()> {
@@ -83,6 +96,14 @@ impl<'a> Scratch<'a> {
             return Ok(None);
         };
         let missing = parent.ancestors().take_while(|folder| !folder.exists()).count();
+        self.entries += 1 + missing as u64;
+        if self.entries > self.control.limits.members {
+            return Err(Error::limit(
+                "the number of an archive's members",
+                self.control.limits.members,
+                "max_members",
+            ));
+        }
         self.charge(ENTRY_BYTES * (1 + missing as u64))?;
         Ok(fs::create_dir_all(parent).is_ok().then_some(path))
     }
@@ -90,13 +111,22 @@ impl<'a> Scratch<'a> {
     pub fn write(
         &mut self,
         name: &[u8],
+        size: u64,
         content: &mut impl Read,
     ) -> std::result::Result<(), Failure> {
+        let mut head = Vec::new();
+        let outcome = content.take(HEAD_BYTES).read_to_end(&mut head);
+        if outcome.is_ok() && !(self.is_wanted)(&decode(name), size, &head) {
+            return Ok(());
+        }
         let path = self.prepare(&follow(PathBuf::new(), name))?;
         let Some(mut file) = path.and_then(|path| File::create(path).ok()) else {
             self.leave_out(Problem::Skipped, name, "no file can be given its name");
             return Ok(());
         };
+        self.charge(head.len() as u64)?;
+        file.write_all(&head).map_err(no_scratch_space)?;
+        outcome?;
         loop {
             let count = content.read(&mut self.buffer)?;
             if count == 0 {

@@ -16,16 +16,24 @@ impl Found {
     }
 }
 
-/// `what` is how messages speak of the folder.
-pub fn choose(findings: Findings, wanted: Option<&str>, what: &str) -> Result<Found> {
+/// Gives the run and, if that is a trace, a profile of it. `what` is how messages speak of the folder.
+pub fn choose(
+    findings: Findings,
+    wanted: Option<&str>,
+    what: &str,
+) -> Result<(Found, Option<Found>)> {
     let Findings { runs, others, archives, refusal } = findings;
     // An archive beside a run is what that was unpacked from.
     let mut runs = if runs.is_empty() && others.is_empty() { archives } else { runs };
     if let Some(position) = obvious(&runs) {
-        return Ok(runs.swap_remove(position));
+        let has_profiles = trace_with_profiles(&runs) == Some(position);
+        let chosen = runs.remove(position);
+        return Ok((chosen, runs.into_iter().next().filter(|_| has_profiles)));
     }
     let message = match (wanted, others.first().and_then(|other| other.format)) {
-        _ if !runs.is_empty() => format!("it is {what} with several runs: {}", listing(&runs)),
+        _ if !runs.is_empty() => {
+            format!("it is {what} with several runs: {}", listing(&runs, what))
+        }
         (Some(wanted), Some(format)) => return Err(wrong_type(wanted, format)),
         _ => {
             refusal.map_or(Ok(()), Err)?;
@@ -67,11 +75,12 @@ fn trace_with_profiles(runs: &[Found]) -> Option<usize> {
     (runs.iter().filter(is_own_profile).count() == runs.len() - 1).then_some(position)
 }
 
-fn listing(runs: &[Found]) -> String {
+fn listing(runs: &[Found], what: &str) -> String {
     let shown = runs.iter().take(MOST_RUNS).map(|run| format!("{} ({})", run.name, run.title()));
     let more = if runs.len() >= MOST_RUNS { ", and perhaps more" } else { "" };
     let differ = runs.iter().any(|run| run.title() != runs[0].title());
     let by_type = if differ { ", or pick it with `type`" } else { "" };
     let names = shown.collect::<Vec<_>>().join(", ");
-    format!("{names}{more}. Read one by its own path{by_type}.")
+    let read = if what == "an archive" { "Unpack it, and read" } else { "Read" };
+    format!("{names}{more}. {read} one by its own path{by_type}.")
 }

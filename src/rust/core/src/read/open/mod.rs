@@ -4,8 +4,8 @@ mod choice;
 mod search;
 
 use super::request::Request;
-use crate::base::problems::Problems;
-use crate::base::{Error, ErrorKind, Result};
+use crate::base::problems::{Problem, Problems};
+use crate::base::{Error, ErrorKind, FilePosition, Result};
 use crate::formats::refusals::refusal;
 use crate::formats::registry::{not_recognised, stream_format, text_format, wrong_type};
 use crate::formats::{Format, Job, Reader};
@@ -117,7 +117,12 @@ impl Door<'_> {
                 Err(Error::new(ErrorKind::Unsupported, message))
             }
             (None, Content::Stream(_, blob)) => {
-                let folder = unpack(&blob, self.scratch(), job.control, problems)?;
+                let folder = unpack(
+                    &blob,
+                    (self.scratch(), search::may_belong_to_a_run),
+                    job.control,
+                    problems,
+                )?;
                 drop(blob);
                 let inner = Self { archives: self.archives + 1, ..self };
                 inner.read_folder(folder.path(), "an archive", job)
@@ -132,7 +137,21 @@ impl Door<'_> {
         let findings = search(folder, wanted, job.control)?;
         match choice::fuller_of_two(&findings.runs, |found| self.read_found(found, job))? {
             Some(run) => Ok(run),
-            None => self.read_found(&choice::choose(findings, wanted, what)?, job),
+            None => self.read_chosen(choice::choose(findings, wanted, what)?, job),
+        }
+    }
+
+    /// People often commit a run's profile with its trace's anchor, but without the events.
+    fn read_chosen(self, (chosen, profile): (Found, Option<Found>), job: &Job) -> Result<Run> {
+        match (self.read_found(&chosen, job), profile) {
+            (Err(error), Some(profile)) if error.kind == ErrorKind::Io => {
+                let mut run = self.read_found(&profile, job)?;
+                let message =
+                    format!("The profile was read, since the trace cannot be: {}", error.message);
+                run.problems.add(Problem::Doubtful, FilePosition::Named(chosen.name), message);
+                Ok(run)
+            }
+            (outcome, _) => outcome,
         }
     }
 

@@ -7,7 +7,8 @@ use crate::formats::registry::{stream_format, text_format};
 use crate::formats::{Format, FORMATS};
 use crate::io::archive::is_archive;
 use crate::io::source::{self, Content, Sniffed};
-use crate::io::Input;
+use crate::io::stream::is_compressed;
+use crate::io::{Input, COMPRESSED};
 use rustc_hash::FxHashSet;
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
@@ -75,8 +76,7 @@ fn is_hidden(path: &Path) -> bool {
 
 /// Whether it is a compressed copy of one of the files, which are sorted.
 fn is_copy(path: &Path, files: &[PathBuf]) -> bool {
-    path.extension()
-        .is_some_and(|extension| ["gz", "bz2", "xz"].iter().any(|own| extension == *own))
+    path.extension().is_some_and(|extension| COMPRESSED.iter().any(|own| extension == *own))
         && files.binary_search(&path.with_extension("")).is_ok()
 }
 
@@ -230,4 +230,16 @@ impl Search<'_> {
         }
         Ok(())
     }
+}
+
+/// A large member of an archive is unpacked only if something shows it to be part of a run.
+pub fn may_belong_to_a_run(name: &str, size: u64, head: &[u8]) -> bool {
+    const PARTS: [&str; 6] = ["evt", "def", "pcf", "row", "data", "index"];
+    let ending = name.rsplit('.').next().unwrap_or_default().to_ascii_lowercase();
+    size <= MOST_LOG_BYTES
+        || PARTS.contains(&&*ending)
+        || stream_format(head).is_some()
+        || text_format(head, None).is_some()
+        || is_archive(head)
+        || is_compressed(head)
 }

@@ -87,7 +87,10 @@ pub fn add_logged(draft: &mut Draft, control: &Control) -> Result<()> {
         if draft.marks[first].is_linked && tree.call(first).lets_members_leave() {
             held.observe(draft, &members, group);
         } else if is_loose_and_open(draft, &members) {
-            members.iter().flat_map(|own| [own.start].into_iter().chain(own.finish)).for_each(|state| draft.marks[state].is_linked = true);
+            members
+                .iter()
+                .flat_map(|own| [own.start].into_iter().chain(own.finish))
+                .for_each(|state| draft.marks[state].is_linked = true);
             held.observe(draft, &members, group);
         }
     }
@@ -106,7 +109,9 @@ fn pattern_of(call: Call) -> Option<Pattern> {
 
 fn are_alike(draft: &Draft, members: &[Member]) -> bool {
     let (states, first) = (&draft.trace.states, members[0].start);
-    members.iter().all(|own| states.routine[own.start] == states.routine[first] && !states.start[own.start].is_nan())
+    members.iter().all(|own| {
+        states.routine[own.start] == states.routine[first] && !states.start[own.start].is_nan()
+    })
 }
 
 /// Whether some members left an operation such as `MPI_Alltoallv` before the last had come. Only the
@@ -154,7 +159,8 @@ pub fn held_all(draft: &Draft, members: &[Member]) -> bool {
 /// `members` are in the order of their ranks.
 pub fn add_operation(draft: &mut Draft, members: &[Member], group: GroupId) {
     let first = members[0].start;
-    let Some(pattern) = pattern_of(draft.tree.call(first)).filter(|_| are_alike(draft, members)) else {
+    let Some(pattern) = pattern_of(draft.tree.call(first)).filter(|_| are_alike(draft, members))
+    else {
         return;
     };
     // On an intercommunicator a member needs only the other group.

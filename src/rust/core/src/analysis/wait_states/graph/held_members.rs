@@ -16,6 +16,8 @@ use std::ops::Range;
 
 /// A member that was held by more others than this is taken to need all of them.
 const MOST_HOLDERS: usize = 4;
+/// A call of these seconds has waited for something.
+const LONG_WAIT: f64 = 0.05;
 
 /// Operations with the same key take the same way through the library.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -55,7 +57,8 @@ impl HeldMembers {
             let Some(finish) = member.finish else { continue };
             let (entry, exit) = (states.start[finish], states.end[finish]);
             // Where clocks are uncertain, the member that ended a long wait can seem to come after it.
-            let slack = draft.clock_slack.min((exit - entry) / 2.0);
+            let is_long = exit - entry > LONG_WAIT.max(10.0 * draft.clock_slack);
+            let slack = if is_long { draft.clock_slack } else { 0.0 };
             let arrived = self.arrivals.partition_point(|&other| start(other) < exit + slack);
             let last = self.arrivals[..arrived].last().filter(|&&last| start(last) > entry);
             let Some(&last) = last else { continue };

@@ -158,7 +158,11 @@ fn sizes_that_wait(sends: &[Send], readiness: &Readiness) -> Vec<bool> {
 }
 
 #[inline(always)]
-fn add_send(draft: &mut Draft, &Send { completion, posting, .. }: &Send, binds: bool) {
+fn add_send(
+    draft: &mut Draft,
+    &Send { completion, posting, always_waits, .. }: &Send,
+    binds: bool,
+) {
     let (states, window, call) =
         (&draft.trace.states, draft.trace.window, draft.tree.call(completion));
     let (start, end, posted) =
@@ -172,7 +176,8 @@ fn add_send(draft: &mut Draft, &Send { completion, posting, .. }: &Send, binds: 
     } else if binds && call != Call::BufferedSend {
         let held = draft.observed(WaitKind::LatePartner, completion, posting);
         // A send that must wait cannot end before the posting, unless the clocks disagree.
-        let is_skewed = posted - end <= draft.clock_slack + UNNOTICED_SKEW;
+        let slack = draft.clock_slack + if always_waits { UNNOTICED_SKEW } else { 0.0 };
+        let is_skewed = posted - end <= slack;
         draft.add(Dependency { until: if is_skewed { posted.min(end) } else { posted }, ..held });
     }
 }

@@ -56,7 +56,11 @@ fn of_thread(draft: &mut Draft, thread: &Thread, remainders: &mut [Remainder]) {
             Call::Wait | Call::Send { .. } | Call::Receive | Call::SendReceive
                 if is_complete && !marks.is_linked && !marks.completes =>
             {
-                remainders[state] = if marks.has_unknown_partner { Remainder::Unexplained } else { Remainder::Explained };
+                remainders[state] = if marks.has_unknown_partner {
+                    Remainder::Unexplained
+                } else {
+                    Remainder::Explained
+                };
                 continue;
             }
             Call::Wait => {

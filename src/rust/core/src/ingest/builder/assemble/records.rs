@@ -3,17 +3,17 @@
 use super::states::Rows;
 use super::trace_info::TraceInfo;
 use crate::base::table::NA;
-use crate::ingest::builder::other_records::CALL_COUNT;
-use crate::ingest::Kinds;
-use rustc_hash::FxHashSet;
 use crate::base::table::{Names, Piece, NA_INT};
+use crate::ingest::builder::other_records::CALL_COUNT;
 use crate::ingest::builder::other_records::{Annotation, Pause, SoloEvent};
 use crate::ingest::builder::process::StateRef;
+use crate::ingest::Kinds;
 use crate::ingest::Process;
 use crate::model::column::{Col, Texts};
 use crate::model::schema::{index, link, Rows as _};
 use crate::model::{self, Run};
 use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
 /// Pairs each item of each process with that process's position.
 fn of_all<'a, 'b, T>(
@@ -73,10 +73,14 @@ pub fn store_call_counts(kinds: &Kinds, run: &mut Run) {
         return;
     }
     let names = states.routine.names.as_slice().iter();
-    let usual: Vec<f64> = names.map(|name| if sampled.contains(&**name) { NA } else { 1.0 }).collect();
-    let mut calls: Vec<f64> = states.routine.codes.iter().map(|&code| usual[code as usize]).collect();
+    let usual: Vec<f64> =
+        names.map(|name| if sampled.contains(&**name) { NA } else { 1.0 }).collect();
+    let mut calls: Vec<f64> =
+        states.routine.codes.iter().map(|&code| usual[code as usize]).collect();
     for row in (0..arguments.len()).filter(|&row| is_count(row)) {
-        index(arguments.state[row]).into_iter().for_each(|state| calls[state] = arguments.value[row]);
+        index(arguments.state[row])
+            .into_iter()
+            .for_each(|state| calls[state] = arguments.value[row]);
     }
     states.calls = calls.into_iter().collect();
     *arguments = arguments.keep(|row| !is_count(row));
