@@ -153,7 +153,9 @@ time_account <- function(x, model, analysed = analyse(x, model, efficiency_analy
     account$blind <- paste(share, "of the run is in MPI calls whose dependencies are not recorded.")
   }
   if (!is.na(unknown$Unrecorded)) {
-    account$blind <- paste("recording was off for", format_percent(unknown$Unrecorded), "of the run.")
+    account$blind <- paste(
+      "recording was off for", format_percent(unknown$Unrecorded), "of the run."
+    )
     text <- paste(capitalise(account$blind), "That time is left out of the efficiencies.")
     account$remarks <- rbind(account$remarks, remarks(text))
   }

@@ -4,8 +4,8 @@
 #' findings, comparisons, plots and the report then describe that part.
 #'
 #' States that cross an edge of the part are clipped to it, and their exclusive times are worked out
-#' again. Their `Calls` and `Data.Sent` stay whole. A message that touches the part keeps both of its
-#' ends. A wait inside the part can have its cause outside, and [summary.prof()] then says so.
+#' again. Their `Calls` and `Data.Sent` stay whole. A message that touches the part keeps both of
+#' its ends. A wait inside the part can have its cause outside, and [summary.prof()] then says so.
 #'
 #' A region becomes the root of the call paths, and its iterations are numbered from 1 again. Of a
 #' profile, the rows that have a rank are kept, and the file's own tables stay as printed.
@@ -42,7 +42,9 @@ check_selection <- function(ranks, from, to) {
   check_number(to, allow_null = TRUE)
   if (max(from, -Inf) >= min(to, Inf)) abort_argument("from", "less than `to`")
   edge <- function(time) if (isTRUE(is.finite(time))) as.double(time)
-  Filter(Negate(is.null), list(ranks = check_whole_numbers(ranks), from = edge(from), to = edge(to)))
+  Filter(
+    Negate(is.null), list(ranks = check_whole_numbers(ranks), from = edge(from), to = edge(to))
+  )
 }
 
 select_part <- function(x, selection) {
@@ -65,7 +67,9 @@ new_part <- function(part, model, selection, standard = names(model$fingerprints
   metadata <- c(metadata[setdiff(names(metadata), names(selection))], selection)
   result <- new_prof(part$frame, metadata, part$model)
   if (nrow(result) == 0) {
-    warn_mpiprof(c("The filter leaves nothing of", paste0(subject_of(model), "."), describe_filter(metadata)))
+    warn_mpiprof(
+      c("The filter leaves nothing of", paste0(subject_of(model), "."), describe_filter(metadata))
+    )
   }
   attr(result, "mpiprof")$fingerprints <- stored_model(result)$fingerprints[standard]
   result

@@ -59,7 +59,11 @@ word_serial_work <- function(f) {
       paste0(agree(f$ranks, "It computes ", "They compute "), times_as_long(f), "."),
       hottest_line(f), cost_sentences(f, blamed_words(f))
     ),
-    assumption = if (f$Fix == "remove") "Without that work" else "With that work shared by all ranks",
+    assumption = if (f$Fix == "remove") {
+      "Without that work"
+    } else {
+      "With that work shared by all ranks"
+    },
     advice = c(
       "Share it among the ranks, do it less often, or let the others go on meanwhile.",
       if (f$Kind == "start-up") "The start-up weighs less in a longer run.",
@@ -170,7 +174,11 @@ word_slowdown <- function(f) {
   is_new <- f$Usual < f$Value / 100
   verbs <- if (is_new) c("sets in", "set in") else c("slows down", "slow down")
   unit <- if (is.na(f$Count)) "an iteration" else "a call"
-  since <- if (is.na(f$Count)) when_words(f) else paste(" from about", format_seconds(f$Count), "on")
+  since <- if (is.na(f$Count)) {
+    when_words(f)
+  } else {
+    paste(" from about", format_seconds(f$Count), "on")
+  }
   on_ranks <- if (length(f$ranks) > 0) paste0(" on ", format_ranks(f$ranks))
   subject <- c(places_verb(f, verbs[1], verbs[2]), paste("the computation", verbs[1]))[1]
   list(
@@ -198,7 +206,10 @@ word_serialisation <- function(f) {
         "The run takes ", format_seconds(f$Value), ", though no rank is busy for more than ",
         format_seconds(f$Usual), "."
       ),
-      paste0("They lose ", format_seconds(f$Time), " waiting for their turn", in_routines(f$symptoms), ".")
+      paste0(
+        "They lose ", format_seconds(f$Time), " waiting for their turn", in_routines(f$symptoms),
+        "."
+      )
     ),
     advice = "Break the chain: pass on smaller pieces of work sooner, so that the ranks overlap."
   )

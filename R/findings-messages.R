@@ -10,14 +10,18 @@ transfer_text <- function(f, headline, details, advice) {
 }
 
 transfer_headline <- function(f) {
-  paste0("the ranks lose ", format_seconds(f$Time), " to the transfer of data", sub("^ in", ", in", in_places(f)))
+  paste0(
+    "the ranks lose ", format_seconds(f$Time), " to the transfer of data",
+    sub("^ in", ", in", in_places(f))
+  )
 }
 
 word_small_messages <- function(f) {
   transfer_text(
     f, paste("the ranks exchange", counted(f$Count, "message"), "that are mostly small"),
     paste0(
-      "They carry ", format_bytes(f$Usual / f$Count), " and take ", format_seconds(f$Value / f$Count),
+      "They carry ", format_bytes(f$Usual / f$Count), " and take ",
+      format_seconds(f$Value / f$Count),
       " on average", in_places(f), "."
     ),
     "Combine the messages for each neighbour into fewer, larger ones."
@@ -55,7 +59,10 @@ word_collective_transfer <- function(f) {
 word_hub <- function(f) {
   text <- transfer_text(
     f, paste("nearly all messages go to or from", format_ranks(f$ranks)),
-    paste0("Handling ", counted(f$Count, "message"), " one by one costs the ranks ", format_seconds(f$Time), "."),
+    paste0(
+      "Handling ", counted(f$Count, "message"), " one by one costs the ranks ",
+      format_seconds(f$Time), "."
+    ),
     "It will limit scaling. Use a collective or a tree of leaders instead."
   )
   text[names(text) != "where"]
@@ -64,10 +71,13 @@ word_hub <- function(f) {
 # `Count` is the number of stalls, `Value` their mean seconds and `Usual` those of like calls.
 word_stalls <- function(f) {
   list(
-    headline = paste0(counted(f$Count, "MPI call"), agree(seq_len(f$Count), " stalls", " stall"), when_words(f)),
+    headline = paste0(
+      counted(f$Count, "MPI call"), agree(seq_len(f$Count), " stalls", " stall"), when_words(f)
+    ),
     where = c(name_routines(utils::head(f$places$Routine, 2)), "MPI")[1],
     details = paste0(
-      "They take ", format_seconds(f$Value), " each after their partners have come, where like calls ",
+      "They take ", format_seconds(f$Value),
+      " each after their partners have come, where like calls ",
       "take ", format_seconds(f$Usual), in_places(f), ". The longest is at ",
       format_seconds((f$Start + f$End) / 2), "."
     ),
@@ -81,7 +91,10 @@ word_stalls <- function(f) {
 
 word_polling <- function(f) {
   list(
-    headline = paste0(ranks_verb(losers(f), "spend"), " ", format_seconds(f$Time), " polling", sub("^ in", ", in", in_places(f))),
+    headline = paste0(
+      ranks_verb(losers(f), "spend"), " ", format_seconds(f$Time), " polling",
+      sub("^ in", ", in", in_places(f))
+    ),
     where = name_ranks(losers(f)),
     details = paste0("That is ", share_of_run(f), "."),
     advice = c(
@@ -96,7 +109,10 @@ waiting_headline <- function(f) {
     `late sender` = "senders", `late receiver` = "receivers", `late broadcast` = "the root",
     "each other"
   )
-  paste0(ranks_verb(losers(f), "lose"), " ", format_seconds(f$Time), in_routines(f$symptoms, ","), " waiting for ", whom)
+  paste0(
+    ranks_verb(losers(f), "lose"), " ", format_seconds(f$Time), in_routines(f$symptoms, ","),
+    " waiting for ", whom
+  )
 }
 
 # `Value` is above 0 if most of it is passed on by MPI calls that the file cannot split.
@@ -109,7 +125,11 @@ word_waiting <- function(f) {
     } else if (is_traced || is_streamed(f$run$model)) {
       "No single cause stands out."
     },
-    advice = if (is_traced) "prof_causes() lists the delays behind it." else trace_would_tell(f, "who is late, and why")
+    advice = if (is_traced) {
+      "prof_causes() lists the delays behind it."
+    } else {
+      trace_would_tell(f, "who is late, and why")
+    }
   )
 }
 
@@ -126,7 +146,8 @@ word_unsplit <- function(f) {
   model <- f$run$model
   list(
     headline = paste0(
-      if (f$run$is_bound) "at least ", share_of_run(f), " is MPI time", in_routines(f$symptoms, ","),
+      if (f$run$is_bound) "at least ", share_of_run(f), " is MPI time",
+      in_routines(f$symptoms, ","),
       " that the file cannot split into waiting and transfer"
     ),
     where = c(name_routines(main_routines(f$symptoms)), "MPI")[1],
@@ -139,7 +160,9 @@ word_unsplit <- function(f) {
 }
 
 word_unfinished <- function(f) {
-  routines <- c(join_words(utils::head(unique(stats::na.omit(f$symptoms$Routine)), 3)), "an MPI call")[1]
+  routines <- c(
+    join_words(utils::head(unique(stats::na.omit(f$symptoms$Routine)), 3)), "an MPI call"
+  )[1]
   list(
     headline = paste(routines, "never ended on", name_ranks(f$ranks)),
     where = paste0(name_ranks(f$ranks), ", ", routines),

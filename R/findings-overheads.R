@@ -58,7 +58,9 @@ word_device <- function(f) {
 word_slow_init <- function(f) {
   routines <- join_words(f$places$Routine)
   list(
-    headline = paste(routines, agree(f$places$Routine, "takes", "take"), "another", format_seconds(f$Value)),
+    headline = paste(
+      routines, agree(f$places$Routine, "takes", "take"), "another", format_seconds(f$Value)
+    ),
     where = routines,
     details = paste(
       "That is", format_percent(f$Value / (f$Value + f$Usual)), "of the whole run, and no part of",

@@ -152,7 +152,9 @@ cost_sentences <- function(f, whom) {
   waited <- sum(f$symptoms$Time)
   is_absent <- f$Absence >= f$Time / 10
   absence <- if (is_absent) {
-    paste("Ranks that finish early, or start late, are idle for", paste0(format_seconds(f$Absence), "."))
+    paste(
+      "Ranks that finish early, or start late, are idle for", paste0(format_seconds(f$Absence), ".")
+    )
   }
   if (waited < f$Time / 10 || f$Absence > 0.9 * f$Time) {
     return(absence)
@@ -163,7 +165,9 @@ cost_sentences <- function(f, whom) {
     spent <- if (nzchar(calls)) paste0(" Their MPI time is spent", calls, ".")
     return(c(paste0("That leaves the others idle for ", idle, ".", spent), absence))
   }
-  lose <- paste0(ranks_do(losers(f), "lose"), " ", format_seconds(waited), in_routines(f$symptoms, ","))
+  lose <- paste0(
+    ranks_do(losers(f), "lose"), " ", format_seconds(waited), in_routines(f$symptoms, ",")
+  )
   c(paste0(lose, " waiting for ", whom, "."), absence)
 }
 

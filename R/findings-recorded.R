@@ -5,7 +5,9 @@ hottest_line <- function(f) {
   lines <- hottest_lines(f$run$model, f$places$Routine[1], f$ranks)
   if (NROW(lines) > 0) {
     place <- paste0(basename(lines$File[1]), ":", lines$Line[1])
-    paste0("Its hottest line is ", place, ", with ", format_percent(lines$Share[1]), " of its time.")
+    paste0(
+      "Its hottest line is ", place, ", with ", format_percent(lines$Share[1]), " of its time."
+    )
   }
 }
 
@@ -101,7 +103,10 @@ word_shared_cores <- function(f) {
   queued <- unique(busy$Rank[share >= max(share) / 4])
   list(
     headline = if (!is_crowded) {
-      paste(ranks_verb(queued, "compete"), "with other threads for", agree(queued, "its", "their"), "cores")
+      paste(
+        ranks_verb(queued, "compete"), "with other threads for", agree(queued, "its", "their"),
+        "cores"
+      )
     } else if (length(cores) == 1) {
       paste0(who, " are bound to the same core, number ", cores, " of ", worst$Host)
     } else {

@@ -39,7 +39,9 @@ word_serial_region <- function(f) {
 
 word_thread_overhead <- function(f) {
   list(
-    headline = paste0("the threads spend ", format_seconds(f$Value), " in OpenMP's runtime", in_places(f)),
+    headline = paste0(
+      "the threads spend ", format_seconds(f$Value), " in OpenMP's runtime", in_places(f)
+    ),
     assumption = "Without that time",
     advice = "Use fewer and larger parallel regions, and fewer locks."
   )

@@ -69,7 +69,9 @@ gain_sentences <- function(f, assumption) {
     ))
   }
   c(
-    paste0(assumption, " the run would be ", format_seconds(f$Gain), if (is_wide) range, " shorter."),
+    paste0(
+      assumption, " the run would be ", format_seconds(f$Gain), if (is_wide) range, " shorter."
+    ),
     if (isTRUE(f$Spread.Gain >= f$Gain / 100)) {
       paste0("Spread evenly over the ranks, it would gain ", format_seconds(f$Spread.Gain), ".")
     }

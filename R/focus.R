@@ -35,7 +35,9 @@ select_iterations <- function(x, iterations) {
   }
   kept <- take_rows(stretches, stretches$Iteration %in% iterations)
   earlier <- model$metadata[["iterations"]]
-  select_stretches(x, model, kept, list(iterations = if (is.null(earlier)) iterations else earlier[iterations]))
+  select_stretches(
+    x, model, kept, list(iterations = if (is.null(earlier)) iterations else earlier[iterations])
+  )
 }
 
 # Which rows end the call path `region`, or are the routine. `parents` are the rows of the callers.
@@ -59,8 +61,14 @@ select_region <- function(x, region) {
   rows <- which(ends_path(x$Routine, x$Parent, region))
   if (length(rows) == 0) {
     stretches <- if (has_all_ranks(model)) stretches_of(x, model)
-    if (!region %in% stretches$Phase) abort_no_region(region, x$Routine[x$Group == "user"], stretches$Phase)
-    return(select_stretches(x, model, take_rows(stretches, stretches$Phase %in% region), list(region = region)))
+    if (!region %in% stretches$Phase) {
+      abort_no_region(region, x$Routine[x$Group == "user"], stretches$Phase)
+    }
+    return(
+      select_stretches(
+        x, model, take_rows(stretches, stretches$Phase %in% region), list(region = region)
+      )
+    )
   }
   # A state without a start or an end lasts as long as the trace does.
   extent <- trace_extent(x)
@@ -107,9 +115,13 @@ select_profile_region <- function(x, model, region) {
 abort_no_region <- function(region, routines, phases = NULL) {
   phases <- unique(stats::na.omit(phases))
   names <- c(phases, unique(routines))
-  nearest <- utils::head(names[order(utils::adist(region, names, partial = TRUE, ignore.case = TRUE))], 3)
+  nearest <- utils::head(
+    names[order(utils::adist(region, names, partial = TRUE, ignore.case = TRUE))], 3
+  )
   abort_mpiprof(c(
     paste0("The run has no routine, call path or phase called '", region, "'."),
-    if (length(nearest) > 0) paste0("The nearest names are ", join_words(sQuote(shorten(nearest, 60), FALSE)), ".")
+    if (length(nearest) > 0) {
+      paste0("The nearest names are ", join_words(sQuote(shorten(nearest, 60), FALSE)), ".")
+    }
   ), "argument")
 }

@@ -1,10 +1,9 @@
 #' The iterations of the main loop
 #'
-#' An iteration is one round of the outermost functions that repeat. Without recorded functions it
-#' is a period of the MPI calls and their peers, with the computation that leads up to them. Rare
-#' steps such as a checkpoint do not break the count. An inner loop of many rounds that is
-#' not in a function of its own looks just like that, and is taken for the main loop: name a
-#' `marker` then.
+#' An iteration is one round of the outermost loop, such as a time step. Where the file has no
+#' functions, it is found as a period of the MPI calls and their peers. The rounds of an inner
+#' solver are joined into their step, and rare steps such as a checkpoint do not break the count.
+#' If the loop that is found is not the one that you mean, name a `marker`.
 #'
 #' Loops that follow each other, and take 5% of the run or more, are phases.
 #'

@@ -15,7 +15,8 @@ native_settings <- function(progress = NULL) {
 
 # The cores that this process may use, up to 8. CRAN allows its checks two.
 default_threads <- function() {
-  is_checked <- nzchar(Sys.getenv("_R_CHECK_LIMIT_CORES_")) || nzchar(Sys.getenv("_R_CHECK_PACKAGE_NAME_"))
+  is_checked <- nzchar(Sys.getenv("_R_CHECK_LIMIT_CORES_")) ||
+    nzchar(Sys.getenv("_R_CHECK_PACKAGE_NAME_"))
   min(.Call(wrap__allowed_cores), if (is_checked) 2 else 8)
 }
 

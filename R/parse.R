@@ -35,7 +35,8 @@
 #'     it does not, as far as that can be done. The `Metadata`'s `clock_offsets` has the seconds
 #'     added to each rank. A sound trace is left as it is. `FALSE` keeps the file's times.
 #'   * `detail`: `"states"` by default. With `"totals"` a trace is streamed into a profile, with a
-#'     row for each call path on a thread, in memory that does not grow with the trace's length.
+#'     row for each call path on a thread. That takes far less memory: see
+#'     `vignette("performance", package = "mpiprof")`.
 #'     It can be combined with `ranks`, but not with `from` or `to`. See the section on totals.
 #'   * `report`: which report to read from a job log that holds several (mpiP, fpMPI and IPM).
 #'   * `ranks`, `from`, `to`: as for [prof_filter()].

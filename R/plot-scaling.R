@@ -1,7 +1,7 @@
 #' Plot a scaling study
 #'
-#' Draws the table of POP's factors. It can also draw speed-up, efficiency or time against the number
-#' of cores, with the ideal as a dashed line.
+#' Draws the table of POP's factors. It can also draw speed-up, efficiency or time against the
+#' number of cores, with the ideal as a dashed line.
 #'
 #' @param object,x The result of [prof_scaling()].
 #' @param type `"factors"`, `"speedup"`, `"efficiency"` or `"time"`. The default is `"factors"`. If

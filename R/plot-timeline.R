@@ -50,7 +50,8 @@ plot_timeline <- function(x, ranks = NULL, from = NULL, to = NULL, critical_path
 with_timeline_analyses <- function(x, has_finding, waits, critical_path) {
   with_analyses(x, c(
     if (has_finding) summary_analyses(stored_model(x)), "routines",
-    if (has_finding || waits) c("waits", "coverage"), if (critical_path) c("critical_path", "coverage")
+    if (has_finding || waits) c("waits", "coverage"),
+    if (critical_path) c("critical_path", "coverage")
   ))
 }
 

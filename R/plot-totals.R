@@ -57,7 +57,9 @@ plot_profile_finding <- function(x) {
   if (is.null(finding)) {
     return(plot_routines(x))
   }
-  colours <- if (finding$Routine %in% x$Routine) stats::setNames(finding_colours[[1]], finding$Routine)
+  colours <- if (finding$Routine %in% x$Routine) {
+    stats::setNames(finding_colours[[1]], finding$Routine)
+  }
   plot <- if (is.na(finding$Ranks) || anyNA(x$Rank)) {
     plot_routines(x, colours = colours)
   } else {

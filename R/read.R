@@ -3,7 +3,7 @@ builtin_types <- function() native(.Call(wrap__format_names, native_settings()))
 #' Read an MPI profile or trace
 #'
 #' Reads the output of mpiP, fpMPI, IPM, TAU, MPE (CLOG, CLOG2, SLOG), Score-P and Scalasca (Cube,
-#' OTF2), other OTF2 writers and Extrae (Paraver) into one kind of data frame.
+#' OTF2), other OTF2 writers, Extrae (Paraver) and [prof_record()] into one kind of data frame.
 #' `vignette("formats", package = "mpiprof")` says what each can tell and how to record it.
 #'
 #' A damaged file gives all that can be trusted, one warning, and the details in [prof_problems()].
@@ -17,9 +17,13 @@ builtin_types <- function() native(.Call(wrap__format_names, native_settings()))
 #' @param type `"mpip"`, `"fpmpi"`, `"ipm"`, `"tau"`, `"cube"`, `"clog"` (either generation),
 #'   `"clog2"`, `"slog"`, `"otf2"`, `"paraver"` or `"record"`, in any letter case, or the class of
 #'   your own [parse.prof()] method. By default the content decides.
-#' @param ... Passed to the [parse.prof()] method, which describes them: `align = FALSE` keeps a
-#'   trace's times where its clocks disagree, `detail = "totals"` streams a trace into a profile,
-#'   and `report` picks one of a job log's reports. pbdPROF's `encoding` and `warn` are accepted.
+#' @param ... Passed to the [parse.prof()] method. The built-in methods take these:
+#'   * `align`: Hosts have different clocks, so a message can seem to arrive before it was sent. By
+#'     default the ranks' clocks are then shifted until it does not. `FALSE` keeps the file's times.
+#'   * `detail`: `"totals"` keeps only the sums of a trace, for one that does not fit in memory. The
+#'     findings are the same in kind, but there is no timeline and no predicted gain.
+#'   * `report`: Which report to read, if a job's log holds several.
+#'   * `encoding`, `warn`: These are accepted for pbdPROF's scripts, and have no effect.
 #' @param ranks,from,to Read only these ranks and, of a trace, this time window. The result is that
 #'   of [prof_filter()], but the rest of a trace is not held in memory.
 #'
@@ -44,7 +48,8 @@ builtin_types <- function() native(.Call(wrap__format_names, native_settings()))
 #' | Cube, and `detail = "totals"` | a call path on a thread | `Thread`, `Inclusive`, `Path` |
 #' | traces | a state | `Thread`, `Start`, `End`, `Depth`, `Parent` (the enclosing state's row) |
 #'
-#' `Path` is the call path's names, root first, joined by `" > "`.
+#' `Path` is the call path's names, root first, joined by `" > "`. A path of over 1,024 levels or 64
+#' KiB is shortened to its last four names.
 #'
 #' In a trace each instant of a thread belongs to the latest-started closed state that covers it,
 #' and `Data.Sent` counts point-to-point bytes. A state without a start or an end has `Time` `NA`.

@@ -1,14 +1,14 @@
 #' Record an MPI program
 #'
 #' Runs a program as it is, records it, and reads the recording. The program needs no rebuild and no
-#' other tool. It may be written in C, C++ or Fortran, in R with Rmpi or pbdMPI, or in Python with
+#' other tool. It may be written in C, C++ or Fortran, in R with Rmpi, or in Python with
 #' mpi4py. This works on Linux, with Open MPI and with MPICH and its relatives.
 #'
 #' The recorder logs every MPI call that can take time. Between the calls it takes a sample of each
 #' thread's call stack, about every 4 ms of computing. The program's own functions become states
-#' whose times are estimated from those samples, and whose `Calls` are `NA`. Compile with `-g` to get
-#' source lines and inlined functions. The time of a standard library's function, such as `exp` or
-#' `stats::lm`, counts for the function that calls it.
+#' whose times are estimated from those samples, and whose `Calls` are `NA`. Compile with `-g` to
+#' get source lines and inlined functions. The time of a standard library's function, such as `exp`
+#' or `stats::lm`, counts for the function that calls it.
 #'
 #' A recording holds the command, the host names, and the names of functions and source files. It
 #' holds no environment variables, no contents of messages and no source text.
@@ -72,7 +72,8 @@ check_words <- function(x, name = deparse(substitute(x))) {
 
 absolute_path <- function(path) if (startsWith(path, "/")) path else file.path(getwd(), path)
 
-# The recorder's script makes these checks on every rank. Here they give one message, before any runs.
+# The recorder's script makes these checks on every rank. Here they give one message, before any
+# runs.
 check_recordable <- function(recorder, arguments, launcher) {
   if (!is.null(launcher) && !nzchar(Sys.which(launcher[1]))) {
     abort_mpiprof(c(

@@ -13,7 +13,8 @@ blame_of <- function(x, findings, tree) {
   paths <- unique(rbind(paths[c("Finding", "Path")], symptoms[c("Finding", "Path")]))
   ranks <- own(analysed$finding_ranks)
   list(
-    paths = take_rows(paths, paths$Path %in% tree$Path), ranks = take_rows(ranks, !is.na(ranks$Rank)),
+    paths = take_rows(paths, paths$Path %in% tree$Path),
+    ranks = take_rows(ranks, !is.na(ranks$Rank)),
     is_gap = seq_len(nrow(findings)) %in% c(
       places$Finding[places$Is.Gap], setdiff(ranks$Finding, places$Finding)
     )
@@ -36,7 +37,7 @@ findings_data <- function(x, findings, blame, iterations) {
 
 # For each finding, the `Start` and the `Time` of the iteration at which it sets in, or NA.
 onsets <- function(findings, iterations) {
-  rows <- ifelse(findings$Iteration > 1, findings$Iteration, NA_integer_)
+  rows <- replace(as.integer(findings$Iteration), findings$Iteration %in% 1, NA)
   list(Start = as.double(iterations$Start)[rows], Time = as.double(iterations$Time)[rows])
 }
 
@@ -56,7 +57,8 @@ group_totals <- function(ranks) {
     rows <- unname(split(match(groups$Rank, ranks$Rank), group_ids(groups$Group)))
     mean_of <- function(column) vapply(rows, function(own) mean(ranks[[column]][own]), 1)
     new_table(
-      Group = unique(groups$Group), Ranks = vapply(rows, function(own) list_ranks(ranks$Rank[own]), ""),
+      Group = unique(groups$Group),
+      Ranks = vapply(rows, function(own) list_ranks(ranks$Rank[own]), ""),
       Useful.Time = mean_of("Useful.Time"), MPI.Time = mean_of("MPI.Time")
     )
   }

@@ -13,7 +13,8 @@ peaks <- function(values, most = most_columns) {
 svg_chart <- function(shapes, width, height, description, class) {
   element(
     "svg", class = class, viewBox = paste(0, 0, width, height), preserveAspectRatio = "none",
-    role = if (any(startsWith(shapes, "<a"))) "group" else "img", `aria-label` = description, markup(shapes)
+    role = if (any(startsWith(shapes, "<a"))) "group" else "img", `aria-label` = description,
+    markup(shapes)
   )
 }
 

@@ -12,7 +12,9 @@ diagnosis_section <- function(x, diagnosis, shown) {
   is_open <- nrow(findings) == 0
   report_section(
     "findings", "Findings",
-    element("p", class = "conclusion", diagnosis$verdict, coverage_caveat(x, diagnosis$efficiency$Time)),
+    element(
+      "p", class = "conclusion", diagnosis$verdict, coverage_caveat(x, diagnosis$efficiency$Time)
+    ),
     element("p", class = "verdict", describe_efficiency(diagnosis)),
     if (problems > 0) {
       element("p", element("a", href = "#problems", counted(problems, "problem"), "in the file"))
@@ -25,7 +27,10 @@ diagnosis_section <- function(x, diagnosis, shown) {
         folded_list("Not checked", diagnosis$unchecked, is_open),
         folded_list("Notes", diagnosis$notes, is_open)
       ),
-      element("aside", account_html(diagnosis$account), efficiency_html(diagnosis$efficiency, attr(diagnosis, "qualifier")))
+      element(
+        "aside", account_html(diagnosis$account),
+        efficiency_html(diagnosis$efficiency, attr(diagnosis, "qualifier"))
+      )
     )
   )
 }
@@ -35,13 +40,16 @@ finding_card <- function(x, finding, number, shown) {
     if (!is.na(seconds)) element("span", class = class, element("b", page_seconds(seconds)), label)
   }
   range <- page_seconds(c(finding$Gain.Low, finding$Gain.High))
-  range <- if (isTRUE(finding$Gain.Low >= 0) && range[1] != range[2]) paste0("(", range[1], " to ", range[2], ")")
+  range <- if (isTRUE(finding$Gain.Low >= 0) && range[1] != range[2]) {
+    paste0("(", range[1], " to ", range[2], ")")
+  }
   ranks <- shown$blame$ranks$Rank[shown$blame$ranks$Finding == number]
   element(
     "li",
     element(
       "div", class = "headline", element("h3", capitalise(finding$Kind)),
-      figure(finding$Gain, paste("to gain", range), "gain"), figure(finding$Time, summed_over(x), "cost")
+      figure(finding$Gain, paste("to gain", range), "gain"),
+      figure(finding$Time, summed_over(x), "cost")
     ),
     element("p", finding$Message),
     hot_lines_html(x, finding$Routine, ranks, shown$source),
@@ -68,7 +76,9 @@ finding_links <- function(finding, number, shown) {
       on_timeline("See it on the timeline", finding$Start, finding$End, 1)
     },
     if (shown$timeline && !is.na(onset$Start)) {
-      on_timeline("See where it sets in", onset$Start - 3 * onset$Time, onset$Start + 3 * onset$Time, NA)
+      on_timeline(
+        "See where it sets in", onset$Start - 3 * onset$Time, onset$Start + 3 * onset$Time, NA
+      )
     },
     if (shown$tree && has_paths) {
       link("Find it in the call tree", "tree", path = NA, node = NA, wide = NA, search = NA)
@@ -116,7 +126,10 @@ account_html <- function(account) {
   )
   list(
     element("h3", "Where the time of all threads went"),
-    element("div", class = "stack", markup(parts[order(match(class, c("work", names(wait_keys), "wait")), class)])),
+    element(
+      "div", class = "stack",
+      markup(parts[order(match(class, c("work", names(wait_keys), "wait")), class)])
+    ),
     element("table", id = "account", markup(rows))
   )
 }

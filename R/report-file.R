@@ -12,7 +12,7 @@ output_path <- function(file, sources) {
   if (!dir.exists(dirname(path))) abort_writing(file, "its folder does not exist.")
   if (isTRUE(file.size(path) > 0) && !is_named_as_output(path, sources) && !holds_output(path)) {
     abort_writing(file, paste(
-      "it exists and is no report or export, so it may belong to the run.",
+      "it exists and is not a baseline, report or export, so it may belong to the run.",
       "Name a new file, or remove this one."
     ))
   }

@@ -12,7 +12,8 @@ runs_report <- function(x, max_rows) {
     "verdict", "Verdict", element("p", class = "verdict", utils::head(sentences, 1)),
     elements("p", sentences[-1]), folded_list("Notes", metadata$notes, open = TRUE)
   )
-  run <- metadata[setdiff(names(metadata), c("verdict", "notes", "files", "explanation", "obstacle", "runs", change_columns))]
+  shown_elsewhere <- c("verdict", "notes", "files", "explanation", "obstacle", "runs")
+  run <- metadata[setdiff(names(metadata), c(shown_elsewhere, change_columns))]
   report <- (if (is_comparison) comparison_report else scaling_report)(x, run, max_rows)
   list(title = report$title, sections = c(list(verdict), report$sections))
 }
@@ -36,7 +37,8 @@ comparison_report <- function(x, run, max_rows) {
       },
       if (NROW(run$findings) > 0) {
         report_section(
-          "findings-changed", "Findings", notes_html("What each finding costs, in seconds per process."),
+          "findings-changed", "Findings",
+          notes_html("What each finding costs, in seconds per process."),
           html_table(without_unknown_columns(run$findings), max_rows, "Change")
         )
       },
@@ -87,7 +89,8 @@ pop_html <- function(x) {
   cells <- sprintf(
     "<td class=\"number share%s\" style=\"--share:%.0f%%\">%s</td>",
     ifelse(values < threshold("healthy") & !is.na(values), " worse", ""),
-    100 * pmin(replace(values, is.na(values), 0), 1), ifelse(is.na(values), "", sprintf("%.2f", values))
+    100 * pmin(replace(values, is.na(values), 0), 1),
+    ifelse(is.na(values), "", sprintf("%.2f", values))
   )
   element("div", class = "wide", tabindex = 0, element("table", id = "pop", markup(
     "<thead><tr>", sprintf("<th scope=\"col\">%s</th>", html_escape(names(table))), "</tr></thead>",
@@ -105,11 +108,15 @@ changes_chart <- function(changes, most = 8) {
   if (nrow(shown) == 0) {
     return(NULL)
   }
-  reach <- max(abs(unlist(shown[intersect(c("Change", "Low", "High"), names(shown))])), na.rm = TRUE)
+  reach <- max(
+    abs(unlist(shown[intersect(c("Change", "Low", "High"), names(shown))])), na.rm = TRUE
+  )
   span <- function(class, from, to) {
     if (isTRUE(from + to > -Inf)) {
       place <- 50 + 50 * range(from, to) / reach
-      element("span", class = class, style = sprintf("left:%.1f%%;width:%.1f%%", place[1], diff(place)))
+      element(
+        "span", class = class, style = sprintf("left:%.1f%%;width:%.1f%%", place[1], diff(place))
+      )
     }
   }
   rows <- lapply(seq_len(nrow(shown)), function(row) {
@@ -124,6 +131,11 @@ changes_chart <- function(changes, most = 8) {
     )
   })
   has_intervals <- !all(is.na(shown[["Low"]]))
-  caption <- c("Red is slower, and green is faster.", if (has_intervals) "A line is the 95% interval.")
-  element("figure", element("figcaption", paste(caption, collapse = " ")), element("div", class = "changes", rows))
+  caption <- c(
+    "Red is slower, and green is faster.", if (has_intervals) "A line is the 95% interval."
+  )
+  element(
+    "figure", element("figcaption", paste(caption, collapse = " ")),
+    element("div", class = "changes", rows)
+  )
 }

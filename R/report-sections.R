@@ -4,7 +4,8 @@ if_recorded <- function(result) tryCatch(result, mpiprof_error_missing = functio
 
 run_report <- function(x, max_rows, max_bytes, window, source) {
   x <- with_analyses(x, c(
-    summary_analyses(stored_model(x)), tree_analyses, "rank_tree", "routines", "sites", "causes", "rank_roles",
+    summary_analyses(stored_model(x)), tree_analyses, "rank_tree", "routines", "sites", "causes",
+    "rank_roles",
     if (is_trace(x)) c("iterations", "overlay") else "waits"
   ))
   model <- model_of(x)
@@ -79,7 +80,13 @@ report_analyses <- list(
 table_sections <- function(results, max_rows, max_bytes, has_call_lines) {
   # A row takes about 300 bytes. The ranks may have a third of the page, and another table 6%.
   most_kept <- function(heading) {
-    floor(if (heading == "Ranks") max_bytes / 1000 else min(rows_per_shown_row * max_rows, max_bytes / 5000))
+    floor(
+      if (heading == "Ranks") {
+        max_bytes / 1000
+      } else {
+        min(rows_per_shown_row * max_rows, max_bytes / 5000)
+      }
+    )
   }
   section <- function(heading, bar, lead = NULL, chart = NULL, arrange = identity) {
     result <- results[[heading]]

@@ -19,12 +19,15 @@ html_table <- function(data, max_rows, bar = NULL, most_kept = rows_per_shown_ro
   rows <- paste0("<tr>", do.call(paste0, cells), "</tr>\n")
   table <- markup(
     "<table><thead><tr>", headings, "</tr></thead><tbody>", utils::head(rows, max_rows),
-    "</tbody></table>", if (count > max_rows) c("<template>", rows[-seq_len(max_rows)], "</template>")
+    "</tbody></table>",
+    if (count > max_rows) c("<template>", rows[-seq_len(max_rows)], "</template>")
   )
   of_all <- function(rows) paste(format_count(rows), "of", counted(nrow(data), "row"))
   list(
     element("div", class = "table", tabindex = 0, table),
-    if (nrow(data) > max_rows) element("noscript", notes_html(paste(of_all(max_rows), "are shown."))),
+    if (nrow(data) > max_rows) {
+      element("noscript", notes_html(paste(of_all(max_rows), "are shown.")))
+    },
     if (nrow(data) > count) notes_html(paste0("The page has only the largest ", of_all(count), "."))
   )
 }
@@ -63,7 +66,9 @@ format_column <- function(values, column) {
   if (is.integer(values)) {
     as.character(values)
   } else if (endsWith(column, "Time") || column %in% seconds_columns) {
-    paste0(ifelse(column %in% c("Change", "Low", "High") & values > 0, "+", ""), page_seconds(values))
+    paste0(
+      ifelse(column %in% c("Change", "Low", "High") & values > 0, "+", ""), page_seconds(values)
+    )
   } else if (column %in% c("Data.Sent", "Bytes")) {
     format_bytes(values)
   } else if (column %in% c("Lower", "Upper")) {

@@ -98,7 +98,9 @@ timeline_controls <- function(layers, findings, groups) {
       element("select", name = "finding", `aria-label` = "Marked finding", options)
     },
     if (!is.null(groups)) {
-      options <- lapply(unique(groups$Group), function(group) element("option", value = group, group))
+      options <- lapply(
+        unique(groups$Group), function(group) element("option", value = group, group)
+      )
       element(
         "select", name = "group", `aria-label` = "Role or host",
         element("option", value = "", "All roles and hosts"), options
@@ -117,7 +119,10 @@ timeline_controls <- function(layers, findings, groups) {
 }
 
 timeline_section <- function(x, layers, findings, groups, wait_classes) {
-  keys <- c(work = "other computing", runtime = "MPI or runtime", wait_keys[names(wait_keys) %in% wait_classes])
+  keys <- c(
+    work = "other computing", runtime = "MPI or runtime",
+    wait_keys[names(wait_keys) %in% wait_classes]
+  )
   keys <- c(keys, if (layers[["waits"]]) c(wait = "waiting, in a summary"))
   unplaced <- if (anyNA(x$Start)) sum(is.na(x$Start))
   report_section(

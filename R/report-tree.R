@@ -9,7 +9,9 @@ tree_columns <- c(
 
 # The costliest paths with their callers, in the tree's order.
 pruned_tree <- function(tree, most, wanted = NULL) {
-  kept <- sort(union(utils::head(order(-tree$Inclusive, tree$Depth), most), which(tree$Path %in% wanted)))
+  kept <- sort(
+    union(utils::head(order(-tree$Inclusive, tree$Depth), most), which(tree$Path %in% wanted))
+  )
   repeat {
     callers <- setdiff(tree$Parent[kept], c(kept, NA))
     if (length(callers) == 0) break

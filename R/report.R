@@ -48,7 +48,11 @@ prof_report <- function(x, file, title = NULL, max_rows = 200, max_bytes = 25e6,
   }
   if (!is_of_runs) x <- checked_copy(as_run(x))
   window <- report_window(x, if (!is_of_runs) stored_model(x), from, to)
-  report <- if (is_of_runs) runs_report(x, max_rows) else run_report(x, max_rows, max_bytes, window, source)
+  report <- if (is_of_runs) {
+    runs_report(x, max_rows)
+  } else {
+    run_report(x, max_rows, max_bytes, window, source)
+  }
   page <- c(
     html_page(if (is.null(title)) report$title else title, report$sections),
     list(path = path, data = as.list(report$data), timeline = report$timeline),

@@ -4,7 +4,9 @@
 # Times are per process, in the measured span, on the threads that efficiency measures.
 # `efficiency` is NULL if the file cannot tell.
 digest_run <- function(x, model, purpose, span = "measured") {
-  analysed <- analyse(x, model, c(efficiency_analyses, "measured_tree"), whole = if (span == "all") 1)
+  analysed <- analyse(
+    x, model, c(efficiency_analyses, "measured_tree"), whole = if (span == "all") 1
+  )
   account <- time_account(x, model, analysed, span)
   need_run_time(account, model, purpose)
   ranks <- rank_count(x, model)
@@ -69,7 +71,8 @@ print_verdict <- function(x) {
   if (length(verdict) > 0) writeLines(c(strwrap(verdict, getOption("width"), exdent = 2), ""))
 }
 
-# The remarks on several runs. Each names the runs that it is about, after the `label` of their side.
+# The remarks on several runs. Each names the runs that it is about, after the `label` of their
+# side.
 named_remarks <- function(runs, label = NULL) {
   notes <- do.call(rbind, lapply(runs, function(run) {
     own <- unique(run$remarks[c("Message", "Serious")])
@@ -80,7 +83,11 @@ named_remarks <- function(runs, label = NULL) {
   subjects <- vapply(split(notes$Run, ids), function(names) {
     if (length(names) > 1 && length(names) == length(runs)) "all runs" else toString(names)
   }, "")
-  lead <- if (is.null(label)) sprintf("In %s", subjects) else sprintf("%s (%s)", capitalise(label), subjects)
+  lead <- if (is.null(label)) {
+    sprintf("In %s", subjects)
+  } else {
+    sprintf("%s (%s)", capitalise(label), subjects)
+  }
   notes <- first_rows(notes, ids)
   remarks(sprintf("%s: %s", lead, notes$Message), notes$Serious)
 }

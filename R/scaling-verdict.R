@@ -34,7 +34,9 @@ resources <- function(table, rows, noun = TRUE) {
 layout_verdict <- function(table) {
   rows <- c(which.min(table$Time), which.max(table$Time))
   c(
-    paste0("All runs use ", counted(table$Cores[1], "core"), ", so they say nothing about scaling."),
+    paste0(
+      "All runs use ", counted(table$Cores[1], "core"), ", so they say nothing about scaling."
+    ),
     sprintf(
       "As processes x threads, %s takes %s and %s takes %s.", resource_labels(table)[rows[1]],
       format_seconds(table$Time[rows[1]]), resource_labels(table)[rows[2]],

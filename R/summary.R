@@ -82,7 +82,9 @@ summary.prof <- function(object, ...) {
 }
 
 thresholds <- function() {
-  rlang::env_cache(cache, "thresholds", native(.Call(wrap__diagnosis_thresholds, native_settings())))
+  rlang::env_cache(
+    cache, "thresholds", native(.Call(wrap__diagnosis_thresholds, native_settings()))
+  )
 }
 
 threshold <- function(name) thresholds()$Value[[match(name, thresholds()$Name)]]

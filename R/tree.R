@@ -9,7 +9,7 @@
 #'
 #' | column | meaning |
 #' |---|---|
-#' | `Path` | The names from the root on, joined by `" > "`. Past 1,024 levels, the last four. |
+#' | `Path` | The names from the root on, joined by `" > "`. Of a very long path, the last four. |
 #' | `Routine` | The last of them. |
 #' | `Paradigm` | `MPI`, `user`, `profiler`, `OpenMP`, `device`, `I/O` or `idle`. |
 #' | `Parent`, `Depth` | The caller's row, and how many callers there are. |

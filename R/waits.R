@@ -5,12 +5,14 @@
 #' | `Kind` | who waits | until |
 #' |---|---|---|
 #' | `late sender` | the call that completes a receive, or probes for it | the send's call starts |
-#' | `late receiver` | `MPI_Send`, `MPI_Ssend`, or the wait for a send | the receive is posted |
+#' | `late receiver` | the call that completes a send, if it was held | the receive is posted |
 #' | `wait at barrier` | each member of `MPI_Barrier` | the last one enters |
 #' | `wait at NxN` | each member of Allreduce, Alltoall, Allgather, Reduce_scatter | the same |
 #' | `late broadcast` | the non-roots of Bcast and Scatter(v) | the root enters |
 #' | `early reduce` | the root of Reduce and Gather(v) | the last member enters |
 #' | `early scan` | each member of Scan and Exscan | the last of those before it enters |
+#' | `late member` | any other member of those three, if it was held | another member enters |
+#' | `late partner` | an end of a message, if it was held | the other end waits for it |
 #' | `wait for neighbours` | each member of a neighbour collective | the last one enters |
 #' | `wait at fence` | each member of `MPI_Win_fence` | the same |
 #' | `wait at creation` | each member of a call that makes a communicator or window | the same |
@@ -21,6 +23,8 @@
 #' | `wait at thread barrier` | each thread at an OpenMP barrier | the last one enters |
 #' | `idle thread` | an OpenMP worker, from its last parallel region | the next one starts |
 #'
+#' * MPI leaves it to the library whether a send, or a member of a rooted collective, waits. Such a
+#'   call was *held* if its partner arrived while it ran. No size is assumed to be sent at once.
 #' * A call that completes several requests is charged its longest wait once, and a late sender goes
 #'   before a late receiver.
 #' * A non-blocking collective waits in the call that completes it, until the last member starts it.
@@ -119,8 +123,12 @@ coverage_remarks <- function(coverage, x, model) {
   }
   rbind(
     gap(clipped_calls(x, model), "call", "Waits in %s that the time window's end cuts off."),
-    gap(coverage$Unmatched.Messages, "message", "Waits for %s: no matching receive or send is logged."),
-    gap(coverage$Unplaced.Receives, "message", "Waits for %s: the receive is in no logged MPI call."),
+    gap(
+      coverage$Unmatched.Messages, "message", "Waits for %s: no matching receive or send is logged."
+    ),
+    gap(
+      coverage$Unplaced.Receives, "message", "Waits for %s: the receive is in no logged MPI call."
+    ),
     gap(
       coverage$Unmatched.Collectives, "collective call",
       "Waits in %s: the communicator is not logged, or not all members were found."

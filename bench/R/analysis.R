@@ -1,6 +1,6 @@
 # The sections "analysis" and "totals", on the traces that "read" reads.
 
-trace_formats <- c("clog", "clog2", "slog", "otf2", "paraver")
+trace_formats <- c("clog", "clog2", "slog", "otf2", "paraver", "record")
 
 traces_among <- function(inputs) {
   Filter(function(input) input$read$format %in% trace_formats, inputs)

@@ -2,7 +2,8 @@
 
 format_names <- c(
   mpip = "mpiP", fpmpi = "fpMPI", tau = "TAU", cube = "Cube", ipm = "IPM",
-  clog = "CLOG", clog2 = "CLOG2", slog = "SLOG", otf2 = "OTF2", paraver = "Paraver"
+  clog = "CLOG", clog2 = "CLOG2", slog = "SLOG", otf2 = "OTF2", paraver = "Paraver",
+  record = "Recording"
 )
 
 # Returns the input with its measurement in `read`, and a label that names its format.

@@ -24,7 +24,7 @@ report_row <- function(input, settings) {
   what <- paste("the report of", input$label)
   read <- measure_read(paste("the read for", what), input, settings)
   write <- measure_on_result(what, quote(mpiprof::prof_report(x, page)), input, settings)
-  shown <- if (isTRUE(read$format %in% c("clog", "clog2", "slog", "otf2", "paraver"))) {
+  shown <- if (isTRUE(read$format %in% trace_formats)) {
     browser_seconds(what, input$page)
   }
   shown <- c(shown, NA, NA, NA)

@@ -1,6 +1,6 @@
 # The command line.
 
-sections <- c("read", "analysis", "totals", "report", "growth", "streaming")
+sections <- c("read", "analysis", "totals", "report", "growth", "streaming", "recording")
 
 option_parser <- function() {
   option <- function(name, default, help) {

@@ -33,7 +33,8 @@ questions <- list(
   paths = list(1, function(x) data.frame(path_names(x), x$Calls, x$Time)),
   "collective-waits" = list(1, function(x) {
     waits <- prof_waits(x)
-    is_blocking <- grepl("^MPI_(Barrier|All|Reduce_scatter)", waits$Routine) & !grepl("toall[vw]", waits$Routine)
+    is_blocking <- grepl("^MPI_(Barrier|All|Reduce_scatter)", waits$Routine) &
+      !grepl("toall[vw]", waits$Routine)
     # Where no collectives are logged, R matches them by their order, and SQL has none.
     is_logged <- waits$State %in% prof_tables(x)$collectives$State
     waits <- waits[waits$Kind %in% c("wait at barrier", "wait at NxN") & is_blocking & is_logged, ]

@@ -20,8 +20,18 @@ save_report <- function(x, path) {
   cat("Report: ", path, "\n", sep = "")
 }
 
+record_example <- function() {
+  program <- file.path(tempdir(), "ring")
+  source <- system.file("examples", "ring.c", package = "mpiprof")
+  processx::run("mpicc", c("-O2", "-g", "-o", program, source))
+  # Open MPI otherwise refuses two ranks on a machine with one core.
+  Sys.setenv(OMPI_MCA_rmaps_base_oversubscribe = 1)
+  prof_record(program, launcher = c("mpirun", "-n", "2"))
+}
+
 show_run <- function(input, folder) {
-  x <- read.prof(if (nzchar(input)) input else prof_example("halo-4-otf2"))
+  if (input == "") input <- prof_example("halo-4-otf2")
+  x <- if (input == "--record") record_example() else read.prof(input)
   print(x)
   cat("\n")
   attempt("diagnosis", print(summary(x)))

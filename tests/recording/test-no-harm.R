@@ -9,20 +9,27 @@ test_that("a program that calls every wrapped routine gives its usual output", {
     symbols <- strsplit(processx::run("nm", c("-D", "--defined-only", library))$stdout, "\\s+")[[1]]
     wrapped <- unique(sub("_c$", "", grep("^MPI_", symbols, value = TRUE)))
     left_out <- "^MPI_(Abort|Init|Comm_(accept|connect|join|spawn.*)|.*_from_groups?)$"
-    expect_identical(grep(left_out, setdiff(wrapped, x$Routine), value = TRUE, invert = TRUE), character())
+    expect_identical(
+      grep(left_out, setdiff(wrapped, x$Routine), value = TRUE, invert = TRUE), character()
+    )
   }
 })
 
 test_that("the recorder has no warnings, and is clean under the sanitizers", {
   source <- system.file("recorder", package = "mpiprof")
   runtime <- trimws(processx::run("gcc", "-print-file-name=libasan.so")$stdout)
-  flags <- c("-Wall", "-Wextra", "-Werror", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
-  before <- c("env", paste0("LD_PRELOAD=", runtime), "ASAN_OPTIONS=detect_leaks=0", "UCX_MEM_EVENTS=no")
+  flags <- c(
+    "-Wall", "-Wextra", "-Werror", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"
+  )
+  before <- c(
+    "env", paste0("LD_PRELOAD=", runtime), "ASAN_OPTIONS=detect_leaks=0", "UCX_MEM_EVENTS=no"
+  )
   for (mpi in both_mpis) {
     folder <- file.path(work, paste0("sanitized-", mpi))
     processx::run("sh", c(file.path(source, "build"), paste0("mpicc.", mpi), folder, flags))
     for (command in list(
-      c(built(program("every-call.c"), mpi), file.path(work, "data")), c(built(ring_source, mpi), 2, 20)
+      c(built(program("every-call.c"), mpi), file.path(work, "data")),
+      c(built(ring_source, mpi), 2, 20)
     )) {
       ending <- run_wrapped(command, mpi, before, file.path(folder, "mpiprof-record"))
       expect_identical(ending$status, 0L, info = ending$stderr)
@@ -43,7 +50,9 @@ test_that("HPCC passes its own checks, with every message matched", {
 
 test_that("arguments, sleeps, signals and children are as without the recorder", {
   words <- c("two words", "", "$HOME", "*", "it's", "-o")
-  expect_identical(run_wrapped(habit("echo", words))$stdout, paste0("[", words, "]\n", collapse = ""))
+  expect_identical(
+    run_wrapped(habit("echo", words))$stdout, paste0("[", words, "]\n", collapse = "")
+  )
   recorded <- run_wrapped(habit("system"))
   expect_identical(recorded$stdout, "alarms 1, slept 1, child 0\n")
   found <- first_finding(read.prof(recorded$folder))

@@ -145,7 +145,9 @@ test_that("totals name a function over all of its callers, and keep a call that 
     calls(rank, c("a", "dot", "b", "dot"), c(0, 1, 2, 3) + c(0, 0, own, own),
           c(1.5, 1, 3.5, 3) + c(own, own, 2 * own, 2 * own))
   })
-  expect_match(summary(x)$findings$Message[1], "dot is slow on rank 2. It computes 3.0 times", fixed = TRUE)
+  expect_match(
+    summary(x)$findings$Message[1], "dot is slow on rank 2. It computes 3.0 times", fixed = TRUE
+  )
 })
 
 test_that("a routine is sped up only once", {

@@ -22,7 +22,9 @@ test_that("a region keeps what runs under it, by name or by call path", {
   expect_identical(range(part$Depth), 0:1)
   expect_equal(sum(part$Time), with(x[x$Routine == "step", ], sum(End - Start)))
   expect_equal(prof_filter(x, region = "main > step"), part, ignore_attr = TRUE)
-  expect_identical(summary(part)$findings[1, c("Routine", "Rank")], data.frame("solve", 2L), ignore_attr = TRUE)
+  expect_identical(
+    summary(part)$findings[1, c("Routine", "Rank")], data.frame("solve", 2L), ignore_attr = TRUE
+  )
   expect_output(print(part), "region 'step'")
   solve <- prof_efficiency(prof_filter(x, region = "solve"))
   expect_equal(c(solve$Time, solve$Load.Balance, solve$Communication), c(20, 5 / 8, 1))
@@ -49,7 +51,9 @@ test_that("a phase is a region, and a profile's region has the trace's efficienc
   expect_setequal(loop$Routine, c("main", "step", "solve", "MPI_Barrier"))
   path <- prof_example("halo-4-otf2")
   parts <- lapply(list(read.prof(path), read_totals(path)), prof_filter, region = "halo")
-  factors <- lapply(parts, function(part) unlist(quietly(prof_efficiency(part))[c("Time", "Parallel")]))
+  factors <- lapply(
+    parts, function(part) unlist(quietly(prof_efficiency(part))[c("Time", "Parallel")])
+  )
   expect_equal(factors[[1]], factors[[2]])
   cube <- prof_filter(prof_example("halo-4.cubex"), region = "halo")
   expect_all(startsWith(cube$Path, "halo"))
@@ -68,7 +72,9 @@ test_that("the POP model agrees with BSC's tools and with the public profiles", 
   read <- function(...) quietly(read.prof(matching_paths(corpus_path(...))[1]))
   paths <- matching_paths(corpus_path("paraver", "public", sprintf("epoch-%d.prv*", 2^(0:3))))
   ours <- quietly(prof_scaling(paths, span = "all"))
-  theirs <- read.csv(corpus_path("paraver", "public", "epoch-modelfactors.csv"), sep = ";", nrows = 10)
+  theirs <- read.csv(
+    corpus_path("paraver", "public", "epoch-modelfactors.csv"), sep = ";", nrows = 10
+  )
   columns <- c(
     "Parallel", "Load.Balance", "Communication", "Serialisation", "Transfer", "Computation",
     "Global", "IPC", "Instructions", "Frequency"
@@ -76,7 +82,11 @@ test_that("the POP model agrees with BSC's tools and with the public profiles", 
   expect_within(c(t(ours[columns])), unlist(theirs[2:5]) / 100, 0.01)
   expect_identical(nrow(quietly(prof_iterations(paths[3]))), 10L)
   by_path <- quietly(prof_efficiency(read("cube", "public", "mapflow-counters-40*"), by = "path"))
-  expect_within(by_path$Parallel[match(c("initia_", "ns3d_"), by_path$Routine)], c(0.31, 0.928), 0.001)
-  same_cores <- list(read("*", "public", "fdtd-hybrid-profile-4*"), read("*", "public", "fdtd-profile-8*"))
+  expect_within(
+    by_path$Parallel[match(c("initia_", "ns3d_"), by_path$Routine)], c(0.31, 0.928), 0.001
+  )
+  same_cores <- list(
+    read("*", "public", "fdtd-hybrid-profile-4*"), read("*", "public", "fdtd-profile-8*")
+  )
   expect_match(metadata(quietly(prof_scaling(same_cores)))$verdict[1], "All runs use 8 cores")
 })

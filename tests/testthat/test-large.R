@@ -50,3 +50,20 @@ test_that("a long table that threads share reads as one does, with a fault anywh
   dotted <- append(rows, "...", 31000)
   expect_identical(read(dotted, 2), read(dotted, 1))
 })
+
+test_that("the paths of a deep recursion are shortened, so that their size stays linear", {
+  deep_cube <- function(depth, name) {
+    opening <- sprintf("<cnode id=\"%d\" calleeId=\"0\">", seq_len(depth) - 1)
+    anchor <- cube_anchor(
+      cube_metric(0, "time"), cube_region(0, name), c(opening, rep("</cnode>", depth))
+    )
+    members <- c(list(anchor.xml = anchor), cube_values(0, as.list(rep(1, depth))))
+    quietly(parse.prof(structure(cubex(members), class = "cube")))
+  }
+  x <- deep_cube(30000, "f")
+  expect_identical(x$Path[c(3, 30000)], c("f > f > f", "(29996 levels) > f > f > f > f"))
+  expect_identical(x$Inclusive[1], 30000)
+  long <- deep_cube(1000, strrep("n", 500))
+  expect_lt(sum(nchar(long$Path)), 1e7)
+  expect_identical(quietly(prof_tree(long))$Path, long$Path)
+})

@@ -75,7 +75,9 @@ test_that("subcomm: peers are world ranks", {
 test_that("farm: the master waits for busy workers, which is no loss", {
   diagnosis <- summary(read_sample("farm-4-otf2"))
   expect_true(diagnosis$healthy)
-  expect_match(diagnosis$notes, "Rank 0 .* serves the rest, so its waiting counts as no loss", all = FALSE)
+  expect_match(
+    diagnosis$notes, "Rank 0 .* serves the rest, so its waiting counts as no loss", all = FALSE
+  )
 })
 
 test_that("amdahl: the serial fraction shows", {

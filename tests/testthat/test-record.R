@@ -7,7 +7,9 @@ ring <- file.path(recordings, "ring")
 
 test_that("a stored recording opens whole, and names its functions without the program", {
   x <- expect_silent(read.prof(ring))
-  expect_identical(metadata(x)[c("processes", "profiler")], list(processes = 2L, profiler = "record"))
+  expect_identical(
+    metadata(x)[c("processes", "profiler")], list(processes = 2L, profiler = "record")
+  )
   expect_identical(sum(x$Routine == "MPI_Sendrecv"), 80L)
   expect_identical(unique(prof_messages(x)$Bytes), 8)
   expect_identical(with(prof_sites(x), Line[Routine == "MPI_Allreduce"]), 33L)
@@ -21,7 +23,10 @@ test_that("a stored recording opens whole, and names its functions without the p
 test_that("windows, parts, totals, plots and exports work on a recording", {
   x <- read.prof(ring)
   middle <- unname(stats::quantile(prof_messages(x)$Sent, c(0.3, 0.7)))
-  expect_equal(read.prof(ring, from = middle[1], to = middle[2]), prof_filter(x, from = middle[1], to = middle[2]))
+  expect_equal(
+    read.prof(ring, from = middle[1], to = middle[2]),
+    prof_filter(x, from = middle[1], to = middle[2])
+  )
   expect_identical(summary(prof_filter(x, iterations = 11:40))$findings$Routine, "refine")
   expect_same_totals(ring, portion_size = 50)
   expect_identical(summary(read_totals(ring))$findings$Routine, "refine")
@@ -33,7 +38,9 @@ test_that("windows, parts, totals, plots and exports work on a recording", {
 test_that("a stored deadlock is told with each rank's call, line and partner", {
   x <- expect_problem(read.prof(file.path(recordings, "deadlock")), "cut short")
   expect_match(summary(x)$verdict, "ranks 0-1 wait for each other in a deadlock")
-  expect_identical(prof_tables(x)$standstills[c("Line", "Awaits")], data.frame(Line = 21L, Awaits = 1:0))
+  expect_identical(
+    prof_tables(x)$standstills[c("Line", "Awaits")], data.frame(Line = 21L, Awaits = 1:0)
+  )
 })
 
 test_that("a recording that is cut anywhere reads up to the cut", {
@@ -53,6 +60,9 @@ test_that("a recording that is cut anywhere reads up to the cut", {
 
 test_that("a recording of a later version is refused", {
   folder <- withr::local_tempdir()
-  writeBin(replace(bytes_of(file.path(ring, "rank-0.mpiprof")), 9, as.raw(2)), file.path(folder, "rank-0.mpiprof"))
+  writeBin(
+    replace(bytes_of(file.path(ring, "rank-0.mpiprof")), 9, as.raw(2)),
+    file.path(folder, "rank-0.mpiprof")
+  )
   expect_error(read.prof(folder), "version 2.*Update mpiprof")
 })

@@ -49,9 +49,9 @@ test_that("names from the file stay text, and problems and cut tables are report
   names <- c("<script>a()", "std::vector<T>", "\"><img src=x>", "&amp;", "</script><!--")
   x <- written_trace(planted_states(0, c(names, "open"), 10 * 0:5, c(10 * 0:4 + 5:1, NA)))
   page <- report_of(x, title = "</title><b>", max_rows = 4)
-  expect_equal(texts_at(page, "//section[@id='routines']//td[1]"), names[1:4])
+  expect_equal(texts_at(page, "//section[@id='routines']//tbody/tr/td[1]"), names[1:4])
   expect_contains <- function(all, some) expect_all(some %in% all)
-  expect_contains(texts_at(page, "//section[@id='routines']/p"), "The first 4 of 6 rows.")
+  expect_contains(texts_at(page, "//section[@id='routines']//noscript/p"), "4 of 6 rows are shown.")
   expect_equal(texts_at(page, "//head/title | //h1"), rep("</title><b>", 2))
   expect_contains(data_of(page, "legend")$names, names)
   expect_contains(data_of(page, "tree")$name, names)
@@ -66,10 +66,15 @@ test_that("a pruned call tree keeps the costliest paths under their callers", {
   expect_equal(pruned_tree(tree, 2)$Inclusive, c(NA, 5, 4))
 })
 
-test_that("ranks that are about as slow as a finding's share its mark", {
-  times <- data.frame(Path = rep(c("a", "b"), each = 3), Rank = 0:2, Time = c(1, 10, 9, 5, 5, 5))
-  findings <- list(Path = c(NA, "a", "b"), Rank = c(0L, 1L, NA))
-  expect_equal(slow_ranks(findings, times), list(finding = c(2, 2), rank = 1:2))
+test_that("the page marks the paths and ranks that a finding blames, and its onset", {
+  x <- read_sample("degrade-8.tar.xz")
+  findings <- summary(x)$findings
+  blame <- blame_of(x, findings, prof_tree(x))
+  expect_identical(blame$paths$Path, findings$Path)
+  expect_identical(blame$ranks$Rank, 6L)
+  iterations <- prof_iterations(x)
+  expect_identical(onsets(findings, iterations)$Start, iterations$Start[91])
+  expect_identical(onsets(list(Iteration = NA), iterations)$Start, NA_real_)
 })
 
 test_that("a chart of many columns keeps the peaks", {

@@ -2,7 +2,7 @@
 
 use crate::analysis::Study;
 use crate::base::problems::Problems;
-use crate::base::table::{Column, Table, NA, NA_INT};
+use crate::base::table::{Column, Table, NA};
 use crate::base::Control;
 use crate::ingest::{
     assemble, Collective, Communicator, Envelope, Kinds, Process, Setup, TraceInfo,
@@ -11,7 +11,7 @@ use crate::model::mpi::Group;
 use crate::model::{Run, Selection};
 use crate::results::{Analysis, Options};
 
-const CALLS: [&str; 10] = [
+pub const CALLS: [&str; 10] = [
     "work",
     "radiation",
     "clouds",

@@ -17,7 +17,8 @@ use crate::model::schema::Rows;
 use std::collections::BTreeMap;
 
 labelled! {
-    /// Each gives the table of its name, or those listed. One that the file cannot tell is left out.
+    /// Each gives the table of its name, or those listed. One that the file cannot tell is left
+    /// out.
     pub enum Analysis {
         Routines = "routines",
         RankRoutines = "rank_routines",
@@ -69,8 +70,8 @@ fn number(name: &str, value: f64) -> Table {
 }
 
 impl Study<'_> {
-    /// The efficiency begins with the graph, which takes longest. So what needs no graph comes next,
-    /// and keeps a second thread busy.
+    /// The efficiency begins with the graph, which takes longest. So what needs no graph comes
+    /// next, and keeps a second thread busy.
     pub fn all_tables(&self, mut wanted: Vec<Analysis>, options: &Options) -> Result<Tables> {
         use Analysis::{Diagnosis, Efficiency, Traffic};
         let early = [Efficiency, Traffic, Diagnosis];

@@ -1,5 +1,5 @@
-//! Whether the system counts memory when it is asked for, as under `ulimit -v`. Without such a limit
-//! Linux grants any block that is smaller than the machine's memory.
+//! Whether the system counts memory when it is asked for, as under `ulimit -v`. Without such a
+//! limit Linux grants any block that is smaller than the machine's memory.
 
 /// A limit can be set while R runs, so this asks the system each time.
 #[cfg(target_os = "linux")]

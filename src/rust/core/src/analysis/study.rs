@@ -127,8 +127,8 @@ impl<'a> Study<'a> {
         Ok(&self.graph()?.coverage)
     }
 
-    /// By how many seconds the clocks may disagree: what the alignment left, or without one, how far
-    /// a message runs backwards.
+    /// By how many seconds the clocks may disagree: what the alignment left, or without one, how
+    /// far a message runs backwards.
     pub(crate) fn clock_uncertainty(&self) -> Result<f64> {
         let uncertainties = &self.trace.model.clocks.uncertainty;
         Ok(if uncertainties.is_empty() {

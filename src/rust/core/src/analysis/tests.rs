@@ -1,9 +1,8 @@
 //! Planted waits, and the invariants of the analyses on generated traces.
 
-use crate::base::table::{NA, NA_INT};
-use crate::ingest::Process;
+use crate::base::table::NA_INT;
 use crate::model::Run;
-use crate::planted::{call, collective, envelope, receive, results, run_of, send, Results};
+use crate::planted::{call, collective, envelope, receive, results, run_of, send, Results, CALLS};
 use crate::results::Analysis;
 
 /// Kind, rank, time and cause.
@@ -20,22 +19,38 @@ fn waits(run: &Run) -> Vec<(String, i32, f64, i32)> {
     (0..kinds.len()).map(row).collect()
 }
 
-fn rooted(name: &str) -> Run {
+/// Ranks 0, 1 and 2 enter at 1, 3 and 7 s. Rank 1 is the root.
+fn rooted(name: &str, ends: [f64; 3]) -> Run {
     run_of(3, |ranks| {
-        for (process, start) in ranks.iter_mut().zip([1.0, 3.0, 7.0]) {
-            collective(process, name, 1, start, 8.0);
+        for ((process, start), end) in ranks.iter_mut().zip([1.0, 3.0, 7.0]).zip(ends) {
+            collective(process, name, 1, start, end);
         }
     })
 }
 
 #[test]
-fn only_those_before_the_root_wait_for_a_broadcast() {
-    assert_eq!(waits(&rooted("MPI_Bcast")), [("late broadcast".into(), 0, 2.0, 1)]);
+fn those_before_the_root_wait_for_a_broadcast() {
+    let found = waits(&rooted("MPI_Bcast", [4.0, 4.0, 8.0]));
+    assert_eq!(found, [("late broadcast".into(), 0, 2.0, 1)]);
 }
 
 #[test]
 fn the_root_of_a_reduction_waits_for_the_last_member() {
-    assert_eq!(waits(&rooted("MPI_Reduce")), [("early reduce".into(), 1, 4.0, 2)]);
+    let found = waits(&rooted("MPI_Reduce", [2.0, 8.0, 8.0]));
+    assert_eq!(found, [("early reduce".into(), 1, 4.0, 2)]);
+}
+
+#[test]
+fn a_member_that_stays_until_another_comes_has_waited_for_it() {
+    let held = |rank, seconds| ("late member".to_owned(), rank, seconds, 2);
+    assert_eq!(
+        waits(&rooted("MPI_Bcast", [8.0; 3])),
+        [("late broadcast".into(), 0, 2.0, 1), held(0, 4.0), held(1, 4.0)]
+    );
+    assert_eq!(
+        waits(&rooted("MPI_Reduce", [8.0; 3])),
+        [held(0, 6.0), ("early reduce".into(), 1, 4.0, 2)]
+    );
 }
 
 #[test]
@@ -60,10 +75,10 @@ fn a_call_with_several_receives_is_charged_its_longest_wait_once() {
     assert_eq!(waits(&run), [("late sender".into(), 0, 5.0, 2)]);
 }
 
-#[test]
-fn a_late_receiver_is_late_by_its_posting_not_its_completion() {
-    let run = run_of(2, |ranks| {
-        send(&mut ranks[0], 1, 1.0, 8.0);
+/// The send starts at 1 s. Its receive is posted at 4 s, and is waited for from 7 s.
+fn send_until(end: f64) -> Run {
+    run_of(2, |ranks| {
+        send(&mut ranks[0], 1, 1.0, end);
         call(&mut ranks[1], "MPI_Irecv", 4.0, 4.5, |process| {
             let at = process.here(0, 4.0);
             process.post_receive(at, 77);
@@ -72,8 +87,14 @@ fn a_late_receiver_is_late_by_its_posting_not_its_completion() {
             let at = process.here(0, 8.0);
             process.receive(at, envelope(0), Some(77));
         });
-    });
-    assert_eq!(waits(&run), [("late receiver".into(), 0, 3.0, 1)]);
+    })
+}
+
+#[test]
+fn a_late_receiver_is_late_by_its_posting_not_its_completion() {
+    let late_receiver = ("late receiver".to_owned(), 0, 3.0, 1);
+    assert_eq!(waits(&send_until(5.0)), std::slice::from_ref(&late_receiver));
+    assert_eq!(waits(&send_until(8.0)), [late_receiver, ("late partner".into(), 0, 3.0, 1)]);
 }
 
 struct Random(u64);
@@ -162,9 +183,11 @@ fn a_wait_lies_inside_its_call() {
             (found.reals("frame", "Start").unwrap(), found.reals("frame", "End").unwrap());
         let (rows, times) =
             (found.ints("waits", "State").unwrap(), found.reals("waits", "Time").unwrap());
-        assert!(!rows.is_empty() && rows.is_sorted_by(|a, b| a < b));
+        assert!(!rows.is_empty() && rows.is_sorted());
+        let mut waited = vec![0.0; start.len()];
         for (state, &time) in rows.iter().map(|&row| row as usize - 1).zip(times.iter()) {
-            assert!(time > 0.0 && time <= end[state] - start[state]);
+            waited[state] += time;
+            assert!(time > 0.0 && waited[state] <= end[state] - start[state] + 1e-12);
         }
     });
 }

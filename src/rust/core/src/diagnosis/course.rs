@@ -3,7 +3,7 @@
 //! Three shapes are fitted to the series by least squares: a level, a step and a ramp. For example,
 //! `0 0 0 4 4 4` is a step at the fourth value, and `0 0 1 2 3 4` a ramp from the third.
 
-use super::thresholds::{FEWEST_ITERATIONS, MOST, NEARLY_ALL, NOTABLE};
+use super::thresholds::{FEWEST_ITERATIONS, MOST, NEARLY_ALL, NOTABLE, STALL};
 use crate::base::statistics::{best_segment, lower_median};
 use crate::model::column::labelled;
 
@@ -149,7 +149,9 @@ impl Course {
         let (held, inside) = (series[first..=last].iter().sum::<f64>(), last + 1 - first);
         if held < total / 2.0 {
             let (first, last) = (*active.first()?, *active.last()?);
-            let is_rare = 2 * active.len() < count;
+            // An excess that is always there is constant, even if chance makes it large at times.
+            let present = series.iter().filter(|&&own| own > least / STALL).count() as f64;
+            let is_rare = 2 * active.len() < count && present < NEARLY_ALL * count as f64;
             let now_and_then = Self { pattern: None, first, last, has_breaks: true, ..whole };
             return Some(if is_rare { now_and_then } else { whole });
         }

@@ -265,7 +265,8 @@ impl<'a> Evidence<'a> {
             return;
         }
         self.time_left -= finding.saving;
-        // Sharing work with ranks that had little magnifies their noise. A bias has no share either.
+        // Sharing work with ranks that had little magnifies their noise. A bias has no share
+        // either.
         let is_magnified = hypothesis.rule == Rule::SlowRole
             && finding.observation.usual < NOTABLE * finding.observation.value;
         let is_biased = self.trace.model.notes.bias.contains(&Bias::TooHigh);

@@ -1,9 +1,9 @@
 //! Tries hypotheses.
 //!
 //! A trace is replayed. For a profile, for totals, and where too many dependencies are unknown, a
-//! bound decides in its place: each bin is taken to last as long as its busiest rank. For example, if
-//! the ranks compute for 4, 4 and 9 s, cutting the third to 4 s gains 5 s at most. Such a gain ranks
-//! the findings, but is not reported.
+//! bound decides in its place: each bin is taken to last as long as its busiest rank. For example,
+//! if the ranks compute for 4, 4 and 9 s, cutting the third to 4 s gains 5 s at most. Such a gain
+//! ranks the findings, but is not reported.
 
 use super::evidence::Evidence;
 use super::hypothesis::{Fix, Hypothesis, Rule};
@@ -133,7 +133,8 @@ impl<'a> Experiment<'a> {
         (hypothesis, trial, spread_trial.gain)
     }
 
-    /// Whether the change gains much less in the recorded run than in the one with the earlier fixes.
+    /// Whether the change gains much less in the recorded run than in the one with the earlier
+    /// fixes.
     pub fn is_hidden(&self, evidence: &Evidence, hypothesis: &Hypothesis, trial: &Trial) -> bool {
         let later =
             self.replayer.as_ref().filter(|own| trial.is_prediction && !own.applied.is_empty());

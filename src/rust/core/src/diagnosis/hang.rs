@@ -1,8 +1,8 @@
 //! Explains a run that was stopped while its ranks stood in MPI calls.
 //!
-//! The ranks and whom each waits for form a graph. A circle in it is a deadlock: rank 0 receives from
-//! rank 1, which receives from rank 0. Without a circle, the waits lead to the ranks that hold the
-//! rest up, since those are outside MPI.
+//! The ranks and whom each waits for form a graph. A circle in it is a deadlock: rank 0 receives
+//! from rank 1, which receives from rank 0. Without a circle, the waits lead to the ranks that hold
+//! the rest up, since those are outside MPI.
 
 use super::evidence::Evidence;
 use super::hypothesis::Rule;

@@ -1,15 +1,15 @@
 //! Decides why a run was slow. A finding is a change that was tried and made the run shorter.
 //!
 //! 1. `evidence` holds the work of every thread by place and iteration, for any kind of input.
-//! 2. Each of the `rules` looks at it on its own, and proposes hypotheses. A hypothesis is a change,
-//!    such as "cut `solve` on rank 2 down to what the others take".
+//! 2. Each of the `rules` looks at it on its own, and proposes hypotheses. A hypothesis is a
+//!    change, such as "cut `solve` on rank 2 down to what the others take".
 //! 3. The `experiment` tries them: in a replay if there is a trace, and otherwise by a bound.
 //! 4. The one that gains most becomes a `finding` and is applied. The rules then look again at the
 //!    changed run, until nothing gains enough.
 //!
 //! For example, rank 1 is 12 ms late in `radiation` and rank 4 is 9 ms late in `clouds`, in each of
-//! 50 steps. Cutting `clouds` gains nothing, and cutting `radiation` gains 0.15 s. That is the first
-//! finding. In the changed run, cutting `clouds` gains 0.45 s, which is the second.
+//! 50 steps. Cutting `clouds` gains nothing, and cutting `radiation` gains 0.15 s. That is the
+//! first finding. In the changed run, cutting `clouds` gains 0.45 s, which is the second.
 //!
 //! What is then left of the losses has no known fix. `leftovers` reports it if it is large. R words
 //! the findings, and decides none. The method is our own.
@@ -79,7 +79,8 @@ fn findings(study: &Study, evidence: &mut Evidence) -> Result<Vec<Finding>> {
     Ok(findings)
 }
 
-/// Tries the most promising hypotheses. Of those that gain about as much as any, the narrowest wins.
+/// Tries the most promising hypotheses. Of those that gain about as much as any, the narrowest
+/// wins.
 fn best(
     mut proposed: Vec<Hypothesis>,
     evidence: &Evidence,

@@ -34,7 +34,7 @@ fn loop_with(extra: impl Fn(usize, usize, &str) -> f64) -> Run {
 
 fn words(found: &Results, table: &str, column: &str) -> Vec<String> {
     let (codes, names) = found.texts(table, column).unwrap();
-    codes.iter().map(|&code| names[code as usize - 1].clone()).collect()
+    codes.iter().map(|&code| names[code as usize].clone()).collect()
 }
 
 fn assert_gains(found: &Results, expected: &[f64]) {
@@ -65,7 +65,7 @@ fn a_slow_rank_is_named_with_its_function() {
     assert_gains(&found, &[0.4]);
     assert_eq!(words(&found, "findings", "Kind"), ["load imbalance"]);
     assert_eq!(words(&found, "findings", "Pattern"), ["constant"]);
-    assert_eq!(words(&found, "finding_places", "Function"), ["clouds"]);
+    assert_eq!(words(&found, "finding_places", "Routine"), ["clouds"]);
     assert_eq!(found.ints("finding_ranks", "Rank").unwrap(), [2]);
 }
 
@@ -77,7 +77,7 @@ fn a_fault_hidden_behind_another_is_found_in_the_changed_run() {
         _ => 0.0,
     });
     assert_gains(&found, &[0.15, 0.45]);
-    assert_eq!(words(&found, "finding_places", "Function"), FUNCTIONS);
+    assert_eq!(words(&found, "finding_places", "Routine"), FUNCTIONS);
     assert_eq!(found.ints("finding_ranks", "Rank").unwrap(), [1, 4]);
 }
 

@@ -1,9 +1,10 @@
-//! Cuts a model down to a part of the program: some stretches of each rank's time, or some call paths.
+//! Cuts a model down to a part of the program: some stretches of each rank's time, or some call
+//! paths.
 //!
-//! The time between a rank's stretches becomes a pause that lies *outside* the part. No analysis counts
-//! it, but a wait inside the part can be traced to it. For example, rank 1 is slow in `setup` and so
-//! comes late to `solve`, where rank 0 waits for it. The part `solve` has that wait, with a cause
-//! outside.
+//! The time between a rank's stretches becomes a pause that lies *outside* the part. No analysis
+//! counts it, but a wait inside the part can be traced to it. For example, rank 1 is slow in
+//! `setup` and so comes late to `solve`, where rank 0 waits for it. The part `solve` has that wait,
+//! with a cause outside.
 
 use super::exclusive::exclusive_times;
 use super::profile::RankTime;
@@ -49,8 +50,8 @@ impl Stretches {
         &own[first..last.max(first)]
     }
 
-    /// The times from `begin` to `end` that lie in none of a rank's stretches. The first and the last
-    /// may have no length.
+    /// The times from `begin` to `end` that lie in none of a rank's stretches. The first and the
+    /// last may have no length.
     fn gaps(&self, rank: i32, (begin, end): (f64, f64)) -> impl Iterator<Item = (f64, f64)> + '_ {
         let own = self.of_rank(rank);
         let starts = [begin].into_iter().chain(own.iter().map(|&(_, to)| to));

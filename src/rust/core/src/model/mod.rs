@@ -12,6 +12,7 @@ mod focus;
 mod ids;
 pub mod mpi;
 pub mod names;
+pub mod path_text;
 mod profile;
 pub mod routine;
 mod run;

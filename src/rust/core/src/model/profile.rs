@@ -211,11 +211,13 @@ table! {
     Traits of Trait = "traits" {
         /// Whether each cost's bytes per call may stand in for the sizes of its messages.
         has_mean_sizes: Flags<'a> = "Mean.Sizes",
-        /// Whether the profiler looked for every common kind of wait, so that none found means none.
+        /// Whether the profiler looked for every common kind of wait, so that none found means
+        /// none.
         has_waits: Flags<'a> = "Waits",
         /// If the program's functions were sampled, the seconds of computing for each sample.
         sample_seconds: Reals<'a> = "Sample.Seconds",
-        /// Whether the tracer logs every message and request, so that a call without one needs none.
+        /// Whether the tracer logs every message and request, so that a call without one needs
+        /// none.
         is_complete: Flags<'a> = "Complete",
         /// The largest share of its time for which a rank was ready to run and had no core.
         queued_share: Reals<'a> = "Queued.Share",

@@ -11,7 +11,8 @@ use crate::base::table::{Column, Table, NA};
 macro_rules! model {
     (always { $($(#[$about:meta])* $field:ident: $table:ident),+ $(,)? }
      if_recorded { $($optional:ident: $optional_table:ident),+ $(,)? }) => {
-        /// All that analyses know of a run. A table that is `None` is one that the file cannot tell.
+        /// All that analyses know of a run. A table that is `None` is one that the file cannot
+        /// tell.
         #[derive(Debug, Clone, Default)]
         pub struct Model<'a> {
             $($(#[$about])* pub $field: $table<'a>,)+

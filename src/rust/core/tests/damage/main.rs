@@ -8,7 +8,7 @@ mod samples;
 use fastrand::Rng;
 use harness::{assert_threads_agree, exercise};
 use mpiprof_core::base::Result;
-use mpiprof_core::model::{schema::Rows, Run};
+use mpiprof_core::model::Run;
 use mutations::{mutate, place_in};
 use samples::Sample;
 
@@ -40,6 +40,11 @@ fn read_whole(name: &'static str) -> Run {
     exercise(sample.format, &sample.packed()).unwrap()
 }
 
+/// States that are made of samples depend on the names of functions, and so are not counted.
+fn logged_states(run: &Run) -> usize {
+    run.model.states.calls.iter().filter(|calls| !calls.is_nan()).count()
+}
+
 fn cut(file: &mut Vec<u8>, rng: &mut Rng) {
     file.truncate(place_in(file, rng));
 }
@@ -53,8 +58,8 @@ fn survives_cuts(name: &'static str) {
         let Ok(run) = outcome else { return };
         partial_reads += usize::from(run.problems.lost_data());
         if run.model.is_trace() {
-            assert!(run.model.states.len() <= whole.model.states.len());
-            assert!(run.model.states.len() == whole.model.states.len() || run.problems.lost_data());
+            assert!(logged_states(&run) <= logged_states(&whole));
+            assert!(logged_states(&run) == logged_states(&whole) || run.problems.lost_data());
         }
     });
     assert!(partial_reads > 0, "no cut file gave its first part");
@@ -108,9 +113,9 @@ fn zeros_cost_a_trace_no_rows_in_silence() {
         let (whole, mut losses) = (read_whole(format), 0);
         for_each_damaged(format, CUTS, blank, |outcome| {
             let Ok(run) = outcome else { return };
-            losses += usize::from(run.model.states.len() < whole.model.states.len());
+            losses += usize::from(logged_states(&run) < logged_states(&whole));
             assert!(
-                run.model.states.len() == whole.model.states.len() || run.problems.lost_data(),
+                logged_states(&run) == logged_states(&whole) || run.problems.lost_data(),
                 "{format:?}"
             );
         });

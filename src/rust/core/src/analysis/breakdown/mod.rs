@@ -1,8 +1,8 @@
 //! The account: it puts every second of every thread into exactly one category.
 //!
-//! It covers the measured span, from the end of `MPI_Init` to the start of `MPI_Finalize`. The place
-//! of a second mostly decides its category. Only MPI calls and thread barriers are divided further.
-//! For example, a thread of a trace runs for 10 s:
+//! It covers the measured span, from the end of `MPI_Init` to the start of `MPI_Finalize`. The
+//! place of a second mostly decides its category. Only MPI calls and thread barriers are divided
+//! further. For example, a thread of a trace runs for 10 s:
 //!
 //! | the thread | category | seconds |
 //! |---|---|---|
@@ -42,8 +42,8 @@ pub struct Entry {
 }
 
 impl Entry {
-    /// Whether the time is *useful* in POP's sense for MPI: the rank's own work, in which it needs no
-    /// other rank. That is computing, and what a main thread leaves to its team or to a device.
+    /// Whether the time is *useful* in POP's sense for MPI: the rank's own work, in which it needs
+    /// no other rank. That is computing, and what a main thread leaves to its team or to a device.
     pub fn is_useful(&self) -> bool {
         self.category == Category::Computing
             || self.category == Category::Device
@@ -75,7 +75,8 @@ pub struct Account {
     pub categories: Vec<Vec<Category>>,
 }
 
-/// The category of time that is not waiting. A call `is_explained` if all its dependencies are known.
+/// The category of time that is not waiting. A call `is_explained` if all its dependencies are
+/// known.
 pub fn category_of(activity: Activity, is_explained: bool) -> Category {
     match activity {
         Activity::Work => Category::Computing,

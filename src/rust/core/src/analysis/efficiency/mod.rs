@@ -8,11 +8,13 @@
 //! | communication | max(U) / T |
 //! | parallel | their product, mean(U) / T |
 //!
-//! For example, two ranks compute for 4 and 8 s in a run of 10 s. Load balance is 0.75, communication
-//! 0.8, and parallel efficiency 0.6. Useful time is that of the account: see `Entry::is_useful`.
+//! For example, two ranks compute for 4 and 8 s in a run of 10 s. Load balance is 0.75,
+//! communication 0.8, and parallel efficiency 0.6. Useful time is that of the account: see
+//! `Entry::is_useful`.
 //!
-//! Two replays split communication. If the run takes 9 s on an ideal network, transfer is 0.9. If it
-//! then takes 8.5 s without file I/O, the I/O factor is 8.5 / 9. Serialisation is the rest, 8 / 8.5.
+//! Two replays split communication. If the run takes 9 s on an ideal network, transfer is 0.9. If
+//! it then takes 8.5 s without file I/O, the I/O factor is 8.5 / 9. Serialisation is the rest, 8 /
+//! 8.5.
 //!
 //! The formulas are those of PyPOP (`pypop/metrics/mpi.py` and `hybrid.py`). The factors of the
 //! threads, and the balance between and within hosts, are TALP's (bsc-pm/dlb,

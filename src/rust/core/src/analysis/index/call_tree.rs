@@ -13,11 +13,6 @@ use crate::model::schema::{index, Rows};
 use crate::model::{Id, PathId, Paths, StateId};
 use rustc_hash::FxHashMap;
 
-/// A deeper path is named by its last few routines. Otherwise the names of a deep recursion would
-/// take memory in proportion to the square of its depth.
-const DEEPEST_IN_FULL: usize = 1024;
-const END_LEVELS: usize = 4;
-
 /// What a thread does while it is in a place.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Activity {
@@ -135,14 +130,7 @@ impl<'a> CallTree<'a> {
 
     /// The names of the path's routines, from the root down.
     pub fn name(&self, path: PathId) -> String {
-        let levels = self.depths[path] as usize + 1;
-        let shown = if levels <= DEEPEST_IN_FULL { levels } else { END_LEVELS };
-        let skipped = (shown < levels).then(|| format!("({} levels)", levels - shown));
-        let mut names: Vec<&str> =
-            self.upwards(path).take(shown).map(|path| self.routine(path)).collect();
-        names.extend(skipped.as_deref());
-        names.reverse();
-        names.join(" > ")
+        self.paths.text(path.index(), self.depths[path] as usize + 1)
     }
 
     /// For each path, whether it or one of its callers is chosen.

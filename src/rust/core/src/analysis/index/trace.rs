@@ -33,7 +33,8 @@ pub struct Thread {
     pub role: ThreadRole,
     /// The rows of the states that ran on this thread.
     pub rows: Range<usize>,
-    /// The measured span of its rank runs from the end of `MPI_Init` to the start of `MPI_Finalize`.
+    /// The measured span of its rank runs from the end of `MPI_Init` to the start of
+    /// `MPI_Finalize`.
     pub begin: f64,
     pub end: f64,
     /// The seconds of the span that lie outside the part of the run that is analysed.
@@ -72,8 +73,8 @@ pub struct Trace<'a> {
     region_roles: Vec<RegionRole>,
     /// The first row of each thread that has states.
     first_rows: Vec<u32>,
-    /// The rows are divided into blocks of `1 << block_bits`, and this is the thread at the start of
-    /// each block. It narrows the search for a state's thread from thousands to a few.
+    /// The rows are divided into blocks of `1 << block_bits`, and this is the thread at the start
+    /// of each block. It narrows the search for a state's thread from thousands to a few.
     thread_at_block: Vec<usize>,
     block_bits: u32,
     main_of_rank: FxHashMap<i32, ThreadId>,

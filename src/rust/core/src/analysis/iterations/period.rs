@@ -59,7 +59,8 @@ struct Candidate<'a> {
     regularity: f64,
 }
 
-/// The calls that `piece` has beyond `usual`, if they are all in one place and nothing else differs.
+/// The calls that `piece` has beyond `usual`, if they are all in one place and nothing else
+/// differs.
 pub fn insertion(usual: &[u64], piece: &[u64]) -> Option<Range<usize>> {
     let added = piece.len().checked_sub(usual.len()).filter(|&added| added > 0)?;
     let same = usual.iter().zip(piece).take_while(|(a, b)| a == b).count();
@@ -71,13 +72,38 @@ impl Candidate<'_> {
         self.starts[self.starts.len() - 1]
     }
 
-    /// Whether it is only a few calls around one long step.
-    fn is_one_step(&self, times: &[f64], end: usize) -> bool {
-        let whole = times[end] - times[self.starts[0]];
-        let ends = self.starts[1..].iter().chain([&end]);
-        self.starts.len() <= FEW_ROUNDS
-            && self.starts.iter().zip(ends).any(|(&a, &b)| times[b] - times[a] > ONE_STEP * whole)
+    /// A piece that is only the start of the usual one is no round of its own.
+    fn rounds(&self, symbols: &[u64]) -> f64 {
+        let usual = &symbols[self.usual.clone()];
+        let stubs =
+            self.starts.windows(2).filter(|pair| is_stub(&symbols[pair[0]..pair[1]], usual));
+        (self.starts.len() - stubs.count()) as f64
     }
+
+    /// How many calls of the usual piece follow the last marker.
+    fn matched_at_end(&self, symbols: &[u64]) -> usize {
+        let last = &symbols[self.last_start()..];
+        symbols[self.usual.clone()].iter().zip(last).take_while(|(a, b)| a == b).count()
+    }
+
+    /// Whether all calls that the last round lacks come before the first, and after `from`.
+    fn is_whole(&self, symbols: &[u64], from: usize) -> bool {
+        let lacking = self.usual.start + self.matched_at_end(symbols)..self.usual.end;
+        symbols[from..self.starts[0]].ends_with(&symbols[lacking])
+    }
+}
+
+/// A marker that comes twice in a row cuts off a stub, which belongs to the round before.
+fn is_stub(piece: &[u64], usual: &[u64]) -> bool {
+    2 * piece.len() <= usual.len() && usual.starts_with(piece)
+}
+
+/// Whether these rounds are only a few calls around one long step.
+fn is_one_step(starts: &[usize], end: usize, times: &[f64]) -> bool {
+    let whole = times[end] - times[starts[0]];
+    let ends = starts[1..].iter().chain([&end]);
+    starts.len() <= FEW_ROUNDS
+        && starts.iter().zip(ends).any(|(&a, &b)| times[b] - times[a] > ONE_STEP * whole)
 }
 
 impl Marker {
@@ -184,31 +210,33 @@ fn with_equal_rounds(
     };
     let mut all: Vec<Candidate> =
         markers.iter().flat_map(|marker| marker.candidates(symbols, times)).collect();
-    all.retain(|own| !own.is_one_step(times, end_of(own)));
+    all.retain(|own| !is_one_step(own.starts, end_of(own), times));
     // An inner loop is regular too, but only for a part of the time.
     let longest = most(&all, &time_of);
     all.retain(|own| time_of(own) >= least_time.max(longest / 2.0));
     let best = most(&all, &|own| own.regularity);
     all.retain(|own| own.regularity >= GOOD_ENOUGH * best);
-    let count = most(&all, &|own| own.starts.len() as f64);
-    all.retain(|own| own.starts.len() as f64 >= SAME_LOOP * count);
-    // The call that ends a loop may also precede it, so a marker whose last round is whole wins a tie.
+    let count = most(&all, &|own| own.rounds(symbols));
+    all.retain(|own| own.rounds(symbols) >= SAME_LOOP * count);
+    // The call that ends a loop may also precede it, so a marker whose last round is whole wins a
+    // tie.
     let is_cut =
         |own: &Candidate| symbols[own.last_start()..end_of(own)] != symbols[own.usual.clone()];
+    let is_broken = |own: &Candidate| !own.is_whole(&symbols[..range.end], range.start);
     let best = most(&all, &|own| own.regularity);
     let found = all
         .iter()
         .filter(|own| own.regularity >= best - 1.5 / count)
-        .min_by_key(|own| (is_cut(own), own.starts[0]))?;
+        .min_by_key(|own| (is_broken(own), is_cut(own), own.starts[0]))?;
     Some(rounds_of(found, &symbols[..range.end], range.start))
 }
 
 /// Turns a marker's pieces into rounds, which need not start with the marker.
 fn rounds_of(found: &Candidate, symbols: &[u64], from: usize) -> Period {
     let (usual, last) = (&symbols[found.usual.clone()], &symbols[found.last_start()..]);
-    let matched = usual.iter().zip(last).take_while(|(a, b)| a == b).count();
+    let matched = found.matched_at_end(symbols);
     // If the calls that the last round lacks come before the first, a round starts with them.
-    let has_lead = symbols[from..found.starts[0]].ends_with(&usual[matched..]);
+    let has_lead = found.is_whole(symbols, from);
     let lead = if has_lead { usual.len() - matched } else { 0 };
     let mut cuts: Vec<usize> = found.starts.iter().map(|start| start - lead).collect();
 
@@ -217,17 +245,16 @@ fn rounds_of(found: &Candidate, symbols: &[u64], from: usize) -> Period {
         &last[..last.iter().take(usual.len()).take_while(|call| calls.contains(call)).count()];
     if has_lead {
         cuts.push(found.last_start() + matched);
-    } else if 2 * last.iter().collect::<FxHashSet<_>>().len() > calls.len() {
+    } else if 2 * last.len() > usual.len()
+        && 2 * last.iter().collect::<FxHashSet<_>>().len() > calls.len()
+    {
         cuts.push(found.last_start() + last.len());
     } else {
         // The marker came once more, but no round followed.
         cuts[found.starts.len() - 1] += matched;
     }
 
-    // A marker that comes twice in a row cuts off a stub, which belongs to the round before.
-    let is_stub = |pair: &[usize]| {
-        2 * (pair[1] - pair[0]) <= usual.len() && usual.starts_with(&symbols[pair[0]..pair[1]])
-    };
+    let is_stub = |pair: &[usize]| is_stub(&symbols[pair[0]..pair[1]], usual);
     if lead == 0 && 2 * cuts.windows(2).filter(|pair| is_stub(pair)).count() <= cuts.len() {
         let starts = cuts[1..].windows(2).filter(|pair| !is_stub(pair)).map(|pair| pair[0]);
         cuts = [cuts[0]].into_iter().chain(starts).chain([cuts[cuts.len() - 1]]).collect();
@@ -272,6 +299,7 @@ fn with_the_same_calls(
     let last = marker.positions[marker.pieces.len()];
     let end =
         last + symbols[last..range.end].iter().take_while(|call| calls.contains(call)).count();
+    (!is_one_step(&marker.positions, end, times)).then_some(())?;
     let cuts = marker.positions.iter().copied().chain([end]).collect();
     Some(Period { cuts, usual: marker.calls(usual) })
 }

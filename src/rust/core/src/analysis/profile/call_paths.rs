@@ -1,4 +1,5 @@
-//! The costs of a run over its call tree: as a profile states them, or summed from a trace's states.
+//! The costs of a run over its call tree: as a profile states them, or summed from a trace's
+//! states.
 
 use crate::analysis::index::call_tree::CallTree;
 use crate::analysis::index::trace::Trace;

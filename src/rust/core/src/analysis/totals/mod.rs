@@ -235,17 +235,18 @@ impl Totals {
     fn add_messages(&mut self, chunk: &Chunk, control: &Control) -> Result<()> {
         let Chunk { model, owns_message, .. } = chunk;
         let messages = model.messages.keep(|row| owns_message[row]);
-        for row in (0..messages.len())
-            .filter(|&row| (messages.sent[row] - messages.received[row]).is_nan())
-        {
-            self.unmatched_messages += 1;
-            if !messages.sent[row].is_nan() {
-                self.sums.note_loose_requests(messages.to[row]);
-                self.sums.note_loose_requests(if messages.completed_in[row] == NA_INT {
-                    messages.from[row]
-                } else {
-                    NA_INT
-                });
+        for message in (0..messages.len()).map(|row| messages.row(row)) {
+            let is_unmatched = (message.sent - message.received).is_nan();
+            self.unmatched_messages += usize::from(is_unmatched);
+            if message.sent.is_nan() {
+                continue;
+            }
+            if is_unmatched || message.received_in == NA_INT {
+                self.sums.note_loose_requests(message.to);
+            }
+            let is_unplaced = message.sent_in == NA_INT || message.posted_in == NA_INT;
+            if message.completed_in == NA_INT && (is_unmatched || is_unplaced) {
+                self.sums.note_loose_requests(message.from);
             }
         }
         let is_unsized = |(sent, bytes): &(&f64, &f64)| !sent.is_nan() && bytes.is_nan();

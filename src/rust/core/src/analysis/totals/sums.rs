@@ -232,7 +232,8 @@ impl Sums {
     }
 
     fn store_costs(&mut self, model: &mut Model) {
-        // The MPI time of each path and thread that lies in the span, and is not yet given to a cost.
+        // The MPI time of each path and thread that lies in the span, and is not yet given to a
+        // cost.
         let mut measured: FxHashMap<(i32, i32, i32), f64> = FxHashMap::default();
         for share in (0..model.shares.len()).map(|row| model.shares.row(row)) {
             *measured.entry((share.rank, share.thread, share.path)).or_default() += share.time;

@@ -1,18 +1,18 @@
 //! Plays a trace again with some times changed, to tell how long the run would take then.
 //!
-//! Computing keeps its length unless it is changed. A call goes on once all that it needed has come,
-//! and then takes as long as it did. So with no change the replay gives the recorded time.
+//! Computing keeps its length unless it is changed. A call goes on once all that it needed has
+//! come, and then takes as long as it did. So with no change the replay gives the recorded time.
 //!
-//! For example, three ranks compute for 1, 3 and 4 s and meet in a barrier that takes 0.1 s. The run
-//! takes 4.1 s. If the third computes for 1 s too, the barrier opens at 3 s and the run takes 3.1 s.
-//! The gain is 1 s and not 3 s, since the second rank is the next bottleneck.
+//! For example, three ranks compute for 1, 3 and 4 s and meet in a barrier that takes 0.1 s. The
+//! run takes 4.1 s. If the third computes for 1 s too, the barrier opens at 3 s and the run takes
+//! 3.1 s. The gain is 1 s and not 3 s, since the second rank is the next bottleneck.
 //!
-//! The replay keeps, for each thread, by how much it is ahead of the recording. It visits the calls in
-//! the order in which they ended, so all that a call needed has been visited before it. Messages keep
-//! their recorded partners, so a program that would deal out its work anew is not predicted.
+//! The replay keeps, for each thread, by how much it is ahead of the recording. It visits the calls
+//! in the order in which they ended, so all that a call needed has been visited before it. Messages
+//! keep their recorded partners, so a program that would deal out its work anew is not predicted.
 //!
-//! POP gets its ideal run time in the same way from the simulator Dimemas. See `pypop/dimemas.py` in
-//! PyPOP.
+//! POP gets its ideal run time in the same way from the simulator Dimemas. See `pypop/dimemas.py`
+//! in PyPOP.
 
 use super::graph::{Basis, Dependency, Graph, Remainder};
 use crate::analysis::index::call_tree::Activity;
@@ -312,7 +312,8 @@ impl Replay {
     }
 }
 
-/// Adds seconds, given with their times in order, before or inside steps. Gives those after the last.
+/// Adds seconds, given with their times in order, before or inside steps. Gives those after the
+/// last.
 #[inline]
 fn spread(
     additions: impl Iterator<Item = (f64, f64)>,

@@ -8,8 +8,8 @@
 //! | trace | a stretch of time in one place | each iteration, and what lies around the loops |
 //! | profile, totals | all the time in one call path | the start-up, if it shows, and the rest |
 //!
-//! `phases` makes the bins, `roles` groups the ranks, and `balance` and `prediction` make changes to
-//! a workload, which a replay can then try.
+//! `phases` makes the bins, `roles` groups the ranks, and `balance` and `prediction` make changes
+//! to a workload, which a replay can then try.
 
 pub mod balance;
 pub mod phases;
@@ -273,8 +273,8 @@ impl<'a> Workload<'a> {
             .done()
     }
 
-    /// Makes the change that multiplies each segment by its factor. `factor` gets the track, the bin
-    /// and the segment, for those tracks that `is_changed` chooses.
+    /// Makes the change that multiplies each segment by its factor. `factor` gets the track, the
+    /// bin and the segment, for those tracks that `is_changed` chooses.
     pub fn scaled(
         &self,
         is_changed: impl Fn(&Track) -> bool,
@@ -315,8 +315,8 @@ fn is_in_team(role: ThreadRole) -> bool {
     matches!(role, ThreadRole::Main | ThreadRole::Worker)
 }
 
-/// A collective file access also holds the ranks that come early. In a profile, only the time of the
-/// quickest rank is certain to be I/O.
+/// A collective file access also holds the ranks that come early. In a profile, only the time of
+/// the quickest rank is certain to be I/O.
 fn least_collective_io(places: Places, account: &Account) -> FxHashMap<PlaceId, f64> {
     let mut least = FxHashMap::default();
     for entry in account.entries.iter().filter(|entry| entry.category == Category::Io) {

@@ -1,8 +1,8 @@
 //! The phases of a run: its start-up, its main loops, and what lies between and after them.
 //!
 //! In a trace the loops are found from the calls, and each iteration is a bin of its own. A profile
-//! has no order in time, but its call tree often shows a start-up: `main` calls `init_mesh` once and
-//! `advance` a thousand times.
+//! has no order in time, but its call tree often shows a start-up: `main` calls `init_mesh` once
+//! and `advance` a thousand times.
 
 use crate::analysis::index::call_tree::{Activity, CallTree};
 use crate::analysis::index::places::Places;
@@ -18,7 +18,8 @@ use std::ops::Range;
 const LEAST_LOOP_SHARE: f64 = 0.1;
 /// A function that is called once and holds this share of its caller's time is looked into.
 const WHOLE_SHARE: f64 = 0.9;
-/// The names of functions that prepare a run begin with these words, or have them after a `_` or `:`.
+/// The names of functions that prepare a run begin with these words, or have them after a `_` or
+/// `:`.
 const START_UP_WORDS: [&str; 5] = ["init", "setup", "set_up", "startup", "start_up"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

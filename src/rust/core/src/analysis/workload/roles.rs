@@ -1,7 +1,7 @@
 //! Roles: the groups of ranks that run the same code.
 //!
-//! Work can be compared only within a role. An ocean model is not "slow" beside an atmosphere model,
-//! and an I/O server with time to spare makes nobody else slow.
+//! Work can be compared only within a role. An ocean model is not "slow" beside an atmosphere
+//! model, and an I/O server with time to spare makes nobody else slow.
 //!
 //! Two ranks have the same role if one does in the main loop what the other does, and perhaps more.
 //! So a rank that also writes a checkpoint stays with the rest, and so does one that has run out of
@@ -29,9 +29,11 @@ const COVERED_SHARE: f64 = 0.85;
 const ALIKE_SHARE: f64 = 0.1;
 /// A rank is compared with this many roles at most, which bounds the time for very many ranks.
 const MOST_ROLES: usize = 64;
-/// A rank with at most this share of the usual work, or of the usual bytes sent, only serves others.
+/// A rank with at most this share of the usual work, or of the usual bytes sent, only serves
+/// others.
 const SERVING_SHARE: f64 = 0.25;
-/// A master is one end of this share of all messages, and exchanges at least so many with each rank.
+/// A master is one end of this share of all messages, and exchanges at least so many with each
+/// rank.
 const MASTER_SHARE: f64 = 0.9;
 const MASTER_MESSAGES: f64 = 4.0;
 
@@ -181,7 +183,8 @@ fn is_covered(seconds: &BTreeMap<u32, f64>, other: &Code) -> bool {
     shared.map(|(_, time)| time).sum::<f64>() >= COVERED_SHARE * seconds.values().sum::<f64>()
 }
 
-/// The largest groups of ranks with exactly the same code found the roles, and the others join them.
+/// The largest groups of ranks with exactly the same code found the roles, and the others join
+/// them.
 fn by_code(codes: &[Code]) -> Vec<Vec<RankId>> {
     let mut exact: BTreeMap<Vec<u32>, Vec<RankId>> = BTreeMap::new();
     for (rank, code) in RankId::all(codes.len()).zip(codes) {
@@ -326,7 +329,8 @@ impl Load {
     }
 
     /// A master exchanges messages with all, who hardly talk to each other. A rank that gathers
-    /// results does that too, so a master must also do other work than the rest, or deal it unevenly.
+    /// results does that too, so a master must also do other work than the rest, or deal it
+    /// unevenly.
     fn master(&self, work: &[f64], groups: &[Vec<RankId>]) -> Option<RankId> {
         let hub = RankId::new(position_of_most(self.messages.iter().copied())?);
         let others: Vec<RankId> = RankId::all(work.len()).filter(|&rank| rank != hub).collect();

@@ -1,7 +1,7 @@
 //! Much waiting is left that the bins do not explain, since its cause changes within them.
 //!
-//! Delay costs then tell which function the ranks waited for. In a trace they take long to work out,
-//! so this rule is asked only when no other has a finding.
+//! Delay costs then tell which function the ranks waited for. In a trace they take long to work
+//! out, so this rule is asked only when no other has a finding.
 
 use crate::analysis::index::places::PlaceId;
 use crate::analysis::workload::roles::Duty;

@@ -4,7 +4,7 @@ use crate::analysis::wait_states::replay::Change;
 use crate::analysis::workload::phases::PhaseKind;
 use crate::analysis::workload::roles::{Duty, Role};
 use crate::analysis::workload::RankId;
-use crate::base::statistics::{lower_median, robust_spread};
+use crate::base::statistics::{lower_median, position_of_most, robust_spread};
 use crate::diagnosis::evidence::Evidence;
 use crate::diagnosis::sheet::{Column, Grid};
 use crate::diagnosis::thresholds::{DIFFUSE_GAIN, GAIN, MOST, NEARLY_ALL, NOISE};
@@ -57,7 +57,7 @@ pub struct Peaks {
     pub total: f64,
     /// Whether one rank, or two of many, are the busiest nearly all the time.
     pub is_steady: bool,
-    /// Whether most of the total lies beyond the noise.
+    /// Whether most of the total lies beyond the noise, or the busiest rank drifts slowly.
     pub is_clear: bool,
 }
 
@@ -87,8 +87,17 @@ impl Peaks {
         let is_steady = blamed[0].1 >= MOST * whole
             || (ranks.len() >= 4
                 && peaks(&[blamed[0].0, blamed[1].0], noise) >= (1.0 + NEARLY_ALL) / 2.0 * whole);
+        let is_clear = is_clear || (!is_steady && changes_seldom(seconds, ranks, bins));
         Self { total, is_steady, is_clear }
     }
+}
+
+/// Whether the busiest rank mostly stays the same from one bin to the next. Noise would change it.
+fn changes_seldom(seconds: &Grid, ranks: &[RankId], bins: &Range<usize>) -> bool {
+    let busiest = |bin| position_of_most(ranks.iter().map(|&rank| seconds.row(rank)[bin]));
+    let order: Vec<_> = bins.clone().map(busiest).collect();
+    let changes = order.windows(2).filter(|pair| pair[0] != pair[1]).count();
+    changes > 0 && (changes as f64) < (1.0 - NEARLY_ALL) * order.len() as f64
 }
 
 /// The noise as a share of the level. It is taken from the ranks below the level, which no fault
@@ -128,8 +137,8 @@ impl<'e> Factors<'e> {
             .row_mut(rank)
     }
 
-    /// Takes `amounts[bin]` seconds off a rank. Each of `columns` gives in proportion to what it has
-    /// above `baseline(column, bin)`, and no more than that.
+    /// Takes `amounts[bin]` seconds off a rank. Each of `columns` gives in proportion to what it
+    /// has above `baseline(column, bin)`, and no more than that.
     pub fn shave(
         &mut self,
         (rank, bins): (RankId, &Range<usize>),
@@ -157,8 +166,8 @@ impl<'e> Factors<'e> {
         }
     }
 
-    /// Gives the ranks equal totals in each bin. Those above the mean are shaved, and the others take
-    /// that work over. `baseline` gets the rank, the column and the bin.
+    /// Gives the ranks equal totals in each bin. Those above the mean are shaved, and the others
+    /// take that work over. `baseline` gets the rank, the column and the bin.
     pub fn even_totals(
         &mut self,
         ranks: &[RankId],

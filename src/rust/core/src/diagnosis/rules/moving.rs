@@ -1,4 +1,5 @@
-//! In each iteration some rank computes more than the rest of its role, but not always the same one.
+//! In each iteration some rank computes more than the rest of its role, but not always the same
+//! one.
 //!
 //! The ranks' totals may then be even. The fix is to spread the work evenly in every step. Ordinary
 //! jitter looks the same, so an imbalance that does not stand out from the noise must gain more.

@@ -208,7 +208,8 @@ fn stalls(evidence: &Evidence, transfer: &Change) -> Option<Hypothesis> {
     let (mut count, mut stalled, mut normal) = (0.0, 0.0, 0.0);
     let mut cut = |track: usize, edit: &Edit| {
         let (seconds, usual) = (-edit.seconds, usual[&class(track, edit)]);
-        (seconds >= SHORTEST_STALL && seconds >= STALL * usual).then(|| {
+        let shortest = SHORTEST_STALL.max(2.0 * evidence.clock_uncertainty);
+        (seconds >= shortest && seconds >= STALL * usual).then(|| {
             (count, stalled, normal) = (count + 1.0, stalled + seconds, normal + usual);
             Edit { seconds: usual - seconds, ..*edit }
         })

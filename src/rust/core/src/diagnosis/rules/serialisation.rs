@@ -1,7 +1,7 @@
 //! The ranks take turns: each has an even share of the work, but must wait for the one before it.
 //!
-//! The fix is to reorder the program, which a replay cannot do. So the finding has only a bound: the
-//! time that the run takes beyond the busiest rank of each step.
+//! The fix is to reorder the program, which a replay cannot do. So the finding has only a bound:
+//! the time that the run takes beyond the busiest rank of each step.
 
 use crate::diagnosis::evidence::Evidence;
 use crate::diagnosis::hypothesis::{Breadth, Hypothesis, Observation, Rule};

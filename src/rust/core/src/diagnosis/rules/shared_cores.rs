@@ -1,7 +1,7 @@
 //! The kernel reports that ranks were ready to run, but had no core. Only our recorder logs that.
 //!
-//! Between MPI calls that time is known exactly. Inside them it looks like transfer, so the fix takes
-//! both away.
+//! Between MPI calls that time is known exactly. Inside them it looks like transfer, so the fix
+//! takes both away.
 
 use crate::analysis::workload::Track;
 use crate::diagnosis::evidence::Evidence;

@@ -104,7 +104,8 @@ fn split(
     (!is_moving).then_some(Split { role, slow, has_level, excess: most - base })
 }
 
-/// How far two sampled times that add up to `seconds` can differ by chance. It is 0 without samples.
+/// How far two sampled times that add up to `seconds` can differ by chance. It is 0 without
+/// samples.
 fn by_chance(evidence: &Evidence, seconds: f64) -> f64 {
     NOISE * evidence.sample_seconds().map_or(0.0, |sample| (sample * seconds).sqrt())
 }
@@ -170,7 +171,8 @@ fn in_function(evidence: &Evidence, column: usize) -> Option<Hypothesis> {
     Some(Hypothesis {
         ranks,
         places,
-        // The same code lies between other calls at the ends of a loop, so a stretch is no narrower.
+        // The same code lies between other calls at the ends of a loop, so a stretch is no
+        // narrower.
         breadth: if workload.places.is_burst(workload.functions[function]) {
             Breadth::Functions
         } else {
@@ -182,8 +184,9 @@ fn in_function(evidence: &Evidence, column: usize) -> Option<Hypothesis> {
     })
 }
 
-/// Samples tell a function's excess only over many iterations, but a rank's whole computing is exact
-/// in each. So the excess is taken off the whole, in the iterations in which that is too long.
+/// Samples tell a function's excess only over many iterations, but a rank's whole computing is
+/// exact in each. So the excess is taken off the whole, in the iterations in which that is too
+/// long.
 fn without_sampled_excess(
     evidence: &Evidence,
     column: usize,

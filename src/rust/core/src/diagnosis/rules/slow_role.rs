@@ -1,7 +1,8 @@
 //! One role computes longer than the others, which then wait for it.
 //!
-//! Between two coupled models, the fix is to divide the ranks so that both take as long. A master or
-//! a server is meant to have time to spare, so if it is the busiest, the fix is to take work off it.
+//! Between two coupled models, the fix is to divide the ranks so that both take as long. A master
+//! or a server is meant to have time to spare, so if it is the busiest, the fix is to take work off
+//! it.
 
 use super::levels::{others, usual_sum, Factors};
 use crate::analysis::workload::roles::Role;

@@ -95,7 +95,8 @@ pub fn propose(evidence: &Evidence) -> Vec<Hypothesis> {
     evidence.workload.phases.loops().filter_map(|phase| in_loop(evidence, phase)).collect()
 }
 
-/// Roles that wait for each other gain only if all go back to their pace, so they are taken together.
+/// Roles that wait for each other gain only if all go back to their pace, so they are taken
+/// together.
 fn in_loop(evidence: &Evidence, phase: &Phase) -> Option<Hypothesis> {
     let (mut factors, mut ranks, mut all) = (Factors::new(evidence), Vec::new(), Vec::new());
     for role in &evidence.roles.list {

@@ -156,7 +156,8 @@ fn uneven_loops(evidence: &Evidence, teams: &[Team], is_shared: &[bool]) -> Vec<
     };
     let slowest = uneven.iter().map(|(_, times)| most(times)).sum::<f64>() / uneven.len() as f64;
     let usual = uneven.iter().map(|(_, times)| mean(times)).sum::<f64>() / uneven.len() as f64;
-    // If few teams have a slow thread, and more work than the rest, spreading it leaves a slow rank.
+    // If few teams have a slow thread, and more work than the rest, spreading it leaves a slow
+    // rank.
     let is_extra = 2 * uneven.len() <= teams.len()
         && usual - level >= NOTABLE * (slowest - level) / uneven.len().max(1) as f64 / 2.0;
     let one = if is_extra {
@@ -193,5 +194,6 @@ fn uneven_loops(evidence: &Evidence, teams: &[Team], is_shared: &[bool]) -> Vec<
         estimate: (!knows_barriers).then_some(gain),
         ..own
     };
-    vec![estimate(one, slowest - usual), estimate(all, excess.iter().sum())]
+    let gain = one.observation.value - one.observation.usual;
+    vec![estimate(one, gain), estimate(all, excess.iter().sum())]
 }

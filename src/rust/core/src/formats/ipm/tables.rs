@@ -73,7 +73,8 @@ fn with_times<R>(table: FromRows<'_, R>, times: impl Fn(&R) -> Option<Times>) ->
         .real("MPI", |row| times(row).map_or(NA, |times| times.mpi))
 }
 
-/// For the time outside all regions, version 2.0.0 subtracts the regions from 0 and not from the task.
+/// For the time outside all regions, version 2.0.0 subtracts the regions from 0 and not from the
+/// task.
 fn times_of(task: &Task, region: &Region) -> Option<Times> {
     let own = region.times;
     if region.label != OUTSIDE_REGIONS || own.wall > 0.0 {

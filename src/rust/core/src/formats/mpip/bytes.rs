@@ -81,7 +81,8 @@ impl Rows {
         }
     }
 
-    /// A row without bytes sent none, unless mpiP does not measure its call or may have left it out.
+    /// A row without bytes sent none, unless mpiP does not measure its call or may have left it
+    /// out.
     fn fill_rows_without_bytes(&mut self, all_senders_are_listed: bool) {
         let default_bytes = |name: &String| {
             let role = Role::of(name);

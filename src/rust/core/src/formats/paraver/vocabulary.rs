@@ -92,8 +92,8 @@ fn waiting_role(title: &str) -> RegionRole {
     }
 }
 
-/// The types that log the steps of an OpenMP construct, with the values that begin a wait in it. Any
-/// other value ends the wait. Types below 61000 are those of Extrae's newer OpenMP library.
+/// The types that log the steps of an OpenMP construct, with the values that begin a wait in it.
+/// Any other value ends the wait. Types below 61000 are those of Extrae's newer OpenMP library.
 pub fn waiting_values(event: i64) -> Option<(&'static str, &'static [i64])> {
     Some(match event {
         60_000_006 | 60_000_007 | 60_005 => ("OpenMP lock", &[3, 5, 37, 39]),

@@ -1,8 +1,8 @@
 //! Finds the functions and source lines of addresses in a program's file.
 //!
 //! Debug information also gives the inlined functions. Without it the symbol table serves, but only
-//! within a symbol's size, since the nearest exported symbol of a stripped file is mostly wrong. The
-//! unwind tables, which no file lacks, still tell where a nameless function starts.
+//! within a symbol's size, since the nearest exported symbol of a stripped file is mostly wrong.
+//! The unwind tables, which no file lacks, still tell where a nameless function starts.
 
 use super::survey::Module;
 use addr2line::gimli::{self, AttributeValue, EndianSlice, RunTimeEndian, UnwindSection};

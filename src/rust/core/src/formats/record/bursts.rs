@@ -1,8 +1,8 @@
 //! Shares out the time between two MPI calls among the samples that were taken in it.
 //!
 //! Each sample stands for the time up to halfway to its neighbours. For example, a burst from 0 to
-//! 10 ms has samples in `solve` at 1 and 5 ms and one in `mix` at 9 ms. Then `solve` is a state from
-//! 0 to 7 ms, and `mix` one from 7 to 10 ms.
+//! 10 ms has samples in `solve` at 1 and 5 ms and one in `mix` at 9 ms. Then `solve` is a state
+//! from 0 to 7 ms, and `mix` one from 7 to 10 ms.
 //!
 //! Samples come from the thread's CPU clock, so none falls in the time in which it had no core or
 //! was blocked. The kernel reports that time, and it becomes a state between the two samples.

@@ -230,7 +230,7 @@ impl<'a> Calls<'a> {
         match (routine, values.new_request) {
             (Routine::Probe, _) => {}
             (Routine::Persistent, Some(request)) => {
-                drop(self.persistent.insert(request, operation))
+                self.persistent.insert(request, operation);
             }
             (Routine::Start, _) => {
                 for &request in &arguments.requests {

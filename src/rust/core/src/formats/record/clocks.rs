@@ -1,7 +1,8 @@
 //! Puts all ranks on one time axis.
 //!
 //! Ranks that share a monotonic clock need no correction. Different clocks are lined up by their
-//! hosts' wall clocks, at the start and at the end. `ingest::clock_sync` then corrects what is left.
+//! hosts' wall clocks, at the start and at the end. `ingest::clock_sync` then corrects what is
+//! left.
 
 use super::survey::{ClockReading, RankSurvey};
 use rustc_hash::FxHashMap;

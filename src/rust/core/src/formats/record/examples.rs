@@ -1,9 +1,9 @@
 //! Says what ran in a burst that got no sample. A burst is the computing between two MPI calls.
 //!
-//! With a sample every 4 ms, only one in 40 bursts of 0.1 ms gets one. Those are a random choice, so
-//! they stand for the others between the same two calls and of about the same length. For example,
-//! if three such samples fell in `solve` and one in `mix`, then of every four bursts without a
-//! sample, three count as `solve` and one as `mix`.
+//! With a sample every 4 ms, only one in 40 bursts of 0.1 ms gets one. Those are a random choice,
+//! so they stand for the others between the same two calls and of about the same length. For
+//! example, if three such samples fell in `solve` and one in `mix`, then of every four bursts
+//! without a sample, three count as `solve` and one as `mix`.
 
 use rustc_hash::FxHashMap;
 

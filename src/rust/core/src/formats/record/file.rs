@@ -6,8 +6,9 @@
 //! | block | its stream and its length, then whole records |
 //! | record | a tag, then numbers of 7 bits to a byte, low bits first |
 //!
-//! Stream 0 describes the process. Thread `t` has its events in stream `2t + 1`, and the definitions
-//! that they use in stream `2t + 2`. The numbers of the two headers have 32 bits, little-endian.
+//! Stream 0 describes the process. Thread `t` has its events in stream `2t + 1`, and the
+//! definitions that they use in stream `2t + 2`. The numbers of the two headers have 32 bits,
+//! little-endian.
 
 use crate::base::{Error, ErrorKind, FilePosition, Result};
 use crate::io::Blob;
@@ -20,7 +21,8 @@ const BLOCK_HEADER_BYTES: u64 = 8;
 /// A block is one ring buffer of the recorder at most.
 const LONGEST_BLOCK: u64 = 1 << 17;
 
-/// These are the tags of `recorder.h`. A letter of `calls.h` is a tag too, and one number follows it.
+/// These are the tags of `recorder.h`. A letter of `calls.h` is a tag too, and one number follows
+/// it.
 pub mod tag {
     pub const ENTER: u8 = 1;
     pub const RETURN: u8 = 2;

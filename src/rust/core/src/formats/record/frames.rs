@@ -74,7 +74,8 @@ impl Frame {
         Self { symbol, provider: Provider::Library, role, is_script: false }
     }
 
-    /// The frames of one function. The body of an OpenMP region comes with the function that has it.
+    /// The frames of one function. The body of an OpenMP region comes with the function that has
+    /// it.
     pub fn native(symbol: Symbol, provider: Provider) -> Vec<Self> {
         let outlined = OUTLINED.iter().find_map(|mark| symbol.name.find(mark)).filter(|&at| at > 0);
         let (function, region) = symbol.name.split_at(outlined.unwrap_or(symbol.name.len()));

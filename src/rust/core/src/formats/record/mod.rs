@@ -1,8 +1,9 @@
 //! The recordings of mpiprof's own recorder: a folder with a file for each rank.
 //!
 //! `survey` reads all but the events. `symbols`, `frames` and `stacks` then name the functions, and
-//! `communicators` and `clocks` join the ranks. In a second pass `thread` decodes the events, `calls`
-//! makes messages of them, and `bursts` makes states of the samples. `file` describes the bytes.
+//! `communicators` and `clocks` join the ranks. In a second pass `thread` decodes the events,
+//! `calls` makes messages of them, and `bursts` makes states of the samples. `file` describes the
+//! bytes.
 
 mod binaries;
 mod bursts;

@@ -63,7 +63,8 @@ pub struct RankReader<'a> {
 }
 
 impl<'a> RankReader<'a> {
-    /// `position` is that of the rank's survey. With `holds_all`, memory is reserved for all states.
+    /// `position` is that of the rank's survey. With `holds_all`, memory is reserved for all
+    /// states.
     pub fn new<'p>(
         recording: Recording<'a>,
         position: usize,

@@ -131,7 +131,8 @@ fn callees<'a>(sample: &Sample<'a>, timer: &str) -> Vec<Cow<'a, str>> {
     names.dedup();
     let own = names.iter().position(|name| identifier(name) == identifier(timer));
     names.drain(..own.map_or(0, |own| own + 1));
-    // A library's name says more than the timers that are around any program, but no more than others.
+    // A library's name says more than the timers that are around any program, but no more than
+    // others.
     if ![ROOT, "taupreload_main"].contains(&timer) {
         names.retain(|name| !name.starts_with(UNRESOLVED));
     }

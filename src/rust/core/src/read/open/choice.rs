@@ -16,7 +16,8 @@ impl Found {
     }
 }
 
-/// Gives the run and, if that is a trace, a profile of it. `what` is how messages speak of the folder.
+/// Gives the run and, if that is a trace, a profile of it. `what` is how messages speak of the
+/// folder.
 pub fn choose(
     findings: Findings,
     wanted: Option<&str>,

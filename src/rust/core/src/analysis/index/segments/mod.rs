@@ -4,7 +4,8 @@
 //! call is that call's time. A call that never ended lasts to the end of the span. While the tracer
 //! writes out its buffer, the time is the tracer's, even inside an MPI call.
 //!
-//! For example, take `solve` from 1 to 9 s with an `MPI_Recv` from 4 to 6 s, in a span from 0 to 9 s:
+//! For example, take `solve` from 1 to 9 s with an `MPI_Recv` from 4 to 6 s, in a span from 0 to 9
+//! s:
 //!
 //! | from | to | place |
 //! |---|---|---|

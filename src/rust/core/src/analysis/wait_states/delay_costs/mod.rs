@@ -152,9 +152,9 @@ impl DelayCosts {
     /// Gives the costs, costliest first. `charge` says how many seconds of a wait to explain.
     ///
     /// The waits are visited from last to first. Each hands a rate to its inner waits: the later
-    /// waiting that each second of them is to blame for. The inner waits are a range of one thread's
-    /// waits, so the rate is only noted where the range starts and ends, and each thread keeps a
-    /// running sum. That makes the pass linear.
+    /// waiting that each second of them is to blame for. The inner waits are a range of one
+    /// thread's waits, so the rate is only noted where the range starts and ends, and each thread
+    /// keeps a running sum. That makes the pass linear.
     pub fn costs(&self, waits: &Waits, charge: impl Fn(&Wait) -> f64) -> Vec<DelayCost> {
         let mut added_at = vec![0.0; waits.list.len()];
         let mut removed_after = vec![0.0; waits.list.len()];

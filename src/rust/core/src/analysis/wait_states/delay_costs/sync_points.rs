@@ -179,7 +179,8 @@ impl LatestPoints<'_> {
         }
     }
 
-    /// `call` is this thread's end of the wait. `point` gets the instant at which both were in step.
+    /// `call` is this thread's end of the wait. `point` gets the instant at which both were in
+    /// step.
     fn add_pair(
         &mut self,
         trace: &Trace,

@@ -1,4 +1,5 @@
-//! The edges that MPI demands of collective operations. `held_members` adds those that are observed.
+//! The edges that MPI demands of collective operations. `held_members` adds those that are
+//! observed.
 
 use super::draft::{Basis, Dependency, Draft, GroupId, Meeting};
 use super::held_members::HeldMembers;
@@ -114,8 +115,8 @@ fn are_alike(draft: &Draft, members: &[Member]) -> bool {
     })
 }
 
-/// Whether some members left an operation such as `MPI_Alltoallv` before the last had come. Only the
-/// times can then tell who needed whom.
+/// Whether some members left an operation such as `MPI_Alltoallv` before the last had come. Only
+/// the times can then tell who needed whom.
 fn is_loose_and_open(draft: &Draft, members: &[Member]) -> bool {
     let pattern = pattern_of(draft.tree.call(members[0].start));
     matches!(pattern, Some(Pattern::Loose(WaitKind::AllToAll | WaitKind::Neighbours)))

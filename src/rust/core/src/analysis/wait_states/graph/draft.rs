@@ -170,8 +170,8 @@ impl<'a> Draft<'a> {
         Dependency { basis: Basis::Observed, ..self.dependency(kind, waiting, source) }
     }
 
-    /// Adds a dependency. If its source came after the call had ended, by more than the clocks can be
-    /// off, it does not bind.
+    /// Adds a dependency. If its source came after the call had ended, by more than the clocks can
+    /// be off, it does not bind.
     #[inline(always)]
     pub fn add(&mut self, dependency: Dependency) {
         let exit = self.trace.exit(dependency.waiting);

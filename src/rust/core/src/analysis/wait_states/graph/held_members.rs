@@ -56,8 +56,9 @@ impl HeldMembers {
         for (position, member) in members.iter().enumerate() {
             let Some(finish) = member.finish else { continue };
             let (entry, exit) = (states.start[finish], states.end[finish]);
-            // Where clocks are uncertain, the member that ended a long wait can seem to come after it.
-            let is_long = exit - entry > LONG_WAIT.max(10.0 * draft.clock_slack);
+            // Where clocks are uncertain, the member that ended a long wait can seem to come after
+            // it.
+            let is_long = exit - entry > LONG_WAIT.max(4.0 * draft.clock_slack);
             let slack = if is_long { draft.clock_slack } else { 0.0 };
             let arrived = self.arrivals.partition_point(|&other| start(other) < exit + slack);
             let last = self.arrivals[..arrived].last().filter(|&&last| start(last) > entry);

@@ -1,9 +1,9 @@
 //! Finds out from the trace which sends wait for their receivers.
 //!
-//! MPI lets a library choose whether a send waits, and libraries choose by size, transport and load.
-//! So no size is assumed to be sent at once. A send is *held* if the receive is posted while the
-//! call that completes the send is running, and nothing else that the call needs comes later. A send
-//! *escapes* if it completes before the receive is posted.
+//! MPI lets a library choose whether a send waits, and libraries choose by size, transport and
+//! load. So no size is assumed to be sent at once. A send is *held* if the receive is posted while
+//! the call that completes the send is running, and nothing else that the call needs comes later. A
+//! send *escapes* if it completes before the receive is posted.
 //!
 //! For example, rank 0 is in `MPI_Wait` for a send of 1 KiB from 1 to 3.001 s, and rank 1 posts the
 //! receive at 3 s. That send was held. If sends of this size are held more often than they escape,
@@ -19,7 +19,8 @@ use crate::base::{Control, Result};
 use crate::model::schema::Rows;
 use crate::model::{Id, Message, StateId, WaitKind};
 
-/// Where a trace shows nothing either way, a send of this many bytes waits, as in POP's simulations.
+/// Where a trace shows nothing either way, a send of this many bytes waits, as in POP's
+/// simulations.
 const EAGER_LIMIT: f64 = 32768.0;
 /// Clocks that differ by less than these seconds need not make any message run backwards.
 const UNNOTICED_SKEW: f64 = 1e-4;
@@ -61,7 +62,8 @@ impl<'a> Readiness<'a> {
         self.ready[call] < self.starts[partner] && self.starts[partner] < self.ends[call]
     }
 
-    /// Whether the call also lasted longer before the partner came than after, as chance seldom has it.
+    /// Whether the call also lasted longer before the partner came than after, as chance seldom has
+    /// it.
     #[inline(always)]
     fn is_plainly_held(&self, call: StateId, partner: StateId) -> bool {
         let arrival = self.starts[partner];

@@ -1,7 +1,7 @@
 //! Decides what a call's time is, apart from the waits that were found.
 //!
-//! It is transfer only on proof, which means that all that the call may have waited for is known. An
-//! `MPI_Wait` may also complete a request that the tracer does not follow, such as a persistent
+//! It is transfer only on proof, which means that all that the call may have waited for is known.
+//! An `MPI_Wait` may also complete a request that the tracer does not follow, such as a persistent
 //! collective. Its time is then unsplit.
 
 use super::draft::Draft;
@@ -52,7 +52,8 @@ fn of_thread(draft: &mut Draft, thread: &Thread, remainders: &mut [Remainder]) {
                 remainders[state] = Remainder::FileAccess;
                 continue;
             }
-            // Such a call without a message has `MPI_PROC_NULL` as its partner, or no active request.
+            // Such a call without a message has `MPI_PROC_NULL` as its partner, or no active
+            // request.
             Call::Wait | Call::Send { .. } | Call::Receive | Call::SendReceive
                 if is_complete && !marks.is_linked && !marks.completes =>
             {

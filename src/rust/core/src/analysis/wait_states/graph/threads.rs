@@ -1,5 +1,5 @@
-//! The dependencies within an OpenMP team: workers wait for the master to fork, and all threads wait
-//! for each other at barriers.
+//! The dependencies within an OpenMP team: workers wait for the master to fork, and all threads
+//! wait for each other at barriers.
 
 use super::draft::{Dependency, Draft, GroupId, Meeting};
 use crate::analysis::index::teams::Teams;

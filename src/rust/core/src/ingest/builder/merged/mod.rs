@@ -26,7 +26,8 @@ const MOST_BATCH_BYTES: u64 = 1 << 25;
 
 /// Decodes a format's records.
 pub trait Feeder: Send {
-    /// Visits the world rank and the offset of each record of a block. Breaks at the end of the log.
+    /// Visits the world rank and the offset of each record of a block. Breaks at the end of the
+    /// log.
     fn locate(&mut self, block: &[u8], visit: impl FnMut(i32, usize)) -> ControlFlow<()>;
 
     /// Gives the process the record at the start of `record`, which `locate` has found for its

@@ -33,7 +33,8 @@ impl Feeder for Toy {
     }
 }
 
-/// At each time, the next of three ranks sends to `HIGH_RANK`. Gives each rank with its ends' times.
+/// At each time, the next of three ranks sends to `HIGH_RANK`. Gives each rank with its ends'
+/// times.
 fn build(messages: i32, ranks: i32, threads: usize, selection: Selection) -> Vec<(i32, Vec<f64>)> {
     let records = (0..messages).flat_map(|t| [t % 3, HIGH_RANK, t, HIGH_RANK, !(t % 3), t]);
     let blob = Blob::of_bytes(records.flat_map(i32::to_le_bytes).collect::<Vec<u8>>());
