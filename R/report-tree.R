@@ -82,7 +82,7 @@ tree_data <- function(x, model, tree, max_rows, blamed_paths) {
     tree = c(nodes, lapply(tree_columns, function(column) significant(tree[[column]]))),
     outside = list(Time = time_outside(x)),
     counters = if (length(counters) > 0) counters,
-    work = list(Routine = utils::head(work$Routine[work$Time > 0], 5)),
+    work = list(Routine = utils::head(work$Routine[which(work$Time > 0)], 5)),
     spread = spread_data(tree, by_rank)
   )
 }

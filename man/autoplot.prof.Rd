@@ -13,7 +13,8 @@
 \item{object, x}{A \code{prof}, from \code{\link[=read.prof]{read.prof()}}.}
 
 \item{type}{The kind of plot. The default is \code{"timeline"} for a trace and \code{"routines"} for a
-profile.}
+profile. A profile's default also tells the first finding of \code{\link[=summary.prof]{summary.prof()}}. If that blames
+some ranks, and no other argument is given, it is \code{"ranks"}.}
 
 \item{...}{Named arguments of that type.}
 }

@@ -12,8 +12,8 @@
 \arguments{
 \item{object, x}{The result of \code{\link[=prof_scaling]{prof_scaling()}}.}
 
-\item{type}{\code{"speedup"}, \code{"efficiency"}, \code{"time"} or \code{"factors"}. The default is \code{"speedup"}
-for strong scaling and \code{"efficiency"} for weak scaling.}
+\item{type}{\code{"factors"}, \code{"speedup"}, \code{"efficiency"} or \code{"time"}. The default is \code{"factors"}. If
+the files tell none, it is \code{"speedup"} for strong scaling and \code{"efficiency"} for weak scaling.}
 
 \item{...}{For \code{plot()}, passed to \code{autoplot()}, which takes no more.}
 }
@@ -21,8 +21,8 @@ for strong scaling and \code{"efficiency"} for weak scaling.}
 A ggplot. \code{plot()} returns it invisibly.
 }
 \description{
-Draws speed-up, efficiency or time against the number of processes, with the ideal as a dashed
-line, or else a table of POP's factors.
+Draws the table of POP's factors. It can also draw speed-up, efficiency or time against the
+number of cores, with the ideal as a dashed line.
 }
 \examples{
 plot(prof_scaling(vapply(sprintf("amdahl-\%d.mpiP", c(1, 2, 4, 8)), prof_example, "")))

@@ -11,12 +11,13 @@ Reads the output of Message Passing Interface (MPI) profilers ('mpiP', 'fpMPI', 
 \section{Options}{
 
 \itemize{
-\item \code{mpiprof.threads}: threads for reading and analysis, 2 by default. Results do not depend on it.
+\item \code{mpiprof.threads}: threads for reading and analysis. The default is the number of cores that
+the process may use, up to 8. Results do not depend on it.
 \item \code{mpiprof.progress}: whether long reads show a progress bar; by default in interactive sessions.
 \item \code{mpiprof.portion_size}: about how many records a streamed read holds at a time, 65,536 by
 default.
 \item \code{mpiprof.max_line_bytes}, \code{mpiprof.max_text_bytes}, \code{mpiprof.max_unpacked_bytes},
-\code{mpiprof.max_ranks} and \code{mpiprof.max_depth}: the limits in
+\code{mpiprof.max_members}, \code{mpiprof.max_ranks} and \code{mpiprof.max_depth}: the limits in
 \code{vignette("damaged-files", package = "mpiprof")}.
 }
 }

@@ -54,7 +54,8 @@ sent, or a rank leaves a barrier before another enters), the ranks' clocks are s
 it does not, as far as that can be done. The \code{Metadata}'s \code{clock_offsets} has the seconds
 added to each rank. A sound trace is left as it is. \code{FALSE} keeps the file's times.
 \item \code{detail}: \code{"states"} by default. With \code{"totals"} a trace is streamed into a profile, with a
-row for each call path on a thread, in memory that does not grow with the trace's length.
+row for each call path on a thread. That takes far less memory: see
+\code{vignette("performance", package = "mpiprof")}.
 It can be combined with \code{ranks}, but not with \code{from} or \code{to}. See the section on totals.
 \item \code{report}: which report to read from a job log that holds several (mpiP, fpMPI and IPM).
 \item \code{ranks}, \code{from}, \code{to}: as for \code{\link[=prof_filter]{prof_filter()}}.

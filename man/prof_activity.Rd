@@ -7,7 +7,7 @@
 prof_activity(x, bins = 100)
 }
 \arguments{
-\item{x}{A \code{prof} of a trace.}
+\item{x}{A \code{prof} of a trace, or the path of one.}
 
 \item{bins}{How many equal bins to divide the states' time into.}
 }

@@ -45,9 +45,9 @@ never replaced.
 
 \section{Parquet}{
 Given a path, the trace is streamed, in memory that does not grow with its length. \code{file} must
-be new or an empty folder: nothing is ever replaced. The tables are written beside it, in a
-folder with \code{incomplete} in its name, which gets its real name at the very end. It is removed
-after an error or an interrupt, and is left only if R is killed.
+be new or an empty folder: nothing is ever replaced. The tables are first written to a
+folder with \code{incomplete} in its name, and are moved at the very end. That folder is removed after
+an error or an interrupt, and is left only if R is killed.
 
 Times are seconds on the clock of \code{Start} and \code{End}, ranks are world ranks, and what the trace
 cannot tell is null. \code{about.txt} names the trace and lists its problems.\tabular{llll}{

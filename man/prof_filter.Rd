@@ -2,33 +2,54 @@
 % Please edit documentation in R/filter.R
 \name{prof_filter}
 \alias{prof_filter}
-\title{Keep some ranks or a time window}
+\title{Keep a part of a run}
 \usage{
-prof_filter(x, ranks = NULL, from = NULL, to = NULL)
+prof_filter(
+  x,
+  ranks = NULL,
+  from = NULL,
+  to = NULL,
+  region = NULL,
+  iterations = NULL
+)
 }
 \arguments{
-\item{x}{A \code{prof}.}
+\item{x}{A \code{prof}, or the path of a run.}
 
 \item{ranks}{World ranks to keep; all by default.}
 
 \item{from, to}{The window in seconds, on the clock of \code{Start} and \code{End}. Traces only.}
+
+\item{region}{Keeps all that runs under a routine, or under a call path such as \code{"main > solve"}.
+That needs a trace, or a profile with call paths. Of a trace it can also be a \code{Phase} of
+\code{\link[=prof_efficiency]{prof_efficiency()}}, such as \code{"main loop"}.}
+
+\item{iterations}{The numbers of the iterations to keep, as in \code{\link[=prof_iterations]{prof_iterations()}}. Traces only.}
 }
 \value{
 A \code{prof}. In its \code{Metadata}, \code{processes} and \code{time} are still the whole run's, and
-\code{ranks}, \code{from} and \code{to} say what was kept.
+\code{ranks}, \code{from}, \code{to}, \code{region} and \code{iterations} say what was kept. If nothing is left, a
+warning says so.
 }
 \description{
-States that cross the window's edge are clipped to it, and exclusive times are worked out again;
-their \code{Calls} and \code{Data.Sent} stay whole. A message that touches the selection keeps both of its
-ends. Of a profile, the rows that have a rank are kept, and mpiP's own tables stay as printed.
+Keeps some ranks, a time window, a region of the program, or some iterations. Efficiency,
+findings, comparisons, plots and the report then describe that part.
 }
 \details{
+States that cross an edge of the part are clipped to it, and their exclusive times are worked out
+again. Their \code{Calls} and \code{Data.Sent} stay whole. A message that touches the part keeps both of
+its ends. A wait inside the part can have its cause outside, and \code{\link[=summary.prof]{summary.prof()}} then says so.
+
+A region becomes the root of the call paths, and its iterations are numbered from 1 again. Of a
+profile, the rows that have a rank are kept, and the file's own tables stay as printed.
+
 Efficiency, waits and the critical path need every rank, and refuse a selection of ranks.
 }
 \examples{
-x <- read.prof(prof_example("halo-4.clog2"))
-prof_filter(x, ranks = 3, from = 0.1, to = 0.2)
+x <- read.prof(prof_example("halo-4-otf2"))
+prof_filter(x, ranks = 3, from = 0.1, to = 0.3)
+prof_efficiency(prof_filter(x, iterations = 2:4))$Parallel
 }
 \seealso{
-\code{\link[=read.prof]{read.prof()}} takes the same arguments, for traces that do not fit in memory.
+\code{\link[=read.prof]{read.prof()}} takes \code{ranks}, \code{from} and \code{to}, for traces that do not fit in memory.
 }

@@ -7,7 +7,7 @@
 prof_iterations(x, marker = NULL)
 }
 \arguments{
-\item{x}{A \code{prof} of a trace.}
+\item{x}{A \code{prof} of a trace, or the path of one.}
 
 \item{marker}{The name of a routine that is called once an iteration. A function starts one, and
 an MPI call ends one.}
@@ -18,11 +18,10 @@ A data frame with \code{Iteration} (from 1, over all phases), \code{Phase}, \cod
 \code{Slowest.Rank}, which has the most useful time. It has no rows if no loop is found.
 }
 \description{
-An iteration is one round of the outermost functions that repeat. Without recorded functions it
-is a period of the MPI calls and their peers, with the computation that leads up to them. Rare
-steps such as a checkpoint do not break the count. An inner loop of many rounds that is
-not in a function of its own looks just like that, and is taken for the main loop: name a
-\code{marker} then.
+An iteration is one round of the outermost loop, such as a time step. Where the file has no
+functions, it is found as a period of the MPI calls and their peers. The rounds of an inner
+solver are joined into their step, and rare steps such as a checkpoint do not break the count.
+If the loop that is found is not the one that you mean, name a \code{marker}.
 }
 \details{
 Loops that follow each other, and take 5\% of the run or more, are phases.

@@ -10,7 +10,7 @@ prof_matrix(x)
 prof_sizes(x)
 }
 \arguments{
-\item{x}{A \code{prof}.}
+\item{x}{A \code{prof}, or the path of a run.}
 }
 \value{
 \code{prof_matrix()}: a row for each pair that communicated, with \code{From}, \code{To}, \code{Messages} and

@@ -7,7 +7,7 @@
 prof_messages(x)
 }
 \arguments{
-\item{x}{A \code{prof} of a trace.}
+\item{x}{A \code{prof} of a trace, or the path of one.}
 }
 \value{
 A data frame with \code{From}, \code{To}, \code{Tag}, \code{Bytes}, \code{Sent} and \code{Received}, ordered by the

@@ -31,8 +31,8 @@ it gives the recorded time.
 }
 \details{
 The order of messages stays as recorded. A fix that reorders the program, such as pipelining or
-dealing out tasks differently, cannot be predicted. A send waits for its receive if it is
-synchronous, has 32 KiB or more, or was seen to wait for over a millisecond.
+dealing out tasks differently, cannot be predicted. A send waits for its receive if the
+trace shows that sends of its size do. Where it shows nothing, sends of 32 KiB or more wait.
 
 If calls whose dependencies are not recorded take over 2\% of the run and a tenth of its MPI time,
 the prediction for any change is \code{NA}, with a warning.

@@ -7,7 +7,7 @@
 prof_problems(x)
 }
 \arguments{
-\item{x}{A \code{prof}.}
+\item{x}{A \code{prof}, or the path of a run.}
 }
 \value{
 A data frame with \code{Kind}, \code{Where} and \code{Message}, gravest first. It has no rows for a

@@ -35,15 +35,15 @@ A \code{prof} of the trace. Its \code{Metadata} has the folder as \code{file}, a
 }
 \description{
 Runs a program as it is, records it, and reads the recording. The program needs no rebuild and no
-other tool. It may be written in C, C++ or Fortran, in R with Rmpi or pbdMPI, or in Python with
+other tool. It may be written in C, C++ or Fortran, in R with Rmpi, or in Python with
 mpi4py. This works on Linux, with Open MPI and with MPICH and its relatives.
 }
 \details{
 The recorder logs every MPI call that can take time. Between the calls it takes a sample of each
 thread's call stack, about every 4 ms of computing. The program's own functions become states
-whose times are estimated from those samples, and whose \code{Calls} are \code{NA}. Compile with \code{-g} to get
-source lines and inlined functions. The time of a standard library's function, such as \code{exp} or
-\code{stats::lm}, counts for the function that calls it.
+whose times are estimated from those samples, and whose \code{Calls} are \code{NA}. Compile with \code{-g} to
+get source lines and inlined functions. The time of a standard library's function, such as \code{exp}
+or \code{stats::lm}, counts for the function that calls it.
 
 A recording holds the command, the host names, and the names of functions and source files. It
 holds no environment variables, no contents of messages and no source text.

@@ -11,7 +11,8 @@ prof_report(
   max_rows = 200,
   max_bytes = 2.5e+07,
   from = NULL,
-  to = NULL
+  to = NULL,
+  source = FALSE
 )
 }
 \arguments{
@@ -22,14 +23,17 @@ prof_report(
 
 \item{title}{The heading. The default names the run.}
 
-\item{max_rows}{The most rows of any table. The call tree has up to 25 times as many to unfold.
-The page says where rows were left out.}
+\item{max_rows}{The most rows that a table shows at once. It has up to 25 times as many to sort,
+search or unfold, and more of the ranks. The page says where rows were left out.}
 
 \item{max_bytes}{The size to keep the page within, by leaving detail out of the timeline. If even
 the coarsest timeline does not fit, the page is written with a warning.}
 
 \item{from, to}{The seconds, on the trace's clock, to which the timeline is limited. Everything
 else still describes the whole run; to analyse a window alone, use \code{\link[=prof_filter]{prof_filter()}}.}
+
+\item{source}{Whether the text of a finding's hottest source lines goes into the page. Only a
+recording has such lines. They are left out by default, since a page gets mailed.}
 }
 \value{
 \code{file}, invisibly.

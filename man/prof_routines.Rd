@@ -7,7 +7,7 @@
 prof_routines(x)
 }
 \arguments{
-\item{x}{A \code{prof}.}
+\item{x}{A \code{prof}, or the path of a run.}
 }
 \value{
 A data frame with a row for each routine, slowest first: \code{Routine}, \code{Group}, and the

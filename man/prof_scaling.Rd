@@ -3,9 +3,9 @@
 \name{prof_scaling}
 \alias{prof_scaling}
 \alias{print.prof_scaling}
-\title{Speed-up and efficiency over process counts}
+\title{Speed-up and efficiency over numbers of cores}
 \usage{
-prof_scaling(runs, scaling = "strong")
+prof_scaling(runs, scaling = "strong", span = "measured", region = NULL)
 
 \method{print}{prof_scaling}(x, ...)
 }
@@ -13,15 +13,21 @@ prof_scaling(runs, scaling = "strong")
 \item{runs}{A list of \code{prof}s, or a vector of paths.}
 
 \item{scaling}{\code{"strong"} if all runs solve the same problem, \code{"weak"} if it grows with the
-number of processes.}
+number of cores.}
+
+\item{span}{By default a run's time is that of its longest rank, from the end of \code{MPI_Init} to
+the start of \code{MPI_Finalize}. The verdict says so if the rest changes the picture. \code{"all"}
+measures the whole recording, as BSC's tools do.}
+
+\item{region}{Only this part of each run is measured, as with \code{\link[=prof_filter]{prof_filter()}}.}
 
 \item{x}{The result of \code{prof_scaling()}.}
 
 \item{...}{Passed to the method for data frames.}
 }
 \value{
-A data frame of class \code{prof_scaling} with a row for each process count: \code{Processes},
-\code{Runs}, \code{Time} (the median of repeats), \code{Min}, \code{Max}, and\tabular{lll}{
+A data frame of class \code{prof_scaling} with a row for each number of processes and cores:
+\code{Processes}, \code{Runs}, \code{Time} (the median of repeats), \code{Min}, \code{Max}, \code{Cores}, and\tabular{lll}{
     \tab strong \tab weak \cr
    \code{Speedup} \tab base time / time \tab \code{p} times \code{Efficiency} \cr
    \code{Efficiency} \tab \code{Speedup / p} \tab base time / time \cr
@@ -33,8 +39,8 @@ A serial fraction outside 0 to 1 means that Amdahl's law does not describe the r
 verdict says so. POP's factors follow, for the median run, and are \code{NA} where the files cannot
 tell. They are those of \code{\link[=prof_efficiency]{prof_efficiency()}}, and\tabular{ll}{
     \tab  \cr
-   \code{Computation} \tab the base's useful time over this run's: of all ranks, or if weak of one \cr
-   \code{Global} \tab \code{Parallel} times \code{Computation} \cr
+   \code{Computation} \tab the base's computing over this run's: of all cores, or if weak of one \cr
+   \code{Global} \tab \code{Parallel}, or with threads \code{Hybrid}, times \code{Computation} \cr
    \code{Instructions} \tab as \code{Computation}, for the instructions in useful time \cr
    \code{IPC}, \code{Frequency} \tab instructions per cycle, and cycles per useful second, over the base's \cr
 }
@@ -44,15 +50,14 @@ The last three multiply to \code{Computation}, and need the counters \code{PAPI_
 \code{PAPI_TOT_CYC}. \code{Metadata$verdict} has the verdict's sentences. \code{plot()} draws the result.
 }
 \description{
-A run's time is that of its longest rank, from the end of \code{MPI_Init} to the start of
-\code{MPI_Finalize}. Everything is relative to the smallest process count; below, \code{p} is a count
-divided by that one.
+Says how well a program scales, which of POP's factors falls most, and in which routine. The
+resource is cores: the processes times their OpenMP threads. Everything is relative to the run
+with the fewest cores. Below, \code{p} is a run's cores divided by those.
 }
 \details{
-The result prints a verdict first: how well the program scales, which of POP's factors falls
-most, and in which routine. A warning says if the runs do not look like one problem: they are of
-different programs, their work differs widely or follows their number of \code{MPI_Allreduce} calls,
-or repeats differ widely.
+A warning says if the runs do not look like one problem. That is so if they are of different
+programs, if their work differs widely or follows their number of \code{MPI_Allreduce} calls, or if
+repeats differ widely.
 }
 \examples{
 paths <- vapply(paste0("amdahl-", c(1, 2, 4, 8), ".mpiP"), prof_example, "")

@@ -7,7 +7,7 @@
 prof_tables(x)
 }
 \arguments{
-\item{x}{A \code{prof}.}
+\item{x}{A \code{prof}, or the path of a run.}
 }
 \value{
 A named list of data frames. \code{vignette("formats", package = "mpiprof")} lists them.

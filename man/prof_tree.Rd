@@ -7,14 +7,14 @@
 prof_tree(x, by = NULL)
 }
 \arguments{
-\item{x}{A \code{prof}.}
+\item{x}{A \code{prof}, or the path of a run.}
 
 \item{by}{\code{"rank"} for a row for each path and rank.}
 }
 \value{
 A data frame with a row for each call path, callers first:\tabular{ll}{
    column \tab meaning \cr
-   \code{Path} \tab The names from the root on, joined by \code{" > "}. Past 1,024 levels, the last four. \cr
+   \code{Path} \tab The names from the root on, joined by \code{" > "}. Of a very long path, the last four. \cr
    \code{Routine} \tab The last of them. \cr
    \code{Paradigm} \tab \code{MPI}, \code{user}, \code{profiler}, \code{OpenMP}, \code{device}, \code{I/O} or \code{idle}. \cr
    \code{Parent}, \code{Depth} \tab The caller's row, and how many callers there are. \cr

@@ -30,12 +30,14 @@ Each wait starts with its call and ends inside it. The first six kinds are Scala
 \tabular{lll}{
    \code{Kind} \tab who waits \tab until \cr
    \verb{late sender} \tab the call that completes a receive, or probes for it \tab the send's call starts \cr
-   \verb{late receiver} \tab \code{MPI_Send}, \code{MPI_Ssend}, or the wait for a send \tab the receive is posted \cr
+   \verb{late receiver} \tab the call that completes a send, if it was held \tab the receive is posted \cr
    \verb{wait at barrier} \tab each member of \code{MPI_Barrier} \tab the last one enters \cr
    \verb{wait at NxN} \tab each member of Allreduce, Alltoall, Allgather, Reduce_scatter \tab the same \cr
    \verb{late broadcast} \tab the non-roots of Bcast and Scatter(v) \tab the root enters \cr
    \verb{early reduce} \tab the root of Reduce and Gather(v) \tab the last member enters \cr
    \verb{early scan} \tab each member of Scan and Exscan \tab the last of those before it enters \cr
+   \verb{late member} \tab any other member of those three, if it was held \tab another member enters \cr
+   \verb{late partner} \tab an end of a message, if it was held \tab the other end waits for it \cr
    \verb{wait for neighbours} \tab each member of a neighbour collective \tab the last one enters \cr
    \verb{wait at fence} \tab each member of \code{MPI_Win_fence} \tab the same \cr
    \verb{wait at creation} \tab each member of a call that makes a communicator or window \tab the same \cr
@@ -48,6 +50,8 @@ Each wait starts with its call and ends inside it. The first six kinds are Scala
 }
 
 \itemize{
+\item MPI leaves it to the library whether a send, or a member of a rooted collective, waits. Such a
+call was \emph{held} if its partner arrived while it ran. No size is assumed to be sent at once.
 \item A call that completes several requests is charged its longest wait once, and a late sender goes
 before a late receiver.
 \item A non-blocking collective waits in the call that completes it, until the last member starts it.

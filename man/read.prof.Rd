@@ -7,8 +7,8 @@
 read.prof(file.name, type = NULL, ..., ranks = NULL, from = NULL, to = NULL)
 }
 \arguments{
-\item{file.name}{A path, a URL or a connection, plain or compressed with gzip, bzip2 or xz. It
-can be a file, a folder that holds one run (also further down), or a tar or zip archive of
+\item{file.name}{A path, a URL or a connection, plain or compressed with gzip, bzip2, xz or zstd.
+It can be a file, a folder that holds one run (also further down), or a tar or zip archive of
 either. With several runs, the error lists them. Of a run that has both a trace and a profile,
 the trace is read, and of Cube reports the one with Scalasca's waits.}
 
@@ -16,9 +16,15 @@ the trace is read, and of Cube reports the one with Scalasca's waits.}
 \code{"clog2"}, \code{"slog"}, \code{"otf2"}, \code{"paraver"} or \code{"record"}, in any letter case, or the class of
 your own \code{\link[=parse.prof]{parse.prof()}} method. By default the content decides.}
 
-\item{...}{Passed to the \code{\link[=parse.prof]{parse.prof()}} method, which describes them: \code{align = FALSE} keeps a
-trace's times where its clocks disagree, \code{detail = "totals"} streams a trace into a profile,
-and \code{report} picks one of a job log's reports. pbdPROF's \code{encoding} and \code{warn} are accepted.}
+\item{...}{Passed to the \code{\link[=parse.prof]{parse.prof()}} method. The built-in methods take these:
+\itemize{
+\item \code{align}: Hosts have different clocks, so a message can seem to arrive before it was sent. By
+default the ranks' clocks are then shifted until it does not. \code{FALSE} keeps the file's times.
+\item \code{detail}: \code{"totals"} keeps only the sums of a trace, for one that does not fit in memory. The
+findings are the same in kind, but there is no timeline and no predicted gain.
+\item \code{report}: Which report to read, if a job's log holds several.
+\item \code{encoding}, \code{warn}: These are accepted for pbdPROF's scripts, and have no effect.
+}}
 
 \item{ranks, from, to}{Read only these ranks and, of a trace, this time window. The result is that
 of \code{\link[=prof_filter]{prof_filter()}}, but the rest of a trace is not held in memory.}
@@ -45,7 +51,8 @@ tell is \code{NA}.\tabular{ll}{
 }
 
 
-\code{Path} is the call path's names, root first, joined by \code{" > "}.
+\code{Path} is the call path's names, root first, joined by \code{" > "}. A path of over 1,024 levels or 64
+KiB is shortened to its last four names.
 
 In a trace each instant of a thread belongs to the latest-started closed state that covers it,
 and \code{Data.Sent} counts point-to-point bytes. A state without a start or an end has \code{Time} \code{NA}.
@@ -56,7 +63,7 @@ else the file says, such as \code{version}, \code{command} and \code{hosts}.
 }
 \description{
 Reads the output of mpiP, fpMPI, IPM, TAU, MPE (CLOG, CLOG2, SLOG), Score-P and Scalasca (Cube,
-OTF2), other OTF2 writers and Extrae (Paraver) into one kind of data frame.
+OTF2), other OTF2 writers, Extrae (Paraver) and \code{\link[=prof_record]{prof_record()}} into one kind of data frame.
 \code{vignette("formats", package = "mpiprof")} says what each can tell and how to record it.
 }
 \details{

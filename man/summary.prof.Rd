@@ -105,6 +105,7 @@ is missing that could hide a finding. That says nothing of how fast the computat
    chain \tab 1.5 times as long \tab If the run takes so much longer than the busiest rank of each step, the ranks take turns. \cr
    stall \tab 20 times as long \tab A call so far above its like is held up by more than its data. \cr
    shortest stall \tab 0.001 seconds \tab The operating system causes shorter delays everywhere. \cr
+   frequent stalls \tab 100 calls \tab So many stalls, and one in each iteration, spoil a replay. \cr
    small message \tab 1024 bytes \tab Up to this size a message costs its latency and little else. \cr
    latency \tab 0.0001 seconds \tab No network in use for MPI takes longer for a small message. \cr
    bandwidth \tab 1e+08 bytes a second \tab No network in use for MPI is slower. \cr

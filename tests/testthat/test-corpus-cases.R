@@ -102,6 +102,7 @@ test_that("real applications are told truly", {
   x <- read_app("lammps-move-4.clog2.xz")
   expect_match(summary(x)$findings$Message, "rank 0 at first and rank 3 at the end", all = FALSE)
   slowest <- quietly(prof_iterations(x))$Slowest.Rank
+  expect_length(slowest, 440)
   expect_equal(c(median(head(slowest, 30)), median(tail(slowest, 30))), c(0, 3))
   cuda <- quietly(read.prof(corpus_path("otf2", "public", "casita-cloverleaf-cuda")))
   expect_identical(summary(cuda)$findings$Routine[1], "cuStreamSynchronize")

@@ -140,10 +140,15 @@ test("among 4,096 ranks the guilty one is visible, and a row opens into its rank
 
 test("a large trace has single calls at its finding, and summaries elsewhere", async () => {
   await visit("long", async (page) => {
-    assert.match(
-      await tooltipAt(page, 0.5, 0.25),
-      /^Summary rank 0 .* Computing (49|5[01])%, mostly work .*Waiting (49|5[01])%/,
-    );
+    const summary =
+      /^Summary rank 0 .* from (\S+) s to (\S+) s Computing (\d+)%, mostly work Waiting (\d+)%/;
+    const [, from, to, computing, waiting] = (await tooltipAt(page, 0.5, 0.25))
+      .match(summary)
+      .map(Number);
+    // Each step takes 2.001 s, and rank 0 computes in its first second.
+    const computedBy = (time) => Math.floor(time / 2.001) + Math.min(time % 2.001, 1);
+    const share = (100 * (computedBy(to) - computedBy(from))) / (to - from);
+    assert.ok(Math.abs(computing - share) <= 1 && Math.abs(waiting + share - 100) <= 1, `${share}`);
     await page.getByRole("link", { name: "See it on the timeline" }).first().click();
     assert.match(await textOf(page, "#status"), /Every call is shown/);
   });

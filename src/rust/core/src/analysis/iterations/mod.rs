@@ -22,6 +22,9 @@ use rounds::Loop;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+/// A rank may miscount one in so many rounds, where its pattern of calls changes.
+const ROUNDS_PER_MISCOUNT: usize = 50;
+
 /// The start and end of one iteration on one rank.
 #[derive(Debug, Clone, Copy)]
 pub struct Bounds {
@@ -35,7 +38,7 @@ pub struct Iterations {
     pub loops: Vec<Range<usize>>,
     /// The iterations of each main thread, in the order of `Trace::mains`.
     pub bounds: Vec<Vec<Bounds>>,
-    /// How many ranks took the times of another.
+    /// How many ranks took the times of another, although they may not be in step with it.
     pub followers: usize,
 }
 
@@ -72,36 +75,40 @@ impl Iterations {
         Ok(Self::agreed(&marked::loops(trace, tree, marker)?))
     }
 
-    /// A rank's vote weighs as much as the time that its loops cover.
+    /// A rank's vote weighs as much as the time that its loops cover. Ranks agree if they have as
+    /// many rounds in all, since each may change its pattern of calls at another step.
     fn agreed(found: &[Vec<Loop>]) -> Self {
         struct Votes {
             weight: f64,
-            voters: usize,
             leader: usize,
         }
-        let mut ballot: BTreeMap<Vec<usize>, Votes> = BTreeMap::new();
+        let mut ballot: BTreeMap<usize, Votes> = BTreeMap::new();
         for (leader, loops) in found.iter().enumerate().filter(|(_, loops)| !loops.is_empty()) {
-            let none = Votes { weight: 0.0, voters: 0, leader };
-            let votes = ballot.entry(counts(loops)).or_insert(none);
+            let none = Votes { weight: 0.0, leader };
+            let votes = ballot.entry(rounds(loops)).or_insert(none);
             votes.weight += loops.iter().map(Loop::time).sum::<f64>();
-            votes.voters += 1;
         }
         let winner = ballot.into_iter().max_by(|(_, a), (_, b)| a.weight.total_cmp(&b.weight));
         let Some((usual, votes)) = winner else { return Self::default() };
         let bounds = |loops: &Vec<Loop>| {
-            let loops = if counts(loops) == usual { loops } else { &found[votes.leader] };
+            let loops = if rounds(loops) == usual { loops } else { &found[votes.leader] };
             let all = loops.iter().flat_map(|own| (0..own.rounds.len()).map(|k| own.bounds(k)));
             all.map(|(start, end)| Bounds { start, end }).collect()
         };
+        // Ranks that meet in every round are in step, even if they miscount a few.
+        let leading = found[votes.leader].iter().flat_map(|own| &own.rounds);
+        let meetings = leading.filter(|round| round.has_collective).count();
+        let slack = if 2 * meetings > usual { usual / ROUNDS_PER_MISCOUNT } else { 0 };
+        let differs = |loops: &&Vec<Loop>| rounds(loops).abs_diff(usual) > slack;
         let mut next = 0;
-        let loops = usual.iter().map(|count| {
+        let loops = counts(&found[votes.leader]).into_iter().map(|count| {
             next += count;
             next - count..next
         });
         Self {
             loops: loops.collect(),
             bounds: found.iter().map(bounds).collect(),
-            followers: found.len() - votes.voters,
+            followers: found.iter().filter(differs).count(),
         }
     }
 
@@ -136,4 +143,8 @@ impl Iterations {
 
 fn counts(loops: &[Loop]) -> Vec<usize> {
     loops.iter().map(|own| own.rounds.len()).collect()
+}
+
+fn rounds(loops: &[Loop]) -> usize {
+    loops.iter().map(|own| own.rounds.len()).sum()
 }

@@ -90,10 +90,20 @@ impl Sequence {
     /// The loops that last at least `least_time`, in no order.
     pub fn loops(&self, least_time: f64) -> Vec<Loop> {
         let (mut loops, mut parts) = (Vec::new(), Vec::from_iter(Some(0..self.symbols.len())));
+        // The starts of the loops whose last round is cut short, so that their first lacks its head.
+        let mut headless = Vec::new();
         while let Some(part) = parts.pop() {
             let found = period::find(&self.symbols, &self.times, part.clone(), least_time);
             let Some(mut period) = found else { continue };
             self.complete_last_round(&mut period, &part);
+            if let [first, .., start, end] = period.cuts[..] {
+                let is_cut_short = end - start < period.usual.len();
+                if is_cut_short && headless.contains(&end) {
+                    // Both loops have a piece of the same step, and the later one counts it.
+                    period.cuts.remove(period.cuts.len() - 2);
+                }
+                headless.extend(is_cut_short.then_some(first));
+            }
             let extra_leads = self.take_in_extra_calls(&mut period, &part);
             parts
                 .extend([part.start..period.cuts[0], period.cuts[period.cuts.len() - 1]..part.end]);

@@ -41,8 +41,8 @@ use retention::Retentions;
 
 /// A chunk should bring dozens of new states for each rank.
 const STATES_PER_RANK: usize = 48;
-/// Each chunk has the table of all routines, so it must bring enough states to repay that.
-const STATES_PER_KIND: usize = 2;
+/// Each chunk has the table of all routines. To repay that, a chunk grows with every so many.
+const MANY_KINDS: usize = 1 << 14;
 
 /// Receives the chunks of a trace.
 pub trait Sink: Sync {
@@ -110,8 +110,8 @@ impl<'a> Assembler<'a> {
         let Some(sink) = self.sink else { return Ok(()) };
         let size = |processes: &[Process]| processes.iter().map(carry::size).sum::<usize>();
         // Waiting for as many new records as were left keeps the total work linear.
-        let least = STATES_PER_RANK * processes.len() + STATES_PER_KIND * self.contexts.len();
-        let fresh = sink.chunk_size().max(least).max(self.held_after_cut);
+        let wanted = sink.chunk_size() * (1 + self.contexts.len() / MANY_KINDS);
+        let fresh = wanted.max(STATES_PER_RANK * processes.len()).max(self.held_after_cut);
         if size(processes) >= self.held_after_cut + fresh {
             self.hand_over(processes, sink)?;
             (self.held_after_cut, self.has_cut) = (size(processes), true);
