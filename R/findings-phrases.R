@@ -122,10 +122,20 @@ when_words <- function(f) {
   if (is.na(f$First)) {
     return(switch(paste(f$Phase), `wind-down` = " after the main loop", ""))
   }
+  words <- iteration_words(f)
+  if (is.null(words)) {
+    return("")
+  }
+  metadata <- f$run$model$metadata
+  scope <- if (is_part(metadata)) " in this part" else if (is_window(metadata)) " in this window"
+  paste0(" ", if (f$Partial) "mostly ", words, " of ", format_count(f$Iterations), scope)
+}
+
+iteration_words <- function(f) {
   first <- format_count(f$First)
   stretch <- paste0("iterations ", first, " to ", format_count(f$Last))
   stops <- f$Last < f$Iterations - max(2, f$Iterations / 20) - max(f$Period, 0, na.rm = TRUE)
-  words <- if (!is.na(f$Period)) {
+  if (!is.na(f$Period)) {
     start <- if (stops) paste("in", stretch) else paste("from iteration", first)
     paste0("every ", format_count(f$Period), " iterations, ", start)
   } else if (f$Pattern %in% "growing") {
@@ -139,12 +149,6 @@ when_words <- function(f) {
   } else if (f$First > 1) {
     paste("from iteration", first)
   }
-  if (is.null(words)) {
-    return("")
-  }
-  metadata <- f$run$model$metadata
-  scope <- if (is_part(metadata)) " in this part" else if (is_window(metadata)) " in this window"
-  paste0(" ", if (f$Partial) "mostly ", words, " of ", format_count(f$Iterations), scope)
 }
 
 # What the other ranks lose, as one or two sentences. `whom` is who they wait for.
@@ -165,9 +169,13 @@ cost_sentences <- function(f, whom) {
     spent <- if (nzchar(calls)) paste0(" Their MPI time is spent", calls, ".")
     return(c(paste0("That leaves the others idle for ", idle, ".", spent), absence))
   }
-  lose <- paste0(
-    ranks_do(losers(f), "lose"), " ", format_seconds(waited), in_routines(f$symptoms, ",")
-  )
+  # The waits of a hidden fault are those of the run with the earlier fixes.
+  subject <- if (f$Hidden) {
+    paste("Once the findings above are fixed,", name_ranks(losers(f)), "would lose")
+  } else {
+    ranks_do(losers(f), "lose")
+  }
+  lose <- paste0(subject, " ", format_seconds(waited), in_routines(f$symptoms, ","))
   c(paste0(lose, " waiting for ", whom, "."), absence)
 }
 

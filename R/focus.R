@@ -1,5 +1,5 @@
-# The parts of a run that prof_filter() keeps for `region` and `iterations`. Rust cuts the model, in
-# core/src/model/focus.rs.
+# The parts of a run that prof_filter() keeps for `region` and `iterations`. The core's module
+# `model::focus` then cuts the model.
 
 select_focus <- function(x, region, iterations) {
   if (!is.null(iterations)) x <- select_iterations(x, iterations)

@@ -56,12 +56,13 @@ prof_record <- function(command, launcher = NULL, folder = tempfile("mpiprof-run
     x <- suppressWarnings(read.prof(folder, type = "record", ...), classes = "mpiprof_warning")
     warn_mpiprof(c(ending$failure, "This is what was recorded until then."))
   }
-  attr(x, "Metadata")$exit_status <- attr(x, "mpiprof")$metadata$exit_status <- ending$status
+  attr(x, "mpiprof")$metadata$exit_status <- ending$status
+  attr(x, "Metadata")$exit_status <- ending$status # nolint: object_name_linter.
   x
 }
 
 check_words <- function(x, name = deparse(substitute(x))) {
-  if (!is.character(x) || length(x) == 0 || anyNA(x) || !nzchar(x[1])) {
+  if (!is.character(x) || anyNA(x) || x[1] %in% c(NA, "")) {
     abort_argument(name, "a program and its arguments, as a character vector")
   }
   if (length(x) == 1 && grepl(" ", x) && !file.exists(x)) {

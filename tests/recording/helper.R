@@ -1,12 +1,7 @@
 # These tests record real programs, so they need both MPIs and two idle cores. scripts/test runs
 # them as the check `recorder`.
 
-work <- withr::local_tempdir(.local_envir = testthat::teardown_env())
-withr::local_envvar(
-  R_USER_CACHE_DIR = file.path(work, "cache"), OMPI_ALLOW_RUN_AS_ROOT = 1,
-  OMPI_ALLOW_RUN_AS_ROOT_CONFIRM = 1, OPENBLAS_NUM_THREADS = 1,
-  .local_envir = testthat::teardown_env()
-)
+work <- tempfile("recording")
 
 both_mpis <- c("openmpi", "mpich")
 program <- function(name) normalizePath(testthat::test_path("programs", name))

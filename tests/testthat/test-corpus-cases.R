@@ -109,3 +109,17 @@ test_that("real applications are told truly", {
   tags <- quietly(read.prof(corpus_path("otf2", "public", "casita-mpi-tags")))
   expect_no_match(summary(tags)$findings$Message, "changes over time")
 })
+
+test_that("the summary of each case is worded as it was, and its totals agree with it", {
+  for (path in matching_paths(corpus_path("cases", "recorded", "*", "traces.otf2"))) {
+    name <- basename(dirname(path))
+    full <- quietly(summary(read.prof(path)))
+    expect_snapshot_output({
+      cat(name, "\n")
+      print(full, width = 100)
+    })
+    totals <- quietly(summary(read.prof(path, detail = "totals")))
+    expect_identical(totals$healthy, full$healthy, label = name)
+    expect_identical(totals$findings$Routine[1], full$findings$Routine[1], label = name)
+  }
+})

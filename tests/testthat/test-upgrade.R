@@ -53,6 +53,16 @@ test_that("the formats, totals and windows that layout 2 added open whole", {
   }
 })
 
+test_that("objects of layout 3 give the answers that they gave then", {
+  saved <- readRDS(fixture("layout-3.rds"))
+  expect_named(saved$objects, c("otf2", "cube", "totals", "part", "recording"))
+  for (name in names(saved$objects)) {
+    x <- saved$objects[[name]]
+    expect_holds(quietly(prof_tree(x)), saved$trees[[name]], name)
+    expect_identical(summary(x)$findings$Rank[1], saved$ranks[[name]])
+  }
+})
+
 test_that("a table or a column that an older object lacks reads as missing", {
   x <- readRDS(fixture("layout-2.rds"))$otf2
   older <- x

@@ -103,7 +103,7 @@ export async function tooltipAt(page, across, down) {
 }
 
 /**
- * How many of the timeline's pixels, right of the ranks' labels, have one of the style sheet's colours.
+ * How many of the timeline's pixels, right of the labels, have one of the style sheet's colours.
  * @param {Page} page
  * @param {string} colour
  */

@@ -42,7 +42,7 @@ test("a tooltip gives the path, the times and the call waited for", async () => 
   });
 });
 
-test("the wheel with Ctrl zooms around the pointer, a drag pans, and the address keeps that", async () => {
+test("Ctrl and the wheel zoom at the pointer, a drag pans, and the address keeps it", async () => {
   let [address, seen] = ["", ""];
   await visit("late#section=timeline&from=0&to=10", async (page) => {
     const before = await tooltipAt(page, 0.45, 0.75);

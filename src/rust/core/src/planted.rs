@@ -103,6 +103,12 @@ impl Results {
         Some(values.to_vec())
     }
 
+    /// The text of each row of a column.
+    pub fn words(&self, table: &str, name: &str) -> Vec<String> {
+        let (codes, names) = self.texts(table, name).unwrap();
+        codes.iter().map(|&code| names[code as usize].clone()).collect()
+    }
+
     pub fn texts(&self, table: &str, name: &str) -> Option<(Vec<i32>, Vec<String>)> {
         let Column::Text(codes, names) = self.column(table, name)? else { return None };
         Some((codes.to_vec(), names.clone()))

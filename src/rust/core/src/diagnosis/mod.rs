@@ -23,6 +23,8 @@ mod hypothesis;
 mod leftovers;
 mod rules;
 mod sheet;
+#[cfg(test)]
+mod simulated;
 mod tables;
 #[cfg(test)]
 mod tests;

@@ -32,11 +32,6 @@ fn loop_with(extra: impl Fn(usize, usize, &str) -> f64) -> Run {
     })
 }
 
-fn words(found: &Results, table: &str, column: &str) -> Vec<String> {
-    let (codes, names) = found.texts(table, column).unwrap();
-    codes.iter().map(|&code| names[code as usize].clone()).collect()
-}
-
 fn assert_gains(found: &Results, expected: &[f64]) {
     let gains = found.reals("findings", "Gain").unwrap();
     assert_eq!(gains.len(), expected.len(), "{gains:?}");
@@ -63,9 +58,9 @@ fn a_function_that_is_slow_on_every_rank_has_no_finding() {
 fn a_slow_rank_is_named_with_its_function() {
     let found = diagnose(|_, rank, name| if (rank, name) == (2, "clouds") { 0.008 } else { 0.0 });
     assert_gains(&found, &[0.4]);
-    assert_eq!(words(&found, "findings", "Kind"), ["load imbalance"]);
-    assert_eq!(words(&found, "findings", "Pattern"), ["constant"]);
-    assert_eq!(words(&found, "finding_places", "Routine"), ["clouds"]);
+    assert_eq!(found.words("findings", "Kind"), ["load imbalance"]);
+    assert_eq!(found.words("findings", "Pattern"), ["constant"]);
+    assert_eq!(found.words("finding_places", "Routine"), ["clouds"]);
     assert_eq!(found.ints("finding_ranks", "Rank").unwrap(), [2]);
 }
 
@@ -77,7 +72,7 @@ fn a_fault_hidden_behind_another_is_found_in_the_changed_run() {
         _ => 0.0,
     });
     assert_gains(&found, &[0.15, 0.45]);
-    assert_eq!(words(&found, "finding_places", "Routine"), FUNCTIONS);
+    assert_eq!(found.words("finding_places", "Routine"), FUNCTIONS);
     assert_eq!(found.ints("finding_ranks", "Rank").unwrap(), [1, 4]);
 }
 

@@ -161,8 +161,8 @@ pub fn keep_paths<'a>(mut model: Model<'a>, is_chosen: &[bool]) -> Model<'a> {
     // The file has these only for the whole run.
     (model.burst_delays, model.extremes, model.traffic, model.sizes) = Default::default();
     let mut model = narrow(model, &Selection::default(), &[], &kept);
-    for path in 0..is_under.len() {
-        if is_under[path] && !is_kept(model.paths.parent[path]) {
+    for (path, &is_under) in is_under.iter().enumerate() {
+        if is_under && !is_kept(model.paths.parent[path]) {
             model.paths.parent.to_mut()[path] = super::schema::link(None);
         }
     }

@@ -22,8 +22,8 @@ use rounds::Loop;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-/// A rank may miscount one in so many rounds, where its pattern of calls changes.
-const ROUNDS_PER_MISCOUNT: usize = 50;
+/// A rank's loops may leave out this share of its steps, where its pattern of calls changes.
+const MISSED_MEETINGS: f64 = 0.1;
 
 /// The start and end of one iteration on one rank.
 #[derive(Debug, Clone, Copy)]
@@ -95,11 +95,12 @@ impl Iterations {
             let all = loops.iter().flat_map(|own| (0..own.rounds.len()).map(|k| own.bounds(k)));
             all.map(|(start, end)| Bounds { start, end }).collect()
         };
-        // Ranks that meet in every round are in step, even if they miscount a few.
-        let leading = found[votes.leader].iter().flat_map(|own| &own.rounds);
-        let meetings = leading.filter(|round| round.has_collective).count();
-        let slack = if 2 * meetings > usual { usual / ROUNDS_PER_MISCOUNT } else { 0 };
-        let differs = |loops: &&Vec<Loop>| rounds(loops).abs_diff(usual) > slack;
+        // A rank that joins the collective of each round is in step, however it counts.
+        let met = meetings(&found[votes.leader]);
+        let is_in_step = |loops: &[Loop]| {
+            2 * met > usual && meetings(loops).abs_diff(met) as f64 <= MISSED_MEETINGS * met as f64
+        };
+        let differs = |loops: &&Vec<Loop>| rounds(loops) != usual && !is_in_step(loops);
         let mut next = 0;
         let loops = counts(&found[votes.leader]).into_iter().map(|count| {
             next += count;
@@ -147,4 +148,8 @@ fn counts(loops: &[Loop]) -> Vec<usize> {
 
 fn rounds(loops: &[Loop]) -> usize {
     loops.iter().map(|own| own.rounds.len()).sum()
+}
+
+fn meetings(loops: &[Loop]) -> usize {
+    loops.iter().flat_map(|own| &own.rounds).filter(|round| round.has_collective).count()
 }

@@ -6,6 +6,7 @@
 
 use super::levels::{others, usual_sum, Factors};
 use crate::analysis::workload::roles::Role;
+use crate::analysis::workload::RankId;
 use crate::base::statistics::position_of_most;
 use crate::diagnosis::evidence::Evidence;
 use crate::diagnosis::hypothesis::{Breadth, Fix, Hypothesis, Observation, Rule};
@@ -35,7 +36,10 @@ fn between_roles(evidence: &Evidence) -> Option<Hypothesis> {
     let (mut factors, mut slow) = (Factors::new(evidence), Vec::new());
     for &(role, level) in sharing.iter().filter(|&&(_, level)| level > 0.0) {
         if level - mean >= NOTABLE * (levels[busiest] - mean) {
-            slow.extend(&role.ranks);
+            // A rank that has less work than the rest of its role holds nobody up.
+            let excess = |rank: RankId| sheet.total.sum(rank, &bins) - mean;
+            let most = role.ranks.iter().map(|&rank| excess(rank)).fold(0.0, f64::max);
+            slow.extend(role.ranks.iter().filter(|&&rank| excess(rank) >= NOTABLE * most));
         }
         for (&rank, column) in
             role.ranks.iter().flat_map(|rank| (0..sheet.columns.len()).map(move |own| (rank, own)))

@@ -74,7 +74,8 @@ impl Symbols {
 
     /// The modules with the offsets that are needed and not known yet.
     fn unknown<'s>(&self, surveys: &'s [RankSurvey]) -> Vec<(&'s Module, Vec<u64>)> {
-        let mut wanted: BTreeMap<(&str, &[u8]), (&Module, BTreeSet<u64>)> = BTreeMap::new();
+        type PathAndBuild<'s> = (&'s str, &'s [u8]);
+        let mut wanted: BTreeMap<PathAndBuild, (&Module, BTreeSet<u64>)> = BTreeMap::new();
         for survey in surveys {
             for definition in survey.threads.values().flat_map(|thread| &thread.definitions) {
                 let &Definition::Native { address, .. } = definition else { continue };
