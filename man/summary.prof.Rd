@@ -101,6 +101,7 @@ is missing that could hide a finding. That says nothing of how fast the computat
    noise \tab 3 standard deviations \tab A smaller difference between ranks may be chance. \cr
    step noise \tab 5 standard errors \tab A rise must be clearer, since every iteration is tried as its start. \cr
    slowdown \tab 1.12 times as long \tab A machine's own speed drifts by less. \cr
+   larger problem \tab 50 times as long \tab A loop whose rounds grow more than this tries larger sizes. \cr
    fewest iterations \tab 3 iterations \tab Fewer show neither a level nor a period. \cr
    chain \tab 1.5 times as long \tab If the run takes so much longer than the busiest rank of each step, the ranks take turns. \cr
    stall \tab 20 times as long \tab A call so far above its like is held up by more than its data. \cr

@@ -104,6 +104,8 @@ test_that("real applications are told truly", {
   slowest <- quietly(prof_iterations(x))$Slowest.Rank
   expect_length(slowest, 440)
   expect_equal(c(median(head(slowest, 30)), median(tail(slowest, 30))), c(0, 3))
+  primes <- quietly(read.prof(corpus_path("paraver", "public", "prime-v0-16.prv.gz")))
+  expect_identical(summary(primes)$findings$Fix[1], "balance")
   cuda <- quietly(read.prof(corpus_path("otf2", "public", "casita-cloverleaf-cuda")))
   expect_identical(summary(cuda)$findings$Routine[1], "cuStreamSynchronize")
   tags <- quietly(read.prof(corpus_path("otf2", "public", "casita-mpi-tags")))

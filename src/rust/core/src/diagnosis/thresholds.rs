@@ -31,6 +31,7 @@ thresholds! {
     STEP_NOISE = 5.0 "standard errors":
         "A rise must be clearer, since every iteration is tried as its start.";
     SLOWDOWN = 1.12 "times as long": "A machine's own speed drifts by less.";
+    LARGER_PROBLEM = 50.0 "times as long": "A loop whose rounds grow more than this tries larger sizes.";
     FEWEST_ITERATIONS = 3.0 "iterations": "Fewer show neither a level nor a period.";
     CHAIN = 1.5 "times as long":
         "If the run takes so much longer than the busiest rank of each step, the ranks take turns.";

@@ -153,7 +153,7 @@ impl<'a> CallTree<'a> {
 
     /// Whether it is a region that a profiler puts around a whole thread, and no function.
     pub fn is_wrapper(&self, path: PathId) -> bool {
-        const WRAPPERS: [&str; 3] = ["Working", ".TAU application", "taupreload_main"];
+        const WRAPPERS: [&str; 4] = ["Working", "Running", ".TAU application", "taupreload_main"];
         self.depths[path] <= 1
             && self.upwards(path).all(|own| WRAPPERS.contains(&self.routine(own)))
     }

@@ -14,7 +14,7 @@ use crate::diagnosis::evidence::Evidence;
 use crate::diagnosis::hypothesis::{Breadth, Fix, Hypothesis, Observation, Rule};
 use crate::diagnosis::sheet::{Column, Grid};
 use crate::diagnosis::thresholds::{
-    DIFFUSE_GAIN, FEWEST_ITERATIONS, GAIN, NEARLY_ALL, SLOWDOWN, STEP_NOISE,
+    DIFFUSE_GAIN, FEWEST_ITERATIONS, GAIN, LARGER_PROBLEM, NEARLY_ALL, SLOWDOWN, STEP_NOISE,
 };
 use crate::model::schema::Rows;
 use crate::model::Id;
@@ -99,7 +99,7 @@ pub fn propose(evidence: &Evidence) -> Vec<Hypothesis> {
 /// together.
 fn in_loop(evidence: &Evidence, phase: &Phase) -> Option<Hypothesis> {
     let (mut factors, mut ranks, mut all) = (Factors::new(evidence), Vec::new(), Vec::new());
-    for role in &evidence.roles.list {
+    for role in evidence.roles.list.iter().filter(|role| !is_series(evidence, role, &phase.bins)) {
         let Some(rises) = rises(evidence, role, &phase.bins) else { continue };
         for (grown, &rank) in
             rises.iter().flat_map(|own| role.ranks.iter().map(move |rank| (own, rank)))
@@ -124,6 +124,13 @@ fn in_loop(evidence: &Evidence, phase: &Phase) -> Option<Hypothesis> {
         ),
         ..Hypothesis::new(Rule::Slowdown, Fix::Remove, factors.change())
     })
+}
+
+/// Whether the rounds are problems of ever larger size, as in a benchmark, and not steps of one.
+fn is_series(evidence: &Evidence, role: &Role, bins: &Range<usize>) -> bool {
+    let work = &evidence.sheet.total.means(&role.ranks)[bins.clone()];
+    let early = lower_median(work[..work.len().div_ceil(2)].iter().copied());
+    work.last().is_some_and(|&late| late > LARGER_PROBLEM * early)
 }
 
 /// A function that has slowed down.
