@@ -21,7 +21,7 @@ seed() {
 for path in ../inst/extdata/* ../tests/testthat/fixtures/*; do
   case "${path%.xz}" in
     *.mpiP) xz -dcf "$path" | seed mpip "$path" ;;
-    *.mpiP.zst) seed mpip "$path" <"$path" ;;
+    *.mpiP.zst) pack "$path" | seed mpip "$path" ;;
     *.fpmpi) xz -dcf "$path" | seed fpmpi "$path" ;;
     *.clog) xz -dcf "$path" | seed clog "$path" ;;
     *.clog2) xz -dcf "$path" | seed clog2 "$path" ;;

@@ -53,7 +53,7 @@ print_totals <- function(traces, settings) {
     "Totals and Parquet", lapply(traces, totals_row, settings),
     paste(
       "Totals are `summary(read.prof(path, detail = \"totals\"))`. Their ratio is to the full read",
-      "and its `summary()`, with a target of 1.5. Peaks are resident memory above R's own, with a",
+      "and its `summary()`, with a target of 0.8. Peaks are resident memory above R's own, with a",
       "target of 100 MB for totals. Parquet is streamed from the path, once."
     )
   )
@@ -90,7 +90,7 @@ totals_row <- function(input, settings) {
     Input = input$label,
     "Read and `summary()`" = as_seconds(whole),
     Totals = as_seconds(totals$seconds),
-    Ratio = against(totals$seconds / whole, 1.5),
+    Ratio = against(totals$seconds / whole, 0.8),
     Peak = against(totals$peak, 100e6, as_megabytes),
     Parquet = as_seconds(parquet$seconds),
     Peak = as_megabytes(parquet$peak),
