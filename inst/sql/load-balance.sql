@@ -1,4 +1,6 @@
 -- The mean over the most of the ranks' time outside MPI, from MPI_Init to MPI_Finalize.
+-- Where those are not logged, a rank is measured from its first call to its last. prof_efficiency()
+-- then uses its first and last record, which can lie microseconds further out.
 WITH mains AS (
   SELECT rank, min(thread) AS thread FROM states WHERE routine_group = 'MPI' GROUP BY rank
 ), calls AS (

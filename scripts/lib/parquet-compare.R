@@ -63,7 +63,9 @@ differences <- function(export, engine) {
     theirs <- read.csv(paste(export$folder, engine, query, "csv", sep = "."), encoding = "UTF-8")
     ours <- tryCatch(quietly(questions[[query]][[2]](x)), mpiprof_error_missing = function(e) NULL)
     if (is.null(ours)) cat(export$trace, "cannot answer", query, "\n")
-    is.null(ours) || isTRUE(all.equal(totals(theirs, keys), totals(ours, keys), tolerance = 1e-9))
+    # Without MPI_Init the query starts at a rank's first call, and R at its first record.
+    tolerance <- if (query == "load-balance" && !"MPI_Init" %in% x$Routine) 1e-4 else 1e-9
+    is.null(ours) || isTRUE(all.equal(totals(theirs, keys), totals(ours, keys), tolerance))
   }, NA)
   sprintf("%s, %s, %s: %s differs", engine, export$trace, export$way, names(which(!agrees)))
 }
