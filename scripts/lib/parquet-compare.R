@@ -65,7 +65,8 @@ differences <- function(export, engine) {
     if (is.null(ours)) cat(export$trace, "cannot answer", query, "\n")
     # Without MPI_Init the query starts at a rank's first call, and R at its first record.
     tolerance <- if (query == "load-balance" && !"MPI_Init" %in% x$Routine) 1e-4 else 1e-9
-    is.null(ours) || isTRUE(all.equal(totals(theirs, keys), totals(ours, keys), tolerance))
+    is.null(ours) ||
+      isTRUE(all.equal(totals(theirs, keys), totals(ours, keys), tolerance = tolerance))
   }, NA)
   sprintf("%s, %s, %s: %s differs", engine, export$trace, export$way, names(which(!agrees)))
 }

@@ -142,11 +142,12 @@ test("a large trace has single calls at its finding, and summaries elsewhere", a
   await visit("long", async (page) => {
     const summary =
       /^Summary rank 0 .* from (\S+) s to (\S+) s Computing (\d+)%, mostly work Waiting (\d+)%/;
-    const [, from, to, computing, waiting] = (await tooltipAt(page, 0.5, 0.25))
-      .match(summary)
-      .map(Number);
+    const found = (await tooltipAt(page, 0.5, 0.25)).match(summary);
+    assert.ok(found);
+    const [, from, to, computing, waiting] = found.map(Number);
     // Each step takes 2.001 s, and rank 0 computes in its first second.
-    const computedBy = (time) => Math.floor(time / 2.001) + Math.min(time % 2.001, 1);
+    const computedBy = (/** @type {number} */ time) =>
+      Math.floor(time / 2.001) + Math.min(time % 2.001, 1);
     const share = (100 * (computedBy(to) - computedBy(from))) / (to - from);
     assert.ok(Math.abs(computing - share) <= 1 && Math.abs(waiting + share - 100) <= 1, `${share}`);
     await page.getByRole("link", { name: "See it on the timeline" }).first().click();

@@ -1,5 +1,6 @@
 # The package's tests on all cores, and the comparison with the corpus
 uses_package=yes
+is_long=yes
 
 needs() {
   need_declared_packages Suggests

@@ -1,5 +1,6 @@
 # The report's page in a browser
 uses_package=yes
+is_long=yes
 . viewer/needs.sh
 
 needs() {
