@@ -7,6 +7,7 @@
 #                     fails at its first failing command. It may write into the empty folder $WORK.
 #   uses_package=yes  is a line that has mpiprof built and installed first.
 #   runs_alone=yes    is a line that keeps all other checks from running beside it.
+#   is_long=yes       is a line that has the check started before the others.
 set -euo pipefail
 . "$(dirname "$0")/package.sh"
 # shellcheck source=scripts/lib/python.sh
