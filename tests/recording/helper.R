@@ -51,12 +51,15 @@ expect_all_matched <- function(x) {
 
 # Another program on the machine can disturb a run, and the recording then shows that. Such a run
 # says nothing about the diagnosis, so it is repeated.
-undisturbed <- function(command, mpi = "openmpi", ...) {
+# On a virtual machine one core can also be slower for a while. Where the ranks have the same work,
+# `is_even` shows that by the measured balance of the steps.
+undisturbed <- function(command, mpi = "openmpi", ..., is_even = FALSE) {
   for (attempt in 1:5) {
     x <- record(command, mpi, ...)
     threads <- prof_tables(x)$threads
     threads <- threads[threads$Thread == 0, ]
-    if (max(threads$Queued.Time / threads$Time) < 0.03) break
+    has_equal_cores <- !is_even || mean(prof_iterations(x)$Load.Balance) > 0.93
+    if (max(threads$Queued.Time / threads$Time) < 0.03 && has_equal_cores) break
   }
   x
 }
@@ -64,7 +67,7 @@ undisturbed <- function(command, mpi = "openmpi", ...) {
 # `command` takes the factor by which rank 1 is slow.
 expect_planted_fault <- function(command, factor, routine, mpi = "openmpi") {
   slow <- undisturbed(c(command, factor), mpi)
-  even <- undisturbed(c(command, 1), mpi)
+  even <- undisturbed(c(command, 1), mpi, is_even = TRUE)
   found <- first_finding(slow)
   testthat::expect_identical(list(found$Routine, found$Rank), list(routine, 1L))
   testthat::expect_equal(found$Gain, seconds_of(slow) - seconds_of(even), tolerance = 0.25)
