@@ -51,7 +51,7 @@ test_that("reading a part equals filtering the whole, and filters combine", {
 
 test_that("an empty window keeps the columns and can be analysed", {
   x <- read_sample("halo-4.clog2")
-  empty <- prof_filter(x, from = 100)
+  expect_warning(empty <- prof_filter(x, from = 100), "leaves nothing", class = "mpiprof_warning")
   expect_identical(lapply(empty, class), lapply(x, class))
   for (analysis in list(
     prof_routines, prof_matrix, prof_sizes, prof_activity, prof_waits, prof_critical_path

@@ -282,7 +282,8 @@ impl<'a> Workload<'a> {
     ) -> Change {
         let edits = |track: &Track| {
             let mut edits = Vec::new();
-            for bin in (0..self.phases.bins()).take_while(|_| is_changed(track)) {
+            let bins = if is_changed(track) { self.phases.bins() } else { 0 };
+            for bin in 0..bins {
                 for segment in track.segments_in(bin..bin + 1) {
                     let seconds = track.time(segment) * (factor(track, bin, segment) - 1.0);
                     if seconds != 0.0 && seconds.is_finite() {
