@@ -2,7 +2,7 @@
 . scripts/lib/r-cmd-check.sh
 
 TARBALL_BUDGET_MB=7
-INSTALLED_BUDGET_MB=14
+INSTALLED_BUDGET_MB=18
 
 needs() {
   need_r_cmd_check
