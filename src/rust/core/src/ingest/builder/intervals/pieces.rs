@@ -1,4 +1,7 @@
 //! Joins the pieces of a state.
+//!
+//! A file may store one call as several intervals: a begin piece, any number of middle pieces and an
+//! end piece. For example, pieces from 1 to 2 s and from 5 to 6 s become one state from 1 to 6 s.
 
 use super::{Argument, Part, Stored, Thread};
 use crate::base::table::NA;
