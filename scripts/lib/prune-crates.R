@@ -1,5 +1,6 @@
 # Removes from vendored crates what an installation never reads.
-# Arguments: the vendor folder, and a file that lists the folders of the crates that are built.
+# Arguments: the vendor folder, a file that lists the folders of the crates that are built, and one
+# that has a line with the name, version and features of each.
 arguments <- commandArgs(trailingOnly = TRUE)
 built <- readLines(arguments[2])
 
@@ -13,9 +14,27 @@ keep_manifest_only <- function(crate) {
   )
 }
 
+# These two crates are bindings to a whole operating system, with a module for each feature.
+unused_bindings <- function(crate) {
+  name <- sub("-[0-9.]+$", "", basename(crate))
+  lines <- grep(paste0("^", name, " "), readLines(arguments[3]), value = TRUE)
+  features <- unlist(strsplit(lines, "[ ,]"))
+  if (name == "windows-sys") {
+    root <- file.path(crate, "src", "Windows")
+    modules <- list.dirs(root, full.names = FALSE)[-1]
+    file.path(root, modules[!chartr("/", "_", modules) %in% features])
+  } else if (name == "linux-raw-sys") {
+    modules <- Sys.glob(file.path(crate, "src", "*", "*.rs"))
+    modules[!tools::file_path_sans_ext(basename(modules)) %in% features]
+  }
+}
+
 for (crate in list.files(arguments[1], full.names = TRUE)) {
   if (basename(crate) %in% built) {
-    unlink(file.path(crate, c("tests", "benches", "examples", "Cargo.lock")), recursive = TRUE)
+    extras <- c("tests", "benches", "examples", "Cargo.lock", "src/test_data", "testdata")
+    notes <- "^(CHANGE|RELEASES|CONTRIBUTING)|[.](orig|py|png|svg|jpg|pdf)$"
+    notes <- list.files(crate, notes, full.names = TRUE, recursive = TRUE)
+    unlink(c(file.path(crate, extras), notes, unused_bindings(crate)), recursive = TRUE)
   } else {
     keep_manifest_only(crate)
   }
