@@ -54,11 +54,11 @@ expect_all_matched <- function(x) {
 # On a virtual machine one core can also be slower for a while. Where the ranks have the same work,
 # `is_even` shows that by the measured balance of the steps.
 undisturbed <- function(command, mpi = "openmpi", ..., is_even = FALSE) {
-  for (attempt in 1:5) {
+  for (attempt in 1:10) {
     x <- record(command, mpi, ...)
     threads <- prof_tables(x)$threads
     threads <- threads[threads$Thread == 0, ]
-    has_equal_cores <- !is_even || mean(prof_iterations(x)$Load.Balance) > 0.93
+    has_equal_cores <- !is_even || mean(prof_iterations(x)$Load.Balance) > 0.975
     if (max(threads$Queued.Time / threads$Time) < 0.03 && has_equal_cores) break
   }
   x
