@@ -145,6 +145,8 @@ static void windows(MPI_Group both) {
     MPI_Win_allocate_shared(8, 4, MPI_INFO_NULL, WORLD, &memory, &window), MPI_Win_free(&window);
     MPI_Win_allocate(8, 4, MPI_INFO_NULL, WORLD, &memory, &window);
     memory[0] = memory[1] = 0;
+    /* Under MPICH, what these accesses fetch varies from run to run, also without the recorder. */
+    long before_accesses = checksum;
     MPI_Win_fence(0, window), MPI_Put(out, ONE, other, 0, ONE, window), MPI_Win_fence(MPI_MODE_NOSUCCEED, window);
     MPI_Win_post(partner, 0, window), MPI_Win_start(partner, 0, window), MPI_Get(in, ONE, other, 0, ONE, window);
     MPI_Win_complete(window), MPI_Win_wait(window), note();
@@ -161,6 +163,7 @@ static void windows(MPI_Group both) {
     MPI_Fetch_and_op(out, in, MPI_INT, other, 1, MPI_SUM, window), MPI_Win_flush_local_all(window), note();
     MPI_Compare_and_swap(out, out + 1, in, MPI_INT, other, 1, window);
     MPI_Win_unlock_all(window), note(), MPI_Win_free(&window);
+    checksum = before_accesses;
 }
 
 #define ACCESSES(verb, data)                                                                            \
