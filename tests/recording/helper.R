@@ -49,7 +49,10 @@ expect_all_matched <- function(x) {
   testthat::expect_identical(prof_problems(x)$Message, character())
 }
 
-ran_evenly <- function(x) mean(prof_iterations(x)$Load.Balance) > 0.975
+ran_evenly <- function(x) {
+  steps <- prof_iterations(x)
+  min(stats::weighted.mean(steps$Load.Balance, steps$Time), prof_efficiency(x)$Load.Balance) > 0.98
+}
 
 # Another program on the machine can disturb a run, and the recording then shows that. Such a run
 # says nothing about the diagnosis, so it is repeated.
