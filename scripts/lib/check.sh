@@ -32,9 +32,10 @@ name=$(basename "$2" .sh)
 WORK=$RESULTS/$name
 mkdir "$WORK"
 TIMEFORMAT='%0R s (processor: %0U s user, %0S s system)'
+run_logged() { (set -e; run) >"$WORK.log" 2>&1 </dev/null; }
 # Bash ignores `set -e` in a command whose status is tested, so the status is taken afterwards.
 set +e
-{ time (set -e; run) >"$WORK.log" 2>&1 </dev/null; } 2>"$WORK.time"
+{ time run_logged; } 2>"$WORK.time"
 status=$?
 set -e
 

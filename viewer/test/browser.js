@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
@@ -17,7 +18,9 @@ let launched;
 
 export function browser() {
   const executablePath = execFileSync("sh", ["-c", "command -v chromium"]).toString().trim();
-  return (launched ??= chromium.launch({ executablePath }));
+  // Without a graphics card Chromium would imitate one, which is far slower than plain drawing.
+  const args = ["--disable-gpu", "--disable-software-rasterizer"];
+  return (launched ??= chromium.launch({ executablePath, args }));
 }
 
 export async function closeBrowser() {
@@ -30,9 +33,18 @@ export async function closeBrowser() {
  * @param {(page: Page) => Promise<void>} use
  * @param {import("playwright-core").BrowserContextOptions} options
  */
-export async function visit(name, use, options = {}) {
-  const [file, hash] = name.split("#");
-  const address = pathToFileURL(join(PAGES, `${file}.html`)).href;
+export function visit(name, use, options = {}) {
+  return visitEach([name], use, options);
+}
+
+/**
+ * Like `visit`, for several reports in one tab, since a new tab is slow to open.
+ * @param {string[]} names
+ * @param {(page: Page, name: string) => Promise<void>} use
+ * @param {import("playwright-core").BrowserContextOptions} options
+ */
+export async function visitEach(names, use, options = {}) {
+  let address = "";
   const viewport = { width: 1280, height: 800 };
   const context = await (await browser()).newContext({ viewport, offline: true, ...options });
   const page = await context.newPage();
@@ -47,12 +59,29 @@ export async function visit(name, use, options = {}) {
     (request) => request.url().startsWith(address) || complaints.push(request.url()),
   );
   try {
-    await page.goto(hash ? `${address}#${hash}` : address);
-    await use(page);
+    for (const name of names) {
+      const [file, hash] = name.split("#");
+      address = pathToFileURL(join(PAGES, `${file}.html`)).href;
+      try {
+        await page.goto(hash ? `${address}#${hash}` : address);
+        await use(page, name);
+      } finally {
+        assert.deepEqual(complaints, [], name);
+      }
+    }
   } finally {
     await context.close();
-    assert.deepEqual(complaints, [], name);
   }
+  assert.deepEqual(complaints, []);
+}
+
+/**
+ * The reports whose names match.
+ * @param {RegExp} pattern
+ */
+export function pagesLike(pattern) {
+  const files = readdirSync(PAGES).filter((name) => pattern.test(name));
+  return files.map((name) => name.replace(/\.html$/, ""));
 }
 
 /** @param {Page} page */
@@ -123,7 +152,9 @@ export async function pixelsOf(page, colour) {
       copy.fillStyle = getComputedStyle(canvas).getPropertyValue(`--${name}`);
       copy.fillRect(0, 0, 1, 1);
       const pixels = new Uint32Array(copy.getImageData(0, 0, width, height + 1).data.buffer);
-      return pixels.filter((pixel) => pixel === pixels[0]).length - 1;
+      let count = 0;
+      for (let at = 1; at < pixels.length; at++) if (pixels[at] === pixels[0]) count++;
+      return count;
     },
     [colour, GUTTER],
   );

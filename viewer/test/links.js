@@ -1,9 +1,8 @@
 // Follows every link of every finding, on the corpus's programs with planted faults too.
 
 import assert from "node:assert/strict";
-import { readdirSync } from "node:fs";
 import { test } from "node:test";
-import { PAGES, isOnScreen, pixelsOf, visit } from "./browser.js";
+import { isOnScreen, pagesLike, pixelsOf, visitEach } from "./browser.js";
 
 const SIZES = { desktop: { width: 1280, height: 800 }, phone: { width: 390, height: 800 } };
 
@@ -19,24 +18,19 @@ async function hasLanded(page, text) {
 }
 
 test("every link of every finding lands on what it promises, in view and marked", async () => {
-  const names = readdirSync(PAGES).filter((name) =>
-    /^(case-|late|recording|deadlock|wide)/.test(name),
-  );
+  const names = pagesLike(/^(case-|late|recording|deadlock|wide)/);
   const [missed, followed] = [/** @type {string[]} */ ([]), new Set()];
-  for (const name of names) {
-    await visit(name.replace(/\.html$/, ""), async (page) => {
-      for (const [size, viewport] of Object.entries(SIZES)) {
-        await page.setViewportSize(viewport);
-        for (const [place, link] of (await page.locator(".findings a").all()).entries()) {
-          const text = await link.innerText();
-          await link.click();
-          followed.add(text);
-          if (!(await hasLanded(page, text)))
-            missed.push(`${name}, ${size}, link ${place}: ${text}`);
-        }
+  await visitEach(names, async (page, name) => {
+    for (const [size, viewport] of Object.entries(SIZES)) {
+      await page.setViewportSize(viewport);
+      for (const [place, link] of (await page.locator(".findings a").all()).entries()) {
+        const text = await link.innerText();
+        await link.click();
+        followed.add(text);
+        if (!(await hasLanded(page, text))) missed.push(`${name}, ${size}, link ${place}: ${text}`);
       }
-    });
-  }
+    }
+  });
   assert.deepEqual(missed, []);
   assert.ok(followed.size >= 2);
 });

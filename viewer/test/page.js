@@ -1,8 +1,17 @@
 import assert from "node:assert/strict";
-import { readdirSync } from "node:fs";
 import { test } from "node:test";
 import axe from "axe-core";
-import { PAGES, drawn, isOnScreen, pixelsOf, spot, textOf, tooltipAt, visit } from "./browser.js";
+import {
+  drawn,
+  isOnScreen,
+  pagesLike,
+  pixelsOf,
+  spot,
+  textOf,
+  tooltipAt,
+  visit,
+  visitEach,
+} from "./browser.js";
 
 test("the first screen has the verdict, the finding with its gain, and the account", () =>
   visit("late", async (page) => {
@@ -14,20 +23,18 @@ test("the first screen has the verdict, the finding with its gain, and the accou
   }));
 
 test("every format's page can be used without a complaint or a request", async () => {
-  const names = readdirSync(PAGES).filter((name) => /^(format-|comparison|scaling)/.test(name));
+  const names = pagesLike(/^(format-|comparison|scaling)/);
   assert.ok(names.length >= 9);
-  for (const name of names) {
-    await visit(name.replace(/\.html$/, ""), async (page) => {
-      assert.notEqual(await textOf(page, ".verdict"), "", name);
-      for (const link of await page.locator(".findings li:first-child a").all()) await link.click();
-      if (await page.locator("#lanes").count()) {
-        assert.match(await tooltipAt(page, 0.5, 0.1), /rank \d/, name);
-        await page.locator("#lanes").focus();
-        for (const key of ["ArrowDown", "+", "n", "Enter", " "]) await page.keyboard.press(key);
-      }
-      await drawn(page);
-    });
-  }
+  await visitEach(names, async (page, name) => {
+    assert.notEqual(await textOf(page, ".verdict"), "", name);
+    for (const link of await page.locator(".findings li:first-child a").all()) await link.click();
+    if (await page.locator("#lanes").count()) {
+      assert.match(await tooltipAt(page, 0.5, 0.1), /rank \d/, name);
+      await page.locator("#lanes").focus();
+      for (const key of ["ArrowDown", "+", "n", "Enter", " "]) await page.keyboard.press(key);
+    }
+    await drawn(page);
+  });
 });
 
 test("names from a file stay text", () =>
