@@ -68,11 +68,17 @@ source_task <- function(path, scratch) {
   list(source = source, wanted = list(portion_size = portion_size()))
 }
 
-# Writes the ranks of one of `writers`. Returns their call `paths`, and for a source also its
-# `metadata` and `problems`.
-write_share <- function(writer, writers, task) {
-  share <- list(writer = writer - 1, writers = as.double(writers))
-  target <- c(native_source(list(path = task$draft)), share, task$wanted)
+# The target of one of `workers`, as Rust takes it.
+share_target <- function(worker, workers, task) {
+  share <- list(worker = worker - 1, workers = as.double(workers))
+  mail <- if (!is.null(task$mail)) list(mail = native_source(list(path = task$mail))$path)
+  c(native_source(list(path = task$draft)), share, mail, task$wanted)
+}
+
+# Writes the ranks of one of `workers`. Returns their call `paths`, and for a source also its
+# `metadata` and `problems`. With `task$mail`, it reads only these ranks, and writes no messages.
+write_share <- function(worker, workers, task) {
+  target <- share_target(worker, workers, task)
   if (is.null(task$source)) {
     return(native(
       .Call(wrap__model_to_parquet, task$trace, target, task$settings), writing = task$file
@@ -82,32 +88,15 @@ write_share <- function(writer, writers, task) {
   on.exit(unlink(spool, recursive = TRUE))
   source <- native_source(task$source, spool)
   label <- task$source$label
-  written <- native(.Call(wrap__source_to_parquet, source, target, task$settings), label, task$file)
+  written <- native(
+    if (is.null(task$mail)) {
+      .Call(wrap__source_to_parquet, source, target, task$settings)
+    } else {
+      .Call(wrap__own_ranks_to_parquet, source, target, task$settings)
+    },
+    label, task$file
+  )
   c(written, list(metadata = c(list(file = label), written$header)))
-}
-
-write_on_cluster <- function(task, cluster) {
-  check_workers(cluster, c(task$draft, task$source$path))
-  written <- parallel::clusterApply(cluster, seq_along(cluster), try_share, length(cluster), task)
-  for (share in written) if (inherits(share, "error")) stop(share)
-  written
-}
-
-# `parallel` would hand back only the text of an error.
-try_share <- function(...) tryCatch(write_share(...), error = identity)
-
-check_workers <- function(cluster, paths) {
-  on_workers <- function(call) unlist(parallel::clusterCall(cluster, eval, call))
-  version <- unname(getNamespaceVersion("mpiprof"))
-  is_ready <- on_workers(bquote(
-    requireNamespace("mpiprof", quietly = TRUE) && getNamespaceVersion("mpiprof") == .(version)
-  ))
-  if (length(is_ready) == 0 || !all(is_ready)) {
-    abort_argument("cluster", paste("a cluster whose workers can all load mpiprof", version))
-  }
-  if (!all(on_workers(bquote(file.exists(.(paths)))))) {
-    abort_argument("cluster", "a cluster whose workers all reach `x` and `file` by those paths")
-  }
 }
 
 write_about <- function(run, path, file) {

@@ -66,9 +66,10 @@
 #'   [prof_compare()] takes for a side.
 #' @param file The path to write. JSON is compressed if the path ends in `.gz`.
 #' @param format `"json"`, `"parquet"` or `"baseline"`.
-#' @param cluster For Parquet, a cluster from [parallel::makeCluster()]. Each worker reads the
-#'   trace and writes its share of the ranks, and the tables are the same as without. The workers
-#'   need this version of mpiprof, and must reach `file`, and `x` if it is a path, by those paths.
+#' @param cluster For Parquet, a cluster from [parallel::makeCluster()]. Each worker writes its
+#'   share of the ranks, and the tables are the same as without. Of an OTF2 trace or a recording, it
+#'   also reads only those ranks. The workers need this version of mpiprof. They must reach `file`,
+#'   and `x` if it is a path, by those paths.
 #' @return `file`, invisibly.
 #' @seealso `vignette("parquet", package = "mpiprof")` for queries.
 #' @examples

@@ -20,5 +20,6 @@ if (wants("analysis", "totals")) {
 if (wants("report")) print_report(settings)
 if (wants("growth")) print_growth(settings)
 if (wants("streaming")) print_streaming(settings)
+if (wants("workers")) print_workers(settings)
 if (wants("recording")) print_recording(settings)
 quit(status = print_failures())

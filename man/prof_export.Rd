@@ -14,9 +14,10 @@ prof_export(x, file, format = "json", cluster = NULL)
 
 \item{format}{\code{"json"}, \code{"parquet"} or \code{"baseline"}.}
 
-\item{cluster}{For Parquet, a cluster from \code{\link[parallel:makeCluster]{parallel::makeCluster()}}. Each worker reads the
-trace and writes its share of the ranks, and the tables are the same as without. The workers
-need this version of mpiprof, and must reach \code{file}, and \code{x} if it is a path, by those paths.}
+\item{cluster}{For Parquet, a cluster from \code{\link[parallel:makeCluster]{parallel::makeCluster()}}. Each worker writes its
+share of the ranks, and the tables are the same as without. Of an OTF2 trace or a recording, it
+also reads only those ranks. The workers need this version of mpiprof. They must reach \code{file},
+and \code{x} if it is a path, by those paths.}
 }
 \value{
 \code{file}, invisibly.

@@ -1,6 +1,8 @@
 # The command line.
 
-sections <- c("read", "analysis", "totals", "report", "growth", "streaming", "recording")
+sections <- c(
+  "read", "analysis", "totals", "report", "growth", "streaming", "workers", "recording"
+)
 
 option_parser <- function() {
   option <- function(name, default, help) {

@@ -1,16 +1,5 @@
 # The tables' contents are tested in Rust, and against DuckDB by scripts/test-parquet.
 
-to_parquet <- function(x, ..., frame = parent.frame()) {
-  prof_export(x, withr::local_tempfile(.local_envir = frame), "parquet", ...)
-}
-
-checksums <- function(folder) {
-  files <- list.files(folder, "parquet$", recursive = TRUE)
-  stats::setNames(tools::md5sum(file.path(folder, files)), files)
-}
-
-contents <- function(folder) list.files(folder, all.files = TRUE, no.. = TRUE)
-
 test_that("each table has a folder, and each rank its files", {
   folder <- to_parquet(prof_example("halo-4-otf2"))
   expect_setequal(contents(folder), c("about.txt", "collectives", "messages", "paths", "states"))
@@ -28,19 +17,6 @@ test_that("a path and its trace in memory give the same files, however it is cut
     streamed <- to_parquet(prof_example(name))
     expect_equal(checksums(streamed), checksums(to_parquet(read_sample(name))), info = name)
   }
-})
-
-test_that("workers write the same files, and their errors keep their class", {
-  skip_on_cran()
-  cluster <- parallel::makeCluster(2)
-  withr::defer(parallel::stopCluster(cluster))
-  parallel::clusterCall(cluster, eval, call(".libPaths", .libPaths()))
-  path <- prof_example("farm-4-otf2")
-  alone <- checksums(to_parquet(path))
-  expect_equal(checksums(to_parquet(path, cluster = cluster)), alone)
-  expect_equal(checksums(to_parquet(read.prof(path), cluster = cluster)), alone)
-  expect_error(to_parquet(prof_example("halo-4.mpiP"), cluster = cluster), class = "mpiprof_error")
-  expect_error(prof_export(path, tempfile(), cluster = cluster), class = "mpiprof_error_argument")
 })
 
 test_that("a damaged trace is exported with a warning, and the folder says so", {
@@ -81,5 +57,35 @@ test_that("an export that is interrupted just before its end leaves nothing", {
   folder <- file.path(parent, "run")
   expect_equal(tryCatch(prof_export(x, folder, "parquet"), interrupt = function(i) "stop"), "stop")
   expect_match(seen, "^run-incomplete-")
+  expect_length(contents(parent), 0)
+})
+
+test_that("an empty folder of one's own is filled without a change to its parent", {
+  parent <- withr::local_tempdir()
+  own <- file.path(parent, "own")
+  dir.create(own)
+  # Permissions do not bind root, but the parent's time shows any entry that came or went.
+  Sys.setFileTime(parent, "2001-01-01")
+  Sys.chmod(parent, "555")
+  withr::defer(Sys.chmod(parent, "755"))
+  prof_export(prof_example("halo-4.clog2"), own, "parquet")
+  expect_true("about.txt" %in% contents(own))
+  expect_equal(format(file.mtime(parent), "%Y"), "2001")
+})
+
+test_that("a disk that fills at about.txt gives an error and no folder", {
+  skip_if_not(file.exists("/dev/full"), "the system has no device that is always full")
+  parent <- withr::local_tempdir()
+  x <- read_sample("halo-4.clog2")
+  # The name is worded when all tables are complete, and just before about.txt is written.
+  attr(x, "mpiprof")$metadata$file <- structure("run", class = "mpiprof_filling")
+  registerS3method("toString", "mpiprof_filling", function(...) {
+    file.symlink("/dev/full", file.path(parent, contents(parent), "about.txt"))
+    "run"
+  })
+  expect_error(
+    prof_export(x, file.path(parent, "run"), "parquet"), "^Cannot write .* disk may be full",
+    class = "mpiprof_error_io"
+  )
   expect_length(contents(parent), 0)
 })

@@ -34,6 +34,7 @@ pub fn request(source: &Robj, wanted: &Robj) -> Request {
         format: element(wanted, "type").and_then(|name| name.as_str().map(str::to_owned)),
         report: number(wanted, "report").map(|report| report as usize),
         selection: selection(wanted),
+        share: None,
         name: path(source, "name")
             .map_or(String::new(), |name| name.to_string_lossy().into_owned()),
         spool: path(source, "spool"),

@@ -25,6 +25,6 @@ pub mod results;
 
 pub use formats::{Format, FORMATS};
 pub use io::Input;
-pub use read::{read, read_in_parts, read_lines, Request};
+pub use read::{read, read_in_parts, read_lines, workers, Request};
 
 pub use formats::cost_frame;

@@ -24,6 +24,8 @@ pub const CALLS: [&str; 10] = [
     "MPI_Irecv",
 ];
 
+pub const COMM_SELF: i32 = 1;
+
 /// Lets `log` fill one process for each rank.
 pub fn run_of(ranks: i32, log: impl FnOnce(&mut [Process])) -> Run {
     let mut kinds = Kinds::default();
@@ -38,7 +40,10 @@ pub fn run_of(ranks: i32, log: impl FnOnce(&mut [Process])) -> Run {
     }
     log(&mut processes);
     let mut run = Run::new(Problems::default());
-    let communicators = vec![Communicator { id: 0, name: None, size: ranks }];
+    let communicators = vec![
+        Communicator { id: 0, name: None, size: ranks },
+        Communicator { id: COMM_SELF, name: None, size: 1 },
+    ];
     let outline = TraceInfo { communicators, ..TraceInfo::default() };
     assemble(processes, setup, &outline, &mut run).unwrap();
     run

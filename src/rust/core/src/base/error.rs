@@ -97,6 +97,21 @@ impl Error {
         Self::new(ErrorKind::Limit, message)
     }
 
+    /// For a worker that reads only its own ranks, where that could give other tables.
+    pub fn needs_all_ranks() -> Self {
+        Self::new(ErrorKind::Unsupported, "its ranks cannot be read apart.")
+    }
+
+    /// R takes a failure of a stream for one of reading the trace, unless it is marked so.
+    pub fn in_export(self) -> Self {
+        match self.kind {
+            ErrorKind::Io => {
+                Self::new(self.kind, self.to_string()).at(FilePosition::Named("the export".into()))
+            }
+            _ => self,
+        }
+    }
+
     pub fn at(self, place: FilePosition) -> Self {
         Self { place, ..self }
     }

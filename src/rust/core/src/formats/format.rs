@@ -4,7 +4,7 @@ use crate::base::{Control, Result};
 use crate::ingest::{Sink, SizeEstimate};
 use crate::io::text::Signature;
 use crate::io::Blob;
-use crate::model::{Run, Selection};
+use crate::model::{RankShare, Run, Selection};
 use std::path::{Path, PathBuf};
 
 /// One read, as a format sees it.
@@ -12,6 +12,8 @@ use std::path::{Path, PathBuf};
 pub struct Job<'a> {
     /// What a reader must keep. It may keep more.
     pub selection: &'a Selection,
+    /// The only ranks to read, for a format that `has_rank_files`. It comes with a `sink`.
+    pub share: Option<RankShare>,
     /// Which report of a job log to read, from 1.
     pub report: Option<usize>,
     /// The file's own name, which in TAU holds its rank.
@@ -24,6 +26,10 @@ pub struct Job<'a> {
 }
 
 impl Job<'_> {
+    pub fn reads_rank(&self, rank: i32) -> bool {
+        self.share.is_none_or(|share| share.has(rank))
+    }
+
     /// Refuses a trace that is to be held whole and is too large for that.
     pub fn announce(&self, estimate: SizeEstimate) -> Result<()> {
         self.sink.map_or_else(|| estimate.announce(self.selection, self.control), |_| Ok(()))
@@ -55,6 +61,8 @@ pub struct Format {
     pub has_reports: bool,
     /// A trace goes before a profile of the same run.
     pub is_trace: bool,
+    /// Whether each rank's events have files of their own, so that workers can share the reading.
+    pub has_rank_files: bool,
     pub file: Reader,
     /// For a stream that is text: how to find a copy that was quoted, indented or saved as UTF-16.
     pub pasted: Option<Signature>,
@@ -71,6 +79,7 @@ impl Format {
             family: None,
             has_reports: false,
             is_trace: false,
+            has_rank_files: false,
             file,
             pasted: None,
             folder: None,

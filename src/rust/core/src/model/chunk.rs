@@ -1,7 +1,7 @@
 //! Some of a trace, for those who go through it without holding it all.
 
 use crate::model::run::Model;
-use crate::model::schema::Rows;
+use crate::model::schema::{index, Rows};
 use crate::model::timeline::lanes_of;
 
 /// A small trace of its own, whose links are rows of this chunk.
@@ -32,6 +32,51 @@ impl<'a> Chunk<'a> {
             model,
         }
     }
+
+    /// Names a state among those of its rank: its thread times 2^32, plus its number on the thread.
+    pub fn state_id(&self, state: impl Into<Option<usize>>) -> i64 {
+        state.into().map_or(NO_ID, |state| {
+            let thread = self.model.states.thread[state].max(0);
+            (i64::from(thread) << 32) | i64::from(self.serials[state])
+        })
+    }
+
+    pub fn linked_message(&self, row: usize) -> LinkedMessage {
+        let messages = &self.model.messages;
+        let call = |links: &[i32]| self.state_id(index(links[row]));
+        LinkedMessage {
+            sender: messages.from[row],
+            receiver: messages.to[row],
+            tag: messages.tag[row],
+            communicator: messages.communicator[row],
+            bytes: messages.bytes[row],
+            sent: messages.sent[row],
+            received: messages.received[row],
+            sent_in: call(&messages.sent_in),
+            completed_in: call(&messages.completed_in),
+            posted_in: call(&messages.posted_in),
+            received_in: call(&messages.received_in),
+        }
+    }
+}
+
+/// The ID of nothing.
+pub const NO_ID: i64 = -1;
+
+/// A message that names its calls by [`Chunk::state_id`], and so can leave its chunk.
+#[derive(Debug, Clone, Copy)]
+pub struct LinkedMessage {
+    pub sender: i32,
+    pub receiver: i32,
+    pub tag: i32,
+    pub communicator: i32,
+    pub bytes: f64,
+    pub sent: f64,
+    pub received: f64,
+    pub sent_in: i64,
+    pub completed_in: i64,
+    pub posted_in: i64,
+    pub received_in: i64,
 }
 
 impl Model<'_> {

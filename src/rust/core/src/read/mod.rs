@@ -7,6 +7,7 @@ mod request;
 #[cfg(test)]
 mod tests;
 mod totals;
+pub mod workers;
 
 pub use request::Request;
 

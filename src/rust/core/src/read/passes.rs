@@ -40,8 +40,8 @@ impl<'a> Passes<'a> {
     fn open(&self, selection: &Selection, sink: Option<&dyn Sink>) -> Result<Run> {
         let Self { input, request, control, .. } = *self;
         let path = if let Input::Path(path) = input { Some(path) } else { None };
-        let Request { report, name, .. } = request;
-        open::open(input, request, &Job { selection, report: *report, name, path, control, sink })
+        let Request { report, share, ref name, .. } = *request;
+        open::open(input, request, &Job { selection, share, report, name, path, control, sink })
     }
 
     /// Passes a trace to `visit` in chunks, on the clocks as aligned so far. Returns the run

@@ -1,6 +1,6 @@
 //! What a caller asks of a read.
 
-use crate::model::Selection;
+use crate::model::{RankShare, Selection};
 use std::path::PathBuf;
 
 #[derive(Debug, Clone)]
@@ -10,6 +10,8 @@ pub struct Request {
     /// Which report of a job log to read, from 1.
     pub report: Option<usize>,
     pub selection: Selection,
+    /// The ranks whose files a worker reads, if it does not read all.
+    pub share: Option<RankShare>,
     /// The file's name, for messages.
     pub name: String,
     /// A scratch file, removed by the caller, for traces that have to be unpacked.
@@ -24,11 +26,12 @@ pub struct Request {
 
 impl Default for Request {
     fn default() -> Self {
-        let (format, report, selection, name, spool) = Default::default();
+        let (format, report, selection, share, name, spool) = Default::default();
         Self {
             format,
             report,
             selection,
+            share,
             name,
             spool,
             align: true,

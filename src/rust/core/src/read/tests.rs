@@ -50,7 +50,15 @@ fn the_readers_of_cube_ipm_and_paraver_count_their_work_and_stop_when_cancelled(
         let bytes = std::fs::read(package.join(name)).unwrap();
         let read = |control: &Control| {
             let selection = &Default::default();
-            let job = &Job { selection, report: None, name, path: None, control, sink: None };
+            let job = &Job {
+                selection,
+                share: None,
+                report: None,
+                name,
+                path: None,
+                control,
+                sink: None,
+            };
             match FORMATS.iter().find(|known| known.name == format).unwrap().file {
                 Reader::Stream { read, .. } => read(&Blob::of_bytes(&bytes), job),
                 Reader::Text { read, .. } => read(&bytes, job),

@@ -7,7 +7,7 @@ use crate::base::{Control, Result};
 use crate::model::column::Texts;
 use crate::model::mpi::Group;
 use crate::model::schema::{index, link};
-use crate::model::{CallPath, Paths};
+use crate::model::{CallPath, Paths, NO_ID};
 use parquet::data_type::ByteArray;
 use rustc_hash::FxHashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -15,7 +15,6 @@ use std::path::Path;
 
 /// The names of a deep recursion would grow with the square of its depth.
 const DEEPEST_NAMED: i32 = 1000;
-pub const NO_ID: i64 = -1;
 
 pub struct Node {
     pub id: i64,

@@ -12,42 +12,28 @@ mod tests;
 
 use crate::base::{Control, Result};
 use crate::model::schema::{index, Rows};
-use crate::model::{Chunk, Paths};
+use crate::model::{Chunk, LinkedMessage, Paths, RankShare};
 use call_paths::CallPaths;
-use partitions::{block_of, Partitions};
-use rows::{CollectiveRow, MessageRow, Row, StateRow};
+use partitions::Partitions;
+use rows::{CollectiveRow, Row, StateRow};
 use std::path::Path;
-
-/// Which of the blocks of ranks a writer takes.
-#[derive(Debug, Clone, Copy)]
-pub struct Share {
-    /// From 0.
-    pub writer: usize,
-    pub writers: usize,
-}
-
-impl Share {
-    fn has(self, rank: i32) -> bool {
-        block_of(rank).number % self.writers.max(1) == self.writer
-    }
-}
 
 /// The most rows that a writer holds back of each table: about 120 MB in all.
 const HELD_STATES: usize = 1 << 20;
 const HELD_OTHERS: usize = 1 << 18;
 
 pub struct Writer<'a> {
-    share: Share,
+    share: RankShare,
     control: &'a Control,
     paths: CallPaths,
     states: Partitions<StateRow>,
-    messages: Partitions<MessageRow>,
+    messages: Partitions<LinkedMessage>,
     collectives: Partitions<CollectiveRow>,
 }
 
 impl<'a> Writer<'a> {
     /// `folder` must exist, and is never made anew: removing it stops all its writers.
-    pub fn new(folder: &Path, share: Share, control: &'a Control) -> Result<Self> {
+    pub fn new(folder: &Path, share: RankShare, control: &'a Control) -> Result<Self> {
         Ok(Self {
             share,
             control,
@@ -58,7 +44,29 @@ impl<'a> Writer<'a> {
         })
     }
 
+    /// Like `new`, after it has removed all that was written of this share before.
+    pub fn afresh(folder: &Path, share: RankShare, control: &'a Control) -> Result<Self> {
+        let writer = Self::new(folder, share, control)?;
+        writer.states.discard(share)?;
+        writer.messages.discard(share)?;
+        writer.collectives.discard(share).map(|()| writer)
+    }
+
     pub fn add(&mut self, chunk: &Chunk) -> Result<()> {
+        self.add_calls(chunk)?;
+        let mut owned = (0..chunk.model.messages.len()).filter(|&row| chunk.owns_message[row]);
+        owned.try_for_each(|row| self.add_message(chunk.linked_message(row)))
+    }
+
+    pub fn add_message(&mut self, message: LinkedMessage) -> Result<()> {
+        match self.share.has(message.rank()) {
+            true => self.messages.push(message, &self.paths, self.control),
+            false => Ok(()),
+        }
+    }
+
+    /// Adds all of a chunk but its messages.
+    pub fn add_calls(&mut self, chunk: &Chunk) -> Result<()> {
         let Self { share, control, paths, .. } = self;
         let (model, states) = (&chunk.model, &chunk.model.states);
         let is_own = |state: usize| chunk.owns_state[state] && share.has(states.rank[state]);
@@ -66,12 +74,6 @@ impl<'a> Writer<'a> {
         let path_of = paths.add(&states.routine, &states.group, &states.parent);
         for state in (0..states.len()).filter(|&state| is_own(state)) {
             self.states.push(StateRow::of(chunk, state, path_of[state]), paths, control)?;
-        }
-        for message in (0..model.messages.len()).filter(|&row| chunk.owns_message[row]) {
-            let row = MessageRow::of(chunk, message);
-            if share.has(row.rank()) {
-                self.messages.push(row, paths, control)?;
-            }
         }
         for (row, &state) in model.collectives.state.iter().enumerate() {
             if let Some(state) = index(state).filter(|&state| is_own(state)) {
@@ -99,7 +101,7 @@ pub fn complete(folder: &Path, trees: &[Paths], control: &Control) -> Result<()>
         paths.add(&tree.routine, &tree.group, &tree.parent);
     }
     Partitions::<StateRow>::new(folder, 0)?.ensure_file(&paths, control)?;
-    Partitions::<MessageRow>::new(folder, 0)?.ensure_file(&paths, control)?;
+    Partitions::<LinkedMessage>::new(folder, 0)?.ensure_file(&paths, control)?;
     Partitions::<CollectiveRow>::new(folder, 0)?.ensure_file(&paths, control)?;
     paths.write(&folder.join("paths"), control)
 }

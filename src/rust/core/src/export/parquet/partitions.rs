@@ -4,26 +4,11 @@ use super::call_paths::CallPaths;
 use super::file;
 use super::rows::Row;
 use crate::base::{Control, Result};
+use crate::model::{RankBlock, RankShare};
 use std::io::ErrorKind::AlreadyExists;
 use std::path::{Path, PathBuf};
 
-pub struct Block {
-    /// From 0, without gaps.
-    pub number: usize,
-    pub first_rank: i32,
-}
-
-/// Ranks 0 to 15 have a block each, and every doubling after that has eight. So the blocks stay
-/// few, although a stream does not say beforehand how many ranks it has. An unknown rank goes
-/// with rank 0.
-pub fn block_of(rank: i32) -> Block {
-    let rank = rank.max(0);
-    let shift = rank.max(8).ilog2() - 3;
-    Block {
-        number: 8 * shift as usize + (rank >> shift) as usize,
-        first_rank: rank >> shift << shift,
-    }
-}
+const BLOCK_PREFIX: &str = "rank_block=";
 
 struct Partition<R> {
     rows: Vec<R>,
@@ -44,8 +29,22 @@ impl<R: Row> Partitions<R> {
         Ok(Self { folder, blocks: Vec::new(), held: 0, most_held })
     }
 
+    /// Removes the folders of a share's blocks.
+    pub fn discard(&self, share: RankShare) -> Result<()> {
+        for entry in self.folder.read_dir()? {
+            let entry = entry?;
+            let name = entry.file_name();
+            let first_rank =
+                name.to_str().and_then(|name| name.strip_prefix(BLOCK_PREFIX)?.parse().ok());
+            if first_rank.is_some_and(|rank| share.has(rank)) {
+                std::fs::remove_dir_all(entry.path())?;
+            }
+        }
+        Ok(())
+    }
+
     pub fn push(&mut self, row: R, paths: &CallPaths, control: &Control) -> Result<()> {
-        let block = block_of(row.rank()).number;
+        let block = RankBlock::of(row.rank()).number;
         if block >= self.blocks.len() {
             self.blocks.resize_with(block + 1, || Partition { rows: Vec::new(), files: 0 });
         }
@@ -72,10 +71,11 @@ impl<R: Row> Partitions<R> {
     fn flush(&mut self, block: usize, paths: &CallPaths, control: &Control) -> Result<()> {
         let mut rows = std::mem::take(&mut self.blocks[block].rows);
         let Some(first) = rows.first() else { return Ok(()) };
-        let (first_rank, number) = (block_of(first.rank()).first_rank, self.blocks[block].files);
+        let (first_rank, number) =
+            (RankBlock::of(first.rank()).first_rank, self.blocks[block].files);
         self.blocks[block].files += 1;
         self.held -= rows.len();
-        rows.sort_by(|a, b| a.instant().total_cmp(&b.instant()));
+        rows.sort_by(R::order);
         self.write(first_rank, number, &rows, paths, control)
     }
 
@@ -87,7 +87,7 @@ impl<R: Row> Partitions<R> {
         paths: &CallPaths,
         control: &Control,
     ) -> Result<()> {
-        let folder = self.folder.join(format!("rank_block={first_rank}"));
+        let folder = self.folder.join(format!("{BLOCK_PREFIX}{first_rank}"));
         ensure_folder(&folder)?;
         let path = folder.join(format!("part-{number:05}.parquet"));
         file::write(&path, rows, |rows| R::columns(rows, paths), control)

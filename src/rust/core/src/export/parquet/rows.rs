@@ -1,27 +1,23 @@
 //! The schema of the tables that are partitioned. `?prof_export` documents it.
 
-use super::call_paths::{CallPaths, NO_ID};
+use super::call_paths::CallPaths;
 use super::file::{Column, Columns};
 use crate::base::table::NA_INT;
 use crate::model::schema::index;
-use crate::model::Chunk;
+use crate::model::{Chunk, LinkedMessage, NO_ID};
+use std::cmp::Ordering;
 
 pub trait Row: Sized {
     const TABLE: &'static str;
 
     /// The rank under which it is filed.
     fn rank(&self) -> i32;
-    /// What a file's rows are ordered by.
     fn instant(&self) -> f64;
+    /// The order of a file's rows.
+    fn order(&self, other: &Self) -> Ordering {
+        self.instant().total_cmp(&other.instant())
+    }
     fn columns(rows: &[Self], paths: &CallPaths) -> Vec<Column>;
-}
-
-/// Names a state among those of its rank: its thread times 2^32, plus its number on the thread.
-fn state_id(chunk: &Chunk, state: impl Into<Option<usize>>) -> i64 {
-    state.into().map_or(NO_ID, |state| {
-        let thread = chunk.model.states.thread[state].max(0);
-        (i64::from(thread) << 32) | i64::from(chunk.serials[state])
-    })
 }
 
 pub struct StateRow {
@@ -44,7 +40,7 @@ impl StateRow {
             thread: states.thread[row],
             depth: states.depth[row],
             path,
-            state: state_id(chunk, row),
+            state: chunk.state_id(row),
             start: states.start[row],
             end: states.end[row],
             time: states.time[row],
@@ -82,41 +78,7 @@ impl Row for StateRow {
     }
 }
 
-pub struct MessageRow {
-    sender: i32,
-    receiver: i32,
-    tag: i32,
-    communicator: i32,
-    bytes: f64,
-    sent: f64,
-    received: f64,
-    sent_in: i64,
-    completed_in: i64,
-    posted_in: i64,
-    received_in: i64,
-}
-
-impl MessageRow {
-    pub fn of(chunk: &Chunk, row: usize) -> Self {
-        let messages = &chunk.model.messages;
-        let call = |links: &[i32]| state_id(chunk, index(links[row]));
-        Self {
-            sender: messages.from[row],
-            receiver: messages.to[row],
-            tag: messages.tag[row],
-            communicator: messages.communicator[row],
-            bytes: messages.bytes[row],
-            sent: messages.sent[row],
-            received: messages.received[row],
-            sent_in: call(&messages.sent_in),
-            completed_in: call(&messages.completed_in),
-            posted_in: call(&messages.posted_in),
-            received_in: call(&messages.received_in),
-        }
-    }
-}
-
-impl Row for MessageRow {
+impl Row for LinkedMessage {
     const TABLE: &'static str = "messages";
 
     fn rank(&self) -> i32 {
@@ -129,6 +91,12 @@ impl Row for MessageRow {
 
     fn instant(&self) -> f64 {
         self.sent.min(self.received)
+    }
+
+    /// Workers find the messages in another order than one process does, so ties are broken.
+    fn order(&self, other: &Self) -> Ordering {
+        let calls = |own: &Self| (own.sender, own.sent_in, own.receiver, own.posted_in, own.tag);
+        self.instant().total_cmp(&other.instant()).then_with(|| calls(self).cmp(&calls(other)))
     }
 
     fn columns(rows: &[Self], _: &CallPaths) -> Vec<Column> {
@@ -169,8 +137,8 @@ impl CollectiveRow {
             path,
             communicator: collectives.communicator[row],
             root: collectives.root[row],
-            state: state_id(chunk, state),
-            completed_in: state_id(chunk, index(collectives.completed_in[row])),
+            state: chunk.state_id(state),
+            completed_in: chunk.state_id(index(collectives.completed_in[row])),
             sequence: collectives.sequence[row],
             start: states.start[state],
             bytes_sent: collectives.bytes_sent[row],

@@ -1,11 +1,10 @@
-use super::partitions::{block_of, Partitions};
 use super::*;
 use crate::base::table::{NA, NA_INT};
 use crate::model::{Message, Model, State};
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use std::fs::File;
 
-const ALONE: Share = Share { writer: 0, writers: 1 };
+const ALONE: RankShare = RankShare { worker: 0, workers: 1 };
 
 /// On each of two ranks `main` holds one call, and a message goes from one call to the other.
 fn exchange() -> Chunk<'static> {
@@ -36,7 +35,9 @@ fn exchange() -> Chunk<'static> {
 fn export(chunks: &[Chunk], writers: usize) -> tempfile::TempDir {
     let (folder, control) = (tempfile::tempdir().unwrap(), Control::default());
     let write = |writer| {
-        let mut writer = Writer::new(folder.path(), Share { writer, writers }, &control).unwrap();
+        let mut writer =
+            Writer::new(folder.path(), RankShare { worker: writer, workers: writers }, &control)
+                .unwrap();
         chunks.iter().for_each(|chunk| writer.add(chunk).unwrap());
         writer.finish().unwrap()
     };
@@ -106,11 +107,4 @@ fn a_writer_whose_folder_is_gone_stops() {
     drop(folder);
     assert_eq!(writer.finish().unwrap_err().kind, crate::base::ErrorKind::Io);
     assert!(!path.exists());
-}
-
-#[test]
-fn blocks_are_consecutive_and_few() {
-    let blocks = [0, 15, 16, 17, 18, 31, 32, 16383].map(block_of);
-    assert_eq!(blocks.each_ref().map(|block| block.number), [0, 15, 16, 16, 17, 23, 24, 95]);
-    assert_eq!(blocks.map(|block| block.first_rank), [0, 15, 16, 16, 18, 30, 32, 15360]);
 }

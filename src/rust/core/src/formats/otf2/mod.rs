@@ -31,10 +31,12 @@ use definitions::Definitions;
 use events::Archive;
 use rank::{most_states, STATES_PER_MESSAGE};
 use regions::Regions;
+use schedule::EventFiles;
 use std::path::Path;
 use topology::Topology;
 
 pub const FORMAT: Format = Format {
+    has_rank_files: true,
     folder: Some(FolderReader { find: anchor::anchor_in, read }),
     ..Format::trace(
         "otf2",
@@ -73,7 +75,8 @@ fn read(path: &Path, job: &Job) -> Result<Run> {
         first_unknown_event: anchor.first_unknown_event(),
         is_exact: anchor.is_score_p(),
     };
-    let locations = topology.ranks.iter().flat_map(|rank| &rank.locations);
+    let ranks: Vec<_> = topology.ranks.iter().filter(|rank| job.reads_rank(rank.number)).collect();
+    let locations = ranks.iter().flat_map(|rank| &rank.locations);
     let (mut bytes, mut states) = (0, 0);
     for location in locations {
         let size = anchor.part(location.id, "evt").0.metadata().map_or(0, |file| file.len());
@@ -94,10 +97,11 @@ fn read(path: &Path, job: &Job) -> Result<Run> {
         recorder: anchor.recorder(),
         event_name: &events::solo_event_name,
         counter_name: &counter_name,
+        share: job.share,
         ..TraceInfo::default()
     };
-    let (mut assembler, files) =
-        (Assembler::new(setup, &trace_info, &run, sink), (&anchor, &archive, bytes));
+    let mut assembler = Assembler::new(setup, &trace_info, &run, sink);
+    let files = EventFiles { anchor: &anchor, archive: &archive, ranks: &ranks, bytes };
     let processes = match assembler.chunk_size() {
         Some(size) => schedule::in_step(files, (&mut assembler, size), &mut run.problems)?,
         None => schedule::rank_by_rank(files, setup, &mut run.problems)?,

@@ -3,6 +3,7 @@
 use super::anchor::Anchor;
 use super::events::Archive;
 use super::rank::{files_of, read_rank, RankReader};
+use super::topology::Rank;
 use crate::base::problems::Problems;
 use crate::base::Result;
 use crate::ingest::{Assembler, ChannelCounts, Process, Setup};
@@ -14,13 +15,23 @@ const STATE_BYTES: u64 = 16;
 const LEAST_SLICE: u64 = 512;
 const MOST_SLICE: u64 = 1 << 18;
 
-/// Reads each rank whole, several ranks at once. `bytes` is the size of all event files.
+/// The event files that are to be read.
+#[derive(Clone, Copy)]
+pub struct EventFiles<'a> {
+    pub anchor: &'a Anchor,
+    pub archive: &'a Archive<'a>,
+    pub ranks: &'a [&'a Rank],
+    /// Their total size.
+    pub bytes: u64,
+}
+
+/// Reads each rank whole, several ranks at once.
 pub fn rank_by_rank<'a>(
-    (anchor, archive, bytes): (&Anchor, &Archive, u64),
+    EventFiles { anchor, archive, ranks, bytes }: EventFiles,
     setup: Setup<'a>,
     problems: &mut Problems,
 ) -> Result<Vec<Process<'a>>> {
-    let (control, ranks) = (setup.control, &archive.topology.ranks);
+    let control = setup.control;
     // A selective read first counts each channel's messages, so that it can drop unwanted ones rank
     // by rank. That saves nothing if all ranks are read at once.
     let has_channel_counts = setup.selection.is_partial() && ranks.len() > control.threads();
@@ -28,11 +39,11 @@ pub fn rank_by_rank<'a>(
     let read = |rank| read_rank(rank, anchor, archive, setup);
     let count = || {
         control
-            .map(ranks.iter().collect(), |rank| Ok(ChannelCounts::of(&read(rank)?.0)))
+            .map(ranks.to_vec(), |rank| Ok(ChannelCounts::of(&read(rank)?.0)))
             .map(ChannelCounts::join)
     };
     let channel_counts = has_channel_counts.then(count).transpose()?;
-    let built = control.map(ranks.iter().collect(), |rank| {
+    let built = control.map(ranks.to_vec(), |rank| {
         let (mut process, problems) = read(rank)?;
         channel_counts.iter().for_each(|channel_counts| channel_counts.drop_unwanted(&mut process));
         Ok((process, problems))
@@ -45,11 +56,11 @@ pub fn rank_by_rank<'a>(
 /// Reads all files in step, so that chunks can be handed over on the way. Each turn reads a slice
 /// of the file that is furthest behind in time.
 pub fn in_step<'a>(
-    (anchor, archive, bytes): (&Anchor, &Archive, u64),
+    EventFiles { anchor, archive, ranks, bytes }: EventFiles,
     (assembler, chunk_size): (&mut Assembler<'a>, usize),
     problems: &mut Problems,
 ) -> Result<Vec<Process<'a>>> {
-    let (setup, ranks) = (assembler.setup(), &archive.topology.ranks);
+    let setup = assembler.setup();
     setup.control.begin_stage(bytes);
     let mut found: Vec<Problems> = ranks.iter().map(|_| Problems::default()).collect();
     let files = ranks
@@ -57,7 +68,7 @@ pub fn in_step<'a>(
         .zip(&mut found)
         .map(|(rank, found)| files_of(rank, anchor, setup.control, found));
     let files = files.collect::<Result<Vec<_>>>()?;
-    let new = |rank: usize| RankReader::new((&ranks[rank], &files[rank]), archive, setup, false);
+    let new = |rank: usize| RankReader::new((ranks[rank], &files[rank]), archive, setup, false);
     let (mut readers, mut processes): (Vec<_>, Vec<_>) = (0..ranks.len()).map(new).unzip();
 
     let all = files

@@ -43,6 +43,7 @@ use symbols::Symbols;
 const REFUSAL: &str = "not-recorded.txt";
 
 pub const FORMAT: Format = Format {
+    has_rank_files: true,
     folder: Some(FolderReader { find, read }),
     ..Format::trace(
         "record",
@@ -164,7 +165,9 @@ fn read(folder: &Path, job: &Job) -> Result<Run> {
     let surveys = &survey_ranks(folder, control, &mut run.problems)?;
     let processes = control.checked_processes(surveys[0].header.ranks.into())?;
     run.processes = Some(processes);
-    let bytes = surveys.iter().map(rank::event_bytes).sum();
+    let own: Vec<usize> =
+        (0..surveys.len()).filter(|&position| job.reads_rank(surveys[position].rank())).collect();
+    let bytes = own.iter().map(|&position| rank::event_bytes(&surveys[position])).sum();
     job.announce(rank::estimate(bytes))?;
 
     let symbols = Symbols::of(folder, surveys, control, &mut run.problems)?;
@@ -180,14 +183,15 @@ fn read(folder: &Path, job: &Job) -> Result<Run> {
         position: &|id, rank| communicators.position(id, rank),
         recorder: "The recorder",
         is_complete: true,
+        share: job.share,
         ..TraceInfo::default()
     };
     let setup = Setup { kinds: &stacks.kinds, selection, control };
     let mut assembler = Assembler::new(setup, &trace_info, &run, sink);
     control.begin_stage(bytes);
     let (ranks, processes): (Vec<_>, Vec<_>) = match assembler.chunk_size() {
-        Some(size) => in_step(recording, &mut assembler, size)?,
-        None => control.map((0..surveys.len()).collect(), |position| {
+        Some(size) => in_step(recording, &own, &mut assembler, size)?,
+        None => control.map(own, |position| {
             let (mut reader, mut process) = RankReader::new(recording, position, setup, true);
             reader.advance(usize::MAX, &mut process, control)?;
             Ok((reader.finish(&mut process)?, process))
@@ -195,7 +199,7 @@ fn read(folder: &Path, job: &Job) -> Result<Run> {
     }
     .into_iter()
     .unzip();
-    tables::report_losses(surveys, &ranks, &mut run.problems);
+    tables::report_losses(&ranks, &mut run.problems);
     assembler.finish(processes, &mut run)?;
     run.model.sites = Some(stacks.sites.clone()).filter(|sites| !sites.is_empty());
     run.model.standstills = standstill::table(&ranks, stacks, communicators);
@@ -203,16 +207,17 @@ fn read(folder: &Path, job: &Job) -> Result<Run> {
     Ok(run)
 }
 
-/// Reads all ranks in step, so that chunks can be handed over on the way.
+/// Reads the ranks of the surveys at `positions` in step, so that chunks can be handed over on the way.
 fn in_step<'a>(
     recording: Recording<'a>,
+    positions: &[usize],
     assembler: &mut Assembler<'a>,
     chunk_size: usize,
 ) -> Result<Vec<(RankOutcome<'a>, Process<'a>)>> {
-    let (setup, count) = (assembler.setup(), recording.surveys.len());
-    let new = |position| RankReader::new(recording, position, setup, false);
-    let (mut readers, mut processes): (Vec<_>, Vec<_>) = (0..count).map(new).unzip();
-    let slice = (8 * chunk_size / count).clamp(512, 1 << 18);
+    let (setup, count) = (assembler.setup(), positions.len());
+    let new = |&position| RankReader::new(recording, position, setup, false);
+    let (mut readers, mut processes): (Vec<_>, Vec<_>) = positions.iter().map(new).unzip();
+    let slice = (8 * chunk_size / count.max(1)).clamp(512, 1 << 18);
     let mut behind: BinaryHeap<_> =
         (0..count).map(|position| Reverse((i64::MIN, position))).collect();
     for turn in 1.. {

@@ -37,6 +37,7 @@ pub struct ThreadOutcome {
 
 pub struct RankOutcome<'a> {
     pub rank: i32,
+    pub survey: &'a RankSurvey,
     pub threads: Vec<ThreadOutcome>,
     pub standstill: Option<Standstill<'a>>,
     pub collectives: FxHashMap<i32, u64>,
@@ -137,6 +138,7 @@ impl<'a> RankReader<'a> {
         let threads = self.threads.into_iter().map(outcome).collect();
         Ok(RankOutcome {
             rank: survey.rank(),
+            survey,
             threads,
             standstill,
             collectives: self.calls.collectives,

@@ -36,7 +36,7 @@ pub fn store(Recording { surveys, stacks, .. }: Recording, ranks: &[RankOutcome]
     let mut hosts = vec![None; run.processes.unwrap_or(0) as usize];
     surveys.iter().for_each(|survey| hosts[survey.rank() as usize] = survey.fact("host"));
     run.detail_column("hosts", Column::texts(hosts));
-    run.table("threads", thread_table(surveys, ranks));
+    run.table("threads", thread_table(ranks));
 
     let mut by_line: BTreeMap<(i32, usize), f64> = BTreeMap::new();
     for (rank, thread) in
@@ -76,7 +76,7 @@ fn store_traits(ranks: &[RankOutcome], run: &mut Run) {
     run.model.traits = [traits].into_iter().collect();
 }
 
-fn thread_table(surveys: &[RankSurvey], ranks: &[RankOutcome]) -> Table {
+fn thread_table(ranks: &[RankOutcome]) -> Table {
     struct Row<'a> {
         survey: &'a RankSurvey,
         number: i32,
@@ -84,7 +84,7 @@ fn thread_table(surveys: &[RankSurvey], ranks: &[RankOutcome]) -> Table {
         outcome: &'a ThreadOutcome,
     }
     let mut rows = Vec::new();
-    for (survey, rank) in surveys.iter().zip(ranks) {
+    for rank @ &RankOutcome { survey, .. } in ranks {
         let numbers = i32::from(!survey.threads.contains_key(&0))..;
         for (number, (thread, outcome)) in numbers.zip(survey.threads.values().zip(&rank.threads)) {
             rows.push(Row { survey, number, cores: &thread.cores, outcome });
@@ -104,8 +104,8 @@ fn thread_table(surveys: &[RankSurvey], ranks: &[RankOutcome]) -> Table {
 }
 
 /// Call it before the run is assembled, since the builder's messages depend on what was lost.
-pub fn report_losses(surveys: &[RankSurvey], ranks: &[RankOutcome], problems: &mut Problems) {
-    for (survey, rank) in surveys.iter().zip(ranks) {
+pub fn report_losses(ranks: &[RankOutcome], problems: &mut Problems) {
+    for rank @ &RankOutcome { survey, .. } in ranks {
         let file = || FilePosition::Named(survey.name.clone());
         let unreadable = rank.threads.iter().find_map(|thread| thread.unreadable_at);
         let (problem, message) = match (survey.header.error, survey.has_finalized, unreadable) {

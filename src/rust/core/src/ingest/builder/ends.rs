@@ -194,6 +194,11 @@ impl Process<'_> {
         }
     }
 
+    pub(crate) fn leave_ends_unpaired(&mut self) {
+        self.unpaired_sends = vec![true; self.sends.len()];
+        self.unpaired_receives = self.receives.iter().map(End::happened).collect();
+    }
+
     /// Notes the receives that were posted and never completed. Each may still have taken a
     /// message.
     pub(crate) fn give_up_receives(&mut self) {

@@ -7,6 +7,7 @@ use super::epochs::Epochs;
 use super::lane::{Lane, NO_STATE};
 use super::other_records::OtherRecords;
 use super::watch::{Watch, Watched};
+use crate::base::table::NA_INT;
 use crate::base::Result;
 use crate::ingest::chunks::Carry;
 use crate::ingest::matching::lost_records::SynchronisingCollectives;
@@ -118,6 +119,11 @@ impl<'a> Process<'a> {
     /// Whether no thread has logged anything.
     pub fn is_empty(&self) -> bool {
         self.lanes.iter().all(|lane| lane.activity.first > lane.activity.last)
+    }
+
+    /// Whether it is a rank of the world, and has a thread.
+    pub(crate) fn has_world_records(&self) -> bool {
+        self.rank != NA_INT && !self.lanes.is_empty()
     }
 
     /// The lane of a thread, by which the other methods know it. A new thread gets a new lane.

@@ -30,11 +30,12 @@ pub use ownership::Ownership;
 pub use plan::Plan;
 
 use super::builder::assemble::assemble_with_rows;
+use super::matching::lost_records;
 use super::{assemble, Process, Setup, TraceInfo};
 use crate::base::problems::Problems;
 use crate::base::table::NA_INT;
-use crate::base::Result;
-use crate::model::{Chunk, ChunkContext, Model, Run, Topic};
+use crate::base::{Error, Result};
+use crate::model::{Chunk, ChunkContext, Model, RankShare, Run, Topic};
 use held::HeldStates;
 use pending::PendingDependencies;
 use retention::Retentions;
@@ -174,13 +175,28 @@ impl<'a> Assembler<'a> {
         self.next_plan.whole_channels.extend(carry::catch_up(process));
     }
 
+    /// Whether a worker's ranks give the same rows without the other ranks. Equal counts of sends
+    /// and receives prove nothing if sends may be missing too. Collectives without a record are
+    /// matched only if all ranks made the same.
+    fn stands_alone(&self, share: RankShare, processes: &[Process]) -> bool {
+        let expected = (0..self.processes.unwrap_or(0)).filter(|&rank| share.has(rank)).count();
+        processes.iter().filter(|process| process.has_world_records()).count() >= expected
+            && !lost_records::may_lack_sends(processes)
+            && processes.iter().all(|process| process.unlogged.signature == 0)
+    }
+
     pub fn finish(mut self, mut processes: Vec<Process>, run: &mut Run) -> Result<()> {
+        if self.trace_info.share.is_some_and(|share| !self.stands_alone(share, &processes)) {
+            return Err(Error::needs_all_ranks());
+        }
         let Some(sink) = self.sink.filter(|_| self.has_cut) else {
             return assemble(processes, self.setup, self.trace_info, run);
         };
         processes.sort_by_key(|process| (process.rank == NA_INT, process.rank));
         processes.iter_mut().for_each(|process| self.catch_up(process));
-        self.next_plan.learn_channels(&processes, self.setup.control)?;
+        if self.trace_info.share.is_none() {
+            self.next_plan.learn_channels(&processes, self.setup.control)?;
+        }
         let view: Vec<&Process> = processes.iter().collect();
         let mut held = HeldStates::of(&view, &self.contexts, false, sink.plan());
         held.own_the_rest();

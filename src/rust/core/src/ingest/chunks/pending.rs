@@ -6,11 +6,11 @@ use super::retention::{Retention, Retentions};
 use super::Plan;
 use crate::base::{Control, Result};
 use crate::ingest::builder::collectives::UNLOGGED_COMMUNICATOR;
-use crate::ingest::builder::ends::{End, Request};
+use crate::ingest::builder::ends::{Channel, End, Request};
 use crate::ingest::builder::paired;
 use crate::ingest::matching::lost_records::is_too_large;
 use crate::ingest::matching::matcher::{positions_by_rank, Matcher};
-use crate::ingest::TraceInfo;
+use crate::ingest::{Process, TraceInfo};
 use crate::model::mpi::Role;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -37,6 +37,15 @@ fn calls_of(held: &HeldStates, position: usize, end: &End) -> [u32; 2] {
     [end.begun_in, end.completed_in].map(|state| held.slot(position, state))
 }
 
+/// The positions of the non-blocking sends that have yet to complete.
+fn pending_sends(process: &Process) -> FxHashSet<usize> {
+    let position = |request: &Request| match *request {
+        Request::Send(index) => Some(index),
+        _ => None,
+    };
+    process.requests.values().filter_map(position).collect()
+}
+
 impl PendingDependencies {
     pub fn of(
         held: &mut HeldStates,
@@ -47,7 +56,12 @@ impl PendingDependencies {
         let mut dependencies = Self::default();
         // This comes first, since it is the only step that takes back a deferral.
         dependencies.find_operations(held, trace_info, plan);
-        dependencies.find_messages(held, plan, control)?;
+        let certain_until = dependencies.list_ends(held);
+        match trace_info.share {
+            Some(_) => dependencies.release_ends(held, plan, &certain_until),
+            None => dependencies.find_messages(held, plan, &certain_until, control)?,
+        }
+        dependencies.defer_unresolved(held);
         dependencies.find_paired(held, control)?;
         let completing = dependencies
             .messages
@@ -61,15 +75,11 @@ impl PendingDependencies {
         Ok(dependencies)
     }
 
-    fn find_messages(
-        &mut self,
-        held: &mut HeldStates,
-        plan: &Plan,
-        control: &Control,
-    ) -> Result<()> {
-        let processes = held.processes;
+    /// Gives each end a retention that leaves it out of the chunk. Returns, for each process, the
+    /// position of the first receive whose place in its channel is not certain yet.
+    fn list_ends(&mut self, held: &HeldStates) -> Vec<usize> {
         let mut certain_until = Vec::new();
-        for process in processes {
+        for process in held.processes {
             let retention =
                 |end: &End| if end.happened() { Retention::Unresolved } else { Retention::Void };
             let [sends, mut receives] = [&process.sends, &process.receives]
@@ -94,16 +104,48 @@ impl PendingDependencies {
                 paired: vec![Retention::Unresolved; process.paired.len()],
             });
         }
-        let matcher = Matcher::new(processes, control)?;
-        for (sender, process) in processes.iter().enumerate().filter(|_| !plan.holds_all_channels) {
-            let send_of = |request: &Request| {
-                if let Request::Send(index) = *request {
-                    Some(index)
-                } else {
-                    None
+        certain_until
+    }
+
+    /// For a worker that reads only its own ranks. Each end that no later record can change goes
+    /// into the chunk without its partner, but never before an earlier end of its channel.
+    fn release_ends(&mut self, held: &HeldStates, plan: &Plan, certain_until: &[usize]) {
+        for (position, process) in held.processes.iter().enumerate() {
+            let Retentions { sends, receives, .. } = &mut self.retentions[position];
+            let release = |ends: &[End],
+                           retentions: &mut [Retention],
+                           channel_of: fn(&End, i32) -> Channel,
+                           is_final: &dyn Fn(usize) -> bool| {
+                let mut blocked = plan.whole_channels.clone();
+                for (index, end) in ends.iter().enumerate().filter(|(_, end)| end.happened()) {
+                    let channel = channel_of(end, process.rank);
+                    let is_settled =
+                        is_final(index) && held.are_closed(calls_of(held, position, end));
+                    if is_settled && !blocked.contains(&channel) {
+                        retentions[index] = Retention::Finished;
+                    } else {
+                        blocked.insert(channel);
+                    }
                 }
             };
-            let pending: FxHashSet<usize> = process.requests.values().filter_map(send_of).collect();
+            let pending = pending_sends(process);
+            release(&process.sends, sends, End::channel_of_send, &|at| !pending.contains(&at));
+            let is_certain = |index| index < certain_until[position];
+            release(&process.receives, receives, End::channel_of_receive, &is_certain);
+        }
+    }
+
+    fn find_messages(
+        &mut self,
+        held: &HeldStates,
+        plan: &Plan,
+        certain_until: &[usize],
+        control: &Control,
+    ) -> Result<()> {
+        let processes = held.processes;
+        let matcher = Matcher::new(processes, control)?;
+        for (sender, process) in processes.iter().enumerate().filter(|_| !plan.holds_all_channels) {
+            let pending = pending_sends(process);
             for (index, send) in
                 process.sends.iter().enumerate().filter(|(_, send)| send.happened())
             {
@@ -131,6 +173,11 @@ impl PendingDependencies {
                 }
             }
         }
+        Ok(())
+    }
+
+    fn defer_unresolved(&self, held: &mut HeldStates) {
+        let processes = held.processes;
         for (position, (process, retentions)) in processes.iter().zip(&self.retentions).enumerate()
         {
             let ends = process
@@ -141,7 +188,6 @@ impl PendingDependencies {
             ends.filter(|(_, &retention)| retention == Retention::Unresolved)
                 .for_each(|(end, _)| held.defer(calls_of(held, position, end)));
         }
-        Ok(())
     }
 
     fn find_paired(&mut self, held: &mut HeldStates, control: &Control) -> Result<()> {
@@ -178,8 +224,11 @@ impl PendingDependencies {
     }
 
     fn find_operations(&mut self, held: &mut HeldStates, trace_info: &TraceInfo, plan: &Plan) {
+        // A worker that reads only its own ranks does not wait for the other members.
         let matched = trace_info.communicators.iter().filter(|communicator| {
-            communicator.size > 1 && !plan.out_of_step.contains(&communicator.id)
+            communicator.size > 1
+                && trace_info.share.is_none()
+                && !plan.out_of_step.contains(&communicator.id)
         });
         let mut sizes: FxHashMap<i32, i32> =
             matched.map(|communicator| (communicator.id, communicator.size)).collect();

@@ -11,8 +11,8 @@ use std::collections::BTreeMap;
 /// A rank's first and last instant.
 #[derive(Debug, Clone, Copy)]
 pub struct Extent {
-    first: f64,
-    last: f64,
+    pub first: f64,
+    pub last: f64,
 }
 
 impl Default for Extent {
@@ -38,6 +38,19 @@ pub struct Alignment {
 impl Alignment {
     pub(super) fn new(fit: Fit, disagreement: f64, extents: BTreeMap<i32, Extent>) -> Self {
         Self { fit, disagreement, extents }
+    }
+
+    /// An alignment that was found elsewhere. It serves only to `shift` states and messages.
+    pub fn of_corrections(clocks: Vec<Correction>) -> Self {
+        Self::new(Fit::given(clocks), 0.0, BTreeMap::new())
+    }
+
+    pub fn corrections(&self) -> &[Correction] {
+        &self.fit.clocks
+    }
+
+    pub fn moves_clocks(&self) -> bool {
+        self.fit.clocks.iter().any(Correction::moves)
     }
 
     #[inline]
@@ -75,7 +88,7 @@ impl Alignment {
     }
 
     pub fn shift(&self, model: &mut Model) {
-        if !self.fit.clocks.iter().any(Correction::moves) {
+        if !self.moves_clocks() {
             return;
         }
         let shift = |ranks: &[i32], times: &mut Reals| {

@@ -24,6 +24,12 @@ pub enum Pattern {
 }
 
 impl Pattern {
+    /// In the order of their declaration.
+    pub const ALL: [Self; 7] = {
+        use Pattern::*;
+        [Barrier, AllToAll, FromRoot, ToRoot, Loose, Splits, Other]
+    };
+
     fn of(name: &str) -> Self {
         let call = name.strip_prefix("MPI_").unwrap_or("");
         match call.strip_suffix("_c").unwrap_or(call) {
@@ -59,24 +65,67 @@ pub type Visit<'v> = &'v mut dyn FnMut(u64, &[Member]);
 const RUN: u64 = 64;
 const NO_MORE: u32 = u32::MAX;
 
+/// One rank's part in an operation, with what it takes to find the other parts.
+#[derive(Debug, Clone, Copy)]
+pub struct Part {
+    pub communicator: i32,
+    pub number: u64,
+    pub size: i32,
+    pub member: Member,
+}
+
+/// The sizes of the communicators on which operations can be matched up.
+fn usable_sizes(model: &Model) -> FxHashMap<i32, i32> {
+    let known = &model.communicators;
+    let usable = (0..known.len()).filter(|&row| known.is_in_step[row] && known.size[row] > 1);
+    usable.map(|row| (known.id[row], known.size[row])).collect()
+}
+
+/// The member in each row of the table of collectives.
+fn members_by_row(model: &Model) -> Vec<Option<Member>> {
+    let (states, table, patterns) =
+        (&model.states, &model.collectives, Pattern::of_routines(model));
+    let [mut routine, mut rank, mut state, mut root] =
+        [&states.routine.codes, &states.rank, &table.state, &table.root].map(View::of);
+    let [mut start, mut end, mut sent, mut received] =
+        [&states.start, &states.end, &table.bytes_sent, &table.bytes_received].map(View::of);
+    let member = |row: usize| {
+        let state = index(state.at(row))?;
+        let pattern = match patterns[routine.at(state) as usize] {
+            Pattern::Barrier => Pattern::Barrier,
+            _ if sent.at(row) == 0.0 && received.at(row) == 0.0 => Pattern::Loose,
+            pattern => pattern,
+        };
+        let (start, end, rank) = (start.at(state), end.at(state), rank.at(state));
+        Some(Member { start, end, rank, pattern, is_root: root.at(row) == rank })
+    };
+    (0..table.len()).map(member).collect()
+}
+
+/// The parts of the chosen states, for a model that has only some of the ranks.
+pub fn parts_in_operations(model: &Model, is_chosen: impl Fn(usize) -> bool) -> Vec<Part> {
+    let (known, table) = (&model.communicators, &model.collectives);
+    let sizes: FxHashMap<i32, i32> =
+        known.id.iter().copied().zip(known.size.iter().copied()).collect();
+    let part = |(row, member): (usize, Option<Member>)| {
+        index(table.state[row]).filter(|&state| is_chosen(state))?;
+        let (communicator, number) = (table.communicator[row], table.sequence[row] as u64);
+        let size = *sizes.get(&communicator).filter(|&&size| size > 1)?;
+        Some(Part { communicator, number, size, member: member? })
+    };
+    members_by_row(model).into_iter().enumerate().filter_map(part).collect()
+}
+
+pub fn has_collective_calls(model: &Model) -> bool {
+    let patterns = Pattern::of_routines(model);
+    model.states.routine.codes.iter().any(|&code| patterns[code as usize] != Pattern::Other)
+}
+
 /// Visits the operations whose communicator the file names, and whose members are all there.
 pub fn for_each_logged(model: &Model, control: &Control, visit: Visit) -> Result<()> {
-    let (states, table, known) = (&model.states, &model.collectives, &model.communicators);
-    let usable = (0..known.len()).filter(|&row| known.is_in_step[row] && known.size[row] > 1);
-    let sizes: FxHashMap<i32, i32> = usable.map(|row| (known.id[row], known.size[row])).collect();
-    let patterns = Pattern::of_routines(model);
-    let [mut routine, mut rank, mut state, mut communicator, mut root, mut side] = [
-        &states.routine.codes,
-        &states.rank,
-        &table.state,
-        &table.communicator,
-        &table.root,
-        &table.side,
-    ]
-    .map(View::of);
-    let [mut start, mut end, mut sequence, mut sent, mut received] =
-        [&states.start, &states.end, &table.sequence, &table.bytes_sent, &table.bytes_received]
-            .map(View::of);
+    let (table, sizes) = (&model.collectives, usable_sizes(model));
+    let [mut communicator, mut side] = [&table.communicator, &table.side].map(View::of);
+    let mut sequence = View::of(&table.sequence);
 
     // The members of an operation form a list, from its head through `next`.
     let (mut heads, mut next) = (Vec::new(), vec![NO_MORE; table.len()]);
@@ -89,17 +138,7 @@ pub fn for_each_logged(model: &Model, control: &Control, visit: Visit) -> Result
         });
         next[row] = std::mem::replace(&mut heads[run + (number % RUN) as usize], row as u32);
     }
-    let mut member = |row: usize| {
-        let state = index(state.at(row))?;
-        let pattern = match patterns[routine.at(state) as usize] {
-            Pattern::Barrier => Pattern::Barrier,
-            _ if sent.at(row) == 0.0 && received.at(row) == 0.0 => Pattern::Loose,
-            pattern => pattern,
-        };
-        let (start, end, rank) = (start.at(state), end.at(state), rank.at(state));
-        Some(Member { start, end, rank, pattern, is_root: root.at(row) == rank })
-    };
-    let all: Vec<Option<Member>> = (0..table.len()).map(&mut member).collect();
+    let all = members_by_row(model);
     let mut members = Vec::new();
     let mut runs: Vec<_> = runs.into_iter().collect();
     runs.sort_unstable();

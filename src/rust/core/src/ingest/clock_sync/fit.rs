@@ -83,6 +83,10 @@ impl Fit {
         Ok(if is_better || !moves { best } else { untouched })
     }
 
+    pub fn given(clocks: Vec<Correction>) -> Self {
+        Self { clocks, broken: 0, wrong: 0, worst: 0.0 }
+    }
+
     pub fn residual(&self) -> f64 {
         self.clocks.iter().map(|clock| clock.residual).fold(0.0, f64::max)
     }

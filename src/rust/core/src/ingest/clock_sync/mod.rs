@@ -29,5 +29,7 @@ mod survey;
 mod tests;
 mod view;
 
-pub use alignment::Alignment;
+pub use alignment::{Alignment, Extent};
+pub use collectives::{has_collective_calls, parts_in_operations, Member, Part, Pattern};
+pub use correction::Correction;
 pub use survey::Survey;

@@ -8,7 +8,7 @@ use super::view::View;
 use crate::base::table::NA_INT;
 use crate::base::{Control, Result};
 use crate::model::schema::Rows;
-use crate::model::{Chunk, Model, Run, Topic};
+use crate::model::{Chunk, LinkedMessage, Model, Run, Topic};
 use std::collections::BTreeMap;
 
 /// Collectives of unknown communicators are used only if ordinary clocks explain them. Such clocks
@@ -39,6 +39,15 @@ impl Survey {
     pub fn add_chunk(&mut self, chunk: &Chunk, control: &Control) -> Result<()> {
         let Chunk { model, owns_state, owns_message, processes, .. } = chunk;
         self.add(model, |row| owns_state[row], |row| owns_message[row], *processes, control)
+    }
+
+    pub fn add_message(&mut self, message: &LinkedMessage) {
+        self.certain.order((message.sender, message.sent), (message.receiver, message.received));
+    }
+
+    /// `number` is the operation's on its communicator. The members are in order of rank.
+    pub fn add_operation(&mut self, number: u64, members: &[Member]) {
+        self.certain.add_collective(number, members);
     }
 
     fn add(

@@ -69,6 +69,9 @@ impl Door<'_> {
                            IPM reports.";
             return Err(Error::new(ErrorKind::Parse, message));
         }
+        if job.share.is_some() && !found.has_rank_files {
+            return Err(Error::needs_all_ranks());
+        }
         // A trace may have to be surveyed whole first, but a profile is read only once.
         let selection = if found.is_trace { job.selection } else { selection };
         read(&Job { selection, ..*job }).map(|run| Run { format: found.name, ..run })

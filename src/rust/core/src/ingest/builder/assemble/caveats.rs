@@ -36,10 +36,10 @@ pub fn about_states(processes: &[Process], run: &mut Run) {
             }
         }
     }
-    let present = processes
-        .iter()
-        .filter(|process| process.rank != NA_INT && !process.lanes.is_empty())
-        .count();
+}
+
+pub fn about_missing_ranks(processes: &[Process], run: &mut Run) {
+    let present = processes.iter().filter(|process| process.has_world_records()).count();
     if let Some(world) = run.processes.filter(|&world| present < world as usize) {
         let message = format!("Only {present} of {world} ranks have records.");
         run.problems.add(Problem::MissingRanks, FilePosition::Whole, message);

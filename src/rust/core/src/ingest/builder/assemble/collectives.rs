@@ -11,6 +11,10 @@ use crate::model::schema::Rows as _;
 use crate::model::{self, Collectives, Run};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+/// `MPI_COMM_SELF` can have the same id on all ranks, but its operations are separate. So on a
+/// communicator of one member, each rank has a range of numbers to itself.
+const NUMBERS_PER_RANK: f64 = (1 << 28) as f64;
+
 pub fn store(
     processes: &[Process],
     rows: &Rows,
@@ -24,7 +28,10 @@ pub fn store(
             process.intercommunicator_roots.iter().map(|&instance| (instance, process.rank))
         })
         .collect();
-    let table = |position: usize, earlier: FxHashMap<i32, f64>| {
+    let single_member =
+        trace_info.communicators.iter().filter(|communicator| communicator.size == 1);
+    let single_member: FxHashSet<i32> = single_member.map(|communicator| communicator.id).collect();
+    let table = |position: usize| {
         let process = &processes[position];
         // If the rank has requests whose completion was not logged, a wait without a record may
         // have completed one of those instead.
@@ -35,10 +42,11 @@ pub fn store(
             let communicator = part.operation.communicator;
             let completed_in = completions.get(&part.state).unwrap_or(&part.completed_in);
             let root = roots.get(&(communicator, part.sequence as u64));
+            let owner = if single_member.contains(&communicator) { process.rank.max(0) } else { 0 };
             model::Participation {
                 state: rows.of(position, part.state),
                 communicator,
-                sequence: part.sequence + earlier.get(&communicator).unwrap_or(&0.0),
+                sequence: part.sequence + f64::from(owner) * NUMBERS_PER_RANK,
                 root: *root.unwrap_or(&part.operation.root),
                 bytes_sent: part.operation.bytes_sent,
                 bytes_received: part.operation.bytes_received,
@@ -52,34 +60,11 @@ pub fn store(
         };
         process.collectives.iter().filter(is_known).map(row).collect::<Collectives>()
     };
-    let mut participants: Vec<_> =
-        single_member_offsets(processes, trace_info).into_iter().enumerate().collect();
-    participants.retain(|(position, _)| !processes[*position].collectives.is_empty());
-    let parts = control.map(participants, |(position, earlier)| Ok(table(position, earlier)))?;
+    let participants = (0..processes.len()).filter(|&at| !processes[at].collectives.is_empty());
+    let parts = control.map(participants.collect(), |position| Ok(table(position)))?;
     parts.into_iter().for_each(|part| run.model.collectives.append(part));
     store_communicators(processes, trace_info.communicators.iter().chain(&unlogged), run);
     Ok(())
-}
-
-/// What to add to each rank's numbers on communicators of one member. `MPI_COMM_SELF` can have the
-/// same id on all ranks, but its operations are separate. So each rank's numbers continue those of
-/// the ranks before it.
-fn single_member_offsets(
-    processes: &[Process],
-    trace_info: &TraceInfo,
-) -> Vec<FxHashMap<i32, f64>> {
-    let single_member =
-        trace_info.communicators.iter().filter(|communicator| communicator.size == 1);
-    let mut totals: FxHashMap<i32, f64> =
-        single_member.map(|communicator| (communicator.id, 0.0)).collect();
-    let offsets = |process: &Process| {
-        let offset = |(&id, count): (&i32, &f64)| {
-            let total = totals.get_mut(&id)?;
-            Some((id, std::mem::replace(total, *total + count)))
-        };
-        process.collective_counts.iter().filter_map(offset).collect()
-    };
-    processes.iter().map(offsets).collect()
 }
 
 /// The communicator of the non-blocking collectives that logged nothing. They are taken to be on
@@ -127,4 +112,32 @@ fn store_communicators<'c>(
         is_in_step: ends_early || c.size == 1 || !out_of_step.contains(&c.id),
     };
     run.model.communicators = communicators.map(row).collect();
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::ingest::Collective;
+    use crate::planted::{call, run_of, COMM_SELF};
+
+    /// The numbers of two ranks' operations, if rank 0 makes `count` and rank 1 makes one.
+    fn numbers(count: usize) -> Vec<f64> {
+        let run = run_of(2, |processes| {
+            for (process, count) in processes.iter_mut().zip([count, 1]) {
+                for time in (0..count).map(|step| step as f64) {
+                    call(process, "MPI_Allreduce", time, time + 0.5, |process| {
+                        let at = process.here(0, time);
+                        process.collective(at, Collective::on(COMM_SELF));
+                    });
+                }
+            }
+        });
+        run.model.collectives.sequence.to_vec()
+    }
+
+    #[test]
+    fn a_rank_s_numbers_on_comm_self_are_its_own_however_far_the_others_have_been_read() {
+        let (early, late) = (numbers(1), numbers(3));
+        assert_eq!(early[1], late[3]);
+        assert!(!late[..3].contains(&early[1]));
+    }
 }

@@ -51,21 +51,27 @@ pub fn assemble_with_rows(
     let rows = states::store(&mut processes, setup, run)?;
     let pair =
         |processes: &[Process]| messages::pair(processes, &paired_calls, &rows, setup.control);
-    let (mut messages, mut unmatched) = pair(&processes)?;
-    // The search for lost records is costly, so it is made only where something points to them.
-    let may_lack_records =
-        unmatched.sends + unmatched.receives > 0 || lost_records::could_cancel_out(&processes);
-    if may_lack_records
-        && lost_records::resolve(&mut processes, !run.problems.lost_data(), setup.control)?
-    {
-        drop(messages);
-        (messages, unmatched) = pair(&processes)?;
+    if trace_info.share.is_some() {
+        processes.iter_mut().for_each(Process::leave_ends_unpaired);
+        run.model.messages = pair(&processes)?.0;
+    } else {
+        caveats::about_missing_ranks(&processes, run);
+        let (mut messages, mut unmatched) = pair(&processes)?;
+        // The search for lost records is costly, so it is made only where something points to them.
+        let may_lack_records =
+            unmatched.sends + unmatched.receives > 0 || lost_records::could_cancel_out(&processes);
+        if may_lack_records
+            && lost_records::resolve(&mut processes, !run.problems.lost_data(), setup.control)?
+        {
+            drop(messages);
+            (messages, unmatched) = pair(&processes)?;
+        }
+        run.model.messages = messages;
+        caveats::about_messages(&processes, unmatched, trace_info, run);
     }
-    run.model.messages = messages;
     for process in &mut processes {
         (process.sends, process.receives, process.paired) = Default::default();
     }
-    caveats::about_messages(&processes, unmatched, trace_info, run);
     collectives::store(&processes, &rows, trace_info, setup.control, run)?;
     rma_syncs::store(&processes, &rows, run);
     records::store_events(&processes, trace_info, run);

@@ -1,5 +1,7 @@
 //! What a format knows beyond its records.
 
+use crate::model::RankShare;
+
 #[derive(Clone)]
 pub struct Communicator {
     pub id: i32,
@@ -18,6 +20,8 @@ pub struct TraceInfo<'a> {
     pub position: &'a (dyn Fn(i32, i32) -> Option<i32> + Sync),
     /// Whether the tracer logs every message and request.
     pub is_complete: bool,
+    /// The ranks that were read, if other workers read the rest. No ends are paired then.
+    pub share: Option<RankShare>,
     /// The tracer's name, to start a sentence with.
     pub recorder: &'a str,
     /// A sentence that explains unmatched messages if no call in the file does.
@@ -34,6 +38,7 @@ impl Default for TraceInfo<'_> {
             side: &|_, _| None,
             position: &|_, _| None,
             is_complete: false,
+            share: None,
             recorder: "The tracer",
             unmatched_reason: "",
             event_name: &|_| None,

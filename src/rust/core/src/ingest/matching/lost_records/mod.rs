@@ -100,6 +100,11 @@ pub fn could_cancel_out(processes: &[Process]) -> bool {
     sends != 0 && receives != 0
 }
 
+/// Whether a call of these processes may have sent a message without a record.
+pub fn may_lack_sends(processes: &[Process]) -> bool {
+    omissions::omitted_routines(processes)[Send as usize] != 0
+}
+
 /// Marks the ends that must stay unpaired, and gives calls without records the messages that are
 /// certainly theirs. Returns whether that differs from pairing in order.
 pub fn resolve(processes: &mut [Process], is_whole: bool, control: &Control) -> Result<bool> {
