@@ -4,7 +4,7 @@ use crate::from_r::{ints, reals, ByAddress};
 use crate::job::{guarded, malformed, Job};
 use crate::shield::{elements, strings};
 use extendr_api::prelude::*;
-use mpiprof_core::base::fingerprint;
+use mpiprof_core::base::{fingerprint, Control};
 
 /// Checking less than this is not worth a thread.
 const CELLS_PER_THREAD: usize = 200_000;
@@ -26,16 +26,15 @@ fn fingerprints(columns: Robj, exact: Robj, settings: Robj) -> Robj {
         let of_numbers = |(reals, ints): (Option<&[f64]>, Option<&[i32]>)| {
             Ok(reals.map(of_reals).or_else(|| ints.map(fingerprint::of_ints)))
         };
-        let sums = if columns.iter().map(Robj::len).sum::<usize>() < CELLS_PER_THREAD {
-            numbers.into_iter().map(of_numbers).collect()
-        } else {
-            Job::new(&settings).control.map(numbers, of_numbers)
-        };
-        let complete = |(sum, column): (Option<String>, &Robj)| match sum {
-            None if column.is_string() => of_strings(column),
-            sum => sum.unwrap_or_else(|| "other".to_owned()),
-        };
-        Ok(strings(&sums?.into_iter().zip(&columns).map(complete).collect::<Vec<_>>()))
+        let is_large = columns.iter().map(Robj::len).sum::<usize>() >= CELLS_PER_THREAD;
+        let control = if is_large { Job::new(&settings).control } else { Control::default() };
+        // Only R's own thread may look at strings.
+        let (sums, texts) = control.join(
+            || control.map(numbers.clone(), of_numbers),
+            || Vec::from_iter(columns.iter().map(|own| own.is_string().then(|| of_strings(own)))),
+        );
+        let either = |(sum, text): (Option<String>, _)| sum.or(text).unwrap_or("other".to_owned());
+        Ok(strings(&sums?.into_iter().zip(texts).map(either).collect::<Vec<_>>()))
     })
 }
 

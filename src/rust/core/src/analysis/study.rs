@@ -151,13 +151,9 @@ impl<'a> Study<'a> {
             if !self.trace.model.is_trace() {
                 return Ok(account_of_profile(self.profile()?, self.places()?, self.ranks));
             }
-            account_of_trace(
-                &self.trace,
-                self.places()?,
-                self.segments()?,
-                (self.graph()?, self.waits()?),
-                self.control,
-            )
+            // The graph comes first, since another thread may be making the segments meanwhile.
+            let waits = (self.graph()?, self.waits()?);
+            account_of_trace(&self.trace, self.places()?, self.segments()?, waits, self.control)
         })
     }
 
@@ -212,13 +208,14 @@ impl<'a> Study<'a> {
 
     /// It borrows the other parts, and is cheap enough to make each time.
     pub(crate) fn workload(&self) -> Result<Workload<'_>> {
-        let (places, account) = (self.places()?, self.account()?);
+        let places = self.places()?;
         if !self.trace.model.is_trace() {
             let (phases, phase_of) = Phases::of_profile(self.profile()?, places);
-            return Ok(Workload::of_profile(places, account, (phases, &phase_of)));
+            return Ok(Workload::of_profile(places, self.account()?, (phases, &phase_of)));
         }
+        // The iterations come first, since another thread may be making the account meanwhile.
+        let (found, account) = (self.iterations()?, self.account()?);
         // Iterations that most ranks count differently cannot be compared between ranks.
-        let found = self.iterations()?;
         let joined = found.is_disputed().then(|| found.loops_only());
         let iterations = joined.as_ref().unwrap_or(found);
         Ok(Workload::of_trace(&self.trace, (places, self.segments()?), account, iterations))

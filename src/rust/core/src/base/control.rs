@@ -1,8 +1,10 @@
 //! What the caller controls while a job runs: limits, threads, progress and cancellation.
 
 use crate::base::{Error, ErrorKind, Result};
+use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::Mutex;
+use std::thread::ScopedJoinHandle;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Limits {
@@ -103,6 +105,21 @@ impl Control {
         Ok(count as i32)
     }
 
+    /// Does two things side by side. `own` stays on the caller's thread.
+    pub fn join<A: Send, B>(
+        &self,
+        other: impl Fn() -> A + Sync,
+        own: impl FnOnce() -> B,
+    ) -> (A, B) {
+        std::thread::scope(|scope| {
+            let spawn = || std::thread::Builder::new().spawn_scoped(scope, &other).ok();
+            let (helper, own) = ((self.threads() > 1).then(spawn).flatten(), own());
+            let wait =
+                |helper: ScopedJoinHandle<A>| helper.join().unwrap_or_else(|p| resume_unwind(p));
+            (helper.map_or_else(&other, wait), own)
+        })
+    }
+
     /// Maps `items` in order. The threads live for this call only, since a pool would hang in a
     /// forked child.
     pub fn map<T: Send, R: Send>(
@@ -132,7 +149,7 @@ impl Control {
                 .collect();
             let mut results = drain();
             for helper in spawned {
-                results.extend(helper.join().unwrap_or_else(|p| std::panic::resume_unwind(p)));
+                results.extend(helper.join().unwrap_or_else(|p| resume_unwind(p)));
             }
             results
         });

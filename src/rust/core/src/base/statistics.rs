@@ -15,6 +15,25 @@ pub fn add_known(sum: f64, value: f64) -> f64 {
     }
 }
 
+/// Adds in several lanes, since one long chain of additions would wait for each of them.
+#[inline]
+pub fn sum_of(values: &[f64]) -> f64 {
+    let (mut lanes, rows) = ([0.0; 8], values.chunks_exact(8));
+    let rest: f64 = rows.remainder().iter().sum();
+    rows.for_each(|row| lanes.iter_mut().zip(row).for_each(|(lane, value)| *lane += value));
+    lanes.iter().sum::<f64>() + rest
+}
+
+/// Like `partition_point`, in a time that depends on the answer and not on the number of values.
+#[inline]
+pub fn leading_count<T>(values: &[T], is_before: impl Fn(&T) -> bool) -> usize {
+    let mut end = 4;
+    while values.get(end).is_some_and(&is_before) {
+        end *= 4;
+    }
+    values[..end.min(values.len())].partition_point(is_before)
+}
+
 /// How a time is spread over the ranks.
 #[derive(Debug, Clone, Copy)]
 pub struct Spread {
@@ -121,9 +140,11 @@ pub fn lower_median(values: impl IntoIterator<Item = f64>) -> f64 {
 }
 
 /// The same for values that may be reordered.
+#[inline]
 pub fn lower_median_of(values: &mut [f64]) -> f64 {
     match values.len() {
         0 => 0.0,
+        2 => values[0].min(values[1]),
         count => *values.select_nth_unstable_by((count - 1) / 2, f64::total_cmp).1,
     }
 }

@@ -10,6 +10,7 @@ use crate::analysis::index::places::PlaceId;
 use crate::analysis::index::trace::{ThreadRole, Trace};
 use crate::analysis::profile::call_paths::CallPathProfile;
 use crate::analysis::profile::stated::{self, RankDelay};
+use crate::analysis::wait_states::replay::Edit;
 use crate::analysis::workload::roles::Roles;
 use crate::analysis::workload::{FunctionId, RankId, Track, Workload};
 use crate::analysis::{Study, Wait};
@@ -80,11 +81,12 @@ pub struct Evidence<'a> {
 impl<'a> Evidence<'a> {
     pub fn of(study: &'a Study) -> Result<Self> {
         let (workload, roles, account) = (study.workload()?, study.roles()?, study.account()?);
-        let (model, efficiency) = (study.trace.model, study.efficiency()?);
+        let (model, sheet) = (study.trace.model, Sheet::of(&workload, roles, study.control)?);
+        let efficiency = study.efficiency()?;
         let profile = (!model.is_trace()).then(|| study.profile()).transpose()?;
         let states_delays = !model.cost_delays.is_empty() || !model.shares.is_empty();
         let mut evidence = Self {
-            sheet: Sheet::of(&workload, roles),
+            sheet,
             delays: profile
                 .filter(|_| states_delays)
                 .map(|own| stated::delays(own, workload.places)),
@@ -259,10 +261,10 @@ impl<'a> Evidence<'a> {
     }
 
     /// Makes the evidence that of the run with this fix.
-    pub fn accept(&mut self, hypothesis: &Hypothesis, finding: &Finding) {
+    pub fn accept(&mut self, hypothesis: &Hypothesis, finding: &Finding) -> Result<()> {
         self.reported.push(hypothesis.rule);
         if hypothesis.rule == Rule::SlowInit {
-            return;
+            return Ok(());
         }
         self.time_left -= finding.saving;
         // Sharing work with ranks that had little magnifies their noise. A bias has no share
@@ -282,10 +284,17 @@ impl<'a> Evidence<'a> {
             let others = (finding.time - finding.own_time).max(0.0);
             self.losses.take(others / threads_per_rank, finding.absence);
         }
-        if !hypothesis.change.edits.is_empty() {
-            self.workload.apply(&hypothesis.change);
-            self.sheet = Sheet::of(&self.workload, self.roles);
+        if hypothesis.spoils_replays {
+            (self.can_replay, self.time) = (false, self.time_left);
         }
+        self.workload.apply(&hypothesis.change);
+        let is_work = |(track, edit): (usize, Edit)| {
+            self.workload.tracks[track].categories[edit.segment as usize] == Category::Computing
+        };
+        if hypothesis.change.each_edit().any(is_work) {
+            self.sheet = Sheet::of(&self.workload, self.roles, self.control)?;
+        }
+        Ok(())
     }
 }
 

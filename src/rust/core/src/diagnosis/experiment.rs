@@ -1,23 +1,20 @@
 //! Tries hypotheses.
 //!
 //! A trace is replayed. For a profile, for totals, and where too many dependencies are unknown, a
-//! bound decides in its place: each bin is taken to last as long as its busiest rank. For example,
-//! if the ranks compute for 4, 4 and 9 s, cutting the third to 4 s gains 5 s at most. Such a gain
-//! ranks the findings, but is not reported.
+//! `bound` decides in its place. Its gain ranks the findings, but is not reported.
 
+use super::bound::bound;
 use super::evidence::Evidence;
 use super::hypothesis::{Fix, Hypothesis, Rule};
 use super::thresholds::{GAIN, MOST};
 use crate::analysis::index::trace::ThreadId;
 use crate::analysis::wait_states::graph::Dependency;
-use crate::analysis::wait_states::replay::{Change, Edit, Outcome, Recording, Replay};
+use crate::analysis::wait_states::replay::{Change, Outcome, Recording, Replay};
 use crate::analysis::workload::roles::Duty;
-use crate::analysis::workload::{FunctionId, RankId, Track};
+use crate::analysis::workload::{FunctionId, RankId};
 use crate::analysis::Study;
-use crate::base::statistics::Tally;
 use crate::base::table::NA;
 use crate::base::Result;
-use crate::model::{Category, Id};
 use rustc_hash::FxHashSet;
 
 pub struct Trial {
@@ -216,52 +213,4 @@ fn gain_in_farm(evidence: &Evidence, hypothesis: &Hypothesis) -> Option<f64> {
         |&rank: &RankId| removed.get(evidence.workload.ranks[rank].tracks[0]).unwrap_or(&0.0);
     let gain = workers.iter().map(of_worker).sum::<f64>() / workers.len() as f64;
     (!workers.is_empty()).then_some(gain)
-}
-
-/// The sum over the bins of the time that the busiest rank is busy, after a change. A team is busy
-/// with a function for as long as its slowest thread.
-fn bound(evidence: &Evidence, change: &Change) -> f64 {
-    let workload = &evidence.workload;
-    let (count, bins) = (workload.functions.len(), workload.phases.bins());
-    let (mut own, mut slowest, mut touched) = (Tally::new(count), vec![0_f64; count], Vec::new());
-    let mut longest = vec![0_f64; bins];
-    for rank in &workload.ranks {
-        let mut edits: Vec<&[Edit]> = rank
-            .tracks
-            .iter()
-            .map(|&track| change.edits.get(track).map_or(&[][..], Vec::as_slice))
-            .collect();
-        for (bin, longest) in longest.iter_mut().enumerate() {
-            for (&track, edits) in rank.tracks.iter().zip(&mut edits) {
-                let track = &workload.tracks[track];
-                let segments = track.segments_in(bin..bin + 1);
-                let (now, later) = edits
-                    .split_at(edits.partition_point(|edit| (edit.segment as usize) < segments.end));
-                *edits = later;
-                let recorded = segments.map(|segment| (segment, track.time(segment)));
-                let edited = now.iter().map(|edit| (edit.segment as usize, edit.seconds));
-                for (segment, seconds) in
-                    recorded.chain(edited).filter(|&(at, _)| is_busy(track, at))
-                {
-                    own.add(workload.function(track, segment), seconds);
-                }
-                own.drain(|function: FunctionId, seconds| {
-                    touched.push(function);
-                    slowest[function] = slowest[function].max(seconds);
-                });
-            }
-            let busy: f64 =
-                touched.drain(..).map(|own| std::mem::take(&mut slowest[own.index()])).sum();
-            *longest = longest.max(busy);
-        }
-    }
-    longest.iter().sum::<f64>() / evidence.ranks_per_track()
-}
-
-fn is_busy(track: &Track, segment: usize) -> bool {
-    use Category::{Computing, Device, Io, NoCore, Profiler, ThreadOverhead, Transfer};
-    matches!(
-        track.categories[segment],
-        Computing | Io | NoCore | Profiler | Device | ThreadOverhead | Transfer
-    )
 }

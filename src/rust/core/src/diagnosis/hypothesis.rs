@@ -119,6 +119,8 @@ pub struct Hypothesis {
     pub breadth: Breadth,
     /// Whether it joins unrelated faults, for when each hides the other.
     pub is_compound: bool,
+    /// Whether, if it is true, no replay can tell the gain of any fix. It is then settled first.
+    pub spoils_replays: bool,
     /// The ranks to blame, if the change does not tell them.
     pub ranks: Option<Vec<RankId>>,
     /// The seconds of each place to name, if the change does not tell them.
@@ -141,6 +143,7 @@ impl Hypothesis {
             least_share: GAIN,
             breadth: Breadth::Function,
             is_compound: false,
+            spoils_replays: false,
             ranks: None,
             places: Vec::new(),
             course: None,

@@ -14,6 +14,7 @@
 //! What is then left of the losses has no known fix. `leftovers` reports it if it is large. R words
 //! the findings, and decides none. The method is our own.
 
+mod bound;
 mod course;
 mod evidence;
 mod experiment;
@@ -52,19 +53,10 @@ fn findings(study: &Study, evidence: &mut Evidence) -> Result<Vec<Finding>> {
         return Ok(findings);
     }
     let mut experiment = Experiment::of(study, evidence)?;
-    let stalls =
-        best(Vec::from_iter(rules::network::frequent_stalls(evidence)), evidence, &experiment)?;
-    let stalls = stalls.map(|(hypothesis, trial)| {
-        let finding = Finding::of(evidence, &experiment, (&hypothesis, &trial), NA);
-        evidence.accept(&hypothesis, &finding);
-        (evidence.can_replay, evidence.time) = (false, evidence.time_left);
-        Finding { gain: NA, gain_range: (NA, NA), ..finding }
-    });
-    if stalls.is_some() {
-        experiment = Experiment::of(study, evidence)?;
-    }
+    // A finding that spoils the replays is settled first, but has no gain, and so is listed last.
+    let mut without_gain = None;
     while (findings.len() as f64) < MOST_FINDINGS {
-        let mut winner = best(rules::propose(evidence), evidence, &experiment)?;
+        let mut winner = best(rules::propose(evidence)?, evidence, &experiment)?;
         if winner.is_none() && rules::delays::is_worth_it(evidence) {
             evidence.find_delays(study)?;
             winner = best(rules::delays::propose(evidence), evidence, &experiment)?;
@@ -72,11 +64,16 @@ fn findings(study: &Study, evidence: &mut Evidence) -> Result<Vec<Finding>> {
         let Some((hypothesis, trial)) = winner else { break };
         let (hypothesis, trial, spread_gain) = experiment.settle_fix(evidence, hypothesis, trial);
         let finding = Finding::of(evidence, &experiment, (&hypothesis, &trial), spread_gain);
-        evidence.accept(&hypothesis, &finding);
-        experiment.accept(evidence, hypothesis, trial);
-        findings.push(finding);
+        evidence.accept(&hypothesis, &finding)?;
+        if hypothesis.spoils_replays {
+            experiment = Experiment::of(study, evidence)?;
+            without_gain = Some(Finding { gain: NA, gain_range: (NA, NA), ..finding });
+        } else {
+            experiment.accept(evidence, hypothesis, trial);
+            findings.push(finding);
+        }
     }
-    findings.extend(stalls);
+    findings.extend(without_gain);
     findings.extend(leftovers::of(evidence));
     Ok(findings)
 }
@@ -84,18 +81,25 @@ fn findings(study: &Study, evidence: &mut Evidence) -> Result<Vec<Finding>> {
 /// Tries the most promising hypotheses. Of those that gain about as much as any, the narrowest
 /// wins.
 fn best(
-    mut proposed: Vec<Hypothesis>,
+    proposed: Vec<Hypothesis>,
     evidence: &Evidence,
     experiment: &Experiment,
 ) -> Result<Option<(Hypothesis, Trial)>> {
-    proposed.retain(|own| own.bound() >= own.least_share * evidence.time);
-    proposed.sort_by(|a, b| b.bound().total_cmp(&a.bound()));
-    proposed.truncate(2 * CANDIDATES as usize);
-    let mut passed = evidence.control.map(proposed, |hypothesis| {
+    let bounded = proposed.into_iter().map(|own| (own.bound(), own));
+    let mut promising: Vec<_> =
+        bounded.filter(|(bound, own)| *bound >= own.least_share * evidence.time).collect();
+    promising.sort_by(|(a, one), (b, other)| {
+        other.spoils_replays.cmp(&one.spoils_replays).then(b.total_cmp(a))
+    });
+    promising.truncate(2 * CANDIDATES as usize);
+    let mut passed = evidence.control.map(promising, |(_, hypothesis)| {
         let trial = experiment.try_out(evidence, &hypothesis);
         Ok((hypothesis, trial))
     })?;
     passed.retain(|(own, trial)| trial.gain >= own.least_share * evidence.time);
+    if passed.first().is_some_and(|(own, _)| own.spoils_replays) {
+        passed.truncate(1);
+    }
     if passed.iter().any(|(own, _)| !own.is_compound) {
         passed.retain(|(own, _)| !own.is_compound);
     }

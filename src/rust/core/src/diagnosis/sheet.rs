@@ -7,9 +7,13 @@ use super::thresholds::CANDIDATES;
 use crate::analysis::wait_states::replay::Change;
 use crate::analysis::workload::roles::{Duty, Roles};
 use crate::analysis::workload::{FunctionId, RankId, Track, Workload};
-use crate::base::statistics::{lower_median_of, median, Tally};
+use crate::base::statistics::{lower_median_of, median, sum_of, Tally};
+use crate::base::{Control, Result};
 use crate::model::{Category, Id};
 use std::ops::Range;
+
+/// The tracks are summed in at most this many batches, each with scratch space of its own.
+const BATCHES: usize = 16;
 
 /// A number for each rank and bin.
 #[derive(Clone)]
@@ -34,11 +38,15 @@ impl Grid {
         &mut self.cells[rank.index() * self.bins..][..self.bins]
     }
 
-    pub fn sum(&self, rank: RankId, bins: &Range<usize>) -> f64 {
-        self.row(rank)[bins.clone()].iter().sum()
+    fn rows(&mut self) -> impl Iterator<Item = &mut [f64]> {
+        self.cells.chunks_mut(self.bins)
     }
 
-    fn by_bin(&self, ranks: &[RankId], middle: fn(&mut [f64]) -> f64) -> Vec<f64> {
+    pub fn sum(&self, rank: RankId, bins: &Range<usize>) -> f64 {
+        sum_of(&self.row(rank)[bins.clone()])
+    }
+
+    fn by_bin(&self, ranks: &[RankId], middle: impl Fn(&mut [f64]) -> f64) -> Vec<f64> {
         if let [only] = ranks {
             return self.row(*only).to_vec();
         }
@@ -75,21 +83,33 @@ pub struct Sheet {
     pub columns: Vec<Column>,
     /// The sum of the columns.
     pub total: Grid,
+    /// By place.
     column_of: Vec<u8>,
 }
 
 impl Sheet {
-    pub fn of(workload: &Workload, roles: &Roles) -> Self {
-        let (chosen, has_others) = candidates(workload);
+    pub fn of(workload: &Workload, roles: &Roles, control: &Control) -> Result<Self> {
+        let (chosen, has_others) = candidates(workload, control)?;
         let mut column_of = vec![chosen.len() as u8; workload.functions.len()];
         chosen.iter().zip(0..).for_each(|(&function, column)| column_of[function] = column);
-        let empty = Grid::filled(workload, 0.0);
+        let column_of: Vec<u8> = workload.function_of.iter().map(|&own| column_of[own]).collect();
+        let empty = || Grid::filled(workload, 0.0);
         let functions = chosen.into_iter().map(Some).chain(has_others.then_some(None));
-        let column = |function| Column { function, seconds: empty.clone(), calls: empty.clone() };
-        let mut sheet = Self { columns: functions.map(column).collect(), total: empty, column_of };
-        for rank in workload.rank_ids() {
-            sheet.add_rank(workload, rank);
+        let column = |function| Column { function, seconds: empty(), calls: empty() };
+        let mut columns: Vec<Column> = functions.map(column).collect();
+        let mut rows: Vec<_> = workload.rank_ids().map(|rank| (rank, Vec::new())).collect();
+        for Column { seconds, calls, .. } in &mut columns {
+            for ((_, own), (seconds, calls)) in
+                rows.iter_mut().zip(seconds.rows().zip(calls.rows()))
+            {
+                own.push(Row { seconds, calls, earlier: None });
+            }
         }
+        control.map(rows, |(rank, mut rows)| {
+            fill_rank(workload, rank, &column_of, &mut rows);
+            Ok(())
+        })?;
+        let mut sheet = Self { columns, total: empty(), column_of };
         for role in roles.list.iter().filter(|role| role.duty == Duty::TakesTasks) {
             sheet.columns.iter_mut().for_each(|column| column.deal_evenly(&role.ranks));
         }
@@ -97,50 +117,7 @@ impl Sheet {
             let cells = sheet.total.cells.iter_mut().zip(&column.seconds.cells);
             cells.for_each(|(total, seconds)| *total += seconds);
         }
-        sheet
-    }
-
-    #[inline]
-    fn column(&self, workload: &Workload, track: &Track, segment: usize) -> usize {
-        usize::from(self.column_of[workload.function(track, segment)])
-    }
-
-    /// Of a team's threads that run a function, the middle one stands for the rank. So one slow
-    /// thread does not make a slow rank.
-    fn add_rank(&mut self, workload: &Workload, rank: RankId) {
-        let tracks = workload.ranks[rank].tracks.iter().map(|&track| &workload.tracks[track]);
-        let tracks: Vec<&Track> = tracks.collect();
-        let mut chosen = vec![0; self.columns.len()];
-        if tracks.len() > 1 {
-            let mut totals = vec![vec![0.0; tracks.len()]; self.columns.len()];
-            for (position, track) in tracks.iter().enumerate() {
-                for segment in (0..workload.phases.bins()).flat_map(|bin| track.work_in(bin)) {
-                    if let Some(own) = totals.get_mut(self.column(workload, track, segment)) {
-                        own[position] += track.time(segment);
-                    }
-                }
-            }
-            for (chosen, totals) in chosen.iter_mut().zip(&totals) {
-                let mut running: Vec<usize> =
-                    (0..totals.len()).filter(|&at| totals[at] > 0.0).collect();
-                running.sort_by(|&a, &b| totals[a].total_cmp(&totals[b]));
-                *chosen = running.get(running.len().saturating_sub(1) / 2).copied().unwrap_or(0);
-            }
-        }
-        for (position, track) in tracks.iter().enumerate().filter(|(at, _)| chosen.contains(at)) {
-            let mut earlier = vec![None; self.columns.len()];
-            for bin in 0..workload.phases.bins() {
-                for segment in track.work_in(bin) {
-                    let column = self.column(workload, track, segment);
-                    if chosen.get(column) == Some(&position) {
-                        let is_call = track.timeline.is_some()
-                            && !track.continues(segment, earlier[column].replace(segment));
-                        self.columns[column].seconds.row_mut(rank)[bin] += track.time(segment);
-                        self.columns[column].calls.row_mut(rank)[bin] += f64::from(is_call);
-                    }
-                }
-            }
-        }
+        Ok(sheet)
     }
 
     /// Makes the change that multiplies the computing of some ranks. `factors` has a grid for each
@@ -154,12 +131,59 @@ impl Sheet {
         workload.scaled(
             |track| track.rank.is_some_and(|rank| ranks.binary_search(&rank).is_ok()),
             |track, bin, segment| {
-                let grid =
-                    factors.get(self.column(workload, track, segment)).and_then(Option::as_ref);
+                let grid = factors
+                    .get(usize::from(self.column_of[track.places[segment]]))
+                    .and_then(Option::as_ref);
                 let grid = grid.filter(|_| track.categories[segment] == Category::Computing);
                 grid.zip(track.rank).map_or(1.0, |(grid, rank)| grid.row(rank)[bin])
             },
         )
+    }
+}
+
+/// One rank's cells in one column, while they are filled.
+struct Row<'s> {
+    seconds: &'s mut [f64],
+    calls: &'s mut [f64],
+    /// The segment that was added last.
+    earlier: Option<usize>,
+}
+
+/// For each column, the position of the track that stands for the rank. Of a team's threads that
+/// run a function that is the middle one, so that one slow thread does not make a slow rank.
+fn middle_tracks(tracks: &[&Track], column_of: &[u8], columns: usize) -> Vec<usize> {
+    let mut totals = vec![vec![0.0; tracks.len()]; columns];
+    for (position, track) in tracks.iter().enumerate().filter(|_| tracks.len() > 1) {
+        for (place, seconds) in track.work() {
+            totals[usize::from(column_of[place])][position] += seconds;
+        }
+    }
+    let middle = |totals: Vec<f64>| {
+        let mut running: Vec<usize> = (0..totals.len()).filter(|&at| totals[at] > 0.0).collect();
+        running.sort_by(|&a, &b| totals[a].total_cmp(&totals[b]));
+        running.get(running.len().saturating_sub(1) / 2).copied().unwrap_or(0)
+    };
+    totals.into_iter().map(middle).collect()
+}
+
+fn fill_rank(workload: &Workload, rank: RankId, column_of: &[u8], rows: &mut [Row]) {
+    let tracks = workload.ranks[rank].tracks.iter().map(|&track| &workload.tracks[track]);
+    let tracks: Vec<&Track> = tracks.collect();
+    let chosen = middle_tracks(&tracks, column_of, rows.len());
+    for (position, track) in tracks.iter().enumerate().filter(|(at, _)| chosen.contains(at)) {
+        let (places, categories, seconds) = (&*track.places, &*track.categories, &*track.seconds);
+        for (bin, segments) in track.bins().enumerate() {
+            for segment in segments.filter(|&segment| categories[segment] == Category::Computing) {
+                let column = usize::from(column_of[places[segment]]);
+                if chosen[column] == position {
+                    let row = &mut rows[column];
+                    let is_call = track.timeline.is_some()
+                        && !track.continues(segment, row.earlier.replace(segment));
+                    row.seconds[bin] += f64::from(seconds[segment]);
+                    row.calls[bin] += f64::from(is_call);
+                }
+            }
+        }
     }
 }
 
@@ -186,27 +210,29 @@ impl Column {
 }
 
 /// The functions that get a column, and whether there are others.
-fn candidates(workload: &Workload) -> (Vec<FunctionId>, bool) {
+fn candidates(workload: &Workload, control: &Control) -> Result<(Vec<FunctionId>, bool)> {
     let (count, ranks) = (workload.functions.len(), workload.ranks.len() as f64);
     let (mut seconds, mut peaks) = (vec![0.0; count], vec![0.0; count]);
     let (mut own, mut most, mut touched) = (Tally::new(count), vec![0_f64; count], Vec::new());
     let mut is_run = vec![false; count];
-    for rank in workload.rank_ids() {
-        for track in workload.ranks[rank].tracks.iter().map(|&track| &workload.tracks[track]) {
-            let segments = track.places.iter().zip(&*track.categories).zip(&*track.seconds);
-            for ((&place, _), &time) in segments.filter(|((_, &own), _)| own == Category::Computing)
-            {
-                is_run[workload.function_of[place]] = true;
-                seconds[workload.function_of[place]] +=
-                    f64::from(time) * f64::from(track.is_main) / ranks;
+    let batches = workload.tracks.chunks(workload.tracks.len().div_ceil(BATCHES).max(1));
+    let sums = control.map(batches.collect(), |tracks| {
+        let mut sums = Tally::new(count);
+        for track in tracks.iter().filter(|track| track.rank.is_some()) {
+            for (place, time) in track.work() {
+                sums.add(workload.function_of[place], time * f64::from(track.is_main));
             }
         }
+        Ok(sums)
+    })?;
+    for (function, time) in sums.iter().flat_map(Tally::iter) {
+        (is_run[function], seconds[function]) = (true, seconds[function] + time / ranks);
     }
     let mut functions: Vec<FunctionId> =
         FunctionId::all(count).filter(|&own| is_run[own]).collect();
     let wanted = CANDIDATES as usize;
     if functions.len() <= 2 * wanted {
-        return (functions, false);
+        return Ok((functions, false));
     }
     for bin in 0..workload.phases.bins() {
         for track in workload.rank_ids().map(|rank| workload.main_track(rank)) {
@@ -224,5 +250,5 @@ fn candidates(workload: &Workload) -> (Vec<FunctionId>, bool) {
     let unevenness = |function: FunctionId| peaks[function] - seconds[function];
     functions[wanted..].sort_by(|&a, &b| unevenness(b).total_cmp(&unevenness(a)));
     functions.truncate(2 * wanted);
-    (functions, true)
+    Ok((functions, true))
 }

@@ -30,7 +30,8 @@ thresholds! {
     NOISE = 3.0 "standard deviations": "A smaller difference between ranks may be chance.";
     STEP_NOISE = 5.0 "standard errors":
         "A rise must be clearer, since every iteration is tried as its start.";
-    SLOWDOWN = 1.12 "times as long": "A machine's own speed drifts by less.";
+    SLOWDOWN = 1.12 "times as long":
+        "A core's speed drifts by less, and differs by less from that of the next core.";
     LARGER_PROBLEM = 50.0 "times as long": "A loop whose rounds grow more than this tries larger sizes.";
     FEWEST_ITERATIONS = 3.0 "iterations": "Fewer show neither a level nor a period.";
     CHAIN = 1.5 "times as long":

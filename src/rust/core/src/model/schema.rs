@@ -93,6 +93,7 @@ macro_rules! table {
                     $(Field::push(&mut self.$field, row.$field);)+
                 }
 
+                #[inline(always)]
                 pub fn row(&self, row: usize) -> $row<'a> {
                     $row { $($field: self.$field.value(row)),+ }
                 }

@@ -70,6 +70,20 @@ impl Track<'_> {
         segments.filter(|&segment| self.categories[segment] == Category::Computing)
     }
 
+    /// The place and the seconds of each segment in which the thread computes.
+    #[inline]
+    pub fn work(&self) -> impl Iterator<Item = (PlaceId, f64)> + '_ {
+        let segments = self.categories.iter().zip(self.places.iter().zip(&*self.seconds));
+        let work = segments.filter(|(&category, _)| category == Category::Computing);
+        work.map(|(_, (&place, &seconds))| (place, f64::from(seconds)))
+    }
+
+    /// The segments of each bin.
+    #[inline]
+    pub fn bins(&self) -> impl Iterator<Item = Range<usize>> + '_ {
+        self.bin_starts.windows(2).map(|starts| starts[0] as usize..starts[1] as usize)
+    }
+
     pub fn bin_of(&self, segment: usize) -> usize {
         self.bin_starts.partition_point(|&start| start as usize <= segment) - 1
     }
@@ -298,16 +312,24 @@ impl<'a> Workload<'a> {
 
     /// Makes the change that takes all time of one category away.
     pub fn without(&self, category: Category) -> Change {
-        self.scaled(
-            |track| track.categories.contains(&category),
-            |track, _, segment| f64::from(track.categories[segment] != category),
-        )
+        let edits = |track: &Track| {
+            let segments = (0..).zip(track.categories.iter().zip(&*track.seconds));
+            let chosen = segments.filter(|&(_, (&own, &seconds))| {
+                own == category && seconds != 0.0 && seconds.is_finite()
+            });
+            let edit = |(segment, (_, &seconds))| Edit { segment, seconds: -f64::from(seconds) };
+            chosen.map(edit).collect()
+        };
+        Change { has_ideal_network: false, edits: self.tracks.iter().map(edits).collect() }
     }
 
     pub fn apply(&mut self, change: &Change) {
-        for (track, Edit { segment, seconds }) in change.each_edit() {
-            let own = &mut self.tracks[track].seconds.to_mut()[segment as usize];
-            *own = (*own + seconds as f32).max(0.0);
+        let changed = self.tracks.iter_mut().zip(&change.edits).filter(|(_, own)| !own.is_empty());
+        for (track, edits) in changed {
+            let all = track.seconds.to_mut();
+            for &Edit { segment, seconds } in edits {
+                all[segment as usize] = (all[segment as usize] + seconds as f32).max(0.0);
+            }
         }
     }
 }

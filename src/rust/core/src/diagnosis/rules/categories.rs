@@ -17,9 +17,8 @@ pub fn propose(evidence: &Evidence) -> Vec<Hypothesis> {
     ];
     let mut all = Vec::new();
     for (category, rule, least_share) in removable {
-        if let Some((change, seconds)) =
-            without(evidence, category).filter(|_| !evidence.reported.contains(&rule))
-        {
+        let is_open = !evidence.reported.contains(&rule);
+        if let Some((change, seconds)) = is_open.then(|| without(evidence, category)).flatten() {
             let observation = Observation::of(seconds, 0.0);
             all.push(Hypothesis {
                 least_share,

@@ -17,6 +17,7 @@ mod threads;
 
 use super::evidence::Evidence;
 use super::hypothesis::Hypothesis;
+use crate::base::Result;
 
 const RULES: [fn(&Evidence) -> Vec<Hypothesis>; 11] = [
     categories::propose,
@@ -32,10 +33,11 @@ const RULES: [fn(&Evidence) -> Vec<Hypothesis>; 11] = [
     threads::propose,
 ];
 
-pub fn propose(evidence: &Evidence) -> Vec<Hypothesis> {
-    let mut all: Vec<Hypothesis> = RULES.iter().flat_map(|rule| rule(evidence)).collect();
+pub fn propose(evidence: &Evidence) -> Result<Vec<Hypothesis>> {
+    let by_rule = evidence.control.map(RULES.to_vec(), |rule| Ok(rule(evidence)))?;
+    let mut all: Vec<Hypothesis> = by_rule.into_iter().flatten().collect();
     // An estimate changes nothing in the evidence, so its rule would propose it again.
     all.retain(|own| own.estimate.is_none() || !evidence.reported.contains(&own.rule));
     all.retain(|own| !(evidence.is_balance_spent && own.rule.is_of_imbalance()));
-    all
+    Ok(all)
 }

@@ -11,7 +11,7 @@ use crate::base::statistics::lower_median;
 use crate::diagnosis::evidence::Evidence;
 use crate::diagnosis::hypothesis::{Breadth, Fix, Hypothesis, Observation, Rule};
 use crate::diagnosis::sheet::{Column, Grid};
-use crate::diagnosis::thresholds::{DIFFUSE_GAIN, GAIN, NOTABLE};
+use crate::diagnosis::thresholds::{DIFFUSE_GAIN, GAIN, NOTABLE, SLOWDOWN};
 use crate::model::Id;
 use std::ops::Range;
 
@@ -49,11 +49,17 @@ fn moving_roles(
     (peaks.total >= least_share * evidence.time && (peaks.is_clear || !is_farm)).then_some(())?;
     let busiest =
         |bin: usize| role.ranks.iter().map(|&rank| seconds.row(rank)[bin]).fold(0.0, f64::max);
+    let idlest = |bin: usize| {
+        role.ranks.iter().map(|&rank| seconds.row(rank)[bin]).fold(f64::INFINITY, f64::min)
+    };
+    let most: f64 = bins.clone().map(busiest).sum();
+    // Ranks with the same work can be this far apart, if their cores take turns at being slower.
+    (most > SLOWDOWN * bins.clone().map(idlest).sum::<f64>()).then_some(())?;
     let mean: f64 = seconds.means(&role.ranks)[bins.clone()].iter().sum();
     let hypothesis = Hypothesis {
         least_share,
         ranks: Some(Vec::new()),
-        observation: Observation::of(bins.clone().map(busiest).sum(), mean),
+        observation: Observation::of(most, mean),
         ..Hypothesis::new(
             Rule::MovingImbalance,
             if is_farm { Fix::Remove } else { Fix::Balance },

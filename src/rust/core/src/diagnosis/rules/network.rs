@@ -10,9 +10,10 @@
 
 use super::categories::without;
 use crate::analysis::index::call::{Call, Pattern};
+use crate::analysis::index::places::PlaceId;
 use crate::analysis::profile::traffic;
 use crate::analysis::wait_states::replay::{Change, Edit};
-use crate::analysis::workload::RankId;
+use crate::analysis::workload::{RankId, Track};
 use crate::base::statistics::lower_median_of;
 use crate::diagnosis::evidence::Evidence;
 use crate::diagnosis::hypothesis::{Fix, Hypothesis, Observation, Rule};
@@ -30,6 +31,9 @@ pub fn propose(evidence: &Evidence) -> Vec<Hypothesis> {
 }
 
 fn hypothesis(evidence: &Evidence) -> Option<Hypothesis> {
+    // A call that seems slow may have waited for a core, or for what the trace does not show.
+    (!evidence.shares_cores() && (evidence.can_replay || evidence.profile.is_some()))
+        .then_some(())?;
     let (mut change, _) = without(evidence, Category::Transfer)?;
     leave_out_clock_offsets(evidence, &mut change);
     let seconds = -change.each_edit().map(|(_, edit)| edit.seconds).sum::<f64>();
@@ -38,11 +42,8 @@ fn hypothesis(evidence: &Evidence) -> Option<Hypothesis> {
         .each_edit()
         .map(|(_, edit)| (-edit.seconds - evidence.clock_uncertainty).max(0.0))
         .sum();
-    (certain >= DIFFUSE_GAIN * evidence.time && !evidence.shares_cores()).then_some(())?;
-    // A call that seems slow may have waited for something that the trace does not show.
-    (evidence.can_replay || evidence.profile.is_some()).then_some(())?;
-    if let Some(stalls) = stalls(evidence, &change).filter(|stalls| stalls.bound() >= seconds / 2.0)
-    {
+    (certain >= DIFFUSE_GAIN * evidence.time).then_some(())?;
+    if let Some(stalls) = stalls(evidence, &change, seconds / 2.0) {
         return Some(stalls);
     }
     let (messages, hub) = (Messages::of(evidence, Category::Transfer), hub(evidence, &change));
@@ -69,43 +70,35 @@ fn hypothesis(evidence: &Evidence) -> Option<Hypothesis> {
 /// leave later than the rest, its clock is ahead.
 fn leave_out_clock_offsets(evidence: &Evidence, transfer: &mut Change) {
     let (tracks, places) = (&evidence.workload.tracks, evidence.workload.places);
-    let place_of = |track: usize, edit: &Edit| {
-        let place = tracks[track].places[edit.segment as usize];
-        let call = places.tree.calls[places.path(place)?];
-        (tracks[track].timeline.is_some() && matches!(call, Call::Collective(Pattern::All(_))))
-            .then_some(place)
+    let holds_all = |place| {
+        let call = places.path(place).map(|path| places.tree.calls[path]);
+        matches!(call, Some(Call::Collective(Pattern::All(_))))
     };
-    let mut times: FxHashMap<_, Vec<f64>> = FxHashMap::default();
-    for (track, edit) in transfer.each_edit() {
-        place_of(track, &edit)
-            .into_iter()
-            .for_each(|place| times.entry((place, track)).or_default().push(-edit.seconds));
-    }
-    times.retain(|_, own| own.len() as f64 >= FEWEST_ITERATIONS);
-    let usual: FxHashMap<_, f64> =
-        times.iter_mut().map(|(&key, own)| (key, lower_median_of(own))).collect();
+    let holds_all: Vec<bool> = places.ids().map(holds_all).collect();
+    let usual_times = |(track, edits): (&Track, &Vec<Edit>)| -> FxHashMap<PlaceId, f64> {
+        let mut times: FxHashMap<_, Vec<f64>> = FxHashMap::default();
+        for edit in edits.iter().filter(|_| track.timeline.is_some()) {
+            let place = track.places[edit.segment as usize];
+            if holds_all[place] {
+                times.entry(place).or_default().push(-edit.seconds);
+            }
+        }
+        times.retain(|_, own| own.len() as f64 >= FEWEST_ITERATIONS);
+        times.into_iter().map(|(place, mut own)| (place, lower_median_of(&mut own))).collect()
+    };
+    let usual: Vec<_> = tracks.iter().zip(&transfer.edits).map(usual_times).collect();
     let mut least = FxHashMap::default();
-    for (&(place, _), &own) in &usual {
+    for (&place, &own) in usual.iter().flatten() {
         least.entry(place).and_modify(|least: &mut f64| *least = least.min(own)).or_insert(own);
     }
-    for (track, edits) in transfer.edits.iter_mut().enumerate() {
-        for edit in edits {
-            let offset = place_of(track, edit)
-                .and_then(|place| Some((*usual.get(&(place, track))?, least[&place])));
-            let offset = offset
-                .filter(|(own, least)| *own >= STALL * least)
-                .map_or(0.0, |(own, least)| own - least);
+    for ((track, edits), mut usual) in tracks.iter().zip(&mut transfer.edits).zip(usual) {
+        usual.retain(|place, own| *own >= STALL * least[place]);
+        for edit in edits.iter_mut().filter(|_| !usual.is_empty()) {
+            let place = track.places[edit.segment as usize];
+            let offset = usual.get(&place).map_or(0.0, |own| own - least[&place]);
             edit.seconds = (edit.seconds + offset).min(0.0);
         }
     }
-}
-
-/// Stalls in more calls than there are iterations. Such a run most likely had too few cores. Its
-/// ranks then take turns on them, so a replay would say little of any other fix.
-pub fn frequent_stalls(evidence: &Evidence) -> Option<Hypothesis> {
-    let iterations = evidence.workload.phases.iteration_bins().count() as f64;
-    let is_frequent = |own: &Hypothesis| own.observation.count > iterations.max(FREQUENT_STALLS);
-    hypothesis(evidence).filter(|own| own.rule == Rule::Stalls && is_frequent(own))
 }
 
 /// The point-to-point messages, and the seconds of one category in their calls.
@@ -175,10 +168,13 @@ fn hub(evidence: &Evidence, transfer: &Change) -> Option<RankId> {
         .then_some(hub)
 }
 
-/// Cuts the calls that take far longer than others of their call path and size down to those.
-fn stalls(evidence: &Evidence, transfer: &Change) -> Option<Hypothesis> {
+/// Cuts the calls that take far longer than others of their call path and size down to those, if
+/// that takes `least` seconds off them.
+fn stalls(evidence: &Evidence, transfer: &Change, least: f64) -> Option<Hypothesis> {
     let (workload, model) = (&evidence.workload, evidence.trace.model);
-    model.is_trace().then_some(())?;
+    let shortest = SHORTEST_STALL.max(2.0 * evidence.clock_uncertainty);
+    let long = transfer.each_edit().map(|(_, edit)| -edit.seconds).filter(|&own| own >= shortest);
+    (model.is_trace() && long.sum::<f64>() >= least).then_some(())?;
     let mut bytes = vec![0_f32; model.states.len()];
     let (messages, collectives) = (&model.messages, &model.collectives);
     let ends = [&messages.sent_in, &messages.completed_in, &messages.received_in]
@@ -208,7 +204,6 @@ fn stalls(evidence: &Evidence, transfer: &Change) -> Option<Hypothesis> {
     let (mut count, mut stalled, mut normal) = (0.0, 0.0, 0.0);
     let mut cut = |track: usize, edit: &Edit| {
         let (seconds, usual) = (-edit.seconds, usual[&class(track, edit)]);
-        let shortest = SHORTEST_STALL.max(2.0 * evidence.clock_uncertainty);
         (seconds >= shortest && seconds >= STALL * usual).then(|| {
             (count, stalled, normal) = (count + 1.0, stalled + seconds, normal + usual);
             Edit { seconds: usual - seconds, ..*edit }
@@ -221,10 +216,15 @@ fn stalls(evidence: &Evidence, transfer: &Change) -> Option<Hypothesis> {
         has_ideal_network: false,
         edits: transfer.edits.iter().enumerate().map(of_track).collect(),
     };
-    Some(Hypothesis {
+    // With stalls in more calls than there are iterations, a run most likely had too few cores. Its
+    // ranks then take turns on them, so a replay would say little of any other fix.
+    let iterations = workload.phases.iteration_bins().count() as f64;
+    let stalls = Hypothesis {
         least_share: DIFFUSE_GAIN,
+        spoils_replays: count > iterations.max(FREQUENT_STALLS) && evidence.reported.is_empty(),
         ranks: Some(Vec::new()),
         observation: Observation { value: stalled / count, usual: normal / count, count },
         ..Hypothesis::new(Rule::Stalls, Fix::Remove, change)
-    })
+    };
+    Some(stalls).filter(|own| own.bound() >= least)
 }

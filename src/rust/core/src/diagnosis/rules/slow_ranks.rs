@@ -17,7 +17,7 @@ use crate::base::statistics::{lower_median, position_of_most, robust_spread};
 use crate::diagnosis::evidence::Evidence;
 use crate::diagnosis::hypothesis::{Breadth, Fix, Hypothesis, Observation, Rule};
 use crate::diagnosis::sheet::{Column, Grid};
-use crate::diagnosis::thresholds::{GAIN, MOST, NEARLY_ALL, NOISE, NOTABLE};
+use crate::diagnosis::thresholds::{GAIN, MOST, NEARLY_ALL, NOISE, NOTABLE, SLOWDOWN};
 use crate::model::Category;
 use std::ops::Range;
 
@@ -95,8 +95,11 @@ fn split(
     let chained = if evidence.can_replay && has_level { slow.len().min(4) as f64 } else { 1.0 };
     let chance = by_chance(evidence, most + base);
     let is_sampled = column.is_some();
-    let is_large = reach.max(most - base) * chained >= MOST * GAIN * evidence.time
-        && (!is_sampled || most - base > chance)
+    // Ranks with the same work can be this far apart, if one has a slower core.
+    let by_cores = SLOWDOWN * sums.iter().copied().fold(f64::INFINITY, f64::min);
+    let is_large = most > by_cores
+        && reach.max(most - base) * chained >= MOST * GAIN * evidence.time
+        && (!is_sampled || most - base.max(by_cores) > chance)
         && (role.duty != Duty::TakesTasks || most - base > noise.max(level * (1.0 - MOST)));
     (is_large && !slow.is_empty()).then_some(())?;
     let peaks = Peaks::of(seconds, &role.ranks, bins);

@@ -8,7 +8,7 @@ use crate::analysis::index::places::PlaceId;
 use crate::analysis::workload::phases::Phase;
 use crate::analysis::workload::roles::{Duty, Role};
 use crate::analysis::workload::{FunctionId, RankId};
-use crate::base::statistics::{lower_median, robust_spread};
+use crate::base::statistics::{lower_median, robust_spread, sum_of};
 use crate::diagnosis::course::{explained_by_step, Course, Pattern, Ramp};
 use crate::diagnosis::evidence::Evidence;
 use crate::diagnosis::hypothesis::{Breadth, Fix, Hypothesis, Observation, Rule};
@@ -99,8 +99,11 @@ pub fn propose(evidence: &Evidence) -> Vec<Hypothesis> {
 /// together.
 fn in_loop(evidence: &Evidence, phase: &Phase) -> Option<Hypothesis> {
     let (mut factors, mut ranks, mut all) = (Factors::new(evidence), Vec::new(), Vec::new());
-    for role in evidence.roles.list.iter().filter(|role| !is_series(evidence, role, &phase.bins)) {
-        let Some(rises) = rises(evidence, role, &phase.bins) else { continue };
+    for role in &evidence.roles.list {
+        let rises = rises(evidence, role, &phase.bins);
+        let Some(rises) = rises.filter(|_| !is_series(evidence, role, &phase.bins)) else {
+            continue;
+        };
         for (grown, &rank) in
             rises.iter().flat_map(|own| role.ranks.iter().map(move |rank| (own, rank)))
         {
@@ -190,10 +193,23 @@ fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
 }
 
+/// The most seconds by which the end of a series exceeds the mean of what comes before it.
+fn most_net_growth(series: &[f64]) -> f64 {
+    let (total, mut head) = (sum_of(series), 0.0);
+    let growth = |(count, value): (usize, &f64)| {
+        head += value;
+        total - head * series.len() as f64 / count as f64
+    };
+    (1..).zip(series).map(growth).fold(0.0, f64::max)
+}
+
 /// The functions that rise together, largest growth first.
 fn rises(evidence: &Evidence, role: &Role, bins: &Range<usize>) -> Option<Vec<Grown>> {
     let series = |grid: &Grid| grid.lower_medians(&role.ranks)[bins.clone()].to_vec();
     let (least, totals) = (LEAST_SHARE * evidence.time, series(&evidence.sheet.total));
+    let whole = Rise::of(&totals).and_then(|rise| Grown::of(None, rise, &totals));
+    let whole = whole.filter(|own| own.growth >= least);
+    (whole.is_some() || most_net_growth(&totals) >= least / 2.0).then_some(())?;
     let grown = |(column, own): (usize, &Column)| {
         (usual_sum(&own.seconds, &role.ranks, bins) >= (1.0 - NEARLY_ALL) * least).then_some(())?;
         let (seconds, calls) = (series(&own.seconds), series(&own.calls));
@@ -217,11 +233,9 @@ fn rises(evidence: &Evidence, role: &Role, bins: &Range<usize>) -> Option<Vec<Gr
     // Without functions, the ranks may do the work that has grown between different calls.
     let is_unlike = evidence.sheet.columns.iter().any(|own| !own.is_in_step(&role.ranks, bins))
         && !evidence.has_functions();
-    let whole = Rise::of(&totals).and_then(|rise| Grown::of(None, rise, &totals));
-    if let Some(whole) = whole.filter(|own| {
-        own.growth >= least
-            && (growth < own.growth / 2.0 || (is_unlike && role.duty != Duty::TakesTasks))
-    }) {
+    if let Some(whole) = whole
+        .filter(|own| growth < own.growth / 2.0 || (is_unlike && role.duty != Duty::TakesTasks))
+    {
         return Some(vec![whole]);
     }
     // Work that only moves from one function to another makes no iteration longer.

@@ -15,6 +15,7 @@
 use super::draft::{Dependency, Draft};
 use super::messages::call_at;
 use crate::analysis::index::call::Call;
+use crate::base::statistics::leading_count;
 use crate::base::{Control, Result};
 use crate::model::schema::Rows;
 use crate::model::{Id, Message, StateId, WaitKind};
@@ -138,7 +139,7 @@ fn wait_at(draft: &Draft, send: StateId, instant: f64) -> Option<StateId> {
     let (trace, first) = (draft.trace, send.index() + 1);
     let later = &trace.states.start[first..trace.threads[trace.thread_of(send)].rows.end];
     let state =
-        StateId::new(first + later.partition_point(|&start| start < instant).checked_sub(1)?);
+        StateId::new(first + leading_count(later, |&start| start < instant).checked_sub(1)?);
     (draft.tree.call(state) == Call::Wait).then_some(state)
 }
 
