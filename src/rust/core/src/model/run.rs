@@ -126,6 +126,8 @@ pub struct Run {
     pub time: f64,
     /// Whether the main frame holds means per process instead of totals.
     pub means: bool,
+    /// Whether the read of a part has shown that the clocks of the whole trace need no correction.
+    pub has_sound_clocks: bool,
     /// Whatever else the file says about the run.
     pub details: Vec<(String, Column)>,
     /// A profile's main frame, which is for the user alone. A trace's is its states.
@@ -144,6 +146,7 @@ impl Run {
             processes: None,
             time: NA,
             means: false,
+            has_sound_clocks: false,
             details: Vec::new(),
             frame: Table::default(),
             tables: Vec::new(),

@@ -24,16 +24,16 @@ pub fn read(input: Input, request: &Request, control: &Control) -> Result<Run> {
     if request.wants_totals {
         return totals::read(&mut passes, control);
     }
-    // A selection gets the same corrections as the whole trace, so the whole is surveyed first.
-    if request.align && selection.is_partial() {
-        if let Some(profile) = passes.survey()? {
-            return Ok(profile);
-        }
-    }
-    let widened = passes.alignment.as_ref().map(|alignment| alignment.widened(selection));
-    let run = passes.collect(widened.as_ref().unwrap_or(selection))?;
+    let mut run = passes.collect(selection)?;
     if request.align && !selection.is_partial() {
         passes.alignment = Alignment::of(&run, control)?;
+    } else if request.align && run.model.is_trace() && !run.has_sound_clocks {
+        // A selection gets the same corrections as the whole trace, and they move its edges.
+        passes.survey()?;
+        if let Some(alignment) = &passes.alignment {
+            drop(run);
+            run = passes.collect(&alignment.widened(selection))?;
+        }
     }
     Ok(passes.aligned(run))
 }

@@ -60,6 +60,9 @@ impl Thread {
     }
 }
 
+/// With this many blocks of rows for each thread, most blocks lie within one thread.
+const BLOCKS_PER_THREAD: usize = 8;
+
 pub struct Trace<'a> {
     pub model: &'a Model<'a>,
     pub states: Timeline<'a>,
@@ -92,7 +95,8 @@ impl<'a> Trace<'a> {
             .collect();
         mains.sort_by_key(|&thread| threads[thread].rank);
         let first_rows: Vec<u32> = states.lanes.iter().map(|lane| lane.rows.start as u32).collect();
-        let block_bits = (states.len() / first_rows.len().max(1)).max(1).ilog2();
+        let block_bits =
+            (states.len() / (BLOCKS_PER_THREAD * first_rows.len().max(1))).max(1).ilog2();
         let thread_at = |row| first_rows.partition_point(|&first| first as usize <= row).max(1) - 1;
         let blocks = 0..(states.len() >> block_bits) + 2;
         Self {
@@ -118,6 +122,9 @@ impl<'a> Trace<'a> {
         let row = state.index();
         let block = row >> self.block_bits;
         let (first, last) = (self.thread_at_block[block], self.thread_at_block[block + 1]);
+        if first == last {
+            return ThreadId::new(first);
+        }
         let later = &self.first_rows[first + 1..=last];
         ThreadId::new(first + later.partition_point(|&first_row| first_row as usize <= row))
     }

@@ -10,6 +10,7 @@ use super::watch::{Watch, Watched};
 use crate::base::table::NA_INT;
 use crate::base::Result;
 use crate::ingest::chunks::Carry;
+use crate::ingest::clock_sync::Visits;
 use crate::ingest::matching::lost_records::SynchronisingCollectives;
 use crate::ingest::matching::unrecorded_calls::CallsWithoutRecords;
 use crate::ingest::{KindId, PairedMessage, Setup, SizeEstimate};
@@ -55,6 +56,8 @@ pub struct Process<'a> {
     pub(crate) unrecorded: CallsWithoutRecords,
     /// A sample of the synchronising collectives on each communicator, to compare clocks by.
     pub(crate) synchronising: FxHashMap<i32, SynchronisingCollectives>,
+    /// This is set where a selective read checks the clocks in passing.
+    pub(crate) visits: Option<Visits>,
     pub(crate) sends_to_self: usize,
     pub(crate) collectives: Vec<Participation>,
     /// How many collectives the rank took part in, by communicator.
@@ -94,6 +97,7 @@ impl<'a> Process<'a> {
             unpaired_receives: Vec::new(),
             unrecorded: CallsWithoutRecords::default(),
             synchronising: FxHashMap::default(),
+            visits: None,
             sends_to_self: 0,
             collectives: Vec::new(),
             collective_counts: FxHashMap::default(),
@@ -109,7 +113,7 @@ impl<'a> Process<'a> {
             has_lost_main_thread: false,
             numbered: 0,
             last_numbers: FxHashMap::default(),
-            carry: Carry::default(),
+            carry: Carry::before_any_cut(),
             lane_of_thread: FxHashMap::default(),
             expected_states: 0,
             held_when_tidied: 0,

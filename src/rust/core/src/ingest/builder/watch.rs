@@ -38,7 +38,9 @@ impl Watch {
         let name = name.strip_suffix("_c").unwrap_or(name);
         match name.strip_prefix("MPI_").unwrap_or("") {
             "Mprobe" | "Improbe" => Self::MatchedProbe,
-            "Barrier" | "Allreduce" | "Alltoall" | "Allgather" => Self::SynchronisingCollective,
+            "Barrier" | "Allreduce" | "Alltoall" | "Allgather" | "Reduce_scatter_block" => {
+                Self::SynchronisingCollective
+            }
             "Comm_create_group" => Self::CreateGroup,
             "Wait" | "Waitany" => Self::Wait,
             "Waitall" => Self::WaitAll,
@@ -75,7 +77,8 @@ impl Process<'_> {
     pub(crate) fn note_end(&mut self, kind: Kind, state: StateRef, end: f64) {
         let has_logged = self.lanes[state.lane as usize].last_logged_in == state.serial;
         match kind.watch {
-            Watch::Nothing | Watch::SynchronisingCollective | Watch::CreateGroup => {}
+            Watch::Nothing | Watch::CreateGroup => {}
+            Watch::SynchronisingCollective => self.note_visit(state, end),
             Watch::MessageRoutine(routine) => self.unrecorded.note(routine, has_logged, state, end),
             Watch::MatchedProbe => self.unrecorded.note_probe(state),
             Watch::NonblockingCollective => self.note_started(kind.id, has_logged, state),

@@ -29,7 +29,7 @@ pub struct CarriedReceive {
 
 /// What a process remembers of earlier chunks. Each list has an entry for each of the process's own
 /// states, receives, sends or paired messages.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Carry {
     pub(super) cut: f64,
     /// All records before this instant have been given to the process.
@@ -47,31 +47,9 @@ pub struct Carry {
     overtaking: FxHashMap<Channel, u64>,
 }
 
-impl Default for Carry {
-    fn default() -> Self {
-        let (
-            states,
-            receives,
-            sends_in_chunks,
-            paired_in_chunks,
-            has_paired,
-            covered,
-            posted,
-            overtaking,
-        ) = Default::default();
-        let (cut, fed_until) = (f64::NEG_INFINITY, f64::INFINITY);
-        Self {
-            cut,
-            fed_until,
-            states,
-            receives,
-            sends_in_chunks,
-            paired_in_chunks,
-            has_paired,
-            covered,
-            posted,
-            overtaking,
-        }
+impl Carry {
+    pub fn before_any_cut() -> Self {
+        Self { cut: f64::NEG_INFINITY, fed_until: f64::INFINITY, ..Self::default() }
     }
 }
 

@@ -35,7 +35,7 @@ use super::{assemble, Process, Setup, TraceInfo};
 use crate::base::problems::Problems;
 use crate::base::table::NA_INT;
 use crate::base::{Error, Result};
-use crate::model::{Chunk, ChunkContext, Model, RankShare, Run, Topic};
+use crate::model::{Chunk, ChunkContext, Messages, Model, RankShare, Run, Topic};
 use held::HeldStates;
 use pending::PendingDependencies;
 use retention::Retentions;
@@ -71,6 +71,8 @@ pub struct Assembler<'a> {
     has_cut: bool,
     /// Whether a record came after a cut although its time is before it.
     is_inexact: bool,
+    /// Whether a selective read has seen that the clocks agree on all that it dropped.
+    pub(super) has_checked_dropped_records: bool,
 }
 
 impl<'a> Assembler<'a> {
@@ -94,6 +96,7 @@ impl<'a> Assembler<'a> {
             held_after_cut: 0,
             has_cut: false,
             is_inexact: false,
+            has_checked_dropped_records: false,
         }
     }
 
@@ -190,7 +193,11 @@ impl<'a> Assembler<'a> {
             return Err(Error::needs_all_ranks());
         }
         let Some(sink) = self.sink.filter(|_| self.has_cut) else {
-            return assemble(processes, self.setup, self.trace_info, run);
+            assemble(processes, self.setup, self.trace_info, run)?;
+            let Messages { sent, received, .. } = &run.model.messages;
+            run.has_sound_clocks = self.has_checked_dropped_records
+                && !sent.iter().zip(received.iter()).any(|(sent, received)| received < sent);
+            return Ok(());
         };
         processes.sort_by_key(|process| (process.rank == NA_INT, process.rank));
         processes.iter_mut().for_each(|process| self.catch_up(process));

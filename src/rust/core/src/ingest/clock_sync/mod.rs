@@ -24,6 +24,7 @@ mod correction;
 mod evidence;
 mod fit;
 mod graph;
+mod in_passing;
 mod survey;
 #[cfg(test)]
 mod tests;
@@ -32,4 +33,5 @@ mod view;
 pub use alignment::{Alignment, Extent};
 pub use collectives::{has_collective_calls, parts_in_operations, Member, Part, Pattern};
 pub use correction::Correction;
+pub use in_passing::{PassingCheck, Visits};
 pub use survey::Survey;

@@ -99,13 +99,14 @@ impl Matcher {
 
 /// Drops matched messages that lie outside the selection. Both ends go together, so later ends
 /// still find their partners. A pair whose sizes do not fit stays, as evidence of lost records. No
-/// request may be pending.
+/// request may be pending. Returns whether a message was received before it was sent.
 pub fn drop_unwanted(
     processes: &mut [Process],
     whole_channels: &FxHashSet<ends::Channel>,
     setup: Setup,
-) -> Result<()> {
+) -> Result<bool> {
     let (matcher, selection) = (Matcher::new(processes, setup.control)?, setup.selection);
+    let mut runs_backwards = false;
     for sender in 0..processes.len() {
         let from = processes[sender].rank;
         for index in 0..processes[sender].sends.len() {
@@ -114,6 +115,7 @@ pub fn drop_unwanted(
             let found = send.happened().then(|| matcher.take_receive(from, send)).flatten();
             let Some((receiver, position)) = found else { continue };
             let receive = &processes[receiver].receives[position];
+            runs_backwards |= receive.time < send.time;
             let is_wanted = selection.touches(send.time, receive.time)
                 && selection.has_either(from, send.envelope.peer);
             if !(is_wanted
@@ -129,5 +131,5 @@ pub fn drop_unwanted(
         process.sends.retain(End::happened);
         process.receives.retain(End::happened);
     }
-    Ok(())
+    Ok(runs_backwards)
 }

@@ -20,6 +20,7 @@ use super::call_tree::{Activity, CallTree};
 use super::places::{ArtificialRegion, PlaceId};
 use super::trace::Trace;
 use crate::analysis::profile::call_paths::sites_of_states;
+use crate::base::statistics::leading_count;
 use crate::base::table::Group;
 use crate::base::{Control, Result};
 use crate::model::schema::Rows;
@@ -60,13 +61,16 @@ impl ThreadTimeline {
     /// How many segments start before `time`. The search is quicker if the answer is near `hint`.
     #[inline]
     pub fn count_before(&self, time: f64, hint: usize) -> usize {
-        const NEAR: usize = 32;
-        let starts = &self.edges[..self.len()];
-        let near = hint.saturating_sub(NEAR).min(starts.len())..(hint + NEAR).min(starts.len());
-        let is_near = starts.get(near.start).is_some_and(|&start| start < time)
-            && starts.get(near.end).is_none_or(|&start| start >= time);
-        let searched = if is_near { near } else { 0..starts.len() };
-        searched.start + starts[searched].partition_point(|&start| start < time)
+        let (before, after) = self.edges[..self.len()].split_at(hint.min(self.len()));
+        if before.last().is_none_or(|&start| start < time) {
+            return before.len() + leading_count(after, |&start| start < time);
+        }
+        let mut reach = 8;
+        while reach < before.len() && before[before.len() - reach] >= time {
+            reach *= 4;
+        }
+        let first = before.len().saturating_sub(reach);
+        first + before[first..].partition_point(|&start| start < time)
     }
 }
 

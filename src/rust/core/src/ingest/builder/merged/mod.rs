@@ -6,6 +6,7 @@
 use super::ends::Channel;
 use crate::base::id_map::IdMap;
 use crate::base::Result;
+use crate::ingest::clock_sync::{PassingCheck, Visits};
 use crate::ingest::matching::lost_records;
 use crate::ingest::matching::matcher;
 use crate::ingest::{Assembler, Process, Setup, SizeEstimate};
@@ -51,7 +52,9 @@ impl<'a> Assembler<'a> {
     ) -> Result<(Vec<Process<'a>>, F)> {
         let setup = self.setup();
         let Some(chunk_size) = self.chunk_size() else {
-            return build_merged(blocks, ranks, setup, new_feeder);
+            let built = build_merged(blocks, ranks, setup, new_feeder)?;
+            self.has_checked_dropped_records = built.has_checked_dropped_records;
+            return Ok((built.processes, built.feeder));
         };
         setup.control.begin_stage(blocks.bytes());
         let (mut share, mut feeder) =
@@ -74,6 +77,13 @@ fn batch_bytes(ranks: usize, shares: usize) -> u64 {
     (ranks as u64 * BATCH_BYTES_PER_RANK).min(MOST_BATCH_BYTES / shares as u64)
 }
 
+struct Built<'a, F> {
+    processes: Vec<Process<'a>>,
+    feeder: F,
+    /// Whether the read is selective, and the clocks agree on all that it has dropped.
+    has_checked_dropped_records: bool,
+}
+
 /// Builds a trace that is held whole. Each thread scans the whole file and builds its own share of
 /// the ranks. So the threads hand nothing to each other, and the result cannot depend on their
 /// number.
@@ -82,19 +92,18 @@ fn build_merged<'a, F: Feeder>(
     ranks: usize,
     setup: Setup<'a>,
     new_feeder: impl Fn() -> F + Sync,
-) -> Result<(Vec<Process<'a>>, F)> {
-    let (processes, feeder) =
-        build_holding(blocks, ranks, setup, &FxHashSet::default(), &new_feeder)?;
+) -> Result<Built<'a, F>> {
+    let built = build_holding(blocks, ranks, setup, &FxHashSet::default(), &new_feeder)?;
     if !setup.selection.is_partial() {
-        return Ok((processes, feeder));
+        return Ok(built);
     }
     // Messages outside the selection were dropped as if every channel paired in order. If one does
     // not, the file is read again and all of that channel's ends are kept.
-    let whole_channels = lost_records::channels_to_hold_whole(&processes, setup.control)?;
+    let whole_channels = lost_records::channels_to_hold_whole(&built.processes, setup.control)?;
     if whole_channels.is_empty() {
-        return Ok((processes, feeder));
+        return Ok(built);
     }
-    drop(processes);
+    drop(built);
     build_holding(blocks, ranks, setup, &whole_channels, &new_feeder)
 }
 
@@ -104,7 +113,7 @@ fn build_holding<'a, F: Feeder>(
     setup: Setup<'a>,
     whole_channels: &FxHashSet<Channel>,
     new_feeder: &(impl Fn() -> F + Sync),
-) -> Result<(Vec<Process<'a>>, F)> {
+) -> Result<Built<'a, F>> {
     let control = setup.control;
     // Dropping a message needs both of its ends in one share.
     let shares = if setup.selection.is_partial() { 1 } else { control.threads().min(ranks).max(1) };
@@ -117,10 +126,16 @@ fn build_holding<'a, F: Feeder>(
                 share.feed(batch, blocks, &mut feeder, |rank| rank as usize % shares == number)?;
             share.tidy(whole_channels).map(|()| flow)
         })?;
-        Ok((share.processes, feeder))
+        share.clocks.take_visits(&mut share.processes);
+        let has_checked_dropped_records =
+            setup.selection.is_partial() && !share.clocks.is_suspicious;
+        Ok(Built { processes: share.processes, feeder, has_checked_dropped_records })
     })?;
-    let (processes, mut feeders): (Vec<_>, Vec<_>) = built.into_iter().unzip();
-    Ok((processes.into_iter().flatten().collect(), feeders.swap_remove(0)))
+    let joined = built.into_iter().reduce(|mut all, other| {
+        all.processes.extend(other.processes);
+        all
+    });
+    Ok(joined.expect("there is at least one share"))
 }
 
 /// The records of a batch, by rank. Feeding one rank at a time keeps its columns in the cache, and
@@ -175,11 +190,12 @@ struct Share<'a> {
     estimate_per_rank: SizeEstimate,
     records_until_tidy: usize,
     queues: Queues,
+    clocks: PassingCheck,
 }
 
 impl<'a> Share<'a> {
     fn new(setup: Setup<'a>, estimate_per_rank: SizeEstimate) -> Self {
-        let (processes, process_of_rank, queues) = Default::default();
+        let (processes, process_of_rank, queues, clocks) = Default::default();
         Self {
             setup,
             processes,
@@ -187,6 +203,7 @@ impl<'a> Share<'a> {
             estimate_per_rank,
             records_until_tidy: TIDY_FROM,
             queues,
+            clocks,
         }
     }
 
@@ -222,6 +239,7 @@ impl<'a> Share<'a> {
         let position = *self.process_of_rank.entry(rank).or_insert_with(|| {
             let mut process = Process::new(rank, self.setup);
             process.reserve(self.estimate_per_rank);
+            process.visits = self.setup.selection.is_partial().then(Visits::default);
             self.processes.push(process);
             self.processes.len() - 1
         });
@@ -234,7 +252,9 @@ impl<'a> Share<'a> {
         if self.records_until_tidy > 0 || !self.setup.selection.is_partial() {
             return Ok(());
         }
-        matcher::drop_unwanted(&mut self.processes, whole_channels, self.setup)?;
+        self.clocks.is_suspicious |=
+            matcher::drop_unwanted(&mut self.processes, whole_channels, self.setup)?;
+        self.clocks.take_visits(&mut self.processes);
         self.processes.iter_mut().for_each(Process::forget_dropped);
         let held = |process: &Process| 1 + process.held();
         // Waiting for as many new records as are held keeps the total work linear.

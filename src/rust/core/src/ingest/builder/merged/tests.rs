@@ -41,7 +41,7 @@ fn build(messages: i32, ranks: i32, threads: usize, selection: Selection) -> Vec
     let blocks = Blocks::new(&blob, 0..blob.size(), 100 * RECORD_BYTES as u64);
     let (kinds, control) = (Kinds::default(), Control::new(threads, Limits::default()));
     let setup = Setup { kinds: &kinds, selection: &selection, control: &control };
-    let (mut processes, _) = build_merged(&blocks, ranks as usize, setup, || Toy).unwrap();
+    let mut processes = build_merged(&blocks, ranks as usize, setup, || Toy).unwrap().processes;
     processes.sort_by_key(|process| process.rank);
     let times = |p: &Process| p.sends.iter().chain(&p.receives).map(|end| end.time).collect();
     processes.iter().map(|process| (process.rank, times(process))).collect()
