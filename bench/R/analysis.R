@@ -17,11 +17,11 @@ measure_diagnosis <- function(input, settings) {
 
 print_analysis <- function(traces, settings) {
   print_table(
-    "Diagnosis and timeline", lapply(traces, analysis_row, settings),
+    "Diagnosis, timeline and window", lapply(traces, analysis_row, settings),
     paste(
       "Ratios are to the time of reading. The target for `summary()`, with causes, iterations and",
       "gains, is 1.5. The timeline is drawn once, into a PNG file of 1600 by 900 pixels, with",
-      "ggplot2 already loaded."
+      "ggplot2 already loaded. The window is 2% of the run, and its target is 0.7."
     )
   )
 }
@@ -38,13 +38,24 @@ analysis_row <- function(input, settings) {
     paste("the timeline of", input$label), draw_timeline, input, once(settings),
     setup = quote(loadNamespace("ggplot2"))
   )$seconds
+  window <- measure(
+    paste("a window of", input$label), quote(mpiprof::read.prof(path, from = from, to = to)),
+    input, settings,
+    setup = bquote({
+      length <- attr(.(read_totals), "Metadata")$time
+      from <- 0.5 * length
+      to <- 0.52 * length
+    })
+  )$seconds
   c(
     Input = input$label,
     "`read.prof()`" = as_seconds(reading),
     "`summary()`" = as_seconds(input$diagnosis),
     Ratio = against(input$diagnosis / reading, 1.5),
     Timeline = as_seconds(timeline),
-    Ratio = as_number(timeline / reading)
+    Ratio = as_number(timeline / reading),
+    Window = as_seconds(window),
+    Ratio = against(window / reading, 0.7)
   )
 }
 

@@ -16,7 +16,9 @@ growth_series <- function() {
     series("TAU files", 10000, function(n) generate("tau", "functions", n, 50)),
     series("Unreceived sends", 1e6, function(n) generate("clog2", "unreceived", 2, n / 2), FALSE),
     series("Distinct tags", 1e6, function(n) generate("clog2", "tags", 2, n)),
-    series("Nesting depth", 1e5, function(n) generate("clog2", "nested", 4, n))
+    series("Nesting depth", 1e5, function(n) generate("clog2", "nested", 4, n)),
+    series("Call paths", 120000, function(n) generate("otf2", "paths", 2, n)),
+    series("Pairs of ranks", 1200^2, function(n) generate("otf2", "alltoall", sqrt(n), 2))
   )
 }
 
@@ -30,13 +32,16 @@ print_growth <- function(settings) {
   )
 }
 
+read_totals <- quote(mpiprof::read.prof(path, detail = "totals"))
+
 measure_size <- function(size, series, settings) {
   input <- series$make(size)
   on.exit(unlink(input$path, recursive = TRUE))
   what <- paste0(series$label, ", ", as_count(size))
   read <- measure_read(paste("read.prof() with", what), input, settings, series$sound)
   diagnosis <- measure_on_result(paste("summary() with", what), quote(summary(x)), input, settings)
-  c(read, diagnosis = diagnosis$seconds)
+  totals <- measure(paste("totals with", what), read_totals, input, settings)
+  c(read, diagnosis = diagnosis$seconds, totals = totals$seconds, totals_peak = totals$peak)
 }
 
 growth_row <- function(series, settings) {
@@ -53,6 +58,9 @@ growth_row <- function(series, settings) {
     Ratio = ratio("peak"),
     Bound = as_megabytes(memory_bound(large)),
     "`summary()`" = as_seconds(large$diagnosis),
-    Ratio = ratio("diagnosis")
+    Ratio = ratio("diagnosis"),
+    Totals = as_seconds(large$totals),
+    Ratio = ratio("totals"),
+    Peak = as_megabytes(large$totals_peak)
   )
 }

@@ -49,21 +49,14 @@ expect_all_matched <- function(x) {
   testthat::expect_identical(prof_problems(x)$Message, character())
 }
 
-ran_evenly <- function(x) {
-  steps <- prof_iterations(x)
-  min(stats::weighted.mean(steps$Load.Balance, steps$Time), prof_efficiency(x)$Load.Balance) > 0.98
-}
-
 # Another program on the machine can disturb a run, and the recording then shows that. Such a run
 # says nothing about the diagnosis, so it is repeated.
-# On a virtual machine one core can also be slower for a while. Where the ranks have the same work,
-# `is_even` shows that by the measured balance of the steps.
-undisturbed <- function(command, mpi = "openmpi", ..., is_even = FALSE) {
+undisturbed <- function(command, mpi = "openmpi", ...) {
   for (attempt in 1:10) {
     x <- record(command, mpi, ...)
     threads <- prof_tables(x)$threads
     threads <- threads[threads$Thread == 0, ]
-    if (max(threads$Queued.Time / threads$Time) < 0.03 && (!is_even || ran_evenly(x))) break
+    if (max(threads$Queued.Time / threads$Time) < 0.03) break
   }
   x
 }
@@ -71,15 +64,11 @@ undisturbed <- function(command, mpi = "openmpi", ..., is_even = FALSE) {
 # `command` takes the factor by which rank 1 is slow.
 expect_planted_fault <- function(command, factor, routine, mpi = "openmpi") {
   slow <- undisturbed(c(command, factor), mpi)
-  even <- undisturbed(c(command, 1), mpi, is_even = TRUE)
+  even <- undisturbed(c(command, 1), mpi)
   found <- first_finding(slow)
   testthat::expect_identical(list(found$Routine, found$Rank), list(routine, 1L))
   testthat::expect_equal(found$Gain, seconds_of(slow) - seconds_of(even), tolerance = 0.25)
-  if (ran_evenly(even)) {
-    testthat::expect_identical(summary(even)$findings$Message, character())
-  } else {
-    warning("This machine gave no even run of ", routine, ", so false alarms were not checked.")
-  }
+  testthat::expect_identical(summary(even)$findings$Message, character())
   testthat::expect_false("unsplit MPI" %in% summary(slow)$account$Category)
   invisible(slow)
 }

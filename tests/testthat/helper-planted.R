@@ -5,7 +5,7 @@ calls <- function(rank, routine, start, end, to = NA, from = NA, bytes = 8) {
   data.frame(rank, routine, start, end, to, from, bytes)
 }
 
-trace_of <- function(..., align = TRUE, detail = "states") {
+trace_of <- function(..., align = TRUE, detail = "states", from = NULL, to = NULL) {
   states <- rbind(...)
   states <- states[order(states$rank, states$start, -states$end), ]
   names <- unique(states$routine)
@@ -39,7 +39,7 @@ trace_of <- function(..., align = TRUE, detail = "states") {
   )
   preamble <- writeBin(tokens, raw())
   bytes <- structure(c(preamble, raw(1024 - length(preamble)), block), class = "clog2")
-  quietly(parse.prof(bytes, align = align, detail = detail))
+  quietly(parse.prof(bytes, align = align, detail = detail, from = from, to = to))
 }
 
 # Each rank works for its time and then waits in a barrier for the slowest.

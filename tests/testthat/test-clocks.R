@@ -52,6 +52,29 @@ test_that("a selective read has the clocks of the whole run", {
   }
 })
 
+test_that("a window has the clocks of the whole run, also where only the rest shows their skew", {
+  # Rank 1's clock is 0.1 s ahead. That breaks causality only in step 10, where nobody waits.
+  step <- seq_len(4000)
+  slack <- ifelse(step == 10, 0.01, 0.3)
+  shapes <- list(
+    messages = rbind(
+      calls(1, "MPI_Send", step + 0.1, step + 0.2, to = 0),
+      calls(0, "MPI_Recv", step - 0.1, step + slack, from = 1)
+    ),
+    barriers = rbind(
+      calls(1, "MPI_Barrier", step + 0.1, step + slack + 0.1),
+      calls(0, "MPI_Barrier", step, step + slack)
+    )
+  )
+  for (states in shapes) {
+    whole <- trace_of(states)
+    expect_gt(abs(diff(attr(whole, "Metadata")$clock_offsets)), 0.08)
+    expect_identical(
+      trace_of(states, from = 2000, to = 2010), prof_filter(whole, from = 2000, to = 2010)
+    )
+  }
+})
+
 test_that("`align` is checked", {
   expect_error(skewed_sample(align = NA), "`align` must be TRUE or FALSE", class = "mpiprof_error")
 })

@@ -67,3 +67,21 @@ test_that("the paths of a deep recursion are shortened, so that their size stays
   expect_lt(sum(nchar(long$Path)), 1e7)
   expect_identical(quietly(prof_tree(long))$Path, long$Path)
 })
+
+test_that("a sparse Cube report of many paths and ranks has only the rows that it states", {
+  size <- 50000
+  ids <- seq_len(size) - 1
+  leaves <- sprintf("<cnode id=\"%d\" calleeId=\"%1$d\"/>", ids[-1])
+  anchor <- cube_anchor(
+    cube_metric(0, "time"),
+    sprintf("<region id=\"%d\"><name>f%1$d</name></region>", ids), cube_node(0, leaves),
+    sprintf(paste0(
+      "<locationgroup><rank>%d</rank><type>process</type>",
+      "<location Id=\"%1$d\"><type>thread</type></location></locationgroup>"
+    ), ids)
+  )
+  rows <- replace(vector("list", size), c(1, size), list(rep(1, size), rep(2, size)))
+  members <- c(list(anchor.xml = anchor), cube_values(0, rows))
+  x <- quietly(parse.prof(structure(cubex(members), class = "cube")))
+  expect_identical(c(tapply(x$Time, x$Routine, sum)), c(f0 = size, f49999 = 2 * size))
+})

@@ -10,6 +10,11 @@ test_that("an even run with little MPI is told that it is healthy", {
   )
 })
 
+test_that("a rank is blamed only if it is slower than a slow core would make it", {
+  expect_identical(kinds_of(stepping(c(1, 1, 1.1, 1), rest = 0)), character())
+  expect_identical(kinds_of(stepping(c(1, 1, 1.15, 1), rest = 0)), "load imbalance")
+})
+
 test_that("imbalance and the waits that it causes are one finding", {
   findings <- summary(trace_of(work_then_barrier(c(1, 1, 4, 1))))$findings
   expect_identical(findings$Kind, "load imbalance")

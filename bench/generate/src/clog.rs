@@ -67,6 +67,7 @@ fn header((kind, length): Kind, rank: i32) -> [i32; 4] {
 fn definition(state: State) -> (i32, &'static str) {
     match state {
         State::Compute => (501, "compute"),
+        State::Refine => (503, "refine"),
         State::Allreduce => (5, "ALLREDUCE"),
         State::Isend => (145, "ISEND"),
         State::Recv => (155, "RECV"),

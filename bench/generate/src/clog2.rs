@@ -100,6 +100,7 @@ fn preamble(ranks: i32, table_position: u64) -> Vec<u8> {
 fn start_event(state: State) -> i32 {
     match state {
         State::Compute => 600,
+        State::Refine => 602,
         State::Allreduce => 4,
         State::Isend => 144,
         State::Recv => 154,

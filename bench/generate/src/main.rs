@@ -21,7 +21,9 @@ const USAGE: &str = "usage: mpiprof-generate FORMAT SHAPE RANKS COUNT PATH
   clog|clog2|otf2  straggler   the same calls, with the middle rank slow in compute
   clog|clog2|otf2  unreceived  COUNT sends from each rank that nobody receives
   clog|clog2|otf2  tags        COUNT messages from each rank, each with a tag of its own
-  clog|clog2|otf2  nested      states nested COUNT deep";
+  clog|clog2|otf2  nested      states nested COUNT deep
+  clog|clog2|otf2  paths       COUNT call paths, each of which is run ten times
+  clog|clog2|otf2  alltoall    COUNT rounds of a message from each rank to each other";
 
 /// What a written file holds.
 pub struct Contents {
@@ -62,6 +64,8 @@ fn record<L: Log>(log: L, shape: &str, ranks: i32, count: i32) -> Result<Content
         "unreceived" => programs::unreceived,
         "tags" => programs::tags,
         "nested" => programs::nested,
+        "paths" => programs::paths,
+        "alltoall" => programs::alltoall,
         _ => return Err(usage()),
     };
     let mut recorder = Recorder::new(log);

@@ -200,7 +200,7 @@ fn define_regions(out: &mut Chunks) -> Result<()> {
     State::ALL.into_iter().try_for_each(|state| {
         let (id, function_role) = (state as u64, 1);
         let paradigm = match state {
-            State::Compute => definition::USER_PARADIGM,
+            State::Compute | State::Refine => definition::USER_PARADIGM,
             _ => definition::MPI_PARADIGM,
         };
         let fields = numbers([id, id, NO_NAME]).bytes(&[0]).numbers([NO_NAME, 0, 0, id]);

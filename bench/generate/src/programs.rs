@@ -81,6 +81,43 @@ pub fn nested<L: Log>(trace: &mut Recorder<L>, ranks: i32, depth: i32) -> Result
     Ok(())
 }
 
+/// Two functions call each other in a binary tree.
+pub fn paths<L: Log>(trace: &mut Recorder<L>, ranks: i32, count: i32) -> Result<()> {
+    fn call<L: Log>(trace: &mut Recorder<L>, ranks: i32, node: i32, count: i32) -> Result<()> {
+        if node > count {
+            return Ok(());
+        }
+        let state = if node % 2 == 0 { State::Compute } else { State::Refine };
+        (0..ranks).try_for_each(|rank| trace.record(rank, [Enter(state)]))?;
+        call(trace, ranks, 2 * node, count)?;
+        call(trace, ranks, 2 * node + 1, count)?;
+        (0..ranks).try_for_each(|rank| trace.record(rank, [Leave(state)]))
+    }
+    for _ in 0..10 {
+        call(trace, ranks, 1, count)?;
+        for event in [Enter, Leave] {
+            (0..ranks).try_for_each(|rank| trace.record(rank, [event(State::Allreduce)]))?;
+        }
+    }
+    Ok(())
+}
+
+/// In each round, a rank posts all its sends and then receives from the others in turn.
+pub fn alltoall<L: Log>(trace: &mut Recorder<L>, ranks: i32, rounds: i32) -> Result<()> {
+    let pairs = || (1..ranks).flat_map(|distance| (0..ranks).map(move |rank| (rank, distance)));
+    for _ in 0..rounds {
+        for (rank, distance) in pairs() {
+            let send = Send { peer: (rank + distance) % ranks, tag: 0 };
+            trace.record(rank, [Enter(State::Isend), send, Leave(State::Isend)])?;
+        }
+        for (rank, distance) in pairs() {
+            let receive = Receive { peer: (rank + ranks - distance) % ranks, tag: 0 };
+            trace.record(rank, [Enter(State::Recv), receive, Leave(State::Recv)])?;
+        }
+    }
+    Ok(())
+}
+
 fn send_to_next<L: Log>(trace: &mut Recorder<L>, ranks: i32, tag: i32) -> Result<()> {
     (0..ranks).try_for_each(|rank| {
         let send = Send { peer: (rank + 1) % ranks, tag };

@@ -11,6 +11,7 @@ pub const RECEIVE_EVENT: i32 = -102;
 #[derive(Clone, Copy)]
 pub enum State {
     Compute,
+    Refine,
     Allreduce,
     Isend,
     Recv,
@@ -19,12 +20,20 @@ pub enum State {
 }
 
 impl State {
-    pub const ALL: [Self; 6] =
-        [Self::Compute, Self::Allreduce, Self::Isend, Self::Recv, Self::Send, Self::Wait];
+    pub const ALL: [Self; 7] = [
+        Self::Compute,
+        Self::Refine,
+        Self::Allreduce,
+        Self::Isend,
+        Self::Recv,
+        Self::Send,
+        Self::Wait,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Compute => "compute",
+            Self::Refine => "refine",
             Self::Allreduce => "MPI_Allreduce",
             Self::Isend => "MPI_Isend",
             Self::Recv => "MPI_Recv",

@@ -8,6 +8,7 @@ use crate::base::table::{NA, NA_INT};
 use crate::ingest::matching::unrecorded_calls::MessageRoutine;
 use crate::ingest::{EventPosition, Process};
 use crate::model::mpi::Role;
+use rustc_hash::FxHashSet;
 
 /// What a message record says. Anything that it does not say is missing.
 #[derive(Debug, Clone, Copy)]
@@ -197,6 +198,22 @@ impl Process<'_> {
     pub(crate) fn leave_ends_unpaired(&mut self) {
         self.unpaired_sends = vec![true; self.sends.len()];
         self.unpaired_receives = self.receives.iter().map(End::happened).collect();
+    }
+
+    /// Notes the posted receives whose request has been used again, so that they cannot complete,
+    /// and withdraws them.
+    pub(crate) fn give_up_replaced_receives(&mut self) {
+        let pending: FxHashSet<usize> = self.pending_receive_positions().collect();
+        if pending.len() >= self.pending_receives {
+            return;
+        }
+        for (index, end) in self.receives.iter_mut().enumerate() {
+            if !end.happened() && end.begun_in.exists() && !pending.contains(&index) {
+                let posted_in = std::mem::replace(&mut end.begun_in, StateRef::NONE);
+                self.unrecorded.add(MessageRoutine::PENDING, posted_in, NA);
+                self.pending_receives -= 1;
+            }
+        }
     }
 
     /// Notes the receives that were posted and never completed. Each may still have taken a

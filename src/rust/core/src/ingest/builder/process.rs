@@ -59,6 +59,8 @@ pub struct Process<'a> {
     /// This is set where a selective read checks the clocks in passing.
     pub(crate) visits: Option<Visits>,
     pub(crate) sends_to_self: usize,
+    /// How many sends to this process a stream has let go of without a receive.
+    pub(crate) released_sends: usize,
     pub(crate) collectives: Vec<Participation>,
     /// How many collectives the rank took part in, by communicator.
     pub(crate) collective_counts: FxHashMap<i32, f64>,
@@ -99,6 +101,7 @@ impl<'a> Process<'a> {
             synchronising: FxHashMap::default(),
             visits: None,
             sends_to_self: 0,
+            released_sends: 0,
             collectives: Vec::new(),
             collective_counts: FxHashMap::default(),
             intercommunicator_roots: Vec::new(),

@@ -3,6 +3,7 @@
 use super::held::{HeldStates, Slot};
 use super::plan::MeasuredSpan;
 use super::retention::{Retention, Retentions};
+use super::unlogged_receives::Incoming;
 use crate::ingest::builder::ends::{Channel, Request};
 use crate::ingest::builder::lane::Lane;
 use crate::ingest::builder::process::StateRef;
@@ -41,6 +42,7 @@ pub struct Carry {
     pub(super) has_paired: bool,
     /// The part of the rank's measured span that the chunks so far have covered.
     pub(super) covered: Option<MeasuredSpan>,
+    pub(super) incoming: Incoming,
     posted: u64,
     /// For each channel, the number of the last receive that was paired while an earlier receive
     /// was still pending. If that one turns out to be on the same channel, the pairing was wrong.
@@ -65,7 +67,7 @@ impl Process<'_> {
         self.lanes.iter().map(|lane| lane.activity.last).fold(f64::NEG_INFINITY, f64::max)
     }
 
-    pub(super) fn pending_receive_positions(&self) -> impl Iterator<Item = usize> + '_ {
+    pub(crate) fn pending_receive_positions(&self) -> impl Iterator<Item = usize> + '_ {
         let position = |request: &Request| {
             if let Request::Receive(index) = *request {
                 Some(index)
@@ -155,7 +157,7 @@ pub fn copy<'a>(
     thin(&mut copy.paired, in_chunk(&retentions.paired));
     copy.collectives.truncate(copy.numbered);
     copy.other_records.readings.retain(|reading| reading.time <= cut);
-    (copy.unrecorded, copy.epochs) = Default::default();
+    (copy.unrecorded, copy.epochs, copy.released_sends) = Default::default();
     let last = copy.latest().max(cut);
     for (lane, (_, range)) in copy.lanes.iter_mut().zip(held.lanes(position)) {
         // An open function is given an end, so that the chunk has its time so far. An open MPI call

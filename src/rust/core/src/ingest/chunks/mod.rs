@@ -24,6 +24,9 @@ mod ownership;
 mod pending;
 mod plan;
 mod retention;
+#[cfg(test)]
+mod tests;
+mod unlogged_receives;
 
 pub use carry::Carry;
 pub use ownership::Ownership;
@@ -129,6 +132,7 @@ impl<'a> Assembler<'a> {
         sorted.sort_by_key(|process| (process.rank == NA_INT, process.rank));
         for process in &mut sorted {
             self.catch_up(process);
+            process.give_up_replaced_receives();
             process.number_collectives(|id| (self.trace_info.side)(id, 0).is_some());
         }
         let view: Vec<&Process> = sorted.iter().map(|process| &**process).collect();
@@ -139,10 +143,11 @@ impl<'a> Assembler<'a> {
             !self.trace_info.communicators.is_empty(),
             sink.plan(),
         );
-        let dependencies =
+        let mut dependencies =
             PendingDependencies::of(&mut held, self.trace_info, sink.plan(), self.setup.control)?;
         let cuts: Vec<_> =
             (0..view.len()).map(|position| cut::choose(&mut held, position)).collect();
+        let released = std::mem::take(&mut dependencies.newly_released);
         let retentions = dependencies.retentions(&mut held);
         held.keep_relatives();
 
@@ -157,6 +162,9 @@ impl<'a> Assembler<'a> {
         let slots = held.slots;
 
         sink.plan().fit(&mut run.model, &mut sorted, &cuts);
+        for (channel, receiver) in released {
+            unlogged_receives::note_release(channel, sorted[receiver]);
+        }
         let mut first = 0;
         for ((process, retentions), cut) in sorted.into_iter().zip(&retentions).zip(cuts) {
             let range =
@@ -169,6 +177,9 @@ impl<'a> Assembler<'a> {
                 retentions,
                 with_record,
             );
+            if !sink.plan().doubts(process.rank) {
+                process.unrecorded.keep_one_call_of_each_routine();
+            }
         }
         sink.take(ownership.attach(run.model, self.processes))
     }
@@ -176,6 +187,7 @@ impl<'a> Assembler<'a> {
     fn catch_up(&mut self, process: &mut Process) {
         self.is_inexact |= carry::has_late_records(process);
         self.next_plan.whole_channels.extend(carry::catch_up(process));
+        unlogged_receives::note_receives(process);
     }
 
     /// Whether a worker's ranks give the same rows without the other ranks. Equal counts of sends

@@ -3,7 +3,7 @@
 
 use super::held::{HeldStates, NO_SLOT};
 use super::retention::{Retention, Retentions};
-use super::Plan;
+use super::{unlogged_receives, Plan};
 use crate::base::{Control, Result};
 use crate::ingest::builder::collectives::UNLOGGED_COMMUNICATOR;
 use crate::ingest::builder::ends::{Channel, End, Request};
@@ -18,10 +18,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 struct Message {
     sender: usize,
     index: usize,
-    /// The positions of the receiver and of its receive. `None` if the file paired the message.
-    receive: Option<(usize, usize)>,
+    receive: Receive,
     /// The slots of the calls that begin and complete the send, and post and complete the receive.
     calls: [u32; 4],
+}
+
+enum Receive {
+    /// The positions of the receiver and of its receive.
+    Matched(usize, usize),
+    PairedByFile,
+    NotLogged,
 }
 
 #[derive(Default)]
@@ -31,6 +37,8 @@ pub struct PendingDependencies {
     /// Each rank's part in a collective operation.
     members: Vec<(usize, [u32; 2])>,
     operations: usize,
+    /// The channel of each send that this chunk is the first to release, with its receiver's position.
+    pub newly_released: Vec<(Channel, usize)>,
 }
 
 fn calls_of(held: &HeldStates, position: usize, end: &End) -> [u32; 2] {
@@ -71,7 +79,7 @@ impl PendingDependencies {
             completing.chain(dependencies.members.iter().map(|&(_, [_, completion])| completion)),
             |slot| slot.completes = true,
         );
-        defer_to_the_end(held);
+        defer_to_the_end(held, plan);
         Ok(dependencies)
     }
 
@@ -84,10 +92,6 @@ impl PendingDependencies {
                 |end: &End| if end.happened() { Retention::Unresolved } else { Retention::Void };
             let [sends, mut receives] = [&process.sends, &process.receives]
                 .map(|ends| ends.iter().map(retention).collect::<Vec<_>>());
-            // A receive whose request was reused never completes, but it may have taken a message.
-            let given_up =
-                receives.iter_mut().zip(&process.receives).filter(|(_, end)| end.begun_in.exists());
-            given_up.for_each(|(retention, _)| *retention = Retention::Unresolved);
             let mut first_pending = usize::MAX;
             for index in process.pending_receive_positions() {
                 receives[index] = Retention::Unresolved;
@@ -144,33 +148,48 @@ impl PendingDependencies {
     ) -> Result<()> {
         let processes = held.processes;
         let matcher = Matcher::new(processes, control)?;
-        for (sender, process) in processes.iter().enumerate().filter(|_| !plan.holds_all_channels) {
+        let positions = positions_by_rank(processes);
+        for (sender, process) in processes.iter().enumerate() {
             let pending = pending_sends(process);
             for (index, send) in
                 process.sends.iter().enumerate().filter(|(_, send)| send.happened())
             {
-                let Some((receiver, position)) = matcher.take_receive(process.rank, send) else {
-                    continue;
+                let (channel, [a, b]) =
+                    (send.channel_of_send(process.rank), calls_of(held, sender, send));
+                let is_complete = !pending.contains(&index) && held.are_closed([a, b]);
+                let (receive, [c, d]) = match matcher.take_receive(process.rank, send) {
+                    Some((receiver, position)) => {
+                        let receive = &processes[receiver].receives[position];
+                        let calls = calls_of(held, receiver, receive);
+                        let is_ambiguous = position >= certain_until[receiver]
+                            || is_too_large(send, receive)
+                            || plan.holds_whole(channel);
+                        if is_ambiguous || !is_complete || !held.are_closed(calls) {
+                            continue;
+                        }
+                        self.retentions[receiver].receives[position] = Retention::Kept;
+                        (Receive::Matched(receiver, position), calls)
+                    }
+                    None => {
+                        let releases = |&at: &usize| {
+                            is_complete
+                                && unlogged_receives::is_released(
+                                    send,
+                                    channel,
+                                    processes[at],
+                                    plan,
+                                )
+                        };
+                        let receiver = positions.get(channel.receiver as u32).filter(releases);
+                        let Some(receiver) = receiver else { continue };
+                        if !process.carry.sends_in_chunks[index] {
+                            self.newly_released.push((channel, receiver));
+                        }
+                        (Receive::NotLogged, [NO_SLOT; 2])
+                    }
                 };
-                let receive = &processes[receiver].receives[position];
-                let ([a, b], [c, d]) =
-                    (calls_of(held, sender, send), calls_of(held, receiver, receive));
-                let is_ambiguous = position >= certain_until[receiver]
-                    || is_too_large(send, receive)
-                    || (!plan.whole_channels.is_empty()
-                        && plan.whole_channels.contains(&send.channel_of_send(process.rank)));
-                if !is_ambiguous && !pending.contains(&index) && held.are_closed([a, b, c, d]) {
-                    self.messages.push(Message {
-                        sender,
-                        index,
-                        receive: Some((receiver, position)),
-                        calls: [a, b, c, d],
-                    });
-                    (
-                        self.retentions[sender].sends[index],
-                        self.retentions[receiver].receives[position],
-                    ) = (Retention::Kept, Retention::Kept);
-                }
+                self.retentions[sender].sends[index] = Retention::Kept;
+                self.messages.push(Message { sender, index, receive, calls: [a, b, c, d] });
             }
         }
         Ok(())
@@ -213,7 +232,12 @@ impl PendingDependencies {
                 if was_in_chunk
                     || (has_left && receiver.is_none_or(has_arrived) && held.are_closed(calls))
                 {
-                    self.messages.push(Message { sender, index, receive: None, calls });
+                    self.messages.push(Message {
+                        sender,
+                        index,
+                        receive: Receive::PairedByFile,
+                        calls,
+                    });
                 } else {
                     held.defer(calls);
                 }
@@ -278,13 +302,12 @@ impl PendingDependencies {
                 if held.are_done(calls) { Retention::Finished } else { Retention::Kept };
             held.keep(calls.into_iter().filter(|_| retention == Retention::Kept));
             match receive {
-                Some((receiver, position)) => {
-                    (
-                        self.retentions[sender].sends[index],
-                        self.retentions[receiver].receives[position],
-                    ) = (retention, retention)
+                Receive::Matched(receiver, position) => {
+                    self.retentions[sender].sends[index] = retention;
+                    self.retentions[receiver].receives[position] = retention;
                 }
-                None => self.retentions[sender].paired[index] = retention,
+                Receive::PairedByFile => self.retentions[sender].paired[index] = retention,
+                Receive::NotLogged => self.retentions[sender].sends[index] = retention,
             }
         }
         let mut stays = vec![false; self.operations];
@@ -299,14 +322,16 @@ impl PendingDependencies {
 
 /// Defers the calls that can be linked only when the whole run is known: those of one-sided epochs,
 /// and those that logged nothing but may have taken a message or completed a collective.
-fn defer_to_the_end(held: &mut HeldStates) {
+fn defer_to_the_end(held: &mut HeldStates, plan: &Plan) {
     let processes = held.processes;
     let with_record = processes.iter().fold(0, |all, process| all | process.unrecorded.with_record);
     for (position, process) in processes.iter().enumerate() {
         let epochs = process.epochs.calls.iter().map(|call| call.state);
         let completions = process.unlogged.completions.iter().map(|&(_, completion)| completion);
         let without_record = process.unrecorded.calls.iter().filter(|call| {
-            call.routine.completes_receive() && with_record & call.routine.bit() == 0
+            call.routine.completes_receive()
+                && with_record & call.routine.bit() == 0
+                && plan.doubts(process.rank)
         });
         for state in epochs
             .chain(completions)

@@ -1,5 +1,6 @@
 //! What a pass over a trace learns only at its end, and the next pass must know from its start.
 
+use super::unlogged_receives::ChannelSet;
 use crate::base::{Control, Result};
 use crate::ingest::builder::ends::Channel;
 use crate::ingest::matching::lost_records;
@@ -13,7 +14,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub struct Plan {
     /// The channels that can be paired only with all their ends at hand.
     pub(super) whole_channels: FxHashSet<Channel>,
-    pub(super) holds_all_channels: bool,
+    holds_all_channels: bool,
+    /// For each rank, the channels to it whose sends must not be released.
+    pub(super) held_incoming: FxHashMap<i32, ChannelSet>,
+    /// The ranks whose calls without records may decide how a channel is paired.
+    doubted_ranks: FxHashSet<i32>,
     /// The communicators whose members' collectives cannot be matched up.
     pub(super) out_of_step: FxHashSet<i32>,
     /// The rank, thread and serial number of each state that never ends, and so takes no time.
@@ -31,6 +36,16 @@ pub struct MeasuredSpan {
 }
 
 impl Plan {
+    #[inline]
+    pub(super) fn holds_whole(&self, channel: Channel) -> bool {
+        self.holds_all_channels
+            || (!self.whole_channels.is_empty() && self.whole_channels.contains(&channel))
+    }
+
+    pub(super) fn doubts(&self, rank: i32) -> bool {
+        self.holds_all_channels || self.doubted_ranks.contains(&rank)
+    }
+
     /// Makes a chunk's model agree with the plan, and ends its spans at the cuts. `processes` are
     /// in the order of the spans.
     pub(super) fn fit(&self, model: &mut Model, processes: &mut [&mut Process], cuts: &[f64]) {
@@ -65,9 +80,33 @@ impl Plan {
         processes: &[Process],
         control: &Control,
     ) -> Result<()> {
-        self.holds_all_channels |= lost_records::could_cancel_out(processes);
+        // A channel without a logged receive has no pairs to get wrong.
+        let logged: FxHashMap<i32, &ChannelSet> = processes
+            .iter()
+            .map(|process| (process.rank, &process.carry.incoming.with_receives))
+            .filter(|(_, channels)| !channels.is_empty())
+            .collect();
+        self.holds_all_channels |= !logged.is_empty() && lost_records::could_cancel_out(processes);
         if !self.holds_all_channels {
-            self.whole_channels.extend(lost_records::channels_to_hold_whole(processes, control)?);
+            let doubtful = lost_records::channels_to_hold_whole(processes, control)?;
+            self.whole_channels.extend(doubtful.into_iter().filter(|&channel| {
+                logged.get(&channel.receiver).is_some_and(|channels| channels.may_have(channel))
+            }));
+        }
+        let ends = self.whole_channels.iter().flat_map(|it| [it.sender, it.receiver]);
+        self.doubted_ranks.extend(ends);
+        for (process, may_infer) in processes.iter().zip(lost_records::may_infer(processes)) {
+            let incoming = &process.carry.incoming;
+            // With unmatched sends on several channels, it is not certain which call took which.
+            if may_infer && !incoming.with_released_sends.has_several() {
+                self.held_incoming.insert(process.rank, ChannelSet::ALL);
+                self.doubted_ranks.insert(process.rank);
+            } else if incoming.with_released_sends.overlaps(&incoming.with_receives) {
+                self.held_incoming
+                    .entry(process.rank)
+                    .or_default()
+                    .add_all(&incoming.with_receives);
+            }
         }
         Ok(())
     }

@@ -97,6 +97,8 @@ pub struct UnrecordedCall {
 #[derive(Debug, Clone, Default)]
 pub struct CallsWithoutRecords {
     pub calls: Vec<UnrecordedCall>,
+    /// For each routine, how many such calls a stream has dropped from `calls`.
+    forgotten: [u64; CALLS.len()],
     /// The routines among `calls`.
     pub without_record: RoutineSet,
     /// The routines that are known to log their messages.
@@ -113,6 +115,30 @@ impl CallsWithoutRecords {
         } else if self.with_record & routine.bit() == 0 {
             self.add(routine, state, end);
         }
+    }
+
+    /// The routines whose messages are missing, as far as this process alone can tell.
+    pub fn lacking(&self) -> RoutineSet {
+        self.without_record & (!self.with_record | MessageRoutine::PENDING.bit())
+    }
+
+    /// Only counts the others. That is enough to tell which channels are in doubt.
+    pub fn keep_one_call_of_each_routine(&mut self) {
+        let mut seen = 0;
+        self.calls.retain(|call| {
+            let is_first = seen & call.routine.bit() == 0;
+            seen |= call.routine.bit();
+            self.forgotten[usize::from(call.routine.0)] += u64::from(!is_first);
+            is_first
+        });
+    }
+
+    /// How many messages the forgotten calls of these routines can have carried.
+    pub fn most_forgotten_messages(&self, routines: RoutineSet, direction: Direction) -> u64 {
+        let of = |routine: MessageRoutine| {
+            self.forgotten[usize::from(routine.0)].saturating_mul(routine.most_messages(direction))
+        };
+        MessageRoutine::all_of(routines).map(of).fold(0, u64::saturating_add)
     }
 
     pub fn note_probe(&mut self, state: StateRef) {

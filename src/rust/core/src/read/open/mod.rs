@@ -72,7 +72,7 @@ impl Door<'_> {
         if job.share.is_some() && !found.has_rank_files {
             return Err(Error::needs_all_ranks());
         }
-        // A trace may have to be surveyed whole first, but a profile is read only once.
+        // A stream asks for all of a trace, but a profile is never streamed.
         let selection = if found.is_trace { job.selection } else { selection };
         read(&Job { selection, ..*job }).map(|run| Run { format: found.name, ..run })
     }

@@ -53,6 +53,7 @@ pub fn about_messages(
     run: &mut Run,
 ) {
     let Unmatched { sends, receives } = unmatched;
+    let sends = sends + processes.iter().map(|process| process.released_sends).sum::<usize>();
     let to_self = processes.iter().any(|process| process.sends_to_self > 0);
     if sends + receives > 0 {
         let blames_peers = trace_info.peers_are_local && sends > 0 && receives > 0;

@@ -94,6 +94,19 @@ pub fn channels_to_hold_whole(
     Ok(whole_channels)
 }
 
+/// For each process, whether its calls without records may turn out to have received all the sends
+/// of a channel that has no logged receive.
+pub fn may_infer(processes: &[Process]) -> Vec<bool> {
+    if omissions::omitted_routines(processes)[Receive as usize] == 0 {
+        return vec![false; processes.len()];
+    }
+    let channel_counts = ChannelCounts::join(processes.iter().map(ChannelCounts::of).collect());
+    let may_infer = |[_, receives]: [Omissions; 2]| {
+        receives.equal_surplus && receives.calls.iter().any(|call| call.routine.completes_receive())
+    };
+    Omissions::of_all(processes, &channel_counts, true).into_iter().map(may_infer).collect()
+}
+
 /// Whether both sends and receives may be missing, so that equal counts prove nothing.
 pub fn could_cancel_out(processes: &[Process]) -> bool {
     let [sends, receives] = omissions::omitted_routines(processes);

@@ -10,7 +10,7 @@ use std::ops::Range;
 pub struct Omissions {
     /// The calls, in the order of their states.
     pub calls: Vec<UnrecordedCall>,
-    /// The lane of the calls, if they all have the same.
+    /// The lane of the calls, if they all have the same and none has been forgotten.
     pub only_lane: Option<u32>,
     /// Whether the calls can account for every end that the process's peers logged and it did not.
     pub cover_surplus: bool,
@@ -68,10 +68,15 @@ impl Omissions {
             }
             let lanes = calls.first().zip(calls.last()).map(|(a, b)| (a.state.lane, b.state.lane));
             let lacking = surplus.get(&process.rank).map_or(0, |counts| counts[direction as usize]);
+            let released = if direction == Direction::Receive { process.released_sends } else { 0 };
+            let forgotten = process.unrecorded.most_forgotten_messages(routines, direction);
+            let (lacking, hidden) =
+                (lacking + released as u64, running[calls.len()].saturating_add(forgotten));
             Self {
-                only_lane: lanes.and_then(|(first, last)| (first == last).then_some(first)),
-                cover_surplus: has_ended(process, is_whole) && lacking <= running[calls.len()],
-                equal_surplus: lacking == running[calls.len()],
+                only_lane: lanes
+                    .and_then(|(first, last)| (first == last && forgotten == 0).then_some(first)),
+                cover_surplus: has_ended(process, is_whole) && lacking <= hidden,
+                equal_surplus: lacking == hidden,
                 calls,
                 running,
             }
