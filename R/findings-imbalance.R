@@ -159,9 +159,12 @@ word_delays <- function(f) {
       "These cause ", format_seconds(f$Time), " of waiting. The ranks' MPI time is spent",
       sub("^,", "", in_routines(f$symptoms)), "."
     ),
+    assumption = "With that work even in every step",
     advice = c(
       trace_would_tell(f, "whether that work is uneven or the ranks take turns in it"),
-      if (has_states(f$run$model)) {
+      if (!is.na(f$Gain)) {
+        "Divide each step's work more evenly, or synchronise less often."
+      } else if (has_states(f$run$model)) {
         "Evening it out is not shown to help: look at the order of the steps on the timeline."
       }
     )

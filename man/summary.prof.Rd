@@ -100,7 +100,7 @@ is missing that could hide a finding. That says nothing of how fast the computat
    notable \tab 0.25 of the largest \tab A rank or a function with less is not named. \cr
    noise \tab 3 standard deviations \tab A smaller difference between ranks may be chance. \cr
    step noise \tab 5 standard errors \tab A rise must be clearer, since every iteration is tried as its start. \cr
-   slowdown \tab 1.12 times as long \tab A machine's own speed drifts by less. \cr
+   slowdown \tab 1.12 times as long \tab A core's speed drifts by less, and differs by less from that of the next core. \cr
    larger problem \tab 50 times as long \tab A loop whose rounds grow more than this tries larger sizes. \cr
    fewest iterations \tab 3 iterations \tab Fewer show neither a level nor a period. \cr
    chain \tab 1.5 times as long \tab If the run takes so much longer than the busiest rank of each step, the ranks take turns. \cr

@@ -11,8 +11,16 @@ test_that("an even run with little MPI is told that it is healthy", {
 })
 
 test_that("a rank is blamed only if it is slower than a slow core would make it", {
-  expect_identical(kinds_of(stepping(c(1, 1, 1.1, 1), rest = 0)), character())
-  expect_identical(kinds_of(stepping(c(1, 1, 1.15, 1), rest = 0)), "load imbalance")
+  expect_identical(kinds_of(stepping(c(1, 1, 1.1, 1), rest = 0.001)), character())
+  expect_identical(kinds_of(stepping(c(1, 1, 1.15, 1), rest = 0.001)), "load imbalance")
+})
+
+test_that("a wide spread of work is an imbalance, though no few ranks stand out from it", {
+  work <- c(seq(0.95, 1, length.out = 32), seq(1, 1.06, length.out = 22), 1 + 1:10 * 0.016)
+  found <- summary(stepping(work, rest = 0.001))$findings
+  expect_match(found$Message, "^solve is slow on .*ranks")
+  expect_identical(found$Fix, "balance")
+  expect_equal(found$Gain, 10 * (max(work) - mean(work)), tolerance = 0.01)
 })
 
 test_that("imbalance and the waits that it causes are one finding", {

@@ -48,7 +48,7 @@ pub fn propose(evidence: &Evidence) -> Vec<Hypothesis> {
     let waiting = caused[function].min(evidence.losses.waiting);
     let named = Hypothesis {
         least_share: DIFFUSE_GAIN / 2.0,
-        ranks: Some(ranks),
+        ranks: Some(ranks.clone()),
         places: own().map(|delay| (delay.place, delay.time())).collect(),
         observation: Observation::of(waiting, evidence.losses.waiting),
         ..Hypothesis::estimated(Rule::Delays, waiting / evidence.working_count())
@@ -59,11 +59,13 @@ pub fn propose(evidence: &Evidence) -> Vec<Hypothesis> {
     }
     // If spreading it does not help, the delays are still worth naming, though without a fix.
     let change = workload.balanced(evidence.roles, &workload.places_of(function));
+    // The late rank is said to move only if no few ranks cause most of the waiting.
+    let rule = if ranks.is_empty() { Rule::MovingImbalance } else { Rule::Delays };
     let spread = Hypothesis {
         least_share: DIFFUSE_GAIN,
         observation: Observation::NONE,
-        ranks: Some(Vec::new()),
-        ..Hypothesis::new(Rule::MovingImbalance, Fix::Balance, change)
+        ranks: Some(ranks),
+        ..Hypothesis::new(rule, Fix::Balance, change)
     };
     vec![spread, Hypothesis { is_compound: true, ..named }]
 }

@@ -17,7 +17,9 @@ use crate::base::statistics::{lower_median, position_of_most, robust_spread};
 use crate::diagnosis::evidence::Evidence;
 use crate::diagnosis::hypothesis::{Breadth, Fix, Hypothesis, Observation, Rule};
 use crate::diagnosis::sheet::{Column, Grid};
-use crate::diagnosis::thresholds::{GAIN, MOST, NEARLY_ALL, NOISE, NOTABLE, SLOWDOWN};
+use crate::diagnosis::thresholds::{
+    DIFFUSE_GAIN, GAIN, MOST, NEARLY_ALL, NOISE, NOTABLE, SLOWDOWN,
+};
 use crate::model::Category;
 use std::ops::Range;
 
@@ -75,12 +77,17 @@ fn split(
     let at_level =
         sums.iter().filter(|&&sum| (sum - level).abs() <= NOTABLE * (most - level)).count();
     let is_flat = 2 * at_level >= sums.len() && mean >= level - NOTABLE * (most - level);
-    // A farm spreads its work by itself, so only less work helps.
-    let has_level = most > level && (is_flat || role.duty == Duty::TakesTasks);
     let noise =
         NOISE * robust_spread(sums.iter().map(|sum| sum - level).filter(|&below| below < 0.0));
+    let above_level = level + (NOTABLE * (most - level)).max(noise.min(MOST * (most - level)));
+    // In a wide spread, the next ranks would take the place of those that are cut down.
+    let next = sums.iter().copied().filter(|&sum| sum <= above_level).fold(0.0, f64::max);
+    let is_spread =
+        most - next < GAIN * evidence.time && most - mean >= DIFFUSE_GAIN * evidence.time;
+    // A farm spreads its work by itself, so only less work helps.
+    let has_level = most > level && ((is_flat && !is_spread) || role.duty == Duty::TakesTasks);
     let (base, least) = match has_level {
-        true => (level, level + (NOTABLE * (most - level)).max(noise.min(MOST * (most - level)))),
+        true => (level, above_level),
         false => (mean, mean + NOTABLE * (most - mean)),
     };
     let slow: Vec<RankId> = role
