@@ -34,7 +34,8 @@ limits_of <- function(x, model, analysed, account, refusal) {
 }
 
 unchecked_findings <- function(model, analysed, account, unseen_waits) {
-  has_threads <- anyDuplicated(unique(fact(model, "costs")[c("Rank", "Thread")])$Rank) > 0 ||
+  costs <- fact(model, "costs")
+  has_threads <- !identical(costs$Thread, costs$Thread[match(costs$Rank, costs$Rank)]) ||
     "idle threads" %in% analysed$account$Category
   as.character(c(
     if (is.na(account$factors$Load.Balance)) "Load imbalance: the file has no useful time by rank.",

@@ -40,6 +40,10 @@ for path in ../inst/extdata/* ../tests/testthat/fixtures/*; do
   fi
 done
 
+for format in v7 ustar pax; do
+  tar -cf - --format=$format -C ../inst/extdata halo-4.mpiP | seed mpip "$format.tar"
+done
+
 recordings=$(mktemp -d)
 trap 'rm -r "$recordings"' EXIT
 tar -xf ../tests/testthat/fixtures/recordings-1.tar.xz -C "$recordings"

@@ -155,7 +155,8 @@ impl<'a> Evidence<'a> {
     }
 
     pub fn is_helper(&self, rank: i32) -> bool {
-        self.workload.rank_id(rank).is_some_and(|rank| self.roles.role(rank).is_helper())
+        self.working.len() < self.workload.ranks.len()
+            && self.workload.rank_id(rank).is_some_and(|rank| self.roles.role(rank).is_helper())
     }
 
     /// How many ranks one track stands for. In a file of means that is all of them.
@@ -228,6 +229,9 @@ impl<'a> Evidence<'a> {
 
     /// Whether the ranks mostly work one after the other, passing messages on.
     pub fn is_chain(&self) -> bool {
+        if !self.can_replay {
+            return false;
+        }
         let is_for_peer = |entry: &&Entry| {
             matches!(
                 entry.kind,
@@ -238,8 +242,7 @@ impl<'a> Evidence<'a> {
             self.main_entries().filter(|entry| is_mpi_wait(entry)).map(|entry| entry.time).sum();
         let for_peers: f64 = self.main_entries().filter(is_for_peer).map(|entry| entry.time).sum();
         let least_waiting = (1.0 - 1.0 / CHAIN) * self.time_left * self.working_count();
-        self.can_replay
-            && for_peers >= NOTABLE * all
+        for_peers >= NOTABLE * all
             && all >= NOTABLE * least_waiting
             && self.time_left >= CHAIN * self.busiest_path()
     }
