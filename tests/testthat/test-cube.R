@@ -157,6 +157,14 @@ test_that("a damaged row costs its own time and its caller's, and no other", {
   expect_identical(time_by_routine(x), c(b = 2, c = 3, d = 4, e = 5, f = 6))
 })
 
+test_that("a thread that Cube 3 defines after its values makes them unknown", {
+  lines <- invented_lines()
+  late <- "<process Id=\"2\"><rank>2</rank><thread Id=\"3\"><rank>0</rank></thread></process>"
+  x <- quietly(read_copy(append(lines, late, length(lines) - 1)))
+  expect_match(prof_problems(x)$Message, "not one number for each thread")
+  expect_identical(metadata(x)[c("processes", "time")], list(processes = 3L, time = NA_real_))
+})
+
 test_that("values that do not fit the threads are not used", {
   members <- letters_report()
   members[["0.data"]] <- c(members[["0.data"]], writeBin(1, raw()))

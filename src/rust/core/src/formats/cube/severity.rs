@@ -18,15 +18,12 @@ impl Severity {
         self.sheets.insert(metric, Sheet::lost(None));
     }
 
-    pub fn add_row(&mut self, metric: i32, node: Option<usize>, text: &str, threads: usize) {
+    pub fn add_row(&mut self, metric: i32, node: Option<usize>, text: &str) {
         let Some(sheet) = self.sheets.get_mut(&metric) else { return };
         let values: Option<Vec<f64>> = words(text.as_bytes()).map(number).collect();
-        match (node, values.filter(|values| values.len() == threads)) {
-            (Some(node), Some(values)) => sheet.rows.push((node, Row::Values(values))),
-            _ => {
-                sheet.rows.extend(node.map(|node| (node, Row::Lost)));
-                sheet.damage = Some("a row has no call path, or not one number for each thread");
-            }
+        match node {
+            Some(node) => sheet.rows.push((node, Row::Values(values.unwrap_or_default()))),
+            None => sheet.damage = Some("a row has no call path"),
         }
     }
 
@@ -38,7 +35,16 @@ impl Severity {
 
 impl Store for Severity {
     fn sheet(&self, layout: &Layout, _: &Control) -> Result<Option<Sheet>> {
-        let sheet = self.sheets.get(&layout.metric.id).cloned();
-        Ok(sheet.or_else(|| (!self.is_whole).then(|| Sheet::lost(None))))
+        let Some(mut sheet) = self.sheets.get(&layout.metric.id).cloned() else {
+            return Ok((!self.is_whole).then(|| Sheet::lost(None)));
+        };
+        // The number of threads is certain only now, since a file can define more after its values.
+        for (_, row) in &mut sheet.rows {
+            if matches!(row, Row::Values(values) if values.len() != layout.locations) {
+                (*row, sheet.damage) =
+                    (Row::Lost, Some("a row has not one number for each thread"));
+            }
+        }
+        Ok(Some(sheet))
     }
 }

@@ -248,9 +248,8 @@ impl Parser {
 
     fn close(&mut self, name: &str, scope: Scope, text: &str) {
         self.has_all_threads |= name == "system";
-        let threads = self.found.locations.len();
         match scope {
-            Scope::Row { metric, node } => self.values().add_row(metric, node, text, threads),
+            Scope::Row { metric, node } => self.values().add_row(metric, node, text),
             Scope::Matrix(metric) => self.values().end_matrix(metric),
             _ if name == "severity" => self.values().is_whole = true,
             _ => {}
