@@ -82,6 +82,6 @@ word_absence <- function(f) {
       "less than the longest rank between MPI_Init and MPI_Finalize"
     ),
     where = name_ranks(f$symptoms$Rank),
-    advice = "No single fix was shown to help. prof_ranks() tells whether these ranks have less work."
+    advice = "No single fix was shown to help. prof_ranks() shows whether they have less work."
   )
 }
