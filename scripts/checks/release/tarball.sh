@@ -22,7 +22,7 @@ run() {
   fits "The tarball" "$(wc -c <"$tarball")" $TARBALL_BUDGET_MB
   tar -xzf "$tarball" mpiprof/DESCRIPTION
   [ "$(grep -c '^Copyright:' mpiprof/DESCRIPTION)" -eq 1 ]
-  grep -q d3.min.js mpiprof/DESCRIPTION
+  grep -q 'd3 modules' mpiprof/DESCRIPTION
   grep -q AUTHORS mpiprof/DESCRIPTION
   # From here on, the package is built as a user's is.
   unset MPIPROF_PROFILE MPIPROF_TARGET_DIR CARGO_TARGET_DIR
