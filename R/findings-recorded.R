@@ -126,6 +126,38 @@ word_shared_cores <- function(f) {
   )
 }
 
+word_slow_cores <- function(f) {
+  is_uneven <- length(f$ranks) %in% seq_len(f$run$ranks - 1)
+  list(
+    headline = if (is_uneven) {
+      cores <- agree(f$ranks, "the core of %s was slow", "the cores of %s were slow")
+      paste0(sprintf(cores, format_ranks(f$ranks)), when_words(f))
+    } else {
+      "the speed of the cores changed during the run"
+    },
+    details = paste0(
+      "The late cores ran the recorder's speed test at ", format_percent(f$Core.Speed), " of the ",
+      "usual rate. That can explain ", format_seconds(f$Time), " of lost time, so no function is ",
+      "blamed for it. Record again on a quiet machine to be sure."
+    ),
+    assumption = "On equally fast cores",
+    advice = c(
+      "A core is slower while it is throttled, or shared with another hardware thread or virtual",
+      "machine. It may also be of a slower kind."
+    )
+  )
+}
+
+# What goes with a finding about the program, if slow cores may have a part in it.
+core_doubt <- function(f) {
+  if (f$Rule != "slow cores" && !is.na(f$Core.Speed)) {
+    paste(
+      "A part of this may be due to cores that ran at", format_percent(f$Core.Speed),
+      "of their usual speed."
+    )
+  }
+}
+
 word_blocked <- function(f) {
   c(spending(f, "blocked outside MPI"), list(advice = c(
     "They sleep there, or wait for a lock, another process or the system, and use no CPU.",

@@ -23,7 +23,8 @@ rule_texts <- function() {
     `collective transfer` = word_collective_transfer, hub = word_hub, polling = word_polling,
     waiting = word_waiting, `waiting outside` = word_waiting_outside, absence = word_absence,
     unsplit = word_unsplit, `unfinished call` = word_unfinished, deadlock = word_deadlock,
-    `awaited rank` = word_awaited_rank, `shared cores` = word_shared_cores, blocked = word_blocked
+    `awaited rank` = word_awaited_rank, `shared cores` = word_shared_cores,
+    `slow cores` = word_slow_cores, blocked = word_blocked
   )
 }
 
@@ -51,7 +52,7 @@ word_finding <- function(row, run) {
   starts_with_name <- nrow(f$places) > 0 && !f$places$Is.Gap[1] &&
     startsWith(text$headline, name_place(take_rows(f$places, 1)))
   headline <- if (starts_with_name) text$headline else capitalise(text$headline)
-  text$message <- paste(c(paste0(headline, "."), text$details), collapse = " ")
+  text$message <- paste(c(paste0(headline, "."), text$details, core_doubt(f)), collapse = " ")
   text$advice <- paste(c(gain_sentences(f, text$assumption), text$advice), collapse = " ")
   c(text, list(row = f))
 }

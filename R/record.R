@@ -27,7 +27,8 @@
 #' @param timeout The seconds after which the program is stopped.
 #' @return A `prof` of the trace. Its `Metadata` has the folder as `file`, and the launcher's
 #'   `exit_status`. [prof_tables()] has `threads`, with each thread's cores and CPU time, and
-#'   `lines`, with the seconds of each source line.
+#'   `lines`, with the seconds of each source line. A thread's `Core.Speed` is the billions of empty
+#'   instructions that its core got through in a second. Compare it only on one kind of processor.
 #' @seealso [prof_recorder()] for batch scripts, and `vignette("recording", package = "mpiprof")`.
 #' @examples
 #' \dontrun{

@@ -35,6 +35,7 @@
 #' | `small messages`, `hub` | Many small messages, or all to and from one rank. |
 #' | `communication` | Other transfer, or MPI time that the file cannot split. |
 #' | `shared cores` | Ranks compete for a core. Only [prof_record()] can tell. |
+#' | `slow cores` | The machine is slow at times or in places. Only [prof_record()] can tell. |
 #' | `blocked` | Ranks sleep or wait for the system. Only [prof_record()] can tell. |
 #' | `unfinished call`, `deadlock` | An MPI call never ended. |
 #'
@@ -114,6 +115,9 @@ diagnosis_of <- function(x, model) {
   # Without times to weigh them against, only calls that never ended are findings.
   rows <- which(is.null(refusal) | analysed$findings$Rule %in% hang_rules)
   texts <- lapply(rows, word_finding, run)
+  is_note <- analysed$findings$Is.Note[rows]
+  machine_notes <- vapply(texts[is_note], function(text) text$message, "")
+  texts <- texts[!is_note]
   is_judged <- is.null(refusal) && !limits$is_incomplete
   healthy <- is_judged && analysed$judgement$Healthy
   efficiency <- if (is.null(refusal)) as_result(efficiency, model)
@@ -122,7 +126,7 @@ diagnosis_of <- function(x, model) {
       findings = as_result(finding_table(texts), model), efficiency = efficiency, healthy = healthy,
       verdict = verdict(texts, healthy, is_judged, efficiency, run),
       unchecked = limits$unchecked,
-      notes = unique(c(coverage_caveat(x, efficiency$Time), limits$notes)),
+      notes = unique(c(coverage_caveat(x, efficiency$Time), machine_notes, limits$notes)),
       metadata = model$metadata, account = as_result(public_account(analysed$account), model)
     ),
     class = "summary.prof", qualifier = efficiency_qualifier(run),

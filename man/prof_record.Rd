@@ -31,7 +31,8 @@ default is removed when R ends.}
 \value{
 A \code{prof} of the trace. Its \code{Metadata} has the folder as \code{file}, and the launcher's
 \code{exit_status}. \code{\link[=prof_tables]{prof_tables()}} has \code{threads}, with each thread's cores and CPU time, and
-\code{lines}, with the seconds of each source line.
+\code{lines}, with the seconds of each source line. A thread's \code{Core.Speed} is the billions of empty
+instructions that its core got through in a second. Compare it only on one kind of processor.
 }
 \description{
 Runs a program as it is, records it, and reads the recording. The program needs no rebuild and no

@@ -79,6 +79,7 @@ to spare is no loss.\tabular{ll}{
    \verb{small messages}, \code{hub} \tab Many small messages, or all to and from one rank. \cr
    \code{communication} \tab Other transfer, or MPI time that the file cannot split. \cr
    \verb{shared cores} \tab Ranks compete for a core. Only \code{\link[=prof_record]{prof_record()}} can tell. \cr
+   \verb{slow cores} \tab The machine is slow at times or in places. Only \code{\link[=prof_record]{prof_record()}} can tell. \cr
    \code{blocked} \tab Ranks sleep or wait for the system. Only \code{\link[=prof_record]{prof_record()}} can tell. \cr
    \verb{unfinished call}, \code{deadlock} \tab An MPI call never ended. \cr
 }
@@ -101,6 +102,7 @@ is missing that could hide a finding. That says nothing of how fast the computat
    noise \tab 3 standard deviations \tab A smaller difference between ranks may be chance. \cr
    step noise \tab 5 standard errors \tab A rise must be clearer, since every iteration is tried as its start. \cr
    slowdown \tab 1.12 times as long \tab A core's speed drifts by less, and differs by less from that of the next core. \cr
+   sensitive \tab 0.4 of a core's change in speed \tab If a program's pace follows less of it, slow cores do not explain its delays. \cr
    larger problem \tab 50 times as long \tab A loop whose rounds grow more than this tries larger sizes. \cr
    fewest iterations \tab 3 iterations \tab Fewer show neither a level nor a period. \cr
    chain \tab 1.5 times as long \tab If the run takes so much longer than the busiest rank of each step, the ranks take turns. \cr

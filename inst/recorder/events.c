@@ -126,9 +126,26 @@ void log_failed_poll(struct thread *thread, uint32_t path, nanoseconds start, na
     polls->end = end;
 }
 
+/* The loop is long, so that its speed does not depend on where it lies in memory. */
+__attribute__((noinline)) static void do_nothing(int rounds) {
+    while (rounds--) __asm__ volatile(".rept 400\n\tnop\n\t.endr");
+}
+
+/* Logs how many instructions that do nothing the core gets through in a microsecond. That depends on
+ * its clock rate and on its other hardware thread, and not on the program. */
+static void log_core_speed(struct thread *thread) {
+    enum { ROUNDS = 100, INSTRUCTIONS = 400 * ROUNDS };
+    do_nothing(ROUNDS / 4); /* This brings the code into the cache. */
+    nanoseconds start = now();
+    do_nothing(ROUNDS);
+    nanoseconds length = now() - start;
+    if (length) WRITE(&thread->events, CORE_SPEED, INSTRUCTIONS * 1000 / length);
+}
+
 void log_sample(struct thread *thread, uint32_t path, nanoseconds time) {
     if (time - thread->polls.end > LONGEST_POLL_GAP) log_polls(thread);
     log_usage(thread, time);
     WRITE(&thread->events, SAMPLE, path);
+    log_core_speed(thread);
     thread->last_sample = path;
 }

@@ -21,7 +21,7 @@ enum { FORMAT_VERSION = 1 };
 /* A record starts with one of these, or with a letter of calls.h that one value follows. */
 enum tag {
     /* What a thread did. */
-    ENTER = 1, RETURN, LEAVE, POLLS, SAMPLE, USAGE, PAUSE, DONE, BLOCKING_CALL,
+    ENTER = 1, RETURN, LEAVE, POLLS, SAMPLE, USAGE, PAUSE, DONE, BLOCKING_CALL, CORE_SPEED,
     /* What a thread defines. */
     NATIVE_FRAME = 16, SCRIPT_FRAME, CALL_PATH, SAMPLED_BURST, MEMBERS, COMMUNICATOR, CORES,
     /* What is known of the process. */

@@ -49,22 +49,30 @@ expect_all_matched <- function(x) {
   testthat::expect_identical(prof_problems(x)$Message, character())
 }
 
-# Another program on the machine can disturb a run, and the recording then shows that. Such a run
-# says nothing about the diagnosis, so it is repeated.
-undisturbed <- function(command, mpi = "openmpi", ...) {
-  for (attempt in 1:10) {
+machine <- new.env()
+
+# Another program can take a core away, or slow it down, and the recording then shows that. The
+# times of two such runs cannot be compared, so the least disturbed of several is taken. The
+# interpreters need cores at `full_speed`, which the compiled loops here do not notice.
+undisturbed <- function(command, mpi = "openmpi", ..., full_speed = FALSE) {
+  runs <- list()
+  disturbance <- NULL
+  while (length(runs) < 10 && all(disturbance >= 1)) {
     x <- record(command, mpi, ...)
     threads <- prof_tables(x)$threads
     threads <- threads[threads$Thread == 0, ]
-    if (max(threads$Queued.Time / threads$Time) < 0.03) break
+    machine$best_speed <- max(machine$best_speed, threads$Core.Speed, na.rm = TRUE)
+    lacking <- if (full_speed) 1 - threads$Core.Speed / machine$best_speed
+    runs <- c(runs, list(x))
+    disturbance <- c(disturbance, max(threads$Queued.Time / threads$Time / 0.03, lacking / 0.15))
   }
-  x
+  runs[[which.min(disturbance)]]
 }
 
 # `command` takes the factor by which rank 1 is slow.
-expect_planted_fault <- function(command, factor, routine, mpi = "openmpi") {
-  slow <- undisturbed(c(command, factor), mpi)
-  even <- undisturbed(c(command, 1), mpi)
+expect_planted_fault <- function(command, factor, routine, mpi = "openmpi", ...) {
+  slow <- undisturbed(c(command, factor), mpi, ...)
+  even <- undisturbed(c(command, 1), mpi, ...)
   found <- first_finding(slow)
   testthat::expect_identical(list(found$Routine, found$Rank), list(routine, 1L))
   testthat::expect_equal(found$Gain, seconds_of(slow) - seconds_of(even), tolerance = 0.25)

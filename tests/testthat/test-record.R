@@ -35,12 +35,25 @@ test_that("windows, parts, totals, plots and exports work on a recording", {
   expect_match(readLines(file), "refine", all = FALSE)
 })
 
+test_that("even work on a slow core is blamed on no function", {
+  # Both ranks of this Python program do the same work, on a virtual machine with a busy host.
+  path <- fixture("slow-core-recording.tar.xz")
+  for (x in list(read.prof(path), read_totals(path))) {
+    diagnosis <- summary(x)
+    expect_lt(diagnosis$efficiency$Load.Balance, 0.9)
+    expect_identical(diagnosis$findings$Message, character())
+    expect_match(diagnosis$notes, "^The core of rank 0 was slow", all = FALSE)
+  }
+})
+
 test_that("a stored deadlock is told with each rank's call, line and partner", {
   x <- expect_problem(read.prof(file.path(recordings, "deadlock")), "cut short")
   expect_match(summary(x)$verdict, "ranks 0-1 wait for each other in a deadlock")
   expect_identical(
     prof_tables(x)$standstills[c("Line", "Awaits")], data.frame(Line = 21L, Awaits = 1:0)
   )
+  totals <- read_totals(file.path(recordings, "deadlock"))
+  expect_identical(summary(totals)$verdict, summary(x)$verdict)
 })
 
 test_that("a recording that is cut anywhere reads up to the cut", {

@@ -1,5 +1,6 @@
 //! All that the rules look at. It changes as findings are accepted.
 
+use super::core_speeds::Speeds;
 use super::finding::Finding;
 use super::hypothesis::{Hypothesis, Rule};
 use super::sheet::Sheet;
@@ -51,6 +52,7 @@ impl Losses {
 pub struct Evidence<'a> {
     pub workload: Workload<'a>,
     pub sheet: Sheet,
+    pub speeds: Option<Speeds<'a>>,
     pub roles: &'a Roles,
     /// The ranks that are meant to compute.
     pub working: Vec<RankId>,
@@ -87,6 +89,7 @@ impl<'a> Evidence<'a> {
         let states_delays = !model.cost_delays.is_empty() || !model.shares.is_empty();
         let mut evidence = Self {
             sheet,
+            speeds: Speeds::of(&model.core_speeds, &workload),
             delays: profile
                 .filter(|_| states_delays)
                 .map(|own| stated::delays(own, workload.places)),
@@ -289,6 +292,9 @@ impl<'a> Evidence<'a> {
         }
         if hypothesis.spoils_replays {
             (self.can_replay, self.time) = (false, self.time_left);
+        }
+        if let Some(speeds) = self.speeds.as_mut().filter(|_| finding.rule == Rule::SlowCores) {
+            speeds.accept(&self.workload, &hypothesis.change);
         }
         self.workload.apply(&hypothesis.change);
         let is_work = |(track, edit): (usize, Edit)| {

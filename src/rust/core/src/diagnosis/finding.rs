@@ -71,6 +71,8 @@ pub struct Finding {
     /// Whether the gain comes only once the earlier findings are fixed.
     pub is_hidden: bool,
     pub observation: Observation,
+    /// The speed of the late cores over the usual one, if that explains a notable part.
+    pub core_speed: f64,
     pub places: Vec<Named>,
     pub ranks: Vec<RankId>,
     /// The threads to blame, if they are few and the same on each rank.
@@ -98,6 +100,7 @@ impl Finding {
             spread_gain: NA,
             is_hidden: false,
             observation: Observation::NONE,
+            core_speed: NA,
             places: Vec::new(),
             ranks: Vec::new(),
             threads: Vec::new(),

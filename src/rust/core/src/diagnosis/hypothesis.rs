@@ -38,6 +38,7 @@ labelled! {
         Deadlock = "deadlock",
         Awaited = "awaited rank",
         SharedCores = "shared cores",
+        SlowCores = "slow cores",
         Blocked = "blocked",
         Polling = "polling",
         Waiting = "waiting",

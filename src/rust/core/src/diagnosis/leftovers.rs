@@ -94,8 +94,7 @@ fn blocked(evidence: &Evidence) -> Option<Finding> {
     for &rank in &evidence.working {
         let track = workload.main_track(rank);
         for (segment, &place) in track.places.iter().enumerate() {
-            if places.path(place).is_some_and(|path| tree.region_roles[path] == RegionRole::Blocked)
-            {
+            if places.is_blocked(place) {
                 *seconds.entry((place, Some(rank))).or_default() += track.time(segment);
             }
         }

@@ -11,10 +11,12 @@
 //! 50 steps. Cutting `clouds` gains nothing, and cutting `radiation` gains 0.15 s. That is the
 //! first finding. In the changed run, cutting `clouds` gains 0.45 s, which is the second.
 //!
-//! What is then left of the losses has no known fix. `leftovers` reports it if it is large. R words
-//! the findings, and decides none. The method is our own.
+//! What is then left of the losses has no known fix. `leftovers` reports it if it is large. Where
+//! `core_speeds` explain a finding, it blames the machine and names no function. R words the
+//! findings, and decides none. The method is our own.
 
 mod bound;
+mod core_speeds;
 mod course;
 mod evidence;
 mod experiment;
@@ -64,6 +66,7 @@ fn findings(study: &Study, evidence: &mut Evidence) -> Result<Vec<Finding>> {
         let Some((hypothesis, trial)) = winner else { break };
         let (hypothesis, trial, spread_gain) = experiment.settle_fix(evidence, hypothesis, trial);
         let finding = Finding::of(evidence, &experiment, (&hypothesis, &trial), spread_gain);
+        let finding = core_speeds::weigh(evidence, finding);
         evidence.accept(&hypothesis, &finding)?;
         if hypothesis.spoils_replays {
             experiment = Experiment::of(study, evidence)?;
@@ -74,8 +77,9 @@ fn findings(study: &Study, evidence: &mut Evidence) -> Result<Vec<Finding>> {
         }
     }
     findings.extend(without_gain);
-    findings.extend(leftovers::of(evidence));
-    Ok(findings)
+    let leftovers = leftovers::of(evidence).into_iter();
+    findings.extend(leftovers.map(|own| core_speeds::weigh(evidence, own)));
+    Ok(core_speeds::join(findings))
 }
 
 /// Tries the most promising hypotheses. Of those that gain about as much as any, the narrowest

@@ -51,6 +51,7 @@ impl Finding {
             Unfinished | Awaited => "unfinished call",
             Deadlock => "deadlock",
             SharedCores => "shared cores",
+            SlowCores => "slow cores",
             Blocked => "blocked",
             Polling => "polling",
             Absence => "late start or early finish",
@@ -156,6 +157,8 @@ fn main_table(evidence: &Evidence, findings: &[Finding]) -> Table {
         .real("Gain.High", |own| own.gain_range.1)
         .flag("Hidden", |own| own.is_hidden)
         .real("Spread.Gain", |own| own.spread_gain)
+        .flag("Is.Note", |own| is_note(evidence, findings, own))
+        .real("Core.Speed", |own| own.core_speed)
         .real("Value", |own| own.observation.value)
         .real("Usual", |own| own.observation.usual)
         .real("Count", |own| own.observation.count)
@@ -198,16 +201,27 @@ fn role_table(evidence: &Evidence) -> Table {
         .done()
 }
 
-/// Whether the run is healthy, as far as its numbers go. Helpers with time to spare do not count.
-fn judgement(evidence: &Evidence, findings: &[Finding]) -> Table {
+/// Helpers with time to spare do not count.
+fn is_efficient(evidence: &Evidence) -> bool {
     let useful: f64 =
         evidence.main_entries().filter(|entry| entry.is_useful()).map(|entry| entry.time).sum();
-    let efficiency = useful / (evidence.working_count() * evidence.time)
-        * evidence.efficiency.threads().min(1.0);
+    let efficiency = useful / (evidence.working_count() * evidence.time);
+    efficiency * evidence.efficiency.threads().min(1.0) >= HEALTHY
+}
+
+/// Slow cores are no fault of the program. They are a finding only if they spoil the run or hide one.
+fn is_note(evidence: &Evidence, findings: &[Finding], finding: &Finding) -> bool {
+    let hides = || findings.iter().any(|own| own.is_hidden && own.rule != Rule::SlowCores);
+    finding.rule == Rule::SlowCores && is_efficient(evidence) && !hides()
+}
+
+/// Whether the run is healthy, as far as its numbers go.
+fn judgement(evidence: &Evidence, findings: &[Finding]) -> Table {
+    let has_findings = findings.iter().any(|own| !is_note(evidence, findings, own));
     let is_short = evidence.time < SHORTEST_RUN;
     Table::of(&[()])
         .flag("Short", |()| is_short)
-        .flag("Healthy", |()| findings.is_empty() && !is_short && efficiency >= HEALTHY)
+        .flag("Healthy", |()| !has_findings && !is_short && is_efficient(evidence))
         .real("Ranks", |()| evidence.working_count())
         .done()
 }

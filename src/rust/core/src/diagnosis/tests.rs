@@ -1,7 +1,8 @@
 //! Faults planted in a loop of computing and `MPI_Allreduce`, whose gains follow by arithmetic.
 
 use crate::base::table::NA_INT;
-use crate::model::Run;
+use crate::model::routine::RegionRole;
+use crate::model::{CoreSpeed, Routine, Run};
 use crate::planted::{call, collective, results, run_of, Results};
 use crate::results::Analysis;
 
@@ -82,4 +83,81 @@ fn a_fault_that_begins_late_has_its_first_iteration() {
     let found = diagnose(|step, rank, name| if is_slow(step, rank, name) { 0.02 } else { 0.0 });
     assert_gains(&found, &[0.4]);
     assert_eq!(found.ints("findings", "First").unwrap(), [31]);
+}
+
+/// `speed(step, rank)` is that of a rank's core. It stretches every call if the code `is_sensitive`.
+fn on_cores(
+    speed: impl Fn(usize, usize) -> f64,
+    is_sensitive: bool,
+    extra: impl Fn(usize, &str) -> f64,
+) -> Results {
+    let run = loop_with(|step, rank, function| {
+        (USUAL + extra(rank, function)) / if is_sensitive { speed(step, rank) } else { 1.0 } - USUAL
+    });
+    with_readings(run, speed)
+}
+
+fn with_readings(mut run: Run, speed: impl Fn(usize, usize) -> f64) -> Results {
+    let states = &run.model.states;
+    // A step has three calls on each rank.
+    let reading = |row: usize| {
+        let (rank, time) = (states.rank[row], (states.start[row] + states.end[row]) / 2.0);
+        CoreSpeed { rank, thread: 0, time, speed: 20.0 * speed(row / 3 % STEPS, rank as usize) }
+    };
+    run.model.core_speeds = (0..states.rank.len()).filter(|row| row % 3 < 2).map(reading).collect();
+    results(&run, Analysis::Diagnosis, 1)
+}
+
+fn slow_at_first(step: usize, rank: usize) -> f64 {
+    if rank == 2 && step < 40 {
+        0.5
+    } else {
+        1.0
+    }
+}
+
+#[test]
+fn a_slow_core_is_not_blamed_on_a_function() {
+    let found = on_cores(slow_at_first, true, |_, _| 0.0);
+    assert_gains(&found, &[0.8]);
+    assert_eq!(found.words("findings", "Kind"), ["slow cores"]);
+    assert_eq!(found.ints("finding_ranks", "Rank").unwrap(), [2]);
+    assert!(found.words("finding_places", "Routine").is_empty());
+}
+
+#[test]
+fn cores_that_take_turns_or_all_slow_down_are_not_blamed_on_a_function() {
+    let in_turns = |step: usize, rank: usize| if step % 6 == rank { 0.6 } else { 1.0 };
+    let from_step_20 = |step: usize, _| if step >= 20 { 0.6 } else { 1.0 };
+    for found in [on_cores(in_turns, true, |_, _| 0.0), on_cores(from_step_20, true, |_, _| 0.0)] {
+        assert_eq!(found.words("findings", "Kind"), ["slow cores"]);
+        assert!((found.reals("findings", "Core.Speed").unwrap()[0] - 0.6).abs() < 0.02);
+    }
+}
+
+#[test]
+fn a_function_is_named_if_its_core_explains_only_a_part() {
+    let extra = |rank, name: &str| if (rank, name) == (2, "clouds") { 0.03 } else { 0.0 };
+    let found = on_cores(|_, rank| if rank == 2 { 0.8 } else { 1.0 }, true, extra);
+    assert_eq!(found.words("finding_places", "Routine")[0], "clouds");
+    assert!((found.reals("findings", "Core.Speed").unwrap()[0] - 0.8).abs() < 0.01);
+}
+
+#[test]
+fn a_slow_core_does_not_excuse_code_that_never_notices_it() {
+    let extra = |rank, name: &str| if (rank, name) == (2, "clouds") { 0.008 } else { 0.0 };
+    let found = on_cores(slow_at_first, false, extra);
+    assert_gains(&found, &[0.4]);
+    assert_eq!(found.words("finding_places", "Routine"), ["clouds"]);
+}
+
+#[test]
+fn a_slow_core_does_not_excuse_a_sleep() {
+    let mut run =
+        loop_with(|_, rank, name| if (rank, name) == (2, "clouds") { 0.008 } else { 0.0 });
+    let (name, region_role) = (Some("clouds".into()), RegionRole::Blocked);
+    run.model.routines =
+        [Routine { name, region_role, file: None, line: NA_INT }].into_iter().collect();
+    let found = with_readings(run, |_, rank| if rank == 2 { 0.7 } else { 1.0 });
+    assert_eq!(found.words("findings", "Kind")[0], "load imbalance");
 }

@@ -82,15 +82,17 @@ pub struct LinkedMessage {
 impl Model<'_> {
     /// What a trace's model has beside the tables that grow with its length.
     pub fn without_long_tables(&self) -> Self {
-        let Self { routines, notes, communicators, devices, clocks, spans, sites, .. } = self;
         Self {
-            routines: routines.clone(),
-            notes: notes.clone(),
-            communicators: communicators.clone(),
-            devices: devices.clone(),
-            clocks: clocks.clone(),
-            spans: spans.clone(),
-            sites: sites.clone(),
+            routines: self.routines.clone(),
+            notes: self.notes.clone(),
+            traits: self.traits.clone(),
+            communicators: self.communicators.clone(),
+            devices: self.devices.clone(),
+            core_speeds: self.core_speeds.clone(),
+            standstills: self.standstills.clone(),
+            clocks: self.clocks.clone(),
+            spans: self.spans.clone(),
+            sites: self.sites.clone(),
             ..Self::default()
         }
     }

@@ -64,6 +64,7 @@ model! {
         callers: Callers,
         pauses: Pauses,
         devices: Devices,
+        core_speeds: CoreSpeeds,
         standstills: Standstills,
         clocks: Clocks,
         window: Windows,

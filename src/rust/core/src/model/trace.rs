@@ -166,6 +166,17 @@ table! {
 }
 
 table! {
+    /// How fast each thread's core was, in the order of the threads and then of time.
+    CoreSpeeds of CoreSpeed = "core_speeds" {
+        rank: Ints<'a> = "Rank" as Rank,
+        thread: Ints<'a> = "Thread",
+        time: Reals<'a> = "Time" as Instant,
+        /// The billions of instructions that do nothing which the core gets through in a second.
+        speed: Reals<'a> = "Speed",
+    }
+}
+
+table! {
     /// Where the ranks stood when a run ended before `MPI_Finalize`. A rank has a row for each rank
     /// that it was waiting for, and at least one.
     Standstills of Standstill = "standstills" {

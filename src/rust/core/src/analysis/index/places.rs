@@ -7,6 +7,7 @@ use super::call_tree::{Activity, CallTree};
 use super::routine_facts::RoutineFacts;
 use crate::base::id::id;
 use crate::base::table::{FromRows, NA_INT};
+use crate::model::routine::RegionRole;
 use crate::model::{Id, Model, PathId, SiteId};
 use rustc_hash::FxHashMap;
 
@@ -97,6 +98,11 @@ impl Places<'_> {
     #[inline]
     pub fn is_work(&self, place: PlaceId) -> bool {
         self.activity(place) == Activity::Work
+    }
+
+    /// Whether a thread there sleeps or waits for the system. That counts as its own work.
+    pub fn is_blocked(&self, place: PlaceId) -> bool {
+        self.path(place).is_some_and(|path| self.tree.region_roles[path] == RegionRole::Blocked)
     }
 
     #[inline]

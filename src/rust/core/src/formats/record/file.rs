@@ -33,6 +33,7 @@ pub mod tag {
     pub const PAUSE: u8 = 7;
     pub const DONE: u8 = 8;
     pub const BLOCKING_CALL: u8 = 9;
+    pub const CORE_SPEED: u8 = 10;
     pub const NATIVE_FRAME: u8 = 16;
     pub const SCRIPT_FRAME: u8 = 17;
     pub const CALL_PATH: u8 = 18;

@@ -14,6 +14,7 @@ mod examples;
 mod file;
 mod frames;
 mod rank;
+mod speeds;
 mod stacks;
 mod standstill;
 mod survey;

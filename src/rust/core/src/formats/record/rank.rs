@@ -3,6 +3,7 @@
 use super::calls::{Calls, Routine};
 use super::clocks::Clock;
 use super::communicators::Communicators;
+use super::speeds::Speeds;
 use super::stacks::Stacks;
 use super::standstill::Standstill;
 use super::survey::RankSurvey;
@@ -30,6 +31,7 @@ pub struct Recording<'a> {
 
 pub struct ThreadOutcome {
     pub usage: Usage,
+    pub speeds: Speeds,
     pub blocked: u64,
     pub by_line: FxHashMap<usize, u64>,
     pub unreadable_at: Option<u64>,
@@ -131,6 +133,7 @@ impl<'a> RankReader<'a> {
         process.finish(|id| self.recording.communicators.side(id, 0).is_some());
         let outcome = |thread: ThreadReader| ThreadOutcome {
             usage: thread.usage,
+            speeds: thread.speeds,
             blocked: thread.bursts.blocked,
             by_line: thread.bursts.by_line,
             unreadable_at: thread.unreadable_at,

@@ -8,7 +8,7 @@ use crate::base::problems::{Problem, Problems};
 use crate::base::table::{Column, Table, NA, NA_INT};
 use crate::base::FilePosition;
 use crate::formats::date::utc_date;
-use crate::model::{Run, Trait};
+use crate::model::{CoreSpeed, Run, Trait};
 use std::collections::BTreeMap;
 
 fn seconds(nanoseconds: u64) -> f64 {
@@ -36,7 +36,7 @@ pub fn store(Recording { surveys, stacks, .. }: Recording, ranks: &[RankOutcome]
     let mut hosts = vec![None; run.processes.unwrap_or(0) as usize];
     surveys.iter().for_each(|survey| hosts[survey.rank() as usize] = survey.fact("host"));
     run.detail_column("hosts", Column::texts(hosts));
-    run.table("threads", thread_table(ranks));
+    store_threads(ranks, run);
 
     let mut by_line: BTreeMap<(i32, usize), f64> = BTreeMap::new();
     for (rank, thread) in
@@ -76,7 +76,7 @@ fn store_traits(ranks: &[RankOutcome], run: &mut Run) {
     run.model.traits = [traits].into_iter().collect();
 }
 
-fn thread_table(ranks: &[RankOutcome]) -> Table {
+fn store_threads(ranks: &[RankOutcome], run: &mut Run) {
     struct Row<'a> {
         survey: &'a RankSurvey,
         number: i32,
@@ -90,7 +90,12 @@ fn thread_table(ranks: &[RankOutcome]) -> Table {
             rows.push(Row { survey, number, cores: &thread.cores, outcome });
         }
     }
-    Table::of(&rows)
+    for &Row { survey, number: thread, outcome, .. } in &rows {
+        for (time, speed) in outcome.speeds.readings() {
+            run.model.core_speeds.push(CoreSpeed { rank: survey.rank(), thread, time, speed });
+        }
+    }
+    let threads = Table::of(&rows)
         .int("Rank", |row| row.survey.rank())
         .int("Thread", |row| row.number)
         .optional_text("Host", |row| row.survey.fact("host"))
@@ -100,7 +105,8 @@ fn thread_table(ranks: &[RankOutcome]) -> Table {
         .real("Queued.Time", |row| seconds(row.outcome.usage.queued))
         .real("Blocked.Time", |row| if row.number == 0 { seconds(row.outcome.blocked) } else { NA })
         .real("Samples", |row| row.outcome.usage.samples as f64)
-        .done()
+        .real("Core.Speed", |row| row.outcome.speeds.mean());
+    run.table("threads", threads.done());
 }
 
 /// Call it before the run is assembled, since the builder's messages depend on what was lost.

@@ -5,6 +5,7 @@ use super::calls::{Arguments, Calls, Done, Routine};
 use super::clocks::Clock;
 use super::examples::Examples;
 use super::file::{tag, Block, Code, Cursor};
+use super::speeds::Speeds;
 use super::stacks::{Stack, Stacks};
 use super::standstill::Standstill;
 use super::survey::{RankSurvey, ThreadSurvey};
@@ -81,6 +82,7 @@ pub struct ThreadReader<'a> {
     examples: Examples,
     pub bursts: Bursts<'a>,
     pub usage: Usage,
+    pub speeds: Speeds,
     /// The position of a record that could not be read, after which the thread was left.
     pub unreadable_at: Option<u64>,
 }
@@ -109,6 +111,7 @@ impl<'a> ThreadReader<'a> {
             examples: survey.examples.clone(),
             bursts: Bursts::new(stacks, clock, lane, is_main),
             usage: Usage::default(),
+            speeds: Speeds::default(),
             unreadable_at: None,
         }
     }
@@ -203,6 +206,10 @@ impl<'a> ThreadReader<'a> {
             tag::SAMPLE => {
                 self.usage.samples += 1;
                 self.bursts.note_sample(need(self.stack(need(body.id())?))?, shared.process)?;
+            }
+            tag::CORE_SPEED => {
+                let per_microsecond = need(body.number())? as f64;
+                self.speeds.add(self.clock.seconds(self.time), per_microsecond / 1e3);
             }
             tag::POLLS => {
                 let end = later(body)?;

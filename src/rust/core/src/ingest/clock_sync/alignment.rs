@@ -97,7 +97,7 @@ impl Alignment {
                 *time += if clock.drift == 0.0 { clock.offset } else { clock.at(*time) };
             }
         };
-        let Model { states, messages, events, readings, pauses, spans, .. } = model;
+        let Model { states, messages, events, readings, pauses, core_speeds, spans, .. } = model;
         for ranks in [&mut states.rank, &mut messages.from, &mut messages.to] {
             // `to_mut` joins a column's pieces in place, so that they are not held twice.
             ranks.to_mut();
@@ -110,6 +110,7 @@ impl Alignment {
         shift(&readings.rank, &mut readings.time);
         shift(&pauses.rank, &mut pauses.start);
         shift(&pauses.rank, &mut pauses.end);
+        shift(&core_speeds.rank, &mut core_speeds.time);
         if self.fit.clocks.iter().any(|clock| clock.drift != 0.0) {
             for (time, &rank) in states.time.to_mut().iter_mut().zip(states.rank.iter()) {
                 *time *= 1.0 + self.clock(rank).drift;
