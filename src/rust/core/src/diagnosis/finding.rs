@@ -7,33 +7,20 @@ use super::course::{Course, Pattern};
 use super::evidence::{is_mpi_wait, Evidence};
 use super::experiment::{removed_by_track, Experiment, Trial};
 use super::hypothesis::{Fix, Hypothesis, Observation, Rule};
-use super::thresholds::{FEWEST_ITERATIONS, MOST, NEARLY_ALL, NOTABLE};
+use super::naming::{named, notable, Named};
+use super::thresholds::{FEWEST_ITERATIONS, MOST, NOTABLE};
 use crate::analysis::breakdown::Entry;
 use crate::analysis::index::places::PlaceId;
 use crate::analysis::wait_states::graph::Dependency;
 use crate::analysis::wait_states::replay::{Change, Edit};
 use crate::analysis::workload::phases::Phase;
 use crate::analysis::workload::roles::Duty;
-use crate::analysis::workload::{FunctionId, RankId};
+use crate::analysis::workload::RankId;
 use crate::base::statistics::position_of_most;
 use crate::base::table::NA;
 use crate::model::{Category, Id, StateId, WaitKind};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
-
-/// A function that a finding names.
-#[derive(Debug, Clone)]
-pub struct Named {
-    /// The call path that holds most of it.
-    pub place: PlaceId,
-    /// Its share of what the finding changes.
-    pub share: f64,
-    /// Whether the function has other callers, under which there is next to nothing of this.
-    pub is_under_one_caller: bool,
-    /// The call paths that hold it, largest first.
-    pub paths: Vec<PlaceId>,
-    pub ranks: Vec<RankId>,
-}
 
 /// The seconds that one rank loses in one MPI routine.
 #[derive(Debug, Clone, Copy)]
@@ -442,105 +429,6 @@ impl Removal {
             state: state.filter(|_| around.is_none()),
         })
     }
-}
-
-/// The keys whose seconds are notable beside the largest, in their order.
-pub fn notable<K>(seconds: impl Iterator<Item = (K, f64)> + Clone) -> Vec<K> {
-    let least = NOTABLE * seconds.clone().map(|(_, own)| own).fold(0.0, f64::max);
-    seconds.filter(|&(_, own)| own > 0.0 && own >= least).map(|(key, _)| key).collect()
-}
-
-/// The functions that hold nearly all of these seconds, largest first.
-pub fn named(
-    evidence: &Evidence,
-    seconds: &BTreeMap<(PlaceId, Option<RankId>), f64>,
-) -> Vec<Named> {
-    #[derive(Default)]
-    struct Sums {
-        places: BTreeMap<PlaceId, f64>,
-        ranks: BTreeMap<RankId, f64>,
-    }
-    let mut functions: BTreeMap<FunctionId, Sums> = BTreeMap::new();
-    for (&(place, rank), &time) in
-        seconds.iter().filter(|((place, _), _)| !evidence.is_unnamed(*place))
-    {
-        let sums = functions.entry(evidence.workload.function_of[place]).or_default();
-        *sums.places.entry(place).or_default() += time;
-        rank.into_iter().for_each(|rank| *sums.ranks.entry(rank).or_default() += time);
-    }
-    let all: f64 = seconds.values().sum();
-    let share = |sums: &Sums| sums.places.values().sum::<f64>() / all;
-    let mut functions: Vec<Sums> =
-        functions.into_values().filter(|sums| share(sums) > 0.0).collect();
-    functions.sort_by(|a, b| share(b).total_cmp(&share(a)));
-    // Where the file names no function for most of the time, the few that it does name mislead.
-    if functions.iter().map(share).sum::<f64>() < NOTABLE {
-        return Vec::new();
-    }
-    let name = |sums: &Sums| {
-        let mut paths: Vec<PlaceId> = sums.places.keys().copied().collect();
-        paths.sort_by(|a, b| sums.places[b].total_cmp(&sums.places[a]));
-        let place = outermost(evidence, paths[0]);
-        let is_under_one_caller = is_under_one_caller(evidence, place, &sums.places);
-        let ranks = notable(sums.ranks.iter().map(|(&rank, &time)| (rank, time)));
-        Named { place, share: share(sums), is_under_one_caller, paths, ranks }
-    };
-    nearly_all(functions.iter().map(|sums| (sums, share(sums))).collect())
-        .into_iter()
-        .map(name)
-        .collect()
-}
-
-/// The fewest keys that hold nearly all of the seconds, largest first.
-fn nearly_all<K>(mut seconds: Vec<(K, f64)>) -> Vec<K> {
-    seconds.sort_by(|(_, a), (_, b)| b.total_cmp(a));
-    let mut wanted = NEARLY_ALL * seconds.iter().map(|(_, time)| time).sum::<f64>();
-    let is_needed = |(_, time): &(K, f64)| {
-        wanted -= time;
-        wanted + time >= 0.0
-    };
-    seconds.into_iter().take_while(is_needed).map(|(key, _)| key).collect()
-}
-
-/// The levels of a recursion, and a function's OpenMP constructs, are named by its first call.
-fn outermost(evidence: &Evidence, place: PlaceId) -> PlaceId {
-    let (places, function_of) = (evidence.workload.places, &evidence.workload.function_of);
-    let callers = places.path(place).into_iter().flat_map(|path| places.tree.upwards(path));
-    callers
-        .map(PlaceId::from)
-        .filter(|&own| function_of[own] == function_of[place])
-        .last()
-        .unwrap_or(place)
-}
-
-fn is_under_one_caller(
-    evidence: &Evidence,
-    place: PlaceId,
-    seconds: &BTreeMap<PlaceId, f64>,
-) -> bool {
-    let (places, function_of) = (evidence.workload.places, &evidence.workload.function_of);
-    let caller = |own: PlaceId| {
-        let parent = places.tree.parent(places.path(outermost(evidence, own))?)?;
-        Some(function_of[PlaceId::from(parent)]).filter(|_| !places.tree.is_wrapper(parent))
-    };
-    // Everything is called from the outermost function, so naming that says nothing.
-    let is_outermost = |function: FunctionId| {
-        let first = places.path(evidence.workload.functions[function]);
-        first.is_some_and(|path| {
-            places.tree.parent(path).is_none() && places.tree.routine(path) == "main"
-        })
-    };
-    let Some(named) = caller(place).filter(|&own| !is_outermost(own)) else { return false };
-    let under_it =
-        seconds.iter().filter(|(&own, _)| caller(own) == Some(named)).map(|(_, time)| time);
-    let is_first_call = |&own: &PlaceId| {
-        let parent = places.path(own).and_then(|path| places.tree.parent(path));
-        function_of[own] == function_of[place]
-            && parent.is_none_or(|parent| function_of[PlaceId::from(parent)] != function_of[own])
-    };
-    let is_call = places.path(place).is_some_and(|path| places.tree.activities[path].is_mpi());
-    under_it.sum::<f64>() >= NEARLY_ALL * seconds.values().sum::<f64>()
-        && (is_call || places.ids().filter(is_first_call).any(|own| caller(own) != Some(named)))
 }
 
 fn hosts_of(evidence: &Evidence, ranks: &[RankId]) -> Vec<String> {

@@ -1,9 +1,10 @@
 //! The losses that no fix explains. They are limits of the evidence, so they come last.
 
 use super::evidence::{is_mpi_wait, Evidence};
-use super::finding::{named, notable, symptoms_in_account, Finding, Moment, Symptom};
+use super::finding::{symptoms_in_account, Finding, Moment, Symptom};
 use super::hang;
 use super::hypothesis::{Observation, Rule};
+use super::naming::{named, notable};
 use super::rules::network::Messages;
 use super::thresholds::{DIFFUSE_GAIN, GAIN, NOTABLE};
 use crate::analysis::index::call_tree::Activity;

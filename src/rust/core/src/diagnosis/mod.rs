@@ -24,6 +24,7 @@ mod finding;
 mod hang;
 mod hypothesis;
 mod leftovers;
+mod naming;
 mod rules;
 mod sheet;
 #[cfg(test)]

@@ -2,8 +2,9 @@
 
 use super::course::Pattern;
 use super::evidence::Evidence;
-use super::finding::{Finding, Named, Symptom};
+use super::finding::{Finding, Symptom};
 use super::hypothesis::{Fix, Rule};
+use super::naming::Named;
 use super::thresholds::{HEALTHY, SHORTEST_RUN};
 use crate::analysis::workload::phases::PhaseKind;
 use crate::analysis::workload::roles::{Duty, Role};
