@@ -14,6 +14,7 @@ use super::index::segments::Segments;
 use super::index::trace::{ThreadRole, Trace};
 use super::profile::call_paths::sites_of_states;
 use super::profile::traffic;
+use super::wait_states::delay_costs::DelayCost;
 use super::wait_states::graph::Remainder;
 use super::{Study, Wait};
 use crate::base::table::NA_INT;
@@ -41,6 +42,14 @@ pub fn chunk_contexts(model: &Model, names: &[String]) -> Vec<ChunkContext> {
     names.iter().map(reach).collect()
 }
 
+/// The seconds of a wait that count in this chunk.
+fn owned_time(chunk: &Chunk, trace: &Trace, wait: &Wait) -> f64 {
+    if !chunk.owns_state[wait.state] {
+        return 0.0;
+    }
+    wait.time.min(trace.threads[trace.thread_of(wait.state)].overlap(wait.start, wait.end))
+}
+
 #[derive(Default)]
 pub struct Totals {
     sums: Sums,
@@ -63,10 +72,22 @@ impl Totals {
         let study = if self.has_functions { study.with_functions(true) } else { study };
         self.has_functions = study.has_functions()?;
         let paths = self.sums.add_paths(&study.tree()?.paths);
-        let costs = self.add_states(chunk, &study, &paths)?;
-        self.add_waits(chunk, &study, (&paths, &costs))?;
-        self.add_account(chunk, &study, &paths)?;
-        self.add_messages(chunk, control)?;
+        // The delay costs take about as long as all the sums, and only the sums need an order.
+        let find_delays = || -> Result<_> {
+            study.segments()?;
+            let charge = |wait: &Wait| owned_time(chunk, &study.trace, wait);
+            Ok(study.causes()?.costs(study.waits()?, charge))
+        };
+        let (delays, added) = control.join(find_delays, || self.add_sums(chunk, &study, &paths));
+        added?;
+        self.add_delays(&study, &paths, delays?)
+    }
+
+    fn add_sums(&mut self, chunk: &Chunk, study: &Study, paths: &[i32]) -> Result<()> {
+        let costs = self.add_states(chunk, study, paths)?;
+        self.add_waits(chunk, study, &costs)?;
+        self.add_account(chunk, study, paths)?;
+        self.add_messages(chunk, study.control)?;
         let readings = &chunk.model.readings;
         for (row, state) in
             readings.state.iter().enumerate().filter_map(|(row, &state)| Some((row, index(state)?)))
@@ -111,26 +132,19 @@ impl Totals {
         Ok(costs)
     }
 
-    fn add_waits(
-        &mut self,
-        chunk: &Chunk,
-        study: &Study,
-        (paths, costs): (&[i32], &[usize]),
-    ) -> Result<()> {
-        let (trace, waits, places) = (&study.trace, study.waits()?, study.places()?);
-        let in_span = |wait: &Wait| match chunk.owns_state[wait.state] {
-            true => wait
-                .time
-                .min(trace.threads[trace.thread_of(wait.state)].overlap(wait.start, wait.end)),
-            false => 0.0,
-        };
-        for wait in waits.list.iter().filter(|wait| chunk.owns_state[wait.state]) {
+    fn add_waits(&mut self, chunk: &Chunk, study: &Study, costs: &[usize]) -> Result<()> {
+        for wait in study.waits()?.list.iter().filter(|wait| chunk.owns_state[wait.state]) {
             self.sums.add_wait(costs[wait.state], wait.kind, wait.time);
-            if wait.kind != WaitKind::IdleThread && in_span(wait) > 0.0 {
+            if wait.kind != WaitKind::IdleThread && owned_time(chunk, &study.trace, wait) > 0.0 {
                 self.series.add_loss(wait.start, wait.end);
             }
         }
-        for delay in study.causes()?.costs(waits, in_span) {
+        Ok(())
+    }
+
+    fn add_delays(&mut self, study: &Study, paths: &[i32], delays: Vec<DelayCost>) -> Result<()> {
+        let (trace, places) = (&study.trace, study.places()?);
+        for delay in delays {
             let (thread, path) = (&trace.threads[delay.thread], places.path(delay.place));
             if let Some(path) = path {
                 let cost = self.sums.cost((thread.rank, thread.number, paths[path], NA_INT, false));
