@@ -168,7 +168,7 @@ impl<'a> Study<'a> {
 
     pub(crate) fn causes(&self) -> Result<&DelayCosts> {
         once(&self.parts.causes, || {
-            let lineage = Lineage::of(&self.trace, self.graph()?, self.waits()?);
+            let lineage = Lineage::of(&self.trace, self.graph()?, self.waits()?, self.control)?;
             DelayCosts::of(
                 &self.trace,
                 self.places()?,

@@ -1,4 +1,4 @@
-//! A map for the numbers by which records name their definitions.
+//! A map for numbers that are mostly small, such as those by which records name their definitions.
 
 use rustc_hash::FxHashMap;
 

@@ -215,19 +215,20 @@ impl<'a> Evidence<'a> {
 
     /// The time that the run would take if each step lasted only as long as its busiest rank.
     pub fn busiest_path(&self) -> f64 {
-        let busy = |rank: RankId, bin: usize| -> f64 {
+        let mut most = vec![0.0; self.workload.phases.bins()];
+        for rank in self.workload.rank_ids() {
             let track = self.workload.main_track(rank);
-            let length = |segment: usize| match track.timeline {
-                Some(timeline) if track.categories[segment] == Category::ThreadOverhead => {
-                    timeline.length(segment)
-                }
-                _ if track.categories[segment] == Category::Unrecorded => 0.0,
-                _ => track.time(segment),
+            let (categories, seconds) = (&*track.categories, &*track.seconds);
+            let length = |segment: usize| match (categories[segment], track.timeline) {
+                (Category::ThreadOverhead, Some(timeline)) => timeline.length(segment),
+                (Category::Unrecorded, _) => 0.0,
+                _ => f64::from(seconds[segment]),
             };
-            track.segments_in(bin..bin + 1).map(length).sum()
-        };
-        let most = |bin| self.workload.rank_ids().map(|rank| busy(rank, bin)).fold(0.0, f64::max);
-        (0..self.workload.phases.bins()).map(most).sum()
+            for (most, segments) in most.iter_mut().zip(track.bins()) {
+                *most = segments.map(length).sum::<f64>().max(*most);
+            }
+        }
+        most.iter().sum()
     }
 
     /// Whether the ranks mostly work one after the other, passing messages on.

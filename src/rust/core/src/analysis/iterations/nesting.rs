@@ -219,7 +219,8 @@ impl<'a> SharedLoop<'a> {
         let (period, first) = periods.find_map(|period| {
             let recurs = |first: &usize| {
                 let rounds = (*first..count - 1).step_by(period);
-                is_nearly_all(rounds.clone().filter(falls).count(), rounds.len())
+                let mut misses = (1..).zip(rounds.clone().filter(|round| !falls(round)));
+                misses.all(|(missed, _)| is_nearly_all(rounds.len() - missed, rounds.len()))
             };
             Some((period, (0..period).find(recurs)?))
         })?;

@@ -5,6 +5,7 @@ use crate::analysis::index::trace::{ThreadId, Trace};
 use crate::analysis::wait_states::graph::Graph;
 use crate::analysis::wait_states::waits::{WaitId, Waits};
 use crate::base::statistics::merge_by_time;
+use crate::base::{Control, Result};
 use crate::model::Id;
 use std::ops::Range;
 
@@ -27,8 +28,8 @@ pub struct Lineage {
 impl Lineage {
     /// Only a wait that ends earlier can be an inner wait. So there is no cycle, even if the ranks'
     /// clocks disagree.
-    pub fn of(trace: &Trace, graph: &Graph, waits: &Waits) -> Self {
-        let intervals = intervals(trace, graph, waits);
+    pub fn of(trace: &Trace, graph: &Graph, waits: &Waits, control: &Control) -> Result<Self> {
+        let intervals = intervals(trace, (graph, waits), control)?;
         let by_thread: Vec<Range<usize>> =
             trace.threads.iter().map(|thread| waits.among(&thread.rows)).collect();
         let mut reached: Vec<u32> = by_thread.iter().map(|waits| waits.start as u32).collect();
@@ -46,6 +47,6 @@ impl Lineage {
                 order.push(Ordered { wait: WaitId::new(wait), thread: ThreadId::new(thread) });
             },
         );
-        Self { intervals, order, inner }
+        Ok(Self { intervals, order, inner })
     }
 }

@@ -2,8 +2,9 @@
 
 use crate::analysis::index::places::PlaceId;
 use crate::analysis::index::segments::ThreadTimeline;
+use crate::base::id_map::IdMap;
 use crate::base::statistics::Tally;
-use rustc_hash::FxHashMap;
+use crate::model::Id;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -56,13 +57,14 @@ impl<'a> Spent<'a> {
     }
 
     fn running_totals(&self) -> Totals {
-        let (mut slots, mut places) = (FxHashMap::default(), Vec::new());
+        let (mut slots, mut places) = (IdMap::default(), Vec::new());
         for &place in &self.timeline.places {
-            slots.entry(place).or_insert_with(|| {
+            if slots.get(place.index() as u32).is_none() {
+                slots.insert(place.index() as u32, places.len());
                 places.push(place);
-                places.len() - 1
-            });
+            }
         }
+        let slot = |place: PlaceId| slots.get(place.index() as u32).unwrap_or_default();
         let (block, mut running) = ((2 * places.len()).max(LONG / 4), vec![0.0; places.len()]);
         let mut sums = running.clone();
         for (places, busy) in
@@ -71,7 +73,7 @@ impl<'a> Spent<'a> {
             places
                 .iter()
                 .zip(busy)
-                .for_each(|(place, &time)| running[slots[place]] += f64::from(time));
+                .for_each(|(&place, &time)| running[slot(place)] += f64::from(time));
             sums.extend(&running);
         }
         Totals { block, places, sums }

@@ -3,10 +3,11 @@
 //! Two threads are in step at a call in which one waited for the other, and at a barrier or a like
 //! operation of a group to which both belong. A message that nobody waited for does not count.
 
-use crate::analysis::index::trace::{ThreadId, Trace};
+use crate::analysis::index::trace::{Thread, ThreadId, Trace};
 use crate::analysis::wait_states::graph::{Graph, GroupId};
 use crate::analysis::wait_states::waits::{Wait, WaitId, Waits};
 use crate::base::statistics::ordered_by;
+use crate::base::{Control, Result};
 use crate::model::{Id, StateId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -24,6 +25,8 @@ pub struct SyncPoint {
     /// The seconds that the call went on after the two were in step.
     pub tail: f32,
 }
+
+const START: SyncPoint = SyncPoint { state: None, next_wait: 0, tail: 0.0 };
 
 /// Where the intervals of one wait start. They end at the waiting call and at the awaited call.
 #[derive(Debug, Clone, Copy)]
@@ -52,44 +55,69 @@ enum EventKind {
 /// Each group with each of its threads.
 type Membership = FxHashSet<(GroupId, ThreadId)>;
 
-/// Walks along each thread, and keeps its latest point with each partner and group.
-pub fn intervals(trace: &Trace, graph: &Graph, waits: &Waits) -> Vec<Intervals> {
+pub fn intervals(
+    trace: &Trace,
+    (graph, waits): (&Graph, &Waits),
+    control: &Control,
+) -> Result<Vec<Intervals>> {
     let (events, membership) = events(trace, graph, waits);
-    let start = SyncPoint { state: None, next_wait: 0, tail: 0.0 };
-    let unset = Intervals { waiter_from: start, late_from: start, late_waits_end: 0 };
+    let before = |row: usize| events.partition_point(|event| event.state.index() < row);
+    let found = control.map(trace.threads.iter().collect(), |thread| {
+        let own = &events[before(thread.rows.start)..before(thread.rows.end)];
+        Ok(walk(trace, (graph, waits), &membership, (thread, own)))
+    })?;
+    let unset = Intervals { waiter_from: START, late_from: START, late_waits_end: 0 };
     let mut all = vec![unset; waits.list.len()];
-    let mut rest = &events[..];
-    for thread in &trace.threads {
-        let (of_thread, later) =
-            rest.split_at(rest.partition_point(|event| event.state.index() < thread.rows.end));
-        rest = later;
-        let mut next_wait = waits.among(&thread.rows).start;
-        let mut latest = LatestPoints {
-            start: SyncPoint { next_wait: next_wait as u32, ..start },
-            partners: FxHashMap::default(),
-            groups: Vec::new(),
-            membership: &membership,
-        };
-        for events in of_thread.chunk_by(|a, b| a.state == b.state) {
-            let state = events[0].state;
-            next_wait += waits.list[next_wait..].iter().take_while(|w| w.state < state).count();
-            for event in events {
-                match event.kind {
-                    EventKind::Waits(wait) => {
-                        let late = waits.list[wait].late_thread(trace);
-                        all[wait].waiter_from = late.map_or(latest.start, |late| latest.with(late));
-                    }
-                    EventKind::IsAwaited(wait) => {
-                        all[wait].late_from = latest.with(trace.thread_of(waits.list[wait].state));
-                        all[wait].late_waits_end = next_wait as u32;
-                    }
-                    EventKind::Meets(_) => {}
-                }
-            }
-            latest.add_call(trace, graph, waits, events, next_wait);
+    for (wait, start) in found.into_iter().flatten() {
+        let own = &mut all[wait];
+        match start {
+            Start::OfWaiter(point) => own.waiter_from = point,
+            Start::OfLate(point, end) => (own.late_from, own.late_waits_end) = (point, end),
         }
     }
-    all
+    Ok(all)
+}
+
+/// One thread's part of [`Intervals`].
+enum Start {
+    OfWaiter(SyncPoint),
+    OfLate(SyncPoint, u32),
+}
+
+/// Walks along a thread, and keeps its latest point with each partner and group.
+fn walk(
+    trace: &Trace,
+    (graph, waits): (&Graph, &Waits),
+    membership: &Membership,
+    (thread, events): (&Thread, &[Event]),
+) -> Vec<(WaitId, Start)> {
+    let (mut starts, mut next_wait) = (Vec::new(), waits.among(&thread.rows).start);
+    let mut latest = LatestPoints {
+        start: SyncPoint { next_wait: next_wait as u32, ..START },
+        partners: FxHashMap::default(),
+        groups: Vec::new(),
+        membership,
+    };
+    for events in events.chunk_by(|a, b| a.state == b.state) {
+        let state = events[0].state;
+        next_wait += waits.list[next_wait..].iter().take_while(|w| w.state < state).count();
+        for event in events {
+            match event.kind {
+                EventKind::Waits(wait) => {
+                    let late = waits.list[wait].late_thread(trace);
+                    let point = late.map_or(latest.start, |late| latest.with(late));
+                    starts.push((wait, Start::OfWaiter(point)));
+                }
+                EventKind::IsAwaited(wait) => {
+                    let point = latest.with(trace.thread_of(waits.list[wait].state));
+                    starts.push((wait, Start::OfLate(point, next_wait as u32)));
+                }
+                EventKind::Meets(_) => {}
+            }
+        }
+        latest.add_call(trace, graph, waits, events, next_wait);
+    }
+    starts
 }
 
 /// The events are ordered by their calls.
