@@ -170,3 +170,16 @@ word_unfinished <- function(f) {
     advice = "Look for a deadlock, or in the job's log for a rank that died."
   )
 }
+
+word_clock_offsets <- function(f) {
+  list(
+    headline = paste(
+      "MPI calls of", format_ranks(f$ranks), "seem to stall in most iterations, for",
+      format_seconds(f$Time), "in all"
+    ),
+    details = c(
+      "Messages flow only one way, so the file cannot tell that from waiting on clocks that differ.",
+      "The gains count it as waiting, and prof_predict() as transfer."
+    )
+  )
+}

@@ -116,7 +116,7 @@ diagnosis_of <- function(x, model) {
   rows <- which(is.null(refusal) | analysed$findings$Rule %in% hang_rules)
   texts <- lapply(rows, word_finding, run)
   is_note <- analysed$findings$Is.Note[rows]
-  machine_notes <- vapply(texts[is_note], function(text) text$message, "")
+  own_notes <- vapply(texts[is_note], function(text) text$message, "")
   texts <- texts[!is_note]
   is_judged <- is.null(refusal) && !limits$is_incomplete
   healthy <- is_judged && analysed$judgement$Healthy
@@ -126,7 +126,7 @@ diagnosis_of <- function(x, model) {
       findings = as_result(finding_table(texts), model), efficiency = efficiency, healthy = healthy,
       verdict = verdict(texts, healthy, is_judged, efficiency, run),
       unchecked = limits$unchecked,
-      notes = unique(c(coverage_caveat(x, efficiency$Time), machine_notes, limits$notes)),
+      notes = unique(c(coverage_caveat(x, efficiency$Time), own_notes, limits$notes)),
       metadata = model$metadata, account = as_result(public_account(analysed$account), model)
     ),
     class = "summary.prof", qualifier = efficiency_qualifier(run),
@@ -153,12 +153,9 @@ verdict <- function(texts, healthy, is_judged, efficiency, run) {
     ", which is too short to judge: start-up and chance weigh more than the program."
   } else if (length(texts) > 0) {
     first <- texts[[1]]
-    gain <- first$row$Gain
-    promise <- if (!is.na(gain)) {
-      paste0(
-        "; ", uncapitalise(first$assumption), " it would be ", format_seconds(gain), " (",
-        format_percent(gain / efficiency$Time), ") shorter"
-      )
+    promise <- if (!is.na(first$row$Gain)) {
+      gain <- verdict_gain(first$row, efficiency$Time)
+      paste0("; ", uncapitalise(first$assumption), " it would be ", gain, " shorter")
     }
     lead <- if (first$row$Rule %in% causeless_rules) ", and " else ", and its main loss is that "
     paste0(lead, first$headline, promise, ".")
@@ -174,6 +171,14 @@ verdict <- function(texts, healthy, is_judged, efficiency, run) {
   } else {
     ", and nothing was found, but evidence is missing that could hide a loss."
   })
+}
+
+# The verdict is read alone, so it gives the range of a gain that may be off by half or more.
+verdict_gain <- function(f, time) {
+  if (isTRUE(f$Gain.High - f$Gain.Low > f$Gain)) {
+    return(paste(format_seconds(f$Gain.Low), "to", format_seconds(f$Gain.High)))
+  }
+  paste0(format_seconds(f$Gain), " (", format_percent(f$Gain / time), ")")
 }
 
 uncapitalise <- function(text) paste0(tolower(substr(text, 1, 1)), substring(text, 2))

@@ -30,6 +30,8 @@ struct Replayer<'a> {
     recording: Recording<'a>,
     ideal: &'a Outcome,
     applied: Vec<Change>,
+    /// So many of the first applied changes are no fixes, but correct the recording.
+    corrections: usize,
     /// How the run goes with the applied changes.
     current: Outcome,
 }
@@ -48,7 +50,14 @@ impl<'a> Experiment<'a> {
         }
         let (replay, recording) = (study.replay()?, study.recording()?);
         let (current, ideal) = (replay.as_recorded(recording), study.ideal()?);
-        let replayer = Some(Replayer { replay, recording, ideal, applied: Vec::new(), current });
+        let replayer = Some(Replayer {
+            replay,
+            recording,
+            ideal,
+            applied: Vec::new(),
+            corrections: 0,
+            current,
+        });
         Ok(Self { replayer, bound: NA })
     }
 
@@ -133,12 +142,17 @@ impl<'a> Experiment<'a> {
     /// Whether the change gains much less in the recorded run than in the one with the earlier
     /// fixes.
     pub fn is_hidden(&self, evidence: &Evidence, hypothesis: &Hypothesis, trial: &Trial) -> bool {
-        let later =
-            self.replayer.as_ref().filter(|own| trial.is_prediction && !own.applied.is_empty());
+        let later = self
+            .replayer
+            .as_ref()
+            .filter(|own| trial.is_prediction && own.applied.len() > own.corrections);
         later.is_some_and(|own| {
             let alone = match hypothesis.change.has_ideal_network {
                 true => own.ideal.time(),
-                false => own.replay.run(own.recording, &[&hypothesis.change]).time(),
+                false => {
+                    let changes = own.applied[..own.corrections].iter().chain([&hypothesis.change]);
+                    own.replay.run(own.recording, &Vec::from_iter(changes)).time()
+                }
             };
             evidence.time - alone < MOST * trial.gain
         })
@@ -160,6 +174,12 @@ impl<'a> Experiment<'a> {
         Some(
             (absence(&self.replayer.as_ref()?.current) - absence(trial.outcome.as_ref()?)).max(0.0),
         )
+    }
+
+    /// Accepts a change that is no fix, before any that is.
+    pub fn correct(&mut self, evidence: &Evidence, hypothesis: Hypothesis, trial: Trial) {
+        self.accept(evidence, hypothesis, trial);
+        self.replayer.iter_mut().for_each(|own| own.corrections = own.applied.len());
     }
 
     /// `evidence` has the change already.

@@ -39,6 +39,7 @@ labelled! {
         Awaited = "awaited rank",
         SharedCores = "shared cores",
         SlowCores = "slow cores",
+        ClockOffsets = "clock offsets",
         Blocked = "blocked",
         Polling = "polling",
         Waiting = "waiting",

@@ -16,6 +16,7 @@
 //! findings, and decides none. The method is our own.
 
 mod bound;
+mod clock_offsets;
 mod core_speeds;
 mod course;
 mod evidence;
@@ -56,6 +57,7 @@ fn findings(study: &Study, evidence: &mut Evidence) -> Result<Vec<Finding>> {
         return Ok(findings);
     }
     let mut experiment = Experiment::of(study, evidence)?;
+    let offsets = clock_offsets::correct(evidence, &mut experiment);
     // A finding that spoils the replays is settled first, but has no gain, and so is listed last.
     let mut without_gain = None;
     while (findings.len() as f64) < MOST_FINDINGS {
@@ -80,6 +82,7 @@ fn findings(study: &Study, evidence: &mut Evidence) -> Result<Vec<Finding>> {
     findings.extend(without_gain);
     let leftovers = leftovers::of(evidence).into_iter();
     findings.extend(leftovers.map(|own| core_speeds::weigh(evidence, own)));
+    findings.extend(offsets);
     Ok(core_speeds::join(findings))
 }
 

@@ -53,6 +53,7 @@ impl Finding {
             Deadlock => "deadlock",
             SharedCores => "shared cores",
             SlowCores => "slow cores",
+            ClockOffsets => "clock offsets",
             Blocked => "blocked",
             Polling => "polling",
             Absence => "late start or early finish",
@@ -210,10 +211,15 @@ fn is_efficient(evidence: &Evidence) -> bool {
     efficiency * evidence.efficiency.threads().min(1.0) >= HEALTHY
 }
 
-/// Slow cores are no fault of the program. They are a finding only if they spoil the run or hide one.
+/// Whether users see it as a note, and not among the findings.
 fn is_note(evidence: &Evidence, findings: &[Finding], finding: &Finding) -> bool {
     let hides = || findings.iter().any(|own| own.is_hidden && own.rule != Rule::SlowCores);
-    finding.rule == Rule::SlowCores && is_efficient(evidence) && !hides()
+    match finding.rule {
+        Rule::ClockOffsets => true,
+        // These are no fault of the program, so they count only if they spoil the run or hide one.
+        Rule::SlowCores => is_efficient(evidence) && !hides(),
+        _ => false,
+    }
 }
 
 /// Whether the run is healthy, as far as its numbers go.

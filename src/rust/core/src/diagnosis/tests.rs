@@ -3,7 +3,7 @@
 use crate::base::table::NA_INT;
 use crate::model::routine::RegionRole;
 use crate::model::{CoreSpeed, Routine, Run};
-use crate::planted::{call, collective, results, run_of, Results};
+use crate::planted::{call, collective, receive, results, run_of, send, Results};
 use crate::results::Analysis;
 
 const RANKS: i32 = 6;
@@ -160,4 +160,32 @@ fn a_slow_core_does_not_excuse_a_sleep() {
         [Routine { name, region_role, file: None, line: NA_INT }].into_iter().collect();
     let found = with_readings(run, |_, rank| if rank == 2 { 0.7 } else { 1.0 });
     assert_eq!(found.words("findings", "Kind")[0], "load imbalance");
+}
+
+#[test]
+fn a_clock_that_is_ahead_in_a_pipeline_is_no_stall_and_takes_nothing_off_the_gain() {
+    const AHEAD: f64 = 0.006;
+    let run = run_of(RANKS, |processes| {
+        let mut clocks = vec![0_f64; processes.len()];
+        for _ in 0..STEPS {
+            for (rank, process) in processes.iter_mut().enumerate() {
+                let (offset, mut time) = (if rank >= 3 { AHEAD } else { 0.0 }, clocks[rank]);
+                if rank > 0 {
+                    let end = time.max(clocks[rank - 1]) + LATENCY;
+                    receive(process, "MPI_Recv", &[rank as i32 - 1], time + offset, end + offset);
+                    time = end;
+                }
+                let end = time + if rank == 0 { 2.0 * USUAL } else { USUAL };
+                call(process, "clouds", time + offset, end + offset, |_| ());
+                clocks[rank] = end + LATENCY;
+                if rank + 1 < RANKS as usize {
+                    send(process, rank as i32 + 1, end + offset, clocks[rank] + offset);
+                }
+            }
+        }
+    });
+    let found = results(&run, Analysis::Diagnosis, 1);
+    assert_eq!(found.words("findings", "Rule"), ["slow ranks", "clock offsets"]);
+    let gain = found.reals("findings", "Gain").unwrap()[0];
+    assert!((gain / (STEPS as f64 * USUAL) - 1.0).abs() < 0.03, "{gain}");
 }

@@ -1,7 +1,7 @@
 //! The rules. Each is a function from the evidence to hypotheses. They share no state, and their
 //! order does not matter.
 
-mod categories;
+pub mod categories;
 pub mod delays;
 mod levels;
 mod moving;

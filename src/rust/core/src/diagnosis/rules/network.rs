@@ -170,7 +170,7 @@ fn hub(evidence: &Evidence, transfer: &Change) -> Option<RankId> {
 
 /// Cuts the calls that take far longer than others of their call path and size down to those, if
 /// that takes `least` seconds off them.
-fn stalls(evidence: &Evidence, transfer: &Change, least: f64) -> Option<Hypothesis> {
+pub fn stalls(evidence: &Evidence, transfer: &Change, least: f64) -> Option<Hypothesis> {
     let (workload, model) = (&evidence.workload, evidence.trace.model);
     let shortest = SHORTEST_STALL.max(2.0 * evidence.clock_uncertainty);
     let long = transfer.each_edit().map(|(_, edit)| -edit.seconds).filter(|&own| own >= shortest);
