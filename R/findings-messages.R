@@ -178,8 +178,8 @@ word_clock_offsets <- function(f) {
       format_seconds(f$Time), "in all"
     ),
     details = c(
-      "Messages flow only one way, so the file cannot tell that from waiting on clocks that differ.",
-      "The gains count it as waiting, and prof_predict() as transfer."
+      "Messages flow only one way, so the file cannot tell that from waiting on clocks that",
+      "differ. The gains count it as waiting, and prof_predict() as transfer."
     )
   )
 }

@@ -46,7 +46,9 @@ done
 
 recordings=$(mktemp -d)
 trap 'rm -r "$recordings"' EXIT
-tar -xf ../tests/testthat/fixtures/recordings-1.tar.xz -C "$recordings"
+for archive in recordings-1 slow-core-recording; do
+  tar -xf "../tests/testthat/fixtures/$archive.tar.xz" -C "$recordings"
+done
 for path in "$recordings"/*; do
   pack "$path/symbols.json" "$path"/rank-* | seed record "$path"
 done
