@@ -2,6 +2,7 @@
 
 use crate::base::id::Id;
 use crate::base::table::{NA, NA_INT};
+use std::borrow::Borrow;
 use std::cmp::Reverse;
 use std::collections::binary_heap::{BinaryHeap, PeekMut};
 
@@ -117,6 +118,13 @@ pub fn ordered_by<T: Copy, K: Id>(items: &[T], keys: usize, key: impl Fn(&T) -> 
         *slot += 1;
     }
     order.into_iter().map(|position| items[position as usize]).collect()
+}
+
+/// NaN for no values.
+pub fn mean(values: impl IntoIterator<Item = impl Borrow<f64>>) -> f64 {
+    let add = |(sum, count), own: f64| (sum + own, count + 1.0);
+    let (sum, count) = values.into_iter().map(|own| *own.borrow()).fold((0.0, 0.0), add);
+    sum / count
 }
 
 /// 0 for no values, which are reordered.

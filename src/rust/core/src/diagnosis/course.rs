@@ -1,10 +1,10 @@
 //! How an excess lies over the iterations: constant, from an onset, growing or periodic.
 //!
-//! Three shapes are fitted to the series by least squares: a level, a step and a ramp. For example,
-//! `0 0 0 4 4 4` is a step at the fourth value, and `0 0 1 2 3 4` a ramp from the third.
+//! A series that does not recur with a period is compared with a step and a ramp (`shapes`).
 
+use super::shapes::{Ramp, Step};
 use super::thresholds::{FEWEST_ITERATIONS, MOST, NEARLY_ALL, NOTABLE, STALL};
-use crate::base::statistics::{best_segment, lower_median};
+use crate::base::statistics::{lower_median, mean};
 use crate::model::column::labelled;
 
 labelled! {
@@ -31,68 +31,9 @@ pub struct Course {
     pub is_partial: bool,
 }
 
-/// A line that is flat up to `knee`, and rises from there.
-#[derive(Debug, Clone, Copy)]
-pub struct Ramp {
-    pub knee: usize,
-    pub level: f64,
-    pub slope: f64,
-    /// The part of the series' sum of squares that it explains.
-    pub explained: f64,
-}
-
-impl Ramp {
-    pub fn at(&self, position: usize) -> f64 {
-        self.level + self.slope * position.saturating_sub(self.knee) as f64
-    }
-
-    /// The best one that rises over a few positions at least.
-    pub fn fit(series: &[f64]) -> Option<Self> {
-        let (count, total) = (series.len() as f64, series.iter().sum::<f64>());
-        let (mut tail, mut weighted, mut best) = (0.0, 0.0, None::<Self>);
-        for knee in (0..series.len().saturating_sub(1)).rev() {
-            tail += series[knee + 1];
-            weighted += tail;
-            let rising = (series.len() - 1 - knee) as f64;
-            let sum = rising * (rising + 1.0) / 2.0;
-            let spread = sum * (2.0 * rising + 1.0) / 3.0 - sum * sum / count;
-            let slope = (weighted - sum * total / count) / spread;
-            let explained = slope * slope * spread;
-            if rising > FEWEST_ITERATIONS
-                && slope > 0.0
-                && best.is_none_or(|best| explained > best.explained)
-            {
-                best = Some(Self { knee, level: (total - slope * sum) / count, slope, explained });
-            }
-        }
-        best
-    }
-
-    /// The first position that has risen. A knee so early may as well lie before the start.
-    pub fn first(&self, count: usize) -> usize {
-        if (self.knee as f64) < (1.0 - NEARLY_ALL) * count as f64 {
-            0
-        } else {
-            self.knee + 1
-        }
-    }
-}
-
-/// The part of a series' sum of squares that is explained if `first..=last` has a level of its own.
-pub fn explained_by_step(series: &[f64], first: usize, last: usize) -> f64 {
-    let (inside, count) = ((last + 1 - first) as f64, series.len() as f64);
-    let surplus =
-        series[first..=last].iter().sum::<f64>() - series.iter().sum::<f64>() * inside / count;
-    if inside < count {
-        surplus * surplus * count / (inside * (count - inside))
-    } else {
-        0.0
-    }
-}
-
-pub fn sum_of_squares(series: &[f64]) -> f64 {
-    let mean = series.iter().sum::<f64>() / series.len() as f64;
-    series.iter().map(|value| (value - mean).powi(2)).sum()
+fn sum_of_squares(series: &[f64]) -> f64 {
+    let level = mean(series);
+    series.iter().map(|value| (value - level).powi(2)).sum()
 }
 
 impl Course {
@@ -133,18 +74,17 @@ impl Course {
         if let Some(periodic) = periodic(series, &active, total) {
             return Some(periodic);
         }
-        let (first, last) =
-            best_segment(series.iter().map(|&own| if own >= least { 1.0 } else { -1.0 }));
-        let (squares, by_step) = (sum_of_squares(series), explained_by_step(series, first, last));
+        let (step @ Step { first, last }, least_in_step) = Step::fit(series, 2.0 * least);
         let rises = |ramp: &Ramp| {
-            ramp.explained > by_step.max(squares / 2.0) && ramp.level < ramp.at(count - 1) / 2.0
+            ramp.explained > sum_of_squares(series) / 2.0
+                && ramp.level < ramp.at(count - 1) / 2.0
+                && ramp.fits_better(step, series, 0.0)
         };
         if let Some(ramp) = Ramp::fit(series).filter(rises) {
-            return Some(Self {
-                pattern: Some(Pattern::Growing),
-                first: ramp.first(count),
-                ..whole
-            });
+            let first = ramp.first(series);
+            let pattern =
+                if ramp.jumps_at(series, first) { Pattern::Onset } else { Pattern::Growing };
+            return Some(Self { pattern: Some(pattern), first, ..whole });
         }
         let (held, inside) = (series[first..=last].iter().sum::<f64>(), last + 1 - first);
         if held < total / 2.0 {
@@ -161,7 +101,7 @@ impl Course {
         if !is_lacking || outside < (1.0 - NEARLY_ALL) * count as f64 / FEWEST_ITERATIONS {
             return Some(whole);
         }
-        let within = active.iter().filter(|at| (first..=last).contains(at)).count();
+        let within = series[first..=last].iter().filter(|&&own| own >= least_in_step).count();
         Some(Self {
             pattern: (first > 0).then_some(Pattern::Onset),
             first,
@@ -237,6 +177,23 @@ mod tests {
         );
         assert_eq!(course(|k| high(k != 40)), (Some(Pattern::Constant), 0, 99, None));
         assert_eq!(Course::of_series(&[0.0; 5]), None);
+    }
+
+    #[test]
+    fn an_onset_stays_at_its_jump_when_the_machine_changes_its_pace_later() {
+        for change in [35, 50, 70, 90] {
+            for (early, late) in [(20.0, 45.0), (45.0, 20.0)] {
+                let level = |k| if k < change { early } else { late };
+                let found = course(|k| f64::from(k >= 30) * level(k) + 40.0 * f64::from(k == 95));
+                assert_eq!(found, (Some(Pattern::Onset), 30, 99, None), "{early} up to {change}");
+            }
+        }
+    }
+
+    #[test]
+    fn an_excess_that_jumps_and_then_grows_starts_at_its_jump() {
+        let found = course(|k| f64::from(k >= 30) * (k as f64 - 20.0));
+        assert_eq!(found, (Some(Pattern::Growing), 30, 99, None));
     }
 
     #[test]

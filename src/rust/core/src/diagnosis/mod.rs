@@ -27,6 +27,7 @@ mod hypothesis;
 mod leftovers;
 mod naming;
 mod rules;
+mod shapes;
 mod sheet;
 #[cfg(test)]
 mod simulated;

@@ -8,13 +8,15 @@ use crate::analysis::index::places::PlaceId;
 use crate::analysis::workload::phases::Phase;
 use crate::analysis::workload::roles::{Duty, Role};
 use crate::analysis::workload::{FunctionId, RankId};
-use crate::base::statistics::{lower_median, robust_spread, sum_of};
-use crate::diagnosis::course::{explained_by_step, Course, Pattern, Ramp};
+use crate::base::statistics::{lower_median, mean, robust_spread, sum_of};
+use crate::diagnosis::course::{Course, Pattern};
 use crate::diagnosis::evidence::Evidence;
 use crate::diagnosis::hypothesis::{Breadth, Fix, Hypothesis, Observation, Rule};
+use crate::diagnosis::shapes::{Ramp, Step};
 use crate::diagnosis::sheet::{Column, Grid};
 use crate::diagnosis::thresholds::{
-    DIFFUSE_GAIN, FEWEST_ITERATIONS, GAIN, LARGER_PROBLEM, NEARLY_ALL, SLOWDOWN, STEP_NOISE,
+    DIFFUSE_GAIN, FEWEST_ITERATIONS, GAIN, LARGER_PROBLEM, NEARLY_ALL, NOTABLE, SLOWDOWN,
+    STEP_NOISE,
 };
 use crate::model::schema::Rows;
 use crate::model::Id;
@@ -59,18 +61,31 @@ impl Rise {
         let error = noise * (1.0 / first as f64 + 1.0 / (count - first) as f64).sqrt();
         let holds_on = lower_median(series[first..].iter().copied()) > (before + after) / 2.0;
         (after - before > STEP_NOISE * error && holds_on).then_some(())?;
-        let by_step = explained_by_step(&smooth, first, count - 1);
-        Some(match Ramp::fit(&smooth).filter(|ramp| ramp.explained > by_step) {
-            Some(ramp) => Self {
-                first: ramp.first(count),
-                pattern: Pattern::Growing,
-                before: ramp.level.max(smooth[0].min(before)),
-                after: (ramp.first(count)..count).map(|at| ramp.at(at)).collect(),
-            },
-            None => {
-                Self { first, pattern: Pattern::Onset, before, after: vec![after; count - first] }
-            }
-        })
+        let step = Step { first, last: count - 1 };
+        let ramp = Ramp::fit(&smooth).map(|ramp| (ramp, ramp.level.max(smooth[0].min(before))));
+        let Some((ramp, level)) =
+            ramp.filter(|(ramp, level)| ramp.fits_better(step, &smooth, *level))
+        else {
+            // Of two notable steps, the earlier one is the onset.
+            let is_notable = |own: &Self| {
+                own.pattern == Pattern::Onset
+                    && own.after[0] - own.before >= NOTABLE * (after - own.before)
+            };
+            let earlier = Self::of(&series[..first]).filter(is_notable);
+            return Some(Self::step(&smooth, earlier.map_or(first, |own| own.first)));
+        };
+        let first = ramp.first(&smooth);
+        if ramp.jumps_at(&smooth, first) {
+            return Some(Self::step(&smooth, first));
+        }
+        let after = (first..count).map(|at| ramp.at(at)).collect();
+        Some(Self { first, pattern: Pattern::Growing, before: level, after })
+    }
+
+    fn step(series: &[f64], first: usize) -> Self {
+        let (before, after) = series.split_at(first);
+        let after = vec![mean(after); after.len()];
+        Self { first, pattern: Pattern::Onset, before: mean(before), after }
     }
 
     /// What brings each position from `first` on back to the earlier level.
@@ -189,10 +204,6 @@ impl Grown {
     }
 }
 
-fn mean(values: &[f64]) -> f64 {
-    values.iter().sum::<f64>() / values.len() as f64
-}
-
 /// The most seconds by which the end of a series exceeds the mean of what comes before it.
 fn most_net_growth(series: &[f64]) -> f64 {
     let (total, mut head) = (sum_of(series), 0.0);
@@ -281,4 +292,23 @@ fn in_totals(evidence: &Evidence) -> Option<Hypothesis> {
         observation: Observation { value: *rise.after.last()?, usual: rise.before, count: instant },
         ..Hypothesis::estimated(Rule::Slowdown, growth / evidence.working_count())
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn rise(added: impl Fn(usize) -> f64) -> (Pattern, usize) {
+        let series: Vec<f64> = (0..100).map(|k| 10.0 + added(k) + 0.1 * (k % 3) as f64).collect();
+        Rise::of(&series).map(|own| (own.pattern, own.first)).unwrap()
+    }
+
+    #[test]
+    fn a_rise_starts_at_its_jump_whatever_follows() {
+        let from_30 = |k: usize, added: f64| f64::from(k >= 30) * added;
+        assert_eq!(rise(|k| from_30(k, if k < 80 { 20.0 } else { 45.0 })), (Pattern::Onset, 30));
+        assert_eq!(rise(|k| from_30(k, if k < 40 { 20.0 } else { 45.0 })), (Pattern::Onset, 30));
+        assert_eq!(rise(|k| from_30(k, k as f64 - 20.0)), (Pattern::Growing, 30));
+        assert_eq!(rise(|k| from_30(k, k as f64 - 29.0)), (Pattern::Growing, 30));
+    }
 }

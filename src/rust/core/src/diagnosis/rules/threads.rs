@@ -4,7 +4,7 @@
 
 use crate::analysis::index::places::PlaceId;
 use crate::analysis::workload::{FunctionId, Rank, Track};
-use crate::base::statistics::{lower_median, position_of_most};
+use crate::base::statistics::{lower_median, mean, position_of_most};
 use crate::diagnosis::evidence::Evidence;
 use crate::diagnosis::hypothesis::{Breadth, Fix, Hypothesis, Observation, Rule};
 use crate::diagnosis::thresholds::{DIFFUSE_GAIN, GAIN, NOTABLE};
@@ -75,10 +75,6 @@ impl<'a> Team<'a> {
             .position(|&own| std::ptr::eq(&evidence.workload.tracks[own], track))
             .unwrap_or(0)
     }
-}
-
-fn mean(times: &[f64]) -> f64 {
-    times.iter().sum::<f64>() / times.len() as f64
 }
 
 fn most(times: &[f64]) -> f64 {
@@ -155,7 +151,7 @@ fn uneven_loops(evidence: &Evidence, teams: &[Team], is_shared: &[bool]) -> Vec<
         workload.scaled(|track| track.rank.is_some(), factor)
     };
     let slowest = uneven.iter().map(|(_, times)| most(times)).sum::<f64>() / uneven.len() as f64;
-    let usual = uneven.iter().map(|(_, times)| mean(times)).sum::<f64>() / uneven.len() as f64;
+    let usual = mean(uneven.iter().map(|&(_, times)| mean(times)));
     // If few teams have a slow thread, and more work than the rest, spreading it leaves a slow
     // rank.
     let is_extra = 2 * uneven.len() <= teams.len()
