@@ -179,7 +179,7 @@ word_clock_offsets <- function(f) {
     ),
     details = c(
       "Messages flow only one way, so the file cannot tell that from waiting on clocks that",
-      "differ. The gains count it as waiting, and prof_predict() as transfer."
+      "differ. The gains count it as waiting."
     )
   )
 }

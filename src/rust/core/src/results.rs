@@ -137,14 +137,10 @@ impl Study<'_> {
             Analysis::PartEfficiency => {
                 self.efficiency_by(options.grouping.unwrap_or(Grouping::Path))?
             }
-            Analysis::Prediction => {
-                let changes = options.prediction.changes(&self.workload()?, self.roles()?)?;
-                let changes: Vec<_> = changes.iter().collect();
-                let outcome = model
-                    .is_trace()
-                    .then(|| Result::Ok(self.replay()?.run(self.recording()?, &changes).time()));
-                number("Time", outcome.transpose()?.unwrap_or(NA))
+            Analysis::Prediction if model.is_trace() => {
+                number("Time", diagnosis::predicted_time(self, &options.prediction)?)
             }
+            Analysis::Prediction => number("Time", NA),
             Analysis::Diagnosis => return diagnosis::tables(self),
             Analysis::Overlay => return self.overlay_tables(),
         };

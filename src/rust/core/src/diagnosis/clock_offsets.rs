@@ -14,15 +14,33 @@ use super::finding::Finding;
 use super::hypothesis::Rule;
 use super::rules::{categories::without, network::stalls};
 use super::thresholds::{FEWEST_ITERATIONS, GAIN};
-use crate::model::Category;
-use rustc_hash::FxHashSet;
+use crate::model::{Category, Traffic};
+use rustc_hash::FxHashMap;
+
+/// Whether there are messages, and no chain of them leads back to the rank that it started from.
+pub fn flows_one_way(matrix: &Traffic) -> bool {
+    let mut receivers: FxHashMap<i32, Vec<i32>> = FxHashMap::default();
+    let mut senders_left: FxHashMap<i32, usize> = FxHashMap::default();
+    for (&from, &to) in matrix.from.iter().zip(&*matrix.to).filter(|(from, to)| from != to) {
+        receivers.entry(from).or_default().push(to);
+        *senders_left.entry(to).or_default() += 1;
+    }
+    // Ranks that nobody sends to are taken away, one by one. Those of a cycle stay.
+    let mut sources: Vec<i32> =
+        receivers.keys().copied().filter(|rank| !senders_left.contains_key(rank)).collect();
+    while let Some(source) = sources.pop() {
+        for receiver in receivers.remove(&source).unwrap_or_default() {
+            let left = senders_left.entry(receiver).and_modify(|left| *left -= 1).or_default();
+            sources.extend((*left == 0).then_some(receiver));
+        }
+    }
+    receivers.is_empty() && !senders_left.is_empty()
+}
 
 /// Corrects the evidence and the experiment. Gives the note that says so.
 pub fn correct(evidence: &mut Evidence, experiment: &mut Experiment) -> Option<Finding> {
     let matrix = evidence.matrix.filter(|_| evidence.can_replay && !evidence.shares_cores())?;
-    let pairs: FxHashSet<(i32, i32)> =
-        matrix.from.iter().copied().zip(matrix.to.iter().copied()).collect();
-    pairs.iter().all(|&(from, to)| !pairs.contains(&(to, from))).then_some(())?;
+    (!evidence.has_one_clock() && flows_one_way(matrix)).then_some(())?;
     let (transfer, _) = without(evidence, Category::Transfer)?;
     let mut hypothesis = stalls(evidence, &transfer, GAIN * evidence.time)?;
     let workload = &evidence.workload;

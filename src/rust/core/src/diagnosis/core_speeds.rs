@@ -11,16 +11,17 @@
 use super::evidence::Evidence;
 use super::finding::Finding;
 use super::hypothesis::{Fix, Rule};
-use super::thresholds::{GAIN, NOTABLE, SENSITIVE, SLOWDOWN};
+use super::thresholds::{GAIN, NOTABLE, SENSITIVE, SLOWDOWN, SPEED_READINGS};
 use crate::analysis::wait_states::replay::Change;
 use crate::analysis::workload::{RankId, Track, Workload};
+use crate::base::statistics::mean;
 use crate::base::table::NA;
 use crate::model::CoreSpeeds;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
 /// The speed of each track's core in each bin.
-pub struct Speeds<'a> {
+pub struct BinnedSpeeds<'a> {
     readings: &'a CoreSpeeds<'a>,
     /// The readings of each track.
     rows: Vec<Range<usize>>,
@@ -37,16 +38,7 @@ struct Lateness {
     speed: f64,
 }
 
-fn mean(values: impl Iterator<Item = f64>) -> f64 {
-    let (sum, count) = values.fold((0.0, 0.0), |(sum, count), own| (sum + own, count + 1.0));
-    sum / count
-}
-
-fn work(track: &Track, bin: usize) -> f64 {
-    track.work_in(bin).map(|segment| track.time(segment)).sum()
-}
-
-/// The part of that work in which the thread is not blocked. Only this depends on its core.
+/// The work of a bin in which the thread is not blocked. Only this depends on its core.
 fn running(workload: &Workload, track: usize, bin: usize) -> f64 {
     let track = &workload.tracks[track];
     let segments = track.work_in(bin).filter(|&at| !workload.places.is_blocked(track.places[at]));
@@ -61,7 +53,7 @@ fn stretch(track: &Track, bin: usize) -> Range<f64> {
     })
 }
 
-impl<'a> Speeds<'a> {
+impl<'a> BinnedSpeeds<'a> {
     /// It is `None` without readings, and for a program whose pace does not follow them.
     pub fn of(readings: &'a CoreSpeeds<'a>, workload: &Workload) -> Option<Self> {
         let mut of_thread: FxHashMap<(i32, i32), Range<usize>> = FxHashMap::default();
@@ -87,8 +79,6 @@ impl<'a> Speeds<'a> {
     /// The power of the speed with which the program's pace goes, as fitted over the iterations of
     /// each main thread. The fit leans to 1, and stays there if the speeds hardly change.
     fn sensitivity(&self, workload: &Workload) -> f64 {
-        /// So many readings are averaged, since a single one is noisy.
-        const READINGS: usize = 4;
         let lean = (SLOWDOWN.ln() / 2.0).powi(2);
         let (mut covariance, mut variance) = (lean, lean);
         for (position, phase) in workload
@@ -97,12 +87,14 @@ impl<'a> Speeds<'a> {
             .flat_map(|rank| workload.phases.loops().map(|own| (rank.tracks[0], own)))
         {
             let (track, bins) = (&workload.tracks[position], Vec::from_iter(phase.bins.clone()));
-            let size =
-                (READINGS * workload.phases.bins()).div_ceil(self.rows[position].len().max(1));
+            let size = (SPEED_READINGS as usize * workload.phases.bins())
+                .div_ceil(self.rows[position].len().max(1));
             let point = |block: &[usize]| {
-                let time: f64 = block.iter().map(|&bin| work(track, bin)).sum();
-                let done: f64 =
-                    block.iter().map(|&bin| work(track, bin) * self.by_bin[position][bin]).sum();
+                let time: f64 = block.iter().map(|&bin| track.work_time(bin..bin + 1)).sum();
+                let done: f64 = block
+                    .iter()
+                    .map(|&bin| track.work_time(bin..bin + 1) * self.by_bin[position][bin])
+                    .sum();
                 Some(((done / time).ln(), time.ln())).filter(|(speed, _)| speed.is_finite())
             };
             let points: Vec<(f64, f64)> = bins.chunks_exact(size).filter_map(point).collect();
@@ -134,7 +126,8 @@ impl<'a> Speeds<'a> {
             let mut added = vec![0.0; speeds.len()];
             edits.iter().for_each(|own| added[track.bin_of(own.segment as usize)] += own.seconds);
             for (bin, added) in added.into_iter().enumerate().filter(|&(_, own)| own != 0.0) {
-                speeds[bin] *= work(track, bin) / (work(track, bin) + added);
+                let work = track.work_time(bin..bin + 1);
+                speeds[bin] *= work / (work + added);
             }
         }
     }
@@ -151,7 +144,7 @@ impl<'a> Speeds<'a> {
         let mut running_excess = 0.0;
         for bin in 0..workload.phases.bins() {
             let running_of = |track: usize| running(workload, track, bin);
-            let work_of = |track: usize| work(&workload.tracks[track], bin);
+            let work_of = |track: usize| workload.tracks[track].work_time(bin..bin + 1);
             let all = blamed.iter().flat_map(|&rank| tracks(rank)).map(|own| (work_of(own.1), own));
             let Some((own, (rank, late))) = all.max_by(|(a, _), (b, _)| a.total_cmp(b)) else {
                 break;

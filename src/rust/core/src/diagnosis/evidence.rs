@@ -1,6 +1,6 @@
 //! All that the rules look at. It changes as findings are accepted.
 
-use super::core_speeds::Speeds;
+use super::core_speeds::BinnedSpeeds;
 use super::finding::Finding;
 use super::hypothesis::{Hypothesis, Rule};
 use super::sheet::Sheet;
@@ -52,7 +52,7 @@ impl Losses {
 pub struct Evidence<'a> {
     pub workload: Workload<'a>,
     pub sheet: Sheet,
-    pub speeds: Option<Speeds<'a>>,
+    pub speeds: Option<BinnedSpeeds<'a>>,
     pub roles: &'a Roles,
     /// The ranks that are meant to compute.
     pub working: Vec<RankId>,
@@ -89,7 +89,7 @@ impl<'a> Evidence<'a> {
         let states_delays = !model.cost_delays.is_empty() || !model.shares.is_empty();
         let mut evidence = Self {
             sheet,
-            speeds: Speeds::of(&model.core_speeds, &workload),
+            speeds: BinnedSpeeds::of(&model.core_speeds, &workload),
             delays: profile
                 .filter(|_| states_delays)
                 .map(|own| stated::delays(own, workload.places)),
@@ -182,6 +182,12 @@ impl<'a> Evidence<'a> {
         self.trace.model.traits.sample_seconds.first().copied().filter(|&seconds| seconds > 0.0)
     }
 
+    /// Our recorder, which is the one that samples, reads the same clock on all ranks of a host.
+    /// Other tracers may count from a start of each rank's own.
+    pub fn has_one_clock(&self) -> bool {
+        self.sample_seconds().is_some() && self.hosts.windows(2).all(|pair| pair[0] == pair[1])
+    }
+
     /// Whether some rank often had no core to run on.
     pub fn shares_cores(&self) -> bool {
         self.trace.model.traits.queued_share.iter().any(|&share| share >= DIFFUSE_GAIN)
@@ -260,7 +266,7 @@ impl<'a> Evidence<'a> {
         let charge = |wait: &Wait| {
             let thread = &threads[self.trace.thread_of(wait.state)];
             let counts = !wait.kind.is_of_threads() && !self.is_helper(thread.rank);
-            f64::from(counts) * wait.time.min(thread.overlap(wait.start, wait.end))
+            f64::from(counts) * wait.time_in_span(thread)
         };
         let costs = study.causes()?.costs(study.waits()?, charge);
         self.delays = Some(costs.into_iter().map(|cost| cost.of_rank(self.trace)).collect());

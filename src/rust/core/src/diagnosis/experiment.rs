@@ -84,6 +84,14 @@ impl<'a> Experiment<'a> {
         }
     }
 
+    /// The seconds that these changes together take off the run. It is missing without a replay.
+    pub fn gain_of(&self, changes: &[Change]) -> f64 {
+        self.replayer.as_ref().map_or(NA, |own| {
+            let all = Vec::from_iter(own.applied.iter().chain(changes));
+            own.current.time() - own.replay.run(own.recording, &all).time()
+        })
+    }
+
     fn bounded_gain(&self, evidence: &Evidence, hypothesis: &Hypothesis) -> f64 {
         let gain = self.bound - bound(evidence, &hypothesis.change);
         if !hypothesis.rule.is_of_imbalance() {

@@ -36,7 +36,7 @@ mod tables;
 mod tests;
 pub mod thresholds;
 
-use crate::analysis::Study;
+use crate::analysis::{Prediction, Study};
 use crate::base::table::{Tables, NA};
 use crate::base::Result;
 use evidence::Evidence;
@@ -50,6 +50,24 @@ pub(crate) fn tables(study: &Study) -> Result<Tables> {
     let mut evidence = Evidence::of(study)?;
     let findings = findings(study, &mut evidence)?;
     Ok(tables::of(&evidence, &findings))
+}
+
+/// The seconds that a trace would take with the changes that a user asks for. They are tried as the
+/// fixes of the findings are, so that both give the same gain.
+pub(crate) fn predicted_time(study: &Study, prediction: &Prediction) -> Result<f64> {
+    // An ideal network has no transfer, in which an offset between clocks could hide.
+    let may_have_offsets =
+        !prediction.has_ideal_network && study.matrix()?.is_some_and(clock_offsets::flows_one_way);
+    if may_have_offsets {
+        let mut evidence = Evidence::of(study)?;
+        let mut experiment = Experiment::of(study, &evidence)?;
+        if clock_offsets::correct(&mut evidence, &mut experiment).is_some() {
+            let changes = prediction.changes(&evidence.workload, evidence.roles)?;
+            return Ok(evidence.time - experiment.gain_of(&changes));
+        }
+    }
+    let changes = prediction.changes(&study.workload()?, study.roles()?)?;
+    Ok(study.replay()?.run(study.recording()?, &Vec::from_iter(&changes)).time())
 }
 
 fn findings(study: &Study, evidence: &mut Evidence) -> Result<Vec<Finding>> {

@@ -1,8 +1,10 @@
 //! Faults planted in a loop of computing and `MPI_Allreduce`, whose gains follow by arithmetic.
 
+use crate::analysis::{Prediction, Study};
 use crate::base::table::NA_INT;
+use crate::base::Control;
 use crate::model::routine::RegionRole;
-use crate::model::{CoreSpeed, Routine, Run};
+use crate::model::{CoreSpeed, Routine, Run, Traffic};
 use crate::planted::{call, collective, receive, results, run_of, send, Results};
 use crate::results::Analysis;
 
@@ -188,4 +190,25 @@ fn a_clock_that_is_ahead_in_a_pipeline_is_no_stall_and_takes_nothing_off_the_gai
     assert_eq!(found.words("findings", "Rule"), ["slow ranks", "clock offsets"]);
     let gain = found.reals("findings", "Gain").unwrap()[0];
     assert!((gain / (STEPS as f64 * USUAL) - 1.0).abs() < 0.03, "{gain}");
+
+    let time = |speedups| {
+        let prediction = Prediction { speedups, ..Prediction::default() };
+        super::predicted_time(&Study::new(&run.model, &Control::default()), &prediction).unwrap()
+    };
+    let gain = time(Vec::new()) - time(vec![("clouds".into(), 2.0)]);
+    let of_last_step = f64::from(RANKS - 1) * USUAL / 2.0;
+    assert!((gain / (STEPS as f64 * USUAL + of_last_step) - 1.0).abs() < 0.03, "{gain}");
+}
+
+#[test]
+fn messages_flow_one_way_only_if_there_are_some_and_none_comes_round() {
+    let flows_one_way = |pairs: &[(i32, i32)]| {
+        let (from, to): (Vec<i32>, Vec<i32>) = pairs.iter().copied().unzip();
+        let matrix = Traffic { from: from.into(), to: to.into(), ..Traffic::default() };
+        super::clock_offsets::flows_one_way(&matrix)
+    };
+    assert!(flows_one_way(&[(0, 1), (0, 2), (1, 3), (2, 3), (3, 3)]));
+    assert!(!flows_one_way(&[(0, 1), (1, 2), (2, 3), (3, 1)]));
+    assert!(!flows_one_way(&[(0, 1), (1, 0)]));
+    assert!(!flows_one_way(&[]));
 }

@@ -34,6 +34,7 @@ thresholds! {
         "A core's speed drifts by less, and differs by less from that of the next core.";
     SENSITIVE = 0.4 "of a core's change in speed":
         "If a program's pace follows less of it, slow cores do not explain its delays.";
+    SPEED_READINGS = 4.0 "readings": "So many of a core's speed are averaged, since one is noisy.";
     LARGER_PROBLEM = 50.0 "times as long": "A loop whose rounds grow more than this tries larger sizes.";
     FEWEST_ITERATIONS = 3.0 "iterations": "Fewer show neither a level nor a period.";
     CHAIN = 1.5 "times as long":

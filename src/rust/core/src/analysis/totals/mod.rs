@@ -47,7 +47,7 @@ fn owned_time(chunk: &Chunk, trace: &Trace, wait: &Wait) -> f64 {
     if !chunk.owns_state[wait.state] {
         return 0.0;
     }
-    wait.time.min(trace.threads[trace.thread_of(wait.state)].overlap(wait.start, wait.end))
+    wait.time_in_span(&trace.threads[trace.thread_of(wait.state)])
 }
 
 #[derive(Default)]

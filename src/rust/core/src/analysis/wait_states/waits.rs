@@ -16,7 +16,7 @@ use super::graph::{Basis, Dependency, Graph};
 use crate::analysis::index::call_tree::CallTree;
 use crate::analysis::index::places::ArtificialRegion;
 use crate::analysis::index::segments::{pauses_by_thread, Pause};
-use crate::analysis::index::trace::{ThreadId, Trace};
+use crate::analysis::index::trace::{Thread, ThreadId, Trace};
 use crate::base::id::id;
 use crate::base::table::{Group, Table, NA_INT};
 use crate::model::{Id, PathId, StateId, WaitKind};
@@ -48,6 +48,11 @@ impl Wait {
     /// Whether the thread did nothing but wait from `start` to `end`.
     pub(crate) fn is_unbroken(&self) -> bool {
         self.time == self.end - self.start
+    }
+
+    /// The seconds of it that lie in the span of the thread that waits.
+    pub(crate) fn time_in_span(&self, thread: &Thread) -> f64 {
+        self.time.min(thread.overlap(self.start, self.end))
     }
 
     /// The thread that was waited for, unless its rank is not in the trace.

@@ -70,6 +70,12 @@ impl Track<'_> {
         segments.filter(|&segment| self.categories[segment] == Category::Computing)
     }
 
+    /// The seconds that the thread computes in some bins.
+    pub fn work_time(&self, bins: Range<usize>) -> f64 {
+        let is_work = |&segment: &usize| self.categories[segment] == Category::Computing;
+        self.segments_in(bins).filter(is_work).map(|segment| self.time(segment)).sum()
+    }
+
     /// The place and the seconds of each segment in which the thread computes.
     #[inline]
     pub fn work(&self) -> impl Iterator<Item = (PlaceId, f64)> + '_ {
@@ -243,9 +249,7 @@ impl<'a> Workload<'a> {
 
     /// The seconds that a rank's main thread computes in some bins.
     pub fn work(&self, rank: RankId, bins: Range<usize>) -> f64 {
-        let track = self.main_track(rank);
-        let is_work = |&segment: &usize| track.categories[segment] == Category::Computing;
-        track.segments_in(bins).filter(is_work).map(|segment| track.time(segment)).sum()
+        self.main_track(rank).work_time(bins)
     }
 
     /// A row for each named phase of a trace, with its start and end as means over the ranks.
