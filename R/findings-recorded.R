@@ -148,6 +148,23 @@ word_slow_cores <- function(f) {
   )
 }
 
+word_disturbance <- function(f) {
+  is_uneven <- length(f$ranks) %in% seq_len(f$run$ranks - 1)
+  list(
+    headline = if (is_uneven) {
+      paste0(format_ranks(f$ranks), " computed longer than the others", when_words(f))
+    } else {
+      "the ranks took turns in being late"
+    },
+    details = paste(
+      "That lost", paste0(format_seconds(f$Time), ","), "but no function stands out. The file",
+      "cannot tell so small an imbalance from a busy machine. Record again, or for longer: a",
+      "fault of the program comes back in the same place."
+    ),
+    assumption = "Without this delay"
+  )
+}
+
 # What goes with a finding about the program, if slow cores may have a part in it.
 core_doubt <- function(f) {
   if (f$Rule != "slow cores" && !is.na(f$Core.Speed)) {

@@ -24,7 +24,8 @@ rule_texts <- function() {
     waiting = word_waiting, `waiting outside` = word_waiting_outside, absence = word_absence,
     unsplit = word_unsplit, `unfinished call` = word_unfinished, deadlock = word_deadlock,
     `awaited rank` = word_awaited_rank, `shared cores` = word_shared_cores,
-    `slow cores` = word_slow_cores, `clock offsets` = word_clock_offsets, blocked = word_blocked
+    `slow cores` = word_slow_cores, `clock offsets` = word_clock_offsets, blocked = word_blocked,
+    disturbance = word_disturbance
   )
 }
 

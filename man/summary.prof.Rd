@@ -103,6 +103,10 @@ is missing that could hide a finding. That says nothing of how fast the computat
    step noise \tab 5 standard errors \tab A rise must be clearer, since every iteration is tried as its start. \cr
    slowdown \tab 1.12 times as long \tab A core's speed drifts by less, and differs by less from that of the next core. \cr
    sensitive \tab 0.4 of a core's change in speed \tab If a program's pace follows less of it, slow cores do not explain its delays. \cr
+   speed readings \tab 4 readings \tab So many of a core's speed are averaged, since one is noisy. \cr
+   passing delay \tab 0.2 seconds \tab A busy machine can hold up a rank of a recording for so long. \cr
+   unseen swing \tab 0.5 of the swing in the cores' speeds \tab A busy machine also delays a rank by this much in ways that the speed test does not see. \cr
+   stands out \tab 2 standard deviations \tab If a function's share of the samples differs by more, a small delay is not the machine's. \cr
    larger problem \tab 50 times as long \tab A loop whose rounds grow more than this tries larger sizes. \cr
    fewest iterations \tab 3 iterations \tab Fewer show neither a level nor a period. \cr
    chain \tab 1.5 times as long \tab If the run takes so much longer than the busiest rank of each step, the ranks take turns. \cr

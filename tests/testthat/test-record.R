@@ -46,6 +46,14 @@ test_that("even work on a slow core is blamed on no function", {
   }
 })
 
+test_that("a short delay that the speed test misses is blamed on no function either", {
+  x <- read.prof(fixture("slow-core-recording.tar.xz"))
+  attr(x, "mpiprof")$facts$core_speeds$Speed <- 25
+  diagnosis <- summary(x)
+  expect_identical(diagnosis$findings$Message, character())
+  expect_match(diagnosis$notes, "^Rank 0 computed longer than .* cannot tell", all = FALSE)
+})
+
 test_that("a stored deadlock is told with each rank's call, line and partner", {
   x <- expect_problem(read.prof(file.path(recordings, "deadlock")), "cut short")
   expect_match(summary(x)$verdict, "ranks 0-1 wait for each other in a deadlock")

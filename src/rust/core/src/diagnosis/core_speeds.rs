@@ -8,13 +8,14 @@
 //! of the other's speed, it explains 3.6 of the 4 ms, and the finding is one of slow cores. At 90%
 //! it explains 0.9 ms, and the finding stays with its function.
 
+use super::disturbance;
 use super::evidence::Evidence;
 use super::finding::Finding;
 use super::hypothesis::{Fix, Rule};
-use super::thresholds::{GAIN, NOTABLE, SENSITIVE, SLOWDOWN, SPEED_READINGS};
+use super::thresholds::{GAIN, NEARLY_ALL, NOTABLE, SENSITIVE, SLOWDOWN, SPEED_READINGS};
 use crate::analysis::wait_states::replay::Change;
 use crate::analysis::workload::{RankId, Track, Workload};
-use crate::base::statistics::mean;
+use crate::base::statistics::{mean, median};
 use crate::base::table::NA;
 use crate::model::CoreSpeeds;
 use rustc_hash::FxHashMap;
@@ -26,6 +27,8 @@ pub struct BinnedSpeeds<'a> {
     /// The readings of each track.
     rows: Vec<Range<usize>>,
     by_bin: Vec<Vec<f64>>,
+    /// The share by which the cores are faster at their good times than at their bad ones.
+    pub swing: f64,
 }
 
 /// What the late threads take beyond their peers, and the part that their cores explain.
@@ -53,6 +56,19 @@ fn stretch(track: &Track, bin: usize) -> Range<f64> {
     })
 }
 
+/// The fastest and the slowest tenth of each thread's time are left out. The median thread counts.
+fn swing(speeds: &[f64], threads: &[Range<usize>]) -> f64 {
+    let of_thread = |rows: &Range<usize>| {
+        let blocks = speeds[rows.clone()].chunks_exact(SPEED_READINGS as usize);
+        let mut means: Vec<f64> = blocks.map(mean).collect();
+        means.sort_by(f64::total_cmp);
+        let left_out = ((1.0 - NEARLY_ALL) * means.len() as f64) as usize;
+        let kept = &means[left_out..means.len() - left_out];
+        Some(kept.last()? / kept.first()? - 1.0).filter(|swing| swing.is_finite())
+    };
+    median(&mut Vec::from_iter(threads.iter().filter_map(of_thread)))
+}
+
 impl<'a> BinnedSpeeds<'a> {
     /// It is `None` without readings, and for a program whose pace does not follow them.
     pub fn of(readings: &'a CoreSpeeds<'a>, workload: &Workload) -> Option<Self> {
@@ -65,8 +81,9 @@ impl<'a> BinnedSpeeds<'a> {
             let key = track.rank.map(|rank| (workload.ranks[rank].number, track.thread));
             key.and_then(|key| of_thread.get(&key).cloned()).unwrap_or_default()
         };
-        let rows = workload.tracks.iter().map(rows).collect();
-        let speeds = Self { readings, rows, by_bin: Vec::new() };
+        let rows: Vec<Range<usize>> = workload.tracks.iter().map(rows).collect();
+        let speeds =
+            Self { readings, swing: swing(&readings.speed, &rows), rows, by_bin: Vec::new() };
         let by_bin = workload.tracks.iter().enumerate().map(|(position, track)| {
             (0..workload.phases.bins())
                 .map(|bin| speeds.during(position, stretch(track, bin)))
@@ -200,7 +217,7 @@ impl<'a> BinnedSpeeds<'a> {
 
 /// The ranks that run the same code and are not blamed. Those of the same host are preferred, since
 /// the speeds of two kinds of processor say little of how they run a program.
-fn peers(evidence: &Evidence, finding: &Finding, rank: RankId) -> Vec<RankId> {
+pub fn peers(evidence: &Evidence, finding: &Finding, rank: RankId) -> Vec<RankId> {
     let role = evidence.roles.role(rank).ranks.iter().copied();
     let (near, far): (Vec<_>, Vec<_>) = role
         .filter(|&peer| peer != rank && !finding.ranks.contains(&peer))
@@ -212,37 +229,41 @@ fn peers(evidence: &Evidence, finding: &Finding, rank: RankId) -> Vec<RankId> {
     }
 }
 
-/// Turns the finding into one of slow cores if they can explain it, and else notes their part.
+/// Turns the finding into one of the machine if that can explain it, and else notes the cores' part.
 pub fn weigh(evidence: &Evidence, finding: Finding) -> Finding {
     use Rule::*;
-    let Some(speeds) = &evidence.speeds else { return finding };
-    let Lateness { work, excess, explained, speed } = match finding.rule {
+    let lateness = evidence.speeds.as_ref().and_then(|speeds| match finding.rule {
         SlowRanks | MovingImbalance | BusiestRank | Delays | Waiting | UnevenThreads => {
-            speeds.of_imbalance(evidence, &finding)
+            Some(speeds.of_imbalance(evidence, &finding))
         }
-        Slowdown => speeds.of_slowdown(evidence, &finding),
-        _ => return finding,
-    };
+        Slowdown => Some(speeds.of_slowdown(evidence, &finding)),
+        _ => None,
+    });
+    let Lateness { work, excess, explained, speed } = lateness.unwrap_or_default();
     let cost = match finding.rule {
         Waiting => finding.time / evidence.working_count(),
         _ => finding.saving,
     };
-    let core_speed = if explained >= NOTABLE * cost { speed } else { NA };
+    let explains = |share: f64| explained > 0.0 && explained >= share * cost;
+    let finding = Finding { core_speed: if explains(NOTABLE) { speed } else { NA }, ..finding };
     let is_rest_small =
         excess - explained < (GAIN * evidence.time).max((SLOWDOWN - 1.0) * (work - excess));
-    if explained >= cost / 2.0 && is_rest_small {
-        Finding { rule: SlowCores, fix: None, places: Vec::new(), core_speed, ..finding }
+    let rule = if explains(0.5) && is_rest_small {
+        SlowCores
+    } else if disturbance::can_explain(evidence, &finding, cost - explained.max(0.0)) {
+        Disturbance
     } else {
-        Finding { core_speed, ..finding }
-    }
+        return finding;
+    };
+    Finding { rule, fix: None, places: Vec::new(), ..finding }
 }
 
-/// Joins the findings of slow cores into the first of them.
+/// Joins the findings of each of the machine's rules into the first of them.
 pub fn join(findings: Vec<Finding>) -> Vec<Finding> {
     let mut joined: Vec<Finding> = Vec::new();
     for own in findings {
-        let is_of_cores = |finding: &Finding| finding.rule == Rule::SlowCores;
-        let Some(first) = joined.iter_mut().find(|first| is_of_cores(first) && is_of_cores(&own))
+        let Some(first) =
+            joined.iter_mut().find(|first| own.rule.is_of_machine() && first.rule == own.rule)
         else {
             joined.push(own);
             continue;

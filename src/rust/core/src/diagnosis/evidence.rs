@@ -4,7 +4,7 @@ use super::core_speeds::BinnedSpeeds;
 use super::finding::Finding;
 use super::hypothesis::{Hypothesis, Rule};
 use super::sheet::Sheet;
-use super::thresholds::{CHAIN, DIFFUSE_GAIN, NOTABLE};
+use super::thresholds::{CHAIN, DIFFUSE_GAIN, HEALTHY, NOTABLE};
 use crate::analysis::breakdown::{Account, Entry};
 use crate::analysis::efficiency::{Efficiency, Unknown};
 use crate::analysis::index::places::PlaceId;
@@ -175,6 +175,14 @@ impl<'a> Evidence<'a> {
     pub fn main_entries(&self) -> impl Iterator<Item = &'a Entry> + '_ {
         let mains = self.account.entries.iter().filter(|entry| entry.role == ThreadRole::Main);
         mains.filter(|entry| !self.is_helper(entry.rank))
+    }
+
+    /// Whether the recorded run's efficiency is acceptable. Helpers with time to spare do not count.
+    pub fn is_efficient(&self) -> bool {
+        let useful: f64 =
+            self.main_entries().filter(|entry| entry.is_useful()).map(|entry| entry.time).sum();
+        let efficiency = useful / (self.working_count() * self.time);
+        efficiency * self.efficiency.threads().min(1.0) >= HEALTHY
     }
 
     /// The seconds of computing that one sample stands for, if functions were sampled.

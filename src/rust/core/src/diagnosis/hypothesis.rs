@@ -39,6 +39,7 @@ labelled! {
         Awaited = "awaited rank",
         SharedCores = "shared cores",
         SlowCores = "slow cores",
+        Disturbance = "disturbance",
         ClockOffsets = "clock offsets",
         Blocked = "blocked",
         Polling = "polling",
@@ -58,6 +59,11 @@ impl Rule {
             self,
             SlowRanks | SerialWork | SlowHost | SlowRole | MovingImbalance | BusiestRank | Delays
         )
+    }
+
+    /// Whether the machine can explain it, so that the program is not blamed.
+    pub fn is_of_machine(self) -> bool {
+        matches!(self, Self::SlowCores | Self::Disturbance)
     }
 
     pub fn is_of_threads(self) -> bool {

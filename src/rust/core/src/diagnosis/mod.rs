@@ -12,13 +12,14 @@
 //! first finding. In the changed run, cutting `clouds` gains 0.45 s, which is the second.
 //!
 //! What is then left of the losses has no known fix. `leftovers` reports it if it is large. Where
-//! `core_speeds` explain a finding, it blames the machine and names no function. R words the
+//! `core_speeds` or a `disturbance` can explain a finding, it names no function. R words the
 //! findings, and decides none. The method is our own.
 
 mod bound;
 mod clock_offsets;
 mod core_speeds;
 mod course;
+mod disturbance;
 mod evidence;
 mod experiment;
 mod finding;

@@ -5,7 +5,7 @@ use super::evidence::Evidence;
 use super::finding::{Finding, Symptom};
 use super::hypothesis::{Fix, Rule};
 use super::naming::Named;
-use super::thresholds::{HEALTHY, SHORTEST_RUN};
+use super::thresholds::SHORTEST_RUN;
 use crate::analysis::workload::phases::PhaseKind;
 use crate::analysis::workload::roles::{Duty, Role};
 use crate::analysis::workload::RankId;
@@ -52,7 +52,7 @@ impl Finding {
             Unfinished | Awaited => "unfinished call",
             Deadlock => "deadlock",
             SharedCores => "shared cores",
-            SlowCores => "slow cores",
+            SlowCores | Disturbance => "slow cores",
             ClockOffsets => "clock offsets",
             Blocked => "blocked",
             Polling => "polling",
@@ -203,21 +203,13 @@ fn role_table(evidence: &Evidence) -> Table {
         .done()
 }
 
-/// Helpers with time to spare do not count.
-fn is_efficient(evidence: &Evidence) -> bool {
-    let useful: f64 =
-        evidence.main_entries().filter(|entry| entry.is_useful()).map(|entry| entry.time).sum();
-    let efficiency = useful / (evidence.working_count() * evidence.time);
-    efficiency * evidence.efficiency.threads().min(1.0) >= HEALTHY
-}
-
 /// Whether users see it as a note, and not among the findings.
 fn is_note(evidence: &Evidence, findings: &[Finding], finding: &Finding) -> bool {
-    let hides = || findings.iter().any(|own| own.is_hidden && own.rule != Rule::SlowCores);
+    let hides = || findings.iter().any(|own| own.is_hidden && !own.rule.is_of_machine());
     match finding.rule {
         Rule::ClockOffsets => true,
         // These are no fault of the program, so they count only if they spoil the run or hide one.
-        Rule::SlowCores => is_efficient(evidence) && !hides(),
+        rule if rule.is_of_machine() => evidence.is_efficient() && !hides(),
         _ => false,
     }
 }
@@ -228,7 +220,7 @@ fn judgement(evidence: &Evidence, findings: &[Finding]) -> Table {
     let is_short = evidence.time < SHORTEST_RUN;
     Table::of(&[()])
         .flag("Short", |()| is_short)
-        .flag("Healthy", |()| !has_findings && !is_short && is_efficient(evidence))
+        .flag("Healthy", |()| !has_findings && !is_short && evidence.is_efficient())
         .real("Ranks", |()| evidence.working_count())
         .done()
 }

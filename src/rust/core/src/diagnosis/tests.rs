@@ -4,7 +4,7 @@ use crate::analysis::{Prediction, Study};
 use crate::base::table::NA_INT;
 use crate::base::Control;
 use crate::model::routine::RegionRole;
-use crate::model::{CoreSpeed, Routine, Run, Traffic};
+use crate::model::{CoreSpeed, Routine, Run, Traffic, Trait};
 use crate::planted::{call, collective, receive, results, run_of, send, Results};
 use crate::results::Analysis;
 
@@ -162,6 +162,37 @@ fn a_slow_core_does_not_excuse_a_sleep() {
         [Routine { name, region_role, file: None, line: NA_INT }].into_iter().collect();
     let found = with_readings(run, |_, rank| if rank == 2 { 0.7 } else { 1.0 });
     assert_eq!(found.words("findings", "Kind")[0], "load imbalance");
+}
+
+/// Our recorder's run, in which rank 2 has this extra time in each of the two functions.
+fn recorded(extra: [f64; 2], speed: impl Fn(usize, usize) -> f64) -> Results {
+    let mut run = loop_with(|step, rank, function| {
+        let own = if rank == 2 { extra[usize::from(function == "clouds")] } else { 0.0 };
+        (USUAL + own) / speed(step, rank) - USUAL
+    });
+    run.model.traits = [Trait { sample_seconds: 1e-4, ..Trait::default() }].into_iter().collect();
+    with_readings(run, speed)
+}
+
+#[test]
+fn a_short_delay_in_a_recording_is_blamed_only_if_a_function_stands_out() {
+    let alike = recorded([0.0018, 0.0018], |_, _| 1.0);
+    assert_eq!(alike.words("findings", "Rule"), ["disturbance"]);
+    assert!(alike.words("finding_places", "Routine").is_empty());
+    let in_one = recorded([0.0, 0.0036], |_, _| 1.0);
+    assert_eq!(in_one.words("findings", "Rule"), ["slow ranks"]);
+    assert_eq!(in_one.words("finding_places", "Routine"), ["clouds"]);
+}
+
+#[test]
+fn a_longer_delay_passes_for_a_disturbance_only_on_unsteady_cores_and_in_an_efficient_run() {
+    let rule = |extra: f64, swing: f64| {
+        let speed = |step: usize, _| 1.0 + swing * f64::from(step % 4 < 2);
+        recorded([extra; 2], |step, rank| speed(step, rank) / 2.0).words("findings", "Rule")
+    };
+    assert_eq!(rule(0.0022, 0.0), ["slow ranks"]);
+    assert_eq!(rule(0.0022, 0.8), ["disturbance"]);
+    assert_eq!(rule(0.0035, 0.8), ["slow ranks"]);
 }
 
 #[test]

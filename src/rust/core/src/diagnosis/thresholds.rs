@@ -35,6 +35,11 @@ thresholds! {
     SENSITIVE = 0.4 "of a core's change in speed":
         "If a program's pace follows less of it, slow cores do not explain its delays.";
     SPEED_READINGS = 4.0 "readings": "So many of a core's speed are averaged, since one is noisy.";
+    PASSING_DELAY = 0.2 "seconds": "A busy machine can hold up a rank of a recording for so long.";
+    UNSEEN_SWING = 0.5 "of the swing in the cores' speeds":
+        "A busy machine also delays a rank by this much in ways that the speed test does not see.";
+    STANDS_OUT = 2.0 "standard deviations":
+        "If a function's share of the samples differs by more, a small delay is not the machine's.";
     LARGER_PROBLEM = 50.0 "times as long": "A loop whose rounds grow more than this tries larger sizes.";
     FEWEST_ITERATIONS = 3.0 "iterations": "Fewer show neither a level nor a period.";
     CHAIN = 1.5 "times as long":

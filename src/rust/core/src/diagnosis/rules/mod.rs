@@ -3,7 +3,7 @@
 
 pub mod categories;
 pub mod delays;
-mod levels;
+pub mod levels;
 mod moving;
 pub mod network;
 mod serialisation;
