@@ -49,30 +49,49 @@ expect_all_matched <- function(x) {
   testthat::expect_identical(prof_problems(x)$Message, character())
 }
 
-machine <- new.env()
-
-# Another program can take a core away, or slow it down, and the recording then shows that. The
-# times of two such runs cannot be compared, so the least disturbed of several is taken. The
-# interpreters need cores at `full_speed`, which the compiled loops here do not notice.
-undisturbed <- function(command, mpi = "openmpi", ..., full_speed = FALSE) {
-  runs <- list()
-  disturbance <- NULL
-  while (length(runs) < 10 && all(disturbance >= 1)) {
-    x <- record(command, mpi, ...)
-    threads <- prof_tables(x)$threads
-    threads <- threads[threads$Thread == 0, ]
-    machine$best_speed <- max(machine$best_speed, threads$Core.Speed, na.rm = TRUE)
-    lacking <- if (full_speed) 1 - threads$Core.Speed / machine$best_speed
-    runs <- c(runs, list(x))
-    disturbance <- c(disturbance, max(threads$Queued.Time / threads$Time / 0.03, lacking / 0.15))
-  }
-  runs[[which.min(disturbance)]]
+main_threads <- function(x) {
+  threads <- prof_tables(x)$threads
+  threads[threads$Thread == 0, ]
 }
 
-# `command` takes the factor by which rank 1 is slow.
-expect_planted_fault <- function(command, factor, routine, mpi = "openmpi", ...) {
-  slow <- undisturbed(c(command, factor), mpi, ...)
-  even <- undisturbed(c(command, 1), mpi, ...)
+# Another program can take a core away, and the recording then shows that. So the least disturbed of
+# several is taken.
+undisturbed <- function(command, mpi = "openmpi", ...) {
+  runs <- list()
+  queued <- NULL
+  while (length(runs) < 10 && all(queued >= 0.03)) {
+    x <- record(command, mpi, ...)
+    runs <- c(runs, list(x))
+    queued <- c(queued, with(main_threads(x), max(Queued.Time / Time)))
+  }
+  runs[[which.min(queued)]]
+}
+
+# A run with the fault and one without it. On a busy host an interpreter's pace changes by half, so
+# their difference measures the fix only if the cores were equally fast. Rank 0 does the same work
+# in both, and is the yardstick.
+comparable_runs <- function(command, factor, mpi, rounds) {
+  slow <- even <- list()
+  mismatch <- function(slow, even) {
+    max(abs(log(main_threads(even)$Core.Speed / main_threads(slow)$Core.Speed[1])))
+  }
+  repeat {
+    slow <- c(slow, list(undisturbed(c(command, factor), mpi)))
+    even <- c(even, list(undisturbed(c(command, 1), mpi)))
+    pairs <- expand.grid(slow = seq_along(slow), even = seq_along(even))
+    mismatches <- mapply(mismatch, slow[pairs$slow], even[pairs$even])
+    if (length(slow) == rounds || min(mismatches) < 0.12) break
+  }
+  best <- pairs[which.min(mismatches), ]
+  list(slow = slow[[best$slow]], even = even[[best$even]])
+}
+
+# `command` takes the factor by which rank 1 is slow. The compiled loops here do not notice the
+# speed of their cores.
+expect_planted_fault <- function(command, factor, routine, mpi = "openmpi", interpreted = FALSE) {
+  runs <- comparable_runs(command, factor, mpi, rounds = if (interpreted) 10 else 1)
+  slow <- runs$slow
+  even <- runs$even
   found <- first_finding(slow)
   testthat::expect_identical(list(found$Routine, found$Rank), list(routine, 1L))
   testthat::expect_equal(found$Gain, seconds_of(slow) - seconds_of(even), tolerance = 0.25)

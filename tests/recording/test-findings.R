@@ -22,14 +22,14 @@ test_that("a fault in Fortran is named, with each binding under both MPIs", {
 
 test_that("a fault in R is named by R's function, with its onset", {
   script <- c(file.path(R.home("bin"), "Rscript"), program("boot.R"))
-  found <- first_finding(expect_planted_fault(script, 8, "fit_model", full_speed = TRUE))
+  found <- first_finding(expect_planted_fault(script, 8, "fit_model", interpreted = TRUE))
   expect_match(found$Message, "fit_model (boot.R:10)", fixed = TRUE)
   expect_equal(found$Iteration, 21, tolerance = 0.1)
 })
 
 test_that("a fault in Python is named by Python's function", {
   script <- c("/usr/bin/python3", program("boot.py"))
-  x <- expect_planted_fault(script, 6, "fit_model", full_speed = TRUE)
+  x <- expect_planted_fault(script, 6, "fit_model", interpreted = TRUE)
   expect_match(first_finding(x)$Message, "fit_model (boot.py:11)", fixed = TRUE)
 })
 
