@@ -197,6 +197,18 @@ mod tests {
     }
 
     #[test]
+    fn an_excess_that_doubles_each_time_grows() {
+        for count in 8..20 {
+            let series = Vec::from_iter((0..count).map(|k| 2_f64.powi(k)));
+            assert_eq!(
+                Course::of_series(&series).unwrap().pattern,
+                Some(Pattern::Growing),
+                "{count}"
+            );
+        }
+    }
+
+    #[test]
     fn a_growing_excess_starts_at_its_foot() {
         assert_eq!(course(|k| k.saturating_sub(39) as f64), (Some(Pattern::Growing), 40, 99, None));
         assert_eq!(course(|k| k as f64), (Some(Pattern::Growing), 0, 99, None));

@@ -113,8 +113,10 @@ impl Ramp {
 
     /// Whether the series makes a notable part of its whole rise at once, at position `first`.
     pub fn jumps_at(&self, series: &[f64], first: usize) -> bool {
-        let jump =
-            series[first..].iter().take(2).copied().fold(f64::INFINITY, f64::min) - self.level;
-        first > 0 && jump - self.slope >= NOTABLE * (self.at(series.len() - 1) - self.level)
+        let Some(before) = series[..first].last().map(|own| own.max(self.level)) else {
+            return false;
+        };
+        let after = series[first..].iter().take(2).copied().fold(f64::INFINITY, f64::min);
+        after - before - self.slope >= NOTABLE * (self.at(series.len() - 1) - self.level)
     }
 }
