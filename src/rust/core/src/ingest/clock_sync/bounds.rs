@@ -3,6 +3,9 @@
 //! The orderings leave each offset an interval. A clock stays as it is if its interval includes 0
 //! and no barrier contradicts that. Otherwise it gets the offset at which the ranks leave barriers
 //! together, as far as the interval allows, or else the middle of the interval.
+//!
+//! If most clocks have to move, the ranks have no common time, and there is no reason to think that
+//! the rest are right. Those then follow the barriers too.
 
 use super::graph::{Direction, Graph};
 use crate::base::table::NA;
@@ -40,9 +43,9 @@ pub fn choose(
     anchors.iter().for_each(|&anchor| anchored[anchor] = 0.0);
     let (lowest, highest) = envelopes(graph, anchored.clone(), anchored, control)?;
     let hinted = follow(hints, anchors);
-    let preferred = |node: usize| {
+    let preferred = |node: usize, has_common_time: bool| {
         let (low, high, hint) = (lowest[node], highest[node], hinted[node]);
-        let is_refuted = hint.offset.abs() > 2.0 * hint.error;
+        let is_refuted = hint.offset.abs() > if has_common_time { 2.0 * hint.error } else { 0.0 };
         match () {
             // A clock that nothing contradicts is left alone.
             () if is_untouched(node) && low <= 0.0 && high >= 0.0 && !is_refuted => 0.0,
@@ -51,18 +54,34 @@ pub fn choose(
             () => 0_f64.min(high).max(low),
         }
     };
-    // Each preferred offset is allowed by itself, but perhaps not together with the others. So the
-    // nearest solutions above and below are found. Their mean is a solution too.
-    let preferences: Vec<f64> = (0..graph.nodes()).map(preferred).collect();
-    let negated = preferences.iter().map(|preferred| -preferred).collect();
-    let (above, below) = envelopes(graph, preferences, negated, control)?;
+    let nodes = graph.nodes();
+    let mut solve = |has_common_time| {
+        let preferences = (0..nodes).map(|node| preferred(node, has_common_time)).collect();
+        nearest_solution(graph, preferences, control)
+    };
+    let mut offsets = solve(true)?;
+    if 2 * offsets.iter().filter(|&&offset| offset != 0.0).count() > nodes {
+        offsets = solve(false)?;
+    }
     let choice = |node: usize| {
-        let (offset, hint) = ((above[node] + below[node]) / 2.0, hinted[node]);
-        let offset = if offset.abs() < NOTHING { 0.0 } else { offset };
+        let (offset, hint) = (offsets[node], hinted[node]);
         let farthest = (offset - lowest[node]).max(highest[node] - offset).max(0.0);
         Choice { offset, error: farthest.min((offset - hint.offset).abs() + hint.error) }
     };
-    Ok((0..graph.nodes()).map(choice).collect())
+    Ok((0..nodes).map(choice).collect())
+}
+
+/// Each preferred offset is allowed by itself, but perhaps not together with the others. So the
+/// nearest solutions above and below are found. Their mean is a solution too.
+fn nearest_solution(
+    graph: &mut Graph,
+    preferences: Vec<f64>,
+    control: &Control,
+) -> Result<Vec<f64>> {
+    let negated = preferences.iter().map(|preferred| -preferred).collect();
+    let (above, below) = envelopes(graph, preferences, negated, control)?;
+    let means = above.iter().zip(below).map(|(above, below)| (above + below) / 2.0);
+    Ok(means.map(|offset| if offset.abs() < NOTHING { 0.0 } else { offset }).collect())
 }
 
 /// The least solution that is at or above `floor`, and the greatest that is at or below the

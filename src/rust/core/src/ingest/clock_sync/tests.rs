@@ -27,10 +27,19 @@ fn uniform(seed: &mut u64) -> f64 {
 
 /// In each step the ranks compute, then swap messages with both neighbours or meet in a barrier.
 /// `clock` gives what a rank's clock shows at a true time.
-fn record(program: Program, ranks: usize, mut seed: u64, clock: impl Fn(usize, f64) -> f64) -> Run {
+fn record(program: Program, ranks: usize, seed: u64, clock: impl Fn(usize, f64) -> f64) -> Run {
+    record_steps(program, (ranks, STEPS), seed, clock)
+}
+
+fn record_steps(
+    program: Program,
+    (ranks, steps): (usize, usize),
+    mut seed: u64,
+    clock: impl Fn(usize, f64) -> f64,
+) -> Run {
     let mut run = Run::new(Problems::default());
     let (mut now, mut calls) = (vec![0.0; ranks], vec![Vec::new(); ranks]);
-    for _ in 0..STEPS {
+    for _ in 0..steps {
         let starts: Vec<f64> = now.iter().map(|now| now + 0.1 * uniform(&mut seed)).collect();
         for rank in 0..ranks {
             let is_ring = program == Program::Ring;
@@ -65,7 +74,7 @@ fn record(program: Program, ranks: usize, mut seed: u64, clock: impl Fn(usize, f
             let (routine, time, group) = (Some(name.to_owned()), end - start, Group::Mpi);
             model.states.push(State { routine, rank, start, end, time, group, ..State::default() });
         }
-        let (begin, end) = (calls[0].0, calls[STEPS - 1].1);
+        let (begin, end) = (calls[0].0, calls[steps - 1].1);
         model.spans.get_or_insert_default().push(Span { rank, begin, end, ..Span::default() });
     }
     model.communicators.push(Communicator {
@@ -125,6 +134,18 @@ fn one_shifted_clock_is_put_back_and_the_others_stay() {
         );
         assert!(clocks.drift.iter().all(|&drift| drift == 0.0), "{case}");
         assert!(Alignment::of(&run, &Control::default()).unwrap().is_none(), "{case}");
+    }
+}
+
+#[test]
+fn where_most_clocks_are_far_off_one_barrier_also_sets_those_that_are_a_little_off() {
+    const SHIFTS: [f64; 7] = [0.0, 0.003, -0.004, 0.3, -0.5, 0.7, -0.9];
+    for seed in 1..=6 {
+        let record = |shifts: [f64; 7]| {
+            record_steps(Program::Barriers, (7, 1), seed, |rank, time| time + shifts[rank])
+        };
+        let error = distortion(&aligned(record(SHIFTS)), &record([0.0; 7]));
+        assert!(error < 2.0 * LATENCY, "seed {seed}: {error}");
     }
 }
 
