@@ -243,3 +243,50 @@ fn messages_flow_one_way_only_if_there_are_some_and_none_comes_round() {
     assert!(!flows_one_way(&[(0, 1), (1, 0)]));
     assert!(!flows_one_way(&[]));
 }
+
+#[test]
+fn without_functions_a_rank_is_compared_with_those_that_make_the_same_calls() {
+    const STAGES: usize = 4;
+    // In each step rank 1 starts late, and then ten items pass down a pipeline.
+    let run = run_of(STAGES as i32, |processes| {
+        let mut clocks = [0.0; STAGES];
+        for _ in 0..STEPS {
+            clocks[1] += 5.0 * USUAL;
+            for rank in (0..10).flat_map(|_| 0..STAGES) {
+                let (process, mut time) = (&mut processes[rank], clocks[rank]);
+                if rank > 0 {
+                    let end = time.max(clocks[rank - 1]) + LATENCY;
+                    receive(process, "MPI_Recv", &[rank as i32 - 1], time, end);
+                    time = end;
+                }
+                clocks[rank] = time + USUAL + LATENCY;
+                if rank + 1 < STAGES {
+                    send(process, rank as i32 + 1, time + USUAL, clocks[rank]);
+                }
+            }
+            let end = clocks[STAGES - 1] + LATENCY;
+            for (process, clock) in processes.iter_mut().zip(&mut clocks) {
+                collective(process, "MPI_Allreduce", NA_INT, std::mem::replace(clock, end), end);
+            }
+        }
+    });
+    let found = results(&run, Analysis::Diagnosis, 1);
+    let of_first = found.ints("finding_places", "Finding").unwrap().into_iter().map(|row| row == 1);
+    let places = found.words("finding_places", "Routine").into_iter().zip(of_first);
+    let places = Vec::from_iter(places.filter_map(|(name, is_first)| is_first.then_some(name)));
+    assert_eq!(places, ["(between MPI_Allreduce and MPI_Recv)"]);
+}
+
+#[test]
+fn a_host_is_blamed_only_beyond_what_cores_differ_by() {
+    let rules = |slower: f64| {
+        let run = loop_with(|_, rank, _| if rank >= 4 { slower * USUAL } else { 0.0 });
+        let hosts = (0..RANKS).map(|rank| Some(format!("node{}", rank / 2))).collect();
+        let control = Control::default();
+        let study = Study::new(&run.model, &control).with_hosts(hosts);
+        let mut evidence = super::Evidence::of(&study).unwrap();
+        Vec::from_iter(super::findings(&study, &mut evidence).unwrap().iter().map(|own| own.rule))
+    };
+    assert_eq!(rules(0.1), []);
+    assert_eq!(rules(0.3), [super::hypothesis::Rule::SlowHost]);
+}

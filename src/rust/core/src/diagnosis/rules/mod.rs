@@ -1,6 +1,7 @@
 //! The rules. Each is a function from the evidence to hypotheses. They share no state, and their
 //! order does not matter.
 
+mod baselines;
 pub mod categories;
 pub mod delays;
 pub mod levels;

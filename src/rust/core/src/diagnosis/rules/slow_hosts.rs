@@ -4,11 +4,12 @@
 //! job, or of an older kind.
 
 use super::levels::{mean_sum, others, usual_sum, Factors, Peaks};
+use crate::analysis::workload::roles::Duty;
 use crate::analysis::workload::RankId;
 use crate::base::statistics::lower_median;
 use crate::diagnosis::evidence::Evidence;
 use crate::diagnosis::hypothesis::{Breadth, Fix, Hypothesis, Observation, Rule};
-use crate::diagnosis::thresholds::{GAIN, NEARLY_ALL, NOTABLE};
+use crate::diagnosis::thresholds::{GAIN, NEARLY_ALL, NOTABLE, SLOWDOWN};
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -20,6 +21,7 @@ fn hypothesis(evidence: &Evidence, bins: &Range<usize>) -> Option<Hypothesis> {
     let (sheet, slow) = (&evidence.sheet, slow_ranks(evidence, bins)?);
     let (mut factors, mut is_shown, mut observation) =
         (Factors::new(evidence), false, Observation::NONE);
+    let mut is_beyond_chance = false;
     let elsewhere = others(&evidence.working, &slow);
     for role in evidence.roles.list.iter().filter(|role| !role.is_helper()) {
         let peers = others(&role.ranks, &slow);
@@ -38,13 +40,16 @@ fn hypothesis(evidence: &Evidence, bins: &Range<usize>) -> Option<Hypothesis> {
         let levels = sheet.total.medians(rest);
         observation =
             Observation::of(mean_sum(&sheet.total, &own, bins), mean_sum(&sheet.total, rest, bins));
+        // The tasks of a farm differ, so some workers get longer ones by chance.
+        let least = if role.duty == Duty::TakesTasks { 1.0 + NOTABLE } else { SLOWDOWN };
+        is_beyond_chance |= observation.value > least * observation.usual;
         for &rank in &own {
             let totals = sheet.total.row(rank);
             let all = Vec::from_iter(0..sheet.columns.len());
             factors.shave((rank, bins), &all, |bin| totals[bin] - levels[bin], |_, _| 0.0);
         }
     }
-    Some(Hypothesis {
+    is_beyond_chance.then(|| Hypothesis {
         ranks: Some(slow),
         observation,
         breadth: if is_shown { Breadth::Host } else { Breadth::Functions },

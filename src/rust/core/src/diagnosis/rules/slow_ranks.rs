@@ -4,6 +4,7 @@
 //! gradient, the fix is to spread the work evenly. Both are proposed for each function on its own,
 //! and for a rank's whole computing.
 
+use super::baselines::{Baselines, Levels};
 use super::levels::{
     mean_sum, others, peer_groups, scope_of, scopes, usual_sum, Factors, Peaks, Scope,
 };
@@ -248,38 +249,30 @@ fn in_all_functions(evidence: &Evidence, scope: &Scope) -> Option<Hypothesis> {
     let (mut leading, mut changed) = (Vec::new(), Vec::new());
     for split in &splits {
         let rest = others(&split.role.ranks, &split.slow);
-        let level_of = |seconds: &Grid| {
-            if has_level {
-                seconds.medians(&rest)
-            } else {
-                seconds.means(&split.role.ranks)
-            }
-        };
-        let levels: Vec<Vec<f64>> =
-            sheet.columns.iter().map(|column| level_of(&column.seconds)).collect();
-        let total_levels = level_of(&sheet.total);
-        let usual: Vec<f64> =
-            levels.iter().map(|levels| levels[bins.clone()].iter().sum()).collect();
-        let excess_of = |rank: RankId| -> Vec<f64> {
-            let columns = sheet.columns.iter().zip(&usual);
-            columns.map(|(own, usual)| (own.seconds.sum(rank, bins) - usual).max(0.0)).collect()
-        };
         if !has_level {
-            factors.even_totals(&split.role.ranks, bins, |_, column, bin| levels[column][bin]);
+            let levels = Levels::of(sheet, |seconds| seconds.means(&split.role.ranks), bins);
+            factors
+                .even_totals(&split.role.ranks, bins, |_, column, bin| levels.by_bin[column][bin]);
             let mean = mean_sum(&sheet.total, &split.role.ranks, bins);
             let above = split.role.ranks.iter().filter(|&&rank| sheet.total.sum(rank, bins) > mean);
-            leading.extend(above.filter_map(|&rank| position_of_most(excess_of(rank))));
+            leading.extend(
+                above.filter_map(|&rank| position_of_most(levels.excess(sheet, rank, bins))),
+            );
             continue;
         }
+        let (total_levels, mut baselines) =
+            (sheet.total.medians(&rest), Baselines::new(evidence, &rest, bins));
         for &rank in &split.slow {
-            let excess = excess_of(rank);
+            let levels = baselines.of(rank);
+            let excess = levels.excess(sheet, rank, bins);
             let all: f64 = excess.iter().sum();
             // Small parts are left out as noise, unless they are much of the excess together.
             let is_little = |least: &f64| {
                 excess.iter().filter(|own| *own <= least).sum::<f64>() < (1.0 - NEARLY_ALL) * all
             };
             let least = Some((1.0 - NEARLY_ALL) / 4.0 * all).filter(is_little).unwrap_or(0.0);
-            let chance = |column: usize| by_chance(evidence, 2.0 * usual[column] + excess[column]);
+            let chance =
+                |column: usize| by_chance(evidence, 2.0 * levels.sums[column] + excess[column]);
             let beyond = |floor: &dyn Fn(usize) -> f64| {
                 Vec::from_iter((0..excess.len()).filter(|&column| excess[column] > floor(column)))
             };
@@ -290,7 +283,7 @@ fn in_all_functions(evidence: &Evidence, scope: &Scope) -> Option<Hypothesis> {
                 (rank, bins),
                 &chosen,
                 |bin| totals[bin] - total_levels[bin],
-                |column, bin| levels[column][bin],
+                |column, bin| levels.by_bin[column][bin],
             );
             leading.extend(position_of_most(excess));
             changed.extend(chosen);
