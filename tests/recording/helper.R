@@ -62,7 +62,8 @@ undisturbed <- function(command, mpi = "openmpi", ...) {
   while (length(runs) < 10 && all(queued >= 0.03)) {
     x <- record(command, mpi, ...)
     runs <- c(runs, list(x))
-    queued <- c(queued, with(main_threads(x), max(Queued.Time / Time)))
+    threads <- main_threads(x)
+    queued <- c(queued, max(threads$Queued.Time / threads$Time))
   }
   runs[[which.min(queued)]]
 }
