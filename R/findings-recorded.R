@@ -126,10 +126,12 @@ word_shared_cores <- function(f) {
   )
 }
 
+# Whether a finding names some ranks, but not all.
+singles_out_ranks <- function(f) length(f$ranks) %in% seq_len(f$run$ranks - 1)
+
 word_slow_cores <- function(f) {
-  is_uneven <- length(f$ranks) %in% seq_len(f$run$ranks - 1)
   list(
-    headline = if (is_uneven) {
+    headline = if (singles_out_ranks(f)) {
       cores <- agree(f$ranks, "the core of %s was slow", "the cores of %s were slow")
       paste0(sprintf(cores, format_ranks(f$ranks)), when_words(f))
     } else {
@@ -149,9 +151,8 @@ word_slow_cores <- function(f) {
 }
 
 word_disturbance <- function(f) {
-  is_uneven <- length(f$ranks) %in% seq_len(f$run$ranks - 1)
   list(
-    headline = if (is_uneven) {
+    headline = if (singles_out_ranks(f)) {
       paste0(format_ranks(f$ranks), " computed longer than the others", when_words(f))
     } else {
       "the ranks took turns in being late"

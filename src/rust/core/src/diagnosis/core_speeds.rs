@@ -107,12 +107,13 @@ impl<'a> BinnedSpeeds<'a> {
             let size = (SPEED_READINGS as usize * workload.phases.bins())
                 .div_ceil(self.rows[position].len().max(1));
             let point = |block: &[usize]| {
-                let time: f64 = block.iter().map(|&bin| track.work_time(bin..bin + 1)).sum();
-                let done: f64 = block
-                    .iter()
-                    .map(|&bin| track.work_time(bin..bin + 1) * self.by_bin[position][bin])
-                    .sum();
-                Some(((done / time).ln(), time.ln())).filter(|(speed, _)| speed.is_finite())
+                let (mut time, mut done) = (0.0, 0.0);
+                for &bin in block {
+                    let work = track.work_time(bin..bin + 1);
+                    time += work;
+                    done += work * self.by_bin[position][bin];
+                }
+                Some((f64::ln(done / time), f64::ln(time))).filter(|(speed, _)| speed.is_finite())
             };
             let points: Vec<(f64, f64)> = bins.chunks_exact(size).filter_map(point).collect();
             let usual = mean(points.iter().map(|&(speed, _)| speed));

@@ -68,13 +68,14 @@ impl Course {
     fn of_series(series: &[f64]) -> Option<Self> {
         let (count, total) = (series.len(), series.iter().sum::<f64>());
         (count as f64 >= FEWEST_ITERATIONS && total > 0.0).then_some(())?;
-        let least = typical(series, total) / 2.0;
+        let typical = typical(series, total);
+        let least = typical / 2.0;
         let active: Vec<usize> = (0..count).filter(|&at| series[at] >= least).collect();
         let whole = Self::throughout(Pattern::Constant, count);
         if let Some(periodic) = periodic(series, &active, total) {
             return Some(periodic);
         }
-        let (step @ Step { first, last }, least_in_step) = Step::fit(series, 2.0 * least);
+        let (step @ Step { first, last }, least_in_step) = Step::fit(series, typical);
         let rises = |ramp: &Ramp| {
             ramp.explained > sum_of_squares(series) / 2.0
                 && ramp.level < ramp.at(count - 1) / 2.0

@@ -150,7 +150,7 @@ fn uneven_loops(evidence: &Evidence, teams: &[Team], is_shared: &[bool]) -> Vec<
         };
         workload.scaled(|track| track.rank.is_some(), factor)
     };
-    let slowest = uneven.iter().map(|(_, times)| most(times)).sum::<f64>() / uneven.len() as f64;
+    let slowest = mean(uneven.iter().map(|(_, times)| most(times)));
     let usual = mean(uneven.iter().map(|&(_, times)| mean(times)));
     // If few teams have a slow thread, and more work than the rest, spreading it leaves a slow
     // rank.
